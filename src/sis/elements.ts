@@ -1,0 +1,110 @@
+/** The second pass: the parts of a well-formed message become small trees. All use of fast-xml-parser is here. */
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { EntityDecoder } from '@nodable/entities';
+import { XMLParser } from 'fast-xml-parser';
+import { excerpt, Invalid } from './invalid.js';
+import { type Part, withoutPrefix } from './outline.js';
+
+export const MAX_RECORD_BYTES = 256 * 1024;
+const SLICE_LENGTH = 64 * 1024;
+
+/** Names have no namespace prefix, and all text is trimmed. */
+export interface Element {
+  name: string;
+  attributes: [name: string, value: string][];
+  children: Element[];
+  text: string;
+}
+
+interface ParsedNode {
+  [name: string]: ParsedNode[] | Record<string, string> | string | undefined;
+  ':@'?: Record<string, string>;
+  '#text'?: string;
+}
+
+const parser = new XMLParser({
+  preserveOrder: true,
+  ignoreAttributes: false,
+  attributeNamePrefix: '@',
+  parseTagValue: false,
+  trimValues: false,
+  ignorePiTags: true,
+  jPath: false,
+  entityDecoder: new EntityDecoder({ numericAllowed: true }),
+});
+
+function toElement(name: string, nodes: ParsedNode[], attributes: Record<string, string> | undefined): Element {
+  const element: Element = { name: withoutPrefix(name), attributes: [], children: [], text: '' };
+
+  for (const [marked, value] of Object.entries(attributes ?? {})) {
+    if (!/^@(xmlns$|xmlns:|xsi:|xml:)/.test(marked))
+      element.attributes.push([withoutPrefix(marked.slice(1)), value.trim()]);
+  }
+
+  for (const node of nodes) {
+    for (const key in node) {
+      if (key === '#text') element.text += node[key];
+      else if (key !== ':@') element.children.push(toElement(key, node[key] as ParsedNode[], node[':@']));
+    }
+  }
+
+  element.text = element.text.trim();
+  return element;
+}
+
+function parse(xml: string): Element[] {
+  try {
+    return toElement('', parser.parse(xml) as ParsedNode[], undefined).children;
+  } catch (error) {
+    throw new Invalid('MALFORMED_XML', excerpt(String(error), 200));
+  }
+}
+
+/** Hands over each part's tree, a slice at a time, so that a large message neither blocks the process nor fills it. */
+export async function forEachElement(
+  parts: readonly Part[],
+  visit: (element: Element, part: Part) => void,
+): Promise<void> {
+  let slice: Part[] = [];
+  let xml = '';
+
+  const flush = (): void => {
+    const elements = parse(xml);
+    if (elements.length !== slice.length) throw new Invalid('MALFORMED_XML', 'the records cannot be told apart');
+    elements.forEach((element, index) => visit(element, slice[index] as Part));
+    slice = [];
+    xml = '';
+  };
+
+  for (const part of parts) {
+    if (Buffer.byteLength(part.xml) > MAX_RECORD_BYTES) {
+      throw new Invalid('TOO_LARGE', `one ${excerpt(part.name)} is larger than ${MAX_RECORD_BYTES / 1024} KiB`);
+    }
+    if (xml.length >= SLICE_LENGTH) {
+      flush();
+      await yieldToOthers();
+    }
+    slice.push(part);
+    xml += part.xml;
+  }
+  flush();
+}
+
+export function isEmpty({ text, children, attributes }: Element): boolean {
+  return text === '' && children.length === 0 && attributes.every(([, value]) => value === '');
+}
+
+export function childrenNamed(parent: Element, name: string): Element[] {
+  return parent.children.filter((child) => child.name === name);
+}
+
+/** The one text that these elements agree on. Undefined when there is no element. */
+export function soleText(elements: readonly Element[], path: string): string | undefined {
+  const [first] = elements;
+  const other = elements.find((element) => element.text !== first?.text);
+
+  if (first && other) {
+    throw new Invalid('INVALID_VALUE', `${path} comes twice, as "${excerpt(first.text)}" and "${excerpt(other.text)}"`);
+  }
+  return first?.text;
+}

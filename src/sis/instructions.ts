@@ -1,0 +1,124 @@
+/** `FLTR` and `FLOP` elements → what they tell us to do with one flight. */
+import { childrenNamed, type Element, soleText } from './elements.js';
+import { excerpt, Invalid } from './invalid.js';
+import { type Content, TAG_BY_NAME, type TagValue, textOf, VALUE_TAGS } from './tags.js';
+import { isSisTime } from './time.js';
+import type { Unmapped } from './unmapped.js';
+import { readTag } from './values.js';
+
+/** The tags that an element carries. Null means that the tag came empty. */
+export type Tags = Record<string, TagValue | null>;
+
+export interface ScheduleRecord {
+  kind: 'record';
+  flid: string;
+  tags: Tags;
+  /** The tags that could not be read, each with the reason. They keep their stored values. */
+  unreadable: Record<string, string>;
+}
+
+export interface Flop {
+  /** An `unsupported` FLOP carries unknown tags and no known one. */
+  kind: 'patch' | 'remove' | 'unsupported';
+  flid: string;
+  ffid: string | undefined;
+  tags: Tags;
+}
+
+export type Instruction = ScheduleRecord | Flop;
+
+const IDENTITY: readonly string[] = VALUE_TAGS.filter((tag) => tag.required).map((tag) => tag.name);
+const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
+
+function byName(elements: readonly Element[]): Map<string, Element[]> {
+  const groups = new Map<string, Element[]>();
+
+  for (const element of elements) {
+    const group = groups.get(element.name);
+    if (group) group.push(element);
+    else groups.set(element.name, [element]);
+  }
+  return groups;
+}
+
+function flidOf(tags: Tags, path: string): string {
+  if (typeof tags.FLID !== 'string') throw new Invalid('INVALID_VALUE', `${path}/FLID is missing`);
+  return tags.FLID;
+}
+
+function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
+  const tags: Tags = {};
+  const unreadable: Record<string, string> = {};
+  unmapped.noteAttributes('FLTR', fltr);
+
+  for (const [name, elements] of byName(fltr.children)) {
+    const tag = TAG_BY_NAME.get(name);
+    try {
+      if (tag) tags[name] = readTag(tag, elements, `FLTR/${name}`, unmapped);
+      else if (name !== 'FFID') for (const element of elements) unmapped.noteElement('FLTR', element);
+    } catch (error) {
+      if (!(error instanceof Invalid) || IDENTITY.includes(name)) throw error;
+      unreadable[name] = error.message;
+      unmapped.note(`FLTR/${name}`, error.message);
+    }
+  }
+
+  const missing = IDENTITY.find((name) => !tags[name]);
+  if (missing) throw new Invalid('INVALID_VALUE', `FLTR/${missing} is missing`);
+
+  return { kind: 'record', flid: flidOf(tags, 'FLTR'), tags, unreadable };
+}
+
+export function readRecord(fltr: Element, position: number, unmapped: Unmapped): ScheduleRecord {
+  try {
+    return readRecordTags(fltr, unmapped);
+  } catch (error) {
+    if (!(error instanceof Invalid)) throw error;
+    const flid = childrenNamed(fltr, 'FLID')[0]?.text;
+    throw new Invalid(error.code, `${error.message}, in record ${position}${flid ? ` (FLID ${excerpt(flid)})` : ''}`);
+  }
+}
+
+export function readFlop(flop: Element, subtype: string, removes: boolean, unmapped: Unmapped): Flop {
+  const groups = byName(flop.children);
+  const tags: Tags = {};
+  let hasUnknownTags = false;
+  unmapped.noteAttributes('FLOP', flop);
+
+  for (const [name, elements] of groups) {
+    const tag = TAG_BY_NAME.get(name);
+    if (tag) {
+      tags[name] = readTag(tag, elements, `FLOP/${name}`, unmapped);
+    } else if (!FLOP_MARKS.includes(name)) {
+      hasUnknownTags = true;
+      for (const element of elements) unmapped.noteElement('FLOP', element);
+    }
+  }
+
+  const about = { flid: flidOf(tags, 'FLOP'), ffid: soleText(groups.get('FFID') ?? [], 'FLOP/FFID'), tags };
+  if (removes || groups.has('FDEL')) return { kind: 'remove', ...about };
+
+  if (Object.keys(tags).length === 1) {
+    if (hasUnknownTags) return { kind: 'unsupported', ...about };
+
+    const named = TAG_BY_NAME.get(subtype);
+    if (named?.shape === 'value' || named?.shape === 'incident') tags[subtype] ??= null;
+  }
+
+  for (const name of IDENTITY) if (tags[name] === null) delete tags[name];
+  return { kind: 'patch', ...about };
+}
+
+/** What an `FFID` (`3U-3U8881-D-14JAN270830-D`) says about a flight, or undefined if it is unusable. */
+export function identityOfFfid(flid: string, ffid: string | undefined): Content | undefined {
+  const parts = /^([A-Z0-9]{2,3})-([A-Z0-9]{1,10})-([AD])-(\w{11})-([DIM])$/.exec(ffid?.toUpperCase() ?? '');
+  const [, ALCD = '', number = '', MVIN = '', SODT = '', FLIN = ''] = parts ?? [];
+  if (!isSisTime(SODT) || number === ALCD) return undefined;
+
+  return { FLID: flid, ALCD, FLNO: number.startsWith(ALCD) ? number : ALCD + number, MVIN, SODT, FLIN };
+}
+
+/** The master that an instruction names, if it names one. */
+export function masterNamedBy(instruction: Instruction): string | undefined {
+  return textOf(instruction.tags as Content, 'MAID');
+}

@@ -1,0 +1,190 @@
+/** XML text → one typed message. */
+import type { Category } from './categories.js';
+import { childrenNamed, type Element, forEachElement, soleText } from './elements.js';
+import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
+import { excerpt, Invalid, type InvalidCode } from './invalid.js';
+import { kindOf, type ReferenceAction } from './kinds.js';
+import { type Outline, outlineOf } from './outline.js';
+import { type ReferenceRecord, readReferenceRecord } from './reference.js';
+import { Unmapped, type UnmappedField } from './unmapped.js';
+
+const META_TAGS: readonly string[] = ['SNDR', 'SEQN', 'DTTM', 'TYPE', 'STYP'];
+
+export type Meta = Record<string, string>;
+
+export interface ReferenceBody {
+  is: 'reference';
+  category: Category;
+  action: ReferenceAction;
+  records: ReferenceRecord[];
+  /** `RECS`, when it disagrees with the records in a way that is only worth a log line. */
+  wrongCount: string | undefined;
+}
+
+export interface ErrorBody {
+  is: 'error';
+  seqn: string | undefined;
+  type: string | undefined;
+  text: string;
+}
+
+export type Body =
+  | { is: 'changes'; instructions: Instruction[] }
+  | { is: 'snapshot'; records: ScheduleRecord[] }
+  | ReferenceBody
+  | ErrorBody
+  | { is: 'unsupported' }
+  | { is: 'invalid'; code: InvalidCode; detail: string };
+
+export interface SisMessage {
+  type: string;
+  subtype: string;
+  meta: Meta;
+  body: Body;
+  unmapped: UnmappedField[];
+}
+
+class Reader {
+  readonly meta: Meta = {};
+  readonly unmapped = new Unmapped();
+  #count: string | undefined;
+
+  constructor(private readonly outline: Outline) {}
+
+  async body(): Promise<Body> {
+    const { fault, root, type, subtype } = this.outline;
+    if (fault) throw fault;
+    if (root !== 'MSG') throw new Invalid('INVALID_MESSAGE', `the root tag is ${excerpt(root)}, not MSG`);
+    if (!type || !subtype) throw new Invalid('INVALID_MESSAGE', `META/${type ? 'STYP' : 'TYPE'} is missing`);
+
+    const kind = kindOf(type, subtype);
+    switch (kind.is) {
+      case 'flop':
+      case 'fdel':
+        return this.#changes('FLOP', (flop) => readFlop(flop, subtype, kind.is === 'fdel', this.unmapped));
+      case 'adft':
+        return this.#changes('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
+      case 'snapshot':
+        return this.#snapshot();
+      case 'reference':
+        return this.#reference(kind.category, kind.action);
+      case 'error':
+        return readError((await this.#records('EROR', (element) => element)).flatMap(descendants));
+      case 'unsupported':
+        return { is: 'unsupported' };
+    }
+  }
+
+  /** Reads each record with this name, and on the way `META`, `RECS` and whatever else stands beside them. */
+  async #records<T>(name: string, read: (element: Element, position: number) => T): Promise<T[]> {
+    const inSchedule = name === 'FLTR';
+    const records: T[] = [];
+    const metas: Element[] = [];
+    const counts: Element[] = [];
+
+    await forEachElement(this.outline.parts, (element, part) => {
+      if (part.name === name && part.inSchedule === inSchedule) records.push(read(element, records.length + 1));
+      else if (part.name === 'RECS') counts.push(element);
+      else if (part.name === 'META' && !part.inSchedule) metas.push(element);
+      else this.unmapped.noteElement(part.inSchedule ? 'SCHD' : 'MSG', element);
+    });
+
+    this.#count = soleText(counts, 'RECS') || undefined;
+    this.#readMeta(metas);
+    return records;
+  }
+
+  #readMeta(metas: Element[]): void {
+    for (const name of META_TAGS) {
+      const text = soleText(
+        metas.flatMap((meta) => childrenNamed(meta, name)),
+        `META/${name}`,
+      );
+      if (text) this.meta[name] = excerpt(name === 'TYPE' || name === 'STYP' ? text.toUpperCase() : text);
+    }
+    for (const meta of metas) {
+      for (const child of meta.children) if (!META_TAGS.includes(child.name)) this.unmapped.noteElement('META', child);
+    }
+  }
+
+  async #changes(name: string, read: (element: Element, position: number) => Instruction): Promise<Body> {
+    const instructions = await this.#records(name, read);
+    if (instructions.length === 0) {
+      throw new Invalid('INVALID_MESSAGE', `${name === 'FLTR' ? 'SCHD/FLTR' : name} is missing`);
+    }
+    return { is: 'changes', instructions };
+  }
+
+  async #snapshot(): Promise<Body> {
+    if (!this.outline.hasSchedule) throw new Invalid('INVALID_MESSAGE', 'SCHD is missing');
+
+    const records = await this.#records('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
+    this.#checkFullList(
+      'FLID',
+      records.map((record) => record.flid),
+    );
+
+    return { is: 'snapshot', records };
+  }
+
+  async #reference(category: Category, action: ReferenceAction): Promise<Body> {
+    const records = await this.#records(category.code, (element, position) =>
+      readReferenceRecord(category, element, position),
+    );
+    if (action === 'list')
+      this.#checkFullList(
+        category.key.join(':'),
+        records.map((record) => record.code),
+      );
+
+    const wrongCount = Number(this.#count ?? records.length) === records.length ? undefined : this.#count;
+    return { is: 'reference', category, action, records, wrongCount };
+  }
+
+  /** A full list removes whatever it lacks, so it must be provably whole. */
+  #checkFullList(keyName: string, keys: readonly string[]): void {
+    const count = this.#count ?? '0';
+    if (!/^\d+$/.test(count)) throw new Invalid('INVALID_VALUE', `RECS "${excerpt(count)}" is not a whole number`);
+    if (keys.length < Number(count)) {
+      throw new Invalid('INCOMPLETE_LIST', `RECS is ${excerpt(count)}, but the list holds ${keys.length}`);
+    }
+
+    const seen = new Set<string>();
+    for (const key of keys) {
+      if (seen.has(key)) throw new Invalid('DUPLICATE_KEY', `${keyName} "${excerpt(key)}" comes twice`);
+      seen.add(key);
+    }
+  }
+}
+
+function descendants(element: Element): Element[] {
+  return [element, ...element.children.flatMap(descendants)];
+}
+
+/** The fields of an `EROR` are not specified, so its `SEQN` and `TYPE` count at any depth. */
+function readError(elements: Element[]): ErrorBody {
+  const filled = elements.filter((element) => element.text !== '');
+  const textOf = (name: string): string | undefined => filled.find((element) => element.name === name)?.text;
+  const text = filled.map((element) => `${element.name}=${element.text}`).join(' ');
+
+  return { is: 'error', seqn: textOf('SEQN'), type: textOf('TYPE')?.toUpperCase(), text: excerpt(text, 500) };
+}
+
+export function invalidMessage(type: string, subtype: string, { code, message }: Invalid): SisMessage {
+  return { type, subtype, meta: {}, body: { is: 'invalid', code, detail: message }, unmapped: [] };
+}
+
+/** Bad input never throws: it gives a message whose body is `invalid`. */
+export async function readMessage(xml: string): Promise<SisMessage> {
+  const outline = await outlineOf(xml);
+  const { type, subtype } = outline;
+  const reader = new Reader(outline);
+
+  try {
+    const body = await reader.body();
+    return { type, subtype, meta: reader.meta, body, unmapped: reader.unmapped.list() };
+  } catch (error) {
+    if (!(error instanceof Invalid)) throw error;
+    return invalidMessage(type, subtype, error);
+  }
+}

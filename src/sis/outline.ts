@@ -1,0 +1,136 @@
+/**
+ * The first pass over a message: a strict, streaming check that it is well-formed XML, which also notes what the
+ * message is and where its records lie. It builds no tree, so its memory does not depend on what the sender wrote.
+ */
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { SaxesParser } from 'saxes';
+import { excerpt, Invalid } from './invalid.js';
+
+export const MAX_DEPTH = 32;
+export const MAX_PARTS = 200_000;
+const MAX_ATTRIBUTES = 256;
+const CHUNK_LENGTH = 64 * 1024;
+
+/** A child of the root, or of its `SCHD`. */
+export interface Part {
+  name: string;
+  inSchedule: boolean;
+  xml: string;
+}
+
+export interface Outline {
+  root: string;
+  type: string;
+  subtype: string;
+  /** The `FLID` of each `FLOP` and `FLTR`. */
+  flids: Set<string>;
+  hasSchedule: boolean;
+  parts: Part[];
+  /** Why the text is refused. The rest of the outline then covers what came before the fault. */
+  fault?: Invalid;
+}
+
+export function withoutPrefix(name: string): string {
+  return name.slice(name.indexOf(':') + 1);
+}
+
+class Outliner {
+  readonly outline: Outline = { root: '', type: '', subtype: '', flids: new Set(), hasSchedule: false, parts: [] };
+  readonly #parser = new SaxesParser({ xmlns: false, defaultXMLVersion: '1.0', forceXMLVersion: true });
+  readonly #path: string[] = [];
+  #partStart = 0;
+  #attributes = 0;
+  #text = '';
+
+  constructor(
+    private readonly xml: string,
+    private readonly linesBefore: number,
+  ) {
+    this.#parser.on('error', (error) => this.#refuse('MALFORMED_XML', error.message.replace(/^\d+:\d+: |\.$/g, '')));
+    this.#parser.on('doctype', () => this.#refuse('MALFORMED_XML', 'a DOCTYPE is not allowed'));
+    this.#parser.on('attribute', () => this.#countAttribute());
+    this.#parser.on('opentag', ({ name }) => this.#open(withoutPrefix(name)));
+    this.#parser.on('closetag', () => this.#close());
+    this.#parser.on('text', (text) => (this.#text += text));
+    this.#parser.on('cdata', (text) => (this.#text += text));
+  }
+
+  async run(): Promise<void> {
+    for (let from = 0; from < this.xml.length; from += CHUNK_LENGTH) {
+      if (from > 0) await yieldToOthers();
+      this.#parser.write(this.xml.slice(from, from + CHUNK_LENGTH));
+    }
+    this.#parser.close();
+  }
+
+  #refuse(code: 'MALFORMED_XML' | 'TOO_LARGE', why: string): never {
+    throw new Invalid(code, `line ${this.#parser.line + this.linesBefore}: ${excerpt(why)}`);
+  }
+
+  #countAttribute(): void {
+    this.#attributes += 1;
+    if (this.#attributes > MAX_ATTRIBUTES) this.#refuse('TOO_LARGE', `more than ${MAX_ATTRIBUTES} attributes`);
+  }
+
+  #atPart(): boolean {
+    return this.#path.length === (this.#path[1] === 'SCHD' ? 3 : 2);
+  }
+
+  #open(name: string): void {
+    const depth = this.#path.push(name);
+    this.#text = '';
+    this.#attributes = 0;
+
+    if (depth > MAX_DEPTH) this.#refuse('MALFORMED_XML', `more than ${MAX_DEPTH} levels of nesting`);
+    if (depth === 1) this.outline.root = name;
+    if (depth === 2 && name === 'SCHD') this.outline.hasSchedule = true;
+    if (this.#atPart()) this.#partStart = this.xml.lastIndexOf('<', this.#parser.position - 1);
+  }
+
+  #close(): void {
+    const { outline } = this;
+    const atPart = this.#atPart();
+    const name = this.#path.pop() ?? '';
+
+    if (atPart) {
+      const xml = this.xml.slice(this.#partStart, this.#parser.position);
+      const count = outline.parts.push({ name, inSchedule: this.#path.length === 2, xml });
+      if (count > MAX_PARTS) this.#refuse('TOO_LARGE', `more than ${MAX_PARTS} records`);
+    } else if (this.#atPart()) {
+      this.#noteField(this.#path.at(-1), name);
+    }
+    this.#text = '';
+  }
+
+  #noteField(part: string | undefined, name: string): void {
+    const { outline } = this;
+    const value = (): string => excerpt(this.#text.trim(), 64);
+
+    if (part === 'META' && name === 'TYPE') outline.type ||= value().toUpperCase();
+    if (part === 'META' && name === 'STYP') outline.subtype ||= value().toUpperCase();
+    if ((part === 'FLOP' || part === 'FLTR') && name === 'FLID' && outline.flids.size < MAX_PARTS) {
+      outline.flids.add(value());
+    }
+  }
+}
+
+export async function outlineOf(text: string): Promise<Outline> {
+  // XML forbids blank lines before the declaration, but people's files have them. A byte order mark goes with them.
+  const xml = text.trimStart();
+  const outliner = new Outliner(xml, countLines(text.slice(0, text.length - xml.length)));
+
+  try {
+    if (xml === '') throw new Invalid('EMPTY_MESSAGE', 'the message is empty');
+    await outliner.run();
+  } catch (error) {
+    if (!(error instanceof Invalid)) throw error;
+    outliner.outline.fault = error;
+  }
+  return outliner.outline;
+}
+
+function countLines(text: string): number {
+  let lines = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lines += 1;
+  return lines;
+}

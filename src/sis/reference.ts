@@ -1,0 +1,56 @@
+/** Reference data elements → records. */
+import type { Category } from './categories.js';
+import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
+import { excerpt, Invalid } from './invalid.js';
+
+const MAX_KEY_LENGTH = 200;
+
+export type ReferenceValue = string | null | ReferenceFields | ReferenceValue[];
+
+export interface ReferenceFields {
+  [tag: string]: ReferenceValue;
+}
+
+export interface ReferenceRecord {
+  code: string;
+  fields: ReferenceFields;
+}
+
+function toValue(element: Element): ReferenceValue {
+  if (isEmpty(element)) return null;
+
+  return element.children.length + element.attributes.length === 0 ? element.text : toFields(element, []);
+}
+
+function toFields(element: Element, repeating: readonly string[]): ReferenceFields {
+  const values = new Map<string, ReferenceValue[]>();
+
+  const add = (name: string, value: ReferenceValue): void => {
+    if (!values.get(name)?.push(value)) values.set(name, [value]);
+  };
+  for (const [name, value] of element.attributes) add(name, value || null);
+  for (const child of element.children) add(child.name, toValue(child));
+  if (element.text) add('value', element.text);
+
+  const entries = [...values].map(([name, all]): [string, ReferenceValue] => {
+    const filled = all.filter((value) => value !== null);
+    const isList = filled.length > 0 && (all.length > 1 || repeating.includes(name));
+    return [name, isList ? filled : (filled[0] ?? null)];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function readReferenceRecord(category: Category, element: Element, position: number): ReferenceRecord {
+  const key = category.key.map((tag) => {
+    const path = `${category.code}/${tag}`;
+    const text = soleText(childrenNamed(element, tag), path);
+
+    if (!text) throw new Invalid('INVALID_VALUE', `${path} is missing, in record ${position}`);
+    if (text.length > MAX_KEY_LENGTH) {
+      throw new Invalid('INVALID_VALUE', `${path} "${excerpt(text)}" is longer than ${MAX_KEY_LENGTH} characters`);
+    }
+    return text;
+  });
+
+  return { code: key.join(':'), fields: toFields(element, category.repeating) };
+}

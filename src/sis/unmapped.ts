@@ -1,0 +1,49 @@
+import type { Element } from './elements.js';
+import { excerpt } from './invalid.js';
+
+const MAX_PATHS = 100;
+
+export interface UnmappedField {
+  path: string;
+  sample: string;
+  count: number;
+}
+
+function sampleOf(element: Element): string {
+  const attributes = element.attributes.map(([name, value]) => `${name}="${value}"`);
+  const children = element.children.slice(0, 8).map((child) => `${child.name}=${sampleOf(child)}`);
+
+  return [element.text, ...attributes, ...children].join(' ').trim();
+}
+
+/** Collects what one message says that we have no place for. */
+export class Unmapped {
+  readonly #byPath = new Map<string, UnmappedField>();
+
+  note(path: string, sample: string): void {
+    const known = this.#byPath.get(path);
+
+    if (known) known.count += 1;
+    else if (this.#byPath.size < MAX_PATHS) {
+      this.#byPath.set(path, { path: excerpt(path, 200), sample: excerpt(sample, 200), count: 1 });
+    }
+  }
+
+  noteElement(parentPath: string, element: Element): void {
+    this.note(`${parentPath}/${element.name}`, sampleOf(element));
+  }
+
+  /** Notes an element's attributes and children, where none were expected. */
+  noteInside(path: string, element: Element): void {
+    this.noteAttributes(path, element);
+    for (const child of element.children) this.noteElement(path, child);
+  }
+
+  noteAttributes(path: string, element: Element): void {
+    for (const [name, value] of element.attributes) this.note(`${path}/@${name}`, value);
+  }
+
+  list(): UnmappedField[] {
+    return [...this.#byPath.values()];
+  }
+}

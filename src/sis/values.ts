@@ -1,0 +1,140 @@
+/** Reads one flight tag, as the tag table describes it. */
+import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
+import { excerpt, Invalid } from './invalid.js';
+import {
+  type Field,
+  type FlightTag,
+  type IncidentTag,
+  type Item,
+  type ListTag,
+  type Repeated,
+  sortItems,
+  type TagValue,
+  type ValueKind,
+} from './tags.js';
+import { isSisTime } from './time.js';
+import type { Unmapped } from './unmapped.js';
+
+const FORMS: Record<ValueKind, { fits: (text: string) => boolean; expected: string }> = {
+  text: { fits: () => true, expected: 'text' },
+  flid: { fits: (text) => text.length <= 32, expected: 'a flight id of at most 32 characters' },
+  integer: { fits: (text) => /^\d{1,9}$/.test(text), expected: 'a whole number' },
+  decimal: { fits: (text) => /^(\d{1,12}(\.\d{0,20})?|\.\d{1,20})$/.test(text), expected: 'a number such as 1250.5' },
+  time: { fits: isSisTime, expected: 'a time such as 14JAN270830' },
+  duration: { fits: (text) => /^\d\d[0-5]\d$/.test(text), expected: 'a duration such as 0130' },
+};
+
+export function readValue(field: Field, text: string, path: string): string {
+  const value = field.kind === 'time' || field.choices ? text.toUpperCase() : text;
+  const fits = field.choices?.includes(value) ?? FORMS[field.kind].fits(value);
+
+  if (!fits) {
+    const expected = field.choices?.join(' or ') ?? FORMS[field.kind].expected;
+    throw new Invalid('INVALID_VALUE', `${path} "${excerpt(text)}" is not ${expected}`);
+  }
+  return value;
+}
+
+function pathOf(parent: string, field: Field): string {
+  return field.place === 'attribute' ? `${parent}/@${field.name}` : `${parent}/${field.name}`;
+}
+
+function attributeOf(element: Element, name: string | undefined): string | undefined {
+  return element.attributes.find(([each]) => each === name)?.[1];
+}
+
+function rawField(element: Element, field: Field, path: string): string | undefined {
+  switch (field.place) {
+    case 'attribute':
+      return attributeOf(element, field.name);
+    case 'text':
+      return element.text;
+    case 'element':
+      return soleText(childrenNamed(element, field.name), pathOf(path, field));
+  }
+}
+
+interface ItemShape {
+  fields: readonly Field[];
+  repeated?: Repeated;
+}
+
+function noteStrangers(element: Element, shape: ItemShape, path: string, unmapped: Unmapped): void {
+  const knows = (place: Field['place'], name: string): boolean =>
+    shape.fields.some((field) => field.place === place && field.name === name);
+
+  for (const [name, value] of element.attributes) {
+    if (!knows('attribute', name)) unmapped.note(`${path}/@${name}`, value);
+  }
+  for (const child of element.children) {
+    if (knows('element', child.name)) unmapped.noteInside(`${path}/${child.name}`, child);
+    else if (child.name !== shape.repeated?.name) unmapped.noteElement(path, child);
+  }
+}
+
+/** Fields come out in the table's order, so equal items have equal JSON. */
+function readItem(element: Element, shape: ItemShape, path: string, unmapped: Unmapped): Item {
+  const item: Item = {};
+  noteStrangers(element, shape, path, unmapped);
+
+  // Taking `<GTDT>07</GTDT>` for an empty item would clear the gate that the sender meant to set.
+  if (element.text !== '' && !shape.fields.some((field) => field.place === 'text')) {
+    throw new Invalid('INVALID_VALUE', `${path} holds the text "${excerpt(element.text)}" where tags belong`);
+  }
+
+  for (const field of shape.fields) {
+    const text = rawField(element, field, path);
+    if (text) item[field.name] = readValue(field, text, pathOf(path, field));
+    else if (field.required) throw new Invalid('INVALID_VALUE', `${pathOf(path, field)} is missing`);
+  }
+
+  if (shape.repeated) {
+    const { repeated } = shape;
+    const inner = childrenNamed(element, repeated.name)
+      .map((child) => readItem(child, repeated, `${path}/${repeated.name}`, unmapped))
+      .filter(hasFields);
+    if (inner.length > 0) item[repeated.name] = inner;
+  }
+  return item;
+}
+
+function hasFields(item: Item): boolean {
+  return Object.keys(item).length > 0;
+}
+
+function readIncident(tag: IncidentTag, elements: Element[], path: string, unmapped: Unmapped): Item | null {
+  const readings = elements.map((element) =>
+    isEmpty(element) || attributeOf(element, tag.clearedBy) === '' ? {} : readItem(element, tag, path, unmapped),
+  );
+  if (new Set(readings.map((reading) => JSON.stringify(reading))).size > 1) {
+    throw new Invalid('INVALID_VALUE', `${path} comes twice, with different values`);
+  }
+  return readings.find(hasFields) ?? null;
+}
+
+function readList(tag: ListTag, elements: Element[], path: string, unmapped: Unmapped): Item[] | null {
+  const items = elements
+    .filter((element) => !isEmpty(element))
+    .map((element) => readItem(element, tag, path, unmapped))
+    .filter(hasFields);
+
+  const onlyNumber = (item: Item): boolean => Object.keys(item).join() === tag.fields[0].name;
+  const isClearing = tag.shape === 'numbered' && items.length === 1 && items.every(onlyNumber);
+
+  return items.length === 0 || isClearing ? null : sortItems(tag, items);
+}
+
+/** What all the elements of one tag say together. Null clears the value or the list. */
+export function readTag(tag: FlightTag, elements: Element[], path: string, unmapped: Unmapped): TagValue | null {
+  if (tag.shape === 'incident') return readIncident(tag, elements, path, unmapped);
+  if (tag.shape !== 'value') return readList(tag, elements, path, unmapped);
+
+  const text = soleText(elements, path);
+  for (const element of elements) unmapped.noteInside(path, element);
+
+  if (text) return readValue(tag, text, path);
+  if (elements.some((element) => element.children.length > 0)) {
+    throw new Invalid('INVALID_VALUE', `${path} holds tags where a value belongs`);
+  }
+  return null;
+}

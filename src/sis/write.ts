@@ -1,0 +1,74 @@
+/** Typed values → XML text: our requests, and everything the simulated AODB says. */
+import XMLBuilder from 'fast-xml-builder';
+import type { Tags } from './instructions.js';
+import { type Field, type Item, TAG_BY_NAME } from './tags.js';
+
+/** Keys are tags; `@NAME` is an attribute and `#text` the text beside it; an array repeats its tag. */
+export interface XmlNode {
+  [name: string]: string | number | XmlNode | (string | XmlNode)[] | undefined;
+}
+
+export interface Heading {
+  sender: string;
+  seqn: number;
+  /** Airport time, as `2027-01-14T06:15:02`. */
+  local: string;
+  type: string;
+  subtype: string;
+}
+
+const builder = new XMLBuilder({
+  ignoreAttributes: false,
+  attributeNamePrefix: '@',
+  suppressEmptyNode: true,
+  suppressBooleanAttributes: false,
+});
+
+export function writeMessage({ sender, seqn, local, type, subtype }: Heading, body: XmlNode): string {
+  const MSG = {
+    '@xmlns:xsi': 'http://www.w3.org/2001/XMLSchema-instance',
+    '@xsi:noNamespaceSchemaLocation': 'unisysaodbsis.xsd',
+    META: {
+      SNDR: sender,
+      SEQN: String(seqn).padStart(6, '0'),
+      DTTM: local.replace(/\D/g, ''),
+      TYPE: type,
+      STYP: subtype,
+    },
+    ...body,
+  };
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${builder.build({ MSG })}`;
+}
+
+export interface OutboundRequest {
+  xml: string;
+  routingId: string;
+}
+
+export function writeRequest(type: 'RQFD' | 'RQRD', subtype: string, seqn: number, local: string): OutboundRequest {
+  const body = type === 'RQFD' ? { RQFD: '' } : { RQRD: { RTYP: subtype } };
+
+  return { xml: writeMessage({ sender: 'OSH5', seqn, local, type, subtype }, body), routingId: `OSH5${type}` };
+}
+
+function itemNode(fields: readonly Field[], item: Item): XmlNode {
+  const keyOf = (name: string): string => {
+    const place = fields.find((field) => field.name === name)?.place;
+    return place === 'attribute' ? `@${name}` : place === 'text' ? '#text' : name;
+  };
+  return Object.fromEntries(Object.entries(item).map(([name, value]) => [keyOf(name), value]));
+}
+
+/** The inside of a `FLTR` or a `FLOP`. */
+export function flightNode(tags: Tags): XmlNode {
+  const node: XmlNode = {};
+
+  for (const [name, value] of Object.entries(tags)) {
+    const tag = TAG_BY_NAME.get(name);
+    const fields = tag && tag.shape !== 'value' ? tag.fields : [];
+
+    if (value === null || typeof value === 'string') node[name] = value ?? '';
+    else node[name] = [value].flat().map((item) => itemNode(fields, item));
+  }
+  return node;
+}

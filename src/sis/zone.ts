@@ -1,0 +1,38 @@
+import { LRUCache } from 'lru-cache';
+import { DateTime } from 'luxon';
+import { toLocal } from './time.js';
+
+/** The airport's time zone. Zone look-ups are slow and flights share their times, so answers are remembered. */
+export class AirportZone {
+  readonly #known = new LRUCache<string | number, string>({ max: 20_000 });
+
+  constructor(readonly name: string) {}
+
+  /** `14JAN270830` → `2027-01-14T08:30:00+08:00` */
+  isoOfSisTime(sisTime: string): string {
+    return this.#remembered(sisTime, () =>
+      DateTime.fromISO(toLocal(sisTime), { zone: this.name }).toFormat("yyyy-MM-dd'T'HH:mm:ssZZ"),
+    );
+  }
+
+  /** Milliseconds since 1970 → `2027-01-14T06:15:02.120+08:00` */
+  isoOfInstant(instant: number): string {
+    return this.#remembered(instant, () =>
+      DateTime.fromMillis(instant, { zone: this.name }).toFormat("yyyy-MM-dd'T'HH:mm:ss.SSSZZ"),
+    );
+  }
+
+  /** Milliseconds since 1970 → `2027-01-14T06:15:02` */
+  localOfInstant(instant: number): string {
+    return this.isoOfInstant(instant).slice(0, 19);
+  }
+
+  #remembered(key: string | number, compute: () => string): string {
+    let iso = this.#known.get(key);
+    if (iso === undefined) {
+      iso = compute();
+      this.#known.set(key, iso);
+    }
+    return iso;
+  }
+}
