@@ -1,0 +1,85 @@
+const HOUR_MS = 3_600_000;
+
+interface AlertRule {
+  title: string;
+  /** For a cause that nothing may ever put right: how long it stays open. */
+  lapsesAfterMs?: number;
+}
+
+export const ALERTS = {
+  MAILBOX_UNAVAILABLE: { title: 'The mailbox does not answer' },
+  DATABASE_UNAVAILABLE: { title: 'PostgreSQL does not answer' },
+  REDIS_UNAVAILABLE: { title: 'Redis does not answer' },
+  KAFKA_UNAVAILABLE: { title: 'Kafka does not answer' },
+  HISTORY_UNAVAILABLE: { title: 'Elasticsearch does not answer' },
+  HISTORY_NOT_CONFIGURED: { title: 'No flight is archived' },
+
+  BACKLOG: { title: 'Messages are waiting too long' },
+  AODB_SILENT: { title: 'The AODB is silent' },
+  DEAD_LETTERS: { title: 'Dead letters need attention' },
+  WRITE_BACK_STUCK: { title: 'Finished messages are not marked in the mailbox' },
+  EVENTS_STUCK: { title: 'Changes are not reaching the msg topic' },
+  SCHD_STUCK: { title: 'Changes are not reaching the schd topic' },
+  REPEATABLE_JOB_STOPPED: { title: 'A repeatable job has stopped' },
+  MAILBOX_ID_REUSED: { title: 'The mailbox may have been reset' },
+
+  NO_SNAPSHOT: { title: 'No schedule snapshot has been applied yet' },
+  SNAPSHOT_INCOMPLETE: { title: 'A snapshot had fewer flights than it announced' },
+  SNAPSHOT_DUPLICATE_FLID: { title: 'A snapshot named one flight twice' },
+  SNAPSHOT_INVALID: { title: 'A snapshot could not be read' },
+  EMPTY_SNAPSHOT: { title: 'A snapshot had no flights' },
+  MASS_REMOVAL: { title: 'A snapshot removed more than half of all flights', lapsesAfterMs: 6 * HOUR_MS },
+  UNREADABLE_VALUE: { title: 'A schedule record had an unreadable value' },
+  UNKNOWN_FLIGHT: { title: 'A change named a flight that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
+
+  REFERENCE_INVALID: { title: 'Reference data could not be read' },
+  EMPTY_REFERENCE_LIST: { title: 'A full reference list had no records' },
+
+  REQUEST_FAILED: { title: 'The AODB refused a request, or answered it wrongly' },
+  REQUEST_TIMED_OUT: { title: 'The AODB did not answer a request' },
+  REQUEST_UNCERTAIN: { title: 'A request may or may not have reached the mailbox' },
+  REQUEST_NOT_WRITTEN: { title: 'A request cannot be written to the mailbox' },
+  UNMATCHED_ERROR: { title: 'The AODB reported an error that matches no request', lapsesAfterMs: 24 * HOUR_MS },
+
+  ARCHIVE_FAILING: { title: 'A flight cannot be written to the history' },
+} as const satisfies Record<string, AlertRule>;
+
+export type AlertKind = keyof typeof ALERTS;
+
+/** One reason for an alert. All the causes of one kind make one alert, which is open while any of them stands. */
+export interface AlertCause {
+  kind: AlertKind;
+  /** The flight, category or request concerned; empty when there is only ever one. */
+  subject: string;
+  detail: string;
+}
+
+/** The causes that some work raised and cleared. For one kind and subject, the last word counts. */
+export class CauseChanges {
+  readonly #last = new Map<string, { kind: AlertKind; subject: string; detail: string | null }>();
+  readonly clearedKinds = new Set<AlertKind>();
+
+  raise(kind: AlertKind, subject: string, detail: string): this {
+    this.#last.set(`${kind} ${subject}`, { kind, subject, detail });
+    return this;
+  }
+
+  clear(kind: AlertKind, subject: string): this {
+    this.#last.set(`${kind} ${subject}`, { kind, subject, detail: null });
+    return this;
+  }
+
+  clearAll(...kinds: AlertKind[]): this {
+    for (const kind of kinds) this.clearedKinds.add(kind);
+    for (const [key, { kind }] of this.#last) if (kinds.includes(kind)) this.#last.delete(key);
+    return this;
+  }
+
+  raised(): AlertCause[] {
+    return [...this.#last.values()].filter((cause): cause is AlertCause => cause.detail !== null);
+  }
+
+  cleared(): Omit<AlertCause, 'detail'>[] {
+    return [...this.#last.values()].filter((cause) => cause.detail === null);
+  }
+}

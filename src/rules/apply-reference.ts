@@ -1,0 +1,51 @@
+/** Reference messages → changed records. */
+import { isDeepStrictEqual } from 'node:util';
+import type { ReferenceBody } from '../sis/message.js';
+import type { ReferenceFields } from '../sis/reference.js';
+import type { Effects, ReferenceRecords, World } from './effects.js';
+import { type Arrival, appliedIf, type Outcome, skipped } from './outcome.js';
+
+type Writes = Map<string, ReferenceFields | null>;
+
+function addWrites(writes: Writes, { action, records }: ReferenceBody, stored: ReferenceRecords): void {
+  if (action === 'list') for (const code of stored.keys()) writes.set(code, null);
+  for (const { code, fields } of records) writes.set(code, action === 'delete' ? null : fields);
+}
+
+export function applyReference(arrival: Arrival, body: ReferenceBody, world: World, effects: Effects): Outcome {
+  const { mailboxId, seq } = arrival;
+  const { category, action, records, wrongCount } = body;
+  const state = world.categories.get(category.code);
+  if (!state) throw new Error(`the category ${category.code} was not loaded`);
+
+  const later = state.later.flatMap((each) => (each.seq > seq && each.body.is === 'reference' ? each.body : []));
+  if (later.some((each) => each.action === 'list')) {
+    return skipped('SUPERSEDED', `a later full list of ${category.code} has been applied`);
+  }
+
+  if (action === 'list' && records.length === 0 && !category.status) {
+    effects.causes.raise('EMPTY_REFERENCE_LIST', category.code, `${category.code}, message ${mailboxId}`);
+    return skipped('EMPTY_LIST', `the list has no records, and would have emptied ${category.code}`);
+  }
+  if (action === 'list') {
+    effects.causes.clear('EMPTY_REFERENCE_LIST', category.code).clear('REFERENCE_INVALID', category.code);
+  }
+  if (wrongCount) {
+    effects.remarks.push({ mailboxId, text: `RECS is ${wrongCount}, but the message holds ${records.length}` });
+  }
+
+  // Every write replaces a whole record, so repeating the later messages puts a late one in its place.
+  const writes: Writes = new Map();
+  for (const each of [body, ...later]) addWrites(writes, each, state.stored);
+
+  const changed = [...writes].filter(([code, fields]) => !isDeepStrictEqual(state.stored.get(code) ?? null, fields));
+  const due: Writes = effects.reference.get(category.code) ?? new Map<string, null>();
+  effects.reference.set(category.code, due);
+
+  for (const [code, fields] of changed) {
+    due.set(code, fields);
+    if (fields) state.stored.set(code, fields);
+    else state.stored.delete(code);
+  }
+  return appliedIf(changed.length > 0);
+}

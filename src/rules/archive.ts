@@ -1,0 +1,51 @@
+/** When a flight is finished, and what the history keeps of it. */
+import { textOf } from '../sis/tags.js';
+import { dayOf } from '../sis/time.js';
+import type { AirportZone } from '../sis/zone.js';
+import type { Board } from './board.js';
+import type { FlightDocument } from './document.js';
+import { type Flight, isLive, masterOf, type RemovedReason } from './flight.js';
+
+const THREE_DAYS_MS = 3 * 24 * 3_600_000;
+
+export interface PastFlight extends FlightDocument {
+  archivedAt: string;
+  removedReason: RemovedReason | null;
+}
+
+export interface PastVersion {
+  id: string;
+  version: number;
+  document: PastFlight;
+}
+
+/** Where a codeshare's master is: still here, archived after it flew, or neither. */
+export type MasterPlace = 'here' | 'flown' | 'none';
+
+export function isFinished(
+  flight: Flight,
+  master: MasterPlace,
+  now: number,
+  afterMs: number,
+  zone: AirportZone,
+): boolean {
+  const isOlder = (tag: string, ageMs: number): boolean => {
+    const time = textOf(flight.content, tag);
+    return time !== undefined && Date.parse(zone.isoOfSisTime(time)) <= now - ageMs;
+  };
+
+  if (flight.updatedAt > now - afterMs) return false;
+  if (!isLive(flight)) return true;
+  if (masterOf(flight) !== undefined && master !== 'none') return master === 'flown';
+
+  return (
+    isOlder('ACTT', afterMs) || ('CNCL' in flight.content && isOlder('SODT', afterMs)) || isOlder('SODT', THREE_DAYS_MS)
+  );
+}
+
+export function pastVersionOf(flight: Flight, board: Board, archivedAt: string): PastVersion {
+  const day = flight.operatingDay ?? dayOf(textOf(flight.content, 'SODT') ?? '');
+  const document = { ...board.document(flight), archivedAt, removedReason: flight.removedReason };
+
+  return { id: `${day}-${flight.flid}`, version: flight.version, document };
+}

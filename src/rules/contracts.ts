@@ -1,0 +1,89 @@
+/** The published shapes as schemas. The feed client checks records with them, and OpenAPI and AsyncAPI are made from them. */
+import { z } from 'zod';
+import { type Field, FLIGHT_TAGS, type FlightTag, type Repeated } from '../sis/tags.js';
+
+const PATTERNS: Partial<Record<Field['kind'], RegExp>> = {
+  time: /^\d\d[A-Z]{3}\d{6}$/,
+  integer: /^\d+$/,
+  decimal: /^\d*\.?\d*$/,
+  duration: /^\d{4}$/,
+};
+
+function fieldSchema({ kind, choices, label }: Field): z.ZodType<string> {
+  const pattern = PATTERNS[kind];
+  const text = pattern ? z.string().regex(pattern) : z.string();
+
+  return (choices ? z.enum(choices) : text).describe(label);
+}
+
+function itemSchema({ fields, repeated }: { fields: readonly Field[]; repeated?: Repeated }): z.ZodType {
+  const shape: [string, z.ZodType][] = fields.map((field) => [
+    field.name,
+    field.required ? fieldSchema(field) : fieldSchema(field).optional(),
+  ]);
+  if (repeated) shape.push([repeated.name, z.array(itemSchema(repeated)).describe(repeated.label).optional()]);
+
+  return z.looseObject(Object.fromEntries(shape));
+}
+
+function tagSchema(tag: FlightTag): z.ZodType {
+  if (tag.shape === 'value') return fieldSchema(tag);
+
+  return (tag.shape === 'incident' ? itemSchema(tag) : z.array(itemSchema(tag))).describe(tag.label);
+}
+
+const STORED_TAGS: z.ZodRawShape = Object.fromEntries(
+  FLIGHT_TAGS.map((tag) => [tag.name, 'required' in tag ? tagSchema(tag) : tagSchema(tag).optional()]),
+);
+
+const carriedTags = z
+  .looseObject(Object.fromEntries(FLIGHT_TAGS.map((tag) => [tag.name, tagSchema(tag).nullish()])))
+  .meta({ id: 'CarriedTags', description: 'The tags that the message carried. A tag that came empty is null.' });
+
+const instant = z.iso.datetime({ offset: true });
+const identity = z.string();
+
+const flightFields = z.looseObject({
+  ...STORED_TAGS,
+  FLID: identity.describe('Flight id'),
+  ALCD: identity.describe('Airline'),
+  FLNO: identity.describe('Flight number, with its airline code'),
+  MVIN: z.enum(['A', 'D']).describe('Arrival or departure'),
+  SODT: identity.describe('Scheduled time, as ddMONyyHHmm at the airport'),
+  version: z.int().positive().describe('Rises with each change. Keep the highest.'),
+  operatingDay: z.iso.date().nullable().describe('Never changes once set. Null for a provisional flight.'),
+  provisional: z.boolean(),
+  updatedAt: instant,
+  scheduledAt: instant.nullable(),
+  estimatedAt: instant.nullable(),
+  actualAt: instant.nullable(),
+});
+
+const codeshareSchema = flightFields.extend({ codeshares: z.array(z.unknown()).max(0) }).meta({ id: 'Codeshare' });
+
+export const flightSchema = flightFields.extend({ codeshares: z.array(codeshareSchema) }).meta({ id: 'Flight' });
+
+const notice = z.looseObject({
+  eventId: z.uuid().describe('The same on every redelivery'),
+  META: z.record(z.string(), z.string()),
+  mailboxId: z.int().nullable().describe('Null when no message caused the change'),
+});
+
+const aboutFlight = notice.extend({ FLID: z.string(), version: z.int().positive() });
+
+export const msgRecordSchema = z.discriminatedUnion('change', [
+  aboutFlight.extend({
+    change: z.literal('upsert'),
+    FLOP: carriedTags.optional(),
+    SCHD: z.object({ RECS: z.string(), FLTR: z.array(carriedTags) }).optional(),
+    FLTR: flightSchema,
+  }),
+  aboutFlight.extend({
+    change: z.literal('delete'),
+    FLOP: z.looseObject({ FLID: z.string() }),
+    reason: z.enum(['FDEL', 'ABSENT', 'ARCHIVED', 'CODESHARE']),
+  }),
+  notice.extend({ change: z.literal('schedule'), FLID: z.null(), version: z.null() }),
+]);
+
+export const schdRecordSchema = z.array(flightSchema).min(1);

@@ -1,0 +1,71 @@
+/** What the rules read, and what they ask to have written. */
+import type { ReferenceFields } from '../sis/reference.js';
+import type { UnmappedField } from '../sis/unmapped.js';
+import { CauseChanges } from './alerts.js';
+import type { Board } from './board.js';
+import type { FlightEvent } from './events.js';
+import type { Changes } from './flight.js';
+import type { Arrival, Outcome } from './outcome.js';
+import type { AodbRequest } from './request.js';
+import type { TakenStep } from './step.js';
+
+export type ReferenceRecords = Map<string, ReferenceFields>;
+
+/** One category's records, or at least those that the messages at hand name. */
+export interface CategoryState {
+  stored: ReferenceRecords;
+  /** Messages for the category that have already run, with higher ids than one at hand. */
+  later: Arrival[];
+}
+
+/** A working copy of the state that a group of messages concerns. The rules bring it up to date as they go. */
+export interface World {
+  now: number;
+  provisionalFlights: boolean;
+  board: Board;
+  /** By flight, in id order: steps that have already run, with higher ids than a message at hand. */
+  laterSteps: Map<string, TakenStep[]>;
+  lastSnapshotSeq: number;
+  /** The ledger no longer holds all that happened up to here. */
+  prunedSeq: number;
+  categories: Map<string, CategoryState>;
+  requests: AodbRequest[];
+}
+
+/** That a message named a flight, and what it changed. */
+export interface TrailEntry {
+  seq: number;
+  flid: string;
+  changes: Changes | null;
+  /** The version in which the changes were published. */
+  version: number | null;
+}
+
+export interface SnapshotSummary {
+  seq: number;
+  flights: number;
+  created: number;
+  changed: number;
+  removed: number;
+}
+
+export interface Remark {
+  mailboxId: number;
+  flid?: string;
+  text: string;
+}
+
+export class Effects {
+  readonly outcomes = new Map<number, Outcome>();
+  /** Messages that had changed nothing, and did so when they ran again behind a late one. */
+  readonly revived = new Set<number>();
+  readonly trail = new Map<string, TrailEntry>();
+  readonly events: FlightEvent[] = [];
+  readonly snapshots: SnapshotSummary[] = [];
+  /** By category and code. Null deletes the record. */
+  readonly reference = new Map<string, Map<string, ReferenceFields | null>>();
+  readonly requests = new Map<number, AodbRequest>();
+  readonly unmapped: (UnmappedField & { seq: number })[] = [];
+  readonly causes = new CauseChanges();
+  readonly remarks: Remark[] = [];
+}

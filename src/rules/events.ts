@@ -1,0 +1,107 @@
+/** The records of the `msg` topic. Their `eventId` is added when they are stored. */
+import type { Instruction, Tags } from '../sis/instructions.js';
+import type { Meta } from '../sis/message.js';
+import type { Board, FlightChange } from './board.js';
+import type { FlightDocument } from './document.js';
+import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
+
+export const SCHEDULE_KEY = 'schedule';
+
+export type DeleteReason = RemovedReason | 'ARCHIVED' | 'CODESHARE';
+
+export interface Notice {
+  META: Meta;
+  FLOP?: Tags;
+  SCHD?: { RECS: string; FLTR: Tags[] };
+  change: 'upsert' | 'delete' | 'schedule';
+  reason?: DeleteReason;
+  FLID: string | null;
+  version: number | null;
+  mailboxId: number | null;
+  FLTR?: FlightDocument;
+}
+
+export interface FlightEvent {
+  seq: number | null;
+  notice: Notice;
+}
+
+/** The message behind an event. Archiving has none. */
+export interface Cause {
+  seq: number | null;
+  mailboxId: number | null;
+  meta: Meta;
+}
+
+export function scheduleEvent({ seq, mailboxId, meta }: Cause): FlightEvent {
+  return { seq, notice: { META: meta, change: 'schedule', FLID: null, version: null, mailboxId } };
+}
+
+export function deleteEvent(cause: Cause, FLID: string, version: number, reason: DeleteReason): FlightEvent {
+  const META = { ...cause.meta, TYPE: 'FLOP', STYP: 'FDEL' };
+
+  return {
+    seq: cause.seq,
+    notice: { META, FLOP: { FLID }, change: 'delete', reason, FLID, version, mailboxId: cause.mailboxId },
+  };
+}
+
+function deleteReason({ before, after }: FlightChange): DeleteReason | null {
+  if (!isLive(after)) return !before || isLive(before) ? after.removedReason : null;
+
+  return isPublished(before) && !isPublished(after) ? 'CODESHARE' : null;
+}
+
+export function deleteEvents(cause: Cause, changes: readonly FlightChange[]): FlightEvent[] {
+  return changes.flatMap((change) => {
+    const reason = deleteReason(change);
+    return reason ? deleteEvent(cause, change.after.flid, change.after.version, reason) : [];
+  });
+}
+
+function bodyOf(instructions: readonly Instruction[]): Pick<Notice, 'FLOP' | 'SCHD'> {
+  const FLOP: Tags = {};
+
+  for (const instruction of instructions.toReversed()) {
+    if (instruction.kind === 'record') return { SCHD: { RECS: '1', FLTR: [instruction.tags] } };
+  }
+  for (const flop of instructions) {
+    if (flop.kind !== 'record' && flop.ffid) FLOP.FFID = flop.ffid;
+    if (flop.kind === 'remove') FLOP.FDEL = null;
+    Object.assign(FLOP, flop.tags);
+  }
+  return { FLOP };
+}
+
+/** One event for each published flight that changed. A master that changed through a codeshare carries that one's body. */
+export function upsertEvents(
+  cause: Cause,
+  changes: readonly FlightChange[],
+  instructionsByFlight: ReadonlyMap<string, readonly Instruction[]>,
+  board: Board,
+): FlightEvent[] {
+  const changedThrough = new Map<string | undefined, string>();
+  for (const { before, after } of changes) {
+    changedThrough.set(masterOf(before), after.flid).set(masterOf(after), after.flid);
+  }
+
+  const eventOf = (flight: Flight): FlightEvent => {
+    const { flid: FLID, version } = flight;
+    const instructions = instructionsByFlight.get(FLID) ?? instructionsByFlight.get(changedThrough.get(FLID) ?? '');
+    const notice: Notice = {
+      META: cause.meta,
+      ...bodyOf(instructions ?? []),
+      change: 'upsert',
+      FLID,
+      version,
+      mailboxId: cause.mailboxId,
+      FLTR: board.document(flight),
+    };
+    return { seq: cause.seq, notice };
+  };
+
+  return changes
+    .map(({ after }) => after)
+    .filter(isPublished)
+    .map(eventOf);
+}

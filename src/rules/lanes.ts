@@ -1,0 +1,86 @@
+/**
+ * Which messages may run together. Messages in one lane run in id order, and lanes are independent. A message with no
+ * lane is a barrier: everything earlier finishes first, and everything later waits.
+ */
+import { kindOf } from '../sis/kinds.js';
+import type { Outline } from '../sis/outline.js';
+
+export type Lane = string | null;
+
+/** For messages that can change nothing. */
+const IDLE_LANE = 'none';
+
+export const flightLane = (flid: string): string => `flight:${flid}`;
+export const referenceLane = (category: string): string => `reference:${category}`;
+
+export function flightOfLane(lane: Lane): string | null {
+  return lane?.startsWith(flightLane('')) ? lane.slice(flightLane('').length) : null;
+}
+
+export function laneOf({ type, subtype, flids }: Outline): Lane {
+  const kind = kindOf(type, subtype);
+  const [flid] = flids;
+
+  switch (kind.is) {
+    case 'snapshot':
+    case 'error':
+      return null;
+    case 'reference':
+      return referenceLane(kind.category.code);
+    case 'unsupported':
+      return IDLE_LANE;
+    default:
+      if (flids.size > 1) return null;
+      return flid ? flightLane(flid) : IDLE_LANE;
+  }
+}
+
+export const MAX_GROUP_SIZE = 500;
+const MAX_GROUP_BYTES = 4 * 1024 * 1024;
+
+/** A message goes dead after this many failures while it was the only one in its group. */
+export const MAX_FAILURES_ALONE = 3;
+
+export interface Waiting {
+  seq: number;
+  lane: Lane;
+  bytes: number;
+}
+
+export interface Turn {
+  /** A barrier runs alone, with every lane stopped. */
+  isBarrier: boolean;
+  messages: Waiting[];
+}
+
+/**
+ * What a worker should try next, given the oldest pending messages in order and the lanes of the jobs that it holds.
+ * When its own lanes are stuck behind a barrier it helps with what lies ahead, so no job waits on a job that was lost.
+ */
+export function nextTurn(pending: readonly Waiting[], ownLanes: ReadonlySet<Lane>): Turn {
+  const barrierAt = pending.findIndex((message) => message.lane === null);
+  if (barrierAt === 0) return { isBarrier: true, messages: pending.slice(0, 1) };
+
+  const free = barrierAt < 0 ? pending : pending.slice(0, barrierAt);
+  const own = free.filter((message) => ownLanes.has(message.lane));
+
+  return { isBarrier: false, messages: (own.length > 0 ? own : free).slice(0, MAX_GROUP_SIZE) };
+}
+
+/**
+ * The leading messages that may share a transaction. Each failed attempt, a crash included, shrinks the groups that
+ * its messages may join, so a culprit soon stands alone.
+ */
+export function fitGroup(messages: readonly Waiting[], failures: ReadonlyMap<number, number>): Waiting[] {
+  const group: Waiting[] = [];
+  let limit = MAX_GROUP_SIZE;
+  let bytes = 0;
+
+  for (const message of messages) {
+    limit = Math.min(limit, [MAX_GROUP_SIZE, 20][failures.get(message.seq) ?? 0] ?? 1);
+    bytes += message.bytes;
+    if (group.length > 0 && (group.length >= limit || bytes > MAX_GROUP_BYTES)) break;
+    group.push(message);
+  }
+  return group;
+}

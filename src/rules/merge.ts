@@ -1,0 +1,51 @@
+/** How a message's tags combine with a flight's stored content. */
+import type { ScheduleRecord, Tags } from '../sis/instructions.js';
+import {
+  type Content,
+  FLIGHT_TAGS,
+  type Item,
+  itemsOf,
+  type ListTag,
+  sortItems,
+  TAG_BY_NAME,
+  textOf,
+} from '../sis/tags.js';
+
+const OUTLASTING: readonly string[] = FLIGHT_TAGS.filter((tag) => tag.outlastsRecord).map((tag) => tag.name);
+
+function mergeKeyed(tag: ListTag, stored: readonly Item[], incoming: readonly Item[]): Item[] | null {
+  const byKey = new Map<string | undefined, Item>();
+
+  for (const item of [...stored, ...incoming]) {
+    const key = textOf(item, tag.fields[0].name);
+    if (tag.removedWithout && item[tag.removedWithout] === undefined) byKey.delete(key);
+    else byKey.set(key, item);
+  }
+  return byKey.size > 0 ? sortItems(tag, [...byKey.values()]) : null;
+}
+
+/** Sets the tags that came, clears the empty ones, and leaves the rest. */
+export function patched(stored: Content, tags: Tags): Content {
+  const content = { ...stored };
+
+  for (const [name, incoming] of Object.entries(tags)) {
+    const tag = TAG_BY_NAME.get(name);
+    const merges = tag?.shape === 'keyed' && Array.isArray(incoming);
+    const value = merges ? mergeKeyed(tag, itemsOf(stored, name), incoming) : incoming;
+
+    if (value === null) delete content[name];
+    else content[name] = value;
+  }
+  return content;
+}
+
+/** A schedule record is the whole flight, but for what it could not tell us. */
+export function replaced(stored: Content, record: ScheduleRecord): Content {
+  const kept: Content = {};
+
+  for (const name of [...OUTLASTING, ...Object.keys(record.unreadable)]) {
+    const value = stored[name];
+    if (value !== undefined && !(name in record.tags)) kept[name] = value;
+  }
+  return patched(kept, record.tags);
+}

@@ -1,0 +1,139 @@
+/** The life of a request to the AODB, as a state machine. `docs/requests.md` draws it. */
+
+export const REQUEST_STATES = ['queued', 'sent', 'answered', 'failed', 'timed_out', 'superseded'] as const;
+
+export type RequestState = (typeof REQUEST_STATES)[number];
+export type RequestType = 'RQFD' | 'RQRD';
+
+/** What we know of the request's row in the mailbox. */
+export type WriteState = 'writing' | 'written' | 'uncertain';
+
+/** Where things stood in the mailbox when a request went out. Times are by the mailbox's clock. */
+export interface Sending {
+  seqn: number;
+  xml: string;
+  /** Only a message after this one can be the answer. */
+  afterSeq: number;
+  /** Our row, if it was written, has a higher id than this. */
+  afterOutId: number;
+  deadline: number;
+}
+
+export interface AodbRequest {
+  id: number;
+  type: RequestType;
+  subtype: string;
+  state: RequestState;
+  /** Whether it holds its type's one slot. A superseded request holds it until the AODB has had its say. */
+  inFlight: boolean;
+  attempt: number;
+  notBefore: number;
+  sending: Sending | null;
+  write: WriteState | null;
+  /** The last message in the mailbox when we saw the deadline pass. */
+  deadlineSeq: number | null;
+  detail: string | null;
+  endedBySeq: number | null;
+}
+
+export type RequestEvent =
+  | { is: 'superseded' }
+  | { is: 'sending'; sending: Sending }
+  | { is: 'written' | 'uncertain' }
+  | { is: 'not-written'; detail: string }
+  | { is: 'overdue'; lastSeq: number }
+  | { is: 'answered'; seq: number }
+  | { is: 'failed'; seq: number; detail: string }
+  | { is: 'timed-out' };
+
+function ended(request: AodbRequest, state: RequestState, more: Partial<AodbRequest> = {}): AodbRequest {
+  return { ...request, ...more, inFlight: false, state: request.state === 'superseded' ? 'superseded' : state };
+}
+
+/** The request after an event. An event that does not fit its state leaves it as it is. */
+export function advance(request: AodbRequest, event: RequestEvent): AodbRequest {
+  if (event.is === 'superseded') {
+    return request.state === 'queued' || request.state === 'sent' ? { ...request, state: 'superseded' } : request;
+  }
+  if (event.is === 'sending') {
+    return request.state === 'queued'
+      ? { ...request, state: 'sent', inFlight: true, sending: event.sending, write: 'writing', detail: null }
+      : request;
+  }
+  if (!request.inFlight) return request;
+
+  switch (event.is) {
+    case 'written':
+    case 'uncertain':
+      return request.write === 'written' ? request : { ...request, write: event.is };
+    case 'not-written':
+      return ended(request, 'queued', { sending: null, write: null, deadlineSeq: null, detail: event.detail });
+    case 'overdue':
+      return request.deadlineSeq === null ? { ...request, deadlineSeq: event.lastSeq } : request;
+    case 'answered':
+      return ended(request, 'answered', { endedBySeq: event.seq, write: 'written' });
+    case 'failed':
+      return ended(request, 'failed', { endedBySeq: event.seq, detail: event.detail, write: 'written' });
+    case 'timed-out':
+      return ended(request, 'timed_out');
+  }
+}
+
+/** The oldest request that may go out now. While the AODB is silent, retries wait and others pass them. */
+export function nextToSend(
+  requests: readonly AodbRequest[],
+  type: RequestType,
+  now: number,
+  aodbIsSilent: boolean,
+): AodbRequest | undefined {
+  const ofType = requests.filter((request) => request.type === type).sort((a, b) => a.id - b.id);
+  if (ofType.some((request) => request.inFlight)) return undefined;
+
+  return ofType.find(
+    ({ state, notBefore, attempt }) => state === 'queued' && notBefore <= now && !(aodbIsSilent && attempt > 1),
+  );
+}
+
+/** The requests that a message could be replying to. What counts is when it reached the mailbox, not when we read it. */
+export function awaiting(requests: readonly AodbRequest[], seq: number, receivedAt: number | null): AodbRequest[] {
+  return requests.filter(
+    ({ inFlight, sending }) =>
+      inFlight && sending && seq > sending.afterSeq && (receivedAt === null || receivedAt <= sending.deadline),
+  );
+}
+
+export function answeredBy(open: readonly AodbRequest[], messageType: string): AodbRequest | undefined {
+  return open.find(({ type, subtype }) => (type === 'RQFD' ? 'SCHD' : subtype) === messageType);
+}
+
+export function refusedBy(
+  open: readonly AodbRequest[],
+  error: { seqn: string | undefined; type: string | undefined },
+): AodbRequest | undefined {
+  if (error.seqn !== undefined) return open.find(({ sending }) => sending?.seqn === Number(error.seqn));
+  if (error.type !== undefined) return open.find(({ type }) => type === error.type) ?? answeredBy(open, error.type);
+
+  return open.length === 1 ? open[0] : undefined;
+}
+
+export interface RetryPolicy {
+  attempts: number;
+  backoffMs: number;
+}
+
+/** The fresh request that follows one that timed out, while attempts remain. The pause doubles, up to 32 times. */
+export function retryOf(
+  request: AodbRequest,
+  policy: RetryPolicy,
+  now: number,
+): Pick<AodbRequest, 'type' | 'subtype' | 'attempt' | 'notBefore'> | undefined {
+  const { type, subtype, state, attempt } = request;
+  if (state !== 'timed_out' || attempt >= policy.attempts) return undefined;
+
+  return { type, subtype, attempt: attempt + 1, notBefore: now + policy.backoffMs * 2 ** Math.min(attempt - 1, 5) };
+}
+
+/** How alerts and logs name what was asked for. */
+export function topicOf({ type, subtype }: Pick<AodbRequest, 'type' | 'subtype'>): string {
+  return type === 'RQFD' ? 'schedule' : subtype;
+}

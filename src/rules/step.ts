@@ -1,0 +1,120 @@
+/** One message's effect on one flight, and how a message that runs late takes its true place. */
+import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord } from '../sis/instructions.js';
+import { textOf } from '../sis/tags.js';
+import { dayOf } from '../sis/time.js';
+import {
+  type Changes,
+  changesBetween,
+  type FlightState,
+  fingerprintOf,
+  isLive,
+  type Tombstone,
+  undo,
+} from './flight.js';
+import { patched, replaced } from './merge.js';
+
+/** What one message says about one flight. A snapshot that lacks the flight has no instruction for it. */
+export interface Step {
+  seq: number;
+  fromSnapshot: boolean;
+  instructions: readonly Instruction[];
+}
+
+/** A step that has run. `changes` undoes it. */
+export interface TakenStep extends Step {
+  changes: Changes | null;
+}
+
+export interface Circumstances {
+  tombstone: Tombstone | undefined;
+  provisionalFlights: boolean;
+}
+
+export type Refusal = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED';
+
+type State = FlightState | undefined;
+
+function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: Circumstances): State {
+  const content = replaced(state?.content ?? {}, record);
+  const repeatsArchived = !state && step.fromSnapshot && tombstone && tombstone.fingerprint === fingerprintOf(content);
+  if (repeatsArchived) return undefined;
+
+  const operatingDay = state?.operatingDay ?? tombstone?.operatingDay ?? dayOf(textOf(content, 'SODT') ?? '');
+  return { content, operatingDay, provisional: false, removedReason: null };
+}
+
+function provisionalFlight(flop: Flop, { provisionalFlights }: Circumstances): State {
+  const content = provisionalFlights && flop.kind === 'patch' ? identityOfFfid(flop.flid, flop.ffid) : undefined;
+
+  return content && { content, operatingDay: null, provisional: true, removedReason: null };
+}
+
+function afterFlop(stored: State, flop: Flop, circumstances: Circumstances): FlightState | Refusal {
+  if (flop.kind === 'unsupported') return 'UNSUPPORTED';
+  if (stored ? !isLive(stored) : circumstances.tombstone) return 'FLIGHT_REMOVED';
+
+  const state = stored ?? provisionalFlight(flop, circumstances);
+  if (!state) return 'UNKNOWN_FLIGHT';
+
+  return flop.kind === 'remove'
+    ? { ...state, removedReason: 'FDEL' }
+    : { ...state, content: patched(state.content, flop.tags) };
+}
+
+interface Stepped {
+  state: State;
+  /** Set when none of the step's instructions could be followed. */
+  refusal: Refusal | undefined;
+}
+
+function take(before: State, step: Step, circumstances: Circumstances): Stepped {
+  if (step.instructions.length === 0) {
+    return { state: before && isLive(before) ? { ...before, removedReason: 'ABSENT' } : before, refusal: undefined };
+  }
+
+  let state = before;
+  const refusals: Refusal[] = [];
+
+  for (const instruction of step.instructions) {
+    const result =
+      instruction.kind === 'record'
+        ? afterRecord(state, instruction, step, circumstances)
+        : afterFlop(state, instruction, circumstances);
+
+    if (typeof result === 'string') refusals.push(result);
+    else state = result;
+  }
+  return { state, refusal: refusals.length === step.instructions.length ? refusals[0] : undefined };
+}
+
+export interface Placed extends Stepped {
+  /** The step itself, then each later one as it ran again. */
+  taken: [TakenStep, ...TakenStep[]];
+}
+
+/**
+ * Takes a step at its place in id order. `later` holds the steps with higher ids that have already run, usually none.
+ * They are undone first and taken again afterwards, so the result is what an orderly arrival would have given. A
+ * replayed step's own first run is among them, and is only undone.
+ */
+export function placeStep(
+  current: State,
+  step: Step,
+  later: readonly TakenStep[],
+  circumstances: Circumstances,
+): Placed {
+  const rewound = later.reduceRight((state: State, { changes }) => undo(state, changes), current);
+  const own = take(rewound, step, circumstances);
+  const taken: Placed['taken'] = [{ ...step, changes: changesBetween(rewound, own.state) }];
+
+  let { state } = own;
+  for (const again of later.filter(({ seq }) => seq > step.seq)) {
+    const next = take(state, again, circumstances).state;
+    taken.push({ ...again, changes: changesBetween(state, next) });
+    state = next;
+  }
+
+  // Two things outrank the order: an operating day never changes once set, and a flight once seen is never unseen.
+  if (state && current?.operatingDay && later.length > 0) state = { ...state, operatingDay: current.operatingDay };
+  return { state: state ?? current, refusal: own.refusal, taken };
+}
