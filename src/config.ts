@@ -1,0 +1,223 @@
+/** Every setting, validated once. `docs/settings.md` describes them. */
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { IANAZone } from 'luxon';
+import { z } from 'zod';
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+/** Node's timers cannot wait longer than this. */
+const LONGEST_TIMER = 24 * DAY;
+
+const SECRET = /PASSWORD|TOKEN|KEY|WEBHOOK/;
+
+const text = z.string({ error: 'is required' });
+
+function url(...schemes: string[]): z.ZodString {
+  const fits = (value: string): boolean => {
+    const parsed = URL.parse(value);
+    return parsed !== null && parsed.hostname !== '' && schemes.includes(parsed.protocol.slice(0, -1));
+  };
+  return text.refine(fits, `must be a URL such as ${schemes[0]}://host, with any special character percent-encoded`);
+}
+
+function whole(least: number, most: number): z.ZodType<number, string> {
+  const fits = (value: string): boolean => /^\d+$/.test(value) && Number(value) >= least && Number(value) <= most;
+
+  return text.refine(fits, `must be a whole number from ${least} to ${most}`).transform(Number);
+}
+
+function oneOf<const T extends string>(...choices: [T, ...T[]]): z.ZodType<T, string> {
+  return text.toLowerCase().pipe(z.enum(choices, { error: `must be one of ${choices.join(', ')}` }));
+}
+
+function list(fits: (item: string) => boolean, expected: string): z.ZodType<string[], string> {
+  return text
+    .transform((value) => value.split(/[\s,]+/).filter(Boolean))
+    .refine((items) => items.length > 0 && items.every(fits), `must be ${expected}, separated by commas`);
+}
+
+function isNetwork(item: string): boolean {
+  const [, address = '', prefix = '0'] = /^([^/]+)(?:\/(\d+))?$/.exec(item) ?? [];
+
+  return isIP(address) > 0 && Number(prefix) <= (isIP(address) === 4 ? 32 : 128);
+}
+
+const interval = whole(10, LONGEST_TIMER);
+const age = whole(100, 3650 * DAY);
+const flag = z.stringbool({ error: 'must be true or false' });
+const table = text.regex(/^[\w$]{1,64}$/, 'must be a plain table name');
+const networks = list(isNetwork, 'networks such as 10.1.0.0/16');
+const tls = oneOf('verify', 'no-verify').optional();
+
+/** The setting names a file, and its value becomes the file's text. */
+const fileText = text
+  .transform((path, context) => {
+    try {
+      return readFileSync(path, 'utf8');
+    } catch {
+      context.addIssue({ code: 'custom', message: 'must name a readable file' });
+      return z.NEVER;
+    }
+  })
+  .optional();
+
+const FIELDS = {
+  MAILBOX_URL: url('mysql', 'mariadb').refine((value) => URL.parse(value)?.pathname.slice(1), 'must name a database'),
+  DATABASE_URL: url('postgres', 'postgresql'),
+  REDIS_URL: url('redis', 'rediss'),
+  KAFKA_BROKERS: list((item) => /^[\w.-]+:\d{1,5}$/.test(item), 'host:port pairs'),
+  AIRPORT_TZ: text.refine((value) => IANAZone.isValidZone(value), 'must be a time zone such as Asia/Shanghai'),
+  ELASTICSEARCH_URL: url('http', 'https').optional(),
+  NAMESPACE: text
+    .regex(/^[a-z0-9][a-z0-9._-]{0,63}$/i, 'must be letters, digits, dots, dashes or underscores')
+    .default(''),
+
+  HOST: text.default('127.0.0.1'),
+  PORT: whole(1, 65_535).default(3000),
+  ADMIN_PASSWORD: text.optional(),
+  API_TOKEN: text.optional(),
+  ALLOWED_CIDRS: networks.optional(),
+  ALLOWED_HOSTS: list((item) => /^[\w.-]+$/.test(item), 'host names').default([]),
+  TRUST_PROXY: z
+    .union([whole(0, 10), flag.transform(Number), networks], 'must be a number of proxies, or their networks')
+    .default(0),
+
+  MAILBOX_IN_TABLE: table.default('CMINMSGS'),
+  MAILBOX_OUT_TABLE: table.default('COUTMSGS'),
+  MAX_MESSAGE_BYTES: whole(1024, 64 * 2 ** 20).default(15 * 2 ** 20),
+  POLL_INTERVAL_MS: interval.default(40),
+  LATE_ROW_WINDOW_MS: interval.default(MINUTE),
+  PROVISIONAL_FLIGHTS: flag.default(false),
+
+  SCHD_INTERVAL_MS: interval.default(2 * SECOND),
+  KAFKA_PARTITIONS: whole(1, 1000).default(6),
+
+  REQUEST_TIMEOUT_MS: interval.default(2 * MINUTE),
+  REQUEST_ATTEMPTS: whole(1, 100).default(1),
+  REQUEST_BACKOFF_MS: interval.default(5 * SECOND),
+  AODB_SILENCE_MS: age.default(30 * MINUTE),
+
+  ARCHIVE_INTERVAL_MS: interval.default(10 * MINUTE),
+  ARCHIVE_AFTER_MS: age.default(DAY),
+  PRUNE_INTERVAL_MS: interval.default(10 * MINUTE),
+  MESSAGE_RETENTION_MS: age.default(14 * DAY),
+  LOG_RETENTION_MS: age.default(90 * DAY),
+
+  ALERT_AFTER_MS: interval.default(30 * SECOND),
+  ALERT_WEBHOOK_URL: url('https', 'http').optional(),
+  LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error').default('info'),
+  LOG_FORMAT: oneOf('json', 'pretty').optional(),
+
+  MAILBOX_TLS: tls,
+  MAILBOX_CA_FILE: fileText,
+  DATABASE_TLS: tls,
+  DATABASE_CA_FILE: fileText,
+  REDIS_TLS: tls,
+  REDIS_CA_FILE: fileText,
+  KAFKA_TLS: tls,
+  KAFKA_CA_FILE: fileText,
+  KAFKA_SASL_MECHANISM: oneOf('plain', 'scram-sha-256', 'scram-sha-512').optional(),
+  KAFKA_SASL_USERNAME: text.optional(),
+  KAFKA_SASL_PASSWORD: text.optional(),
+  ELASTICSEARCH_TLS: tls,
+  ELASTICSEARCH_CA_FILE: fileText,
+  ELASTICSEARCH_USERNAME: text.optional(),
+  ELASTICSEARCH_PASSWORD: text.optional(),
+  ELASTICSEARCH_API_KEY: text.optional(),
+  ELASTICSEARCH_FLAVOUR: oneOf('elasticsearch', 'opensearch').default('elasticsearch'),
+
+  MIN_WORKERS: whole(1, 100).default(1),
+  MAX_WORKERS: whole(1, 100).default(4),
+  BACKLOG_PER_WORKER: whole(1, 10_000_000).default(5000),
+  SCALE_DOWN_AFTER_MS: interval.default(5 * MINUTE),
+  HEROKU_APP: text.optional(),
+  HEROKU_API_TOKEN: text.optional(),
+  HEROKU_API_URL: url('https', 'http').default('https://api.heroku.com'),
+};
+
+export type Settings = z.infer<z.ZodObject<typeof FIELDS>>;
+export type SettingName = keyof Settings;
+
+export const SETTING_NAMES = Object.keys(FIELDS) as SettingName[];
+
+export class SettingsError extends Error {
+  constructor(readonly problems: string[]) {
+    super(`The settings are not valid:\n${problems.map((problem) => `  ${problem}`).join('\n')}`);
+  }
+}
+
+/** A value as an error may show it: never a secret, nor the credentials or parameters of a URL. */
+function shown(name: string, value: string): string {
+  if (SECRET.test(name)) return '(hidden)';
+
+  return JSON.stringify(value.replace(/^([a-z]+:\/\/)?.*@/is, '$1***@').replace(/[?;].*/s, '?***'));
+}
+
+const TOGETHER: SettingName[][] = [
+  ['KAFKA_SASL_MECHANISM', 'KAFKA_SASL_USERNAME', 'KAFKA_SASL_PASSWORD'],
+  ['ELASTICSEARCH_USERNAME', 'ELASTICSEARCH_PASSWORD'],
+  ['HEROKU_APP', 'HEROKU_API_TOKEN'],
+];
+
+function conflicts(settings: Partial<Settings>): string[] {
+  const { MIN_WORKERS = 1, MAX_WORKERS = 100, NAMESPACE = '', DATABASE_URL = '', ELASTICSEARCH_URL } = settings;
+  const problems = TOGETHER.filter((names) => new Set(names.map((name) => name in settings)).size > 1).map(
+    (names) => `${names.join(', ')}: set all of these, or none`,
+  );
+
+  if (MIN_WORKERS > MAX_WORKERS) problems.push(`MIN_WORKERS=${MIN_WORKERS} is above MAX_WORKERS=${MAX_WORKERS}`);
+  if (ELASTICSEARCH_URL && /[A-Z]/.test(NAMESPACE)) {
+    problems.push(`NAMESPACE="${NAMESPACE}" must be in lower case, as Elasticsearch requires of index names`);
+  }
+  if (ELASTICSEARCH_URL?.startsWith('http:') && (settings.ELASTICSEARCH_TLS || settings.ELASTICSEARCH_CA_FILE)) {
+    problems.push('ELASTICSEARCH_URL must start with https: when ELASTICSEARCH_TLS or ELASTICSEARCH_CA_FILE is set');
+  }
+  if (/[?&]ssl\w*=/.test(DATABASE_URL) && (settings.DATABASE_TLS || settings.DATABASE_CA_FILE)) {
+    problems.push('DATABASE_URL has ssl parameters, which would override DATABASE_TLS and DATABASE_CA_FILE: keep one');
+  }
+  return problems;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Reads the named settings, or all of them. An empty value counts as unset. */
+export function loadSettings<Name extends SettingName = SettingName>(
+  env: Environment,
+  names: readonly Name[] = SETTING_NAMES as Name[],
+): Pick<Settings, Name> {
+  const settings: Record<string, unknown> = {};
+  const problems: string[] = [];
+
+  for (const name of names) {
+    const value = env[name]?.trim() || undefined;
+    const result = FIELDS[name].safeParse(value);
+    const subject = value === undefined ? name : `${name}=${shown(name, value)}`;
+
+    if (!result.success) problems.push(`${subject} ${result.error.issues[0]?.message}`);
+    else if (result.data !== undefined) settings[name] = result.data;
+  }
+
+  if (problems.length === 0) problems.push(...conflicts(settings));
+  if (problems.length > 0) throw new SettingsError(problems);
+
+  return settings as Pick<Settings, Name>;
+}
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+}
+
+/** Beyond loopback, nothing may be left open. */
+export function checkExposure({ HOST, ADMIN_PASSWORD, ALLOWED_CIDRS, API_TOKEN }: Settings): void {
+  const missing = [!ADMIN_PASSWORD && 'ADMIN_PASSWORD', !ALLOWED_CIDRS && !API_TOKEN && 'ALLOWED_CIDRS or API_TOKEN'];
+
+  if (!isLoopback(HOST) && missing.some(Boolean)) {
+    throw new SettingsError(
+      missing.filter(Boolean).map((names) => `HOST="${HOST}" is not loopback, so it needs ${names}`),
+    );
+  }
+}

@@ -1,0 +1,187 @@
+/** The flight history in Elasticsearch. */
+import { Client, type ClientOptions, type estypes, Transport } from '@elastic/elasticsearch';
+import type { PastFlight, PastVersion } from '../rules/archive.js';
+import { within } from './failure.js';
+import type { TlsOptions } from './tls.js';
+
+const REQUEST_TIMEOUT_MS = 15_000;
+
+/** Elasticsearch pages no further than this. */
+export const MAX_RESULTS = 10_000;
+
+const KEYWORD = { type: 'keyword', ignore_above: 256 } as const;
+const DATE = { type: 'date' } as const;
+
+/** Every other field is stored but not indexed, so no tag can exhaust the field limit or fail a write. */
+const MAPPINGS: estypes.MappingTypeMapping = {
+  dynamic: false,
+  properties: {
+    ...Object.fromEntries(
+      ['FLID', 'FLNO', 'ALCD', 'MVIN', 'RENO', 'TRML', 'STND', 'MAID'].map((tag) => [tag, KEYWORD]),
+    ),
+    ...Object.fromEntries(
+      ['scheduledAt', 'estimatedAt', 'actualAt', 'updatedAt', 'archivedAt'].map((name) => [name, DATE]),
+    ),
+    operatingDay: { type: 'date', format: 'strict_date' },
+    removedReason: KEYWORD,
+    version: { type: 'integer' },
+    GTDT: { properties: { GATE: KEYWORD } },
+    PSDT: { properties: { PSST: KEYWORD } },
+    codeshares: { properties: { FLID: KEYWORD, FLNO: KEYWORD } },
+  },
+};
+
+export interface HistoryOptions {
+  url: string;
+  tls: TlsOptions | undefined;
+  auth: ClientOptions['auth'];
+  flavour: 'elasticsearch' | 'opensearch';
+  namespace: string;
+  timeZone: string;
+}
+
+export interface HistoryQuery {
+  flightNumber?: string;
+  flid?: string;
+  from?: string;
+  to?: string;
+  page: number;
+  size: number;
+}
+
+/** For each document id: null if the server confirmed it, else why not. */
+export type Confirmations = Map<string, string | null>;
+
+/** OpenSearch refuses the client's own media types, and lacks the header by which the client knows Elasticsearch. */
+class PlainTransport extends Transport {
+  constructor({ productCheck, vendoredHeaders, ...options }: ConstructorParameters<typeof Transport>[0]) {
+    super(options);
+  }
+}
+
+const ask = <T>(call: Promise<T>): Promise<T> => within('elasticsearch', REQUEST_TIMEOUT_MS + 1000, call);
+
+const failureOf = (item: estypes.BulkResponseItem | undefined): string =>
+  `${item?.status ?? 'no answer'} ${item?.error?.type ?? ''} ${item?.error?.reason ?? ''}`.trim();
+
+export class History {
+  readonly #client: Client;
+  readonly #index: string;
+  readonly #timeZone: string;
+
+  constructor({ url, tls, auth, flavour, namespace, timeZone }: HistoryOptions) {
+    this.#index = `${namespace}flight_hts`;
+    this.#timeZone = timeZone;
+    this.#client = new Client({
+      node: url,
+      tls,
+      auth,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+      maxRetries: 0,
+      ...(flavour === 'opensearch' && { Transport: PlainTransport }),
+    });
+  }
+
+  indexExists(): Promise<boolean> {
+    return ask(this.#client.indices.exists({ index: this.#index }, { requestTimeout: 4000 }));
+  }
+
+  async ensureIndex(): Promise<void> {
+    if (await this.indexExists()) return;
+
+    const settings = { auto_expand_replicas: '0-1' };
+    await ask(this.#client.indices.create({ index: this.#index, mappings: MAPPINGS, settings }));
+  }
+
+  async write(flights: readonly PastVersion[]): Promise<Confirmations> {
+    const operations = flights.flatMap(({ id, version, document }) => [
+      { index: { _id: id, version, version_type: 'external' } },
+      document,
+    ]);
+    const { items } = await ask(this.#client.bulk({ index: this.#index, operations }));
+    const byId = new Map(items.map(({ index }) => [index?._id, index]));
+
+    // A conflict should mean that an earlier, uncertain write landed. A flight is deleted on this word, so we look.
+    const stored = await this.#versionsOf(flights.map(({ id }) => id).filter((id) => byId.get(id)?.status === 409));
+
+    return new Map(
+      flights.map(({ id, version }) => {
+        const status = byId.get(id)?.status;
+        const isThere = status === 200 || status === 201 || (stored.get(id) ?? 0) >= version;
+        return [id, isThere ? null : failureOf(byId.get(id))];
+      }),
+    );
+  }
+
+  async #versionsOf(ids: string[]): Promise<Map<string, number>> {
+    if (ids.length === 0) return new Map();
+    const { docs } = await ask(this.#client.mget({ index: this.#index, ids, _source: false }));
+
+    return new Map(docs.map((doc) => [doc._id, ('found' in doc && doc.found && doc._version) || 0]));
+  }
+
+  /** Takes back documents whose flights turned out not to be finished. A newer version of one stays. */
+  async withdraw(documents: readonly Omit<PastVersion, 'document'>[]): Promise<Confirmations> {
+    const operations = documents.map(({ id, version }) => ({
+      delete: { _id: id, version, version_type: 'external_gte' as const },
+    }));
+    const { items } = await ask(this.#client.bulk({ index: this.#index, operations }));
+    const byId = new Map(items.map((item) => [item.delete?._id, item.delete]));
+
+    return new Map(
+      documents.map(({ id }) => [
+        id,
+        [200, 404, 409].includes(byId.get(id)?.status ?? 0) ? null : failureOf(byId.get(id)),
+      ]),
+    );
+  }
+
+  /** The caller's text only ever goes into term queries, which have no syntax. */
+  async search({
+    flightNumber,
+    flid,
+    from,
+    to,
+    page,
+    size,
+  }: HistoryQuery): Promise<{ total: number; flights: PastFlight[] }> {
+    const filter: estypes.QueryDslQueryContainer[] = [];
+    if (flightNumber) filter.push({ term: { FLNO: { value: flightNumber, case_insensitive: true } } });
+    if (flid) filter.push({ term: { FLID: flid } });
+    if (from ?? to) filter.push(this.#inDays(from, to));
+
+    const { hits } = await ask(
+      this.#client.search<PastFlight>({
+        index: this.#index,
+        ignore_unavailable: true,
+        allow_partial_search_results: false,
+        query: { bool: { filter } },
+        sort: [
+          { scheduledAt: { order: 'desc', unmapped_type: 'date' } },
+          { FLID: { order: 'asc', unmapped_type: 'keyword' } },
+        ],
+        from: (page - 1) * size,
+        size,
+        track_total_hits: true,
+      }),
+    );
+    const total = typeof hits.total === 'object' ? hits.total.value : (hits.total ?? 0);
+
+    return { total, flights: hits.hits.flatMap((hit) => hit._source ?? []) };
+  }
+
+  /** A provisional flight has no operating day, and counts on the day of its scheduled time. */
+  #inDays(from: string | undefined, to: string | undefined): estypes.QueryDslQueryContainer {
+    const scheduled = { gte: from && `${from}||/d`, lte: to && `${to}||/d`, time_zone: this.#timeZone };
+    const provisional = {
+      must_not: { exists: { field: 'operatingDay' } },
+      filter: { range: { scheduledAt: scheduled } },
+    };
+
+    return { bool: { should: [{ range: { operatingDay: { gte: from, lte: to } } }, { bool: provisional }] } };
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+}

@@ -1,0 +1,56 @@
+/** Alerts: one open row for each kind, written by the monitor alone. */
+import { and, desc, eq, isNull, sql } from 'drizzle-orm';
+import { ALERTS, type AlertKind } from '../../rules/alerts.js';
+import { asJson, type Db, rowsOf } from './connection.js';
+import { alert } from './schema/operations.js';
+
+export type AlertRow = typeof alert.$inferSelect;
+
+const LAPSES = Object.entries(ALERTS).flatMap(([kind, rule]) =>
+  'lapsesAfterMs' in rule ? { kind, ms: rule.lapsesAfterMs } : [],
+);
+
+/** For each kind that has causes standing: the latest, and how many more there are. Lapsed causes are dropped. */
+export async function reportedCauses(db: Db): Promise<Map<AlertKind, string>> {
+  const rows = await rowsOf<{ kind: AlertKind; detail: string; count: number }>(
+    db,
+    sql`with lapsed as (
+          delete from alert_cause where ctid = any(array(
+            select c.ctid from alert_cause c join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
+            where raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
+        )
+        select kind, count(*), (array_agg(detail order by raised_at desc, subject))[1] as detail from alert_cause group by kind`,
+  );
+  return new Map(
+    rows.map(({ kind, detail, count }) => [kind, count > 1 ? `${detail} (and ${count - 1} more)` : detail]),
+  );
+}
+
+export function openAlerts(db: Db): Promise<AlertRow[]> {
+  return db.select().from(alert).where(isNull(alert.resolvedAt)).orderBy(desc(alert.id));
+}
+
+/** False if one of that kind is open already. */
+export async function openAlert(db: Db, row: typeof alert.$inferInsert): Promise<boolean> {
+  return (await db.insert(alert).values(row).onConflictDoNothing()).rowCount === 1;
+}
+
+export async function resolveAlert(db: Db, id: number): Promise<boolean> {
+  const open = and(eq(alert.id, id), isNull(alert.resolvedAt));
+
+  return (await db.update(alert).set({ resolvedAt: sql`now()` }).where(open)).rowCount === 1;
+}
+
+export async function updateAlert(
+  db: Db,
+  id: number,
+  values: Partial<Pick<AlertRow, 'detail' | 'onsetSent' | 'recoverySent'>>,
+): Promise<void> {
+  await db.update(alert).set(values).where(eq(alert.id, id));
+}
+
+export function unannouncedAlerts(db: Db): Promise<AlertRow[]> {
+  const due = sql`not ${alert.onsetSent} or (${alert.resolvedAt} is not null and not ${alert.recoverySent})`;
+
+  return db.select().from(alert).where(due).orderBy(alert.id).limit(100);
+}

@@ -1,0 +1,38 @@
+/** The causes of alerts that messages and jobs report, and the fields that we could not map. */
+import { type SQL, sql } from 'drizzle-orm';
+import type { CauseChanges } from '../../rules/alerts.js';
+import type { Effects } from '../../rules/effects.js';
+import { asJson, type Db, texts } from './connection.js';
+
+export async function saveCauses(db: Db, causes: CauseChanges): Promise<void> {
+  const [cleared, raised] = [causes.cleared(), causes.raised()];
+
+  if (causes.clearedKinds.size > 0) {
+    await db.execute(sql`delete from alert_cause where kind = any(${texts(causes.clearedKinds)})`);
+  }
+  if (cleared.length > 0) {
+    await db.execute(sql`
+      delete from alert_cause
+      where (kind, subject) in (select kind, subject from json_populate_recordset(null::alert_cause, ${asJson(cleared)}))`);
+  }
+  if (raised.length > 0) {
+    await db.execute(sql`
+      insert into alert_cause (kind, subject, detail)
+      select kind, subject, left(detail, 1000) from json_populate_recordset(null::alert_cause, ${asJson(raised)})
+      on conflict (kind, subject) do update set detail = excluded.detail, raised_at = now()`);
+  }
+}
+
+/** Rows are locked in the order of their paths, since every worker may be counting the same ones. */
+export function unmappedWrite(fields: Effects['unmapped']): SQL | undefined {
+  if (fields.length === 0) return undefined;
+
+  return sql`
+    insert into unmapped_field (path, count, sample, last_seq)
+    select path, sum(count), (array_agg(sample order by seq desc))[1], max(seq)
+    from json_to_recordset(${asJson(fields)}) as f(path text, count int, sample text, seq bigint)
+    group by path order by path
+    on conflict (path) do update
+    set count = unmapped_field.count + excluded.count, sample = excluded.sample, last_seq = excluded.last_seq,
+        last_seen_at = now()`;
+}

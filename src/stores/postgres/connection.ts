@@ -1,0 +1,137 @@
+import { fileURLToPath } from 'node:url';
+import { type SQL, sql } from 'drizzle-orm';
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
+import { migrate } from 'drizzle-orm/node-postgres/migrator';
+import pg from 'pg';
+import { Outage, within } from '../failure.js';
+import type { TlsOptions } from '../tls.js';
+
+/** The pool, or one transaction. */
+export type Db = NodePgDatabase;
+
+export const MIGRATIONS_FOLDER: string = fileURLToPath(new URL('../../../drizzle', import.meta.url));
+
+const CONNECT_TIMEOUT_MS = 3000;
+const STATEMENT_TIMEOUT_MS = 20_000;
+
+/** The server ends a transaction that is silent for this long, so a frozen process loses its locks. */
+const SILENCE_LIMIT_MS = 8000;
+
+/** The first key of our advisory locks. The second is a lane's bucket, or zero. */
+export const LOCKS = { migration: 7301, gate: 7302, lane: 7303, requests: 7304 } as const;
+
+const ignore = (): void => {};
+
+export class Postgres {
+  readonly db: Db;
+  readonly #pool: pg.Pool;
+  readonly #address: pg.ClientConfig;
+
+  constructor(url: string, tls: TlsOptions | undefined) {
+    // Our bigints are mailbox ids and counts. The poller refuses an id that a number cannot hold.
+    pg.types.setTypeParser(pg.types.builtins.INT8, Number);
+
+    this.#address = {
+      connectionString: url,
+      ssl: tls,
+      application_name: 'msgexchange',
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
+    };
+    this.#pool = new pg.Pool({
+      ...this.#address,
+      max: 10,
+      idleTimeoutMillis: 60_000,
+      statement_timeout: STATEMENT_TIMEOUT_MS,
+      query_timeout: STATEMENT_TIMEOUT_MS + 1000,
+      idle_in_transaction_session_timeout: SILENCE_LIMIT_MS,
+      options: '-c jit=off -c timezone=UTC -c datestyle=ISO',
+    });
+
+    // A broken connection fails its next query. Without listeners, it would end the process instead.
+    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+    this.db = drizzle(this.#pool);
+  }
+
+  /** Drizzle's own transactions leak a pool slot when BEGIN fails, so the client is checked out here. */
+  async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    const client = await within('postgres', CONNECT_TIMEOUT_MS * 2, this.#pool.connect());
+    const tx = drizzle(client);
+    const heartbeat = setInterval(() => void client.query('select 1').catch(ignore), SILENCE_LIMIT_MS / 4);
+
+    try {
+      await tx.execute(sql`begin isolation level read committed`);
+      const result = await work(tx);
+
+      // After a failed heartbeat, the server answers COMMIT with ROLLBACK and no error.
+      const { command } = await tx.execute(sql`commit`);
+      if (command !== 'COMMIT') throw new Outage('postgres', 'the transaction was rolled back');
+
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    } finally {
+      clearInterval(heartbeat);
+    }
+  }
+
+  async ping(): Promise<void> {
+    await within('postgres', CONNECT_TIMEOUT_MS, this.db.execute(sql`select 1`));
+  }
+
+  /** Safe to run from several processes at once. Migrations may be long, so only the connection has a deadline. */
+  async migrate(): Promise<void> {
+    const client = new pg.Client(this.#address).on('error', ignore);
+
+    try {
+      await within('postgres', CONNECT_TIMEOUT_MS * 2, client.connect());
+      const db = drizzle(client);
+      await db.execute(sql`select pg_advisory_lock(${LOCKS.migration}, 0)`);
+      await migrate(db, { migrationsFolder: MIGRATIONS_FOLDER });
+    } finally {
+      void client.end().catch(ignore);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+}
+
+export async function rowsOf<Row>(db: Db, query: SQL): Promise<Row[]> {
+  return (await db.execute(query)).rows as Row[];
+}
+
+/** For a query that always gives one row. */
+export async function rowOf<Row>(db: Db, query: SQL): Promise<Row> {
+  const [row] = await rowsOf<Row>(db, query);
+  if (!row) throw new Error('a query gave no row');
+  return row;
+}
+
+/** One parameter for a whole array, however long it is. */
+export const texts = (values: Iterable<string>): SQL => sql`${sql.param([...values])}::text[]`;
+export const bigints = (values: Iterable<number>): SQL => sql`${sql.param([...values])}::bigint[]`;
+export const asJson = (value: unknown): SQL => sql`${JSON.stringify(value)}::json`;
+
+export const milliseconds = (count: number): SQL => sql`(${count}::float8 * interval '1 millisecond')`;
+export const epochMs = (instant: SQL): SQL => sql`(extract(epoch from ${instant}) * 1000)::bigint`;
+
+/** How long ago something was, in milliseconds; null for null. */
+export const ageMs = (instant: SQL): SQL => epochMs(sql`(now() - ${instant})`);
+
+/** Runs writes as one statement. They must touch different rows, since none sees the others' work. */
+export async function together(db: Db, writes: readonly (SQL | undefined)[]): Promise<void> {
+  const steps = writes
+    .filter((write) => write !== undefined)
+    .map((write, at) => sql`${sql.raw(`w${at}`)} as (${write})`);
+
+  if (steps.length > 0) await db.execute(sql`with ${sql.join(steps, sql`, `)} select`);
+}
+
+/** Large sets go a page to a statement. Between statements, the process can answer other calls. */
+export function pagesOf<T>(all: readonly T[], size = 1000): T[][] {
+  return Array.from({ length: Math.ceil(all.length / size) }, (_, page) => all.slice(page * size, (page + 1) * size));
+}

@@ -1,0 +1,119 @@
+/** The poller's place in the mailbox, and the recording of new rows. */
+import { desc, sql } from 'drizzle-orm';
+import type { Lane } from '../../rules/lanes.js';
+import { asJson, bigints, type Db, milliseconds, rowsOf } from './connection.js';
+import { mailboxCursor } from './schema/pipeline.js';
+
+export type Cursor = typeof mailboxCursor.$inferSelect;
+
+export const CURRENT_GENERATION = sql`(select max(generation) from mailbox_cursor)`;
+
+export async function loadCursor(db: Db): Promise<Cursor> {
+  const [cursor] = await db.select().from(mailboxCursor).orderBy(desc(mailboxCursor.generation)).limit(1);
+  if (!cursor) throw new Error('MAILBOX_CURSOR is empty: the database was not made by `msgexchange migrate`');
+
+  return cursor;
+}
+
+export interface NewEntry {
+  seq: number;
+  mailboxId: number;
+  digest: string;
+  bytes: number;
+  truncated: boolean;
+  type: string;
+  subtype: string;
+  lane: Lane;
+  receivedAt: number | null;
+  /** How long it had been in the mailbox when we read it. */
+  waitedMs: number;
+  raw: Buffer;
+}
+
+export type CursorMove = Pick<Cursor, 'head' | 'horizon'> & {
+  /** Set when the poll only passed over old, processed rows. */
+  floor?: number;
+};
+
+/**
+ * Records rows and moves the head, in one statement. Known rows are left alone and the head never goes back, so a
+ * poller that lost its lease without noticing does no harm. Returns false, having written nothing, after a reset.
+ */
+export async function recordEntries(
+  db: Db,
+  from: Cursor,
+  to: CursorMove,
+  entries: readonly NewEntry[],
+): Promise<boolean> {
+  let offset = 1;
+  const rows = entries.map(({ raw, ...entry }) => {
+    offset += raw.length;
+    return { ...entry, start: offset - raw.length, length: raw.length };
+  });
+
+  const moved = await rowsOf(
+    db,
+    sql`
+      with moved as (
+        update mailbox_cursor
+        set head = greatest(head, ${to.head}), horizon = greatest(horizon, ${to.horizon}),
+            floor = greatest(floor, ${to.floor ?? 0}), next_floor = greatest(next_floor, ${to.floor ?? 0}),
+            last_row_at = case when ${entries.length > 0} then now() else last_row_at end
+        where generation = ${from.generation} and generation = ${CURRENT_GENERATION}
+        returning 1
+      ), entry as (
+        select e.* from moved, json_to_recordset(${asJson(rows)}) as e(
+          seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
+          "receivedAt" float8, "waitedMs" float8, start int, length int)
+      ), state as (
+        insert into proc_state (seq, mailbox_id, digest, bytes, truncated, type, subtype, lane, received_at, waiting_since)
+        select seq, "mailboxId", digest, bytes, truncated, type, subtype, lane, to_timestamp("receivedAt" / 1000),
+               now() - "waitedMs" * interval '1 millisecond'
+        from entry on conflict do nothing
+      ), body as (
+        insert into proc_text (seq, raw)
+        select seq, substring(${Buffer.concat(entries.map((entry) => entry.raw))}::bytea from start for length)
+        from entry on conflict do nothing
+      )
+      select 1 from moved`,
+  );
+  return moved.length > 0;
+}
+
+/** Once a window has passed, the floor moves to where the head was a window ago. */
+export async function trailFloor(db: Db, windowMs: number): Promise<void> {
+  await db.execute(sql`
+    update mailbox_cursor set floor = next_floor, next_floor = head, floor_moved_at = now()
+    where generation = ${CURRENT_GENERATION} and floor_moved_at < now() - ${milliseconds(windowMs)}`);
+}
+
+export interface KnownRow {
+  seq: number;
+  digest: string;
+  isWrittenBack: boolean;
+}
+
+export async function knownRows(db: Db, seqs: readonly number[]): Promise<Map<number, KnownRow>> {
+  const rows = await rowsOf<KnownRow>(
+    db,
+    sql`select seq, digest, written_back_at is not null as "isWrittenBack" from proc_state where seq = any(${bigints(seqs)})`,
+  );
+  return new Map(rows.map((row) => [row.seq, row]));
+}
+
+/** Starts reading the mailbox afresh from `firstId`, after everything that the ledger holds. */
+export async function startGeneration(tx: Db, firstId: number, lastId: number): Promise<void> {
+  await tx.execute(sql`select from mailbox_cursor for update`);
+  const { generation, base, head, prunedSeq } = await loadCursor(tx);
+  const before = firstId - 1;
+
+  await tx.insert(mailboxCursor).values({
+    generation: generation + 1,
+    base: base + head,
+    head: before,
+    floor: before,
+    nextFloor: before,
+    rereadThrough: lastId,
+    prunedSeq,
+  });
+}

@@ -1,0 +1,82 @@
+/** The work that follows a commit: the projection, then the write-back and the `schd` batch. */
+import { lt, sql } from 'drizzle-orm';
+import { bigints, type Db, milliseconds, rowOf, rowsOf, texts } from './connection.js';
+import { projectionDue, schdDue } from './schema/pipeline.js';
+
+/** Every commit below this one shows in Redis, so its messages are complete. */
+export const FIRST_UNPROJECTED = sql`(select coalesce(min(commit_id), 9223372036854775807) from projection_due)`;
+
+export interface Due {
+  commitId: number;
+  flids: string[];
+}
+
+/** Gives the transaction its commit id, and notes the flights that Redis and `schd` will have to show. */
+export async function openCommit(tx: Db, flids: readonly string[]): Promise<number> {
+  const { id } = await rowOf<{ id: number }>(
+    tx,
+    sql`with due as (insert into projection_due (flids) values (${texts(flids)}) returning commit_id, flids),
+             batch as (insert into schd_due (commit_id, flids) select commit_id, flids from due where flids <> '{}')
+        select commit_id as id from due`,
+  );
+  return id;
+}
+
+export function unprojected(db: Db, olderThanMs: number): Promise<Due[]> {
+  const old = lt(projectionDue.createdAt, sql`now() - ${milliseconds(olderThanMs)} + interval '1 ms'`);
+
+  return db.select().from(projectionDue).where(old).orderBy(projectionDue.commitId).limit(500);
+}
+
+/** It does not wait for the disk: if it is lost, the projection is only written again. */
+export async function markProjected(db: Db, commitIds: readonly number[]): Promise<void> {
+  await db.execute(sql`
+    delete from projection_due using set_config('synchronous_commit', 'off', true) where commit_id = any(${bigints(commitIds)})`);
+}
+
+export function dueOnSchd(db: Db, afterCommitId: number, limit: number): Promise<Due[]> {
+  const ready = sql`${schdDue.commitId} > ${afterCommitId} and ${schdDue.commitId} < ${FIRST_UNPROJECTED}`;
+
+  return db.select().from(schdDue).where(ready).orderBy(schdDue.commitId).limit(limit);
+}
+
+/** The flights that the broker refused stay due, in the oldest of the rows. */
+export async function markSentOnSchd(db: Db, commitIds: readonly number[], refused: readonly string[]): Promise<void> {
+  const kept = refused.length > 0 ? commitIds.slice(0, 1) : [];
+
+  await db.execute(sql`
+    with kept as (update schd_due set flids = ${texts(refused)} where commit_id = any(${bigints(kept)}))
+    delete from schd_due where commit_id = any(${bigints(commitIds.slice(kept.length))})`);
+}
+
+export interface Unmarked {
+  seq: number;
+  mailboxId: number;
+  digest: string;
+}
+
+/** Complete messages whose mailbox rows are still to be marked. */
+export function unmarked(db: Db, afterSeq: number, limit: number): Promise<Unmarked[]> {
+  return rowsOf(
+    db,
+    sql`select seq, mailbox_id as "mailboxId", digest from proc_state
+        where state <> 'pending' and written_back_at is null and seq > ${afterSeq} and commit_id < ${FIRST_UNPROJECTED}
+        order by seq limit ${limit}`,
+  );
+}
+
+/** It does not wait for the disk: if it is lost, the write-back is only tried again. */
+export async function markWrittenBack(db: Db, seqs: readonly number[]): Promise<void> {
+  await db.execute(sql`
+    update proc_state set written_back_at = now() from set_config('synchronous_commit', 'off', true)
+    where seq = any(${bigints(seqs)})`);
+}
+
+/** For rows that were seen unprocessed after we had written them back. */
+export async function writeBackAgain(db: Db, seqs: readonly number[], seenMsAgo: number): Promise<number> {
+  const { rowCount } = await db.execute(sql`
+    update proc_state set written_back_at = null
+    where seq = any(${bigints(seqs)}) and written_back_at < now() - ${milliseconds(seenMsAgo)}`);
+
+  return rowCount ?? 0;
+}

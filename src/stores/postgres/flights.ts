@@ -1,0 +1,130 @@
+/** Reads and writes flights, a set at a time. */
+import { getTableColumns, getTableName, is, type SQL, sql } from 'drizzle-orm';
+import { PgTable } from 'drizzle-orm/pg-core';
+import type { FlightChange } from '../../rules/board.js';
+import { type Flight, sameValue, type Tombstone } from '../../rules/flight.js';
+import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
+import { asJson, type Db, pagesOf, rowsOf, texts, together } from './connection.js';
+import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
+import * as schema from './schema/flights.js';
+
+const LIST_TABLES: readonly string[] = [...new Set(LIST_TAGS.map((tag) => tag.table))];
+const LIST_BY_NAME: ReadonlyMap<unknown, ListTag> = new Map(LIST_TAGS.map((tag) => [tag.name, tag]));
+
+const ROWS_OF_CHOSEN: SQL = sql.raw(
+  ['flight_schd', ...LIST_TABLES]
+    .map(
+      (table) =>
+        `select json_strip_nulls(to_json(t)) as row from ${table} t where flid = any((select flids from chosen)::text[])`,
+    )
+    .join(' union all '),
+);
+
+/** One statement, so that a reader without locks still sees each flight, and each family, at one moment. */
+async function load(db: Db, chosenFlids: SQL): Promise<Flight[]> {
+  const found = await rowsOf<{ row: Row }>(db, sql`with chosen as (select ${chosenFlids} as flids) ${ROWS_OF_CHOSEN}`);
+  const rows = found.map(({ row }) => row);
+  const flights = new Map<unknown, Flight>();
+
+  for (const row of rows) if (!row.list) flights.set(row.flid, fromFlightRow(row as FlightRow));
+  for (const row of rows) {
+    const [tag, content] = [LIST_BY_NAME.get(row.list), flights.get(row.flid)?.content];
+    if (!tag || !content) continue;
+
+    content[tag.name] ??= [];
+    itemsOf(content, tag.name)[Number(row.position)] = fromItemRow(tag, row);
+  }
+  return [...flights.values()];
+}
+
+/** These flights, as far as they exist, and their live codeshares. */
+export async function loadFamilies(db: Db, flids: Iterable<string>): Promise<Flight[]> {
+  const flights = new Map<string, Flight>();
+
+  for (const page of pagesOf([...flids])) {
+    const codeshares = sql`array(select flid from flight_schd where maid = any(${texts(page)}) and removed_reason is null)`;
+    for (const flight of await load(db, sql`${texts(page)} || ${codeshares}`)) flights.set(flight.flid, flight);
+  }
+  return [...flights.values()];
+}
+
+export async function allFlids(db: Db): Promise<string[]> {
+  const rows = await db.select({ flid: schema.flightSchd.flid }).from(schema.flightSchd);
+
+  return rows.map((row) => row.flid);
+}
+
+/** The master of each of these flights that is a codeshare. */
+export async function mastersOf(db: Db, flids: Iterable<string>): Promise<Map<string, string>> {
+  const rows = await rowsOf<{ flid: string; maid: string }>(
+    db,
+    sql`select flid, maid from flight_schd where flid = any(${texts(flids)}) and maid is not null`,
+  );
+  return new Map(rows.map(({ flid, maid }) => [flid, maid]));
+}
+
+export async function loadTombstones(db: Db, flids: readonly string[]): Promise<Tombstone[]> {
+  const { flightTombstone } = schema;
+
+  return flids.length === 0
+    ? []
+    : db
+        .select()
+        .from(flightTombstone)
+        .where(sql`${flightTombstone.flid} = any(${texts(flids)})`);
+}
+
+/** For each table: the `set` clause that overwrites every column but the key. */
+const OVERWRITE: ReadonlyMap<string, string> = new Map(
+  Object.values(schema)
+    .filter((table) => is(table, PgTable))
+    .map((table) => {
+      const names = Object.values(getTableColumns(table)).map((column: { name: string }) => column.name);
+      const values = names.filter((name) => !['flid', 'list', 'position'].includes(name));
+      return [getTableName(table), values.map((name) => `"${name}" = excluded."${name}"`).join(', ')];
+    }),
+);
+
+function upsert(table: string, key: string, rows: readonly Row[]): SQL {
+  const name = sql.raw(table);
+
+  return sql`
+    insert into ${name} select * from json_populate_recordset(null::${name}, ${asJson(rows)})
+    on conflict (${sql.raw(key)}) do update set ${sql.raw(OVERWRITE.get(table) ?? '')}`;
+}
+
+/** Overwrites a changed list's items in place and cuts off its tail. The two touch different rows. */
+function listWrites(tag: ListTag, changes: readonly FlightChange[]): SQL[] {
+  const rows: Row[] = [];
+  const shortened: { flid: string; length: number }[] = [];
+
+  for (const { before, after } of changes) {
+    if (sameValue(before?.content[tag.name], after.content[tag.name])) continue;
+
+    const items = itemsOf(after.content, tag.name);
+    for (const row of toItemRows(tag, after.flid, items)) rows.push(row);
+    if (items.length < itemsOf(before?.content, tag.name).length)
+      shortened.push({ flid: after.flid, length: items.length });
+  }
+
+  const cut = sql`
+    delete from ${sql.raw(tag.table)} t using json_to_recordset(${asJson(shortened)}) as s(flid text, length int)
+    where t.flid = s.flid and t.list = ${tag.name} and t.position >= s.length`;
+
+  return [
+    ...(rows.length > 0 ? [upsert(tag.table, 'flid, list, position', rows)] : []),
+    ...(shortened.length > 0 ? [cut] : []),
+  ];
+}
+
+export async function saveFlights(tx: Db, changes: readonly FlightChange[]): Promise<void> {
+  for (const page of pagesOf(changes)) {
+    const flights = upsert(
+      'flight_schd',
+      'flid',
+      page.map(({ after }) => toFlightRow(after)),
+    );
+
+    await together(tx, [flights, ...LIST_TAGS.flatMap((tag) => listWrites(tag, page))]);
+  }
+}

@@ -1,0 +1,78 @@
+/** Leases in `PIPELINE_LOCK`. They run on the database's clock, and a frozen holder loses its own. */
+import { randomUUID } from 'node:crypto';
+import { sql } from 'drizzle-orm';
+import { within } from '../failure.js';
+import { ageMs, type Db, milliseconds, rowsOf } from './connection.js';
+
+export const LEASE_MS = 6000;
+
+export class Lease {
+  readonly #holder: string = randomUUID();
+  #validUntil = 0;
+  #refused = false;
+
+  constructor(
+    private readonly db: Db,
+    private readonly name: string,
+  ) {}
+
+  /** Counted from before we asked, so it ends here no later than it does for the others. */
+  get held(): boolean {
+    return performance.now() < this.#validUntil;
+  }
+
+  /** Whether someone else held it when the database last answered. */
+  get heldElsewhere(): boolean {
+    return this.#refused;
+  }
+
+  /** Takes the lease if it is free, or extends our own. */
+  async renew(): Promise<boolean> {
+    const asked = performance.now();
+    const taking = this.db.execute(sql`
+      insert into pipeline_lock (name, holder, expires_at)
+      values (${this.name}, ${this.#holder}, now() + ${milliseconds(LEASE_MS)})
+      on conflict (name) do update set holder = excluded.holder, expires_at = excluded.expires_at
+      where pipeline_lock.holder = excluded.holder or pipeline_lock.expires_at <= now()`);
+
+    this.#refused = (await within('postgres', LEASE_MS / 2, taking)).rowCount === 0;
+    this.#validUntil = this.#refused ? 0 : asked + LEASE_MS;
+    return this.held;
+  }
+
+  async release(finished = false): Promise<void> {
+    this.#validUntil = 0;
+    await this.db.execute(sql`
+      update pipeline_lock set expires_at = now() - interval '1 second', finished_at = case when ${finished} then now() else finished_at end
+      where name = ${this.name} and holder = ${this.#holder}`);
+  }
+}
+
+/** Runs the work unless another process is at it. The work should stop when `lease.held` turns false. */
+export async function alone<T>(db: Db, name: string, work: (lease: Lease) => Promise<T>): Promise<T | undefined> {
+  const lease = new Lease(db, name);
+  if (!(await lease.renew())) return undefined;
+
+  let renewal: Promise<unknown> = Promise.resolve();
+  const renewing = setInterval(() => (renewal = lease.renew().catch(() => {})), LEASE_MS / 4);
+  let finished = false;
+
+  try {
+    const result = await work(lease);
+    finished = true;
+    return result;
+  } finally {
+    clearInterval(renewing);
+    await renewal;
+    await lease.release(finished);
+  }
+}
+
+/** For each lease, how long ago its work last ran to its end. Zero while it is held. */
+export async function idleTimes(db: Db): Promise<Map<string, number>> {
+  const rows = await rowsOf<{ name: string; idle: number }>(
+    db,
+    sql`select name, case when expires_at > now() then 0 else ${ageMs(sql`finished_at`)} end as idle from pipeline_lock`,
+  );
+  return new Map(rows.map(({ name, idle }) => [name, idle]));
+}

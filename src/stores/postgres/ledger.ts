@@ -1,0 +1,115 @@
+/** The ledger as workers use it: what is pending, its text, and how it ended. */
+import { type SQL, sql } from 'drizzle-orm';
+import type { Lane, Waiting } from '../../rules/lanes.js';
+import type { MessageState, Outcome } from '../../rules/outcome.js';
+import { asJson, bigints, type Db, epochMs, milliseconds, pagesOf, rowOf, rowsOf } from './connection.js';
+
+/** All that a job carries. */
+export interface Ticket {
+  seq: number;
+  mailboxId: number;
+  type: string;
+  subtype: string;
+  lane: Lane;
+  replays: number;
+}
+
+export const TICKET_COLUMNS = sql`seq, mailbox_id as "mailboxId", type, subtype, lane, replays`;
+
+export interface Entry extends Ticket {
+  bytes: number;
+  truncated: boolean;
+  receivedAt: number | null;
+  waitingSince: number;
+  raw: Buffer;
+}
+
+export interface Ending {
+  seq: number;
+  state: MessageState;
+  code?: string | null;
+  detail?: string | null;
+}
+
+export function oldestPending(db: Db, throughSeq: number, limit: number): Promise<Waiting[]> {
+  return rowsOf(
+    db,
+    sql`select seq, lane, bytes from proc_state where state = 'pending' and seq <= ${throughSeq} order by seq limit ${limit}`,
+  );
+}
+
+export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
+  const { count } = await rowOf<{ count: number }>(
+    db,
+    sql`select count(*) from proc_state where state = 'pending' and waiting_since < now() - ${milliseconds(olderThanMs)} + interval '1 ms'`,
+  );
+  return count;
+}
+
+export function pendingTickets(db: Db, limit: number): Promise<Ticket[]> {
+  return rowsOf(db, sql`select ${TICKET_COLUMNS} from proc_state where state = 'pending' order by seq limit ${limit}`);
+}
+
+async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Promise<Entry[]> {
+  const entries: Entry[] = [];
+
+  for (const page of pagesOf(seqs)) {
+    const found = await rowsOf<Entry>(
+      db,
+      sql`select ${TICKET_COLUMNS}, bytes, truncated, (select raw from proc_text t where t.seq = s.seq),
+                 ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
+          from proc_state s where seq = any(${bigints(page)}) and ${condition}`,
+    );
+    entries.push(...found);
+  }
+  return entries.sort((a, b) => a.seq - b.seq);
+}
+
+export const entriesOf = (db: Db, seqs: readonly number[]): Promise<Entry[]> => loadEntries(db, seqs, sql`true`);
+
+export const stillPending = (db: Db, seqs: readonly number[]): Promise<Entry[]> =>
+  loadEntries(db, seqs, sql`state = 'pending'`);
+
+/** How these messages ended, leaving out those still pending. One that the ledger lacks has nothing left to do. */
+export function endingsOf(db: Db, seqs: readonly number[]): Promise<Ending[]> {
+  return rowsOf(
+    db,
+    sql`select seq, coalesce(state, 'unchanged') as state, code, detail
+        from unnest(${bigints(seqs)}) as seq left join proc_state using (seq) where state is distinct from 'pending'`,
+  );
+}
+
+/** The messages of a lane, after this one, whose content was applied. */
+export async function appliedAfter(db: Db, lane: string, seq: number): Promise<number[]> {
+  const rows = await rowsOf<{ seq: number }>(
+    db,
+    sql`select seq from proc_state where lane = ${lane} and seq > ${seq} and state in ('applied', 'unchanged')`,
+  );
+  return rows.map((row) => row.seq);
+}
+
+export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>, commitId: number): SQL {
+  const rows = [...outcomes].map(([seq, outcome]) => ({ seq, ...outcome }));
+
+  return sql`
+    update proc_state p
+    set state = o.state, code = o.code, detail = o.detail, commit_id = ${commitId}, finished_at = clock_timestamp()
+    from json_to_recordset(${asJson(rows)}) as o(seq bigint, state text, code text, detail text)
+    where p.seq = o.seq and p.seq = any(${bigints(outcomes.keys())})`;
+}
+
+export async function markRevived(tx: Db, seqs: ReadonlySet<number>): Promise<void> {
+  if (seqs.size === 0) return;
+
+  await tx.execute(sql`
+    update proc_state set state = 'applied', code = null, detail = null
+    where seq = any(${bigints(seqs)}) and state in ('skipped', 'unchanged')`);
+}
+
+/** Those of the lanes that have a message pending, or that a pending barrier may touch. */
+export async function busyLanes(db: Db, lanes: readonly string[]): Promise<Set<string>> {
+  const rows = await rowsOf<{ lane: Lane }>(db, sql`select distinct lane from proc_state where state = 'pending'`);
+  const busy = new Set(rows.map((row) => row.lane));
+
+  return new Set(lanes.filter((lane) => busy.has(lane) || busy.has(null)));
+}

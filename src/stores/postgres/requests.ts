@@ -1,0 +1,93 @@
+/** `REQ_TRACK`. Every change happens under one lock, taken by `lockOpenRequests`. */
+import { desc, eq, sql } from 'drizzle-orm';
+import { type AodbRequest, advance, type RequestEvent } from '../../rules/request.js';
+import { type Db, LOCKS, rowOf } from './connection.js';
+import { reqTrack } from './schema/aodb.js';
+
+export type RequestRow = typeof reqTrack.$inferSelect;
+
+export type NewRequest = Pick<AodbRequest, 'type' | 'subtype'> & Partial<Pick<AodbRequest, 'attempt' | 'notBefore'>>;
+
+function fromRow({
+  seqn,
+  xml,
+  afterSeq,
+  afterOutId,
+  deadline,
+  notBefore,
+  createdAt,
+  updatedAt,
+  ...row
+}: RequestRow): AodbRequest {
+  const isOut = seqn !== null && xml !== null && afterSeq !== null && afterOutId !== null && deadline !== null;
+  const sending = isOut ? { seqn, xml, afterSeq, afterOutId, deadline: deadline.getTime() } : null;
+
+  return { ...row, sending, notBefore: notBefore.getTime() };
+}
+
+export async function openRequests(db: Db): Promise<AodbRequest[]> {
+  const rows = await db.select().from(reqTrack).where(sql`${reqTrack.inFlight} or ${reqTrack.state} = 'queued'`);
+
+  return rows.map(fromRow);
+}
+
+export async function lockOpenRequests(tx: Db): Promise<AodbRequest[]> {
+  await tx.execute(sql`select pg_advisory_xact_lock(${LOCKS.requests}, 0)`);
+
+  return openRequests(tx);
+}
+
+export async function saveRequest(tx: Db, { id, sending, notBefore, ...request }: AodbRequest): Promise<void> {
+  const unsent = { seqn: null, xml: null, afterSeq: null, afterOutId: null, deadline: null };
+  const sent = sending && { ...sending, deadline: new Date(sending.deadline) };
+
+  await tx
+    .update(reqTrack)
+    .set({ ...request, ...(sent ?? unsent), updatedAt: sql`now()` })
+    .where(eq(reqTrack.id, id));
+}
+
+/** Returns the request as the event left it, or undefined if the event did not fit. */
+export async function advanceRequest(tx: Db, id: number, event: RequestEvent): Promise<AodbRequest | undefined> {
+  const before = (await lockOpenRequests(tx)).find((request) => request.id === id);
+  const after = before && advance(before, event);
+  if (!after || after === before) return undefined;
+
+  await saveRequest(tx, after);
+  return after;
+}
+
+/** Registers a request, superseding older ones for the same thing. */
+export async function addRequest(tx: Db, { notBefore, ...request }: NewRequest): Promise<number> {
+  for (const older of await lockOpenRequests(tx)) {
+    const isSame = older.type === request.type && older.subtype === request.subtype;
+    if (isSame) await saveRequest(tx, advance(older, { is: 'superseded' }));
+  }
+
+  const [added] = await tx
+    .insert(reqTrack)
+    .values({ ...request, notBefore: new Date(notBefore ?? 0) })
+    .returning({ id: reqTrack.id });
+
+  return added?.id ?? 0;
+}
+
+export async function nextSeqn(db: Db): Promise<number> {
+  return (await rowOf<{ seqn: number }>(db, sql`select nextval('request_seqn') as seqn`)).seqn;
+}
+
+export async function findRequest(db: Db, id: number): Promise<RequestRow | undefined> {
+  return (await db.select().from(reqTrack).where(eq(reqTrack.id, id)))[0];
+}
+
+export function recentRequests(db: Db): Promise<RequestRow[]> {
+  return db.select().from(reqTrack).orderBy(desc(reqTrack.id)).limit(200);
+}
+
+/** The retry that followed a request's timeout. */
+export async function findRetry(db: Db, { id, type, subtype, attempt }: RequestRow): Promise<RequestRow | undefined> {
+  const follows = sql`${reqTrack.id} > ${id} and ${reqTrack.type} = ${type} and ${reqTrack.subtype} = ${subtype}`;
+  const [next] = await db.select().from(reqTrack).where(follows).orderBy(reqTrack.id).limit(1);
+
+  return next?.attempt === attempt + 1 ? next : undefined;
+}

@@ -1,0 +1,125 @@
+/** The flights. Their columns come from the tag table. */
+import { sql } from 'drizzle-orm';
+import {
+  boolean,
+  date,
+  index,
+  integer,
+  json,
+  numeric,
+  type PgColumnBuilderBase,
+  type PgTable,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+} from 'drizzle-orm/pg-core';
+import type { Changes, RemovedReason } from '../../../rules/flight.js';
+import { type Field, INCIDENT_TAGS, LIST_TAGS, VALUE_TAGS } from '../../../sis/tags.js';
+import { columnName } from '../flight-rows.js';
+import { big, instant } from './columns.js';
+
+function column(field: Field, name: string): PgColumnBuilderBase {
+  if (field.kind === 'integer') return integer(name);
+  if (field.kind === 'decimal') return numeric(name);
+
+  // The airport's wall-clock time, as the AODB sent it, so that a change of daylight saving alters nothing.
+  return field.kind === 'time' ? timestamp(name, { mode: 'string' }) : text(name);
+}
+
+function columnsOf(fields: readonly Field[], prefix?: string): Record<string, PgColumnBuilderBase> {
+  return Object.fromEntries(
+    fields.map((field) => [columnName(field, prefix), column(field, columnName(field, prefix))]),
+  );
+}
+
+export const flightSchd = pgTable(
+  'flight_schd',
+  {
+    ...columnsOf(VALUE_TAGS),
+    ...Object.fromEntries(INCIDENT_TAGS.flatMap((tag) => Object.entries(columnsOf(tag.fields, tag.name)))),
+    flid: text('flid').primaryKey(),
+    maid: text('maid'),
+    spelling: json('spelling'),
+    version: integer('version').notNull(),
+    operatingDay: date('operating_day'),
+    provisional: boolean('provisional').notNull(),
+    removedReason: text('removed_reason').$type<RemovedReason>(),
+    updatedAt: instant('updated_at').notNull(),
+  },
+  (table) => [index('flight_schd_codeshares').on(table.maid).where(sql`${table.maid} is not null`)],
+);
+
+/** `list` is the tag, since two lists share the route table. `position` is the item's place in the sorted list. */
+function listTable(name: string): PgTable {
+  const tag = LIST_TAGS.find((each) => each.table === name);
+  if (!tag) throw new Error(`no list is kept in ${name}`);
+
+  return pgTable(
+    name,
+    {
+      flid: text('flid')
+        .notNull()
+        .references(() => flightSchd.flid, { onDelete: 'cascade' }),
+      list: text('list').notNull(),
+      position: integer('position').notNull(),
+      ...columnsOf(tag.fields),
+      ...(tag.repeated && { [tag.repeated.name.toLowerCase()]: json(tag.repeated.name.toLowerCase()) }),
+      spelling: json('spelling'),
+    },
+    (table) => [primaryKey({ columns: [table.flid, table.list, table.position] })],
+  );
+}
+
+export const flightGate = listTable('flight_gate');
+export const flightStand = listTable('flight_stand');
+export const flightCounter = listTable('flight_counter');
+export const flightCarousel = listTable('flight_carousel');
+export const flightChute = listTable('flight_chute');
+export const flightChock = listTable('flight_chock');
+export const flightAirbridge = listTable('flight_airbridge');
+export const flightRoutePoint = listTable('flight_route_point');
+export const flightDelay = listTable('flight_delay');
+export const flightService = listTable('flight_service');
+export const flightVip = listTable('flight_vip');
+export const flightDoor = listTable('flight_door');
+export const flightTractor = listTable('flight_tractor');
+export const flightPush = listTable('flight_push');
+
+/** Which flights each message named, and what it changed. `json` and not `jsonb`, since the order of keys matters. */
+export const flightTrail = pgTable(
+  'flight_trail',
+  {
+    seq: big('seq').notNull(),
+    flid: text('flid').notNull(),
+    changes: json('changes').$type<Changes>(),
+    version: integer('version'),
+  },
+  (table) => [primaryKey({ columns: [table.seq, table.flid] }), index('flight_trail_by_flight').on(table.flid)],
+);
+
+export const flightTombstone = pgTable('flight_tombstone', {
+  flid: text('flid').primaryKey(),
+  version: integer('version').notNull(),
+  operatingDay: date('operating_day'),
+  fingerprint: text('fingerprint').notNull(),
+  seq: big('seq').notNull(),
+  wasLive: boolean('was_live').notNull(),
+});
+
+/** A flight whose history document may exist while the flight is still here. */
+export const archiveClaim = pgTable('archive_claim', {
+  documentId: text('document_id').primaryKey(),
+  flid: text('flid').notNull(),
+  version: integer('version').notNull(),
+  tries: integer('tries').notNull().default(1),
+});
+
+export const schdSnapLog = pgTable('schd_snap_log', {
+  seq: big('seq').primaryKey(),
+  flights: integer('flights').notNull(),
+  created: integer('created').notNull(),
+  changed: integer('changed').notNull(),
+  removed: integer('removed').notNull(),
+  appliedAt: instant('applied_at').notNull().defaultNow(),
+});

@@ -1,0 +1,75 @@
+/** What operators look at. */
+import { sql } from 'drizzle-orm';
+import {
+  bigserial,
+  boolean,
+  doublePrecision,
+  integer,
+  pgTable,
+  primaryKey,
+  text,
+  uniqueIndex,
+} from 'drizzle-orm/pg-core';
+import type { AlertKind } from '../../../rules/alerts.js';
+import { big, instant } from './columns.js';
+
+export const unmappedField = pgTable('unmapped_field', {
+  path: text('path').primaryKey(),
+  count: big('count').notNull(),
+  sample: text('sample').notNull(),
+  lastSeq: big('last_seq').notNull(),
+  firstSeenAt: instant('first_seen_at').notNull().defaultNow(),
+  lastSeenAt: instant('last_seen_at').notNull().defaultNow(),
+});
+
+/** Causes that messages and jobs reported. The monitor turns them, and what it sees itself, into alerts. */
+export const alertCause = pgTable(
+  'alert_cause',
+  {
+    kind: text('kind').$type<AlertKind>().notNull(),
+    subject: text('subject').notNull(),
+    detail: text('detail').notNull(),
+    raisedAt: instant('raised_at').notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.kind, table.subject] })],
+);
+
+export const alert = pgTable(
+  'alert',
+  {
+    id: bigserial('id', { mode: 'number' }).primaryKey(),
+    kind: text('kind').$type<AlertKind>().notNull(),
+    detail: text('detail').notNull(),
+    openedAt: instant('opened_at').notNull().defaultNow(),
+    resolvedAt: instant('resolved_at'),
+    onsetSent: boolean('onset_sent').notNull().default(false),
+    recoverySent: boolean('recovery_sent').notNull().default(false),
+  },
+  (table) => [uniqueIndex('alert_one_open').on(table.kind).where(sql`${table.resolvedAt} is null`)],
+);
+
+export const operatorAction = pgTable('operator_action', {
+  id: bigserial('id', { mode: 'number' }).primaryKey(),
+  actor: text('actor').notNull(),
+  action: text('action').notNull(),
+  detail: text('detail').notNull(),
+  at: instant('at').notNull().defaultNow(),
+});
+
+/** Totals since installation. They live here so that metrics are right with any number of processes. */
+export const counter = pgTable(
+  'counter',
+  {
+    name: text('name').notNull(),
+    label: text('label').notNull(),
+    value: doublePrecision('value').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.name, table.label] })],
+);
+
+/** Messages finished in each ten seconds of the last hour, for the console's chart. */
+export const throughput = pgTable('throughput', {
+  at: instant('at').primaryKey(),
+  messages: integer('messages').notNull(),
+  delaySum: doublePrecision('delay_sum').notNull(),
+});

@@ -1,0 +1,123 @@
+/** The ledger, and the work that follows a commit. */
+import { sql } from 'drizzle-orm';
+import { bigserial, boolean, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import type { MessageState } from '../../../rules/outcome.js';
+import { big, bytea, instant } from './columns.js';
+
+/** How far we have read. There is one row for each life of the mailbox, and the last is the current one. */
+export const mailboxCursor = pgTable('mailbox_cursor', {
+  generation: integer('generation').primaryKey(),
+  /** A message's `seq` is its mailbox id plus this, so the order goes on across a reset. */
+  base: big('base').notNull().default(0),
+  /** The highest id that the poll has passed. */
+  head: big('head').notNull().default(0),
+  /** Rows that commit late are looked for above this id. It trails the head by one to two windows. */
+  floor: big('floor').notNull().default(0),
+  nextFloor: big('next_floor').notNull().default(0),
+  floorMovedAt: instant('floor_moved_at').notNull().defaultNow(),
+  /** An unknown row at or below this id cannot be a late one: it is from before our time, or its neighbours are pruned. */
+  horizon: big('horizon'),
+  /** After a reset, rows up to this id are read even if they are marked as processed. */
+  rereadThrough: big('reread_through').notNull().default(0),
+  prunedSeq: big('pruned_seq').notNull().default(0),
+  lastRowAt: instant('last_row_at').notNull().defaultNow(),
+});
+
+export const procState = pgTable(
+  'proc_state',
+  {
+    seq: big('seq').primaryKey(),
+    mailboxId: big('mailbox_id').notNull(),
+    /** Of the text, computed by the mailbox server. It tells a repeat from a reused id. */
+    digest: text('digest').notNull(),
+    bytes: integer('bytes').notNull(),
+    /** It was too large, and `proc_text` has only its start. */
+    truncated: boolean('truncated').notNull(),
+    type: text('type').notNull(),
+    subtype: text('subtype').notNull(),
+    /** Null for a barrier. */
+    lane: text('lane'),
+    state: text('state').$type<MessageState>().notNull().default('pending'),
+    code: text('code'),
+    detail: text('detail'),
+    replays: integer('replays').notNull().default(0),
+    dismissed: boolean('dismissed').notNull().default(false),
+    commitId: big('commit_id'),
+    /** By the mailbox's clock. All other times are by ours. */
+    receivedAt: instant('received_at'),
+    /** When it began to wait: on reaching the mailbox, or on its last replay. */
+    waitingSince: instant('waiting_since').notNull(),
+    finishedAt: instant('finished_at'),
+    writtenBackAt: instant('written_back_at'),
+  },
+  (table) => [
+    index('proc_state_pending').on(table.seq).where(sql`${table.state} = 'pending'`),
+    index('proc_state_unmarked')
+      .on(table.seq)
+      .where(sql`${table.state} <> 'pending' and ${table.writtenBackAt} is null`),
+    index('proc_state_refused').on(table.state, table.seq).where(sql`${table.state} in ('dead', 'skipped')`),
+    index('proc_state_by_lane').on(table.lane),
+  ],
+);
+
+/** Apart from `proc_state`, so that a change of state does not copy the text. `bytea`, because `text` refuses NUL. */
+export const procText = pgTable('proc_text', {
+  seq: big('seq').primaryKey(),
+  raw: bytea('raw').notNull(),
+});
+
+/** A group that a worker took up. A commit deletes the row, so one that stays is a failure or a crash. */
+export const procAttempt = pgTable('proc_attempt', {
+  id: uuid('id').primaryKey(),
+  seqs: big('seqs').array().notNull(),
+  error: text('error'),
+  startedAt: instant('started_at').notNull().defaultNow(),
+});
+
+/** A commit that Redis does not show yet. Its messages are complete once it and all earlier ones are gone. */
+export const projectionDue = pgTable('projection_due', {
+  commitId: bigserial('commit_id', { mode: 'number' }).primaryKey(),
+  flids: text('flids').array().notNull(),
+  createdAt: instant('created_at').notNull().defaultNow(),
+});
+
+/** The flights that a commit changed, until they have gone out on `schd`. */
+export const schdDue = pgTable('schd_due', {
+  commitId: big('commit_id').primaryKey(),
+  flids: text('flids').array().notNull(),
+  createdAt: instant('created_at').notNull().defaultNow(),
+});
+
+/** The outbox of the `msg` topic. For one key, ids rise with versions, since both are given under the flight's lock. */
+export const msgEvent = pgTable(
+  'msg_event',
+  {
+    id: bigserial('id', { mode: 'number' }).primaryKey(),
+    eventId: uuid('event_id').notNull(),
+    commitId: big('commit_id').notNull(),
+    seq: big('seq'),
+    key: text('key').notNull(),
+    change: text('change').notNull(),
+    version: integer('version'),
+    /** Dropped once it is sent. */
+    payload: text('payload'),
+    createdAt: instant('created_at').notNull().defaultNow(),
+    sentAt: instant('sent_at'),
+    error: text('error'),
+    retryAt: instant('retry_at'),
+  },
+  (table) => [
+    index('msg_event_unsent').on(table.id).where(sql`${table.sentAt} is null`),
+    index('msg_event_parked').on(table.key).where(sql`${table.retryAt} is not null`),
+    index('msg_event_by_key').on(table.key),
+  ],
+);
+
+/** Leases: the poller's leadership, and one for each repeatable job. */
+export const pipelineLock = pgTable('pipeline_lock', {
+  name: text('name').primaryKey(),
+  holder: uuid('holder').notNull(),
+  expiresAt: instant('expires_at').notNull(),
+  /** When the holder's work last ran to its end. */
+  finishedAt: instant('finished_at').notNull().defaultNow(),
+});

@@ -1,0 +1,55 @@
+/** The trail of what each message did to each flight, and the log of snapshots. */
+import { type SQL, sql } from 'drizzle-orm';
+import type { SnapshotSummary, TrailEntry } from '../../rules/effects.js';
+import { asJson, type Db, rowOf, rowsOf, texts } from './connection.js';
+
+export interface Landmarks {
+  lastSnapshotSeq: number;
+  prunedSeq: number;
+  /** The highest message that has named any flight. */
+  lastTrailSeq: number;
+}
+
+export function loadLandmarks(db: Db): Promise<Landmarks> {
+  return rowOf(
+    db,
+    sql`select (select coalesce(max(seq), 0) from schd_snap_log) as "lastSnapshotSeq",
+               (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
+               (select coalesce(max(seq), 0) from flight_trail) as "lastTrailSeq"`,
+  );
+}
+
+/** In id order. With no flights given, for all flights. */
+export function trailAfter(db: Db, seq: number, flids: Iterable<string> | undefined): Promise<TrailEntry[]> {
+  const ofFlights = flids ? sql`flid = any(${texts(flids)})` : sql`true`;
+
+  return rowsOf(
+    db,
+    sql`select seq, flid, changes, version from flight_trail where seq > ${seq} and ${ofFlights} order by seq`,
+  );
+}
+
+/** A message that runs again behind a late one gets new changes, and keeps the version that first published it. */
+export function trailWrite(entries: readonly TrailEntry[]): SQL {
+  return sql`
+    insert into flight_trail select * from json_populate_recordset(null::flight_trail, ${asJson(entries)})
+    on conflict (seq, flid) do update
+    set changes = excluded.changes, version = coalesce(flight_trail.version, excluded.version)`;
+}
+
+export function snapshotWrite(snapshots: readonly SnapshotSummary[]): SQL | undefined {
+  if (snapshots.length === 0) return undefined;
+
+  return sql`
+    insert into schd_snap_log (seq, flights, created, changed, removed)
+    select seq, flights, created, changed, removed from json_populate_recordset(null::schd_snap_log, ${asJson(snapshots)})`;
+}
+
+export async function flightsNamedBy(db: Db, seq: number): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid from flight_trail where seq = ${seq} order by flid limit 100`,
+  );
+
+  return rows.map((row) => row.flid);
+}

@@ -1,0 +1,149 @@
+/**
+ * The Redis hash `flightInfo`. Two more keys guard it:
+ *
+ * - `flightInfo:versions` holds the highest version written for each flight, removed ones included, so that a slow
+ *   writer neither overwrites a newer document nor brings a flight back.
+ * - `flightInfo:state` says that the hash is whole. It names the server's run, so it does not survive a restart from
+ *   a dump, and an epoch, which each rebuild changes. A writer must have seen the epoch before it read PostgreSQL.
+ */
+import { randomUUID } from 'node:crypto';
+import type { Redis } from 'ioredis';
+import type { Showing } from '../rules/board.js';
+import { Outage } from './failure.js';
+import { onRedis } from './redis.js';
+
+const WRITE_TIMEOUT_MS = 5000;
+
+const PRELUDE = `
+  local flights, versions, state, newFlights, newVersions = unpack(KEYS)
+  local function run() return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') end
+  local function whole()
+    local s = redis.call('HMGET', state, 'run', 'count')
+    return s[1] == run() and tonumber(s[2]) == redis.call('HLEN', flights)
+  end
+  local function write(flights, versions)
+    for i = 2, #ARGV, 3 do
+      local flid, version, document = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+      if tonumber(version) > tonumber(redis.call('HGET', versions, flid) or 0) then
+        redis.call('HSET', versions, flid, version)
+        if document == '' then redis.call('HDEL', flights, flid) else redis.call('HSET', flights, flid, document) end
+      end
+    end
+  end
+  local function building() return redis.call('HGET', state, 'building') == ARGV[1] .. run() end
+`;
+
+const SCRIPTS = {
+  status: `if whole() then return redis.call('HMGET', state, 'epoch', 'revision', 'building') end`,
+  show: `
+    if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
+    write(flights, versions)
+    redis.call('HSET', state, 'count', redis.call('HLEN', flights))
+    return redis.call('HINCRBY', state, 'revision', 1)`,
+  begin: `
+    redis.call('UNLINK', newFlights, newVersions)
+    redis.call('HDEL', state, 'epoch')
+    return redis.call('HSET', state, 'building', ARGV[1] .. run())`,
+  fill: `
+    if not building() then return 0 end
+    write(newFlights, newVersions)
+    return 1`,
+  swap: `
+    if not building() then return 0 end
+    redis.call('UNLINK', flights, versions, state)
+    if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
+    if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
+    return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'revision', 0, 'count', redis.call('HLEN', flights))`,
+} as const;
+
+export interface ProjectionStatus {
+  /** Null during a rebuild, when the old hash is still read but no longer written. */
+  epoch: string | null;
+  /** Differs whenever the content may. */
+  revision: string;
+}
+
+type StatusReply = [epoch: string | null, revision: string, building: string | null] | null;
+
+function statusOf(reply: unknown): ProjectionStatus | undefined {
+  const [epoch, revision, building] = (reply as StatusReply) ?? [];
+
+  return revision === undefined ? undefined : { epoch: epoch ?? null, revision: `${epoch ?? building}-${revision}` };
+}
+
+export class ProjectionNotWhole extends Outage {
+  constructor() {
+    super('redis', 'the projection is being rebuilt');
+  }
+}
+
+export class Projection {
+  readonly #hash: string;
+  readonly #keys: string[];
+
+  constructor(
+    private readonly redis: Redis,
+    namespace: string,
+  ) {
+    this.#hash = `${namespace}flightInfo`;
+    this.#keys = ['', ':versions', ':state', ':new', ':new:versions'].map((suffix) => this.#hash + suffix);
+  }
+
+  #call(script: keyof typeof SCRIPTS): [string, number, ...string[]] {
+    return [PRELUDE + SCRIPTS[script], this.#keys.length, ...this.#keys];
+  }
+
+  async #write(script: keyof typeof SCRIPTS, token: string, showings: readonly Showing[] = []): Promise<boolean> {
+    const values = showings.flatMap(({ flid, version, document }) => [flid, version, document ?? '']);
+
+    return (await onRedis(this.redis.call('EVAL', [...this.#call(script), token, ...values]), WRITE_TIMEOUT_MS)) !== 0;
+  }
+
+  /** Undefined unless the hash is whole. */
+  async status(): Promise<ProjectionStatus | undefined> {
+    return statusOf(await onRedis(this.redis.eval(...this.#call('status'))));
+  }
+
+  /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
+  show(epoch: string, showings: readonly Showing[]): Promise<boolean> {
+    return this.#write('show', epoch, showings);
+  }
+
+  /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
+  async rebuild(pages: () => AsyncIterable<Showing[]>): Promise<boolean> {
+    const epoch = randomUUID();
+    await this.#write('begin', epoch);
+
+    for await (const page of pages()) if (!(await this.#write('fill', epoch, page))) return false;
+    return this.#write('swap', epoch);
+  }
+
+  /** How many flights have a version here, archived ones included. */
+  versionCount(): Promise<number> {
+    return onRedis(this.redis.hlen(`${this.#hash}:versions`));
+  }
+
+  /** Runs a read and the check that the hash is whole as one step. */
+  async #read<Reply>(command: string[]): Promise<{ revision: string; reply: Reply }> {
+    const replies = await onRedis(this.redis.multi([['eval', ...this.#call('status')], command]).exec());
+    const failure = replies?.find(([error]) => error)?.[0];
+    if (failure) throw new Outage('redis', failure);
+
+    const status = statusOf(replies?.[0]?.[1]);
+    if (!status) throw new ProjectionNotWhole();
+
+    return { revision: status.revision, reply: replies?.[1]?.[1] as Reply };
+  }
+
+  /** Every document, by `FLID`. */
+  async readAll(): Promise<{ revision: string; documents: Map<string, string> }> {
+    const { revision, reply } = await this.#read<Record<string, string>>(['hgetall', this.#hash]);
+
+    return { revision, documents: new Map(Object.entries(reply)) };
+  }
+
+  /** The documents of these flights, in the same order, with null for each that is not shown. */
+  async read(flids: readonly string[]): Promise<(string | null)[]> {
+    return (await this.#read<(string | null)[]>(['hmget', this.#hash, ...flids])).reply;
+  }
+}

@@ -1,0 +1,62 @@
+import { Redis } from 'ioredis';
+import { Outage, within } from './failure.js';
+import type { TlsOptions } from './tls.js';
+
+export const REDIS_TIMEOUT_MS = 2000;
+
+/** A connection that owes an answer and stays silent for this long is dropped and made again. */
+const SILENCE_LIMIT_MS = 15_000;
+
+export interface RedisAddress {
+  url: string;
+  tls: TlsOptions | undefined;
+}
+
+/** While Redis is away, a command either fails or waits for it. BullMQ needs the second: one failure can disable a queue. */
+export function connectRedis({ url, tls }: RedisAddress, whileAway: 'fail' | 'wait'): Redis {
+  return new Redis(url, {
+    ...(tls && { tls }),
+    connectTimeout: 3000,
+    socketTimeout: SILENCE_LIMIT_MS,
+    keepAlive: 10_000,
+    retryStrategy: () => 500,
+    maxRetriesPerRequest: whileAway === 'fail' ? 0 : null,
+  }).on('error', () => {});
+}
+
+export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): Promise<T> {
+  const explained = call.catch((error: unknown) => {
+    throw error instanceof Error && error.name === 'MaxRetriesPerRequestError'
+      ? new Outage('redis', 'cannot connect')
+      : error;
+  });
+  return within('redis', milliseconds, explained);
+}
+
+/** Tells the poller, in whichever process it runs, that messages are complete. A lost call only costs a timer's wait. */
+export class Bell {
+  readonly #channel: string;
+  #listener: Redis | undefined;
+
+  constructor(
+    private readonly redis: Redis,
+    namespace: string,
+  ) {
+    this.#channel = `${namespace}msgexchange:complete`;
+  }
+
+  ring(): void {
+    this.redis.publish(this.#channel, '').catch(() => {});
+  }
+
+  listen(hear: () => void): void {
+    const listener = this.redis.duplicate({ autoResubscribe: false }).on('error', () => {});
+
+    listener.on('ready', () => void listener.subscribe(this.#channel).catch(() => {})).on('message', hear);
+    this.#listener = listener;
+  }
+
+  close(): void {
+    this.#listener?.disconnect();
+  }
+}
