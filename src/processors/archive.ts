@@ -1,0 +1,201 @@
+/**
+ * The archive job. For each page of finished flights: claim, write to the history, and delete what was confirmed and has
+ * not changed since. The claim lets a later run withdraw the document of a flight that changed instead.
+ */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CauseChanges } from '../rules/alerts.js';
+import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js';
+import { Board } from '../rules/board.js';
+import { deleteEvent } from '../rules/events.js';
+import { type Flight, isLive, masterOf } from '../rules/flight.js';
+import { flightLane } from '../rules/lanes.js';
+import type { History } from '../stores/history.js';
+import * as store from '../stores/postgres/archive.js';
+import { saveCauses } from '../stores/postgres/causes.js';
+import { type Db, together } from '../stores/postgres/connection.js';
+import { openCommit } from '../stores/postgres/due.js';
+import { eventWrite } from '../stores/postgres/events.js';
+import { loadFamilies, mastersOf } from '../stores/postgres/flights.js';
+import { busyLanes } from '../stores/postgres/ledger.js';
+import { lockFreeLanes, passGate } from '../stores/postgres/locks.js';
+import { hasFinishedThrough, mailboxEnd } from './progress.js';
+import type { Projector } from './projector.js';
+import type { Services } from './services.js';
+
+const PAGE_SIZE = 250;
+
+/** How long a page waits for the messages that are under way, before it counts them as a backlog. */
+const PATIENCE_MS = 3000;
+
+export interface ArchiveReport {
+  finished: number;
+  archived: number;
+  failed: number;
+  /** The run stopped early, because archiving never overtakes a backlog. */
+  heldByBacklog: boolean;
+}
+
+export interface ArchiveOptions {
+  dryRun?: boolean;
+  mayGoOn: () => boolean;
+  onPage?: (report: ArchiveReport, flights: readonly PastVersion[]) => void;
+}
+
+export class ArchiveRun {
+  readonly #report: ArchiveReport = { finished: 0, archived: 0, failed: 0, heldByBacklog: false };
+
+  constructor(
+    private readonly services: Services,
+    private readonly history: History,
+    private readonly projector: Projector,
+    private readonly options: ArchiveOptions,
+  ) {}
+
+  async run(): Promise<ArchiveReport> {
+    const { postgres, settings } = this.services;
+    const { dryRun, mayGoOn } = this.options;
+    if (!dryRun) await this.history.ensureIndex();
+
+    for (let after = ''; mayGoOn() && !this.#report.heldByBacklog; ) {
+      const flids = await store.quietFlids(postgres.db, settings.ARCHIVE_AFTER_MS, after, PAGE_SIZE);
+      if (flids.length === 0) break;
+
+      const codeshares = await this.#archive(flids);
+      if (codeshares.length > 0) await this.#archive(codeshares.filter((flid) => flid <= (flids.at(-1) ?? '')));
+      after = flids.at(-1) ?? '';
+    }
+
+    if (!dryRun) await this.#withdrawStale();
+    return this.#report;
+  }
+
+  /** Returns the codeshares that have just lost their masters, since those are finished now too. */
+  async #archive(flids: readonly string[]): Promise<string[]> {
+    const { postgres, zone } = this.services;
+    const now = await store.databaseNow(postgres.db);
+    const { board, finished } = await this.#finishedAmong(postgres.db, flids, now);
+    if (finished.length === 0) return [];
+
+    const past = finished.map((flight) => pastVersionOf(flight, board, zone.isoOfInstant(now)));
+    const confirmed = !this.options.dryRun && (await this.#isCaughtUp()) ? await this.#write(past) : [];
+    const gone = confirmed.length > 0 && (await this.#isCaughtUp()) ? await this.#delete(confirmed) : [];
+
+    this.#report.finished += past.length;
+    this.#report.archived += gone.length;
+    this.options.onPage?.(this.#report, past);
+
+    return gone.flatMap(({ document }) => document.codeshares.map((codeshare) => codeshare.FLID));
+  }
+
+  async #finishedAmong(db: Db, flids: readonly string[], now: number): Promise<{ board: Board; finished: Flight[] }> {
+    const { settings, zone } = this.services;
+    const board = new Board(await loadFamilies(db, flids), [], zone);
+    const flights = flids.flatMap((flid) => board.flight(flid) ?? []);
+    const places = await store.placesOfMasters(
+      db,
+      flights.flatMap((flight) => masterOf(flight) ?? []),
+    );
+
+    const finished = flights.filter((flight) =>
+      isFinished(flight, places.get(masterOf(flight) ?? '') ?? 'none', now, settings.ARCHIVE_AFTER_MS, zone),
+    );
+    return { board, finished };
+  }
+
+  async #isCaughtUp(): Promise<boolean> {
+    const { lastSeq } = await mailboxEnd(this.services);
+    const deadline = performance.now() + PATIENCE_MS;
+
+    while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
+      this.#report.heldByBacklog = performance.now() > deadline;
+      await sleep(25);
+    }
+    return !this.#report.heldByBacklog;
+  }
+
+  async #write(past: readonly PastVersion[]): Promise<PastVersion[]> {
+    const { postgres, log } = this.services;
+    const tries = await store.claimDocuments(postgres.db, past);
+    const claimed = past.filter(({ id }) => tries.has(id));
+    if (claimed.length === 0) return [];
+
+    const confirmations = await this.history.write(claimed);
+    const causes = new CauseChanges();
+
+    for (const { id, document } of claimed) {
+      const failure = confirmations.get(id);
+      if (failure === null) continue;
+
+      this.#report.failed += 1;
+      log.warn({ FLID: document.FLID, reason: failure }, 'the history refused a flight');
+      if ((tries.get(id) ?? 0) > 1)
+        causes.raise('ARCHIVE_FAILING', document.FLID, `flight ${document.FLID}: ${failure}`);
+    }
+    await saveCauses(postgres.db, causes);
+
+    return claimed.filter(({ id }) => confirmations.get(id) === null);
+  }
+
+  /** The flights whose lanes, and whose masters' lanes, we could lock and have nothing pending. */
+  async #lockIdle(tx: Db, flids: readonly string[]): Promise<string[]> {
+    const masters = await mastersOf(tx, flids);
+    const lanesOf = (flid: string): string[] => [flid, masters.get(flid) ?? flid].map(flightLane);
+    const locked = await lockFreeLanes(tx, flids.flatMap(lanesOf));
+    const busy = await busyLanes(tx, [...locked]);
+
+    return flids.filter((flid) => lanesOf(flid).every((lane) => locked.has(lane) && !busy.has(lane)));
+  }
+
+  async #delete(confirmed: readonly PastVersion[]): Promise<PastVersion[]> {
+    const { postgres, zone } = this.services;
+    const written = new Map(confirmed.map((past) => [past.document.FLID, past]));
+
+    const gone = await postgres.transaction(async (tx) => {
+      const now = await passGate(tx, false);
+      const { finished } = await this.#finishedAmong(tx, await this.#lockIdle(tx, [...written.keys()]), now);
+      const flights = finished.filter(({ flid, version }) => written.get(flid)?.version === version);
+      const documents = flights.flatMap(({ flid }) => written.get(flid) ?? []);
+
+      const cause = {
+        seq: null,
+        mailboxId: null,
+        meta: { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') },
+      };
+      const live = flights.filter(isLive);
+      const events = live.map((flight) => deleteEvent(cause, flight.flid, store.lastVersionOf(flight), 'ARCHIVED'));
+      const causes = new CauseChanges();
+      for (const { flid } of flights) causes.clear('ARCHIVE_FAILING', flid).clear('UNREADABLE_VALUE', flid);
+
+      await store.buryFlights(tx, flights);
+      await store.dropClaims(tx, documents);
+      await saveCauses(tx, causes);
+      await together(tx, [
+        eventWrite(
+          events,
+          await openCommit(
+            tx,
+            live.map(({ flid }) => flid),
+          ),
+        ),
+      ]);
+      return documents;
+    });
+
+    await this.projector.catchUp(0);
+    return gone;
+  }
+
+  async #withdrawStale(): Promise<void> {
+    const { db } = this.services.postgres;
+    const stale = await store.staleClaims(db, 4 * PAGE_SIZE);
+    if (stale.length === 0) return;
+
+    const confirmations = await this.history.withdraw(stale);
+    const withdrawn = stale.filter(({ id }) => confirmations.get(id) === null);
+    const causes = new CauseChanges();
+    for (const { flid } of withdrawn) causes.clear('ARCHIVE_FAILING', flid);
+
+    await saveCauses(db, causes);
+    await store.dropClaims(db, withdrawn);
+  }
+}

@@ -1,0 +1,73 @@
+/** Carries committed flights from PostgreSQL to Redis. */
+import { Board, type Showing } from '../rules/board.js';
+import { pagesOf } from '../stores/postgres/connection.js';
+import { markProjected, unprojected } from '../stores/postgres/due.js';
+import { allFlids, loadFamilies, loadTombstones } from '../stores/postgres/flights.js';
+import { alone } from '../stores/postgres/leases.js';
+import type { Services } from './services.js';
+
+export class Projector {
+  #epoch: string | null = null;
+
+  constructor(private readonly services: Services) {}
+
+  /** The last epoch that this process saw. Take it before reading the flights that are to be shown. */
+  get epoch(): string | null {
+    return this.#epoch;
+  }
+
+  /** Shows a commit's flights. It never fails: what it cannot do stays due, and recovery does it. */
+  async complete(commitId: number, board: Board, epoch: string | null): Promise<void> {
+    const pages = pagesOf(board.changed()).map((page) => () => page.map(({ after }) => board.showing(after.flid)));
+
+    try {
+      for (const page of pages) {
+        if (!epoch || !(await this.services.projection.show(epoch, page()))) return void (await this.catchUp(0));
+      }
+      await this.#finish([commitId]);
+    } catch (error) {
+      this.services.log.debug({ error }, 'the projection of a commit is left to recovery');
+    }
+  }
+
+  /** Shows the flights of commits that have waited this long, as they are now. Returns how many commits it finished. */
+  async catchUp(olderThanMs: number): Promise<number> {
+    const { postgres, projection } = this.services;
+    const due = await unprojected(postgres.db, olderThanMs);
+    if (due.length === 0) return 0;
+
+    const epoch = (await projection.status())?.epoch ?? null;
+    this.#epoch = epoch;
+    if (!epoch) return 0;
+
+    for await (const page of this.showings([...new Set(due.flatMap(({ flids }) => flids))])) {
+      if (!(await projection.show(epoch, page))) return 0;
+    }
+    await this.#finish(due.map(({ commitId }) => commitId));
+    return due.length;
+  }
+
+  /** False if another process is rebuilding, or Redis was emptied meanwhile. */
+  async rebuild(): Promise<boolean> {
+    const { postgres, projection } = this.services;
+    const rebuilt = await alone(postgres.db, 'rebuild', () => projection.rebuild(() => this.showings()));
+
+    if (rebuilt) await this.catchUp(0);
+    return rebuilt ?? false;
+  }
+
+  /** What Redis should hold for these flights, or for all, a page at a time. */
+  async *showings(flids?: readonly string[]): AsyncGenerator<Showing[]> {
+    const { postgres, zone } = this.services;
+
+    for (const page of pagesOf(flids ?? (await allFlids(postgres.db)))) {
+      const board = new Board(await loadFamilies(postgres.db, page), await loadTombstones(postgres.db, page), zone);
+      yield page.map((flid) => board.showing(flid));
+    }
+  }
+
+  async #finish(commitIds: readonly number[]): Promise<void> {
+    await markProjected(this.services.postgres.db, commitIds);
+    this.services.bell.ring();
+  }
+}

@@ -1,0 +1,51 @@
+/** The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first. */
+import { CauseChanges } from '../rules/alerts.js';
+import { type AodbRequest, retryOf, topicOf } from '../rules/request.js';
+import { saveCauses } from '../stores/postgres/causes.js';
+import { addRequest, advanceRequest, openRequests } from '../stores/postgres/requests.js';
+import { hasFinishedThrough, mailboxEnd } from './progress.js';
+import type { Services } from './services.js';
+
+async function timeOut({ postgres, settings, log }: Services, { id }: AodbRequest): Promise<void> {
+  const policy = { attempts: settings.REQUEST_ATTEMPTS, backoffMs: settings.REQUEST_BACKOFF_MS };
+
+  await postgres.transaction(async (tx) => {
+    const request = await advanceRequest(tx, id, { is: 'timed-out' });
+    if (!request) return;
+
+    const topic = topicOf(request);
+    const retry = retryOf(request, policy, Date.now());
+    const causes = new CauseChanges().clear('REQUEST_UNCERTAIN', topic);
+
+    if (retry) await addRequest(tx, retry);
+    if (request.state === 'timed_out') {
+      causes.raise(
+        'REQUEST_TIMED_OUT',
+        topic,
+        `request ${id} for ${topic}, attempt ${request.attempt} of ${policy.attempts}`,
+      );
+    }
+    await saveCauses(tx, causes);
+    log.warn({ request: id, topic }, 'request timed out');
+  });
+}
+
+export async function timeOutRequests(services: Services): Promise<{ timedOut: number }> {
+  const { postgres } = services;
+  const inFlight = (await openRequests(postgres.db)).filter((request) => request.inFlight);
+  if (inFlight.length === 0) return { timedOut: 0 };
+
+  const { now, lastSeq } = await mailboxEnd(services);
+  let timedOut = 0;
+
+  for (const request of inFlight.filter(({ sending }) => sending && sending.deadline < now)) {
+    if (request.deadlineSeq === null) {
+      await postgres.transaction((tx) => advanceRequest(tx, request.id, { is: 'overdue', lastSeq }));
+    }
+    if (await hasFinishedThrough(services, request.deadlineSeq ?? lastSeq)) {
+      await timeOut(services, request);
+      timedOut += 1;
+    }
+  }
+  return { timedOut };
+}

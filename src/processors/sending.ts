@@ -1,0 +1,55 @@
+/** What the two topics have in common: batches that fit the broker, and CloudEvents headers. */
+import { MAX_BATCH_BYTES, RecordsRefused } from '../stores/kafka.js';
+
+/** Room for a record's key, headers and framing. */
+const RECORD_OVERHEAD = 300;
+
+/** Splits in order. An item that is too large by itself makes a batch of one, for the broker to judge. */
+export function batchesOf<T>(items: readonly T[], textOf: (item: T) => string): T[][] {
+  const batches: T[][] = [];
+  let room = 0;
+
+  for (const item of items) {
+    const bytes = Buffer.byteLength(textOf(item)) + RECORD_OVERHEAD;
+    if (bytes > room) {
+      batches.push([]);
+      room = MAX_BATCH_BYTES;
+    }
+    batches.at(-1)?.push(item);
+    room -= bytes;
+  }
+  return batches;
+}
+
+/** Tries all the items, then each half in turn, until those that fail for a reason of their own stand alone. */
+export async function isolating<T>(
+  items: readonly T[],
+  isOwnFault: (error: unknown) => boolean,
+  attempt: (items: readonly T[]) => Promise<void>,
+  giveUp: (item: T, error: unknown) => Promise<void> | void,
+): Promise<void> {
+  try {
+    await attempt(items);
+  } catch (error) {
+    const [first] = items;
+    if (!isOwnFault(error) || first === undefined) throw error;
+    if (items.length === 1) return giveUp(first, error);
+
+    const middle = Math.ceil(items.length / 2);
+    await isolating(items.slice(0, middle), isOwnFault, attempt, giveUp);
+    await isolating(items.slice(middle), isOwnFault, attempt, giveUp);
+  }
+}
+
+export const isRefused = (error: unknown): boolean => error instanceof RecordsRefused;
+
+export function cloudEventHeaders(namespace: string, id: string, type: string, at: number): Record<string, string> {
+  return {
+    ce_specversion: '1.0',
+    ce_id: id,
+    ce_source: `/${namespace}msgexchange`,
+    ce_type: `msgexchange.${type}`,
+    ce_time: new Date(at).toISOString(),
+    'content-type': 'application/json',
+  };
+}

@@ -1,0 +1,25 @@
+import type { Logger } from 'pino';
+import type { Settings } from '../config.js';
+import type { AirportZone } from '../sis/zone.js';
+import type { Server } from '../stores/failure.js';
+import type { History } from '../stores/history.js';
+import type { Topics } from '../stores/kafka.js';
+import type { Mailbox } from '../stores/mailbox.js';
+import type { Postgres } from '../stores/postgres/connection.js';
+import type { Projection } from '../stores/projection.js';
+import type { Bell } from '../stores/redis.js';
+
+/** What the product's parts are given. `cli/wiring.ts` builds it. */
+export interface Services {
+  settings: Settings;
+  log: Logger;
+  zone: AirportZone;
+  mailbox: Mailbox;
+  postgres: Postgres;
+  projection: Projection;
+  bell: Bell;
+  topics: Topics;
+  history: History | undefined;
+  /** For each configured server, a cheap call that fails when it is away. */
+  pings: ReadonlyMap<Server, () => Promise<unknown>>;
+}

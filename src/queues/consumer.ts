@@ -1,0 +1,80 @@
+import { type Job, type Queue, Worker, type WorkerOptions } from 'bullmq';
+import type { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import { Loop, type Stoppable } from './loop.js';
+import type { Queues } from './queues.js';
+
+const WATCH_INTERVAL_MS = 5000;
+
+/** A job that runs twice does no harm, so locks are short and a dead worker's jobs come back within seconds. */
+const STALLS: Partial<WorkerOptions> = {
+  lockDuration: 8000,
+  stalledInterval: 2000,
+  maxStalledCount: 1_000_000,
+  runRetryDelay: 1000,
+};
+
+export interface Consumption<Data> {
+  queue: Queue<Data>;
+  options: Partial<WorkerOptions>;
+  process: (job: Job<Data>) => Promise<unknown>;
+}
+
+/** A BullMQ worker, replaced if it sits idle while jobs wait, as one can after a reconnection. */
+export class Consumer<Data> implements Stoppable {
+  readonly #watch: Loop;
+  #worker: Worker<Data>;
+  #active = 0;
+  #idleLooks = 0;
+
+  constructor(
+    private readonly consumption: Consumption<Data>,
+    private readonly queues: Queues,
+    private readonly redis: Redis,
+    private readonly log: Logger,
+  ) {
+    this.#worker = this.#start();
+    this.#watch = new Loop(`the watch on the ${consumption.queue.name} worker`, log, WATCH_INTERVAL_MS, () =>
+      this.#look(),
+    );
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#watch.stop(), this.#worker.close(this.queues.isAway)]);
+  }
+
+  #start(): Worker<Data> {
+    const { queue, options, process } = this.consumption;
+
+    const counted = async (job: Job<Data>): Promise<unknown> => {
+      this.#idleLooks = 0;
+      this.#active += 1;
+      try {
+        return await process(job);
+      } finally {
+        this.#active -= 1;
+      }
+    };
+
+    // Its errors are lost locks and lost connections, by the thousand. The probes report the outage behind them.
+    return new Worker<Data>(queue.name, counted, {
+      ...STALLS,
+      ...options,
+      connection: this.redis,
+      prefix: this.queues.prefix,
+    }).on('error', (error) => this.log.debug({ error }, 'BullMQ reported an error'));
+  }
+
+  async #look(): Promise<void> {
+    const { queue } = this.consumption;
+    const isStuck = this.#active === 0 && (await this.queues.call(() => queue.getWaitingCount())) > 0;
+
+    this.#idleLooks = isStuck ? this.#idleLooks + 1 : 0;
+    if (this.#idleLooks < 3) return;
+
+    this.log.warn({ queue: queue.name }, 'the worker is idle while jobs wait, so it is replaced');
+    this.#idleLooks = 0;
+    this.#worker.close(true).catch(() => {});
+    this.#worker = this.#start();
+  }
+}

@@ -1,0 +1,128 @@
+/** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
+import type { Services } from '../processors/services.js';
+import { laneOf } from '../rules/lanes.js';
+import { outlineOf } from '../sis/outline.js';
+import type { MailboxRow } from '../stores/mailbox.js';
+import { type Cursor, type CursorMove, loadCursor, type NewEntry, recordEntries } from '../stores/postgres/cursor.js';
+import { countPending } from '../stores/postgres/ledger.js';
+import type { Queues } from './queues.js';
+
+const BATCH_ROWS = 1000;
+const BATCH_BYTES = 8 * 1024 * 1024;
+
+/** Past this, the backlog waits in the mailbox. */
+export const MAX_PENDING = 4000;
+
+/** One statement looks at no more ids than this, however many processed rows the table holds. */
+export const SPAN = 20_000;
+
+/** How far below the very first row that we read a late one may still appear. */
+const FIRST_NEIGHBOURS = 1000;
+
+/** An idle poll does not ask PostgreSQL, but a reset must be noticed. */
+const CURSOR_FRESH_MS = 1000;
+
+export class Intake {
+  #cached: { cursor: Cursor; until: number } | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly queues: Queues,
+  ) {}
+
+  /** True when more rows are waiting and there is room for them. */
+  async poll(): Promise<boolean> {
+    const { mailbox, postgres } = this.services;
+    const cursor = await this.#cursor();
+    const unread = await mailbox.idsAbove(cursor.head);
+    if (!unread || (await countPending(postgres.db)) > MAX_PENDING - BATCH_ROWS) return false;
+
+    const range = { first: unread.first, last: Math.min(unread.last, unread.first + SPAN) };
+    const rows = await mailbox.read(range, cursor.rereadThrough, BATCH_ROWS);
+    const entries = await this.#prepare(cursor, rows);
+
+    const isCut = entries.length < rows.length || rows.length === BATCH_ROWS;
+    const head = isCut ? (entries.at(-1)?.mailboxId ?? cursor.head) : range.last;
+    const onlyOldRows = rows.length === 0 && cursor.floor === cursor.head && head < unread.last;
+    const move = {
+      head,
+      horizon: cursor.horizon ?? (await this.#firstHorizon(rows)),
+      ...(onlyOldRows && { floor: head }),
+    };
+
+    await this.#record(cursor, move, entries);
+    return head < unread.last;
+  }
+
+  /** For rows below the head that committed after the poll had passed them. */
+  async admitLate(cursor: Cursor, ids: readonly number[]): Promise<void> {
+    const entries = await this.#prepare(cursor, await this.services.mailbox.readIds(ids.slice(0, BATCH_ROWS)));
+
+    for (const { mailboxId } of entries) this.services.log.info({ mailboxId }, 'found a row that committed late');
+    await this.#record(cursor, { head: 0, horizon: null }, entries);
+  }
+
+  async #cursor(): Promise<Cursor> {
+    if (!this.#cached || this.#cached.until < performance.now()) {
+      this.#cached = {
+        cursor: await loadCursor(this.services.postgres.db),
+        until: performance.now() + CURSOR_FRESH_MS,
+      };
+    }
+    return this.#cached.cursor;
+  }
+
+  async #firstHorizon([first]: readonly MailboxRow[]): Promise<number | null> {
+    if (!first) return null;
+
+    return Math.max(
+      await this.services.mailbox.lastProcessedBelow(first.mailboxId),
+      first.mailboxId - FIRST_NEIGHBOURS,
+    );
+  }
+
+  /** As many of the rows, from the first, as fit into one batch. */
+  async #prepare(cursor: Cursor, rows: readonly MailboxRow[]): Promise<NewEntry[]> {
+    const { mailbox, settings } = this.services;
+    const entries: NewEntry[] = [];
+    let batchBytes = 0;
+
+    for (const { mailboxId, digest, bytes, text, receivedAt, readAt } of rows) {
+      if (batchBytes > BATCH_BYTES) break;
+
+      const truncated = bytes > settings.MAX_MESSAGE_BYTES;
+      const xml = text ?? (await mailbox.textOf(mailboxId, truncated));
+      const outline = await outlineOf(xml);
+      const raw = Buffer.from(xml);
+
+      // The mailbox's times are whole seconds, so a wait of less than one cannot be told from none.
+      const waitedMs = Math.max(0, readAt - (receivedAt ?? readAt) - 1000);
+      const { type, subtype } = outline;
+
+      batchBytes += raw.length;
+      entries.push({
+        seq: cursor.base + mailboxId,
+        mailboxId,
+        digest,
+        bytes,
+        truncated,
+        type,
+        subtype,
+        lane: laneOf(outline),
+        receivedAt,
+        waitedMs,
+        raw,
+      });
+    }
+    return entries;
+  }
+
+  /** The ledger comes first. If adding the jobs fails, recovery adds them. */
+  async #record(cursor: Cursor, move: CursorMove, entries: readonly NewEntry[]): Promise<void> {
+    const isRecorded = await recordEntries(this.services.postgres.db, cursor, move, entries).finally(() => {
+      this.#cached = undefined;
+    });
+
+    if (isRecorded) await this.queues.add(entries.map((entry) => ({ ...entry, replays: 0 })));
+  }
+}

@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { describe } from '../stores/failure.js';
+
+const RETRY_MS = 1000;
+
+export interface Stoppable {
+  stop(): Promise<void>;
+}
+
+/** Says once that something fails, and once that it works again. */
+export class Trouble {
+  #last: string | undefined;
+
+  constructor(
+    private readonly log: Logger,
+    private readonly what: string,
+  ) {}
+
+  note(error: unknown): void {
+    const reason = describe(error);
+    if (reason !== this.#last) this.log.warn({ error }, `${this.what} failed, and will be tried again`);
+    this.#last = reason;
+  }
+
+  over(): void {
+    if (this.#last !== undefined) this.log.info(`${this.what} works again`);
+    this.#last = undefined;
+  }
+}
+
+/** Runs a step again and again, one run at a time: at once while it returns true, else after the interval or a wake-up. */
+export class Loop implements Stoppable {
+  readonly #finished: Promise<void>;
+  #stopping = false;
+  #woken = false;
+  #rouse: (() => void) | undefined;
+
+  constructor(
+    what: string,
+    log: Logger,
+    private readonly intervalMs: number,
+    private readonly step: () => Promise<boolean | void>,
+  ) {
+    this.#finished = this.#run(new Trouble(log, what));
+  }
+
+  wake(): void {
+    this.#woken = true;
+    this.#rouse?.();
+  }
+
+  stop(): Promise<void> {
+    this.#stopping = true;
+    this.wake();
+    return this.#finished;
+  }
+
+  async #run(trouble: Trouble): Promise<void> {
+    while (!this.#stopping) {
+      this.#woken = false;
+      try {
+        const hasMore = await this.step();
+        trouble.over();
+        if (!hasMore && !this.#woken) await this.#rest();
+      } catch (error) {
+        trouble.note(error);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  #rest(): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.intervalMs);
+      this.#rouse = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}

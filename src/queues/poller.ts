@@ -1,0 +1,62 @@
+/** The poller role: everything that one process at a time must do. Standbys wait for the lease. */
+import type { Projector } from '../processors/projector.js';
+import type { Services } from '../processors/services.js';
+import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
+import { Dispatch } from './dispatch.js';
+import { Intake } from './intake.js';
+import { Loop, type Stoppable } from './loop.js';
+import { Monitor } from './monitor.js';
+import type { Queues } from './queues.js';
+import { recoverJobs, recoverProjection } from './recovery.js';
+import { relayEvents } from './relay.js';
+import { Sweep } from './sweep.js';
+import { WriteBack } from './write-back.js';
+
+export function startPoller(services: Services, queues: Queues, projector: Projector): Stoppable {
+  const { postgres, settings, topics, bell, log } = services;
+  const lease = new Lease(postgres.db, 'poller');
+  const intake = new Intake(services, queues);
+  const sweep = new Sweep(services, intake);
+  const writeBack = new WriteBack(services);
+  const dispatch = new Dispatch(services);
+  const monitor = new Monitor(services, lease);
+
+  const asLeader = (what: string, intervalMs: number, step: () => Promise<boolean | void>): Loop =>
+    new Loop(what, log, intervalMs, async () => lease.held && step());
+
+  const afterCommit = [
+    asLeader('the write-back', 1000, () => writeBack.runOnce()),
+    asLeader('the relay to Kafka', 1000, () => relayEvents(services)),
+  ];
+  bell.listen(() => afterCommit.forEach((loop) => loop.wake()));
+
+  const duties = [
+    ...afterCommit,
+    asLeader('the poll', settings.POLL_INTERVAL_MS, () => intake.poll()),
+    asLeader('the search for late rows', 2000, () => sweep.recent()),
+    asLeader('the sweep of the mailbox', 2000, () => sweep.older()),
+    asLeader('the recovery of the projection', 1000, () => recoverProjection(services, projector)),
+    asLeader('the recovery of jobs', 2000, () => recoverJobs(services, queues)),
+    asLeader('the sending of requests', 250, () => dispatch.runOnce()),
+    asLeader('the creation of topics', 60_000, () => topics.createMissing()),
+    asLeader('the check for alerts', 2000, () => monitor.reconcile()),
+    asLeader('the announcement of alerts', 2000, () => monitor.announce()),
+    new Loop('the probing of servers', log, Math.min(5000, settings.ALERT_AFTER_MS), () => monitor.probe()),
+  ];
+
+  const leadership = new Loop('the renewal of the lease', log, LEASE_MS / 6, async () => {
+    const wasLeader = lease.held;
+    if (!(await lease.renew()) || wasLeader) return;
+
+    log.info('this poller leads');
+    for (const loop of duties) loop.wake();
+  });
+
+  return {
+    async stop(): Promise<void> {
+      await Promise.all(duties.map((loop) => loop.stop()));
+      await leadership.stop();
+      await lease.release();
+    },
+  };
+}

@@ -1,0 +1,107 @@
+/** The two BullMQ queues. Every call has a deadline, since BullMQ's own would wait for Redis for ever. */
+import { Queue } from 'bullmq';
+import type { Redis } from 'ioredis';
+import type { Settings } from '../config.js';
+import { flightOfLane } from '../rules/lanes.js';
+import { Outage } from '../stores/failure.js';
+import type { Ticket } from '../stores/postgres/ledger.js';
+import { onRedis } from '../stores/redis.js';
+
+const TIMEOUT_MS = 5000;
+
+/** A repeatable job whose next run is this far in the past, with nothing waiting, has been lost. */
+const OVERDUE_MS = 10_000;
+
+export const MESSAGES = 'messages';
+export const REPEATABLE = 'repeatable';
+
+export type RepeatableName = 'schd' | 'request-timeouts' | 'archive' | 'prune';
+
+export interface MessageJob extends Ticket {
+  /** For the reader of Bull Board. */
+  FLID: string | null;
+}
+
+export function repeatableIntervals(settings: Settings): Map<RepeatableName, number> {
+  const intervals = new Map<RepeatableName, number>([
+    ['schd', settings.SCHD_INTERVAL_MS],
+    ['request-timeouts', 1000],
+    ['prune', settings.PRUNE_INTERVAL_MS],
+  ]);
+  return settings.ELASTICSEARCH_URL ? intervals.set('archive', settings.ARCHIVE_INTERVAL_MS) : intervals;
+}
+
+/** BullMQ ignores an id that it still keeps, so each replay has its own. */
+const jobIdOf = (seq: number, replays: number): string => (replays === 0 ? `m-${seq}` : `m-${seq}-replay-${replays}`);
+
+export class Queues {
+  readonly prefix: string;
+  readonly messages: Queue<MessageJob>;
+  readonly repeatable: Queue;
+
+  constructor(
+    private readonly redis: Redis,
+    namespace: string,
+  ) {
+    this.prefix = `${namespace}bull`;
+    const options = { connection: redis, prefix: this.prefix, streams: { events: { maxLen: 100 } } };
+
+    this.messages = new Queue<MessageJob>(MESSAGES, options).on('error', () => {});
+    this.repeatable = new Queue(REPEATABLE, options).on('error', () => {});
+  }
+
+  get isAway(): boolean {
+    return this.redis.status === 'reconnecting' || this.redis.status === 'close';
+  }
+
+  /** Nothing is sent while Redis is known to be away, so that commands do not pile up. */
+  async call<T>(command: () => Promise<T>): Promise<T> {
+    if (this.isAway) throw new Outage('redis', 'cannot connect');
+
+    return onRedis(command(), TIMEOUT_MS);
+  }
+
+  async add(tickets: readonly Ticket[]): Promise<void> {
+    const jobs = tickets.map(({ seq, mailboxId, type, subtype, lane, replays }) => ({
+      name: type || 'unreadable',
+      data: { mailboxId, FLID: flightOfLane(lane), type, subtype, seq, lane, replays },
+      opts: { jobId: jobIdOf(seq, replays) },
+    }));
+
+    if (jobs.length > 0) await this.call(() => this.messages.addBulk(jobs));
+  }
+
+  /** Removes these tickets' jobs, except those that are running. */
+  async remove(tickets: readonly Pick<Ticket, 'seq' | 'replays'>[]): Promise<void> {
+    await this.call(() => Promise.all(tickets.map(({ seq, replays }) => this.messages.remove(jobIdOf(seq, replays)))));
+  }
+
+  unfinishedJobs(): Promise<number> {
+    return this.call(() => this.messages.getJobCountByTypes('waiting', 'active'));
+  }
+
+  /** Returns the names of the repeatable jobs that it had to set up. */
+  async restoreRepeatable(intervals: ReadonlyMap<string, number>): Promise<string[]> {
+    const queue = this.repeatable;
+    const [schedulers, waiting] = await this.call(() =>
+      Promise.all([queue.getJobSchedulers(), queue.getWaitingCount()]),
+    );
+
+    const sound = schedulers.filter(
+      ({ key, every, next = 0 }) =>
+        Number(every) === intervals.get(key) && (waiting > 0 || next > Date.now() - OVERDUE_MS),
+    );
+    const missing = [...intervals].filter(([name]) => !sound.some(({ key }) => key === name));
+
+    for (const scheduler of schedulers) {
+      if (!sound.includes(scheduler)) await this.call(() => queue.removeJobScheduler(scheduler.key));
+    }
+    for (const [name, every] of missing) await this.call(() => queue.upsertJobScheduler(name, { every }, { name }));
+
+    return missing.map(([name]) => name);
+  }
+
+  async dropCompleted(olderThanMs: number): Promise<number> {
+    return (await this.call(() => this.messages.clean(olderThanMs, 1000, 'completed'))).length;
+  }
+}

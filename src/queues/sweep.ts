@@ -1,0 +1,110 @@
+/** Second looks below the head, for rows that are unprocessed though the poll has passed them. */
+import type { Services } from '../processors/services.js';
+import { CauseChanges } from '../rules/alerts.js';
+import type { IdRange } from '../stores/mailbox.js';
+import { saveCauses } from '../stores/postgres/causes.js';
+import { type Cursor, knownRows, loadCursor, trailFloor } from '../stores/postgres/cursor.js';
+import { writeBackAgain } from '../stores/postgres/due.js';
+import { type Intake, SPAN } from './intake.js';
+
+const PAGE_ROWS = 5000;
+const SWEEP_SPAN = 2 * SPAN;
+
+export interface Findings {
+  late: number[];
+  /** Rows whose ids belong to other messages. */
+  reused: number[];
+  /** The `seq` of each known row that we believe we wrote back. */
+  unmarked: number[];
+  /** The last id that was looked at. */
+  through: number;
+}
+
+/** Looks at the next stretch of rows above `afterId`, up to `lastId`. */
+export async function inspect(
+  { mailbox, postgres }: Services,
+  cursor: Cursor,
+  afterId: number,
+  lastId: number,
+): Promise<Findings> {
+  const findings: Findings = { late: [], reused: [], unmarked: [], through: lastId };
+  const first = (await mailbox.idsAbove(afterId))?.first ?? Infinity;
+  if (first > lastId) return findings;
+
+  const range: IdRange = { first, last: Math.min(lastId, first + SWEEP_SPAN) };
+  const rows = await mailbox.unprocessedIn(range, PAGE_ROWS);
+  const known = await knownRows(
+    postgres.db,
+    rows.map(({ mailboxId }) => cursor.base + mailboxId),
+  );
+  const horizon = Math.max(cursor.horizon ?? cursor.head, cursor.prunedSeq - cursor.base);
+
+  for (const { mailboxId, digest } of rows) {
+    const entry = known.get(cursor.base + mailboxId);
+
+    if (!entry) findings[mailboxId > horizon ? 'late' : 'reused'].push(mailboxId);
+    else if (entry.digest !== digest) findings.reused.push(mailboxId);
+    else if (entry.isWrittenBack) findings.unmarked.push(entry.seq);
+  }
+  return { ...findings, through: rows[PAGE_ROWS - 1]?.mailboxId ?? range.last };
+}
+
+export class Sweep {
+  #position = 0;
+  #olderHasReuse = false;
+
+  /** Until the recent window has been looked at, it may hold anything. */
+  #recentHasReuse = true;
+
+  constructor(
+    private readonly services: Services,
+    private readonly intake: Intake,
+  ) {}
+
+  /** All of the recent window, where late rows appear. */
+  async recent(): Promise<void> {
+    const { postgres, settings } = this.services;
+    const cursor = await loadCursor(postgres.db);
+
+    let hasReuse = false;
+
+    for (let after = cursor.floor; after < cursor.head; ) {
+      const { through, reused } = await this.#look(cursor, after, cursor.head);
+      hasReuse ||= reused.length > 0;
+      after = through;
+    }
+    this.#recentHasReuse = hasReuse;
+    await trailFloor(postgres.db, settings.LATE_ROW_WINDOW_MS);
+  }
+
+  /** One stretch of the rest of the table. A round that meets no reused id clears that alert. */
+  async older(): Promise<void> {
+    const { db } = this.services.postgres;
+    const cursor = await loadCursor(db);
+
+    const { through, reused } = await this.#look(cursor, this.#position, cursor.floor);
+    this.#olderHasReuse ||= reused.length > 0;
+    this.#position = through;
+    if (through < cursor.floor) return;
+
+    if (!this.#olderHasReuse && !this.#recentHasReuse)
+      await saveCauses(db, new CauseChanges().clear('MAILBOX_ID_REUSED', ''));
+    this.#position = 0;
+    this.#olderHasReuse = false;
+  }
+
+  async #look(cursor: Cursor, afterId: number, lastId: number): Promise<Findings> {
+    const { db } = this.services.postgres;
+    const started = performance.now();
+    const findings = await inspect(this.services, cursor, afterId, lastId);
+    const { late, reused, unmarked } = findings;
+
+    if (late.length > 0) await this.intake.admitLate(cursor, late);
+    if (unmarked.length > 0) await writeBackAgain(db, unmarked, performance.now() - started);
+    if (reused.length > 0) {
+      const detail = `row ${reused[0]} has an id that another message had; after a real reset, run: msgexchange resume`;
+      await saveCauses(db, new CauseChanges().raise('MAILBOX_ID_REUSED', '', detail));
+    }
+    return findings;
+  }
+}
