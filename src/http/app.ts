@@ -1,0 +1,81 @@
+/** The web role: every route, behind its guards. */
+import { once } from 'node:events';
+import express, { type Express, type RequestHandler } from 'express';
+import helmet from 'helmet';
+import type { Stoppable } from '../queues/loop.js';
+import { adminAccess, allowedNetworks, apiAccess, sameSiteChanges } from './access.js';
+import { BOARD_PATH, bullBoard } from './board.js';
+import type { Web } from './context.js';
+import { routerOf } from './endpoint.js';
+import { answerErrors, HttpError } from './errors.js';
+import { alertsEndpoint } from './routes/alerts.js';
+import { allFlightsEndpoint } from './routes/all-flights.js';
+import { healthEndpoints } from './routes/health.js';
+import { historyEndpoint } from './routes/history.js';
+import { messageEndpoints } from './routes/messages.js';
+import { requestEndpoints, syncEndpoints } from './routes/requests.js';
+import { sendEndpoint } from './routes/send.js';
+
+/** Pages load nothing from elsewhere, and no other site may frame them. TLS, and so HSTS, is the proxy's business. */
+const SAFE_HEADERS: RequestHandler = helmet({
+  strictTransportSecurity: false,
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+  referrerPolicy: { policy: 'same-origin' },
+  contentSecurityPolicy: {
+    useDefaults: false,
+    directives: {
+      defaultSrc: ["'self'"],
+      styleSrc: ["'self'", "'unsafe-inline'"],
+      imgSrc: ["'self'", 'data:'],
+      frameAncestors: ["'none'"],
+      formAction: ["'self'"],
+    },
+  },
+});
+
+const notFound: RequestHandler = () => {
+  throw new HttpError('NOT_FOUND', 'there is no such endpoint');
+};
+
+function buildApp(web: Web): Express {
+  const { settings, postgres, projection } = web;
+
+  const open = healthEndpoints(projection);
+  const api = [sendEndpoint(web), allFlightsEndpoint(projection), ...syncEndpoints(web, '')];
+  const admin = [
+    ...messageEndpoints(web),
+    ...requestEndpoints(web),
+    ...syncEndpoints(web, '/admin/api'),
+    alertsEndpoint(postgres.db),
+    historyEndpoint(web.history),
+  ];
+
+  return express()
+    .set('trust proxy', settings.TRUST_PROXY)
+    .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
+    .use('/admin', adminAccess(settings))
+    .use(routerOf(admin))
+    .use(BOARD_PATH, bullBoard(web.queues))
+    .use('/admin', notFound)
+    .use(apiAccess(settings), routerOf(api), notFound)
+    .use(answerErrors(web.log));
+}
+
+export async function startWeb(web: Web): Promise<Stoppable> {
+  const { HOST, PORT } = web.settings;
+  const server = buildApp(web).listen(PORT, HOST);
+
+  await once(server, 'listening').catch((error: Error) => {
+    throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
+  });
+  web.log.info(`listening on http://${HOST}:${PORT}`);
+
+  return {
+    async stop(): Promise<void> {
+      const draining = setInterval(() => server.closeIdleConnections(), 100);
+      await once(server.close(), 'close');
+      clearInterval(draining);
+    },
+  };
+}

@@ -1,0 +1,35 @@
+/** Bull Board, for looking and for retrying dead letters. Its own switches are not enforced, so routes are allowed here. */
+import { createBullBoard } from '@bull-board/api';
+import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
+import { ExpressAdapter } from '@bull-board/express';
+import express, { type RequestHandler, type Router } from 'express';
+import { MESSAGES, type Queues } from '../queues/queues.js';
+import { HttpError } from './errors.js';
+
+export const BOARD_PATH = '/admin/queues';
+
+const RETRY = new RegExp(`^/api/queues/${MESSAGES}/(retry/failed|[\\w-]+/retry)$`);
+
+export function bullBoard(queues: Queues): Router {
+  const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
+
+  createBullBoard({
+    serverAdapter,
+    queues: [
+      new BullMQAdapter(queues.messages, { description: 'One job for each mailbox row' }),
+      new BullMQAdapter(queues.repeatable, { readOnlyMode: true }),
+    ],
+    options: { uiConfig: { boardTitle: 'msgexchange', miscLinks: [{ text: 'Console', url: '/admin' }] } },
+  });
+
+  const guard: RequestHandler = async ({ method, path }, _response, next) => {
+    if (method !== 'GET' && method !== 'HEAD' && !(method === 'PUT' && RETRY.test(path))) {
+      throw new HttpError('FORBIDDEN', 'Bull Board may only retry failed messages here');
+    }
+    // The board would wait for Redis for ever.
+    if (path.startsWith('/api/')) await queues.unfinishedJobs();
+    next();
+  };
+
+  return express.Router().use(guard, serverAdapter.getRouter() as RequestHandler);
+}

@@ -1,0 +1,15 @@
+import type { Request } from 'express';
+import type { Services } from '../processors/services.js';
+import { Operator } from '../queues/operator.js';
+import type { Queues } from '../queues/queues.js';
+
+export interface Web extends Services {
+  queues: Queues;
+}
+
+/** There is one admin account and one API token, so the address is all that tells two callers apart. */
+export function operatorOf(web: Web, request: Request): Operator {
+  const role = request.path.toLowerCase().startsWith('/admin/') ? 'admin' : 'API client';
+
+  return new Operator(web, web.queues, `${role} at ${request.ip}`);
+}

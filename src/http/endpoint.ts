@@ -1,0 +1,102 @@
+/** An endpoint is declared once. The router checks input with its schemas, and OpenAPI is made from the same ones. */
+import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
+import { z } from 'zod';
+import { excerpt } from '../sis/invalid.js';
+import { type ErrorCode, HttpError, succeed } from './errors.js';
+
+export interface Endpoint {
+  method: 'get' | 'post';
+  path: string;
+  summary: string;
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  /** The media types of a body that is not JSON. */
+  accepts?: readonly string[];
+  /** The envelope's `body`, or the media type of an answer that has no envelope. */
+  answer: z.ZodType | string;
+  errors: readonly ErrorCode[];
+  handlers: RequestHandler[];
+}
+
+interface JsonEndpoint<
+  Params extends z.ZodObject,
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  Answer extends z.ZodType,
+> extends Pick<Endpoint, 'method' | 'path' | 'summary' | 'errors'> {
+  params?: Params;
+  query?: Query;
+  body?: Body;
+  answer: Answer;
+  handle(input: z.output<Params> & z.output<Query> & z.output<Body>, request: Request): Promise<z.input<Answer>>;
+}
+
+function checked(schema: z.ZodType | undefined, value: unknown, code: ErrorCode = 'BAD_REQUEST'): object {
+  const result = schema?.safeParse(value) ?? { success: true, data: {} };
+  if (result.success) return result.data as object;
+
+  const problems = result.error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+  throw new HttpError(code, excerpt(problems.join('; '), 600));
+}
+
+/** Whatever its media type says: a body that was ignored would silently mean "all". */
+const readJson: RequestHandler = express.json({ type: () => true, limit: '64kb' });
+
+type Nothing = z.ZodObject<Record<never, never>, z.core.$strip>;
+
+export function json<
+  Answer extends z.ZodType,
+  Params extends z.ZodObject = Nothing,
+  Query extends z.ZodObject = Nothing,
+  Body extends z.ZodType = Nothing,
+>(declared: JsonEndpoint<Params, Query, Body, Answer>): Endpoint {
+  const { params, query, body, errors } = declared;
+
+  const answer = async (request: Request, response: Response): Promise<void> => {
+    // A form sends its empty fields too.
+    const filled = Object.fromEntries(Object.entries(request.query).filter(([, value]) => value !== ''));
+    const input = {
+      ...checked(params, request.params, 'NOT_FOUND'),
+      ...checked(query, filled),
+      ...checked(body, request.body ?? {}),
+    };
+
+    succeed(response, await declared.handle(input as Parameters<typeof declared.handle>[0], request));
+  };
+
+  return {
+    ...declared,
+    errors: [
+      ...((query ?? body) ? (['BAD_REQUEST'] as const) : []),
+      ...(params ? (['NOT_FOUND'] as const) : []),
+      ...errors,
+    ],
+    handlers: body ? [readJson, answer] : [answer],
+  };
+}
+
+export function routerOf(endpoints: readonly Endpoint[]): Router {
+  const router = express.Router();
+  for (const { method, path, handlers } of endpoints) router[method](path, ...handlers);
+
+  return router;
+}
+
+/** An id in a path or a query. */
+export const idSchema = z.coerce.number().int().positive();
+
+/** Text that people type. PostgreSQL cannot hold a NUL, so none can match. */
+export const typedText = z
+  .string()
+  .trim()
+  .min(1)
+  .max(200)
+  .refine((text) => !text.includes('\0') && text.isWellFormed(), 'holds a character that is not text');
+
+export function found<T>(thing: T | undefined, what: string): T {
+  if (thing === undefined) throw new HttpError('NOT_FOUND', `there is no ${what}`);
+  return thing;
+}

@@ -1,0 +1,71 @@
+import type { ErrorRequestHandler, Response } from 'express';
+import type { Logger } from 'pino';
+import { describe, isOutage, Outage, type Server } from '../stores/failure.js';
+
+export const STATUS_OF = {
+  BAD_REQUEST: 400,
+  EMPTY_MESSAGE: 400,
+  MALFORMED_XML: 400,
+  BAD_ENCODING: 400,
+  UNAUTHORIZED: 401,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  CONFLICT: 409,
+  TOO_LARGE: 413,
+  UNSUPPORTED_MEDIA_TYPE: 415,
+  INTERNAL_ERROR: 500,
+  MAILBOX_UNAVAILABLE: 503,
+  DATABASE_UNAVAILABLE: 503,
+  PROJECTION_UNAVAILABLE: 503,
+  HISTORY_UNAVAILABLE: 503,
+} as const;
+
+export type ErrorCode = keyof typeof STATUS_OF;
+
+export class HttpError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const OUTAGES: Partial<Record<Server, HttpError>> = {
+  mailbox: new HttpError('MAILBOX_UNAVAILABLE', 'the mailbox is unavailable'),
+  postgres: new HttpError('DATABASE_UNAVAILABLE', 'PostgreSQL is unavailable'),
+  redis: new HttpError('PROJECTION_UNAVAILABLE', 'Redis is unavailable, or the flights in it are being rebuilt'),
+  elasticsearch: new HttpError('HISTORY_UNAVAILABLE', 'Elasticsearch is unavailable'),
+};
+
+export function succeed(response: Response, body: unknown): void {
+  response.json({ is_success: true, err_code: null, err_msg: null, body });
+}
+
+/** Express and its body readers mark the caller's faults with a status. */
+function callersFault(error: unknown): HttpError | undefined {
+  if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
+
+  if (error.status === 413)
+    return new HttpError('TOO_LARGE', `the body is over ${'limit' in error ? Number(error.limit) : 0} bytes`);
+  if (error.status === 415) return new HttpError('UNSUPPORTED_MEDIA_TYPE', describe(error));
+
+  return new HttpError(
+    'BAD_REQUEST',
+    error instanceof SyntaxError ? `body: not JSON: ${describe(error)}` : describe(error),
+  );
+}
+
+/** What a server said stays in the log: it may name hosts and users. */
+export function answerErrors(log: Logger): ErrorRequestHandler {
+  return (error: unknown, request, response, _next) => {
+    const outage = isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;
+    const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
+    const { code, message } = known ?? new HttpError('INTERNAL_ERROR', 'something went wrong; the log has the details');
+
+    if (!known || outage) log[outage ? 'debug' : 'error']({ error, path: request.path }, 'a request failed');
+    if (response.headersSent) return;
+
+    response.status(STATUS_OF[code]).json({ is_success: false, err_code: code, err_msg: message, body: null });
+  };
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { ALERTS } from '../../rules/alerts.js';
+import { openAlerts } from '../../stores/postgres/alerts.js';
+import type { Db } from '../../stores/postgres/connection.js';
+import { type Endpoint, json } from '../endpoint.js';
+import { instant } from '../views.js';
+
+export const alertSchema = z
+  .object({ id: z.int(), kind: z.enum(Object.keys(ALERTS)), title: z.string(), detail: z.string(), openedAt: instant })
+  .meta({ id: 'Alert' });
+
+export async function listAlerts(db: Db): Promise<z.infer<typeof alertSchema>[]> {
+  const open = await openAlerts(db);
+
+  return open.map(({ id, kind, detail, openedAt }) => ({ id, kind, title: ALERTS[kind].title, detail, openedAt }));
+}
+
+export function alertsEndpoint(db: Db): Endpoint {
+  return json({
+    method: 'get',
+    path: '/admin/api/alerts',
+    summary: 'The open alerts, newest first',
+    answer: z.array(alertSchema),
+    errors: ['DATABASE_UNAVAILABLE'],
+    handle: () => listAlerts(db),
+  });
+}

@@ -1,0 +1,120 @@
+/** The ledger: search, look-up, replay and dismissal. */
+import { z } from 'zod';
+import type { Remedy } from '../../queues/operator.js';
+import { MESSAGE_STATES } from '../../rules/outcome.js';
+import { findMessage, type MessageRow, rawOf, searchMessages } from '../../stores/postgres/messages.js';
+import { flightsNamedBy } from '../../stores/postgres/trail.js';
+import { operatorOf, type Web } from '../context.js';
+import { type Endpoint, found, idSchema, json, typedText } from '../endpoint.js';
+import { HttpError } from '../errors.js';
+import { messageSchema, messageView } from '../views.js';
+
+const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text));
+
+const filterSchema = z
+  .strictObject({
+    id: idSchema,
+    flight: typedText.describe('An FLID, or the number of a flight that is not archived'),
+    type: typedText.toUpperCase().describe('A TYPE or an STYP'),
+    state: z.enum(MESSAGE_STATES),
+    dismissed: z.union([z.boolean(), z.stringbool()]),
+    from: time,
+    to: time,
+  })
+  .partial();
+
+const addressed = {
+  params: z.object({ id: idSchema }),
+  query: z.object({ seq: idSchema.optional().describe('Picks a message from before a reset of the mailbox') }),
+};
+
+export const wholeMessageSchema = messageSchema.extend({
+  xml: z.string(),
+  flights: z.array(z.string()).describe('The first 100 flights that it named or, for a snapshot, changed'),
+});
+
+export const messagePageSchema = z.object({
+  messages: z.array(messageSchema),
+  before: z.int().nullable().describe('Pass this to get the next page. Null on the last.'),
+});
+
+const REMEDIES: Record<Remedy, { needs: string; one: string; all: string }> = {
+  replay: { needs: 'dead or skipped', one: 'Run a dead or skipped message again', all: 'Replay all that match' },
+  dismiss: {
+    needs: 'dead and not yet dismissed',
+    one: 'Mark a dead letter as dealt with',
+    all: 'Dismiss all that match',
+  },
+};
+
+export function messageEndpoints(web: Web): Endpoint[] {
+  const { db } = web.postgres;
+  const load = async (id: number, seq?: number): Promise<MessageRow> =>
+    found(await findMessage(db, id, seq), `message ${id}`);
+
+  const whole = async (row: MessageRow): Promise<z.infer<typeof wholeMessageSchema>> => ({
+    ...messageView(row),
+    xml: (await rawOf(db, row.seq)).toString(),
+    flights: await flightsNamedBy(db, row.seq),
+  });
+
+  const remedies = (remedy: Remedy): Endpoint[] => [
+    json({
+      method: 'post',
+      path: `/admin/api/messages/:id/${remedy}`,
+      summary: REMEDIES[remedy].one,
+      ...addressed,
+      answer: wholeMessageSchema,
+      errors: ['CONFLICT', 'DATABASE_UNAVAILABLE'],
+      async handle({ id, seq }, request) {
+        const row = await load(id, seq);
+        if ((await operatorOf(web, request).remedy(remedy, [row.seq])) === 0) {
+          throw new HttpError(
+            'CONFLICT',
+            `message ${id} is ${row.dismissed ? 'dismissed' : row.state}; it must be ${REMEDIES[remedy].needs}`,
+          );
+        }
+        return whole(await load(id, row.seq));
+      },
+    }),
+    json({
+      method: 'post',
+      path: `/admin/api/messages/${remedy}`,
+      summary: REMEDIES[remedy].all,
+      body: filterSchema.refine(
+        (filter) => Object.keys(filter).length > 0,
+        'give at least one condition, such as state',
+      ),
+      answer: z.object({ count: z.int() }),
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async (filter, request) => ({ count: await operatorOf(web, request).remedyAll(remedy, filter) }),
+    }),
+  ];
+
+  return [
+    json({
+      method: 'get',
+      path: '/admin/api/messages',
+      summary: 'Search the messages, newest first',
+      query: filterSchema.extend({ before: idSchema.optional(), limit: idSchema.max(500).default(100) }),
+      answer: messagePageSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      async handle({ limit, ...filter }) {
+        const rows = await searchMessages(db, filter, limit + 1);
+        const page = rows.slice(0, limit);
+        return { messages: page.map(messageView), before: rows.length > limit ? (page.at(-1)?.seq ?? null) : null };
+      },
+    }),
+    json({
+      method: 'get',
+      path: '/admin/api/messages/:id',
+      summary: 'One message, with its XML',
+      ...addressed,
+      answer: wholeMessageSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async ({ id, seq }) => whole(await load(id, seq)),
+    }),
+    ...remedies('replay'),
+    ...remedies('dismiss'),
+  ];
+}

@@ -1,0 +1,70 @@
+/** Requests to the AODB. An answer here means that the request is registered, and no more. */
+import { z } from 'zod';
+import { CATEGORIES } from '../../sis/categories.js';
+import { excerpt } from '../../sis/invalid.js';
+import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
+import { operatorOf, type Web } from '../context.js';
+import { type Endpoint, found, idSchema, json } from '../endpoint.js';
+import { requestSchema, requestView } from '../views.js';
+
+const CODES: string[] = CATEGORIES.map(({ code }) => code);
+
+export const categorySchema = z.preprocess(
+  (value) => (typeof value === 'string' ? value.trim().toUpperCase() : value),
+  z.enum(CODES, { error: ({ input }) => `${excerpt(JSON.stringify(input))} is not one of ${CODES.join(', ')}` }),
+);
+
+const ignored = z
+  .string()
+  .nullish()
+  .describe('Accepted from older clients, and ignored: a schedule is always complete');
+
+/** `prefix` lets the console, which has the admin password and no API token, ask for the same things. */
+export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
+  return [
+    json({
+      method: 'post',
+      path: `${prefix}/schd/sync`,
+      summary: 'Ask the AODB for the whole schedule',
+      body: z.object({ startDate: ignored, endDate: ignored }),
+      answer: requestSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async (_input, request) =>
+        requestView(found((await operatorOf(web, request).requestSchedule())[0], 'request')),
+    }),
+    json({
+      method: 'post',
+      path: `${prefix}/refdata/sync`,
+      summary: 'Ask the AODB for reference data: these categories, or all',
+      body: z.strictObject({
+        categories: z.array(categorySchema).min(1, 'is empty; leave it out to ask for all').nullish(),
+      }),
+      answer: z.array(requestSchema),
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async ({ categories }, request) =>
+        (await operatorOf(web, request).requestReference(categories ?? CODES)).map(requestView),
+    }),
+  ];
+}
+
+export function requestEndpoints({ postgres }: Web): Endpoint[] {
+  return [
+    json({
+      method: 'get',
+      path: '/admin/api/requests',
+      summary: 'The latest requests, newest first',
+      answer: z.array(requestSchema),
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async () => (await recentRequests(postgres.db)).map(requestView),
+    }),
+    json({
+      method: 'get',
+      path: '/admin/api/requests/:id',
+      summary: 'One request',
+      params: z.object({ id: idSchema }),
+      answer: requestSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async ({ id }) => requestView(found(await findRequest(postgres.db, id), `request ${id}`)),
+    }),
+  ];
+}

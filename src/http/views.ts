@@ -1,0 +1,56 @@
+/** How messages and requests look to callers. */
+import { z } from 'zod';
+import { flightOfLane } from '../rules/lanes.js';
+import { MESSAGE_STATES, reasonOf } from '../rules/outcome.js';
+import { REQUEST_STATES } from '../rules/request.js';
+import type { MessageRow } from '../stores/postgres/messages.js';
+import type { RequestRow } from '../stores/postgres/requests.js';
+
+/** A `Date` in the code, and ISO 8601 text on the wire. */
+export const instant = z.date();
+
+export const messageSchema = z
+  .object({
+    id: z.int().describe('The mailbox id'),
+    seq: z.int().describe('The place in the order of all messages. It equals the id until the mailbox is reset.'),
+    type: z.string(),
+    subtype: z.string(),
+    FLID: z.string().nullable().describe('Null unless the message names exactly one flight'),
+    state: z.enum(MESSAGE_STATES),
+    reason: z.string().nullable().describe('For a skipped message, its code. For a dead one, its code and the cause.'),
+    detail: z.string().nullable(),
+    dismissed: z.boolean(),
+    replays: z.int(),
+    bytes: z.int(),
+    truncated: z.boolean().describe('The message was too large, and only its start is kept'),
+    waitingSince: instant.describe('When it reached the mailbox, or was last replayed'),
+    finishedAt: instant.nullable(),
+    writtenBackAt: instant.nullable(),
+  })
+  .meta({ id: 'Message' });
+
+export function messageView(row: MessageRow): z.infer<typeof messageSchema> {
+  const { mailboxId, lane, code, digest, commitId, receivedAt, ...shown } = row;
+
+  return { id: mailboxId, ...shown, FLID: flightOfLane(lane), reason: reasonOf(row.state, code, row.detail) };
+}
+
+export const requestSchema = z
+  .object({
+    id: z.int(),
+    type: z.enum(['RQFD', 'RQRD']),
+    subtype: z.string(),
+    state: z.enum(REQUEST_STATES),
+    inFlight: z.boolean().describe("Whether it holds its type's one slot"),
+    attempt: z.int(),
+    seqn: z.int().nullable(),
+    write: z.enum(['writing', 'written', 'uncertain']).nullable().describe('What we know of its row in the mailbox'),
+    detail: z.string().nullable(),
+    createdAt: instant,
+    updatedAt: instant,
+  })
+  .meta({ id: 'Request' });
+
+export function requestView(row: RequestRow): z.infer<typeof requestSchema> {
+  return requestSchema.parse(row);
+}
