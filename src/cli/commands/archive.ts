@@ -1,0 +1,39 @@
+import { Command } from 'commander';
+import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
+import { alone } from '../../stores/postgres/leases.js';
+import { task } from '../task.js';
+import { print, say } from '../terminal.js';
+
+function summaryOf({ finished, archived, failed, heldByBacklog }: ArchiveReport): string {
+  const held = heldByBacklog ? ' It stopped because messages are waiting: is the service running?' : '';
+
+  return `${finished} finished, ${archived} archived, ${failed} refused by the history.${held}`;
+}
+
+export function archiveCommand(): Command {
+  const command = new Command('archive')
+    .description('move finished flights to the history now')
+    .option('--dry-run', 'only list the flights that are finished');
+
+  return task<{ dryRun?: true }>(command, async (app, { dryRun }) => {
+    const { history, postgres, projector } = app;
+    if (!history) throw new Error('there is no history: ELASTICSEARCH_URL is not set');
+
+    const ids: string[] = [];
+    const onPage: ArchiveOptions['onPage'] = (report, flights) => {
+      if (dryRun) ids.push(...flights.map(({ id }) => id));
+      else say(summaryOf(report));
+    };
+    const run = (mayGoOn: () => boolean): Promise<ArchiveReport> =>
+      new ArchiveRun(app, history, projector, { dryRun, onPage, mayGoOn }).run();
+
+    const report = await (dryRun ? run(() => true) : alone(postgres.db, 'archive', (lease) => run(() => lease.held)));
+    if (!report) throw new Error('another archive run is under way');
+
+    return {
+      json: dryRun ? { ...report, ids } : report,
+      failed: report.failed > 0 || report.heldByBacklog,
+      show: () => print(dryRun ? [...ids, `${report.finished} would be archived.`].join('\n') : summaryOf(report)),
+    };
+  });
+}

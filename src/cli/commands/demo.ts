@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import { chmod, mkdtemp } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import { loadSettings } from '../../config.js';
+import { Loop, type Stoppable } from '../../queues/loop.js';
+import { Operator } from '../../queues/operator.js';
+import { Aodb } from '../../sandbox/aodb/aodb.js';
+import { paced } from '../../sandbox/aodb/pace.js';
+import { Simulator } from '../../sandbox/aodb/simulator.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import { CATEGORIES } from '../../sis/categories.js';
+import { print, say, stopRequested } from '../terminal.js';
+import type { App } from '../wiring.js';
+
+const FLIGHTS = 400;
+const MESSAGES_A_SECOND = 8;
+
+/** The night is skipped, so that the board is busy from the first look. */
+const FIRST_MINUTE = 9 * 60;
+
+/** Flights leave for the history after minutes, and not after a day. */
+const DEMO_SETTINGS = { ARCHIVE_AFTER_MS: '300000', ARCHIVE_INTERVAL_MS: '30000', LOG_FORMAT: 'pretty' };
+
+async function checkPort(port: number): Promise<void> {
+  const server = createServer().listen(port, '127.0.0.1');
+
+  await once(server, 'listening').catch(() =>
+    Promise.reject(new Error(`port ${port} is in use; choose another with PORT`)),
+  );
+  await once(server.close(), 'close');
+}
+
+/** Starts as a real site would: by asking for the reference data and the schedule. */
+async function playAirport(app: App): Promise<Stoppable> {
+  const operator = new Operator(app, app.queues, 'demo');
+  await operator.requestReference(['AIRL', 'ARPT', ...CATEGORIES.map(({ code }) => code)]);
+  await operator.requestSchedule();
+
+  const aodb = new Aodb({ seed: 1, flights: FLIGHTS, day: app.zone.localOfInstant(Date.now()).slice(0, 10) });
+  const simulator = new Simulator(aodb, app.mailbox, { days: Infinity, manner: 'promptly', lateByMs: 0 });
+  while (aodb.minute < FIRST_MINUTE) await simulator.play(100);
+
+  return new Loop('the simulator', app.log, 100, paced(simulator, MESSAGES_A_SECOND));
+}
+
+function tour(port: number, sandbox: Sandbox): string {
+  const site = `http://127.0.0.1:${port}`;
+
+  return `
+The demo is playing a day of ${FLIGHTS} flights.
+
+  Console       ${site}/admin
+  Live flights  ${site}/all/flights
+  Bull Board    ${site}/admin/queues
+  Commands      npx msgexchange status --settings ${join(sandbox.dir, 'env')}
+
+A few messages are broken on purpose, so expect some alerts. Ctrl-C stops the servers and deletes their data.
+`;
+}
+
+/** Of the caller's environment it reads only PORT and LOG_LEVEL, so it cannot reach a real server. */
+async function demo(): Promise<void> {
+  const own = { PORT: process.env.PORT, LOG_LEVEL: process.env.LOG_LEVEL ?? 'warn' };
+  const { PORT } = loadSettings(own, ['PORT', 'LOG_LEVEL']);
+  await checkPort(PORT);
+
+  let isStopping = false;
+  const stop = stopRequested().then(() => {
+    isStopping = true;
+    say('Stopping…');
+  });
+
+  const [{ Sandbox }, { startService }] = await Promise.all([
+    import('../../sandbox/sandbox.js'),
+    import('../service.js'),
+  ]);
+  const dir = await mkdtemp(join(tmpdir(), 'msgexchange-demo-'));
+  await chmod(dir, 0o711);
+  const sandbox = await Sandbox.open(dir, say, 'create');
+  const running: Stoppable[] = [];
+
+  try {
+    await sandbox.up();
+    if (isStopping) return;
+
+    const service = await startService(
+      loadSettings({ ...sandbox.settings(), ...DEMO_SETTINGS, ...own }),
+      ['web', 'poller', 'worker'],
+      true,
+    );
+    running.push(service);
+    await service.app.postgres.migrate();
+    running.unshift(await playAirport(service.app));
+
+    while (!isStopping && !(await service.app.projection.versionCount())) await sleep(100);
+    print(tour(PORT, sandbox));
+    await stop;
+  } finally {
+    for (const part of running) await part.stop();
+    await sandbox.destroy();
+  }
+}
+
+export function demoCommand(): Command {
+  return new Command('demo').description('run a sandbox, the service and a simulated AODB together').action(demo);
+}

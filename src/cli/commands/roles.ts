@@ -1,0 +1,25 @@
+import { Command } from 'commander';
+import { loadSettings } from '../../config.js';
+import { environmentOf, stopRequested } from '../terminal.js';
+import type { Role } from '../wiring.js';
+
+function roleCommand(name: string, roles: Role[], description: string): Command {
+  return new Command(name).description(description).action(async (_options, command: Command) => {
+    const stop = stopRequested();
+    const settings = loadSettings(environmentOf(command));
+    const { startService } = await import('../service.js');
+    const service = await startService(settings, roles, name === 'start');
+
+    await stop;
+    await service.stop();
+  });
+}
+
+export function roleCommands(): Command[] {
+  return [
+    roleCommand('start', ['web', 'poller', 'worker'], 'migrate, then run web, poller and worker in one process'),
+    roleCommand('web', ['web'], 'serve the HTTP API, the console and Bull Board on HOST and PORT'),
+    roleCommand('poller', ['poller'], 'read the mailbox, write back, relay to Kafka and recover; extra ones stand by'),
+    roleCommand('worker', ['worker'], 'apply messages and run the repeatable jobs'),
+  ];
+}

@@ -1,0 +1,89 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
+import { loadSettings } from '../../config.js';
+import { Loop } from '../../queues/loop.js';
+import { Aodb } from '../../sandbox/aodb/aodb.js';
+import { paced } from '../../sandbox/aodb/pace.js';
+import { isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';
+import { AirportZone } from '../../sis/zone.js';
+import { createLog } from '../log.js';
+import { environmentOf, print, say, stopRequested, wholeNumber } from '../terminal.js';
+
+interface Options {
+  seed: number;
+  flights: number;
+  day?: string;
+  days: number;
+  rate: number;
+  answer: Manner;
+  lateBy: number;
+  stay?: true;
+  allowRealMailbox?: true;
+}
+
+const MAX_FLIGHTS = 10_000;
+
+function day(text: string): string {
+  if (!z.iso.date().safeParse(text).success || !text.startsWith('20'))
+    throw new InvalidArgumentError('It must be a day such as 2027-01-14.');
+  return text;
+}
+
+function flightCount(text: string): number {
+  if (wholeNumber(text) < 1 || Number(text) > MAX_FLIGHTS)
+    throw new InvalidArgumentError(`It must be from 1 to ${MAX_FLIGHTS}.`);
+  return Number(text);
+}
+
+async function simulate(options: Options, command: Command): Promise<void> {
+  const { MAILBOX_SETTINGS, openMailbox } = await import('../wiring.js');
+  const settings = loadSettings(environmentOf(command), [...MAILBOX_SETTINGS, 'AIRPORT_TZ', 'LOG_LEVEL', 'LOG_FORMAT']);
+  const mailbox = openMailbox(settings);
+
+  if (!options.allowRealMailbox && !(await isSandboxMailbox(mailbox))) {
+    throw new Error(
+      "this mailbox is not a sandbox's. To fill it with simulated flights all the same, add --allow-real-mailbox",
+    );
+  }
+
+  const today = new AirportZone(settings.AIRPORT_TZ).localOfInstant(Date.now()).slice(0, 10);
+  const aodb = new Aodb({ seed: options.seed, flights: options.flights, day: options.day ?? today });
+  const simulator = new Simulator(aodb, mailbox, {
+    days: options.days,
+    manner: options.answer,
+    lateByMs: options.lateBy,
+  });
+  await simulator.ignoreEarlierRequests();
+
+  let finish = (): void => {};
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  const step = paced(simulator, options.rate);
+  const progress = setInterval(() => simulator.isOver || say(`${simulator.sent} messages so far`), 5000);
+
+  say(`Playing ${options.flights} flights a day with seed ${options.seed}. Ctrl-C stops it.`);
+  const loop = new Loop('the simulator', createLog(settings, 2), 50, async () => {
+    const isBehind = await step();
+    if (simulator.isOver && !options.stay) finish();
+    return isBehind;
+  });
+
+  await Promise.race([finished, stopRequested()]);
+  await loop.stop();
+  clearInterval(progress);
+  print(`Delivered ${simulator.sent} messages.`);
+}
+
+export function simulateCommand(): Command {
+  return new Command('simulate')
+    .description('play a simulated AODB into the mailbox, and answer requests')
+    .option('--seed <number>', 'the same seed gives the same messages', wholeNumber, 1)
+    .option('--flights <number>', 'flights a day, codeshares included', flightCount, 400)
+    .option('--day <day>', 'the first day (default: today at the airport)', day)
+    .option('--days <number>', 'how many days to play; 0 only answers', wholeNumber, 1)
+    .option('--rate <number>', 'messages a second; 0 is as fast as possible', wholeNumber, 100)
+    .addOption(new Option('--answer <manner>', 'how to answer requests').choices(MANNERS).default('promptly'))
+    .option('--late-by <ms>', 'how late a late answer is', wholeNumber, 150_000)
+    .option('--stay', 'go on answering after the last message')
+    .option('--allow-real-mailbox', "write to a mailbox that is not a sandbox's")
+    .action(simulate);
+}

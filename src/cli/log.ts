@@ -1,0 +1,44 @@
+import pino, { type Logger } from 'pino';
+import pretty from 'pino-pretty';
+import type { Settings } from '../config.js';
+import { describe, isOutage } from '../stores/failure.js';
+import { printable } from './terminal.js';
+
+/** A reader that stalls costs log lines, and not memory or messages. */
+const MAX_BUFFERED_BYTES = 16 * 1024 * 1024;
+
+/** Only an error's own words are logged, since its properties may hold a query's parameters or a password. */
+function errorText(error: unknown): string {
+  const frames = error instanceof Error && !isOutage(error) ? (error.stack?.match(/^ +at .*$/gm) ?? []) : [];
+
+  return [describe(error), ...frames.slice(0, 5)].join('\n');
+}
+
+/** JSON lines, or short coloured ones on a terminal. */
+export function createLog(
+  { LOG_LEVEL, LOG_FORMAT }: Pick<Settings, 'LOG_LEVEL' | 'LOG_FORMAT'>,
+  fd: 1 | 2 = 1,
+): Logger {
+  const isPretty = (LOG_FORMAT ?? (process.stdout.isTTY ? 'pretty' : 'json')) === 'pretty';
+
+  const destination = isPretty
+    ? pretty({
+        destination: fd,
+        sync: true,
+        singleLine: true,
+        ignore: 'pid',
+        translateTime: 'SYS:HH:MM:ss',
+        messageFormat: (line, key) => printable(String(line[key])),
+      })
+    : pino.destination({ fd, sync: false, maxLength: MAX_BUFFERED_BYTES });
+
+  return pino(
+    {
+      level: LOG_LEVEL,
+      base: { pid: process.pid },
+      formatters: { level: (level) => ({ level }) },
+      serializers: { error: errorText },
+    },
+    destination,
+  );
+}

@@ -1,0 +1,65 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { SettingsError } from '../config.js';
+import { codeOf, describe } from '../stores/failure.js';
+import { archiveCommand } from './commands/archive.js';
+import { demoCommand } from './commands/demo.js';
+import { migrateCommand } from './commands/migrate.js';
+import { resumeCommand } from './commands/resume.js';
+import { roleCommands } from './commands/roles.js';
+import { sandboxCommand } from './commands/sandbox.js';
+import { simulateCommand } from './commands/simulate.js';
+import { syncCommand } from './commands/sync.js';
+import { say } from './terminal.js';
+
+const UNDEFINED_TABLE = '42P01';
+
+const EPILOGUE = `
+Settings come from the environment. The service needs MAILBOX_URL, DATABASE_URL,
+REDIS_URL, KAFKA_BROKERS and AIRPORT_TZ; docs/settings.md lists them all.
+To see it work with nothing set up: msgexchange demo`;
+
+function buildProgram(): Command {
+  const { version, description } = JSON.parse(
+    readFileSync(new URL('../../package.json', import.meta.url), 'utf8'),
+  ) as Record<string, string>;
+  const program = new Command('msgexchange')
+    .description(description ?? '')
+    .version(version ?? '')
+    .option('--settings <file>', 'read NAME=value lines from this file, in preference to the environment')
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText('after', EPILOGUE);
+
+  const groups: Record<string, Command[]> = {
+    'Run the service:': [...roleCommands(), migrateCommand()],
+    'Operate it:': [syncCommand(), archiveCommand(), resumeCommand()],
+    'Try it:': [demoCommand(), sandboxCommand(), simulateCommand()],
+  };
+  for (const [heading, commands] of Object.entries(groups)) {
+    for (const command of commands)
+      program.addCommand(command.helpGroup(heading).configureHelp({ showGlobalOptions: true }));
+  }
+  return program;
+}
+
+function explain(error: unknown): string {
+  if (codeOf(error) === UNDEFINED_TABLE) return 'PostgreSQL lacks our tables. Run: msgexchange migrate';
+
+  return error instanceof SettingsError || (error instanceof Error && error.constructor === Error)
+    ? error.message
+    : describe(error);
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => {});
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  say(`msgexchange: ${explain(error)}`);
+  process.exitCode = 1;
+}
+
+// Clients that wait for an absent server would keep the process alive, so it ends once its output is written.
+process.stdout.write('', () => process.exit());

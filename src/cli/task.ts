@@ -1,0 +1,52 @@
+/** Commands that do one thing on the service's servers and end. */
+import Table from 'cli-table3';
+import type { Command } from 'commander';
+import { loadSettings } from '../config.js';
+import { Operator } from '../queues/operator.js';
+import { createLog } from './log.js';
+import { environmentOf, print, printable } from './terminal.js';
+import type { App } from './wiring.js';
+
+export interface Result {
+  /** For scripts. */
+  json: unknown;
+  /** For people. */
+  show: () => void;
+  failed?: boolean;
+}
+
+export function report(result: Result, asJson: boolean | undefined): void {
+  if (asJson) print(JSON.stringify(result.json, null, 2));
+  else result.show();
+
+  if (result.failed) process.exitCode = 1;
+}
+
+export async function connect(command: Command): Promise<App> {
+  const settings = loadSettings(environmentOf(command));
+  const { wire } = await import('./wiring.js');
+
+  return wire(settings, createLog({ LOG_LEVEL: 'warn', LOG_FORMAT: 'pretty' }, 2));
+}
+
+export function task<Options>(
+  command: Command,
+  work: (app: App, options: Options, words: string[]) => Promise<Result>,
+): Command {
+  return command.option('--json', 'print JSON, for scripts').action(async () => {
+    const options = command.opts<Options & { json?: true }>();
+
+    report(await work(await connect(command), options, command.args), options.json);
+  });
+}
+
+export function operatorOf(app: App): Operator {
+  return new Operator(app, app.queues, 'command line');
+}
+
+export function printTable(head: string[], rows: (string | number | null | undefined)[][]): void {
+  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+
+  for (const row of rows) table.push(row.map((cell) => printable(String(cell ?? ''))));
+  print(table.toString());
+}

@@ -1,0 +1,146 @@
+/** The one place where settings become connections and parts. Nothing connects until it is used, except Redis. */
+
+import type { Redis } from 'ioredis';
+import type { SASLOptions } from 'kafkajs';
+import type { Logger } from 'pino';
+import type { Settings } from '../config.js';
+import { Projector } from '../processors/projector.js';
+import type { Services } from '../processors/services.js';
+import type { Stoppable } from '../queues/loop.js';
+import { startPoller } from '../queues/poller.js';
+import { Queues } from '../queues/queues.js';
+import { startWorker } from '../queues/worker.js';
+import { AirportZone } from '../sis/zone.js';
+import type { Server } from '../stores/failure.js';
+import type { History } from '../stores/history.js';
+import { Topics } from '../stores/kafka.js';
+import { Mailbox } from '../stores/mailbox.js';
+import { Postgres } from '../stores/postgres/connection.js';
+import { Projection } from '../stores/projection.js';
+import { Bell, connectRedis, onRedis, type RedisAddress } from '../stores/redis.js';
+import { tlsOptions } from '../stores/tls.js';
+
+export const MAILBOX_SETTINGS = [
+  'MAILBOX_URL',
+  'MAILBOX_TLS',
+  'MAILBOX_CA_FILE',
+  'MAILBOX_IN_TABLE',
+  'MAILBOX_OUT_TABLE',
+] as const;
+export const DATABASE_SETTINGS = ['DATABASE_URL', 'DATABASE_TLS', 'DATABASE_CA_FILE'] as const;
+export const KAFKA_SETTINGS = [
+  'KAFKA_BROKERS',
+  'KAFKA_TLS',
+  'KAFKA_CA_FILE',
+  'KAFKA_SASL_MECHANISM',
+  'KAFKA_SASL_USERNAME',
+  'KAFKA_SASL_PASSWORD',
+] as const;
+
+type Only<Names extends readonly (keyof Settings)[]> = Pick<Settings, Names[number]>;
+
+export function openMailbox(settings: Only<typeof MAILBOX_SETTINGS>): Mailbox {
+  return new Mailbox({
+    url: settings.MAILBOX_URL,
+    tls: tlsOptions(settings.MAILBOX_TLS, settings.MAILBOX_CA_FILE),
+    inTable: settings.MAILBOX_IN_TABLE,
+    outTable: settings.MAILBOX_OUT_TABLE,
+  });
+}
+
+export function openPostgres(settings: Only<typeof DATABASE_SETTINGS>): Postgres {
+  return new Postgres(settings.DATABASE_URL, tlsOptions(settings.DATABASE_TLS, settings.DATABASE_CA_FILE));
+}
+
+export function kafkaAddress(settings: Only<typeof KAFKA_SETTINGS>): {
+  brokers: string[];
+  ssl?: object;
+  sasl?: SASLOptions;
+} {
+  const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = settings;
+
+  return {
+    brokers: settings.KAFKA_BROKERS,
+    ssl: tlsOptions(settings.KAFKA_TLS, settings.KAFKA_CA_FILE),
+    sasl: mechanism && ({ mechanism, username, password } as SASLOptions),
+  };
+}
+
+/** The client is large, so a site without a history does not load it. */
+async function openHistory(settings: Settings): Promise<History | undefined> {
+  const { ELASTICSEARCH_URL: url, ELASTICSEARCH_API_KEY: apiKey } = settings;
+  const { ELASTICSEARCH_USERNAME: username, ELASTICSEARCH_PASSWORD: password = '' } = settings;
+  if (!url) return undefined;
+
+  const { History } = await import('../stores/history.js');
+  return new History({
+    url,
+    tls: tlsOptions(settings.ELASTICSEARCH_TLS, settings.ELASTICSEARCH_CA_FILE),
+    auth: apiKey ? { apiKey } : username ? { username, password } : undefined,
+    flavour: settings.ELASTICSEARCH_FLAVOUR,
+    namespace: settings.NAMESPACE,
+    timeZone: settings.AIRPORT_TZ,
+  });
+}
+
+export type Role = 'web' | 'poller' | 'worker';
+
+export interface App extends Services {
+  redis: Redis;
+  queues: Queues;
+  projector: Projector;
+  start(role: Role): Promise<Stoppable>;
+  close(): Promise<void>;
+}
+
+export async function wire(settings: Settings, log: Logger): Promise<App> {
+  const { NAMESPACE: namespace } = settings;
+  const history = await openHistory(settings);
+  const mailbox = openMailbox(settings);
+  const postgres = openPostgres(settings);
+  const topics = new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS });
+
+  const address: RedisAddress = {
+    url: settings.REDIS_URL,
+    tls: tlsOptions(settings.REDIS_TLS, settings.REDIS_CA_FILE),
+  };
+  const redis = connectRedis(address, 'fail');
+  const queueRedis = connectRedis(address, 'wait');
+
+  const pings = new Map<Server, () => Promise<unknown>>([
+    ['mailbox', () => mailbox.moment()],
+    ['postgres', () => postgres.ping()],
+    ['redis', () => onRedis(redis.ping())],
+    ['kafka', () => topics.missing()],
+  ]);
+  if (history) pings.set('elasticsearch', () => history.indexExists());
+
+  const [projection, bell, zone] = [
+    new Projection(redis, namespace),
+    new Bell(redis, namespace),
+    new AirportZone(settings.AIRPORT_TZ),
+  ];
+  const services: Services = { settings, log, zone, mailbox, postgres, projection, bell, topics, history, pings };
+  const queues = new Queues(queueRedis, namespace);
+  const projector = new Projector(services);
+
+  return {
+    ...services,
+    redis,
+    queues,
+    projector,
+
+    async start(role: Role): Promise<Stoppable> {
+      if (role === 'poller') return startPoller(services, queues, projector);
+      if (role === 'worker') return startWorker(services, queues, projector, queueRedis);
+
+      return (await import('../http/app.js')).startWeb({ ...services, queues });
+    },
+
+    async close(): Promise<void> {
+      bell.close();
+      for (const client of [redis, queueRedis]) client.disconnect();
+      await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close()]);
+    },
+  };
+}
