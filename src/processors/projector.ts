@@ -18,13 +18,9 @@ export class Projector {
 
   /** Shows a commit's flights. It never fails: what it cannot do stays due, and recovery does it. */
   async complete(commitId: number, board: Board, epoch: string | null): Promise<void> {
-    const pages = pagesOf(board.changed()).map((page) => () => page.map(({ after }) => board.showing(after.flid)));
-
     try {
-      for (const page of pages) {
-        if (!epoch || !(await this.services.projection.show(epoch, page()))) return void (await this.catchUp(0));
-      }
-      await this.#finish([commitId]);
+      if (epoch && (await this.#show(epoch, board))) await this.#finish([commitId]);
+      else await this.catchUp(0);
     } catch (error) {
       this.services.log.debug({ error }, 'the projection of a commit is left to recovery');
     }
@@ -64,6 +60,19 @@ export class Projector {
       const board = new Board(await loadFamilies(postgres.db, page), await loadTombstones(postgres.db, page), zone);
       yield page.map((flid) => board.showing(flid));
     }
+  }
+
+  async #show(epoch: string, board: Board): Promise<boolean> {
+    for (const page of pagesOf(board.changed())) {
+      if (
+        !(await this.services.projection.show(
+          epoch,
+          page.map(({ after }) => board.showing(after.flid)),
+        ))
+      )
+        return false;
+    }
+    return true;
   }
 
   async #finish(commitIds: readonly number[]): Promise<void> {

@@ -83,8 +83,9 @@ async function reachOf(
   later: World['laterSteps'],
 ): Promise<Map<string, Set<string>>> {
   const reach = new Map([...namedFlights(arrivals).keys()].map((flid) => [flid, new Set([flid])]));
-  const add = (flid: string, master: unknown): void =>
-    void (typeof master === 'string' && reach.get(flid)?.add(master));
+  const add = (flid: string, master: unknown): void => {
+    if (typeof master === 'string') reach.get(flid)?.add(master);
+  };
 
   for (const { body } of arrivals) {
     if (body.is === 'changes') for (const each of body.instructions) add(each.flid, masterNamedBy(each));

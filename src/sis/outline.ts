@@ -11,6 +11,9 @@ export const MAX_PARTS = 200_000;
 const MAX_ATTRIBUTES = 256;
 const CHUNK_LENGTH = 64 * 1024;
 
+/** More than any record may hold, so nothing that we will read is longer. */
+const LONGEST_TEXT = 300_000;
+
 /** A child of the root, or of its `SCHD`. */
 export interface Part {
   name: string;
@@ -51,16 +54,28 @@ class Outliner {
     this.#parser.on('attribute', () => this.#countAttribute());
     this.#parser.on('opentag', ({ name }) => this.#open(withoutPrefix(name)));
     this.#parser.on('closetag', () => this.#close());
-    this.#parser.on('text', (text) => (this.#text += text));
-    this.#parser.on('cdata', (text) => (this.#text += text));
+    this.#parser.on('text', (text) => this.#hear(text));
+    this.#parser.on('cdata', (text) => this.#hear(text));
   }
 
   async run(): Promise<void> {
     for (let from = 0; from < this.xml.length; from += CHUNK_LENGTH) {
       if (from > 0) await yieldToOthers();
       this.#parser.write(this.xml.slice(from, from + CHUNK_LENGTH));
+      this.#dropLongText();
     }
     this.#parser.close();
+  }
+
+  /** saxes gathers a text, comment or DOCTYPE piece by piece in a private field, at some 30 bytes a piece. */
+  #dropLongText(): void {
+    const gathering = this.#parser as unknown as { text: string };
+    if (gathering.text.length > LONGEST_TEXT) gathering.text = '';
+  }
+
+  /** Keeps the own text of a part's child, such as `FLID`. */
+  #hear(text: string): void {
+    if (this.#path.length === this.#partDepth() + 1 && this.#text.length < LONGEST_TEXT) this.#text += text;
   }
 
   #refuse(code: 'MALFORMED_XML' | 'TOO_LARGE', why: string): never {
@@ -72,13 +87,16 @@ class Outliner {
     if (this.#attributes > MAX_ATTRIBUTES) this.#refuse('TOO_LARGE', `more than ${MAX_ATTRIBUTES} attributes`);
   }
 
+  #partDepth(): number {
+    return this.#path[1] === 'SCHD' ? 3 : 2;
+  }
+
   #atPart(): boolean {
-    return this.#path.length === (this.#path[1] === 'SCHD' ? 3 : 2);
+    return this.#path.length === this.#partDepth();
   }
 
   #open(name: string): void {
     const depth = this.#path.push(name);
-    this.#text = '';
     this.#attributes = 0;
 
     if (depth > MAX_DEPTH) this.#refuse('MALFORMED_XML', `more than ${MAX_DEPTH} levels of nesting`);
@@ -98,8 +116,8 @@ class Outliner {
       if (count > MAX_PARTS) this.#refuse('TOO_LARGE', `more than ${MAX_PARTS} records`);
     } else if (this.#atPart()) {
       this.#noteField(this.#path.at(-1), name);
+      this.#text = '';
     }
-    this.#text = '';
   }
 
   #noteField(part: string | undefined, name: string): void {

@@ -90,7 +90,9 @@ export class Mailbox {
 
     // Strict, so that a text too long for its column is refused and not cut. Backslashes must escape, as the driver assumes.
     this.#pool.pool.on('connection', (connection) => {
-      const orDrop = (error: unknown): void => void (error && connection.destroy());
+      const orDrop = (error: unknown): void => {
+        if (error) connection.destroy();
+      };
       connection.query("SET autocommit = 1, innodb_lock_wait_timeout = 1, sql_mode = 'STRICT_ALL_TABLES'", orDrop);
       connection.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED', orDrop);
     });
@@ -171,7 +173,10 @@ export class Mailbox {
   read({ first, last }: IdRange, rereadThrough: number, limit: number): Promise<MailboxRow[]> {
     return this.#rows(
       'CMINMSGS_ID BETWEEN ? AND ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID <= ?) ORDER BY CMINMSGS_ID LIMIT ?',
-      ...[first, last, rereadThrough, limit],
+      first,
+      last,
+      rereadThrough,
+      limit,
     );
   }
 
@@ -191,7 +196,9 @@ export class Mailbox {
     return this.select(
       `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest FROM ${this.inTable}
        WHERE CMINMSGS_ID BETWEEN ? AND ? AND CMINMSGS_DATE_PROCESSED IS NULL ORDER BY CMINMSGS_ID LIMIT ?`,
-      ...[first, last, limit],
+      first,
+      last,
+      limit,
     );
   }
 
@@ -202,7 +209,9 @@ export class Mailbox {
     return this.#one(
       `SELECT (SELECT COUNT(*) FROM (SELECT 1 ${waiting} LIMIT ?) AS unread) AS count,
               (SELECT TIMESTAMPDIFF(SECOND, CMINMSGS_DATE_RECEIVED, NOW()) * 1000 ${waiting} LIMIT 1) AS oldestMs`,
-      ...[afterId, most, afterId],
+      afterId,
+      most,
+      afterId,
     );
   }
 

@@ -4,7 +4,7 @@ import type { Tags } from '../../sis/instructions.js';
 import { type Content, textOf } from '../../sis/tags.js';
 import { toSisTime } from '../../sis/time.js';
 import { flightNode, writeMessage, type XmlNode } from '../../sis/write.js';
-import { GATES, REFERENCE_LISTS } from './airport.js';
+import { REFERENCE_LISTS } from './airport.js';
 import { Dice } from './dice.js';
 import { type Day, planRotation, type Report } from './rotation.js';
 
@@ -146,7 +146,7 @@ export class Aodb {
   #gateStatus(): string {
     const RSTA = {
       RTYP: 'GATE',
-      RSID: this.#dice.pick(GATES),
+      RSID: '13',
       STAT: this.#dice.pick(['CLOSED', 'OPEN']),
       NOTE: '廊桥检修',
     };

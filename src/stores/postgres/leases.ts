@@ -54,7 +54,9 @@ export async function alone<T>(db: Db, name: string, work: (lease: Lease) => Pro
   if (!(await lease.renew())) return undefined;
 
   let renewal: Promise<unknown> = Promise.resolve();
-  const renewing = setInterval(() => (renewal = lease.renew().catch(() => {})), LEASE_MS / 4);
+  const renewing = setInterval(() => {
+    renewal = lease.renew().catch(() => {});
+  }, LEASE_MS / 4);
   let finished = false;
 
   try {

@@ -1,0 +1,179 @@
+import { expect } from 'vitest';
+import { Aodb } from '../../src/sandbox/aodb/aodb.js';
+import { Dice } from '../../src/sandbox/aodb/dice.js';
+import { eventually } from '../support/eventually.js';
+import { test } from '../support/fixtures.js';
+import { Model, tagsOfAll } from '../support/model.js';
+import { mutatedMessages } from '../support/mutations.js';
+import { adft, EVERY_TAG, fdel, flop, gate, range, record, schd, snapshot } from '../support/sis.js';
+import { displayed, firstDeliveries } from '../support/site.js';
+
+test('every tag survives the typed columns, to the letter', async ({ site }) => {
+  const xml = adft(1, {}, EVERY_TAG);
+  await site.deliver(xml);
+  const written = await site.redis.hget(`${site.name}_flightInfo`, '1');
+
+  expect(tagsOfAll(await site.flights())).toEqual((await Model.after([xml])).published());
+  expect(await site.sql('select PAXC, LBWT, SODT::text, FDIV_DDES from FLIGHT_SCHD')).toEqual([
+    { paxc: 7, lbwt: '120.50', sodt: '2060-03-01 09:00:00', fdiv_ddes: 'CKG' },
+  ]);
+  expect(await site.count('FLIGHT_ROUTE_POINT')).toBe(3);
+
+  await site.flushRedis();
+  await site.answers('/ready');
+  expect(await site.redis.hget(`${site.name}_flightInfo`, '1')).toBe(written);
+
+  await site.kill();
+  await site.run('start');
+  expect((await site.deliver(xml)).state).toBe('unchanged');
+
+  await site.deliver(flop(1, '<ERUT RTNO="1"><APCD>SHA</APCD></ERUT><GTDT/>'));
+  expect(await site.sql('select list, apcd from flight_route_point order by list')).toEqual([
+    { list: 'ERUT', apcd: 'SHA' },
+    { list: 'ROUT', apcd: 'PEK' },
+  ]);
+  expect(await site.count('flight_gate')).toBe(0);
+});
+
+test('a simulated day on three workers ends as the model says, everywhere', async ({ open }) => {
+  const site = await open({}, ['web', 'poller', 'worker', 'worker', 'worker']);
+  const day = [...new Aodb({ seed: 5, flights: 300, day: '2060-03-01' }).nextDay()];
+  const model = await Model.after(day);
+
+  await site.deliver(day);
+  const flights = await site.flights();
+  expect(tagsOfAll(flights)).toEqual(model.published());
+  expect((await site.sql('select state from proc_state order by seq')).map(({ state }) => state)).toEqual(model.states);
+
+  const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
+  await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
+});
+
+test('codeshares that keep changing masters on several workers never give one version two documents', async ({
+  open,
+}) => {
+  const site = await open({ PROVISIONAL_FLIGHTS: 'true' }, ['web', 'poller', 'worker', 'worker']);
+  const dice = new Dice(1);
+  const change = () =>
+    flop(dice.between(1, 12), dice.chance(50) ? { MAID: dice.pick(['', 1, 2, 3, 4]) } : { PAXC: dice.between(1, 999) });
+  const messages = [snapshot(...range(12).map((flid) => record(flid))), ...range(3000).map(change)];
+
+  await site.deliver(messages);
+  const flights = await site.flights();
+  expect(tagsOfAll(flights)).toEqual((await Model.after(messages)).published());
+
+  const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
+  await eventually(async () => expect(firstDeliveries(msg)).toHaveLength(await site.count('msg_event')));
+  await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
+
+  const versions = firstDeliveries(msg).map(({ FLID, version }) => `${FLID} ${version}`);
+  expect(new Set(versions).size).toBe(versions.length);
+
+  const unseen = range(200).map((PAXC) => flop('new', { PAXC, FFID: 'CA-77-A-01MAR602350-D' }));
+  await site.deliver(unseen);
+  expect(await site.flight('new')).toMatchObject({ provisional: true, PAXC: '200', version: 200 });
+  expect(site.log.match(/provisional flight created/g)).toHaveLength(1);
+});
+
+test('damaged messages all end, and none by failing in a store', async ({ site }) => {
+  await site.deliver([...mutatedMessages(2, 3000), adft('last')]);
+
+  expect(await site.count("proc_state where code = 'PROCESSING_FAILED' or state = 'pending'")).toBe(0);
+  expect(await site.flight('last')).toMatchObject({ version: 1 });
+  await eventually(async () => expect(await site.count('msg_event where sent_at is null')).toBe(0));
+});
+
+test('a row past the size limit is dead, and its start is kept', async ({ open }) => {
+  const site = await open({ MAX_MESSAGE_BYTES: '50000' });
+  const outcome = await site.deliver(adft(1, { REMC: '长'.repeat(30_000) }));
+
+  expect(outcome).toMatchObject({
+    state: 'dead',
+    truncated: true,
+    FLID: '1',
+    reason: expect.stringMatching(/^TOO_LARGE.*MAX_MESSAGE_BYTES/),
+  });
+  expect(outcome.xml).toContain('<FLID>1</FLID>');
+});
+
+test('an alert has one row however many causes it has, and clears when they do', async ({ site }) => {
+  await site.deliver(flop(1, { STND: 1 }), flop(2, { STND: 1 }), schd('DNLD', [], 5), adft(3, { ESTT: 'soon' }));
+  const kinds = [
+    'DEAD_LETTERS',
+    'NO_SNAPSHOT',
+    'SNAPSHOT_INCOMPLETE',
+    'UNKNOWN_FLIGHT',
+    'UNREADABLE_VALUE',
+    'HISTORY_NOT_CONFIGURED',
+  ];
+  await eventually(async () => expect((await site.alerts()).sort()).toEqual(kinds.sort()));
+
+  await site.deliver(snapshot(record(1), record(3)));
+  await site.post('/admin/api/messages/3/dismiss');
+  await eventually(async () => expect(await site.alerts()).toEqual(['HISTORY_NOT_CONFIGURED']));
+  expect(await site.count('alert')).toBe(kinds.length);
+  expect(await site.sql('select path, count from UNMAPPED_FIELD')).toEqual([{ path: 'FLTR/ESTT', count: '1' }]);
+});
+
+test('records on msg have the legacy shape, CloudEvents headers and the Java partition', async ({
+  site,
+  realKafka: _,
+}) => {
+  await site.deliver(adft('21'), adft('abc'), flop('abc', `<CNCL/>${gate('07')}`), fdel('21'));
+  const msg = await site.follow('msg');
+  await eventually(() => expect(msg).toHaveLength(4));
+
+  // The Java client's murmur2 gives -973932308 for "21" and 479470107 for "abc".
+  expect(msg.map(({ key, partition }) => `${key} ${partition}`).sort()).toEqual(['21 0', '21 0', 'abc 1', 'abc 1']);
+
+  const [created, changed] = msg.filter(({ key }) => key === 'abc');
+  expect(created.value.SCHD).toMatchObject({ RECS: '1', FLTR: [{ FLID: 'abc' }] });
+  expect(changed.value).toMatchObject({
+    mailboxId: 3,
+    FLOP: { CNCL: null, GTDT: [{ GATE: '07' }] },
+    FLTR: await site.flight('abc'),
+  });
+  expect(changed.headers).toMatchObject({
+    ce_id: changed.value.eventId,
+    ce_type: 'msgexchange.upsert',
+    ce_subject: 'abc',
+  });
+});
+
+test('an event that the broker refuses holds up only its own flight, until the broker takes it', async ({
+  open,
+  realKafka: _,
+}) => {
+  const site = await open({ ALERT_AFTER_MS: '1000' });
+  const admin = site.kafka.admin();
+  const limitTo = (value: string) =>
+    admin.alterConfigs({
+      validateOnly: false,
+      resources: ['msg', 'schd'].map((topic) => ({
+        type: 2,
+        name: `${site.name}_${topic}`,
+        configEntries: [{ name: 'max.message.bytes', value }],
+      })),
+    });
+
+  const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
+  await limitTo('20000');
+  await site.deliver(adft(1, { REMC: 'x'.repeat(30_000) }), flop(1, { STND: 1 }), adft(2), flop(2, { STND: 2 }));
+
+  await site.alertOpens('EVENTS_STUCK');
+  await site.alertOpens('SCHD_STUCK');
+  expect(msg.map(({ key }) => key)).toEqual(['2', '2']);
+  expect(Object.keys(displayed([], batches))).toEqual(['2']);
+
+  await limitTo('1000000');
+  await admin.disconnect();
+  await site.alertClears('EVENTS_STUCK');
+  await eventually(() =>
+    expect(
+      firstDeliveries(msg)
+        .filter(({ FLID }) => FLID === '1')
+        .map(({ version }) => version),
+    ).toEqual([1, 2]),
+  );
+  await eventually(() => expect(Object.keys(displayed([], batches))).toEqual(['1', '2']));
+});

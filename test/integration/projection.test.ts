@@ -1,0 +1,61 @@
+import { expect } from 'vitest';
+import { Projection } from '../../src/stores/projection.js';
+import { eventually } from '../support/eventually.js';
+import { test } from '../support/fixtures.js';
+import { adft, flop } from '../support/sis.js';
+
+const showing = (flid: string, version: number, isShown = true) => ({
+  flid,
+  version,
+  document: isShown ? `v${version}` : null,
+});
+
+async function* only<T>(page: T, meanwhile = async () => {}) {
+  yield page;
+  await meanwhile();
+}
+
+test('a slow writer neither overwrites a newer version nor brings a flight back, even across a rebuild', async ({
+  open,
+}) => {
+  const site = await open({}, []);
+  const projection = new Projection(site.redis, site.settings.NAMESPACE);
+  const hash = () => site.redis.hgetall(`${site.name}_flightInfo`);
+
+  await projection.rebuild(() => only([showing('1', 5), showing('2', 3, false)]));
+  const epoch = (await projection.status())!.epoch!;
+  expect(await projection.show(epoch, [showing('1', 4), showing('2', 2), showing('3', 1)])).toBe(true);
+  expect(await hash()).toEqual({ 1: 'v5', 3: 'v1' });
+
+  const readOldHash = async () => expect(await hash()).toEqual({ 1: 'v5', 3: 'v1' });
+  await projection.rebuild(() => only([showing('1', 6)], readOldHash));
+  expect(await projection.show(epoch, [showing('2', 2)])).toBe(false);
+  expect(await hash()).toEqual({ 1: 'v6' });
+});
+
+test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole', async ({ open }) => {
+  const site = await open({}, []);
+  const projection = new Projection(site.redis, site.settings.NAMESPACE);
+
+  expect(await projection.rebuild(() => only([showing('1', 1)], () => site.flushRedis()))).toBe(false);
+  await expect(projection.readAll()).rejects.toThrow(/rebuilt/);
+
+  await projection.rebuild(() => only([showing('1', 1)]));
+  await site.redis.del(`${site.name}_flightInfo`);
+  expect(await projection.status()).toBeUndefined();
+});
+
+test('after a flush, the flights, the waiting jobs and the repeatable jobs all come back', async ({ site }) => {
+  await site.deliver(adft(1));
+  await site.kill();
+  await site.run('web', 'poller');
+  await site.insert(flop(1, { STND: 5 }));
+  await eventually(async () => expect(await site.redis.llen(`${site.name}_bull:messages:wait`)).toBe(1));
+
+  await site.flushRedis();
+  await site.run('worker');
+  await site.settle();
+
+  const batches = await site.follow('schd');
+  await eventually(() => expect(batches.at(-1)?.value).toMatchObject([{ FLID: '1', STND: '5' }]));
+});

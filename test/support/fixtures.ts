@@ -1,0 +1,45 @@
+import { test as base, inject } from 'vitest';
+import { Sandbox } from '../../src/sandbox/sandbox.js';
+import { Site } from './site.js';
+
+type Open = (settings?: Record<string, string>, roles?: string[]) => Promise<Site>;
+
+/** `open` gives a site of the test's own, running the given roles. `site` is one with the defaults. */
+export const test = base.extend<{ sandbox: Sandbox; open: Open; site: Site; realKafka: true; historyUrl: string }>({
+  sandbox: async ({ skip }, use) => {
+    const servers = inject('servers');
+    if ('whyNot' in servers) return skip(servers.whyNot);
+
+    await use(await Sandbox.open(servers.dir, () => {}, 'existing'));
+  },
+
+  open: async ({ sandbox, task }, use) => {
+    const sites: Site[] = [];
+
+    await use(async (settings = {}, roles = ['start']) => {
+      const site = new Site(sandbox, settings);
+      sites.push(site);
+      await site.create();
+      await site.run(...roles);
+      return site;
+    });
+
+    for (const site of sites) {
+      if (task.result?.state === 'fail') console.error(site.log.slice(-4000));
+      await site.close();
+    }
+  },
+
+  site: async ({ open }, use) => use(await open()),
+
+  realKafka: async ({ sandbox, skip }, use) => {
+    skip(!sandbox.isReal('kafka'), 'the sandbox could not get Apache Kafka, and its stand-in cannot do this');
+    await use(true);
+  },
+
+  historyUrl: async ({ sandbox, skip }, use) => {
+    const url = sandbox.settings().ELASTICSEARCH_URL;
+    if (!url) return skip('the sandbox could not get a history server');
+    await use(url);
+  },
+});

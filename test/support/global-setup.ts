@@ -1,0 +1,31 @@
+import type { TestProject } from 'vitest/node';
+import { borrowSandbox } from './sandbox.js';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    servers: { dir: string } | { whyNot: string };
+  }
+}
+
+/** Outside CI, tests that need what the sandbox could not get are skipped. In CI, that is a failure. */
+export default async function setup(project: TestProject) {
+  if (project.vitest.projects.every(({ name }) => name === 'unit')) return undefined;
+
+  try {
+    const { sandbox, release } = await borrowSandbox();
+    if (process.env.CI && !(sandbox.isReal('kafka') && sandbox.settings().ELASTICSEARCH_URL)) {
+      await release();
+      throw new Error('CI needs the real Kafka broker and a history server');
+    }
+    project.provide('servers', { dir: sandbox.dir });
+
+    // The servers are not our children, so Ctrl-C would leave them running.
+    process.removeAllListeners('SIGINT').on('SIGINT', () => void release().finally(() => process.exit(130)));
+    return release;
+  } catch (error) {
+    if (process.env.CI) throw error;
+    console.error(`Skipping every test that needs servers: ${(error as Error).message}`);
+    project.provide('servers', { whyNot: (error as Error).message });
+    return undefined;
+  }
+}

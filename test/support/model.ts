@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from 'node:util';
+import { readMessage } from '../../src/sis/message.js';
+
+const KEYS = { DELY: 'CODE', SRVT: 'SRTC', VIPF: 'VPCD', PORT: 'POID', TIPT: 'TRST', PSHT: 'PUST' };
+const NEEDS = { PORT: 'POTM', TIPT: 'TRTM', PSHT: 'PSTM' };
+
+/**
+ * The plainest account of what the product must do: one message at a time, in id order, in memory. It shares the XML
+ * reader with the product, and none of its rules. It knows nothing of requests, archiving or provisional flights.
+ */
+export class Model {
+  readonly flights = new Map<string, { tags: any; live: boolean }>();
+  readonly reference = new Map<string, unknown>();
+  /** The state that each message should end in. */
+  readonly states: string[] = [];
+
+  static async after(messages: Iterable<string>): Promise<Model> {
+    const model = new Model();
+    for (const xml of messages) model.states.push(model.#apply((await readMessage(xml)).body));
+    return model;
+  }
+
+  /** The published flights' tags by FLID, each with its codeshares' tags. */
+  published(): Record<string, any> {
+    const live = [...this.flights.values()].filter((flight) => flight.live).map((flight) => flight.tags);
+    const codeshares = live
+      .filter(({ MAID, FLID }) => MAID && MAID !== FLID)
+      .sort((a, b) => (a.FLID < b.FLID ? -1 : 1));
+    const inside = (master: any) =>
+      codeshares.filter(({ MAID }) => MAID === master.FLID).map((tags) => ({ ...tags, codeshares: [] }));
+
+    return Object.fromEntries(
+      live
+        .filter((tags) => !codeshares.includes(tags))
+        .map((tags) => [tags.FLID, { ...tags, codeshares: inside(tags) }]),
+    );
+  }
+
+  #apply(body: any): string {
+    if (body.is === 'invalid') return 'dead';
+    if (body.is === 'unsupported' || (body.is === 'snapshot' && body.records.length === 0)) return 'skipped';
+    if (body.is === 'reference') return this.#applyReference(body);
+
+    const instructions = body.instructions ?? body.records;
+    const named = new Set<string>(instructions.map(({ flid }: any) => flid));
+    const concerned = body.is === 'snapshot' ? [...named, ...this.flights.keys()] : [...named];
+    const before = concerned.map((flid) => this.flights.get(flid));
+
+    const followed = instructions.filter((instruction: any) => this.#follow(instruction));
+    for (const flid of concerned)
+      if (!named.has(flid)) this.flights.set(flid, { tags: this.flights.get(flid)?.tags, live: false });
+
+    if (followed.length === 0) return 'skipped';
+    return isDeepStrictEqual(
+      before,
+      concerned.map((flid) => this.flights.get(flid)),
+    )
+      ? 'unchanged'
+      : 'applied';
+  }
+
+  #follow({ kind, flid, tags, unreadable }: any): boolean {
+    const old = this.flights.get(flid);
+
+    if (kind === 'record') {
+      const keeps = (name: string) => ['CTOT', 'PSHT', ...Object.keys(unreadable)].includes(name) && !(name in tags);
+      const kept = Object.fromEntries(Object.entries(old?.tags ?? {}).filter(([name]) => keeps(name)));
+      this.flights.set(flid, { tags: merge(kept, tags), live: true });
+      return true;
+    }
+    if (!old?.live || kind === 'unsupported') return false;
+
+    this.flights.set(
+      flid,
+      kind === 'remove' ? { tags: old.tags, live: false } : { tags: merge(old.tags, tags), live: true },
+    );
+    return true;
+  }
+
+  #applyReference({ category, action, records }: any): string {
+    const before = new Map(this.reference);
+
+    for (const key of before.keys())
+      if (action === 'list' && key.startsWith(`${category.code} `)) this.reference.delete(key);
+    for (const { code, fields } of records) {
+      if (action === 'delete') this.reference.delete(`${category.code} ${code}`);
+      else this.reference.set(`${category.code} ${code}`, fields);
+    }
+    return isDeepStrictEqual(before, this.reference) ? 'unchanged' : 'applied';
+  }
+}
+
+function merge(stored: any, tags: any) {
+  const result = { ...stored, ...tags };
+
+  for (const [name, key] of Object.entries(KEYS)) {
+    if (!tags[name]) continue;
+    const byKey = new Map([...(stored[name] ?? []), ...tags[name]].map((item) => [item[key], item]));
+    const items = [...byKey.keys()].sort((a, b) => (a < b ? -1 : 1)).map((each) => byKey.get(each));
+    result[name] = items.filter((item) => !NEEDS[name] || item[NEEDS[name]]);
+  }
+  return Object.fromEntries(Object.entries<any>(result).filter(([, value]) => value !== null && value.length !== 0));
+}
+
+/** A document without our own fields, as the model has it. */
+export function tagsOf(document: any): any {
+  const tags = Object.entries(document).filter(([name]) => /^[A-Z]+$/.test(name));
+
+  return { ...Object.fromEntries(tags), codeshares: document.codeshares.map(tagsOf) };
+}
+
+export const tagsOfAll = (flights: Record<string, any>) =>
+  Object.fromEntries(Object.entries(flights).map(([flid, document]) => [flid, tagsOf(document)]));

@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { checkExposure, loadSettings, SETTING_NAMES } from '../../src/config.js';
+
+const LEAST = {
+  MAILBOX_URL: 'mysql://u:p@db/mailbox',
+  DATABASE_URL: 'postgres://db/x',
+  REDIS_URL: 'redis://cache',
+  KAFKA_BROKERS: 'a:1, b:2',
+  AIRPORT_TZ: 'Asia/Shanghai',
+};
+
+test('the defaults are the documented ones, and an empty value is unset', () => {
+  expect(loadSettings({ ...LEAST, PORT: '', PROVISIONAL_FLIGHTS: ' TRUE\r' })).toMatchObject({
+    KAFKA_BROKERS: ['a:1', 'b:2'],
+    HOST: '127.0.0.1',
+    PORT: 3000,
+    PROVISIONAL_FLIGHTS: true,
+    SCHD_INTERVAL_MS: 2000,
+    REQUEST_TIMEOUT_MS: 120_000,
+    ARCHIVE_AFTER_MS: 86_400_000,
+    TRUST_PROXY: 0,
+  });
+});
+
+test.for([
+  [{ PORT: '80a', AIRPORT_TZ: 'Chengdu' }, /AIRPORT_TZ="Chengdu" must be.*\n.*PORT="80a" must be/],
+  [{ REDIS_URL: '' }, /REDIS_URL is required/],
+  [{ SCHD_INTERVAL_MS: '2s' }, /SCHD_INTERVAL_MS="2s"/],
+  [{ MAILBOX_IN_TABLE: 'a`b' }, /MAILBOX_IN_TABLE/],
+  [{ ALLOWED_CIDRS: '10.0.0.0/33' }, /ALLOWED_CIDRS/],
+  [{ KAFKA_CA_FILE: '/no/such/file' }, /KAFKA_CA_FILE.*readable/],
+  [{ KAFKA_SASL_USERNAME: 'u' }, /set all of these/],
+  [{ MIN_WORKERS: '0' }, /MIN_WORKERS="0"/],
+  [{ DATABASE_URL: 'postgres://db/x?sslmode=require', DATABASE_TLS: 'verify' }, /keep one/],
+] as const)('bad setting %# is named', ([env, message]) => {
+  expect(() => loadSettings({ ...LEAST, ...env })).toThrow(message);
+});
+
+test.for(['mysql://u:hunter2#@db/x', 'u:hunter2@db', 'http://db/x?password=hunter2', 'mysql://u:a@hunter2/#@db'])(
+  'an error does not show the password in %s',
+  (MAILBOX_URL) => {
+    expect(() => loadSettings({ ...LEAST, MAILBOX_URL })).toThrow(/^(?!.*hunter2).*MAILBOX_URL/s);
+  },
+);
+
+test('beyond loopback, both guards are needed', () => {
+  const check = (env: object) => () => checkExposure(loadSettings({ ...LEAST, HOST: '0.0.0.0', ...env }));
+
+  expect(check({ API_TOKEN: 't' })).toThrow(/needs ADMIN_PASSWORD/);
+  expect(check({ ADMIN_PASSWORD: 'p' })).toThrow(/needs ALLOWED_CIDRS or API_TOKEN/);
+  expect(check({ ADMIN_PASSWORD: 'p', ALLOWED_CIDRS: '10.0.0.0/8' })).not.toThrow();
+});
+
+test('the manual describes every setting', () => {
+  const manual = readFileSync('docs/settings.md', 'utf8');
+
+  expect(SETTING_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+});

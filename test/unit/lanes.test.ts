@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { fitGroup, laneOf, MAX_GROUP_SIZE, nextTurn } from '../../src/rules/lanes.js';
+import { outlineOf } from '../../src/sis/outline.js';
+import { adft, eror, flop, range, record, refdata, schd, sis, snapshot } from '../support/sis.js';
+
+const waiting = (...lanes: (string | null)[]) => lanes.map((lane, at) => ({ seq: at + 1, lane, bytes: 100 }));
+const seqs = (messages: { seq: number }[]) => messages.map(({ seq }) => seq);
+
+test.for([
+  [flop(7, { STND: 1 }), 'flight:7'],
+  [flop(7, { STND: 1 }).slice(0, -9), 'flight:7'],
+  [adft(7, { TAID: 8 }), 'flight:7'],
+  [refdata('GLST/DNLD', []), 'reference:GLST'],
+  [sis('CITY/DNLD', ''), 'none'],
+  [schd('ADFT', [record(1), record(2)]), null],
+  [snapshot(record(1)), null],
+  [eror(), null],
+])('message %# has the lane %$', async ([xml, lane]) => {
+  expect(laneOf(await outlineOf(xml!))).toBe(lane);
+});
+
+test('a worker takes its own lanes up to the first barrier, and otherwise helps towards it', () => {
+  const pending = waiting('a', 'b', 'a', null, 'a', 'c');
+
+  expect(seqs(nextTurn(pending, new Set(['a'])).messages)).toEqual([1, 3]);
+  expect(seqs(nextTurn(pending, new Set(['c'])).messages)).toEqual([1, 2, 3]);
+  expect(nextTurn(pending.slice(3), new Set(['c']))).toEqual({ isBarrier: true, messages: [pending[3]] });
+});
+
+test('failures shrink a group until the suspect stands alone', () => {
+  const pending = waiting(...range(2 * MAX_GROUP_SIZE).map(String));
+
+  expect(fitGroup(pending, new Map())).toHaveLength(MAX_GROUP_SIZE);
+  expect(fitGroup(pending, new Map([[5, 1]]))).toHaveLength(20);
+  expect(seqs(fitGroup(pending, new Map([[3, 2]])))).toEqual([1, 2]);
+  expect(seqs(fitGroup(pending, new Map([[1, 2]])))).toEqual([1]);
+});
+
+test('a group is bounded in bytes, but always takes one message', () => {
+  expect(
+    fitGroup(
+      waiting('a', 'b').map((each) => ({ ...each, bytes: 10_000_000 })),
+      new Map(),
+    ),
+  ).toHaveLength(1);
+});
