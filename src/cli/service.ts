@@ -2,6 +2,7 @@
 import pTimeout from 'p-timeout';
 import { checkExposure, type Settings } from '../config.js';
 import { Loop, type Stoppable } from '../queues/loop.js';
+import { Outage } from '../stores/failure.js';
 import { createLog } from './log.js';
 import { type App, type Role, wire } from './wiring.js';
 
@@ -12,32 +13,33 @@ export interface Running extends Stoppable {
   app: App;
 }
 
-/** PostgreSQL may be away at start-up. The web role does not wait for it, since flights are served from Redis. */
-function afterMigrating(app: App, next: () => Promise<void>): Stoppable {
-  let isDone = false;
+/** While PostgreSQL is away, the roles start without waiting for it: they serve from Redis, and announce the outage. */
+async function migrateWhenPossible({ postgres, log }: App): Promise<Stoppable[]> {
+  try {
+    await postgres.migrate();
+    return [];
+  } catch (error) {
+    if (!(error instanceof Outage)) throw error;
+  }
 
-  return new Loop('the migration', app.log, 86_400_000, async () => {
-    if (isDone) return;
-    await app.postgres.migrate();
-    isDone = true;
-    await next();
-  });
+  let migrated = false;
+  const retry = async (): Promise<void> => {
+    if (!migrated) await postgres.migrate();
+    migrated = true;
+  };
+  return [new Loop('the migration', log, 86_400_000, retry)];
 }
 
 export async function startService(settings: Settings, roles: readonly Role[], migrates: boolean): Promise<Running> {
   if (roles.includes('web')) checkExposure(settings);
 
   const app = await wire(settings, createLog(settings));
-  const started: Stoppable[] = roles.includes('web') ? [await app.start('web')] : [];
+  const started: Stoppable[] = migrates ? await migrateWhenPossible(app) : [];
 
-  const startOthers = async (): Promise<void> => {
-    for (const role of roles) if (role !== 'web') started.push(await app.start(role));
-    app.log.info({ roles }, 'started');
-  };
-  const migration = migrates ? afterMigrating(app, startOthers) : await startOthers();
+  for (const role of roles) started.push(await app.start(role));
+  app.log.info({ roles }, 'started');
 
   const stop = async (): Promise<void> => {
-    await migration?.stop();
     await Promise.allSettled(started.map((role) => role.stop()));
     await app.close();
   };

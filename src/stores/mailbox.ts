@@ -7,6 +7,9 @@ import type { TlsOptions } from './tls.js';
 const CONNECT_TIMEOUT_MS = 3000;
 const QUERY_TIMEOUT_MS = 8000;
 
+/** Shorter than a query's timeout: when one connection turns out to be dead, its idle neighbours are gone already. */
+const IDLE_MS = 6000;
+
 /** Longer texts are fetched one at a time, so that a batch's size is bounded. */
 const INLINE_BYTES = 8 * 1024;
 
@@ -81,6 +84,8 @@ export class Mailbox {
       ssl: tls && { ...tls, verifyIdentity: tls.rejectUnauthorized },
       charset: 'utf8mb4',
       connectionLimit: 6,
+      maxIdle: 5,
+      idleTimeout: IDLE_MS,
       connectTimeout: CONNECT_TIMEOUT_MS,
       supportBigNumbers: true,
       decimalNumbers: true,

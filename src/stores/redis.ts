@@ -5,7 +5,7 @@ import type { TlsOptions } from './tls.js';
 export const REDIS_TIMEOUT_MS = 2000;
 
 /** A connection that owes an answer and stays silent for this long is dropped and made again. */
-const SILENCE_LIMIT_MS = 15_000;
+const SILENCE_LIMIT_MS = 12_000;
 
 export interface RedisAddress {
   url: string;
@@ -37,6 +37,7 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
 export class Bell {
   readonly #channel: string;
   #listener: Redis | undefined;
+  #pinging: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly redis: Redis,
@@ -54,9 +55,13 @@ export class Bell {
 
     listener.on('ready', () => void listener.subscribe(this.#channel).catch(() => {})).on('message', hear);
     this.#listener = listener;
+
+    // A listener owes no answer, so only a ping reveals that its connection has died in silence.
+    this.#pinging = setInterval(() => void listener.ping().catch(() => {}), SILENCE_LIMIT_MS / 2);
   }
 
   close(): void {
+    clearInterval(this.#pinging);
     this.#listener?.disconnect();
   }
 }

@@ -139,7 +139,7 @@ test('of a mixed reply only the confirmed leave, and one that keeps failing aler
 test('neither a lost reply nor a kill after the write loses or doubles a flight', async ({ open, historyUrl }) => {
   const site = await siteWith(open, adft(1, FLOWN), adft(2, FLOWN));
 
-  await tamperWithWrites(site, historyUrl, async (lines, forward) => void (await forward(lines)));
+  await tamperWithWrites(site, historyUrl, (lines, forward) => forward(lines).then(() => undefined));
   expect((await site.command('archive')).code).toBe(1);
   expect((await whereabouts(site)).live).toEqual([1, 2]);
 

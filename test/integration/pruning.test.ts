@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { adft, flop, range } from '../support/sis.js';
+import { adft, flop } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const SHORT = {
@@ -45,7 +45,7 @@ test('after several days, no table and nothing in Redis is larger than after the
   };
   const days: Record<string, number>[] = [];
 
-  for (const _ of range(4)) {
+  while (days.length < 4) {
     await site.deliver([...aodb.nextDay()]);
     await site.post('/admin/api/messages/dismiss', { state: 'dead' });
     await site.sql("update alert_cause set raised_at = '2020-01-01'");

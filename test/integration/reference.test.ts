@@ -11,7 +11,8 @@ test('admin-api can read every view, with its named columns, and nothing else', 
   await site.deliver(CATEGORIES.map((category) => refdata(`${category.code}/DNLD`, [recordOf(category)])));
 
   const script = await readFile('sql/admin-api-role.sql', 'utf8');
-  for (const _ of range(2)) await site.sql(script);
+  await site.sql(script);
+  await site.sql(script);
   await site.sql(`create role ${site.name} login password 'p' in role msgexchange_reference_reader`);
   const reader = new pg.Client(site.settings.DATABASE_URL.replace(/postgres:\w+@/, `${site.name}:p@`));
   await reader.connect();

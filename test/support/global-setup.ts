@@ -18,9 +18,6 @@ export default async function setup(project: TestProject) {
       throw new Error('CI needs the real Kafka broker and a history server');
     }
     project.provide('servers', { dir: sandbox.dir });
-
-    // The servers are not our children, so Ctrl-C would leave them running.
-    process.removeAllListeners('SIGINT').on('SIGINT', () => void release().finally(() => process.exit(130)));
     return release;
   } catch (error) {
     if (process.env.CI) throw error;

@@ -11,6 +11,8 @@ const NEEDS = { PORT: 'POTM', TIPT: 'TRTM', PSHT: 'PSTM' };
 export class Model {
   readonly flights = new Map<string, { tags: any; live: boolean }>();
   readonly reference = new Map<string, unknown>();
+  /** How many messages changed each flight itself. A master's version also counts its codeshares' changes. */
+  readonly versions = new Map<string, number>();
   /** The state that each message should end in. */
   readonly states: string[] = [];
 
@@ -43,20 +45,18 @@ export class Model {
 
     const instructions = body.instructions ?? body.records;
     const named = new Set<string>(instructions.map(({ flid }: any) => flid));
-    const concerned = body.is === 'snapshot' ? [...named, ...this.flights.keys()] : [...named];
+    const concerned = body.is === 'snapshot' ? [...new Set([...named, ...this.flights.keys()])] : [...named];
     const before = concerned.map((flid) => this.flights.get(flid));
 
     const followed = instructions.filter((instruction: any) => this.#follow(instruction));
     for (const flid of concerned)
       if (!named.has(flid)) this.flights.set(flid, { tags: this.flights.get(flid)?.tags, live: false });
 
+    const changed = concerned.filter((flid, at) => !isDeepStrictEqual(before[at], this.flights.get(flid)));
+    for (const flid of changed) this.versions.set(flid, (this.versions.get(flid) ?? 0) + 1);
+
     if (followed.length === 0) return 'skipped';
-    return isDeepStrictEqual(
-      before,
-      concerned.map((flid) => this.flights.get(flid)),
-    )
-      ? 'unchanged'
-      : 'applied';
+    return changed.length > 0 ? 'applied' : 'unchanged';
   }
 
   #follow({ kind, flid, tags, unreadable }: any): boolean {

@@ -2,49 +2,10 @@ import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
 
 const SPLINTERS = [
-  ...[
-    '\0',
-    '\u0001',
-    '\uFFFF',
-    '\uFEFF',
-    '🛫',
-    '🛫'.repeat(150),
-    '\\u0000',
-    '\r',
-    '"',
-    "'",
-    '<',
-    '>',
-    '&',
-    ']]>',
-    '--',
-    ':',
-    '9'.repeat(40),
-  ],
-  ...[
-    '&#0;',
-    '&#xD800;',
-    '&#x10FFFF;',
-    '&#13;',
-    '&x;',
-    '<![CDATA[<&]]>',
-    '<!-- c -->',
-    '<?p "?>',
-    '<!DOCTYPE a>',
-    ' a="1"',
-    ' __proto__="1"',
-  ],
-  ...[
-    '<__proto__>1</__proto__>',
-    '<constructor/>',
-    '<toString>1</toString>',
-    '<a:/>',
-    '<FLID>2</FLID>',
-    '<FDEL/>',
-    '<MAID>1</MAID>',
-    '<SCHD/>',
-  ],
-];
+  `\0|\u0001|\uFFFF|\uFEFF|🛫|${'🛫'.repeat(150)}|\\u0000|\r|"|'|<|>|&|]]>|--|:|${'9'.repeat(40)}`,
+  '&#0;|&#xD800;|&#x10FFFF;|&#13;|&x;|<![CDATA[<&]]>|<!-- c -->|<?p "?>|<!DOCTYPE a>| a="1"| __proto__="1"',
+  '<__proto__>1</__proto__>|<constructor/>|<toString>1</toString>|<a:/>|<FLID>2</FLID>|<FDEL/>|<MAID>1</MAID>|<SCHD/>',
+].flatMap((line) => line.split('|'));
 
 /** The simulator's messages, each damaged in a few seeded ways. It starts with a good snapshot, so that some apply. */
 export function* mutatedMessages(seed: number, count: number): Generator<string> {

@@ -13,6 +13,9 @@ export async function borrowSandbox(): Promise<{ sandbox: Sandbox; release: () =
   const sandbox = await Sandbox.open(dir, (line) => isUp || console.error(line), 'create');
   const release = async () => (kept ? undefined : sandbox.destroy());
 
+  // The servers are not our children, so Ctrl-C would leave them running.
+  process.removeAllListeners('SIGINT').on('SIGINT', () => void release().finally(() => process.exit(130)));
+
   try {
     await sandbox.up();
   } catch (error) {

@@ -93,7 +93,6 @@ async function demo(): Promise<void> {
       true,
     );
     running.push(service);
-    await service.app.postgres.migrate();
     running.unshift(await playAirport(service.app));
 
     while (!isStopping && !(await service.app.projection.versionCount())) await sleep(100);

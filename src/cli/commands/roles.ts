@@ -8,10 +8,11 @@ function roleCommand(name: string, roles: Role[], description: string): Command 
     const stop = stopRequested();
     const settings = loadSettings(environmentOf(command));
     const { startService } = await import('../service.js');
-    const service = await startService(settings, roles, name === 'start');
 
+    // A migration may be long, and is safe to cut short.
+    const service = await Promise.race([startService(settings, roles, name === 'start'), stop]);
     await stop;
-    await service.stop();
+    await service?.stop();
   });
 }
 

@@ -12,7 +12,10 @@ export type Db = NodePgDatabase;
 export const MIGRATIONS_FOLDER: string = fileURLToPath(new URL('../../../drizzle', import.meta.url));
 
 const CONNECT_TIMEOUT_MS = 3000;
-const STATEMENT_TIMEOUT_MS = 20_000;
+const STATEMENT_TIMEOUT_MS = 10_000;
+
+/** Shorter than a query's timeout: when one connection turns out to be dead, its idle neighbours are gone already. */
+const IDLE_MS = 8000;
 
 /** The server ends a transaction that is silent for this long, so a frozen process loses its locks. */
 const SILENCE_LIMIT_MS = 8000;
@@ -41,7 +44,7 @@ export class Postgres {
     this.#pool = new pg.Pool({
       ...this.#address,
       max: 10,
-      idleTimeoutMillis: 60_000,
+      idleTimeoutMillis: IDLE_MS,
       statement_timeout: STATEMENT_TIMEOUT_MS,
       query_timeout: STATEMENT_TIMEOUT_MS + 1000,
       idle_in_transaction_session_timeout: SILENCE_LIMIT_MS,

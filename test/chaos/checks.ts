@@ -1,0 +1,65 @@
+import { strict as assert } from 'node:assert';
+import { eventually } from '../support/eventually.js';
+import { Model, tagsOfAll } from '../support/model.js';
+import { displayed, firstDeliveries, type Site } from '../support/site.js';
+
+/** Compares key by key, so that a failure names one flight and not all. */
+function assertSame(actual: Record<string, unknown>, expected: Record<string, unknown>, what: string) {
+  for (const key of new Set([...Object.keys(actual), ...Object.keys(expected)])) {
+    assert.deepEqual(
+      actual[key],
+      expected[key],
+      `${what} differs for ${key}: ${JSON.stringify(actual[key])} is not ${JSON.stringify(expected[key])}`,
+    );
+  }
+}
+
+/** A late row is published with the changes around it, so its flight's states and version may differ from the model's. */
+async function checkLedger(site: Site, model: Model, messages: string[], lateIds: Set<number>) {
+  const flidOf = (xml: string) => /<FLID>(\w+)/.exec(xml)?.[1];
+  const disturbed = new Set([...lateIds].map((id) => flidOf(messages[id - 1])));
+  const states = (await site.sql('select state from proc_state order by seq')).map(({ state }) => state);
+  const [{ outcomes }] = await site.sql("select sum(value) as outcomes from counter where name = 'messages'");
+
+  assert.equal(states.length, messages.length, 'the ledger has one entry for each row');
+  assert.equal(outcomes, messages.length, 'each row was given an outcome once');
+
+  for (const [at, xml] of messages.entries()) {
+    const mayDiffer = model.states[at] !== 'dead' && (xml.includes('>DNLD<') || disturbed.has(flidOf(xml)));
+    if (mayDiffer) assert.match(states[at], /applied|unchanged|skipped/);
+    else assert.equal(states[at], model.states[at], `the state of message ${at + 1}`);
+  }
+
+  const masters = new Set([...model.flights.values()].map(({ tags }) => tags.MAID));
+  for (const { flid, version } of await site.sql('select flid, version from flight_schd')) {
+    if (!disturbed.has(flid) && !masters.has(flid))
+      assert.equal(version, model.versions.get(flid), `the version of flight ${flid}`);
+  }
+}
+
+/** Checks a settled site against the model: the ledger, PostgreSQL, Redis and both topics. */
+export async function checkOutcome(site: Site, messages: string[], lateIds = new Set<number>()) {
+  const model = await Model.after(messages);
+  const flights = await eventually(() => site.flights());
+
+  assertSame(tagsOfAll(flights), model.published(), 'Redis');
+  await checkLedger(site, model, messages, lateIds);
+
+  const reference = await site.sql("select category || ' ' || code as key, fields from ref_master");
+  assert.deepEqual(new Map(reference.map(({ key, fields }) => [key, fields])), model.reference);
+
+  const [msg, schd] = await Promise.all([site.follow('msg'), site.follow('schd')]);
+  const events = await site.count('msg_event');
+  await eventually(() => assert.equal(firstDeliveries(msg).length, events, 'every event reached msg'), 45_000);
+  await eventually(() => assertSame(displayed(msg, schd), flights, 'a display'));
+
+  const latest = new Map<string, number>();
+  for (const { FLID, version } of firstDeliveries(msg).filter((event) => event.FLID)) {
+    assert.ok(version > (latest.get(FLID) ?? 0), `flight ${FLID} went back to version ${version} on msg`);
+    latest.set(FLID, version);
+  }
+
+  // What a flush brings back comes from PostgreSQL alone.
+  await site.flushRedis();
+  assertSame(await eventually(() => site.flights()), flights, 'PostgreSQL');
+}

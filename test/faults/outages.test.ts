@@ -1,0 +1,115 @@
+import { expect } from 'vitest';
+import { crash } from '../chaos/faults.js';
+import { eventually } from '../support/eventually.js';
+import { test } from '../support/fixtures.js';
+import { serveHttp, TcpProxy } from '../support/proxy.js';
+import { adft, flop, range, record, snapshot } from '../support/sis.js';
+
+const AWAY = ['mailbox', 'postgres', 'redis', 'kafka'] as const;
+
+test('started with every server down, it waits, and announces each outage once at onset and once at recovery', async ({
+  open,
+  sandbox,
+  realKafka: _,
+}) => {
+  const heard: string[] = [];
+  let calls = 0;
+  const ALERT_WEBHOOK_URL = await serveHttp((_request, body, response) => {
+    const { kind, status } = JSON.parse(body);
+    const isTaken = ++calls % 3 !== 1;
+
+    if (isTaken && kind.endsWith('_UNAVAILABLE')) heard.push(`${kind} ${status}`);
+    response.writeHead(isTaken ? 204 : 500).end();
+  });
+
+  const site = await open({ ALERT_WEBHOOK_URL, ALERT_AFTER_MS: '1000' }, []);
+  await site.insert(adft(1));
+  await Promise.all(AWAY.map((server) => sandbox.stop(server)));
+
+  try {
+    site.spawn('start');
+    await site.answers('/health');
+    expect([(await site.http('/ready')).code, (await site.post('/schd/sync')).code]).toEqual([
+      'PROJECTION_UNAVAILABLE',
+      'DATABASE_UNAVAILABLE',
+    ]);
+    await eventually(() => expect(heard).toEqual(['DATABASE_UNAVAILABLE firing']));
+
+    await sandbox.start('postgres');
+    await eventually(() => expect(heard).toHaveLength(5));
+  } finally {
+    await sandbox.up();
+  }
+
+  await site.settle();
+  const kinds = ['DATABASE', 'KAFKA', 'MAILBOX', 'REDIS'];
+  await eventually(() =>
+    expect(heard.toSorted()).toEqual(
+      kinds.flatMap((kind) => [`${kind}_UNAVAILABLE firing`, `${kind}_UNAVAILABLE resolved`]),
+    ),
+  );
+  expect(site.log.match(/(alert|resolved): Redis does not answer/g)).toHaveLength(2);
+
+  const msg = await site.follow('msg');
+  await eventually(() => expect(msg[0]?.value.FLTR).toMatchObject({ FLID: '1' }));
+});
+
+test('Redis restored from an old dump is never served, and is mended', async ({ site, sandbox }) => {
+  await site.deliver(snapshot(record(1), record(2)));
+  await site.redis.save();
+  await site.deliver(snapshot(record(1, { STND: 5 })));
+
+  await crash(sandbox, 'redis');
+  await sandbox.start('redis');
+
+  expect(Object.values(await eventually(() => site.flights()))).toMatchObject([{ FLID: '1', STND: '5' }]);
+  await site.deliver(flop(1, { STND: 6 }));
+  expect(await site.flight(1)).toMatchObject({ version: 3 });
+});
+
+test('with Redis hanging, readers get an error within 3 s, nothing is written back, and SIGTERM still works', async ({
+  open,
+}) => {
+  const site = await open({}, []);
+  const proxy = await TcpProxy.before(site.settings.REDIS_URL);
+  site.settings.REDIS_URL = proxy.url;
+  await site.run('start');
+  await site.deliver(adft(1));
+
+  proxy.hang();
+  await site.insert(range(100).map((PAXC) => flop(1, { PAXC })));
+  const asked = performance.now();
+  expect((await site.http('/all/flights')).code).toBe('PROJECTION_UNAVAILABLE');
+  expect(performance.now() - asked).toBeLessThan(3000);
+  expect((await site.http('/admin/queues/api/queues')).status).toBe(503);
+  expect((await site.unprocessed())[0]).toBe(2);
+
+  const [{ child, ended }] = site.running;
+  const told = performance.now();
+  child.kill('SIGTERM');
+  expect((await ended).code).toBe(0);
+  expect(performance.now() - told).toBeLessThan(25_000);
+
+  proxy.mend();
+  await site.run('start');
+  await site.settle();
+  expect(await site.flight(1)).toMatchObject({ PAXC: '100', version: 101 });
+});
+
+test('without workers, the backlog and the stopped repeatable jobs are alerted, and the backlog stays in the mailbox', async ({
+  open,
+}) => {
+  const site = await open({ ALERT_AFTER_MS: '1000' }, ['web', 'poller']);
+  await site.insert(
+    adft(1),
+    range(6000).map((PAXC) => flop(1, { PAXC })),
+  );
+
+  for (const kind of ['BACKLOG', 'REPEATABLE_JOB_STOPPED']) await site.alertOpens(kind);
+  expect(await site.count('proc_state')).toBeLessThanOrEqual(4000);
+
+  await site.run('worker');
+  for (const kind of ['BACKLOG', 'REPEATABLE_JOB_STOPPED']) await site.alertClears(kind);
+  await site.settle();
+  expect(await site.flight(1)).toMatchObject({ version: 6001 });
+});
