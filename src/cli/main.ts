@@ -5,12 +5,19 @@ import { SettingsError } from '../config.js';
 import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
 import { demoCommand } from './commands/demo.js';
+import { doctorCommand } from './commands/doctor.js';
 import { migrateCommand } from './commands/migrate.js';
+import { rebuildCommand } from './commands/rebuild.js';
+import { remedyCommand } from './commands/replay.js';
 import { resumeCommand } from './commands/resume.js';
 import { roleCommands } from './commands/roles.js';
 import { sandboxCommand } from './commands/sandbox.js';
+import { sendCommand } from './commands/send.js';
 import { simulateCommand } from './commands/simulate.js';
+import { statusCommand } from './commands/status.js';
 import { syncCommand } from './commands/sync.js';
+import { tailCommand } from './commands/tail.js';
+import { verifyCommand } from './commands/verify.js';
 import { say } from './terminal.js';
 
 const UNDEFINED_TABLE = '42P01';
@@ -33,7 +40,19 @@ function buildProgram(): Command {
 
   const groups: Record<string, Command[]> = {
     'Run the service:': [...roleCommands(), migrateCommand()],
-    'Operate it:': [syncCommand(), archiveCommand(), resumeCommand()],
+    'Operate it:': [
+      doctorCommand(),
+      statusCommand(),
+      tailCommand(),
+      sendCommand(),
+      syncCommand(),
+      remedyCommand('replay'),
+      remedyCommand('dismiss'),
+      verifyCommand(),
+      rebuildCommand(),
+      archiveCommand(),
+      resumeCommand(),
+    ],
     'Try it:': [demoCommand(), sandboxCommand(), simulateCommand()],
   };
   for (const [heading, commands] of Object.entries(groups)) {

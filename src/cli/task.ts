@@ -7,6 +7,9 @@ import { createLog } from './log.js';
 import { environmentOf, print, printable } from './terminal.js';
 import type { App } from './wiring.js';
 
+/** The last column holds the details, and wraps. */
+const LAST_COLUMN_WIDTH = 72;
+
 export interface Result {
   /** For scripts. */
   json: unknown;
@@ -45,7 +48,15 @@ export function operatorOf(app: App): Operator {
 }
 
 export function printTable(head: string[], rows: (string | number | null | undefined)[][]): void {
-  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+  const isLastLong = rows.some((row) => String(row.at(-1)).length > LAST_COLUMN_WIDTH);
+  const colWidths = head.map((_, at) => (isLastLong && at === head.length - 1 ? LAST_COLUMN_WIDTH : null));
+  const table = new Table({
+    head,
+    colWidths,
+    wordWrap: true,
+    wrapOnWordBoundary: false,
+    style: { head: [], border: [], compact: true },
+  });
 
   for (const row of rows) table.push(row.map((cell) => printable(String(cell ?? ''))));
   print(table.toString());

@@ -12,12 +12,13 @@ import { Queues } from '../queues/queues.js';
 import { startWorker } from '../queues/worker.js';
 import { AirportZone } from '../sis/zone.js';
 import type { Server } from '../stores/failure.js';
+import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import { Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
 import { Postgres } from '../stores/postgres/connection.js';
 import { Projection } from '../stores/projection.js';
-import { Bell, connectRedis, onRedis, type RedisAddress } from '../stores/redis.js';
+import { Bell, connectRedis, pingOf, type RedisAddress } from '../stores/redis.js';
 import { tlsOptions } from '../stores/tls.js';
 
 export const MAILBOX_SETTINGS = [
@@ -110,7 +111,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   const pings = new Map<Server, () => Promise<unknown>>([
     ['mailbox', () => mailbox.moment()],
     ['postgres', () => postgres.ping()],
-    ['redis', () => onRedis(redis.ping())],
+    ['redis', pingOf(redis)],
     ['kafka', () => topics.missing()],
   ]);
   if (history) pings.set('elasticsearch', () => history.indexExists());
@@ -120,7 +121,21 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     new Bell(redis, namespace),
     new AirportZone(settings.AIRPORT_TZ),
   ];
-  const services: Services = { settings, log, zone, mailbox, postgres, projection, bell, topics, history, pings };
+  const { HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
+  const heroku = HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined;
+  const services: Services = {
+    settings,
+    log,
+    zone,
+    mailbox,
+    postgres,
+    projection,
+    bell,
+    topics,
+    history,
+    heroku,
+    pings,
+  };
   const queues = new Queues(queueRedis, namespace);
   const projector = new Projector(services);
 

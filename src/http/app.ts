@@ -6,13 +6,18 @@ import type { Stoppable } from '../queues/loop.js';
 import { adminAccess, allowedNetworks, apiAccess, sameSiteChanges } from './access.js';
 import { BOARD_PATH, bullBoard } from './board.js';
 import type { Web } from './context.js';
-import { routerOf } from './endpoint.js';
+import { asyncApiOf, descriptionEndpoint, openApiOf } from './descriptions.js';
+import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, HttpError } from './errors.js';
+import { consolePages } from './pages.js';
 import { alertsEndpoint } from './routes/alerts.js';
 import { allFlightsEndpoint } from './routes/all-flights.js';
+import { flightEndpoints } from './routes/flights.js';
 import { healthEndpoints } from './routes/health.js';
 import { historyEndpoint } from './routes/history.js';
 import { messageEndpoints } from './routes/messages.js';
+import { metricsEndpoint } from './routes/metrics.js';
+import { overviewEndpoints } from './routes/overview.js';
 import { requestEndpoints, syncEndpoints } from './routes/requests.js';
 import { sendEndpoint } from './routes/send.js';
 
@@ -42,9 +47,18 @@ function buildApp(web: Web): Express {
   const { settings, postgres, projection } = web;
 
   const open = healthEndpoints(projection);
-  const api = [sendEndpoint(web), allFlightsEndpoint(projection), ...syncEndpoints(web, '')];
+  const api: Endpoint[] = [
+    sendEndpoint(web),
+    allFlightsEndpoint(projection),
+    ...syncEndpoints(web, ''),
+    metricsEndpoint(web),
+    descriptionEndpoint('/openapi.json', 'This description', () => openApiOf({ open, api, admin })),
+    descriptionEndpoint('/asyncapi.json', 'The description of the Kafka topics', () => asyncApiOf(settings.NAMESPACE)),
+  ];
   const admin = [
     ...messageEndpoints(web),
+    ...flightEndpoints(web),
+    ...overviewEndpoints(web),
     ...requestEndpoints(web),
     ...syncEndpoints(web, '/admin/api'),
     alertsEndpoint(postgres.db),
@@ -57,7 +71,7 @@ function buildApp(web: Web): Express {
     .use('/admin', adminAccess(settings))
     .use(routerOf(admin))
     .use(BOARD_PATH, bullBoard(web.queues))
-    .use('/admin', notFound)
+    .use('/admin', consolePages(settings.AIRPORT_TZ), notFound)
     .use(apiAccess(settings), routerOf(api), notFound)
     .use(answerErrors(web.log));
 }

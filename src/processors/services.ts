@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Settings } from '../config.js';
 import type { AirportZone } from '../sis/zone.js';
 import type { Server } from '../stores/failure.js';
+import type { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import type { Topics } from '../stores/kafka.js';
 import type { Mailbox } from '../stores/mailbox.js';
@@ -20,6 +21,7 @@ export interface Services {
   bell: Bell;
   topics: Topics;
   history: History | undefined;
+  heroku: Heroku | undefined;
   /** For each configured server, a cheap call that fails when it is away. */
   pings: ReadonlyMap<Server, () => Promise<unknown>>;
 }

@@ -9,6 +9,7 @@ import { Monitor } from './monitor.js';
 import type { Queues } from './queues.js';
 import { recoverJobs, recoverProjection } from './recovery.js';
 import { relayEvents } from './relay.js';
+import { Scaler } from './scaler.js';
 import { Sweep } from './sweep.js';
 import { WriteBack } from './write-back.js';
 
@@ -20,6 +21,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
   const writeBack = new WriteBack(services);
   const dispatch = new Dispatch(services);
   const monitor = new Monitor(services, lease);
+  const scaler = services.heroku && new Scaler(services, services.heroku);
 
   const asLeader = (what: string, intervalMs: number, step: () => Promise<boolean | void>): Loop =>
     new Loop(what, log, intervalMs, async () => lease.held && step());
@@ -41,6 +43,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
     asLeader('the check for alerts', 2000, () => monitor.reconcile()),
     asLeader('the announcement of alerts', 2000, () => monitor.announce()),
+    ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),
     new Loop('the probing of servers', log, Math.min(5000, settings.ALERT_AFTER_MS), () => monitor.probe()),
   ];
 
@@ -49,6 +52,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
     if (!(await lease.renew()) || wasLeader) return;
 
     log.info('this poller leads');
+    scaler?.forget();
     for (const loop of duties) loop.wake();
   });
 

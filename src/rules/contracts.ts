@@ -87,3 +87,14 @@ export const msgRecordSchema = z.discriminatedUnion('change', [
 ]);
 
 export const schdRecordSchema = z.array(flightSchema).min(1);
+
+/** The headers of every record: CloudEvents attributes in Kafka's binary mode, which leaves the value as it is. */
+export const cloudEventSchema = z.looseObject({
+  ce_specversion: z.literal('1.0'),
+  ce_id: z.uuid().describe('On msg, the eventId'),
+  ce_source: z.string(),
+  ce_type: z.enum(['msgexchange.upsert', 'msgexchange.delete', 'msgexchange.schedule', 'msgexchange.flights']),
+  ce_time: instant,
+  ce_subject: z.string().optional().describe("On msg, the record's key"),
+  'content-type': z.literal('application/json'),
+});

@@ -11,6 +11,15 @@ export const STAGE_NAMES = ['mailbox', 'processing', 'projection', 'writeBack', 
 
 export type StageName = (typeof STAGE_NAMES)[number];
 
+export const STAGE_LABELS: Record<StageName, string> = {
+  mailbox: 'Unread in the mailbox',
+  processing: 'Queued',
+  projection: 'Going to Redis',
+  writeBack: 'To write back',
+  msg: 'Going to msg',
+  schd: 'Going to schd',
+};
+
 export interface PipelineStatus {
   /** `mailbox` is null while the mailbox cannot be asked. */
   stages: Record<Exclude<StageName, 'mailbox'>, Stage> & { mailbox: Stage | null };

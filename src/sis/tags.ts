@@ -2,8 +2,8 @@
 
 export type ValueKind = 'text' | 'flid' | 'integer' | 'decimal' | 'time' | 'duration';
 
-export interface Field {
-  name: string;
+export interface Field<Name extends string = string> {
+  name: Name;
   label: string;
   kind: ValueKind;
   place: 'element' | 'attribute' | 'text';
@@ -58,7 +58,13 @@ export type TagValue = string | Item | Item[];
 /** Everything the AODB says about a flight, by tag. Empty values and lists are absent. */
 export type Content = Record<string, TagValue>;
 
-type Maker = (name: string, label: string, more?: Partial<Field>) => Field;
+type Maker = <Name extends string>(name: Name, label: string, more?: Partial<Omit<Field, 'name'>>) => Field<Name>;
+
+/** A list whose names are known to the compiler, so that a document can be typed from this table. */
+type Named<Name extends string, Inside extends string> = Omit<ListTag, 'name' | 'fields'> & {
+  name: Name;
+  fields: readonly [Field<Inside>, ...Field<Inside>[]];
+};
 
 function fieldOf(kind: ValueKind): Maker {
   return (name, label, more) => ({ name, label, kind, place: 'element', ...more });
@@ -73,23 +79,39 @@ const duration: Maker = fieldOf('duration');
 
 const ATTRIBUTE = { place: 'attribute' } as const;
 const REQUIRED = { required: true } as const;
-const REASON: Field = text('value', 'Reason', { place: 'text' });
+const REASON: Field<'value'> = text('value', 'Reason', { place: 'text' });
 
-function value(field: Field): ValueTag {
+function value<Name extends string>(field: Field<Name>): ValueTag & { name: Name } {
   return { shape: 'value', ...field };
 }
 
-function numbered(name: string, label: string, table: string, number: string, fields: Field[]): ListTag {
+function numbered<Name extends string, No extends string, Inside extends string>(
+  name: Name,
+  label: string,
+  table: string,
+  number: No,
+  fields: Field<Inside>[],
+): Named<Name, NoInfer<No | Inside>> {
   return { shape: 'numbered', name, label, table, fields: [integer(number, 'No.', ATTRIBUTE), ...fields] };
 }
 
-function keyed(name: string, label: string, table: string, key: Field, fields: Field[]): ListTag {
+function keyed<Name extends string, Key extends string, Inside extends string>(
+  name: Name,
+  label: string,
+  table: string,
+  key: Field<Key>,
+  fields: Field<Inside>[],
+): Named<Name, NoInfer<Key | Inside>> {
   return { shape: 'keyed', name, label, table, fields: [{ ...key, ...REQUIRED }, ...fields] };
 }
 
-const ROUTE_POINT: Field[] = [text('APCD', 'Airport'), time('SCAT', 'Arrives'), time('SCDT', 'Departs')];
+const ROUTE_POINT: Field<'APCD' | 'SCAT' | 'SCDT'>[] = [
+  text('APCD', 'Airport'),
+  time('SCAT', 'Arrives'),
+  time('SCDT', 'Departs'),
+];
 
-export const VALUE_TAGS: readonly ValueTag[] = [
+const VALUES = [
   value(flid('FLID', 'Flight id', REQUIRED)),
   value(text('ALCD', 'Airline', REQUIRED)),
   value(text('FLNO', 'Flight number', REQUIRED)),
@@ -143,9 +165,9 @@ export const VALUE_TAGS: readonly ValueTag[] = [
   value(time('PADT', 'Actual departure from previous airport')),
   value(time('NEAT', 'Estimated arrival at next airport')),
   value(time('NAAT', 'Actual arrival at next airport')),
-];
+] as const;
 
-export const INCIDENT_TAGS: readonly IncidentTag[] = [
+const INCIDENTS = [
   {
     shape: 'incident',
     name: 'FDIV',
@@ -164,9 +186,9 @@ export const INCIDENT_TAGS: readonly IncidentTag[] = [
     fields: [text('REID', 'From air or ground', { ...ATTRIBUTE, ...REQUIRED, choices: ['A', 'G'] }), REASON],
   },
   { shape: 'incident', name: 'FLAB', label: 'Aborted landing', fields: [text('ARES', 'Code', ATTRIBUTE), REASON] },
-];
+] as const;
 
-export const LIST_TAGS: readonly ListTag[] = [
+const LISTS = [
   numbered('GTDT', 'Gates', 'flight_gate', 'GTNO', [
     text('GATE', 'Gate'),
     time('PGOT', 'Planned open'),
@@ -256,7 +278,22 @@ export const LIST_TAGS: readonly ListTag[] = [
     removedWithout: 'PSTM',
     outlastsRecord: true,
   },
-];
+] as const;
+
+export const VALUE_TAGS: readonly ValueTag[] = VALUES;
+export const INCIDENT_TAGS: readonly IncidentTag[] = INCIDENTS;
+export const LIST_TAGS: readonly ListTag[] = LISTS;
+
+type Texts<Shape extends { fields: readonly Field[] }> = Partial<Record<Shape['fields'][number]['name'], string>>;
+
+type Inner<List> = List extends { repeated: infer Group extends Repeated }
+  ? Partial<Record<Group['name'], Texts<Group>[]>>
+  : unknown;
+
+/** `Content`, with each tag and field by name. */
+export type TypedContent = Partial<Record<(typeof VALUES)[number]['name'], string>> & {
+  [Incident in (typeof INCIDENTS)[number] as Incident['name']]?: Texts<Incident>;
+} & { [List in (typeof LISTS)[number] as List['name']]?: (Texts<List> & Inner<List>)[] };
 
 /** In the order in which a document lists them. */
 export const FLIGHT_TAGS: readonly FlightTag[] = [...VALUE_TAGS, ...INCIDENT_TAGS, ...LIST_TAGS];

@@ -123,6 +123,15 @@ export class Projection {
     return onRedis(this.redis.hlen(`${this.#hash}:versions`));
   }
 
+  /** What the hash holds, whether it is whole or not. */
+  peekFlids(): Promise<string[]> {
+    return onRedis(this.redis.hkeys(this.#hash));
+  }
+
+  peek(flids: string[]): Promise<(string | null)[]> {
+    return onRedis(this.redis.hmget(this.#hash, ...flids));
+  }
+
   /** Runs a read and the check that the hash is whole as one step. */
   async #read<Reply>(command: string[]): Promise<{ revision: string; reply: Reply }> {
     const replies = await onRedis(this.redis.multi([['eval', ...this.#call('status')], command]).exec());

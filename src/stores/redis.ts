@@ -65,3 +65,11 @@ export class Bell {
     this.#listener?.disconnect();
   }
 }
+
+/** A refused command does not say why the connection failed, so this remembers the reason. */
+export function pingOf(redis: Redis): () => Promise<unknown> {
+  let lastError: unknown;
+  redis.on('error', (error) => (lastError = error)).on('ready', () => (lastError = undefined));
+
+  return () => onRedis(redis.ping().catch((error: unknown) => Promise.reject(lastError ?? error)));
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import { publishFlights } from '../../processors/schd.js';
+import { recordAction } from '../../stores/postgres/actions.js';
+import { alone } from '../../stores/postgres/leases.js';
+import { task } from '../task.js';
+import { print, say } from '../terminal.js';
+
+const PATIENCE_MS = 30_000;
+
+/** The service may be doing the same thing at this moment. */
+async function whenFree<T>(what: string, attempt: () => Promise<T | false | undefined>): Promise<T> {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(250)) {
+    const result = await attempt();
+    if (result) return result;
+  }
+  throw new Error(`another process is still busy with ${what}`);
+}
+
+export function rebuildCommand(): Command {
+  const command = new Command('rebuild')
+    .description('build the flights in Redis afresh from PostgreSQL; readers never see a part')
+    .option('--publish', 'also send every flight to the schd topic');
+
+  return task<{ publish?: true }>(command, async (app, { publish }) => {
+    const { postgres, projection, projector } = app;
+
+    say('Rebuilding the projection');
+    await whenFree('the projection', () => projector.rebuild());
+    await recordAction(
+      postgres.db,
+      'command line',
+      'rebuild',
+      publish ? 'the projection, and publish it' : 'the projection',
+    );
+    const flids = await projection.peekFlids();
+
+    if (publish) say(`Publishing ${flids.length} flights`);
+    const refused = publish
+      ? await whenFree('the schd topic', () => alone(postgres.db, 'schd', () => publishFlights(app, flids)))
+      : [];
+    const published = publish ? flids.length - refused.length : 0;
+
+    return {
+      json: { flights: flids.length, published, refused },
+      failed: refused.length > 0,
+      show: () => print(`Redis holds ${flids.length} flights${publish ? `, and ${published} went out on schd` : ''}.`),
+    };
+  });
+}

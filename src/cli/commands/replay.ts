@@ -1,0 +1,61 @@
+import { Command, Option } from 'commander';
+import type { Remedy } from '../../queues/operator.js';
+import { findMessage, type MessageFilter } from '../../stores/postgres/messages.js';
+import { operatorOf, type Result, task } from '../task.js';
+import { print, say } from '../terminal.js';
+import type { App } from '../wiring.js';
+
+type Options = Pick<MessageFilter, 'state' | 'flight' | 'type'>;
+
+const WORDS: Record<Remedy, { done: string; states: string[]; description: string }> = {
+  replay: {
+    done: 'Replayed',
+    states: ['dead', 'skipped'],
+    description: 'run dead or skipped messages again, each in its true place in the order',
+  },
+  dismiss: { done: 'Dismissed', states: ['dead'], description: 'mark dead letters as dealt with' },
+};
+
+async function remedyIds(
+  app: App,
+  remedy: Remedy,
+  ids: readonly string[],
+): Promise<{ count: number; refused: string[] }> {
+  const refused: string[] = [];
+
+  for (const id of ids) {
+    const row = /^\d{1,15}$/.test(id) ? await findMessage(app.postgres.db, Number(id), undefined) : undefined;
+
+    if (!row) refused.push(`there is no message ${id}`);
+    else if (!(await operatorOf(app).remedy(remedy, [row.seq])))
+      refused.push(`message ${id} is ${row.dismissed ? 'dismissed' : row.state}`);
+  }
+  return { count: ids.length - refused.length, refused };
+}
+
+async function run(app: App, remedy: Remedy, { state, flight, type }: Options, ids: string[]): Promise<Result> {
+  const hasFilter = Boolean(state ?? flight ?? type);
+  if (hasFilter === ids.length > 0) throw new Error('give either mailbox ids, or some of --state, --flight and --type');
+
+  const filter = { state, flight, type: type?.toUpperCase() };
+  const outcome = hasFilter
+    ? { count: await operatorOf(app).remedyAll(remedy, filter, (done) => say(`${done} so far`)), refused: [] }
+    : await remedyIds(app, remedy, ids);
+
+  return {
+    json: outcome,
+    failed: outcome.refused.length > 0,
+    show: () => print([...outcome.refused, `${WORDS[remedy].done} ${outcome.count}.`].join('\n')),
+  };
+}
+
+export function remedyCommand(remedy: Remedy): Command {
+  const command = new Command(remedy)
+    .description(WORDS[remedy].description)
+    .argument('[ids...]', 'mailbox ids')
+    .addOption(new Option('--state <state>', 'all in this state').choices(WORDS[remedy].states))
+    .option('--flight <flight>', 'all for this FLID or flight number')
+    .option('--type <type>', 'all of this TYPE or STYP');
+
+  return task<Options>(command, (app, options, ids) => run(app, remedy, options, ids));
+}

@@ -1,0 +1,80 @@
+import { Command } from 'commander';
+import { type Flight, type FlightChange, FlightFeed } from '../../client/index.js';
+import { loadSettings } from '../../config.js';
+import { FLIGHT_TAGS } from '../../sis/tags.js';
+import { environmentOf, print, printable, say, stopRequested } from '../terminal.js';
+
+interface Options {
+  flight?: string;
+  url?: string;
+  json?: true;
+}
+
+function isNamed(flight: Flight, name: string): boolean {
+  return (
+    flight.FLID === name ||
+    flight.FLNO.toUpperCase() === name.replace(/\s/g, '').toUpperCase() ||
+    flight.codeshares.some((codeshare) => isNamed(codeshare, name))
+  );
+}
+
+function textOf(value: unknown): string {
+  if (Array.isArray(value)) return value.map(textOf).join(', ');
+
+  return typeof value === 'object' && value !== null
+    ? Object.values(value).map(textOf).join(' ')
+    : typeof value === 'string'
+      ? value
+      : 'none';
+}
+
+function news(flight: Flight, previous: Flight | undefined): string {
+  if (!previous)
+    return `${flight.MVIN === 'A' ? 'arrives' : 'departs'} ${flight.scheduledAt.slice(0, 16).replace('T', ' ')}`;
+
+  const [before, after] = [new Map(Object.entries(previous)), new Map(Object.entries(flight))];
+  const changed = FLIGHT_TAGS.filter(
+    ({ name }) => JSON.stringify(before.get(name)) !== JSON.stringify(after.get(name)),
+  );
+
+  return (
+    changed.map(({ name, label }) => `${label}: ${textOf(after.get(name))}`).join('; ') || 'its codeshares changed'
+  );
+}
+
+function lineOf({ flight, previous, flid }: FlightChange): string {
+  const what = flight ? `v${flight.version}  ${news(flight, previous)}` : 'removed';
+
+  return printable(`${(flight ?? previous).FLNO.padEnd(8)} ${flid}  ${what}`);
+}
+
+async function tail({ flight: name, url, json }: Options, command: Command): Promise<void> {
+  const { KAFKA_SETTINGS, kafkaAddress } = await import('../wiring.js');
+  const settings = loadSettings(environmentOf(command), [...KAFKA_SETTINGS, 'NAMESPACE', 'PORT', 'API_TOKEN']);
+  const readerLeft = new Promise((resolve) => process.stdout.once('error', resolve));
+
+  const feed = new FlightFeed({
+    url: url ?? `http://127.0.0.1:${settings.PORT}`,
+    token: settings.API_TOKEN,
+    kafka: kafkaAddress(settings),
+    namespace: settings.NAMESPACE,
+    logger: { warn: (line) => say(printable(line)) },
+    onChange(change) {
+      if (!name || isNamed(change.flight ?? change.previous, name))
+        print(json ? JSON.stringify(change) : lineOf(change));
+    },
+  });
+
+  void feed.on('state', (state) => say(`(${state})`)).start();
+  await Promise.race([stopRequested(), readerLeft]);
+  await feed.stop();
+}
+
+export function tailCommand(): Command {
+  return new Command('tail')
+    .description('print the flights, then each change as a display would see it')
+    .option('--flight <flight>', 'only this FLID or flight number')
+    .option('--url <url>', 'where the web role is (default: PORT on this machine)')
+    .option('--json', 'print one JSON object a line, for scripts')
+    .action(tail);
+}

@@ -1,0 +1,185 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Kafka, KafkaConfig } from 'kafkajs';
+import { flightsListed, updatesOnMsg, updatesOnSchd } from './decode.js';
+import type { Flight, FlightChange, Update } from './flight.js';
+import { FlightSet } from './flight-set.js';
+import { kafkaOf, type RawRecord, Subscription } from './subscription.js';
+
+const RETRY_MS = 1000;
+const HTTP_TIMEOUT_MS = 10_000;
+
+/** A batch that was on its way while we joined can name a flight that has left, so the first check comes soon. */
+const FIRST_CHECK_MS = 5000;
+
+export type FeedState = 'connecting' | 'live' | 'reconnecting' | 'stopped';
+
+export interface FeedOptions {
+  /** Where the service is, such as `http://exchange:3000`. */
+  url: string;
+  /** The site's `API_TOKEN`, if it has one. */
+  token?: string;
+  /** For kafkajs: `brokers`, and `ssl` or `sasl` if need be. */
+  kafka: KafkaConfig;
+  /** The site's `NAMESPACE`, if it has one. */
+  namespace?: string;
+  /** Each feed needs a group of its own. The default is a new one. */
+  groupId?: string;
+  /** Called for one change at a time. Its offset is committed once it has finished; if it throws, it is called again. */
+  onChange?: (change: FlightChange) => void | Promise<void>;
+  /** How often the flights are checked against `GET /all/flights`. The default is a minute. */
+  checkIntervalMs?: number;
+  /** The default is `console`. */
+  logger?: { warn(message: string): void };
+}
+
+/** A live, correct set of flights: it starts from `GET /all/flights`, follows both topics, and reconnects by itself. */
+export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [FeedState] }> {
+  readonly #set = new FlightSet();
+  readonly #kafka: Kafka;
+  readonly #groupId: string;
+  readonly #stopping = new AbortController();
+  #state: FeedState = 'connecting';
+  #running: Promise<void> | undefined;
+
+  /** Listings and records take turns, so that a listing is newer than every record before it. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly options: FeedOptions) {
+    super();
+    if (!URL.canParse(options.url)) throw new TypeError('url must be an address such as http://exchange:3000');
+
+    this.#kafka = kafkaOf(options.kafka);
+    this.#groupId = options.groupId ?? `${options.namespace ?? ''}flight-feed-${randomUUID()}`;
+  }
+
+  /** By `FLID`. While the feed reconnects, this holds the last that it knew. */
+  get flights(): ReadonlyMap<string, Flight> {
+    return this.#set.flights;
+  }
+
+  get state(): FeedState {
+    return this.#state;
+  }
+
+  /** Resolves once the feed is live, or has been stopped. Until then it keeps trying. */
+  async start(): Promise<void> {
+    this.#running ??= this.#run();
+    while (this.#state !== 'live' && this.#state !== 'stopped') await once(this, 'state');
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#running;
+    this.#become('stopped');
+  }
+
+  async #run(): Promise<void> {
+    const { namespace = '' } = this.options;
+    const { signal } = this.#stopping;
+
+    while (!signal.aborted) {
+      const subscription = new Subscription(this.#kafka, this.#groupId, [`${namespace}msg`, `${namespace}schd`]);
+      const over = new AbortController();
+
+      try {
+        await Promise.race([
+          this.#follow(subscription, over.signal),
+          subscription.failure,
+          once(signal, 'abort', { signal: over.signal }),
+        ]);
+      } catch (error) {
+        this.#warn('the connection failed, and will be tried again', error);
+        if (this.#state === 'live') this.#become('reconnecting');
+      }
+      over.abort();
+      await subscription.close();
+      await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** The ends of the topics are noted before the listing is read, so no change can fall between the two. */
+  async #follow(subscription: Subscription, signal: AbortSignal): Promise<void> {
+    const { checkIntervalMs = 60_000 } = this.options;
+    const ends = await subscription.ends();
+
+    await this.#inTurn(() => this.#list(signal));
+    signal.throwIfAborted();
+    await subscription.follow(ends, (record) => this.#inTurn(() => this.#take(record)));
+    signal.throwIfAborted();
+    this.#become('live');
+
+    for (let pause = Math.min(FIRST_CHECK_MS, checkIntervalMs); ; pause = checkIntervalMs) {
+      await sleep(pause, undefined, { signal });
+      await this.#inTurn(() => this.#list(signal)).catch(
+        (error: unknown) => signal.aborted || this.#warn('the flights could not be checked', error),
+      );
+    }
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#turn.then(work);
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const { url, token } = this.options;
+    const response = await fetch(`${url.replace(/\/$/, '')}/all/flights`, {
+      headers: token ? { authorization: `Bearer ${token}` } : {},
+      signal: AbortSignal.timeout(HTTP_TIMEOUT_MS),
+    });
+    const body = new Uint8Array(await response.arrayBuffer());
+    if (!response.ok) throw new Error(`GET /all/flights answered ${response.status}`);
+
+    signal.throwIfAborted();
+    for (const change of this.#set.replaceAll(flightsListed(body))) await this.#deliver(change);
+  }
+
+  async #take(record: RawRecord): Promise<void> {
+    for (const update of this.#updatesIn(record)) {
+      const change = this.#set.apply(update);
+      if (change) await this.#deliver(change);
+    }
+  }
+
+  #updatesIn({ topic, partition, offset, value }: RawRecord): Update[] {
+    try {
+      return topic.endsWith('schd') ? updatesOnSchd(value) : updatesOnMsg(value);
+    } catch (error) {
+      this.#warn(`skipped an invalid record at ${topic}/${partition}/${offset}`, error);
+      return [];
+    }
+  }
+
+  async #deliver(change: FlightChange): Promise<void> {
+    const { signal } = this.#stopping;
+
+    for (; ; await sleep(RETRY_MS, undefined, { signal })) {
+      signal.throwIfAborted();
+      try {
+        await this.options.onChange?.(change);
+        this.emit('change', change);
+        return;
+      } catch (error) {
+        this.#warn(`the handler failed for flight ${change.flid}, and will be called again`, error);
+      }
+    }
+  }
+
+  #become(state: FeedState): void {
+    if (state === this.#state) return;
+
+    this.#state = state;
+    this.emit('state', state);
+  }
+
+  #warn(what: string, error: unknown): void {
+    const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+
+    (this.options.logger ?? console).warn(
+      `FlightFeed: ${what}: ${cause instanceof Error ? cause.message : String(cause)}`,
+    );
+  }
+}

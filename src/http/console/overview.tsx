@@ -1,0 +1,109 @@
+import type { VNode } from 'preact';
+import { durationText, STAGE_LABELS, STAGE_NAMES } from '../../rules/status.js';
+import type { overviewSchema, serversSchema } from '../routes/overview.js';
+import { type Answer, useApi } from './api.js';
+import { Chart } from './chart.js';
+import { Badge, Loaded, Table } from './parts.js';
+import { timeText } from './time.js';
+
+type Data = Answer<typeof overviewSchema>;
+
+/** Where to look next, by what the alert's kind contains. */
+const LEADS: [kind: RegExp, path: string][] = [
+  [/DEAD_LETTERS|SNAPSHOT_|REFERENCE_INVALID/, '/messages?state=dead&dismissed=false'],
+  [/UNKNOWN_FLIGHT|EMPTY_|UNMATCHED/, '/messages?state=skipped'],
+  [/BACKLOG/, '/messages?state=pending'],
+  [/REQUEST_|NO_SNAPSHOT/, '/requests'],
+  [/UNREADABLE/, '/unmapped'],
+];
+
+function AlertTitle({ kind, title }: Data['alerts'][number]): VNode {
+  const path = LEADS.find(([pattern]) => pattern.test(kind))?.[1];
+
+  return (
+    <>
+      <strong>{path ? <a href={`/admin${path}`}>{title}</a> : title}</strong> <small>{kind}</small>
+    </>
+  );
+}
+
+function Stages({ stages }: Data): VNode {
+  return (
+    <ol class="stages">
+      {STAGE_NAMES.map((name) => {
+        const stage = stages[name];
+        return (
+          <li key={name} class={!stage || (stage.oldestMs ?? 0) > 10_000 ? 'slow' : ''}>
+            {STAGE_LABELS[name]}
+            <b>{stage?.count.toLocaleString('en') ?? '?'}</b>
+            <small>
+              {!stage
+                ? 'cannot be asked'
+                : stage.count > 0
+                  ? `oldest ${durationText(stage.oldestMs ?? 0)}`
+                  : 'nothing waits'}
+            </small>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Pipeline(data: Data): VNode {
+  const { alerts, throughput, silentMs } = data;
+
+  return (
+    <>
+      <h2>Open alerts</h2>
+      <Table
+        rows={alerts}
+        empty="No alert is open."
+        columns={{ Since: ({ openedAt }) => timeText(openedAt), Alert: AlertTitle, Detail: ({ detail }) => detail }}
+      />
+
+      <h2>Waiting at each stage</h2>
+      <Stages {...data} />
+      <p>
+        AODB link <Badge>{alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up'}</Badge> nothing read for{' '}
+        {durationText(silentMs)}
+      </p>
+
+      <div class="pair">
+        <Chart
+          title="Throughput"
+          unit="messages a second"
+          points={throughput.map(({ at, perSecond }) => ({ at, value: perSecond }))}
+        />
+        <Chart
+          title="Mean delay"
+          unit="ms"
+          points={throughput.map(({ at, delay }) => ({ at, value: (delay ?? 0) * 1000 }))}
+        />
+      </div>
+    </>
+  );
+}
+
+export function Overview(): VNode {
+  const overview = useApi<Data>('/overview', 2000);
+  const servers = useApi<Answer<typeof serversSchema>>('/servers', 5000);
+
+  return (
+    <>
+      <h1>Overview</h1>
+      <Loaded from={servers}>
+        {(states) => (
+          <ul class="servers">
+            {states.map(({ server, problem }) => (
+              <li key={server}>
+                {server} <Badge>{problem ? 'down' : 'up'}</Badge> <small>{problem}</small>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+      <Loaded from={overview}>{Pipeline}</Loaded>
+    </>
+  );
+}

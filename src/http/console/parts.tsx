@@ -1,0 +1,182 @@
+/** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { call, type Loading } from './api.js';
+
+interface WithChildren {
+  children: ComponentChildren;
+}
+
+export function Empty({ children }: WithChildren): VNode {
+  return <p class="empty">{children}</p>;
+}
+
+export function Loaded<Data>({
+  from,
+  children,
+}: {
+  from: Loading<Data>;
+  children: (data: Data) => ComponentChildren;
+}): VNode {
+  const { data, problem, reload } = from;
+
+  return (
+    <>
+      {problem && (
+        <p class="problem" role="alert">
+          {data ? 'This is out of date' : 'This cannot be shown'}: {problem}.{' '}
+          <button type="button" onClick={reload}>
+            Try again
+          </button>
+        </p>
+      )}
+      {data !== undefined
+        ? children(data)
+        : !problem && (
+            <p class="empty" aria-busy="true">
+              Loading…
+            </p>
+          )}
+    </>
+  );
+}
+
+interface TableProps<Row> {
+  rows: readonly Row[];
+  columns: Record<string, (row: Row) => ComponentChildren>;
+  keyOf?: (row: Row) => string | number;
+  empty: string;
+}
+
+export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VNode {
+  if (rows.length === 0) return <Empty>{empty}</Empty>;
+  const cells = Object.values(columns);
+
+  return (
+    <div class="scroll">
+      <table>
+        <thead>
+          <tr>
+            {Object.keys(columns).map((name) => (
+              <th key={name}>{name}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, at) => (
+            <tr key={keyOf?.(row) ?? at}>
+              {cells.map((cell, column) => (
+                <td key={column}>{cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+const TONES: Readonly<Record<string, string>> = {
+  good: 'applied answered published up',
+  bad: 'dead failed timed_out cancelled down',
+  warn: 'skipped pending queued sent provisional removed unknown without master',
+};
+
+export function Badge({ children: word }: { children: string }): VNode {
+  const tone = Object.keys(TONES).find((name) => ` ${TONES[name]} `.includes(` ${word} `));
+
+  return <span class={`badge ${tone ?? ''}`}>{word.replace('_', ' ')}</span>;
+}
+
+export function FlightLink({ flid, children }: { flid: string } & Partial<WithChildren>): VNode {
+  return <a href={`/admin/flights/${encodeURIComponent(flid)}`}>{children ?? flid}</a>;
+}
+
+/** With a flight, a large message opens at that flight's record. */
+export function MessageLink({
+  id,
+  seq,
+  flid,
+  children,
+}: { id: number; seq: number; flid?: string } & Partial<WithChildren>): VNode {
+  const query = new URLSearchParams({ seq: String(seq), ...(flid && { flid }) });
+
+  return <a href={`/admin/messages/${id}?${query.toString()}`}>{children ?? id}</a>;
+}
+
+interface ActionProps extends WithChildren {
+  path: string;
+  body?: object;
+  /** A question to ask first. */
+  confirm?: string;
+  onDone: () => void;
+}
+
+export function Action({ path, body = {}, confirm: question, onDone, children }: ActionProps): VNode {
+  const [result, setResult] = useState<{ text: string; tone?: string } | 'busy'>();
+
+  const act = (): void => {
+    if (question && !confirm(question)) return;
+    setResult('busy');
+
+    void call<{ count?: number }>(path, body)
+      .then(
+        ({ count }) => setResult({ text: count === undefined ? 'Done.' : `Done for ${count}.` }),
+        (error: Error) => setResult({ text: `Failed: ${error.message}.`, tone: 'bad' }),
+      )
+      .finally(onDone);
+  };
+
+  return (
+    <span class="action">
+      <button type="button" disabled={result === 'busy'} onClick={act}>
+        {children}
+      </button>
+      {typeof result === 'object' && (
+        <small role="status" class={result.tone}>
+          {result.text}
+        </small>
+      )}
+    </span>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  name: string;
+  type?: 'search' | 'date' | 'datetime-local';
+  choices?: readonly string[];
+}
+
+/** A field of a search form, filled from the page's address. */
+export function Field({ label, name, type = 'search', choices }: FieldProps): VNode {
+  const given = new URLSearchParams(location.search).get(name) ?? '';
+
+  return (
+    <label>
+      {label}
+      {choices ? (
+        <select name={name}>
+          {['', ...choices].map((choice) => (
+            <option key={choice} value={choice} {...{ defaultSelected: choice === given }}>
+              {choice || 'any'}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <input name={name} type={type as 'date'} defaultValue={given} />
+      )}
+    </label>
+  );
+}
+
+export function Search({ children }: WithChildren): VNode {
+  return (
+    <form class="bar">
+      {children}
+      <button type="submit" class="main">
+        Search
+      </button>
+    </form>
+  );
+}

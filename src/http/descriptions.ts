@@ -1,0 +1,171 @@
+/** OpenAPI and AsyncAPI, made from the schemas that the code itself uses. */
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
+import type { Endpoint } from './endpoint.js';
+import { type ErrorCode, STATUS_OF } from './errors.js';
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+function infoOf(title: string): object {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
+    version: string;
+  };
+
+  return { title, version };
+}
+
+/** Converts schemas, and gathers the named ones that they share. */
+class Components {
+  readonly schemas: Record<string, unknown> = {};
+
+  constructor(private readonly target: 'draft-2020-12' | 'draft-7') {}
+
+  convert(schema: z.ZodType, io: 'input' | 'output' = 'output'): JsonSchema {
+    const converted = z.toJSONSchema(schema, {
+      io,
+      target: this.target,
+      unrepresentable: 'any',
+      override: ({ zodSchema, jsonSchema }) => {
+        if (zodSchema instanceof z.ZodDate) Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
+        if (jsonSchema.format) delete jsonSchema.pattern;
+      },
+    });
+    const text = JSON.stringify(converted).replace(/"#\/(\$defs|definitions)\//g, '"#/components/schemas/');
+    const { $schema, $defs, definitions, ...rest } = JSON.parse(text) as JsonSchema;
+
+    Object.assign(this.schemas, $defs, definitions);
+    return rest;
+  }
+}
+
+function responsesOf({ answer, errors }: Endpoint, guards: ErrorCode[], components: Components): object {
+  const enveloped = (description: string, shape: z.ZodRawShape): object => ({
+    description,
+    content: { 'application/json': { schema: components.convert(z.object(shape)) } },
+  });
+
+  const success =
+    typeof answer === 'string'
+      ? { description: 'Success', content: { [answer]: {} } }
+      : enveloped('Success', { is_success: z.literal(true), err_code: z.null(), err_msg: z.null(), body: answer });
+
+  const codes = [...errors, ...guards];
+  const failures = [...new Set(codes.map((code) => STATUS_OF[code]))].map((status): [number, object] => {
+    const own = codes.filter((code) => STATUS_OF[code] === status);
+    return [
+      status,
+      enveloped(own.join(', '), {
+        is_success: z.literal(false),
+        err_code: z.enum(own),
+        err_msg: z.string(),
+        body: z.null(),
+      }),
+    ];
+  });
+  return { 200: success, ...Object.fromEntries(failures) };
+}
+
+function operationOf(endpoint: Endpoint, security: object[], components: Components): object {
+  const { summary, params, query, body, accepts } = endpoint;
+
+  const parametersOf = (place: string, schema: z.ZodObject | undefined): object[] => {
+    const { properties = {}, required = [] } = schema ? components.convert(schema, 'input') : {};
+    return Object.entries(properties).map(([name, each]) => ({
+      name,
+      in: place,
+      required: place === 'path' || required.includes(name),
+      schema: each,
+    }));
+  };
+
+  const raw = accepts && {
+    required: true,
+    content: Object.fromEntries(accepts.map((type) => [type, { schema: { type: 'string' } }])),
+  };
+
+  return {
+    summary,
+    security,
+    parameters: [...parametersOf('path', params), ...parametersOf('query', query)],
+    requestBody: raw ?? (body && { content: { 'application/json': { schema: components.convert(body, 'input') } } }),
+    responses: responsesOf(endpoint, security.length > 0 ? ['UNAUTHORIZED', 'FORBIDDEN'] : [], components),
+  };
+}
+
+export function openApiOf(groups: Record<'open' | 'api' | 'admin', readonly Endpoint[]>): object {
+  const components = new Components('draft-2020-12');
+  const paths: Record<string, object> = {};
+
+  for (const [group, endpoints] of Object.entries(groups)) {
+    // Credentials are needed only where the site has set them.
+    const security = group === 'open' ? [] : [{ [group]: [] }, {}];
+
+    for (const endpoint of endpoints) {
+      const path = endpoint.path.replace(/:(\w+)/g, '{$1}');
+      paths[path] = {
+        ...paths[path],
+        [endpoint.method]: { tags: [group], ...operationOf(endpoint, security, components) },
+      };
+    }
+  }
+
+  const securitySchemes = { api: { type: 'http', scheme: 'bearer' }, admin: { type: 'http', scheme: 'basic' } };
+  return {
+    openapi: '3.1.0',
+    info: infoOf('msgexchange HTTP API'),
+    paths,
+    components: { schemas: components.schemas, securitySchemes },
+  };
+}
+
+export function asyncApiOf(namespace: string): object {
+  const components = new Components('draft-7');
+
+  const channel = (topic: string, description: string, key: string, payload: z.ZodType): object => ({
+    address: namespace + topic,
+    description,
+    messages: {
+      record: {
+        headers: components.convert(cloudEventSchema),
+        payload: components.convert(payload),
+        bindings: { kafka: { key: { type: 'string', description: key } } },
+      },
+    },
+  });
+  const sending = (topic: string): object => ({ action: 'send', channel: { $ref: `#/channels/${topic}` } });
+
+  return {
+    asyncapi: '3.0.0',
+    info: infoOf('msgexchange flight feed'),
+    defaultContentType: 'application/json',
+    channels: {
+      msg: channel(
+        'msg',
+        'One record for each change, at least once and in order for each flight',
+        'The FLID, or "schedule"',
+        msgRecordSchema,
+      ),
+      schd: channel(
+        'schd',
+        'The latest documents of the flights that changed. Removals appear only on msg.',
+        'Always "schd"',
+        schdRecordSchema,
+      ),
+    },
+    operations: { sendChange: sending('msg'), sendFlights: sending('schd') },
+    components: { schemas: components.schemas },
+  };
+}
+
+/** A description is served as it is, without the envelope, so that tools can read it. */
+export function descriptionEndpoint(path: string, summary: string, describe: () => object): Endpoint {
+  return {
+    method: 'get',
+    path,
+    summary,
+    answer: 'application/json',
+    errors: [],
+    handlers: [(_request, response) => void response.json(describe())],
+  };
+}

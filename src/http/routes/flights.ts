@@ -1,0 +1,187 @@
+/** Flights as operators see them: all that are live, and one with its timeline. */
+import { z } from 'zod';
+import { Board } from '../../rules/board.js';
+import { flightSchema } from '../../rules/contracts.js';
+import type { FlightDocument } from '../../rules/document.js';
+import { isLive, isPublished, masterOf } from '../../rules/flight.js';
+import { flightLane } from '../../rules/lanes.js';
+import type { Db } from '../../stores/postgres/connection.js';
+import {
+  type BoardRow,
+  deliveriesOf,
+  liveBoardRows,
+  timelineMessages,
+  trailOf,
+} from '../../stores/postgres/console.js';
+import { loadFamilies, loadTombstones, mastersOf } from '../../stores/postgres/flights.js';
+import type { Web } from '../context.js';
+import { type Endpoint, found, json, typedText } from '../endpoint.js';
+import { namesIn } from '../names.js';
+import { instant, messageSchema, messageView } from '../views.js';
+
+const optional = z.string().nullable();
+const namesSchema = z
+  .record(z.string(), z.record(z.string(), z.string()))
+  .describe('By tag and code, from the reference data');
+
+export const boardSchema = z.object({
+  names: namesSchema,
+  flights: z.array(
+    z.object({
+      flid: z.string(),
+      number: z.string(),
+      airline: z.string(),
+      direction: z.enum(['A', 'D']),
+      scheduled: z.string().describe('Airport time, without an offset'),
+      estimated: optional,
+      actual: optional,
+      airport: optional,
+      terminal: optional,
+      stand: optional,
+      gates: optional,
+      carousels: optional,
+      remark: optional,
+      cancelled: z.boolean(),
+      provisional: z.boolean(),
+      master: optional.describe('Set only on a codeshare that has no live master, and so is not published'),
+      codeshares: z.array(z.string()),
+    }),
+  ),
+});
+
+const deliverySchema = z.object({
+  key: z.string(),
+  change: z.string(),
+  version: z.int().nullable(),
+  createdAt: instant,
+  sentAt: instant.nullable(),
+  error: optional,
+});
+
+export const flightPageSchema = z.object({
+  standing: z.enum(['published', 'codeshare', 'without master', 'removed', 'archived', 'unknown']),
+  flight: flightSchema.nullable(),
+  problem: optional.describe('Why the flight itself cannot be shown'),
+  names: namesSchema,
+  timeline: z.array(
+    z.object({
+      message: messageSchema.nullable().describe('Null for archiving, and once the message is pruned'),
+      version: z.int().nullable(),
+      changes: z.record(z.string(), z.tuple([z.unknown(), z.unknown()])).describe('By tag: from what, and to what'),
+      deliveries: z.array(deliverySchema),
+    }),
+  ),
+});
+
+type FlightPage = z.infer<typeof flightPageSchema>;
+
+function foldCodeshares(rows: readonly BoardRow[]): z.infer<typeof boardSchema>['flights'] {
+  const codeshares = new Map(
+    rows.filter(({ master }) => master === null).map(({ flid }): [string | null, string[]] => [flid, []]),
+  );
+  for (const { master, number } of rows) codeshares.get(master)?.push(number);
+
+  return rows
+    .filter(({ master }) => !codeshares.has(master))
+    .map((row) => ({ ...row, codeshares: codeshares.get(row.flid) ?? [] }));
+}
+
+interface Located extends Pick<FlightPage, 'standing' | 'problem'> {
+  flight: FlightDocument | null;
+}
+
+async function locateInHistory({ history }: Web, flid: string): Promise<Located> {
+  const past = await history?.search({ flid, page: 1, size: 1 }).catch(() => undefined);
+  const flight = past?.flights[0] ?? null;
+  const problem = past ? 'The history does not list it yet.' : 'The history is unavailable.';
+
+  return { standing: 'archived', flight, problem: flight ? null : problem };
+}
+
+async function locate(web: Web, flid: string, master: string | undefined): Promise<Located> {
+  const { db } = web.postgres;
+  const board = new Board(await loadFamilies(db, [flid, master ?? flid]), await loadTombstones(db, [flid]), web.zone);
+  const flight = board.flight(flid);
+
+  if (!flight && board.tombstone(flid)) return locateInHistory(web, flid);
+  if (!flight) return { standing: 'unknown', flight: null, problem: 'No schedule record has named this flight.' };
+
+  const asCodeshare = isPublished(board.flight(masterOf(flight) ?? '')) ? 'codeshare' : 'without master';
+  const standing = isPublished(flight) ? 'published' : isLive(flight) ? asCodeshare : 'removed';
+
+  return { standing, flight: board.document(flight), problem: null };
+}
+
+/** Newest first. A codeshare's changes reach Kafka under its master's key. */
+async function timelineOf(db: Db, flid: string, master: string | undefined): Promise<FlightPage['timeline']> {
+  const trail = new Map((await trailOf(db, flid)).map((entry) => [entry.seq, entry]));
+  const own = await deliveriesOf(db, flid);
+  const deliveries = [...own, ...(master ? await deliveriesOf(db, master) : [])];
+  const messages = await timelineMessages(
+    db,
+    [...trail.keys(), ...own.flatMap(({ seq }) => seq ?? [])],
+    flightLane(flid),
+  );
+
+  const byMessage = messages.map((message) => {
+    const sent = deliveries.filter(({ seq }) => seq === message.seq);
+    const version = trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null;
+
+    return {
+      message: messageView(message),
+      version,
+      changes: trail.get(message.seq)?.changes ?? {},
+      deliveries: sent.map((each) => deliverySchema.parse(each)),
+    };
+  });
+  const archivings = own
+    .filter(({ seq }) => seq === null)
+    .map((each) => ({ message: null, version: each.version, changes: {}, deliveries: [deliverySchema.parse(each)] }));
+
+  const timeline: FlightPage['timeline'] = byMessage;
+  for (const entry of archivings) {
+    const below = timeline.findIndex(({ version }) => version !== null && version < (entry.version ?? 0));
+    timeline.splice(below < 0 ? timeline.length : below, 0, entry);
+  }
+  return timeline;
+}
+
+export function flightEndpoints(web: Web): Endpoint[] {
+  const { db } = web.postgres;
+
+  return [
+    json({
+      method: 'get',
+      path: '/admin/api/flights',
+      summary: 'The board: all live flights in brief, unpublished codeshares included',
+      answer: boardSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      async handle() {
+        const flights = foldCodeshares(await liveBoardRows(db));
+        return {
+          flights,
+          names: await namesIn(
+            db,
+            flights.map(({ airline, airport }) => ({ ALCD: airline, APCD: airport })),
+          ),
+        };
+      },
+    }),
+    json({
+      method: 'get',
+      path: '/admin/api/flights/:flid',
+      summary: 'One flight, live or past, with the messages that changed it',
+      params: z.object({ flid: typedText }),
+      answer: flightPageSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      async handle({ flid }) {
+        const master = (await mastersOf(db, [flid])).get(flid);
+        const timeline = await timelineOf(db, flid, master === flid ? undefined : master);
+        const { flight, ...located } = await locate(web, flid, master);
+        const page = { ...located, flight: flight as FlightPage['flight'], timeline, names: await namesIn(db, flight) };
+
+        return found(located.standing === 'unknown' && timeline.length === 0 ? undefined : page, `flight ${flid}`);
+      },
+    }),
+  ];
+}

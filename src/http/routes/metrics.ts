@@ -1,0 +1,110 @@
+/** `GET /metrics`. Every figure comes from the servers and none from this process, so any web process gives the same answer. */
+import type { RequestHandler } from 'express';
+import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
+import type { Services } from '../../processors/services.js';
+import { probeServers, readStatus } from '../../processors/status.js';
+import { ALERTS } from '../../rules/alerts.js';
+import { MESSAGE_STATES } from '../../rules/outcome.js';
+import { desiredWorkers } from '../../rules/scaling.js';
+import { backlogOf, type Stage } from '../../rules/status.js';
+import { openAlerts } from '../../stores/postgres/alerts.js';
+import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
+import type { Endpoint } from '../endpoint.js';
+
+type Totals = (name: string, label: string) => number;
+
+const DELAYS: Record<DelayName, string> = {
+  processing_delay: 'From reaching the mailbox to being committed',
+  publishing_delay: 'From being committed to being acknowledged by Kafka',
+};
+
+/** prom-client's `Histogram` cannot be given stored counts, but its aggregator takes them as data. */
+function histograms(total: Totals): Registry {
+  const metrics = Object.entries(DELAYS).map(([delay, help]) => {
+    const name = `msgexchange_${delay}_seconds`;
+    let count = 0;
+
+    const buckets = [...DELAY_BOUNDS.map(String), '+Inf'].map((le) => ({
+      metricName: `${name}_bucket`,
+      labels: { le },
+      value: (count += total(delay, le)),
+    }));
+    const sums = [
+      { metricName: `${name}_sum`, labels: {}, value: total(delay, 'sum') },
+      { metricName: `${name}_count`, labels: {}, value: count },
+    ];
+    return { name, help, type: 'histogram', aggregator: 'sum', values: [...buckets, ...sums] };
+  });
+  return AggregatorRegistry.aggregate([metrics]);
+}
+
+async function collect(services: Services): Promise<Registry> {
+  const { db } = services.postgres;
+  const [status, servers, counters, alerts] = await Promise.all([
+    readStatus(services),
+    probeServers(services),
+    loadCounters(db),
+    openAlerts(db),
+  ]);
+  const total: Totals = (name, label) =>
+    counters.find((each) => each.name === name && each.label === label)?.value ?? 0;
+  const seconds = (stage: Stage): number => Math.max(0, stage.oldestMs ?? 0) / 1000;
+
+  const registry = histograms(total);
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `msgexchange_${name}`, help, labelNames, registers: [registry] });
+
+  // An unknown backlog is left out, and not given as zero, so that an autoscaler holds steady.
+  const backlog = backlogOf(status);
+  if (backlog !== undefined) {
+    gauge('backlog_messages', 'Messages that are queued, or unread in the mailbox').set(backlog);
+    gauge('desired_workers', 'Workers that the backlog calls for').set(desiredWorkers(backlog, services.settings));
+  }
+
+  const waiting = gauge('stage_waiting', 'What waits at each stage', 'stage');
+  const oldest = gauge('stage_oldest_seconds', 'The longest wait at each stage', 'stage');
+  for (const [stage, figures] of Object.entries(status.stages)) {
+    if (!figures) continue;
+    waiting.set({ stage }, figures.count);
+    oldest.set({ stage }, seconds(figures));
+  }
+
+  gauge('outbox_age_seconds', 'The age of the oldest event that is not on Kafka').set(seconds(status.stages.msg));
+  gauge('write_back_age_seconds', 'The age of the oldest outcome that is not written back').set(
+    seconds(status.stages.writeBack),
+  );
+  gauge('aodb_silence_seconds', 'Since the last message from the AODB').set(status.silentMs / 1000);
+  gauge('dead_letters', 'Dead messages that are neither replayed nor dismissed').set(status.deadLetters);
+
+  const open = gauge('open_alerts', '1 while an alert of this kind is open', 'kind');
+  for (const kind of Object.keys(ALERTS)) open.set({ kind }, Number(alerts.some((alert) => alert.kind === kind)));
+
+  const up = gauge('server_up', '1 while the server answers', 'server');
+  for (const { server, problem } of servers) up.set({ server }, Number(problem === null));
+
+  const messages = new Counter({
+    name: 'msgexchange_messages_total',
+    help: 'Outcomes of messages, replays included',
+    labelNames: ['state'],
+    registers: [registry],
+  });
+  for (const state of MESSAGE_STATES) if (state !== 'pending') messages.inc({ state }, total('messages', state));
+
+  return registry;
+}
+
+export function metricsEndpoint(services: Services): Endpoint {
+  const answer: RequestHandler = async (_request, response) => {
+    const text = await (await collect(services)).metrics();
+    response.set('content-type', Registry.PROMETHEUS_CONTENT_TYPE).end(text);
+  };
+
+  return {
+    method: 'get',
+    path: '/metrics',
+    summary: 'Prometheus metrics',
+    answer: 'text/plain',
+    errors: ['DATABASE_UNAVAILABLE'],
+    handlers: [answer],
+  };
+}

@@ -1,0 +1,107 @@
+/** The console's other views: the state of the pipeline, reference data, unmapped fields and operator actions. */
+import { z } from 'zod';
+import { probeServers, readStatus } from '../../processors/status.js';
+import { STAGE_NAMES } from '../../rules/status.js';
+import { CATEGORIES } from '../../sis/categories.js';
+import { SERVERS } from '../../stores/failure.js';
+import { recentActions } from '../../stores/postgres/actions.js';
+import { categoryCounts, searchRecords, unmappedFields } from '../../stores/postgres/console.js';
+import { recentThroughput } from '../../stores/postgres/counters.js';
+import type { Web } from '../context.js';
+import { type Endpoint, json, typedText } from '../endpoint.js';
+import { instant } from '../views.js';
+import { alertSchema, listAlerts } from './alerts.js';
+import { categorySchema } from './requests.js';
+
+export const overviewSchema = z.object({
+  stages: z.record(z.enum(STAGE_NAMES), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
+  deadLetters: z.int(),
+  hasSnapshot: z.boolean(),
+  silentMs: z.number().describe('Since the last message from the AODB'),
+  alerts: z.array(alertSchema),
+  throughput: z.array(z.object({ at: z.number(), perSecond: z.number(), delay: z.number().nullable() })),
+});
+
+export const serversSchema = z.array(z.object({ server: z.enum(SERVERS), problem: z.string().nullable() }));
+
+export const categoriesSchema = z.array(z.object({ code: z.string(), label: z.string(), count: z.int() }));
+
+export const recordsSchema = z.array(
+  z.object({ category: z.string(), code: z.string(), fields: z.record(z.string(), z.unknown()), updatedAt: instant }),
+);
+
+export const unmappedSchema = z.array(
+  z.object({
+    path: z.string(),
+    count: z.int(),
+    sample: z.string(),
+    lastSeq: z.int(),
+    mailboxId: z.int().nullable(),
+    firstSeenAt: instant,
+    lastSeenAt: instant,
+  }),
+);
+
+export const actionsSchema = z.array(
+  z.object({ id: z.int(), actor: z.string(), action: z.string(), detail: z.string(), at: instant }),
+);
+
+export function overviewEndpoints(web: Web): Endpoint[] {
+  const { db } = web.postgres;
+  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
+
+  return [
+    json({
+      ...reading,
+      path: '/admin/api/overview',
+      summary: 'What waits at each stage, recent throughput, and the open alerts',
+      answer: overviewSchema,
+      handle: async () => ({
+        ...(await readStatus(web)),
+        alerts: await listAlerts(db),
+        throughput: await recentThroughput(db),
+      }),
+    }),
+    json({
+      method: 'get',
+      errors: [],
+      path: '/admin/api/servers',
+      summary: 'Whether each server answers',
+      answer: serversSchema,
+      handle: () => probeServers(web),
+    }),
+    json({
+      ...reading,
+      path: '/admin/api/reference',
+      summary: 'The reference categories, with their sizes',
+      answer: categoriesSchema,
+      async handle() {
+        const counts = await categoryCounts(db);
+        return CATEGORIES.map(({ code, label }) => ({ code, label, count: counts.get(code) ?? 0 }));
+      },
+    }),
+    json({
+      ...reading,
+      path: '/admin/api/reference/:category',
+      summary: 'The first 500 records of a category that contain a text',
+      params: z.object({ category: categorySchema }),
+      query: z.object({ text: typedText.optional() }),
+      answer: recordsSchema,
+      handle: ({ category, text = '' }) => searchRecords(db, category, text, 500),
+    }),
+    json({
+      ...reading,
+      path: '/admin/api/unmapped',
+      summary: 'Tags and attributes that we have no place for',
+      answer: unmappedSchema,
+      handle: () => unmappedFields(db),
+    }),
+    json({
+      ...reading,
+      path: '/admin/api/actions',
+      summary: 'What operators did lately',
+      answer: actionsSchema,
+      handle: () => recentActions(db),
+    }),
+  ];
+}

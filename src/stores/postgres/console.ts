@@ -1,0 +1,121 @@
+/** Queries that only the console needs. */
+import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
+import type { Changes } from '../../rules/flight.js';
+import { bigints, type Db, rowsOf } from './connection.js';
+import type { MessageRow } from './messages.js';
+import { refMaster } from './schema/aodb.js';
+import { flightTrail } from './schema/flights.js';
+import { unmappedField } from './schema/operations.js';
+import { msgEvent, procState } from './schema/pipeline.js';
+
+export const TIMELINE_LENGTH = 500;
+
+/** Times are the airport's own, as `2027-01-14T08:30:00`. */
+export interface BoardRow {
+  flid: string;
+  number: string;
+  airline: string;
+  direction: 'A' | 'D';
+  scheduled: string;
+  estimated: string | null;
+  actual: string | null;
+  airport: string | null;
+  terminal: string | null;
+  stand: string | null;
+  gates: string | null;
+  carousels: string | null;
+  remark: string | null;
+  cancelled: boolean;
+  provisional: boolean;
+  master: string | null;
+}
+
+export function liveBoardRows(db: Db): Promise<BoardRow[]> {
+  return rowsOf(
+    db,
+    sql`select flid, flno as number, alcd as airline, mvin as direction, to_json(sodt) as scheduled,
+               to_json(estt) as estimated, to_json(actt) as actual, trml as terminal, stnd as stand,
+               left(coalesce(exsr, exsc), 100) as remark, cncl is not null as cancelled, provisional,
+               nullif(maid, flid) as master,
+               (select apcd from flight_route_point r where r.flid = f.flid and list = 'ROUT' order by position limit 1) as airport,
+               (select string_agg(gate, ' ' order by position) from flight_gate g where g.flid = f.flid) as gates,
+               (select string_agg(belt, ' ' order by position) from flight_carousel c where c.flid = f.flid) as carousels
+        from flight_schd f where removed_reason is null order by sodt, flid`,
+  );
+}
+
+export interface TrailRow {
+  seq: number;
+  changes: Changes | null;
+  version: number | null;
+}
+
+export function trailOf(db: Db, flid: string): Promise<TrailRow[]> {
+  return db
+    .select()
+    .from(flightTrail)
+    .where(eq(flightTrail.flid, flid))
+    .orderBy(desc(flightTrail.seq))
+    .limit(TIMELINE_LENGTH);
+}
+
+export type DeliveryRow = Omit<typeof msgEvent.$inferSelect, 'payload'>;
+
+export function deliveriesOf(db: Db, key: string): Promise<DeliveryRow[]> {
+  const { payload, ...columns } = getTableColumns(msgEvent);
+
+  return db
+    .select(columns)
+    .from(msgEvent)
+    .where(eq(msgEvent.key, key))
+    .orderBy(sql`${msgEvent.id} + 0 desc`)
+    .limit(TIMELINE_LENGTH);
+}
+
+/** These messages, and the dead letters in a lane, which have no trail. */
+export function timelineMessages(db: Db, seqs: readonly number[], lane: string): Promise<MessageRow[]> {
+  const isDead = and(eq(procState.lane, lane), eq(procState.state, 'dead'));
+
+  return db
+    .select()
+    .from(procState)
+    .where(sql`${procState.seq} = any(${bigints(seqs)}) or ${isDead}`)
+    .orderBy(sql`${procState.seq} + 0 desc`)
+    .limit(TIMELINE_LENGTH);
+}
+
+export async function categoryCounts(db: Db): Promise<Map<string, number>> {
+  const rows = await db
+    .select({ category: refMaster.category, count: count() })
+    .from(refMaster)
+    .groupBy(refMaster.category);
+
+  return new Map(rows.map((row) => [row.category, row.count]));
+}
+
+export function searchRecords(
+  db: Db,
+  category: string,
+  text: string,
+  limit: number,
+): Promise<(typeof refMaster.$inferSelect)[]> {
+  const contains = sql`strpos(lower(${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text), lower(${text})) > 0`;
+
+  return db
+    .select()
+    .from(refMaster)
+    .where(and(eq(refMaster.category, category), contains))
+    .orderBy(refMaster.code)
+    .limit(limit);
+}
+
+export type UnmappedRow = typeof unmappedField.$inferSelect & { mailboxId: number | null };
+
+export function unmappedFields(db: Db): Promise<UnmappedRow[]> {
+  return db
+    .select({ ...getTableColumns(unmappedField), mailboxId: procState.mailboxId })
+    .from(unmappedField)
+    .leftJoin(procState, eq(procState.seq, unmappedField.lastSeq))
+    .orderBy(desc(unmappedField.lastSeenAt))
+    .limit(500);
+}
