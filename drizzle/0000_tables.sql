@@ -267,7 +267,7 @@ CREATE TABLE "flight_tombstone" (
 	"operating_day" date,
 	"fingerprint" text NOT NULL,
 	"seq" bigint NOT NULL,
-	"was_live" boolean NOT NULL
+	"removed_reason" text
 );
 --> statement-breakpoint
 CREATE TABLE "flight_tractor" (
@@ -322,6 +322,7 @@ CREATE TABLE "alert_cause" (
 	"kind" text NOT NULL,
 	"subject" text NOT NULL,
 	"detail" text NOT NULL,
+	"cleared" boolean NOT NULL,
 	"raised_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "alert_cause_kind_subject_pk" PRIMARY KEY("kind","subject")
 );
@@ -395,6 +396,7 @@ CREATE TABLE "proc_attempt" (
 	"id" uuid PRIMARY KEY NOT NULL,
 	"seqs" bigint[] NOT NULL,
 	"error" text,
+	"questioned_at" timestamp (3) with time zone,
 	"started_at" timestamp (3) with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
@@ -404,6 +406,7 @@ CREATE TABLE "proc_state" (
 	"digest" text NOT NULL,
 	"bytes" integer NOT NULL,
 	"truncated" boolean NOT NULL,
+	"late" boolean NOT NULL,
 	"type" text NOT NULL,
 	"subtype" text NOT NULL,
 	"lane" text,

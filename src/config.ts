@@ -150,11 +150,13 @@ export class SettingsError extends Error {
   }
 }
 
-/** A value as an error may show it: never a secret, nor the credentials or parameters of a URL. */
+/** A value as an error may show it: never a secret, nor a URL that may hold one. */
 function shown(name: string, value: string): string {
   if (SECRET.test(name)) return '(hidden)';
 
-  return JSON.stringify(value.replace(/^([a-z]+:\/\/)?.*@/is, '$1***@').replace(/[?;].*/s, '?***'));
+  const isBare = /^([a-z]+:\/\/)?[\w.-]*(:\d*)?(\/[\w/.-]*)?$/i.test(value);
+
+  return JSON.stringify(name.endsWith('_URL') && !isBare ? `${/^[a-z]+:\/\//i.exec(value)?.[0] ?? ''}***` : value);
 }
 
 const TOGETHER: SettingName[][] = [

@@ -11,7 +11,7 @@ import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
 import type { History } from '../stores/history.js';
 import * as store from '../stores/postgres/archive.js';
-import { saveCauses } from '../stores/postgres/causes.js';
+import { hasCause, saveCauses } from '../stores/postgres/causes.js';
 import { type Db, together } from '../stores/postgres/connection.js';
 import { openCommit } from '../stores/postgres/due.js';
 import { eventWrite } from '../stores/postgres/events.js';
@@ -105,6 +105,9 @@ export class ArchiveRun {
   async #isCaughtUp(): Promise<boolean> {
     const { lastSeq } = await mailboxEnd(this.services);
     const deadline = performance.now() + PATIENCE_MS;
+
+    // Rows that are held after a reset are unread too.
+    this.#report.heldByBacklog ||= await hasCause(this.services.postgres.db, 'MAILBOX_ID_REUSED');
 
     while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
       this.#report.heldByBacklog = performance.now() > deadline;

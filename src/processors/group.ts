@@ -4,7 +4,13 @@ import type { Board } from '../rules/board.js';
 import type { Effects } from '../rules/effects.js';
 import { fitGroup, MAX_FAILURES_ALONE, type Turn } from '../rules/lanes.js';
 import type { Arrival } from '../rules/outcome.js';
-import { type Attempt, attemptRemoval, attemptsOn, noteAttempt } from '../stores/postgres/attempts.js';
+import {
+  type Attempt,
+  attemptRemoval,
+  attemptsOn,
+  noteAttempt,
+  questionAttempts,
+} from '../stores/postgres/attempts.js';
 import { saveCauses, unmappedWrite } from '../stores/postgres/causes.js';
 import { type Db, pagesOf, together } from '../stores/postgres/connection.js';
 import { counterWrite, delayCounts, tally, throughputWrite } from '../stores/postgres/counters.js';
@@ -18,6 +24,8 @@ import { saveRequest } from '../stores/postgres/requests.js';
 import { snapshotWrite, trailWrite } from '../stores/postgres/trail.js';
 import type { Services } from './services.js';
 import { gatherWorld, readEntry } from './world.js';
+
+const TIME_TO_WITHDRAW_MS = 5000;
 
 export interface Committed {
   commitId: number;
@@ -33,16 +41,33 @@ function countFailures(attempts: readonly Attempt[]): Map<number, number> {
   return failures;
 }
 
-/** Why we give up on a message, once it has failed often enough with no other to share the blame. */
-function finalFailure(seq: number, attempts: readonly Attempt[]): string | undefined {
+/** The failures of a message that had no other to share the blame, once there are enough to give up on it. */
+function damning(seq: number | undefined, attempts: readonly Attempt[]): Attempt[] {
   const alone = attempts.filter(({ seqs }) => seqs.length === 1 && seqs[0] === seq);
-  if (alone.length < MAX_FAILURES_ALONE) return undefined;
 
-  return `it failed ${alone.length} times by itself; the last time, ${alone.at(-1)?.error ?? 'the worker died'}`;
+  return alone.length < MAX_FAILURES_ALONE ? [] : alone;
+}
+
+function finalFailure(seq: number, attempts: readonly Attempt[]): string | undefined {
+  const alone = damning(seq, attempts);
+  const last = alone.at(-1);
+
+  return last && `it failed ${alone.length} times by itself; the last time, ${last.error ?? 'the worker died'}`;
+}
+
+/** An attempt with no error is a crash only if its worker, given time with a healthy database, does not withdraw it. */
+async function isInDoubt(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
+  const doubtful = attempts.filter(
+    ({ error, questionedAt }) => !error && now - (questionedAt?.getTime() ?? now) < TIME_TO_WITHDRAW_MS,
+  );
+  const unquestioned = doubtful.filter(({ questionedAt }) => !questionedAt).map(({ id }) => id);
+
+  if (unquestioned.length > 0) await questionAttempts(tx, unquestioned);
+  return doubtful.length > 0;
 }
 
 /** Locks what is free of the turn, and returns the entries that are still pending and fit into one group. */
-async function claim(tx: Db, turn: Turn): Promise<{ entries: Entry[]; attempts: Attempt[] }> {
+async function claim(tx: Db, turn: Turn, now: number): Promise<{ entries: Entry[]; attempts: Attempt[] }> {
   const lanes = await lockFreeLanes(
     tx,
     turn.messages.flatMap(({ lane }) => lane ?? []),
@@ -55,6 +80,7 @@ async function claim(tx: Db, turn: Turn): Promise<{ entries: Entry[]; attempts: 
     locked.map(({ seq }) => seq),
   );
   const group = fitGroup(locked, countFailures(attempts));
+  if (await isInDoubt(tx, damning(group[0]?.seq, attempts), now)) return { entries: [], attempts };
 
   return {
     entries: await stillPending(
@@ -109,7 +135,7 @@ export function commitGroup(services: Services, turn: Turn, attemptId: string): 
   return postgres.transaction(async (tx) => {
     const now = await passGate(tx, turn.isBarrier);
     const started = performance.now();
-    const { entries, attempts } = await claim(tx, turn);
+    const { entries, attempts } = await claim(tx, turn, now);
     if (entries.length === 0) return undefined;
 
     await noteAttempt(

@@ -18,7 +18,8 @@ export class MessageRefused extends Error {
 function decode(bytes: Uint8Array, charset: string): string {
   const decoder = new TextDecoder(charset, { fatal: true });
   try {
-    return decoder.decode(bytes);
+    // Without `stream`, Node 20 reads windows-1252 as Latin-1.
+    return decoder.decode(bytes, { stream: true }) + decoder.decode();
   } catch {
     throw new MessageRefused('BAD_ENCODING', `the bytes are not ${charset}: name their charset, or save them as UTF-8`);
   }

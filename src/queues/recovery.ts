@@ -1,7 +1,7 @@
 /** Puts back whatever Redis has lost, from the ledger. It runs on a process timer, since a flush takes repeatable jobs too. */
 import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
-import { countPending, pendingTickets } from '../stores/postgres/ledger.js';
+import { countPending, deadTickets, pendingTickets } from '../stores/postgres/ledger.js';
 import { MAX_PENDING } from './intake.js';
 import { type Queues, repeatableIntervals } from './queues.js';
 
@@ -17,7 +17,12 @@ export async function recoverProjection({ projection, log }: Services, projector
 
 export async function recoverJobs({ postgres, settings, log }: Services, queues: Queues): Promise<void> {
   const restored = await queues.restoreRepeatable(repeatableIntervals(settings));
-  if (restored.length > 0) log.info({ jobs: restored }, 'set up repeatable jobs');
+  if (restored.length > 0) {
+    log.info({ jobs: restored }, 'set up repeatable jobs');
+
+    // Whatever took those also took the dead letters' failed jobs. A new job for one only fails again, with its reason.
+    await queues.add(await deadTickets(postgres.db, MAX_PENDING));
+  }
 
   // A job outlives its message's wait, so fewer jobs than waiting messages means that some are lost.
   const jobs = await queues.unfinishedJobs();

@@ -51,6 +51,7 @@ export async function inspect(
 
 export class Sweep {
   #position = 0;
+  #restUntil = 0;
   #olderHasReuse = false;
 
   /** Until the recent window has been looked at, it may hold anything. */
@@ -61,14 +62,17 @@ export class Sweep {
     private readonly intake: Intake,
   ) {}
 
-  /** All of the recent window, where late rows appear. */
+  /** All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent ones. */
   async recent(): Promise<void> {
-    const { postgres, settings } = this.services;
+    const { mailbox, postgres, settings } = this.services;
     const cursor = await loadCursor(postgres.db);
-
+    const { lastId } = await mailbox.moment();
     let hasReuse = false;
 
-    for (let after = cursor.floor; after < cursor.head; ) {
+    for (
+      let after = lastId < cursor.head ? Math.min(cursor.floor, lastId - PAGE_ROWS) : cursor.floor;
+      after < cursor.head;
+    ) {
       const { through, reused } = await this.#look(cursor, after, cursor.head);
       hasReuse ||= reused.length > 0;
       after = through;
@@ -77,20 +81,22 @@ export class Sweep {
     await trailFloor(postgres.db, settings.LATE_ROW_WINDOW_MS);
   }
 
-  /** One stretch of the rest of the table. A round that meets no reused id clears that alert. */
+  /** One stretch of the rest of the table, with a rest between rounds. A round that meets no reused id clears that alert. */
   async older(): Promise<void> {
-    const { db } = this.services.postgres;
-    const cursor = await loadCursor(db);
+    const { postgres, settings } = this.services;
+    if (performance.now() < this.#restUntil) return;
 
+    const cursor = await loadCursor(postgres.db);
     const { through, reused } = await this.#look(cursor, this.#position, cursor.floor);
     this.#olderHasReuse ||= reused.length > 0;
     this.#position = through;
     if (through < cursor.floor) return;
 
     if (!this.#olderHasReuse && !this.#recentHasReuse)
-      await saveCauses(db, new CauseChanges().clear('MAILBOX_ID_REUSED', ''));
+      await saveCauses(postgres.db, new CauseChanges().clear('MAILBOX_ID_REUSED', ''));
     this.#position = 0;
     this.#olderHasReuse = false;
+    this.#restUntil = performance.now() + settings.LATE_ROW_WINDOW_MS / 3;
   }
 
   async #look(cursor: Cursor, afterId: number, lastId: number): Promise<Findings> {
@@ -102,7 +108,7 @@ export class Sweep {
     if (late.length > 0) await this.intake.admitLate(cursor, late);
     if (unmarked.length > 0) await writeBackAgain(db, unmarked, performance.now() - started);
     if (reused.length > 0) {
-      const detail = `row ${reused[0]} has an id that another message had; after a real reset, run: msgexchange resume`;
+      const detail = `row ${reused[0]} has an id that another message had; to see what to do, run: msgexchange resume`;
       await saveCauses(db, new CauseChanges().raise('MAILBOX_ID_REUSED', '', detail));
     }
     return findings;

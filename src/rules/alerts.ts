@@ -32,7 +32,7 @@ export const ALERTS = {
   UNREADABLE_VALUE: { title: 'A schedule record had an unreadable value' },
   UNKNOWN_FLIGHT: { title: 'A change named a flight that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
 
-  REFERENCE_INVALID: { title: 'Reference data could not be read' },
+  REFERENCE_INVALID: { title: 'A full reference list could not be read' },
   EMPTY_REFERENCE_LIST: { title: 'A full reference list had no records' },
 
   REQUEST_FAILED: { title: 'The AODB refused a request, or answered it wrongly' },
@@ -54,32 +54,34 @@ export interface AlertCause {
   detail: string;
 }
 
-/** The causes that some work raised and cleared. For one kind and subject, the last word counts. */
+type CauseKey = Omit<AlertCause, 'detail'>;
+
+/** The causes that some work raised and cleared. One that it raised and then cleared is kept, so that it is still announced. */
 export class CauseChanges {
-  readonly #last = new Map<string, { kind: AlertKind; subject: string; detail: string | null }>();
+  readonly #raised = new Map<string, AlertCause & { cleared: boolean }>();
+  readonly cleared: CauseKey[] = [];
   readonly clearedKinds = new Set<AlertKind>();
 
   raise(kind: AlertKind, subject: string, detail: string): this {
-    this.#last.set(`${kind} ${subject}`, { kind, subject, detail });
+    this.#raised.set(`${kind} ${subject}`, { kind, subject, detail, cleared: false });
     return this;
   }
 
   clear(kind: AlertKind, subject: string): this {
-    this.#last.set(`${kind} ${subject}`, { kind, subject, detail: null });
+    const own = this.#raised.get(`${kind} ${subject}`);
+    if (own) own.cleared = true;
+
+    this.cleared.push({ kind, subject });
     return this;
   }
 
   clearAll(...kinds: AlertKind[]): this {
     for (const kind of kinds) this.clearedKinds.add(kind);
-    for (const [key, { kind }] of this.#last) if (kinds.includes(kind)) this.#last.delete(key);
+    for (const cause of this.#raised.values()) cause.cleared ||= kinds.includes(cause.kind);
     return this;
   }
 
-  raised(): AlertCause[] {
-    return [...this.#last.values()].filter((cause): cause is AlertCause => cause.detail !== null);
-  }
-
-  cleared(): Omit<AlertCause, 'detail'>[] {
-    return [...this.#last.values()].filter((cause) => cause.detail === null);
+  raised(): (AlertCause & { cleared: boolean })[] {
+    return [...this.#raised.values()];
   }
 }

@@ -17,7 +17,8 @@ function dead(arrival: Arrival, code: DeadCode, detail: string, world: World, ef
   const cause = `message ${arrival.mailboxId}: ${detail}`;
 
   if (isAnswer(arrival)) settleAnswer(arrival, detail, world, effects);
-  if (kind.is === 'reference') effects.causes.raise('REFERENCE_INVALID', kind.category.code, cause);
+  if (kind.is === 'reference' && kind.action === 'list')
+    effects.causes.raise('REFERENCE_INVALID', kind.category.code, cause);
   if (kind.is === 'snapshot' && arrival.seq > world.lastSnapshotSeq) {
     effects.causes.raise(SNAPSHOT_ALERTS[code] ?? 'SNAPSHOT_INVALID', '', cause);
   }

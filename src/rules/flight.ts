@@ -25,6 +25,8 @@ export interface Tombstone {
   version: number;
   operatingDay: string | null;
   fingerprint: string;
+  /** Null if it was live when it was archived. */
+  removedReason: RemovedReason | null;
   /** The last message that named the flight before it was archived. */
   seq: number;
 }

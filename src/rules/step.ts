@@ -36,8 +36,10 @@ type State = FlightState | undefined;
 
 function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: Circumstances): State {
   const content = replaced(state?.content ?? {}, record);
-  const repeatsArchived = !state && step.fromSnapshot && tombstone && tombstone.fingerprint === fingerprintOf(content);
-  if (repeatsArchived) return undefined;
+
+  // A flight that snapshots had dropped is not being repeated: the AODB has put it back.
+  const mayRepeat = !state && step.fromSnapshot && tombstone && tombstone.removedReason !== 'ABSENT';
+  if (mayRepeat && tombstone.fingerprint === fingerprintOf(content)) return undefined;
 
   const operatingDay = state?.operatingDay ?? tombstone?.operatingDay ?? dayOf(textOf(content, 'SODT') ?? '');
   return { content, operatingDay, provisional: false, removedReason: null };

@@ -28,7 +28,8 @@ const parser = new XMLParser({
   attributeNamePrefix: '@',
   parseTagValue: false,
   trimValues: false,
-  ignorePiTags: true,
+  // It refuses or renames tags such as `constructor`. With a prefix, which we drop anyway, they are ordinary names.
+  transformTagName: (name) => (name in Object.prototype || name === 'prototype' ? `x:${name}` : name),
   jPath: false,
   entityDecoder: new EntityDecoder({ numericAllowed: true }),
 });
@@ -52,9 +53,14 @@ function toElement(name: string, nodes: ParsedNode[], attributes: Record<string,
   return element;
 }
 
+/** The parser takes a quote inside a processing instruction for the start of a value. */
+function withoutInstructions(xml: string): string {
+  return xml.includes('<?') ? xml.replace(/(<!\[CDATA\[.*?]]>|<!--.*?-->)|<\?.*?\?>/gs, '$1') : xml;
+}
+
 function parse(xml: string): Element[] {
   try {
-    return toElement('', parser.parse(xml) as ParsedNode[], undefined).children;
+    return toElement('', parser.parse(withoutInstructions(xml)) as ParsedNode[], undefined).children;
   } catch (error) {
     throw new Invalid('MALFORMED_XML', excerpt(String(error), 200));
   }

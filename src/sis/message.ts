@@ -144,7 +144,9 @@ class Reader {
   /** A full list removes whatever it lacks, so it must be provably whole. */
   #checkFullList(keyName: string, keys: readonly string[]): void {
     const count = this.#count ?? '0';
-    if (!/^\d+$/.test(count)) throw new Invalid('INVALID_VALUE', `RECS "${excerpt(count)}" is not a whole number`);
+    const stranger = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
+    if (keys.length === 0 && stranger)
+      throw new Invalid('INVALID_MESSAGE', `the list has no records, but has ${stranger.path}`);
     if (keys.length < Number(count)) {
       throw new Invalid('INCOMPLETE_LIST', `RECS is ${excerpt(count)}, but the list holds ${keys.length}`);
     }

@@ -118,10 +118,14 @@ function readList(tag: ListTag, elements: Element[], path: string, unmapped: Unm
     .map((element) => readItem(element, tag, path, unmapped))
     .filter(hasFields);
 
-  const onlyNumber = (item: Item): boolean => Object.keys(item).join() === tag.fields[0].name;
-  const isClearing = tag.shape === 'numbered' && items.length === 1 && items.every(onlyNumber);
+  const isBare = ({ children, attributes }: Element): boolean =>
+    children.every(isEmpty) && attributes.every(([name, value]) => value === '' || name === tag.fields[0].name);
 
-  return items.length === 0 || isClearing ? null : sortItems(tag, items);
+  if (tag.shape === 'numbered' && items.length <= 1 && elements.every(isBare)) return null;
+  if (items.length === 0 && !elements.every(isEmpty))
+    throw new Invalid('INVALID_VALUE', `${path} holds no field that we know`);
+
+  return items.length > 0 ? sortItems(tag, items) : null;
 }
 
 /** What all the elements of one tag say together. Null clears the value or the list. */
@@ -133,8 +137,8 @@ export function readTag(tag: FlightTag, elements: Element[], path: string, unmap
   for (const element of elements) unmapped.noteInside(path, element);
 
   if (text) return readValue(tag, text, path);
-  if (elements.some((element) => element.children.length > 0)) {
-    throw new Invalid('INVALID_VALUE', `${path} holds tags where a value belongs`);
+  if (!elements.every(isEmpty)) {
+    throw new Invalid('INVALID_VALUE', `${path} holds tags or attributes where a value belongs`);
   }
   return null;
 }

@@ -7,8 +7,8 @@ export const SERVERS = ['mailbox', 'postgres', 'redis', 'kafka', 'elasticsearch'
 
 export type Server = (typeof SERVERS)[number];
 
-/** SQLSTATE classes that blame the data: cardinality, bad value, broken constraint, limit exceeded. */
-const POISON_CLASSES: readonly string[] = ['21', '22', '23', '54'];
+/** SQLSTATE classes that blame the data: a bad value, a broken constraint or limit, or a trigger's refusal. */
+const POISON_CLASSES: readonly string[] = ['09', '21', '22', '23', '27', '2F', '38', '39', '44', '54', 'P0'];
 
 export class Outage extends Error {
   constructor(

@@ -160,6 +160,20 @@ export class Mailbox {
     return row?.id ?? 0;
   }
 
+  /** The nearest ids below this one, highest first. */
+  async idsBelow(id: number): Promise<number[]> {
+    const statement = `SELECT CMINMSGS_ID AS id FROM ${this.inTable} WHERE CMINMSGS_ID < ? ORDER BY 1 DESC LIMIT 5000`;
+
+    return (await this.select<{ id: number }>(statement, id)).map((row) => row.id);
+  }
+
+  countFrom(id: number): Promise<{ total: number; processed: number }> {
+    return this.#one(
+      `SELECT COUNT(*) AS total, COUNT(CMINMSGS_DATE_PROCESSED) AS processed FROM ${this.inTable} WHERE CMINMSGS_ID >= ?`,
+      id,
+    );
+  }
+
   moment(): Promise<MailboxMoment> {
     return this.#one(`SELECT ${NOW_MS} AS now, COALESCE(MAX(CMINMSGS_ID), 0) AS lastId FROM ${this.inTable}`);
   }

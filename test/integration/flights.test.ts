@@ -177,3 +177,10 @@ test('an event that the broker refuses holds up only its own flight, until the b
   );
   await eventually(() => expect(Object.keys(displayed([], batches))).toEqual(['1', '2']));
 });
+
+test('a cause that clears at once is still announced', async ({ site }) => {
+  await site.deliver(flop(1, { STND: 1 }), adft(1), snapshot(), snapshot(record(1)));
+  const over = "alert where kind in ('UNKNOWN_FLIGHT', 'EMPTY_SNAPSHOT') and resolved_at is not null";
+
+  await eventually(async () => expect(await site.count(over)).toBe(2));
+});

@@ -36,9 +36,10 @@ test('a posted message is read in the charset of its header, and a bad one write
       .body,
   ).toBe(1);
   expect((await send(site, `<MSG>${'x'.repeat(15 * 2 ** 20 - 11)}</MSG>`)).body).toBe(2);
+  await send(site, Buffer.from(adft(3, { REMC: '\x80' }), 'latin1'), 'text/xml; charset=windows-1252');
   await site.settle();
 
-  expect((await site.flight(1)).REMC).toBe(remark);
+  expect([(await site.flight(1)).REMC, (await site.flight(3)).REMC]).toEqual([remark, '€']);
   expect((await site.message(2)).state).toBe('dead');
 });
 

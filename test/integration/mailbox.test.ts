@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { adft, fdel, flop, gate, record, refdata, snapshot } from '../support/sis.js';
+import { adft, fdel, flop, gate, range, record, refdata, snapshot } from '../support/sis.js';
 import { firstDeliveries } from '../support/site.js';
 
 test('a row whose transaction commits late takes its place, as one version', async ({ site }) => {
@@ -136,4 +136,24 @@ test('a row that someone keeps locked holds up no other write-back', async ({ op
   await other.rollback();
   other.release();
   await site.settle();
+});
+
+test('resume also reads new rows that were taken for late ones, and refuses to take a stray row for a reset', async ({
+  site,
+}) => {
+  await site.insertAt(3, snapshot(record(1)));
+  await site.deliver(range(5).map((STND) => flop(1, { STND })));
+
+  await site.mysql(
+    "UPDATE CMINMSGS SET CMINMSGS_CLOB_MSG = 'edited', CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 4",
+  );
+  expect((await site.command('resume', '--yes')).stderr).toMatch(/stray row/);
+
+  await site.mysql('TRUNCATE CMINMSGS');
+  expect((await site.deliver(flop(1, { RENO: 'B1' }), adft(2))).reason).toBe('SUPERSEDED');
+  await site.insert(flop(2, { STND: 7 }));
+
+  expect((await site.command('resume', '--yes')).stdout).toMatch(/^Reading rows 1 to 3/);
+  await site.settle();
+  expect(Object.values(await site.flights())).toMatchObject([{ RENO: 'B1' }, { STND: '7' }]);
 });

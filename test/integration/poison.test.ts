@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { adft, flop, range } from '../support/sis.js';
+import { adft, flop, range, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 /** Makes PostgreSQL do something whenever a flight gets the stand BAD. */
@@ -25,7 +25,7 @@ async function expectOnlyOneDead(site: Site, reason: RegExp) {
 }
 
 test('a message that keeps failing goes dead alone, and can be replayed into its place', async ({ site }) => {
-  await onBadStand(site, "raise 'no such stand' using errcode = '22000'");
+  await onBadStand(site, "raise 'no such stand'");
   await site.deliver(crowdWithOneBad());
   await expectOnlyOneDead(site, /^PROCESSING_FAILED.*no such stand/);
 
@@ -53,10 +53,15 @@ test('a message whose worker keeps dying goes dead alone', async ({ open }) => {
   await expectOnlyOneDead(site, /^PROCESSING_FAILED.*the worker died/);
 });
 
-test('an outage, however often it strikes one message, never kills it', async ({ site }) => {
+test('an outage, however often it strikes one message on however many workers, never kills it', async ({ open }) => {
+  const site = await open({}, ['web', 'poller', 'worker', 'worker', 'worker', 'worker']);
   await site.sql('create sequence strikes');
-  await onBadStand(site, "if nextval('strikes') < 8 then raise 'disk full' using errcode = '53100'; end if");
+  await onBadStand(site, "if nextval('strikes') < 16 then raise 'disk full' using errcode = '53100'; end if");
 
-  expect((await site.deliver(adft(1, { STND: 'BAD' }))).state).toBe('applied');
-  expect(await site.count('proc_attempt')).toBe(0);
+  await site.deliver(
+    snapshot(record(1, { STND: 'BAD' })),
+    range(200).map((PAXC) => flop(1, { PAXC })),
+  );
+  expect(await site.count("proc_state where state <> 'applied'")).toBe(0);
+  await eventually(async () => expect(await site.count('proc_attempt')).toBe(0));
 });

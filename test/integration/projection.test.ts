@@ -45,8 +45,10 @@ test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole
   expect(await projection.status()).toBeUndefined();
 });
 
-test('after a flush, the flights, the waiting jobs and the repeatable jobs all come back', async ({ site }) => {
-  await site.deliver(adft(1));
+test('after a flush, the flights, the waiting and failed jobs and the repeatable jobs all come back', async ({
+  site,
+}) => {
+  await site.deliver(adft(1), 'not XML');
   await site.kill();
   await site.run('web', 'poller');
   await site.insert(flop(1, { STND: 5 }));
@@ -55,6 +57,8 @@ test('after a flush, the flights, the waiting jobs and the repeatable jobs all c
   await site.flushRedis();
   await site.run('worker');
   await site.settle();
+
+  await eventually(async () => expect(await site.redis.zcard(`${site.name}_bull:messages:failed`)).toBe(1));
 
   const batches = await site.follow('schd');
   await eventually(() => expect(batches.at(-1)?.value).toMatchObject([{ FLID: '1', STND: '5' }]));

@@ -37,12 +37,16 @@ test.for([
   expect(() => loadSettings({ ...LEAST, ...env })).toThrow(message);
 });
 
-test.for(['mysql://u:hunter2#@db/x', 'u:hunter2@db', 'http://db/x?password=hunter2', 'mysql://u:a@hunter2/#@db'])(
-  'an error does not show the password in %s',
-  (MAILBOX_URL) => {
-    expect(() => loadSettings({ ...LEAST, MAILBOX_URL })).toThrow(/^(?!.*hunter2).*MAILBOX_URL/s);
-  },
-);
+test.for([
+  'mysql://u:hunter2#@db/x',
+  'u:hunter2@db',
+  'host=db password=hunter2',
+  'mysql://u:hunter2',
+  'http://db/x?password=hunter2',
+  'mysql://u:a@hunter2/#@db',
+])('an error does not show the password in %s', (MAILBOX_URL) => {
+  expect(() => loadSettings({ ...LEAST, MAILBOX_URL })).toThrow(/^(?!.*hunter2).*MAILBOX_URL/s);
+});
 
 test('beyond loopback, both guards are needed', () => {
   const check = (env: object) => () => checkExposure(loadSettings({ ...LEAST, HOST: '0.0.0.0', ...env }));

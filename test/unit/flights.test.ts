@@ -109,7 +109,16 @@ test('codeshares nest one level deep, and a flight that names itself is none', a
 test('an archived flight comes back only with news, and goes on counting', async () => {
   const content = { FLID: '1', ALCD: 'CA', FLNO: 'CA1', MVIN: 'D', SODT: '01MAR600900', CTOT: '01MAR600915' };
   const rules = new Rules({
-    tombstones: [{ flid: '1', version: 8, operatingDay: '2060-02-29', fingerprint: fingerprintOf(content), seq: 0 }],
+    tombstones: [
+      {
+        flid: '1',
+        version: 8,
+        operatingDay: '2060-02-29',
+        fingerprint: fingerprintOf(content),
+        seq: 0,
+        removedReason: null,
+      },
+    ],
   });
 
   expect((await rules.run(flop(1, { STND: 1 }))).code).toBe('FLIGHT_REMOVED');
@@ -117,6 +126,16 @@ test('an archived flight comes back only with news, and goes on counting', async
 
   await rules.run(snapshot(record(1, { STND: 2 })));
   expect(rules.published()[1]).toMatchObject({ version: 9, operatingDay: '2060-02-29' });
+});
+
+test('a flight that was archived after snapshots dropped it comes back when they list it again', async () => {
+  const fingerprint = fingerprintOf({ FLID: '1', ALCD: 'CA', FLNO: 'CA1', MVIN: 'D', SODT: '01MAR600900' });
+  const rules = new Rules({
+    tombstones: [{ flid: '1', version: 2, operatingDay: null, fingerprint, seq: 0, removedReason: 'ABSENT' }],
+  });
+
+  await rules.run(snapshot(record(1)));
+  expect(rules.published()[1]).toMatchObject({ version: 3 });
 });
 
 test('a provisional flight is logged when it is created, confirmed or skipped, and a snapshot removes it', async () => {

@@ -23,7 +23,7 @@ describe('a message as people write it reads like the tidy one', () => {
     ['no declaration', tidy.replace(/<\?.*\n/, '')],
     ['another declared encoding', tidy.replace('UTF-8', 'GBK')],
     ['comments', tidy.replace('<FLTR>', '<!-- <FLTR> --><FLTR><!-- "x -->').replace('>07<', '>0<!--c-->7<')],
-    ['an instruction to some other program', tidy.replace('<ALCD>', '<?app do this?><ALCD>')],
+    ['an instruction to some other program', tidy.replace('<ALCD>', "<?app don't?><ALCD>")],
     ['CDATA', tidy.replace('A &amp; B', 'A <![CDATA[&]]> B')],
     ['character references', tidy.replace('中', '&#x4E2D;').replace('>A ', '>&#65; ')],
     ['a lower-case month', tidy.replaceAll('MAR', 'Mar')],
@@ -105,6 +105,9 @@ test.for([
   [flop(1, '<STND>1</STND><STND>2</STND>'), 'INVALID_VALUE', /STND comes twice/],
   [flop(1, '<STND><CODE>1</CODE></STND>'), 'INVALID_VALUE', /STND holds tags/],
   [flop(1, '<GTDT GTNO="1">07</GTDT>'), 'INVALID_VALUE', /GTDT holds the text "07"/],
+  [flop(1, '<ESTT value="01MAR601000"/>'), 'INVALID_VALUE', /ESTT holds tags or attributes/],
+  [flop(1, '<GTDT><NEW>07</NEW></GTDT>'), 'INVALID_VALUE', /GTDT holds no field/],
+  [sis('RSTA/DNLD', '<LIST><RSTA/></LIST>'), 'INVALID_MESSAGE', /MSG\/LIST/],
   [flop(1, gate('1', 'one')), 'INVALID_VALUE', /@GTNO "one"/],
   [flop(1, '<DELY>fog</DELY>'), 'INVALID_VALUE', /@CODE is missing/],
   [flop(1, '<FDIV DDES="CKG" DDIR="UP"/>'), 'INVALID_VALUE', /DDIR "UP" is not TO or FROM/],
@@ -216,4 +219,27 @@ test('an FFID gives the flight number with its airline code once', () => {
   }
   for (const ffid of [undefined, '3U-8881-X-14JAN270830-D', '3U-8881-D-31FEB270830-D'])
     expect(identityOfFfid('9', ffid)).toBeUndefined();
+});
+
+test('tags with names that JavaScript reserves are only unknown tags', async () => {
+  const { body, unmapped } = await readMessage(
+    flop(1, '<STND>5</STND><constructor/><__proto__>1</__proto__><prototype>1</prototype><toString/>'),
+  );
+
+  expect(body.is).toBe('changes');
+  expect(unmapped.map(({ path }) => path)).toEqual([
+    'FLOP/constructor',
+    'FLOP/__proto__',
+    'FLOP/prototype',
+    'FLOP/toString',
+  ]);
+});
+
+test('a RECS that is wrong but not too high is only noted', async () => {
+  for (const RECS of ['-1', 'one', '0']) {
+    expect(await bodyOf(sis('GLST/DNLD', `<RECS>${RECS}</RECS><GLST><GCOD>A</GCOD></GLST>`))).toMatchObject({
+      is: 'reference',
+      wrongCount: RECS,
+    });
+  }
 });

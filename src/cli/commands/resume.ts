@@ -3,46 +3,77 @@ import { inspect } from '../../queues/sweep.js';
 import { CauseChanges } from '../../rules/alerts.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveCauses } from '../../stores/postgres/causes.js';
-import { loadCursor, startGeneration } from '../../stores/postgres/cursor.js';
-import { task } from '../task.js';
+import { type Cursor, knownRows, loadCursor, startGeneration } from '../../stores/postgres/cursor.js';
+import { type Result, task } from '../task.js';
 import { print, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
 
-async function firstReusedId(app: App): Promise<number | undefined> {
-  const cursor = await loadCursor(app.postgres.db);
+interface Options {
+  from?: number;
+  yes?: true;
+}
 
+async function firstReusedId(app: App, cursor: Cursor): Promise<number> {
   for (let after = 0; after < cursor.head; ) {
     const { reused, through } = await inspect(app, cursor, after, cursor.head);
-    if (reused.length > 0) return reused[0];
+    if (reused[0]) return reused[0];
     after = through;
   }
-  return undefined;
+  throw new Error('no row in the mailbox has a reused id, so there is nothing to resume');
+}
+
+/** New rows with ids that the old mailbox never used were taken for late ones, so those just before the first reused id count too. */
+async function firstNewId(app: App): Promise<number> {
+  const cursor = await loadCursor(app.postgres.db);
+  const reused = await firstReusedId(app, cursor);
+  const below = await app.mailbox.idsBelow(reused);
+  const known = await knownRows(
+    app.postgres.db,
+    below.map((id) => cursor.base + id),
+  );
+  const lastOld = below.findIndex((id) => !known.get(cursor.base + id)?.late);
+
+  return below.slice(0, lastOld < 0 ? undefined : lastOld).at(-1) ?? reused;
+}
+
+async function resume(app: App, { from, yes }: Options): Promise<Result> {
+  const firstId = from ?? (await firstNewId(app));
+  const { lastId } = await app.mailbox.moment();
+  if (firstId < 1 || firstId > lastId + 1)
+    throw new Error(`--from must be from 1 to ${lastId + 1}, the mailbox's next id`);
+
+  const { total, processed } = await app.mailbox.countFrom(firstId);
+  const plan = `rows ${firstId} to ${lastId} as new messages, after all that came before; ${processed} of the ${total} are already marked as processed`;
+
+  if (from === undefined && processed > 2 * (total - processed)) {
+    throw new Error(
+      `this would read ${plan}.\nThat looks more like a stray row than a reset. For a stray row, set its CMINMSGS_DATE_PROCESSED. For a real reset, add --from ${firstId}`,
+    );
+  }
+
+  if (yes) {
+    await app.postgres.transaction(async (tx) => {
+      await startGeneration(tx, firstId, lastId);
+      await saveCauses(tx, new CauseChanges().clear('MAILBOX_ID_REUSED', ''));
+      await recordAction(tx, 'command line', 'resume', plan);
+    });
+  }
+  return {
+    json: { firstId, lastId, processed, resumed: yes ?? false },
+    show: () =>
+      print(yes ? `Reading ${plan}.` : `This would read ${plan}.\nIf the mailbox really was reset, add --yes.`),
+  };
 }
 
 export function resumeCommand(): Command {
   const command = new Command('resume')
     .description('go on reading after the mailbox has been reset')
-    .option('--from <id>', 'the first row written after the reset (default: the first row that is held)', wholeNumber)
+    .option(
+      '--from <id>',
+      'the first row written after the reset (default: found from the rows that are held)',
+      wholeNumber,
+    )
     .option('--yes', 'do it; without this, only say what would be done');
 
-  return task<{ from?: number; yes?: true }>(command, async (app, { from, yes }) => {
-    const firstId = from ?? (await firstReusedId(app));
-    if (firstId === undefined) throw new Error('no row in the mailbox has a reused id, so there is nothing to resume');
-
-    const { lastId } = await app.mailbox.moment();
-    const plan = `rows ${firstId} to ${lastId} as new messages, after all that came before`;
-
-    if (yes) {
-      await app.postgres.transaction(async (tx) => {
-        await startGeneration(tx, Math.max(1, firstId), lastId);
-        await saveCauses(tx, new CauseChanges().clear('MAILBOX_ID_REUSED', ''));
-        await recordAction(tx, 'command line', 'resume', plan);
-      });
-    }
-    return {
-      json: { firstId, lastId, resumed: yes ?? false },
-      show: () =>
-        print(yes ? `Reading ${plan}.` : `This would read ${plan}.\nIf the mailbox really was reset, add --yes.`),
-    };
-  });
+  return task<Options>(command, resume);
 }

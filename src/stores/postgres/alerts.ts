@@ -10,16 +10,16 @@ const LAPSES = Object.entries(ALERTS).flatMap(([kind, rule]) =>
   'lapsesAfterMs' in rule ? { kind, ms: rule.lapsesAfterMs } : [],
 );
 
-/** For each kind that has causes standing: the latest, and how many more there are. Lapsed causes are dropped. */
+/** For each kind that has causes: the latest, and how many more. Cleared and lapsed ones are reported a last time. */
 export async function reportedCauses(db: Db): Promise<Map<AlertKind, string>> {
   const rows = await rowsOf<{ kind: AlertKind; detail: string; count: number }>(
     db,
-    sql`with lapsed as (
+    sql`with over_with as (
           delete from alert_cause where ctid = any(array(
-            select c.ctid from alert_cause c join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
-            where raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
+            select c.ctid from alert_cause c left join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
+            where cleared or raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
         )
-        select kind, count(*), (array_agg(detail order by raised_at desc, subject))[1] as detail from alert_cause group by kind`,
+        select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail from alert_cause group by kind`,
   );
   return new Map(
     rows.map(({ kind, detail, count }) => [kind, count > 1 ? `${detail} (and ${count - 1} more)` : detail]),

@@ -23,7 +23,7 @@ export async function placesOfMasters(db: Db, masters: readonly string[]): Promi
   const rows = await rowsOf<{ flid: string; place: MasterPlace }>(
     db,
     sql`select flid,
-               case when f.version is null then (case when t.was_live then 'flown' else 'none' end)
+               case when f.version is null then (case when t.version is not null and t.removed_reason is null then 'flown' else 'none' end)
                     when f.maid <> flid and f.removed_reason is null then 'none'
                     else 'here' end as place
         from unnest(${texts(masters)}) as flid left join flight_schd f using (flid) left join flight_tombstone t using (flid)`,
@@ -80,16 +80,16 @@ export async function buryFlights(tx: Db, flights: readonly Flight[]): Promise<v
     version: lastVersionOf(flight),
     operating_day: flight.operatingDay,
     fingerprint: fingerprintOf(flight.content),
-    was_live: isLive(flight),
+    removed_reason: flight.removedReason,
   }));
 
   await tx.execute(sql`
     with gone as (delete from flight_schd where flid = any(${texts(flights.map((flight) => flight.flid))}))
-    insert into flight_tombstone (flid, version, operating_day, fingerprint, was_live, seq)
-    select flid, version, operating_day, fingerprint, was_live,
+    insert into flight_tombstone (flid, version, operating_day, fingerprint, removed_reason, seq)
+    select flid, version, operating_day, fingerprint, removed_reason,
            (select coalesce(max(seq + 0), 0) from flight_trail where flid = t.flid)
     from json_populate_recordset(null::flight_tombstone, ${asJson(tombstones)}) t
     on conflict (flid) do update
     set version = excluded.version, operating_day = excluded.operating_day, fingerprint = excluded.fingerprint,
-        was_live = excluded.was_live, seq = greatest(excluded.seq, flight_tombstone.seq)`);
+        removed_reason = excluded.removed_reason, seq = greatest(excluded.seq, flight_tombstone.seq)`);
 }

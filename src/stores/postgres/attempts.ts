@@ -1,5 +1,5 @@
 /** Failed attempts. A worker notes a group before it starts on it, so even a crash leaves a count behind. */
-import { eq, type SQL, sql } from 'drizzle-orm';
+import { eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { bigints, type Db } from './connection.js';
 import { procAttempt } from './schema/pipeline.js';
 
@@ -22,6 +22,10 @@ export async function noteAttempt(db: Db, id: string, seqs: readonly number[]): 
 
 export async function blameAttempt(db: Db, id: string, error: string): Promise<void> {
   await db.update(procAttempt).set({ error }).where(eq(procAttempt.id, id));
+}
+
+export async function questionAttempts(tx: Db, ids: readonly string[]): Promise<void> {
+  await tx.update(procAttempt).set({ questionedAt: sql`now()` }).where(inArray(procAttempt.id, ids));
 }
 
 export function attemptRemoval(id: string): SQL {

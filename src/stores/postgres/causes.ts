@@ -1,26 +1,30 @@
 /** The causes of alerts that messages and jobs report, and the fields that we could not map. */
 import { type SQL, sql } from 'drizzle-orm';
-import type { CauseChanges } from '../../rules/alerts.js';
+import type { AlertKind, CauseChanges } from '../../rules/alerts.js';
 import type { Effects } from '../../rules/effects.js';
-import { asJson, type Db, texts } from './connection.js';
+import { asJson, type Db, rowsOf, texts } from './connection.js';
 
 export async function saveCauses(db: Db, causes: CauseChanges): Promise<void> {
-  const [cleared, raised] = [causes.cleared(), causes.raised()];
+  const [{ cleared }, raised] = [causes, causes.raised()];
 
   if (causes.clearedKinds.size > 0) {
-    await db.execute(sql`delete from alert_cause where kind = any(${texts(causes.clearedKinds)})`);
+    await db.execute(sql`update alert_cause set cleared = true where kind = any(${texts(causes.clearedKinds)})`);
   }
   if (cleared.length > 0) {
     await db.execute(sql`
-      delete from alert_cause
+      update alert_cause set cleared = true
       where (kind, subject) in (select kind, subject from json_populate_recordset(null::alert_cause, ${asJson(cleared)}))`);
   }
   if (raised.length > 0) {
     await db.execute(sql`
-      insert into alert_cause (kind, subject, detail)
-      select kind, subject, left(detail, 1000) from json_populate_recordset(null::alert_cause, ${asJson(raised)})
-      on conflict (kind, subject) do update set detail = excluded.detail, raised_at = now()`);
+      insert into alert_cause (kind, subject, detail, cleared)
+      select kind, subject, left(detail, 1000), cleared from json_populate_recordset(null::alert_cause, ${asJson(raised)})
+      on conflict (kind, subject) do update set detail = excluded.detail, cleared = excluded.cleared, raised_at = now()`);
   }
+}
+
+export async function hasCause(db: Db, kind: AlertKind): Promise<boolean> {
+  return (await rowsOf(db, sql`select from alert_cause where kind = ${kind} and not cleared limit 1`)).length > 0;
 }
 
 /** Rows are locked in the order of their paths, since every worker may be counting the same ones. */

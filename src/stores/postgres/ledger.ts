@@ -50,6 +50,13 @@ export function pendingTickets(db: Db, limit: number): Promise<Ticket[]> {
   return rowsOf(db, sql`select ${TICKET_COLUMNS} from proc_state where state = 'pending' order by seq limit ${limit}`);
 }
 
+export function deadTickets(db: Db, limit: number): Promise<Ticket[]> {
+  return rowsOf(
+    db,
+    sql`select ${TICKET_COLUMNS} from proc_state where state = 'dead' and not dismissed order by seq desc limit ${limit}`,
+  );
+}
+
 async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Promise<Entry[]> {
   const entries: Entry[] = [];
 

@@ -104,7 +104,7 @@ export const flightTombstone = pgTable('flight_tombstone', {
   operatingDay: date('operating_day'),
   fingerprint: text('fingerprint').notNull(),
   seq: big('seq').notNull(),
-  wasLive: boolean('was_live').notNull(),
+  removedReason: text('removed_reason').$type<RemovedReason>(),
 });
 
 /** A flight whose history document may exist while the flight is still here. */

@@ -29,6 +29,8 @@ export const alertCause = pgTable(
     kind: text('kind').$type<AlertKind>().notNull(),
     subject: text('subject').notNull(),
     detail: text('detail').notNull(),
+    /** A cleared cause stays until the monitor has seen it, so that even a brief one is announced. */
+    cleared: boolean('cleared').notNull(),
     raisedAt: instant('raised_at').notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.kind, table.subject] })],

@@ -33,6 +33,8 @@ export const procState = pgTable(
     bytes: integer('bytes').notNull(),
     /** It was too large, and `proc_text` has only its start. */
     truncated: boolean('truncated').notNull(),
+    /** It was found below the head. */
+    late: boolean('late').notNull(),
     type: text('type').notNull(),
     subtype: text('subtype').notNull(),
     /** Null for a barrier. */
@@ -71,6 +73,8 @@ export const procAttempt = pgTable('proc_attempt', {
   id: uuid('id').primaryKey(),
   seqs: big('seqs').array().notNull(),
   error: text('error'),
+  /** When another worker first found it unexplained. A live worker withdraws an attempt that an outage cut short. */
+  questionedAt: instant('questioned_at'),
   startedAt: instant('started_at').notNull().defaultNow(),
 });
 
