@@ -167,6 +167,8 @@ const TOGETHER: SettingName[][] = [
 
 function conflicts(settings: Partial<Settings>): string[] {
   const { MIN_WORKERS = 1, MAX_WORKERS = 100, NAMESPACE = '', DATABASE_URL = '', ELASTICSEARCH_URL } = settings;
+  const { MAILBOX_URL = '', MAILBOX_TLS, MAILBOX_CA_FILE } = settings;
+  const verifiesMailbox = MAILBOX_TLS ? MAILBOX_TLS === 'verify' : MAILBOX_CA_FILE !== undefined;
   const problems = TOGETHER.filter((names) => new Set(names.map((name) => name in settings)).size > 1).map(
     (names) => `${names.join(', ')}: set all of these, or none`,
   );
@@ -177,6 +179,11 @@ function conflicts(settings: Partial<Settings>): string[] {
   }
   if (ELASTICSEARCH_URL?.startsWith('http:') && (settings.ELASTICSEARCH_TLS || settings.ELASTICSEARCH_CA_FILE)) {
     problems.push('ELASTICSEARCH_URL must start with https: when ELASTICSEARCH_TLS or ELASTICSEARCH_CA_FILE is set');
+  }
+  if (isIP(URL.parse(MAILBOX_URL)?.hostname.replace(/[[\]]/g, '') ?? '') && verifiesMailbox) {
+    problems.push(
+      'MAILBOX_URL must give a host name when TLS is verified: the driver cannot check a certificate against an address',
+    );
   }
   if (/[?&]ssl\w*=/.test(DATABASE_URL) && (settings.DATABASE_TLS || settings.DATABASE_CA_FILE)) {
     problems.push('DATABASE_URL has ssl parameters, which would override DATABASE_TLS and DATABASE_CA_FILE: keep one');

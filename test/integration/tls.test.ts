@@ -1,13 +1,19 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { TLSSocket } from 'node:tls';
 import { promisify } from 'node:util';
 import { afterAll, expect } from 'vitest';
+import { KAFKA } from '../../src/sandbox/brokers.js';
+import { Daemon } from '../../src/sandbox/daemon.js';
+import { MARIADB } from '../../src/sandbox/databases.js';
+import type { Place, Recipe } from '../../src/sandbox/recipe.js';
+import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
+import { freePort, type Site } from '../support/site.js';
 
 const folder = await mkdtemp(join(tmpdir(), 'msgexchange-tls-'));
 const [keyFile, certFile] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
@@ -15,7 +21,13 @@ const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -
 
 await promisify(execFile)('openssl', [...request.split(' '), '-keyout', keyFile, '-out', certFile]);
 const identity = { isServer: true, key: await readFile(keyFile), cert: await readFile(certFile) };
-afterAll(() => rm(folder, { recursive: true }));
+const daemons: Daemon[] = [];
+await chmod(folder, 0o711);
+
+afterAll(async () => {
+  await Promise.all(daemons.map((daemon) => daemon.stop('SIGKILL')));
+  await rm(folder, { recursive: true });
+});
 
 /** Ends TLS in front of a sandbox server, as a managed service's proxy does. PostgreSQL's client asks for it first. */
 async function behindTls(url: string) {
@@ -55,11 +67,73 @@ test('a certificate is verified unless a setting says otherwise', async ({ open,
   expect(await unreachable('no-verify')).toEqual([]);
 });
 
-test('when TLS is asked for, the mailbox and Kafka are never reached without it', async ({ open }) => {
-  const site = await open({ MAILBOX_TLS: 'no-verify', KAFKA_TLS: 'no-verify' }, []);
-  const [{ Value }] = await site.mysql("SHOW VARIABLES LIKE 'have_ssl'");
-  const checks = JSON.parse((await site.command('doctor', '--json')).stdout);
+/** Starts one more server from the sandbox's recipe, with its settings altered. */
+async function startAltered(recipe: Recipe, alter: { lines?: (lines: string[]) => string[]; args?: string[] }) {
+  const place: Place = {
+    folder: join(folder, `server-${daemons.length}`),
+    ports: [await freePort(), await freePort()],
+    password: 'p',
+  };
+  const daemon = new Daemon(place.folder, `${place.folder}.pid`);
+  const write = (name: string, lines: string[]) =>
+    daemon.write(name, name === 'server.properties' ? (alter.lines?.(lines) ?? lines) : lines);
+  daemons.push(daemon);
 
-  expect(checks).toContainEqual(expect.objectContaining({ name: 'mailbox connection', ok: Value === 'YES' }));
-  expect(checks).toContainEqual(expect.objectContaining({ name: 'kafka connection', ok: false }));
+  await daemon.write('tmp/keep', []);
+  await daemon.write('identity.pem', [String(identity.key), String(identity.cert)]);
+  const launch = await recipe.prepare(place, { say: () => {}, write, run: (each) => daemon.run(each) });
+  await daemon.start({ ...launch, args: [...launch.args, ...(alter.args ?? [])] });
+
+  return place;
+}
+
+async function problemWith(site: Site, server: string, settings: Record<string, string>) {
+  Object.assign(site.settings, settings);
+  const checks = JSON.parse((await site.command('doctor', '--json')).stdout);
+  const { ok, detail } = checks.find(({ name }: any) => name === `${server} connection`);
+
+  return ok ? null : detail;
+}
+
+test('the mailbox is reached over TLS, and only by a name that can be checked', async ({ open }) => {
+  const site = await open({}, []);
+  const place = await startAltered(MARIADB, { args: ['--ssl-key=../identity.pem', '--ssl-cert=../identity.pem'] });
+  await eventually(() => MARIADB.check(place));
+  const { MAILBOX_URL } = MARIADB.settings(place);
+
+  expect(
+    await problemWith(site, 'mailbox', {
+      MAILBOX_URL: MAILBOX_URL.replace('127.0.0.1', 'localhost'),
+      MAILBOX_TLS: 'verify',
+    }),
+  ).toMatch(/self.signed/);
+  expect(await problemWith(site, 'mailbox', { MAILBOX_CA_FILE: certFile })).toBeNull();
+
+  site.settings.MAILBOX_URL = MAILBOX_URL;
+  expect((await site.command('doctor', '--json')).stdout).toContain('must give a host name');
+});
+
+test('Kafka is reached over TLS with SASL', async ({ open, realKafka: _ }) => {
+  const site = await open({}, []);
+  const secured = (lines: string[]) => [
+    ...lines.map((line) =>
+      line.replace('PLAINTEXT:PLAINTEXT', 'PLAINTEXT:SASL_SSL').replace(/(?<=^advertised.*)127.0.0.1/, 'localhost'),
+    ),
+    'inter.broker.listener.name=PLAINTEXT',
+    'sasl.enabled.mechanisms=PLAIN',
+    'sasl.mechanism.inter.broker.protocol=PLAIN',
+    'listener.name.plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="u" password="p" user_u="p";',
+    ...['keystore', 'truststore'].flatMap((store) => [`ssl.${store}.type=PEM`, `ssl.${store}.location=identity.pem`]),
+  ];
+  const { ports } = await startAltered(KAFKA, { lines: secured });
+  const login = {
+    KAFKA_BROKERS: `localhost:${ports[0]}`,
+    KAFKA_CA_FILE: certFile,
+    KAFKA_SASL_MECHANISM: 'plain',
+    KAFKA_SASL_USERNAME: 'u',
+    KAFKA_SASL_PASSWORD: 'p',
+  };
+
+  await eventually(async () => expect(await problemWith(site, 'kafka', login)).toBeNull(), 60_000);
+  expect(await problemWith(site, 'kafka', { KAFKA_SASL_PASSWORD: 'wrong' })).toMatch(/authentication failed/i);
 });

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmod, mkdtemp } from 'node:fs/promises';
+import { appendFile, chmod, mkdtemp } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -85,6 +85,7 @@ async function demo(): Promise<void> {
 
   try {
     await sandbox.up();
+    await appendFile(join(dir, 'env'), `PORT=${PORT}\n`);
     if (isStopping) return;
 
     const service = await startService(

@@ -12,7 +12,7 @@ function showPipeline({ stages, silentMs }: PipelineStatus, alerts: AlertRow[]):
   });
 
   printTable(['Stage', 'Waiting', 'Oldest'], rows);
-  print(`Nothing has been read from the AODB for ${durationText(silentMs)}.`);
+  print(`The AODB has been quiet for ${durationText(silentMs)}.`);
 
   if (alerts.length === 0) print('No alert is open.');
   else

@@ -65,7 +65,7 @@ function Pipeline(data: Data): VNode {
       <h2>Waiting at each stage</h2>
       <Stages {...data} />
       <p>
-        AODB link <Badge>{alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up'}</Badge> nothing read for{' '}
+        AODB link <Badge>{alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up'}</Badge> quiet for{' '}
         {durationText(silentMs)}
       </p>
 

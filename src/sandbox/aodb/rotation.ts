@@ -106,6 +106,7 @@ class Visit {
     if (dice.chance(4))
       report(leaves - 90, { VIPF: [{ VPCD: 'V1', VIPT: [{ VSCD: 'LOUNGE', VTQY: '2' }] }], VIPP: '2' });
 
+    report(this.arrives + this.delay - 5, { STND: this.stand });
     report(leaves - 60, { TOBT: time(leaves) });
     report(leaves - 50, { CTOT: time(leaves + 15) });
     report(leaves - 45, { SRVT: [{ SRTC: 'FUEL', SRQT: '1', SRST: time(leaves - 45) }] });

@@ -1,0 +1,108 @@
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { afterAll, expect } from 'vitest';
+import which from 'which';
+import { eventually } from '../support/eventually.js';
+import { test as base } from '../support/fixtures.js';
+import { adft, flop, gate, hoursAgo, range, record, refdata, snapshot } from '../support/sis.js';
+
+const executablePath = which.sync('chromium', { nothrow: true });
+let browser: Browser | undefined;
+afterAll(() => browser?.close());
+
+/** Fails the test on any script error, and on any request that leaves the service. */
+const test = base.extend<{ page: Page }>({
+  page: async ({ skip }, use) => {
+    skip(!process.env.CI && !executablePath, 'chromium is not installed: apt-get install chromium');
+    browser ??= await chromium.launch({
+      executablePath: executablePath!,
+      args: ['--disable-background-networking', '--disable-component-update'],
+    });
+
+    const page = await browser.newPage({ timezoneId: 'America/Lima' });
+    const faults: string[] = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on(
+      'request',
+      (request) => /^(http:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url()) || faults.push(request.url()),
+    );
+
+    await use(page);
+    await page.close();
+    expect(faults).toEqual([]);
+  },
+});
+
+const shows = (page: Page, text: string | RegExp) =>
+  eventually(async () => expect(await page.locator('main').innerText()).toMatch(text));
+
+test('from a flight number to the XML that set its gate is three clicks, on a board of 2,000', async ({
+  site,
+  page,
+}) => {
+  await site.deliver(
+    refdata('AIRL/DNLD', [{ ITOP: 'CA', ONAM: 'Air China' }]),
+    snapshot(...range(2000).map((flid) => record(flid, flid === 1234 ? { STND: 'first' } : {}))),
+    flop(1234, gate('07')),
+    flop(1234, gate('12')),
+    flop(1234, { REMC: 'later' }),
+  );
+
+  await page.goto(`${site.url}/admin`);
+  await page.getByRole('link', { name: 'Flights' }).click();
+  await shows(page, 'Air China');
+  await page.getByRole('searchbox').fill('ca 1234');
+  await page.getByRole('link', { name: 'CA1234' }).click();
+  await shows(page, /Gate 07[^]*Gate 12[^]*upsert of 1234 on msg, sent/);
+
+  await page.locator('#values').getByRole('row', { name: 'Gates' }).getByRole('link').click();
+  await shows(page, /Message 4[^]*<GATE>12<\/GATE>/);
+
+  await page.goBack();
+  await page.locator('#values').getByRole('row', { name: 'Current stand' }).getByRole('link').click();
+  await shows(page, /Only the record of flight 1234[^]*<STND>first/);
+});
+
+test('a dead letter shows its cause in one click, and can be dismissed; text stays text', async ({ site, page }) => {
+  const markup = '&lt;img src=x onerror=alert(1)&gt;';
+  await site.deliver(adft('a/b?', { REMC: markup, NEW: markup }), flop('a/b?', { ESTT: markup }), adft(2, { MAID: 9 }));
+
+  await page.goto(`${site.url}/admin`);
+  await page.getByRole('link', { name: 'Dead letters need attention' }).click();
+  await shows(page, 'ESTT "<img src=x onerror=alert(1)>" is not a time');
+  await page.getByRole('button', { name: 'Dismiss', exact: true }).click();
+  await shows(page, 'No message matches.');
+
+  const views = {
+    'flights/a%2Fb%3F': /Remark REMC\s+<img/,
+    'messages/2': '&lt;img',
+    unmapped: /FLTR\/NEW\s+1\s+<img/,
+    actions: /admin at 127.0.0.1\s+dismiss\s+message 2/,
+    'flights?tab=Without+master': 'CA2',
+  };
+  for (const [path, text] of Object.entries(views)) {
+    await page.goto(`${site.url}/admin/${path}`);
+    await shows(page, text);
+    expect(await page.locator('img').count()).toBe(0);
+  }
+});
+
+test('it sends requests, shows a past flight, and says when it cannot load', async ({ open, page, historyUrl: _ }) => {
+  const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });
+  await site.deliver(adft(1, { ACTT: hoursAgo(2) }, gate('07')));
+  await eventually(async () => expect((await site.http('/admin/api/history')).body.total).toBe(1));
+
+  await page.goto(`${site.url}/admin/history?flight=ca1`);
+  await page.getByRole('link', { name: 'CA1' }).click();
+  await shows(page, /archived[^]*Gate 07[^]*delete of 1 on msg/);
+
+  await page.goto(`${site.url}/admin/flights/nobody`);
+  await shows(page, 'there is no flight nobody');
+
+  await page.goto(`${site.url}/admin/requests`);
+  await shows(page, 'Nothing has been asked yet.');
+  await page.getByRole('button', { name: 'Ask for the schedule' }).click();
+  await shows(page, /RQFD\/NONE\s+sent/);
+
+  await site.kill();
+  await shows(page, /This is out of date: the service does not answer[^]*RQFD/);
+});

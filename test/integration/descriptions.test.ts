@@ -1,0 +1,95 @@
+import specs from '@asyncapi/specs';
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { Ajv } from 'ajv';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
+import { expect } from 'vitest';
+import { eventually } from '../support/eventually.js';
+import { test } from '../support/fixtures.js';
+import { adft, EVERY_TAG, fdel, flop, hoursAgo, record, refdata, snapshot } from '../support/sis.js';
+
+const STORY = [
+  snapshot(record(1, {}, EVERY_TAG), record(2, { MAID: 1 }), record(3)),
+  adft(4, { ACTT: hoursAgo(2) }),
+  flop(1, '<CNCL/><DELY CODE="AT"/><NEW>1</NEW>'),
+  fdel(3),
+  flop(1, { PAXC: 'x' }),
+  refdata('AIRL/DNLD', [{ ITOP: 'CA', ONAM: 'Air China' }]),
+];
+
+/** Returns the schema's complaints about a value. */
+function checkerFor(ajv: Ajv, { components }: any) {
+  addFormats(ajv);
+
+  return (schema: object, value: unknown) => (ajv.validate({ ...schema, components }, value) ? [] : ajv.errors);
+}
+
+test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) => {
+  const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });
+  await site.deliver(STORY);
+  await eventually(async () => expect((await site.http('/admin/api/history')).body.total).toBe(2));
+
+  const description = (await site.http('/openapi.json')).json;
+  expect(await new Validator().validate(structuredClone(description))).toEqual({ valid: true });
+  const complaints = checkerFor(new Ajv2020({ strict: false }), description);
+  const statuses: Record<string, number[]> = {};
+
+  const examples = { '/requests/{id}': '/requests/1', '{id}': '5', '{flid}': '1', '{category}': 'AIRL' };
+  const bodies = {
+    '/cminmsgs/send': adft(9),
+    '/admin/api/messages/replay': '{"id":99}',
+    '/admin/api/messages/dismiss': '{"id":99}',
+  };
+
+  for (const [template, operations] of Object.entries<any>(description.paths)) {
+    for (const [method, { responses }] of Object.entries<any>(operations)) {
+      const good = Object.entries(examples).reduce((path, [from, to]) => path.replace(from, to), template);
+      const bad = `${template.replace(/\{\w+\}/, '77')}?limit=0`;
+      const isPost = method === 'post';
+
+      for (const [path, body] of [
+        [good, bodies[template]],
+        [bad, '<'],
+      ]) {
+        const answer = await site.http(path, { method, ...(isPost && { body }) });
+        const { content } = responses[answer.status];
+
+        expect(
+          complaints(content[answer.headers.get('content-type')!.split(';')[0]].schema ?? {}, answer.json),
+          path,
+        ).toEqual([]);
+        (statuses[template] ??= []).push(answer.status);
+      }
+      await eventually(async () => expect(await site.count("proc_state where state = 'pending'")).toBe(0));
+    }
+  }
+
+  expect(Object.entries(statuses).filter(([, [first]]) => first !== 200)).toEqual([]);
+  expect(new Set(Object.values(statuses).flat())).toEqual(new Set([200, 400, 404]));
+  expect(complaints({ $ref: '#/components/schemas/Flight' }, { ...(await site.flight(1)), GTDT: {} })).not.toEqual([]);
+});
+
+test('every record is as AsyncAPI says', async ({ site }) => {
+  await site.deliver(STORY);
+  const description = (await site.http('/asyncapi.json')).json;
+  const meta = new Ajv({ strict: false, validateFormats: false, validateSchema: false, meta: false });
+  expect(meta.validate(specs.schemas['3.0.0'], description) || meta.errors).toBe(true);
+
+  const complaints = checkerFor(new Ajv({ strict: false }), description);
+  const topics = { msg: await site.follow('msg'), schd: await site.follow('schd') };
+  const types = () => new Set([...topics.msg, ...topics.schd].map(({ headers }) => headers.ce_type));
+  await eventually(() => expect([types().size, topics.msg.length]).toEqual([4, 4]));
+
+  for (const [topic, records] of Object.entries(topics)) {
+    const { address, messages } = description.channels[topic];
+    expect(address).toBe(`${site.name}_${topic}`);
+
+    for (const { value, headers } of records) {
+      expect([complaints(messages.record.payload, value), complaints(messages.record.headers, headers)]).toEqual([
+        [],
+        [],
+      ]);
+    }
+    expect(complaints(messages.record.payload, { change: 'upsert' })).not.toEqual([]);
+  }
+});

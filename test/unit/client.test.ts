@@ -1,0 +1,75 @@
+import { execFile } from 'node:child_process';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { FlightSet } from '../../src/client/flight-set.js';
+
+const run = promisify(execFile);
+const update = (flid: string, version: number, isLive = true): any => ({
+  flid,
+  version,
+  flight: isLive ? { FLID: flid, version } : undefined,
+});
+
+test('whatever the order and the repeats, the highest version wins', () => {
+  const history = [update('a', 1), update('a', 2, false), update('a', 3), update('b', 1), update('b', 2, false)];
+
+  fc.assert(
+    fc.property(fc.shuffledSubarray([...history, ...history], { minLength: 10 }), (updates) => {
+      const set = new FlightSet();
+      for (const each of updates) set.apply(each);
+      expect([...set.flights.values()]).toEqual([{ FLID: 'a', version: 3 }]);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a listing removes what it lacks, for good, and reports only news', () => {
+  const set = new FlightSet();
+  for (const each of [update('a', 1), update('b', 1), update('c', 1)]) set.apply(each);
+
+  const changes = set.replaceAll([update('a', 1).flight, update('b', 2).flight]);
+  expect(changes.map(({ type, flid }) => `${type} ${flid}`)).toEqual(['delete c', 'upsert b']);
+  expect(set.apply(update('c', 1))).toBeUndefined();
+});
+
+test('importing the client loads no database driver', async () => {
+  const hook =
+    'export const resolve = (name, context, next) => (/^(pg|mysql2|ioredis|bullmq|drizzle|@elastic|express)/.test(name) ? Promise.reject(new Error(name)) : next(name, context))';
+  const importing = (name: string) =>
+    run(process.execPath, [
+      '--input-type=module',
+      '-e',
+      `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)}); await import('${name}')`,
+    ]);
+
+  await expect(importing('msgexchange/client')).resolves.toBeDefined();
+  await expect(importing('./dist/cli/wiring.js')).rejects.toThrow();
+});
+
+test("a flight's tags are typed for the client's users", async () => {
+  const folder = await mkdtemp('test/.types-');
+  await writeFile(
+    `${folder}/use.ts`,
+    `import type { Flight } from 'msgexchange/client';
+     declare const flight: Flight;
+     export const texts: (string | undefined)[] = [flight.GTDT?.[0]?.GATE, flight.FDIV?.DDES, flight.VIPF?.[0]?.VIPT?.[0]?.VSCD, flight.ESTT];
+     // @ts-expect-error
+     flight.GTDT?.[0]?.BELT;
+     // @ts-expect-error
+     flight.NOPE;`,
+  );
+
+  const checking = run('npx', [
+    'tsc',
+    '--ignoreConfig',
+    '--noEmit',
+    '--strict',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    `${folder}/use.ts`,
+  ]);
+  expect((await checking.catch((error) => error).finally(() => rm(folder, { recursive: true }))).stdout).toBe('');
+});
