@@ -78,7 +78,7 @@ export async function runChaos(sandbox: Sandbox, options: ChaosOptions) {
   const { seed, flights, cli = CLI, say } = options;
   const dice = new Dice(seed);
   const messages = [...new Aodb({ seed, flights, day: '2060-03-01' }).nextDay()];
-  const site = Object.assign(new Site(sandbox), { cli });
+  const site = Object.assign(new Site(sandbox), { program: [cli] });
   const stage: Stage = { sandbox, site, proxies: new Map() };
 
   for (const [server, name] of Object.entries(LINKS)) {

@@ -42,7 +42,8 @@ export class Site {
   /** What its processes are given. A test may point these at proxies; the clients below stay direct. */
   settings: Record<string, string>;
   log = '';
-  cli = CLI;
+  /** Node's arguments, before the command's words. */
+  program = [CLI];
 
   readonly mailbox: mysql.Pool;
   readonly postgres: pg.Pool;
@@ -118,7 +119,7 @@ export class Site {
   /** Starts `msgexchange <words>`, in a time zone that is neither the airport's nor UTC. */
   spawn(...words: string[]): Running {
     const env = { PATH: process.env.PATH, TZ: 'America/St_Johns', ...this.settings };
-    const child = spawn(process.execPath, [this.cli, ...words], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(process.execPath, [...this.program, ...words], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     const output = { stdout: '', stderr: '' };
 
     for (const name of ['stdout', 'stderr'] as const) {

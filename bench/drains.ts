@@ -1,0 +1,138 @@
+/** How fast a backlog drains: the product beside the baselines and the ceiling, taking turns. */
+import { strict as assert } from 'node:assert';
+import { eventually } from '../test/support/eventually.js';
+import { Model } from '../test/support/model.js';
+import type { Site } from '../test/support/site.js';
+import {
+  checkFinalState,
+  figure,
+  PATIENCE_MS,
+  peakMegabytes,
+  percentile,
+  type Rig,
+  recordsOnMsg,
+  secondsOf,
+  servicePid,
+  spread,
+  withSite,
+  writtenBack,
+} from './rig.js';
+import { mixed, onFiveFlights, type Workload } from './workloads.js';
+
+type Contender = 'product' | 'tables' | 'json';
+
+interface Drained {
+  rate: number;
+  megabytes: number;
+  records: number;
+}
+
+function spawnScript(site: Site, script: string, ...words: string[]): ReturnType<Site['spawn']> {
+  site.program = ['--import', 'tsx', `bench/${script}.ts`];
+  return site.spawn(...words);
+}
+
+/** The backlog is built in a copy of the table and swapped in, so that it appears at one instant. */
+async function stage(site: Site, backlog: readonly string[]): Promise<() => Promise<unknown>> {
+  await site.mysql('CREATE TABLE staged LIKE CMINMSGS');
+  await site.mysql('INSERT INTO staged SELECT * FROM CMINMSGS');
+
+  for (let from = 0; from < backlog.length; from += 1000) {
+    const rows = backlog.slice(from, from + 1000).map((xml, at) => [from + at + 2, xml]);
+    await site.mysql('INSERT INTO staged (CMINMSGS_ID, CMINMSGS_CLOB_MSG) VALUES ?', rows);
+  }
+  return () => site.mysql('RENAME TABLE CMINMSGS TO earlier, staged TO CMINMSGS');
+}
+
+function drain(rig: Rig, contender: Contender, { snapshot, backlog }: Workload, model: Model): Promise<Drained> {
+  return withSite(rig, async (site) => {
+    if (contender === 'product') await site.run('start');
+    else await site.command('migrate').then(() => spawnScript(site, 'baseline', contender));
+
+    await writtenBack(site, await site.insert(snapshot));
+    const release = await stage(site, backlog);
+    await site.sql('checkpoint');
+
+    const seconds = await secondsOf(async () => {
+      await release();
+      await writtenBack(site, backlog.length + 1);
+      await eventually(async () => assert.equal(await site.count('msg_event where sent_at is null'), 0), PATIENCE_MS);
+    });
+
+    await checkFinalState(site, model);
+    const records = await recordsOnMsg(site);
+    if (contender === 'product') assert.equal(records, await site.count('msg_event'), 'every event is on Kafka, once');
+
+    return { rate: backlog.length / seconds, megabytes: peakMegabytes(servicePid(site)), records };
+  });
+}
+
+function ceiling(rig: Rig): Promise<number> {
+  return withSite(rig, async (site) => Number((await spawnScript(site, 'ceiling').ended).stdout));
+}
+
+const modelOf = ({ snapshot, backlog }: Workload): Promise<Model> => Model.after([snapshot, ...backlog]);
+
+export async function drains(rig: Rig): Promise<void> {
+  const [wide, narrow] = [mixed(20_000), onFiveFlights(20_000)];
+  const [wideModel, narrowModel] = [await modelOf(wide), await modelOf(narrow)];
+  const rates: Record<Contender | 'five' | 'ceiling', number[]> = {
+    product: [],
+    tables: [],
+    json: [],
+    five: [],
+    ceiling: [],
+  };
+  const megabytes: number[] = [];
+
+  for (let round = 1; round <= rig.repeats; round += 1) {
+    const product = await drain(rig, 'product', wide, wideModel);
+    rates.product.push(product.rate);
+    megabytes.push(product.megabytes);
+
+    for (const baseline of ['tables', 'json'] as const) {
+      const { rate, records } = await drain(rig, baseline, wide, wideModel);
+      assert.equal(records, product.records, 'the baseline sent as many records as the product');
+      rates[baseline].push(rate);
+    }
+    rates.five.push((await drain(rig, 'product', narrow, narrowModel)).rate);
+    rates.ceiling.push(await ceiling(rig));
+    console.error(
+      `round ${round}: ${Object.entries(rates)
+        .map(([name, all]) => `${name} ${figure(all[round - 1])}`)
+        .join(', ')}`,
+    );
+  }
+
+  const times = (other: number[]): string => figure(percentile(rates.product, 0.5) / percentile(other, 0.5));
+  rig.report(
+    'Drain of 20,000 over 2,000 flights',
+    `${spread(rates.product)} a second, at most ${figure(Math.max(...megabytes))} MB`,
+  );
+  rig.report(
+    'Baseline on the same tables',
+    `${spread(rates.tables)} a second; the product is ${times(rates.tables)} times that`,
+  );
+  rig.report(
+    'Baseline on one JSON column',
+    `${spread(rates.json)} a second; the product is ${times(rates.json)} times that`,
+  );
+  rig.report('Ceiling', `${spread(rates.ceiling)} a second; the product is ${times(rates.ceiling)} of that`);
+  rig.report('Drain of 20,000 over 5 flights', `${spread(rates.five)} a second`);
+}
+
+/** The product alone, for tuning (`size` 20,000) and for a long backlog. */
+export function productDrain(size: number): (rig: Rig) => Promise<void> {
+  return async (rig) => {
+    const workload = mixed(size);
+    const model = await modelOf(workload);
+    const runs: Drained[] = [];
+    while (runs.length < rig.repeats) runs.push(await drain(rig, 'product', workload, model));
+
+    const peak = Math.max(...runs.map(({ megabytes }) => megabytes));
+    rig.report(
+      `Drain of ${figure(size)}, product alone`,
+      `${spread(runs.map(({ rate }) => rate))} a second, at most ${figure(peak)} MB`,
+    );
+  };
+}

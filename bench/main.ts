@@ -1,0 +1,49 @@
+import { cpus, machine } from 'node:os';
+import { Argument, program } from 'commander';
+import { wholeNumber } from '../src/cli/terminal.js';
+import { borrowSandbox } from '../test/support/sandbox.js';
+import { drains, productDrain } from './drains.js';
+import { archive, idle, search } from './large.js';
+import { latency, listing, referenceList, snapshots } from './responses.js';
+import type { Rig } from './rig.js';
+
+const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
+  drains,
+  backlog: productDrain(200_000),
+  latency,
+  snapshots,
+  listing,
+  reference: referenceList,
+  idle,
+  search,
+  archive,
+};
+
+const FOR_TUNING = { quick: productDrain(20_000) };
+
+program
+  .name('npm run bench --')
+  .description('Measures the product on a sandbox. Each run checks its final state before it gives a figure.')
+  .addArgument(
+    new Argument('[measures...]', 'default: all but quick').choices(Object.keys({ ...MEASURES, ...FOR_TUNING })),
+  )
+  .option('--repeats <number>', 'how often drains and snapshots are repeated', wholeNumber, 3)
+  .parse();
+
+const { sandbox, release } = await borrowSandbox();
+const rig: Rig = {
+  sandbox,
+  repeats: program.opts().repeats,
+  report: (measure, figure) => console.log(`${measure}: ${figure}`),
+};
+
+try {
+  if (!sandbox.isReal('kafka')) throw new Error('the benchmark needs Apache Kafka, and not its stand-in');
+  console.log(`${cpus().length} ${machine()} cores, Node ${process.versions.node}`);
+
+  const all: typeof MEASURES = { ...MEASURES, ...FOR_TUNING };
+  for (const name of program.args.length > 0 ? program.args : Object.keys(MEASURES)) await all[name](rig);
+} finally {
+  await release();
+}
+process.exit();

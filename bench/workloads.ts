@@ -1,0 +1,36 @@
+/** What the simulated AODB says in each measure. */
+import { Aodb } from '../src/sandbox/aodb/aodb.js';
+
+export interface Workload {
+  /** Applied before the clock starts. */
+  snapshot: string;
+  backlog: string[];
+}
+
+const aodbOf = (seed: number, flights: number): Aodb => new Aodb({ seed, flights, day: '2060-03-01' });
+
+/** One day has too few messages, so further seeds play the same day over the same flights, with other values. */
+function workload(flights: number, count: number, leftOut: RegExp): Workload {
+  const [snapshot = ''] = aodbOf(1, flights).nextDay();
+  const backlog: string[] = [];
+
+  for (let seed = 1; backlog.length < count; seed += 1) {
+    for (const xml of aodbOf(seed, flights).nextDay()) if (!leftOut.test(xml)) backlog.push(xml);
+  }
+  return { snapshot, backlog: backlog.slice(0, count) };
+}
+
+/** Changes of every kind, unscheduled flights, deletions, repeats and broken messages. Snapshots are measured apart. */
+export const mixed = (count: number): Workload => workload(2000, count, />DNLD</);
+
+/** Without what would remove one of the five for good, or give it a push and a tractor at every stand of the airport. */
+export const onFiveFlights = (count: number): Workload => workload(5, count, />(DNLD|FDEL|PSHT|TIPT)</);
+
+/** The schedule at noon, when many flights have gates, counters and times. */
+export function noonSnapshot(flights: number): string {
+  const aodb = aodbOf(1, flights);
+  const day = aodb.nextDay()[Symbol.iterator]();
+  while (aodb.minute < 12 * 60) day.next();
+
+  return aodb.schedule('DNLD');
+}
