@@ -1,4 +1,4 @@
-import pino, { type Logger } from 'pino';
+import pino, { type DestinationStream, type Logger } from 'pino';
 import pretty from 'pino-pretty';
 import type { Settings } from '../config.js';
 import { describe, isOutage } from '../stores/failure.js';
@@ -12,6 +12,13 @@ function errorText(error: unknown): string {
   const frames = error instanceof Error && !isOutage(error) ? (error.stack?.match(/^ +at .*$/gm) ?? []) : [];
 
   return [describe(error), ...frames.slice(0, 5)].join('\n');
+}
+
+/** It takes bytes, because with text it measures all that is waiting again for each line. */
+function bufferedOutput(fd: number): DestinationStream {
+  const output = pino.destination({ fd, sync: false, maxLength: MAX_BUFFERED_BYTES, contentMode: 'buffer' });
+
+  return { write: (line) => output.write(Buffer.from(line) as unknown as string) };
 }
 
 /** JSON lines, or short coloured ones on a terminal. */
@@ -30,7 +37,7 @@ export function createLog(
         translateTime: 'SYS:HH:MM:ss',
         messageFormat: (line, key) => printable(String(line[key])),
       })
-    : pino.destination({ fd, sync: false, maxLength: MAX_BUFFERED_BYTES });
+    : bufferedOutput(fd);
 
   return pino(
     {

@@ -17,6 +17,7 @@ import type { History } from '../stores/history.js';
 import { Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
 import { Postgres } from '../stores/postgres/connection.js';
+import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { Projection } from '../stores/projection.js';
 import { Bell, connectRedis, pingOf, type RedisAddress } from '../stores/redis.js';
 import { tlsOptions } from '../stores/tls.js';
@@ -129,6 +130,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     zone,
     mailbox,
     postgres,
+    flightCache: new FlightCache(),
     projection,
     bell,
     topics,

@@ -42,6 +42,7 @@ export class MessageProcessor {
     const committed = await this.#attempt(turn);
     if (!committed) return [];
 
+    this.services.flightCache.keep(committed.board.changed().map(({ after }) => after));
     this.#report(committed);
     await this.projector.complete(committed.commitId, committed.board, epoch);
 

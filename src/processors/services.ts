@@ -7,6 +7,7 @@ import type { History } from '../stores/history.js';
 import type { Topics } from '../stores/kafka.js';
 import type { Mailbox } from '../stores/mailbox.js';
 import type { Postgres } from '../stores/postgres/connection.js';
+import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
 import type { Bell } from '../stores/redis.js';
 
@@ -17,6 +18,7 @@ export interface Services {
   zone: AirportZone;
   mailbox: Mailbox;
   postgres: Postgres;
+  flightCache: FlightCache;
   projection: Projection;
   bell: Bell;
   topics: Topics;

@@ -10,7 +10,7 @@ import { masterNamedBy } from '../sis/instructions.js';
 import { Invalid } from '../sis/invalid.js';
 import { invalidMessage, type ReferenceBody, readMessage } from '../sis/message.js';
 import type { Db } from '../stores/postgres/connection.js';
-import { allFlids, loadFamilies, loadTombstones, mastersOf } from '../stores/postgres/flights.js';
+import { allFlids, loadTombstones, mastersOf } from '../stores/postgres/flights.js';
 import { appliedAfter, type Entry, entriesOf } from '../stores/postgres/ledger.js';
 import { lockFreeLanes } from '../stores/postgres/locks.js';
 import { loadRecords } from '../stores/postgres/reference.js';
@@ -26,7 +26,7 @@ export async function readEntry(entry: Entry, failure?: string): Promise<Arrival
     ? invalidMessage(type, subtype, new Invalid('TOO_LARGE', unread))
     : await readMessage(raw.toString());
 
-  return { ...message, seq, mailboxId, receivedAt, failure };
+  return { seq, mailboxId, receivedAt, failure, ...message };
 }
 
 async function readAgain(tx: Db, seqs: Iterable<number>): Promise<Arrival[]> {
@@ -140,7 +140,7 @@ export interface Gathered {
 
 /** The caller holds the messages' lanes, or the whole gate for a barrier. */
 export async function gatherWorld(
-  { settings, zone }: Services,
+  { settings, zone, flightCache }: Services,
   tx: Db,
   candidates: readonly Arrival[],
   { isBarrier, now }: { isBarrier: boolean; now: number },
@@ -153,7 +153,7 @@ export async function gatherWorld(
   const flids = arrivals.some(isSnapshot)
     ? await allFlids(tx)
     : new Set([...reach.values()].flatMap((each) => [...each]));
-  const board = new Board(await loadFamilies(tx, flids), await loadTombstones(tx, [...reach.keys()]), zone);
+  const board = new Board(await flightCache.loadFamilies(tx, flids), await loadTombstones(tx, [...reach.keys()]), zone);
   const hasReplies = arrivals.some((arrival) => isAnswer(arrival) || arrival.body.is === 'error');
 
   const world: World = {

@@ -123,6 +123,6 @@ export class Intake {
       this.#cached = undefined;
     });
 
-    if (isRecorded) await this.queues.add(entries.map((entry) => ({ ...entry, replays: 0 })));
+    if (isRecorded) await this.queues.add(entries.map((entry) => ({ replays: 0, ...entry })));
   }
 }

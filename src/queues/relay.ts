@@ -10,11 +10,7 @@ const BATCH_EVENTS = 1000;
 const PARK_MS = 10_000;
 
 function recordOf({ key, payload, eventId, change, createdAt }: UnsentEvent, namespace: string): KafkaRecord {
-  return {
-    key,
-    value: payload,
-    headers: { ...cloudEventHeaders(namespace, eventId, change, createdAt), ce_subject: key },
-  };
+  return { key, value: payload, headers: cloudEventHeaders(namespace, eventId, change, createdAt) };
 }
 
 /** True when there may be more. */

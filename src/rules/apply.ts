@@ -61,7 +61,7 @@ export function applyMessages(arrivals: readonly Arrival[], world: World): Effec
 
   for (const arrival of arrivals) {
     effects.outcomes.set(arrival.seq, applyMessage(arrival, world, effects));
-    for (const field of arrival.unmapped) effects.unmapped.push({ ...field, seq: arrival.seq });
+    for (const field of arrival.unmapped) effects.unmapped.push({ seq: arrival.seq, ...field });
   }
   return effects;
 }

@@ -1,5 +1,5 @@
 import type { AirportZone } from '../sis/zone.js';
-import { documentOf, type FlightDocument } from './document.js';
+import { documentJson, type FlightDocument } from './document.js';
 import { type Flight, type FlightState, isLive, isPublished, masterOf, type Tombstone } from './flight.js';
 
 export interface FlightChange {
@@ -18,6 +18,7 @@ export interface Showing {
 export class Board {
   readonly #flights = new Map<string, Flight>();
   readonly #codeshares = new Map<string, Set<string>>();
+  readonly #documents = new Map<Flight, string>();
   readonly #tombstones: Map<string, Tombstone>;
   readonly #changed = new Map<string, FlightChange>();
 
@@ -42,19 +43,28 @@ export class Board {
     return [...this.#flights.values()];
   }
 
-  document(flight: Flight): FlightDocument {
+  /** For a flight's current version. An event and the projection usually want the same one, so it is kept. */
+  json(flight: Flight): string {
     const flids = isPublished(flight) ? [...(this.#codeshares.get(flight.flid) ?? [])].sort() : [];
+    const json =
+      this.#documents.get(flight) ??
+      documentJson(
+        flight,
+        flids.flatMap((flid) => this.#flights.get(flid) ?? []),
+        this.zone,
+      );
 
-    return documentOf(
-      flight,
-      flids.flatMap((flid) => this.#flights.get(flid) ?? []),
-      this.zone,
-    );
+    this.#documents.set(flight, json);
+    return json;
+  }
+
+  document(flight: Flight): FlightDocument {
+    return JSON.parse(this.json(flight)) as FlightDocument;
   }
 
   showing(flid: string): Showing {
     const flight = this.flight(flid);
-    const document = flight && isPublished(flight) ? JSON.stringify(this.document(flight)) : null;
+    const document = flight && isPublished(flight) ? this.json(flight) : null;
 
     return { flid, version: this.#versionOf(flid), document };
   }
@@ -82,10 +92,12 @@ export class Board {
 
   #advanceOne(flid: string, state: FlightState, now: number): FlightChange {
     const before = this.flight(flid);
-    const after: Flight = { ...state, flid, version: this.#versionOf(flid) + 1, updatedAt: now };
+    const { content, operatingDay, provisional, removedReason } = state;
+    const version = this.#versionOf(flid) + 1;
+    const after: Flight = { content, operatingDay, provisional, removedReason, flid, version, updatedAt: now };
 
     this.#put(after);
-    this.#changed.set(flid, { before, ...this.#changed.get(flid), after });
+    this.#changed.set(flid, { before: (this.#changed.get(flid) ?? { before }).before, after });
     return { before, after };
   }
 

@@ -95,6 +95,5 @@ export const cloudEventSchema = z.looseObject({
   ce_source: z.string(),
   ce_type: z.enum(['msgexchange.upsert', 'msgexchange.delete', 'msgexchange.schedule', 'msgexchange.flights']),
   ce_time: instant,
-  ce_subject: z.string().optional().describe("On msg, the record's key"),
   'content-type': z.literal('application/json'),
 });

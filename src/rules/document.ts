@@ -16,14 +16,15 @@ export interface FlightDocument {
   codeshares: FlightDocument[];
 }
 
-/** Keys come in the tag table's order, so every copy of one version is the same text. */
-export function documentOf(flight: Flight, codeshares: readonly Flight[], zone: AirportZone): FlightDocument {
-  const { content } = flight;
-  const tags: Record<string, TagValue> = {};
+/** A document as JSON. Keys come in the tag table's order, so every copy of one version is the same text. */
+export function documentJson(flight: Flight, codeshares: readonly Flight[], zone: AirportZone): string {
+  const { content, version, operatingDay, provisional } = flight;
+  let tags = '';
 
+  // Joining text is several times faster than building an object with keys that vary, and then serialising it.
   for (const { name } of FLIGHT_TAGS) {
     const value = content[name];
-    if (value !== undefined) tags[name] = value;
+    if (value !== undefined) tags += `"${name}":${JSON.stringify(value)},`;
   }
 
   const instant = (name: string): string | null => {
@@ -31,15 +32,16 @@ export function documentOf(flight: Flight, codeshares: readonly Flight[], zone: 
     return time === undefined ? null : zone.isoOfSisTime(time);
   };
 
-  return Object.assign(tags, {
-    FLID: flight.flid,
-    version: flight.version,
-    operatingDay: flight.operatingDay,
-    provisional: flight.provisional,
+  const own = JSON.stringify({
+    version,
+    operatingDay,
+    provisional,
     updatedAt: zone.isoOfInstant(flight.updatedAt),
     scheduledAt: instant('SODT'),
     estimatedAt: instant('ESTT'),
     actualAt: instant('ACTT'),
-    codeshares: codeshares.map((codeshare) => documentOf(codeshare, [], zone)),
   });
+  const inner = codeshares.map((codeshare) => documentJson(codeshare, [], zone));
+
+  return `{${tags}${own.slice(1, -1)},"codeshares":[${inner.join()}]}`;
 }

@@ -2,7 +2,6 @@
 import type { Instruction, Tags } from '../sis/instructions.js';
 import type { Meta } from '../sis/message.js';
 import type { Board, FlightChange } from './board.js';
-import type { FlightDocument } from './document.js';
 import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
 
 export const SCHEDULE_KEY = 'schedule';
@@ -18,12 +17,17 @@ export interface Notice {
   FLID: string | null;
   version: number | null;
   mailboxId: number | null;
-  FLTR?: FlightDocument;
 }
 
 export interface FlightEvent {
   seq: number | null;
   notice: Notice;
+  /** The JSON of the flight after an upsert. */
+  document?: string;
+}
+
+export function payloadOf({ notice, document }: FlightEvent, eventId: string): string {
+  return `{"eventId":"${eventId}",${JSON.stringify(notice).slice(1, -1)}${document ? `,"FLTR":${document}` : ''}}`;
 }
 
 /** The message behind an event. Archiving has none. */
@@ -88,16 +92,18 @@ export function upsertEvents(
   const eventOf = (flight: Flight): FlightEvent => {
     const { flid: FLID, version } = flight;
     const instructions = instructionsByFlight.get(FLID) ?? instructionsByFlight.get(changedThrough.get(FLID) ?? '');
+    const { FLOP, SCHD } = bodyOf(instructions ?? []);
     const notice: Notice = {
       META: cause.meta,
-      ...bodyOf(instructions ?? []),
+      FLOP,
+      SCHD,
       change: 'upsert',
       FLID,
       version,
       mailboxId: cause.mailboxId,
-      FLTR: board.document(flight),
     };
-    return { seq: cause.seq, notice };
+
+    return { seq: cause.seq, notice, document: board.json(flight) };
   };
 
   return changes

@@ -107,7 +107,7 @@ export function placeStep(
 ): Placed {
   const rewound = later.reduceRight((state: State, { changes }) => undo(state, changes), current);
   const own = take(rewound, step, circumstances);
-  const taken: Placed['taken'] = [{ ...step, changes: changesBetween(rewound, own.state) }];
+  const taken: Placed['taken'] = [{ changes: changesBetween(rewound, own.state), ...step }];
 
   let { state } = own;
   for (const again of later.filter(({ seq }) => seq > step.seq)) {

@@ -22,6 +22,8 @@ interface ParsedNode {
   '#text'?: string;
 }
 
+const RESERVED_NAMES: ReadonlySet<string> = new Set([...Object.getOwnPropertyNames(Object.prototype), 'prototype']);
+
 const parser = new XMLParser({
   preserveOrder: true,
   ignoreAttributes: false,
@@ -29,7 +31,7 @@ const parser = new XMLParser({
   parseTagValue: false,
   trimValues: false,
   // It refuses or renames tags such as `constructor`. With a prefix, which we drop anyway, they are ordinary names.
-  transformTagName: (name) => (name in Object.prototype || name === 'prototype' ? `x:${name}` : name),
+  transformTagName: (name) => (RESERVED_NAMES.has(name) ? `x:${name}` : name),
   jPath: false,
   entityDecoder: new EntityDecoder({ numericAllowed: true }),
 });

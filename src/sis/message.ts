@@ -1,6 +1,6 @@
 /** XML text → one typed message. */
 import type { Category } from './categories.js';
-import { childrenNamed, type Element, forEachElement, soleText } from './elements.js';
+import { type Element, forEachElement, soleText } from './elements.js';
 import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
 import { excerpt, Invalid, type InvalidCode } from './invalid.js';
 import { kindOf, type ReferenceAction } from './kinds.js';
@@ -75,36 +75,33 @@ class Reader {
     }
   }
 
-  /** Reads each record with this name, and on the way `META`, `RECS` and whatever else stands beside them. */
+  /** Reads each record with this name, and on the way `RECS` and whatever else stands beside them. */
   async #records<T>(name: string, read: (element: Element, position: number) => T): Promise<T[]> {
     const inSchedule = name === 'FLTR';
     const records: T[] = [];
-    const metas: Element[] = [];
+    const parts = this.outline.parts.filter((part) => part.name !== 'META' || part.inSchedule);
     const counts: Element[] = [];
 
-    await forEachElement(this.outline.parts, (element, part) => {
+    await forEachElement(parts, (element, part) => {
       if (part.name === name && part.inSchedule === inSchedule) records.push(read(element, records.length + 1));
       else if (part.name === 'RECS') counts.push(element);
-      else if (part.name === 'META' && !part.inSchedule) metas.push(element);
       else this.unmapped.noteElement(part.inSchedule ? 'SCHD' : 'MSG', element);
     });
 
     this.#count = soleText(counts, 'RECS') || undefined;
-    this.#readMeta(metas);
+    this.#readMeta();
     return records;
   }
 
-  #readMeta(metas: Element[]): void {
-    for (const name of META_TAGS) {
-      const text = soleText(
-        metas.flatMap((meta) => childrenNamed(meta, name)),
-        `META/${name}`,
-      );
-      if (text) this.meta[name] = excerpt(name === 'TYPE' || name === 'STYP' ? text.toUpperCase() : text);
+  #readMeta(): void {
+    const { meta, type, subtype } = this.outline;
+
+    for (const [name, text] of meta) {
+      if (!META_TAGS.includes(name)) this.unmapped.note(`META/${name}`, text);
+      else if (text) this.meta[name] = text;
     }
-    for (const meta of metas) {
-      for (const child of meta.children) if (!META_TAGS.includes(child.name)) this.unmapped.noteElement('META', child);
-    }
+    this.meta.TYPE = type;
+    this.meta.STYP = subtype;
   }
 
   async #changes(name: string, read: (element: Element, position: number) => Instruction): Promise<Body> {

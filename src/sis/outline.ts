@@ -9,6 +9,7 @@ import { excerpt, Invalid } from './invalid.js';
 export const MAX_DEPTH = 32;
 export const MAX_PARTS = 200_000;
 const MAX_ATTRIBUTES = 256;
+const MAX_META_TAGS = 100;
 const CHUNK_LENGTH = 64 * 1024;
 
 /** More than any record may hold, so nothing that we will read is longer. */
@@ -25,6 +26,8 @@ export interface Outline {
   root: string;
   type: string;
   subtype: string;
+  /** The text of each tag in `META`. If one comes twice, the first counts. */
+  meta: Map<string, string>;
   /** The `FLID` of each `FLOP` and `FLTR`. */
   flids: Set<string>;
   hasSchedule: boolean;
@@ -38,7 +41,15 @@ export function withoutPrefix(name: string): string {
 }
 
 class Outliner {
-  readonly outline: Outline = { root: '', type: '', subtype: '', flids: new Set(), hasSchedule: false, parts: [] };
+  readonly outline: Outline = {
+    root: '',
+    type: '',
+    subtype: '',
+    meta: new Map(),
+    flids: new Set(),
+    hasSchedule: false,
+    parts: [],
+  };
   readonly #parser = new SaxesParser({ xmlns: false, defaultXMLVersion: '1.0', forceXMLVersion: true });
   readonly #path: string[] = [];
   #partStart = 0;
@@ -124,6 +135,8 @@ class Outliner {
     const { outline } = this;
     const value = (): string => excerpt(this.#text.trim(), 64);
 
+    if (part === 'META' && outline.meta.size < MAX_META_TAGS && !outline.meta.get(name))
+      outline.meta.set(name, value());
     if (part === 'META' && name === 'TYPE') outline.type ||= value().toUpperCase();
     if (part === 'META' && name === 'STYP') outline.subtype ||= value().toUpperCase();
     if ((part === 'FLOP' || part === 'FLTR') && name === 'FLID' && outline.flids.size < MAX_PARTS) {

@@ -19,6 +19,8 @@ export function connectRedis({ url, tls }: RedisAddress, whileAway: 'fail' | 'wa
     connectTimeout: 3000,
     socketTimeout: SILENCE_LIMIT_MS,
     keepAlive: 10_000,
+    // A group's jobs all end in one tick, so their commands share one write.
+    enableAutoPipelining: whileAway === 'wait',
     retryStrategy: () => 500,
     maxRetriesPerRequest: whileAway === 'fail' ? 0 : null,
   }).on('error', () => {});

@@ -136,7 +136,6 @@ test('records on msg have the legacy shape, CloudEvents headers and the Java par
   expect(changed.headers).toMatchObject({
     ce_id: changed.value.eventId,
     ce_type: 'msgexchange.upsert',
-    ce_subject: 'abc',
   });
 });
 

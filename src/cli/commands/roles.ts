@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { loadSettings } from '../../config.js';
 import { environmentOf, stopRequested } from '../terminal.js';
@@ -5,6 +6,9 @@ import type { Role } from '../wiring.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {
+    // On a large machine V8 lets garbage grow to four times the live heap, which a small dyno or container cannot hold.
+    setFlagsFromString('--heap-growing-percent=70');
+
     const stop = stopRequested();
     const settings = loadSettings(environmentOf(command));
     const { startService } = await import('../service.js');

@@ -48,7 +48,7 @@ export async function recordEntries(
   let offset = 1;
   const rows = entries.map(({ raw, ...entry }) => {
     offset += raw.length;
-    return { ...entry, start: offset - raw.length, length: raw.length };
+    return { start: offset - raw.length, length: raw.length, ...entry };
   });
 
   const moved = await rowsOf(

@@ -1,7 +1,7 @@
 /** `MSG_EVENT`, the outbox of the `msg` topic. */
 import { randomUUID } from 'node:crypto';
 import { type SQL, sql } from 'drizzle-orm';
-import { type FlightEvent, SCHEDULE_KEY } from '../../rules/events.js';
+import { type FlightEvent, payloadOf, SCHEDULE_KEY } from '../../rules/events.js';
 import { asJson, bigints, type Db, epochMs, milliseconds, rowsOf } from './connection.js';
 import { FIRST_UNPROJECTED } from './due.js';
 
@@ -30,7 +30,7 @@ export function eventWrite(events: readonly FlightEvent[], commitId: number): SQ
   }));
 
   // The payloads go as lines of one text, so that the server need not parse them. JSON has no raw line break.
-  const payloads = events.map(({ notice }, at) => JSON.stringify({ eventId: ids[at], ...notice })).join('\n');
+  const payloads = events.map((event, at) => payloadOf(event, ids[at] ?? '')).join('\n');
 
   return sql`
     insert into msg_event (event_id, commit_id, seq, key, change, version, payload)

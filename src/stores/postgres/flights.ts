@@ -37,6 +37,13 @@ async function load(db: Db, chosenFlids: SQL): Promise<Flight[]> {
   return [...flights.values()];
 }
 
+export async function loadFlights(db: Db, flids: readonly string[]): Promise<Flight[]> {
+  const flights: Flight[] = [];
+  for (const page of pagesOf(flids)) flights.push(...(await load(db, texts(page))));
+
+  return flights;
+}
+
 /** These flights, as far as they exist, and their live codeshares. */
 export async function loadFamilies(db: Db, flids: Iterable<string>): Promise<Flight[]> {
   const flights = new Map<string, Flight>();

@@ -1,0 +1,42 @@
+import { sql } from 'drizzle-orm';
+import { LRUCache } from 'lru-cache';
+import type { Flight } from '../../rules/flight.js';
+import { type Db, epochMs, rowsOf, texts } from './connection.js';
+import { loadFlights } from './flights.js';
+
+const MAX_FLIGHTS = 5000;
+
+/**
+ * Spares a worker from reading a flight's fifteen tables again. A copy is used only if PostgreSQL has just named that
+ * very version, so it cannot be stale. The time of the change is compared too, since a restore can reuse a version.
+ */
+export class FlightCache {
+  readonly #flights = new LRUCache<string, Flight>({ max: MAX_FLIGHTS });
+
+  /** Like `loadFamilies`, for a caller that holds the flights' locks. */
+  async loadFamilies(tx: Db, flids: Iterable<string>): Promise<Flight[]> {
+    const wanted = texts(flids);
+    const current = await rowsOf<Pick<Flight, 'flid' | 'version' | 'updatedAt'>>(
+      tx,
+      sql`select flid, version, ${epochMs(sql`updated_at`)} as "updatedAt" from flight_schd
+          where flid = any(${wanted}) or (maid = any(${wanted}) and removed_reason is null)`,
+    );
+    const known: Flight[] = [];
+    const missing: string[] = [];
+
+    for (const { flid, version, updatedAt } of current) {
+      const copy = this.#flights.get(flid);
+      if (copy?.version === version && copy.updatedAt === updatedAt) known.push(copy);
+      else missing.push(flid);
+    }
+
+    const loaded = await loadFlights(tx, missing);
+    this.keep(loaded);
+    return [...known, ...loaded];
+  }
+
+  /** Only for flights that are committed. */
+  keep(flights: readonly Flight[]): void {
+    for (const flight of flights) this.#flights.set(flight.flid, flight);
+  }
+}
