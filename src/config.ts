@@ -89,7 +89,7 @@ const FIELDS = {
   MAILBOX_IN_TABLE: table.default('CMINMSGS'),
   MAILBOX_OUT_TABLE: table.default('COUTMSGS'),
   MAX_MESSAGE_BYTES: whole(1024, 64 * 2 ** 20).default(15 * 2 ** 20),
-  POLL_INTERVAL_MS: interval.default(40),
+  POLL_INTERVAL_MS: interval.default(60),
   LATE_ROW_WINDOW_MS: interval.default(MINUTE),
   PROVISIONAL_FLIGHTS: flag.default(false),
 

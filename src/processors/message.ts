@@ -1,4 +1,4 @@
-/** The processor of message jobs. A job is only a ticket: it asks that its message, and all before it in its lane, be done. */
+/** The processor of message jobs. A job is only a ticket: it asks that its lane be worked until its message has ended. */
 import { randomUUID } from 'node:crypto';
 import { flightOfLane, MAX_GROUP_SIZE, nextTurn, type Turn } from '../rules/lanes.js';
 import { reasonOf } from '../rules/outcome.js';
@@ -26,7 +26,7 @@ export class MessageProcessor {
     if (this.#blameless) await db.execute(attemptRemoval(this.#blameless));
     this.#blameless = undefined;
 
-    const pending = await oldestPending(db, Math.max(...tickets.map(({ seq }) => seq)), LOOKAHEAD);
+    const pending = await oldestPending(db, LOOKAHEAD);
     const pendingSeqs = new Set(pending.map(({ seq }) => seq));
     const unseen = tickets.filter(({ seq }) => !pendingSeqs.has(seq)).map(({ seq }) => seq);
 

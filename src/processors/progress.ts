@@ -17,5 +17,6 @@ export async function hasFinishedThrough({ mailbox, postgres }: Services, seq: n
   const unread = base + head < seq ? await mailbox.idsAbove(head) : undefined;
   if (unread && base + unread.first <= seq) return false;
 
-  return (await oldestPending(postgres.db, seq, 1)).length === 0;
+  const [oldest] = await oldestPending(postgres.db, 1);
+  return !oldest || oldest.seq > seq;
 }

@@ -22,13 +22,21 @@ const FIRST_NEIGHBOURS = 1000;
 /** An idle poll does not ask PostgreSQL, but a reset must be noticed. */
 const CURSOR_FRESH_MS = 1000;
 
+const BUSY_MS = 1000;
+
 export class Intake {
   #cached: { cursor: Cursor; until: number } | undefined;
+  #lastRowAt = -Infinity;
 
   constructor(
     private readonly services: Services,
     private readonly queues: Queues,
   ) {}
+
+  /** One row is often followed by more, so a busy mailbox is polled twice as often. */
+  pauseMs(): number {
+    return this.services.settings.POLL_INTERVAL_MS / (performance.now() - this.#lastRowAt < BUSY_MS ? 2 : 1);
+  }
 
   /** True when more rows are waiting and there is room for them. */
   async poll(): Promise<boolean> {
@@ -51,6 +59,7 @@ export class Intake {
     };
 
     await this.#record(cursor, move, entries);
+    this.#lastRowAt = performance.now();
     return head < unread.last;
   }
 

@@ -39,7 +39,7 @@ export class Loop implements Stoppable {
   constructor(
     what: string,
     log: Logger,
-    private readonly intervalMs: number,
+    private readonly intervalMs: number | (() => number),
     private readonly step: () => Promise<boolean | void>,
   ) {
     this.#finished = this.#run(new Trouble(log, what));
@@ -72,7 +72,7 @@ export class Loop implements Stoppable {
 
   #rest(): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, this.intervalMs);
+      const timer = setTimeout(resolve, typeof this.intervalMs === 'number' ? this.intervalMs : this.intervalMs());
       this.#rouse = () => {
         clearTimeout(timer);
         resolve();

@@ -23,7 +23,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
   const monitor = new Monitor(services, lease);
   const scaler = services.heroku && new Scaler(services, services.heroku);
 
-  const asLeader = (what: string, intervalMs: number, step: () => Promise<boolean | void>): Loop =>
+  const asLeader = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>): Loop =>
     new Loop(what, log, intervalMs, async () => lease.held && step());
 
   const afterCommit = [
@@ -34,7 +34,11 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
 
   const duties = [
     ...afterCommit,
-    asLeader('the poll', settings.POLL_INTERVAL_MS, () => intake.poll()),
+    asLeader(
+      'the poll',
+      () => intake.pauseMs(),
+      () => intake.poll(),
+    ),
     asLeader('the search for late rows', 2000, () => sweep.recent()),
     asLeader('the sweep of the mailbox', 2000, () => sweep.older()),
     asLeader('the recovery of the projection', 1000, () => recoverProjection(services, projector)),

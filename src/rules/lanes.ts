@@ -38,6 +38,9 @@ export function laneOf({ type, subtype, flids }: Outline): Lane {
 export const MAX_GROUP_SIZE = 500;
 const MAX_GROUP_BYTES = 4 * 1024 * 1024;
 
+/** So few messages are done sooner in one transaction than shared out among workers. */
+const FEW = 50;
+
 /** A message goes dead after this many failures while it was the only one in its group. */
 export const MAX_FAILURES_ALONE = 3;
 
@@ -64,7 +67,7 @@ export function nextTurn(pending: readonly Waiting[], ownLanes: ReadonlySet<Lane
   const free = barrierAt < 0 ? pending : pending.slice(0, barrierAt);
   const own = free.filter((message) => ownLanes.has(message.lane));
 
-  return { isBarrier: false, messages: (own.length > 0 ? own : free).slice(0, MAX_GROUP_SIZE) };
+  return { isBarrier: false, messages: (own.length > 0 && free.length > FEW ? own : free).slice(0, MAX_GROUP_SIZE) };
 }
 
 /**

@@ -90,6 +90,7 @@ export class Mailbox {
       supportBigNumbers: true,
       decimalNumbers: true,
       dateStrings: true,
+      trace: false,
       flags: ['-LOCAL_FILES'],
     });
 

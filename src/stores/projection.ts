@@ -1,10 +1,11 @@
 /**
- * The Redis hash `flightInfo`. Two more keys guard it:
+ * The Redis hash `flightInfo`. Three more keys serve it:
  *
  * - `flightInfo:versions` holds the highest version written for each flight, removed ones included, so that a slow
  *   writer neither overwrites a newer document nor brings a flight back.
  * - `flightInfo:state` says that the hash is whole. It names the server's run, so it does not survive a restart from
  *   a dump, and an epoch, which each rebuild changes. A writer must have seen the epoch before it read PostgreSQL.
+ * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
@@ -15,7 +16,7 @@ import { onRedis } from './redis.js';
 const WRITE_TIMEOUT_MS = 5000;
 
 const PRELUDE = `
-  local flights, versions, state, newFlights, newVersions = unpack(KEYS)
+  local flights, versions, state, changes, newFlights, newVersions = unpack(KEYS)
   local function run() return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') end
   local function whole()
     local s = redis.call('HMGET', state, 'run', 'count')
@@ -34,12 +35,21 @@ const PRELUDE = `
 `;
 
 const SCRIPTS = {
-  status: `if whole() then return redis.call('HMGET', state, 'epoch', 'revision', 'building') end`,
+  status: `if whole() then return redis.call('HMGET', state, 'epoch') end`,
   show: `
     if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
     write(flights, versions)
+    local revision = redis.call('HINCRBY', state, 'revision', 1)
+    for i = 2, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
     redis.call('HSET', state, 'count', redis.call('HLEN', flights))
-    return redis.call('HINCRBY', state, 'revision', 1)`,
+    return 1`,
+  since: `
+    if not whole() then return end
+    local build, revision = unpack(redis.call('HMGET', state, 'build', 'revision'))
+    local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf') or redis.call('HKEYS', flights)
+    local documents = {}
+    for i, flid in ipairs(flids) do documents[i] = redis.call('HGET', flights, flid) or '' end
+    return { build, revision, flids, documents }`,
   begin: `
     redis.call('UNLINK', newFlights, newVersions)
     redis.call('HDEL', state, 'epoch')
@@ -50,25 +60,27 @@ const SCRIPTS = {
     return 1`,
   swap: `
     if not building() then return 0 end
-    redis.call('UNLINK', flights, versions, state)
+    redis.call('UNLINK', flights, versions, state, changes)
     if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
     if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
-    return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'revision', 0, 'count', redis.call('HLEN', flights))`,
+    return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0, 'count', redis.call('HLEN', flights))`,
 } as const;
 
 export interface ProjectionStatus {
   /** Null during a rebuild, when the old hash is still read but no longer written. */
   epoch: string | null;
-  /** Differs whenever the content may. */
-  revision: string;
 }
 
-type StatusReply = [epoch: string | null, revision: string, building: string | null] | null;
+/** Names one content of the hash: the rebuild that made it, and how often it has been written since. */
+export interface Edition {
+  build: string;
+  revision: number;
+}
 
-function statusOf(reply: unknown): ProjectionStatus | undefined {
-  const [epoch, revision, building] = (reply as StatusReply) ?? [];
-
-  return revision === undefined ? undefined : { epoch: epoch ?? null, revision: `${epoch ?? building}-${revision}` };
+export interface Difference {
+  edition: Edition;
+  /** By `FLID`; an empty text means that it is gone. If the build differs from the one asked about, these are all. */
+  documents: Map<string, string>;
 }
 
 export class ProjectionNotWhole extends Outage {
@@ -86,7 +98,7 @@ export class Projection {
     namespace: string,
   ) {
     this.#hash = `${namespace}flightInfo`;
-    this.#keys = ['', ':versions', ':state', ':new', ':new:versions'].map((suffix) => this.#hash + suffix);
+    this.#keys = ['', ':versions', ':state', ':changes', ':new', ':new:versions'].map((suffix) => this.#hash + suffix);
   }
 
   #call(script: keyof typeof SCRIPTS): [string, number, ...string[]] {
@@ -101,7 +113,9 @@ export class Projection {
 
   /** Undefined unless the hash is whole. */
   async status(): Promise<ProjectionStatus | undefined> {
-    return statusOf(await onRedis(this.redis.eval(...this.#call('status'))));
+    const reply = (await onRedis(this.redis.eval(...this.#call('status')))) as [epoch: string | null] | null;
+
+    return reply ? { epoch: reply[0] } : undefined;
   }
 
   /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
@@ -132,27 +146,30 @@ export class Projection {
     return onRedis(this.redis.hmget(this.#hash, ...flids));
   }
 
-  /** Runs a read and the check that the hash is whole as one step. */
-  async #read<Reply>(command: string[]): Promise<{ revision: string; reply: Reply }> {
-    const replies = await onRedis(this.redis.multi([['eval', ...this.#call('status')], command]).exec());
-    const failure = replies?.find(([error]) => error)?.[0];
-    if (failure) throw new Outage('redis', failure);
+  async since(known: Edition | undefined): Promise<Difference> {
+    const reply = await onRedis(this.redis.eval(...this.#call('since'), known?.build ?? '', known?.revision ?? 0));
+    if (!reply) throw new ProjectionNotWhole();
 
-    const status = statusOf(replies?.[0]?.[1]);
-    if (!status) throw new ProjectionNotWhole();
-
-    return { revision: status.revision, reply: replies?.[1]?.[1] as Reply };
-  }
-
-  /** Every document, by `FLID`. */
-  async readAll(): Promise<{ revision: string; documents: Map<string, string> }> {
-    const { revision, reply } = await this.#read<Record<string, string>>(['hgetall', this.#hash]);
-
-    return { revision, documents: new Map(Object.entries(reply)) };
+    const [build, revision, flids, documents] = reply as [string, string, string[], string[]];
+    return {
+      edition: { build, revision: Number(revision) },
+      documents: new Map(flids.map((flid, at) => [flid, documents[at] ?? ''])),
+    };
   }
 
   /** The documents of these flights, in the same order, with null for each that is not shown. */
   async read(flids: readonly string[]): Promise<(string | null)[]> {
-    return (await this.#read<(string | null)[]>(['hmget', this.#hash, ...flids])).reply;
+    const replies = await onRedis(
+      this.redis
+        .multi()
+        .eval(...this.#call('status'))
+        .hmget(this.#hash, ...flids)
+        .exec(),
+    );
+    const failure = replies?.find(([error]) => error)?.[0];
+
+    if (failure) throw new Outage('redis', failure);
+    if (!replies?.[0]?.[1]) throw new ProjectionNotWhole();
+    return replies[1]?.[1] as (string | null)[];
   }
 }

@@ -38,7 +38,7 @@ test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole
   const projection = new Projection(site.redis, site.settings.NAMESPACE);
 
   expect(await projection.rebuild(() => only([showing('1', 1)], () => site.flushRedis()))).toBe(false);
-  await expect(projection.readAll()).rejects.toThrow(/rebuilt/);
+  await expect(projection.since(undefined)).rejects.toThrow(/rebuilt/);
 
   await projection.rebuild(() => only([showing('1', 1)]));
   await site.redis.del(`${site.name}_flightInfo`);

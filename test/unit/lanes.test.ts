@@ -20,11 +20,15 @@ test.for([
 });
 
 test('a worker takes its own lanes up to the first barrier, and otherwise helps towards it', () => {
-  const pending = waiting('a', 'b', 'a', null, 'a', 'c');
+  const pending = waiting('a', ...range(60).map(String), 'a', null, 'a', 'c');
 
-  expect(seqs(nextTurn(pending, new Set(['a'])).messages)).toEqual([1, 3]);
-  expect(seqs(nextTurn(pending, new Set(['c'])).messages)).toEqual([1, 2, 3]);
-  expect(nextTurn(pending.slice(3), new Set(['c']))).toEqual({ isBarrier: true, messages: [pending[3]] });
+  expect(seqs(nextTurn(pending, new Set(['a'])).messages)).toEqual([1, 62]);
+  expect(seqs(nextTurn(pending, new Set(['c'])).messages)).toEqual(range(62));
+  expect(nextTurn(pending.slice(62), new Set(['c']))).toEqual({ isBarrier: true, messages: [pending[62]] });
+});
+
+test('a few messages go together, whoever holds their jobs', () => {
+  expect(seqs(nextTurn(waiting('a', 'b', null), new Set(['a'])).messages)).toEqual([1, 2]);
 });
 
 test('failures shrink a group until the suspect stands alone', () => {

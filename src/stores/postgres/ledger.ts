@@ -31,11 +31,8 @@ export interface Ending {
   detail?: string | null;
 }
 
-export function oldestPending(db: Db, throughSeq: number, limit: number): Promise<Waiting[]> {
-  return rowsOf(
-    db,
-    sql`select seq, lane, bytes from proc_state where state = 'pending' and seq <= ${throughSeq} order by seq limit ${limit}`,
-  );
+export function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
+  return rowsOf(db, sql`select seq, lane, bytes from proc_state where state = 'pending' order by seq limit ${limit}`);
 }
 
 export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
