@@ -121,17 +121,17 @@ export async function drains(rig: Rig): Promise<void> {
   rig.report('Drain of 20,000 over 5 flights', `${spread(rates.five)} a second`);
 }
 
-/** The product alone, for tuning (`size` 20,000) and for a long backlog. */
-export function productDrain(size: number): (rig: Rig) => Promise<void> {
+/** The product alone. */
+export function productDrain(size: number, workloadOf: (size: number) => Workload): (rig: Rig) => Promise<void> {
   return async (rig) => {
-    const workload = mixed(size);
+    const workload = workloadOf(size);
     const model = await modelOf(workload);
     const runs: Drained[] = [];
     while (runs.length < rig.repeats) runs.push(await drain(rig, 'product', workload, model));
 
     const peak = Math.max(...runs.map(({ megabytes }) => megabytes));
     rig.report(
-      `Drain of ${figure(size)}, product alone`,
+      `Drain of ${figure(size)} ${workloadOf.name} messages`,
       `${spread(runs.map(({ rate }) => rate))} a second, at most ${figure(peak)} MB`,
     );
   };

@@ -6,10 +6,12 @@ import { drains, productDrain } from './drains.js';
 import { archive, idle, search } from './large.js';
 import { latency, listing, referenceList, snapshots } from './responses.js';
 import type { Rig } from './rig.js';
+import { mixed, plain } from './workloads.js';
 
 const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   drains,
-  backlog: productDrain(200_000),
+  plain: productDrain(20_000, plain),
+  backlog: productDrain(200_000, mixed),
   latency,
   snapshots,
   listing,
@@ -19,7 +21,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   archive,
 };
 
-const FOR_TUNING = { quick: productDrain(20_000) };
+const FOR_TUNING = { quick: productDrain(20_000, mixed) };
 
 program
   .name('npm run bench --')

@@ -1,5 +1,6 @@
 /** What the simulated AODB says in each measure. */
 import { Aodb } from '../src/sandbox/aodb/aodb.js';
+import { flop, range, record, snapshot as snapshotOf } from '../test/support/sis.js';
 
 export interface Workload {
   /** Applied before the clock starts. */
@@ -25,6 +26,12 @@ export const mixed = (count: number): Workload => workload(2000, count, />DNLD</
 
 /** Without what would remove one of the five for good, or give it a push and a tractor at every stand of the airport. */
 export const onFiveFlights = (count: number): Workload => workload(5, count, />(DNLD|FDEL|PSHT|TIPT)</);
+
+/** Flights with few tags, and one small change at a time. */
+export const plain = (count: number): Workload => ({
+  snapshot: snapshotOf(...range(2000).map((flid) => record(flid))),
+  backlog: range(count).map((PAXC) => flop((PAXC % 2000) + 1, { PAXC })),
+});
 
 /** The schedule at noon, when many flights have gates, counters and times. */
 export function noonSnapshot(flights: number): string {
