@@ -100,7 +100,8 @@ const db = drizzle(postgres);
 
 for (let last = 0; ; ) {
   const [rows] = await mailbox.query<RowDataPacket[]>(
-    'SELECT CMINMSGS_ID AS id, CMINMSGS_CLOB_MSG AS xml FROM CMINMSGS WHERE CMINMSGS_ID > ? AND CMINMSGS_DATE_PROCESSED IS NULL ORDER BY 1 LIMIT 500',
+    `SELECT CMINMSGS_ID AS id, CMINMSGS_CLOB_MSG AS xml FROM CMINMSGS
+     WHERE CMINMSGS_ID > ? AND CMINMSGS_DATE_PROCESSED IS NULL ORDER BY 1 LIMIT 500`,
     [last],
   );
   for (const { id, xml } of rows) await handle(STORES[process.argv[2]], (last = id), xml);

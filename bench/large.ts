@@ -55,8 +55,10 @@ export function search(rig: Rig): Promise<void> {
   return withSite(rig, async (site) => {
     await site.run('web');
     await site.sql(`
-      insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane, state, waiting_since, finished_at, written_back_at)
-      select n, n, md5(n::text), 500, false, false, 'FLOP', case n when 7 then 'FDIV' else 'ESTT' end, 'flight:' || n / 20,
+      insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane, state,
+                              waiting_since, finished_at, written_back_at)
+      select n, n, md5(n::text), 500, false, false, 'FLOP', case n when 7 then 'FDIV' else 'ESTT' end,
+             'flight:' || n / 20,
              case n % 5000 when 0 then 'dead' else 'applied' end, at, at, at
       from generate_series(1, 1000000) n, lateral (select '2060-01-01Z'::timestamptz + n * interval '1 second' as at) t;
       insert into flight_trail select n, n / 20 from generate_series(1, 1000000) n;

@@ -24,7 +24,9 @@ function workload(flights: number, count: number, leftOut: RegExp): Workload {
 /** Changes of every kind, unscheduled flights, deletions, repeats and broken messages. Snapshots are measured apart. */
 export const mixed = (count: number): Workload => workload(2000, count, />DNLD</);
 
-/** Without what would remove one of the five for good, or give it a push and a tractor at every stand of the airport. */
+/**
+ * Without what would remove one of the five for good, or give it a push and a tractor at every stand of the airport.
+ */
 export const onFiveFlights = (count: number): Workload => workload(5, count, />(DNLD|FDEL|PSHT|TIPT)</);
 
 /** Flights with few tags, and one small change at a time. */

@@ -2,7 +2,7 @@
 import { probeServers } from '../processors/status.js';
 import { describe, type Server } from '../stores/failure.js';
 import { mailboxProbes } from '../stores/mailbox-probes.js';
-import { databaseNow } from '../stores/postgres/archive.js';
+import { databaseNow } from '../stores/postgres/connection.js';
 import { installation } from '../stores/postgres/installation.js';
 import { onRedis } from '../stores/redis.js';
 import type { App } from './wiring.js';

@@ -6,7 +6,9 @@ import { Outage } from '../stores/failure.js';
 import { createLog } from './log.js';
 import { type App, type Role, wire } from './wiring.js';
 
-/** Platforms kill 30 s after they ask. Whatever is unfinished by then is in the ledger, and another process takes it up. */
+/**
+ * Platforms kill 30 s after they ask. Whatever is unfinished by then is in the ledger, and another process takes it up.
+ */
 const STOP_LIMIT_MS = 12_000;
 
 export interface Running extends Stoppable {

@@ -26,7 +26,9 @@ export interface FeedOptions {
   namespace?: string;
   /** Each feed needs a group of its own. The default is a new one. */
   groupId?: string;
-  /** Called for one change at a time. Its offset is committed once it has finished; if it throws, it is called again. */
+  /**
+   * Called for one change at a time. Its offset is committed once it has finished; if it throws, it is called again.
+   */
   onChange?: (change: FlightChange) => void | Promise<void>;
   /** How often the flights are checked against `GET /all/flights`. The default is a minute. */
   checkIntervalMs?: number;

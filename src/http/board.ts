@@ -1,4 +1,6 @@
-/** Bull Board, for looking and for retrying dead letters. Its own switches are not enforced, so routes are allowed here. */
+/**
+ * Bull Board, for looking and for retrying dead letters. Its own switches are not enforced, so routes are allowed here.
+ */
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';

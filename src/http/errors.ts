@@ -63,7 +63,9 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
     const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
     const { code, message } = known ?? new HttpError('INTERNAL_ERROR', 'something went wrong; the log has the details');
 
-    if (!known || outage) log[outage ? 'debug' : 'error']({ error, path: request.path }, 'a request failed');
+    // Displays read all the time, so an outage would fill the log with their failures.
+    const level = !known ? 'error' : request.method === 'GET' ? 'debug' : 'warn';
+    if (!known || outage) log[level]({ error, path: request.path }, 'a request failed');
     if (response.headersSent) return;
 
     response.status(STATUS_OF[code]).json({ is_success: false, err_code: code, err_msg: message, body: null });

@@ -13,7 +13,10 @@ interface Entry {
   bytes: Buffer;
 }
 
-/** A document's own time comes before its codeshares', and quotes inside values are escaped, so this finds the right one. */
+/**
+ * A document's own time comes before its codeshares', and quotes inside values are escaped, so this finds the right
+ * one.
+ */
 const scheduledAtOf = (document: string): number => Date.parse(/"scheduledAt":"([^"]+)"/.exec(document)?.[1] ?? '');
 
 export class Body {

@@ -12,7 +12,7 @@ import { flightLane } from '../rules/lanes.js';
 import type { History } from '../stores/history.js';
 import * as store from '../stores/postgres/archive.js';
 import { hasCause, saveCauses } from '../stores/postgres/causes.js';
-import { type Db, together } from '../stores/postgres/connection.js';
+import { type Db, databaseNow, together } from '../stores/postgres/connection.js';
 import { openCommit } from '../stores/postgres/due.js';
 import { eventWrite } from '../stores/postgres/events.js';
 import { loadFamilies, mastersOf } from '../stores/postgres/flights.js';
@@ -72,7 +72,7 @@ export class ArchiveRun {
   /** Returns the codeshares that have just lost their masters, since those are finished now too. */
   async #archive(flids: readonly string[]): Promise<string[]> {
     const { postgres, zone } = this.services;
-    const now = await store.databaseNow(postgres.db);
+    const now = await databaseNow(postgres.db);
     const { board, finished } = await this.#finishedAmong(postgres.db, flids, now);
     if (finished.length === 0) return [];
 

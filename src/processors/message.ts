@@ -1,4 +1,6 @@
-/** The processor of message jobs. A job is only a ticket: it asks that its lane be worked until its message has ended. */
+/**
+ * The processor of message jobs. A job is only a ticket: it asks that its lane be worked until its message has ended.
+ */
 import { randomUUID } from 'node:crypto';
 import { flightOfLane, MAX_GROUP_SIZE, nextTurn, type Turn } from '../rules/lanes.js';
 import { reasonOf } from '../rules/outcome.js';
@@ -20,7 +22,9 @@ export class MessageProcessor {
     private readonly projector: Projector,
   ) {}
 
-  /** Commits at most one group towards these tickets. Returns the messages now known to have ended, whoever ended them. */
+  /**
+   * Commits at most one group towards these tickets. Returns the messages now known to have ended, whoever ended them.
+   */
   async advance(tickets: readonly Ticket[]): Promise<Ending[]> {
     const { db } = this.services.postgres;
     if (this.#blameless) await db.execute(attemptRemoval(this.#blameless));

@@ -1,4 +1,6 @@
-/** The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first. */
+/**
+ * The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first.
+ */
 import { CauseChanges } from '../rules/alerts.js';
 import { type AodbRequest, retryOf, topicOf } from '../rules/request.js';
 import { saveCauses } from '../stores/postgres/causes.js';

@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { dueOnSchd, markSentOnSchd } from '../stores/postgres/due.js';
-import { batchesOf, cloudEventHeaders, isolating, isRefused } from './sending.js';
+import { isolating } from './isolating.js';
+import { batchesOf, cloudEventHeaders, isRefused } from './sending.js';
 import type { Services } from './services.js';
 
 const COMMITS_AT_ONCE = 2000;

@@ -99,7 +99,9 @@ async function reachOf(
   return reach;
 }
 
-/** A codeshare changes only under its master's lock. Where another worker has that, its messages wait for the next turn. */
+/**
+ * A codeshare changes only under its master's lock. Where another worker has that, its messages wait for the next turn.
+ */
 async function withMastersLocked(
   tx: Db,
   arrivals: readonly Arrival[],

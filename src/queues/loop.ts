@@ -29,7 +29,9 @@ export class Trouble {
   }
 }
 
-/** Runs a step again and again, one run at a time: at once while it returns true, else after the interval or a wake-up. */
+/**
+ * Runs a step again and again, one run at a time: at once while it returns true, else after the interval or a wake-up.
+ */
 export class Loop implements Stoppable {
   readonly #finished: Promise<void>;
   #stopping = false;

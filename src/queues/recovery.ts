@@ -1,4 +1,7 @@
-/** Puts back whatever Redis has lost, from the ledger. It runs on a process timer, since a flush takes repeatable jobs too. */
+/**
+ * Puts back whatever Redis has lost, from the ledger. It runs on a process timer, since a flush takes repeatable jobs
+ * too.
+ */
 import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
 import { countPending, deadTickets, pendingTickets } from '../stores/postgres/ledger.js';

@@ -1,5 +1,9 @@
-/** Sends `MSG_EVENT` to the `msg` topic. One send at a time, always from the oldest unsent event, keeps each flight in order. */
-import { batchesOf, cloudEventHeaders, isolating, isRefused } from '../processors/sending.js';
+/**
+ * Sends `MSG_EVENT` to the `msg` topic. One send at a time, always from the oldest unsent event, keeps each flight in
+ * order.
+ */
+import { isolating } from '../processors/isolating.js';
+import { batchesOf, cloudEventHeaders, isRefused } from '../processors/sending.js';
 import type { Services } from '../processors/services.js';
 import { describe } from '../stores/failure.js';
 import type { KafkaRecord } from '../stores/kafka.js';

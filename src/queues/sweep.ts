@@ -62,7 +62,10 @@ export class Sweep {
     private readonly intake: Intake,
   ) {}
 
-  /** All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent ones. */
+  /**
+   * All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent
+   * ones.
+   */
   async recent(): Promise<void> {
     const { mailbox, postgres, settings } = this.services;
     const cursor = await loadCursor(postgres.db);
@@ -81,7 +84,10 @@ export class Sweep {
     await trailFloor(postgres.db, settings.LATE_ROW_WINDOW_MS);
   }
 
-  /** One stretch of the rest of the table, with a rest between rounds. A round that meets no reused id clears that alert. */
+  /**
+   * One stretch of the rest of the table, with a rest between rounds. A round that meets no reused id clears that
+   * alert.
+   */
   async older(): Promise<void> {
     const { postgres, settings } = this.services;
     if (performance.now() < this.#restUntil) return;

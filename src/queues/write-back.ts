@@ -1,6 +1,6 @@
 /** Fills `CMINMSGS_DATE_PROCESSED` for complete messages. */
 import { LRUCache } from 'lru-cache';
-import { isolating } from '../processors/sending.js';
+import { isolating } from '../processors/isolating.js';
 import type { Services } from '../processors/services.js';
 import { isAboutOneRow } from '../stores/mailbox.js';
 import { markWrittenBack, type Unmarked, unmarked } from '../stores/postgres/due.js';

@@ -56,7 +56,10 @@ export interface AlertCause {
 
 type CauseKey = Omit<AlertCause, 'detail'>;
 
-/** The causes that some work raised and cleared. One that it raised and then cleared is kept, so that it is still announced. */
+/**
+ * The causes that some work raised and cleared. One that it raised and then cleared is kept, so that it is still
+ * announced.
+ */
 export class CauseChanges {
   readonly #raised = new Map<string, AlertCause & { cleared: boolean }>();
   readonly cleared: CauseKey[] = [];

@@ -1,4 +1,7 @@
-/** The published shapes as schemas. The feed client checks records with them, and OpenAPI and AsyncAPI are made from them. */
+/**
+ * The published shapes as schemas. The feed client checks records with them, and OpenAPI and AsyncAPI are made from
+ * them.
+ */
 import { z } from 'zod';
 import { type Field, FLIGHT_TAGS, type FlightTag, type Repeated } from '../sis/tags.js';
 

@@ -77,7 +77,9 @@ function bodyOf(instructions: readonly Instruction[]): Pick<Notice, 'FLOP' | 'SC
   return { FLOP };
 }
 
-/** One event for each published flight that changed. A master that changed through a codeshare carries that one's body. */
+/**
+ * One event for each published flight that changed. A master that changed through a codeshare carries that one's body.
+ */
 export function upsertEvents(
   cause: Cause,
   changes: readonly FlightChange[],

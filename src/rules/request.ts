@@ -94,7 +94,9 @@ export function nextToSend(
   );
 }
 
-/** The requests that a message could be replying to. What counts is when it reached the mailbox, not when we read it. */
+/**
+ * The requests that a message could be replying to. What counts is when it reached the mailbox, not when we read it.
+ */
 export function awaiting(requests: readonly AodbRequest[], seq: number, receivedAt: number | null): AodbRequest[] {
   return requests.filter(
     ({ inFlight, sending }) =>

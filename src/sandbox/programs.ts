@@ -133,7 +133,8 @@ export async function program(name: string, packages: string[], install: string,
     return { path, env: { LD_LIBRARY_PATH: libraries.join(delimiter) } };
   } catch (error) {
     throw new Unavailable(
-      `${name} is not installed, and fetching it failed (${(error as Error).message}). Install it with: sudo apt-get install ${install}`,
+      `${name} is not installed, and fetching it failed (${(error as Error).message}). ` +
+        `Install it with: sudo apt-get install ${install}`,
     );
   }
 }
@@ -158,7 +159,10 @@ export async function java(): Promise<{ path: string; home: string }> {
   return { path, home: /java\.home = (.*)/.exec(properties)?.[1] ?? '' };
 }
 
-/** Runs a goal of Maven's dependency plugin in the folder, for a project with these `group:artifact:version` dependencies. */
+/**
+ * Runs a goal of Maven's dependency plugin in the folder, for a project with these `group:artifact:version`
+ * dependencies.
+ */
 export async function maven(
   folder: string,
   dependencies: string[],
@@ -172,7 +176,8 @@ export async function maven(
 
   await writeFile(
     join(folder, 'pom.xml'),
-    `<project><modelVersion>4.0.0</modelVersion>${coordinates('local:sandbox:1')}<dependencies>${listed}</dependencies></project>`,
+    `<project><modelVersion>4.0.0</modelVersion>${coordinates('local:sandbox:1')}
+     <dependencies>${listed}</dependencies></project>`,
   );
   const plugin = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1';
   await run(mvn, ['-B', '-q', `${plugin}:${goal}`, ...settings.map((setting) => `-D${setting}`)], { cwd: folder });

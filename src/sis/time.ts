@@ -1,4 +1,6 @@
-/** SIS times (`14JAN270830`) are wall-clock times at the airport. A "local" time is the same as `2027-01-14T08:30:00`. */
+/**
+ * SIS times (`14JAN270830`) are wall-clock times at the airport. A "local" time is the same as `2027-01-14T08:30:00`.
+ */
 
 const MONTHS: readonly string[] = 'JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC'.split(' ');
 const SIS_TIME = /^(\d\d)([A-Z]{3})(\d\d)([01]\d|2[0-3])[0-5]\d$/;

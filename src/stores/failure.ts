@@ -25,7 +25,9 @@ export function codeOf(error: unknown): string | undefined {
   return 'code' in error && typeof error.code === 'string' ? error.code : codeOf(error.cause);
 }
 
-/** A missing table, a refused login or a full disk is an outage too: it is no message's fault, and someone will mend it. */
+/**
+ * A missing table, a refused login or a full disk is an outage too: it is no message's fault, and someone will mend it.
+ */
 export function isOutage(error: unknown): boolean {
   if (error instanceof DrizzleQueryError) return !POISON_CLASSES.includes(codeOf(error)?.slice(0, 2) ?? '');
 

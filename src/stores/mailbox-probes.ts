@@ -1,4 +1,6 @@
-/** Ways to learn whether the mailbox has our columns and grants. EXPLAIN checks a statement's rights without running it. */
+/**
+ * Ways to learn whether the mailbox has our columns and grants. EXPLAIN checks a statement's rights without running it.
+ */
 import type { Mailbox } from './mailbox.js';
 
 export interface MailboxProbe {
@@ -49,7 +51,8 @@ export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
     grant(
       'INSERT',
       outTable,
-      `INSERT INTO ${outTable} (COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID) SELECT '', NOW(), '' FROM DUAL WHERE 1 = 0`,
+      `INSERT INTO ${outTable} (COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID)
+       SELECT '', NOW(), '' FROM DUAL WHERE 1 = 0`,
     ),
   ];
 }

@@ -94,7 +94,8 @@ export class Mailbox {
       flags: ['-LOCAL_FILES'],
     });
 
-    // Strict, so that a text too long for its column is refused and not cut. Backslashes must escape, as the driver assumes.
+    // Strict, so that a text too long for its column is refused and not cut.
+    // Backslashes must escape, as the driver assumes.
     this.#pool.pool.on('connection', (connection) => {
       const orDrop = (error: unknown): void => {
         if (error) connection.destroy();
@@ -192,7 +193,8 @@ export class Mailbox {
   /** The unprocessed rows of a range, in order. Rows up to `rereadThrough` come even if they are processed. */
   read({ first, last }: IdRange, rereadThrough: number, limit: number): Promise<MailboxRow[]> {
     return this.#rows(
-      'CMINMSGS_ID BETWEEN ? AND ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID <= ?) ORDER BY CMINMSGS_ID LIMIT ?',
+      `CMINMSGS_ID BETWEEN ? AND ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID <= ?)
+       ORDER BY CMINMSGS_ID LIMIT ?`,
       first,
       last,
       rereadThrough,
@@ -254,7 +256,8 @@ export class Mailbox {
   /** Adds rows as the adapter would, and returns the id of the first. */
   async deliver(messages: readonly string[]): Promise<number> {
     const { insertId } = await this.#run<ResultSetHeader>(
-      `INSERT INTO ${this.inTable} (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) VALUES ${messages.map(() => '(?, NOW())').join()}`,
+      `INSERT INTO ${this.inTable} (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED)
+       VALUES ${messages.map(() => '(?, NOW())').join()}`,
       [...messages],
     );
     return insertId;

@@ -46,7 +46,8 @@ const SCRIPTS = {
   since: `
     if not whole() then return end
     local build, revision = unpack(redis.call('HMGET', state, 'build', 'revision'))
-    local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf') or redis.call('HKEYS', flights)
+    local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf')
+      or redis.call('HKEYS', flights)
     local documents = {}
     for i, flid in ipairs(flids) do documents[i] = redis.call('HGET', flights, flid) or '' end
     return { build, revision, flids, documents }`,
@@ -63,7 +64,8 @@ const SCRIPTS = {
     redis.call('UNLINK', flights, versions, state, changes)
     if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
     if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
-    return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0, 'count', redis.call('HLEN', flights))`,
+    return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0,
+      'count', redis.call('HLEN', flights))`,
 } as const;
 
 export interface ProjectionStatus {

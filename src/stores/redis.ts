@@ -12,7 +12,10 @@ export interface RedisAddress {
   tls: TlsOptions | undefined;
 }
 
-/** While Redis is away, a command either fails or waits for it. BullMQ needs the second: one failure can disable a queue. */
+/**
+ * While Redis is away, a command either fails or waits for it. BullMQ needs the second: one failure can disable a
+ * queue.
+ */
 export function connectRedis({ url, tls }: RedisAddress, whileAway: 'fail' | 'wait'): Redis {
   return new Redis(url, {
     ...(tls && { tls }),
@@ -35,7 +38,9 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
   return within('redis', milliseconds, explained);
 }
 
-/** Tells the poller, in whichever process it runs, that messages are complete. A lost call only costs a timer's wait. */
+/**
+ * Tells the poller, in whichever process it runs, that messages are complete. A lost call only costs a timer's wait.
+ */
 export class Bell {
   readonly #channel: string;
   #listener: Redis | undefined;

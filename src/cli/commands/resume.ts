@@ -22,7 +22,10 @@ async function firstReusedId(app: App, cursor: Cursor): Promise<number> {
   throw new Error('no row in the mailbox has a reused id, so there is nothing to resume');
 }
 
-/** New rows with ids that the old mailbox never used were taken for late ones, so those just before the first reused id count too. */
+/**
+ * New rows with ids that the old mailbox never used were taken for late ones, so those just before the first reused id
+ * count too.
+ */
 async function firstNewId(app: App): Promise<number> {
   const cursor = await loadCursor(app.postgres.db);
   const reused = await firstReusedId(app, cursor);
@@ -43,11 +46,12 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
     throw new Error(`--from must be from 1 to ${lastId + 1}, the mailbox's next id`);
 
   const { total, processed } = await app.mailbox.countFrom(firstId);
-  const plan = `rows ${firstId} to ${lastId} as new messages, after all that came before; ${processed} of the ${total} are already marked as processed`;
+  const plan = `rows ${firstId} to ${lastId} as new messages, after all that came before (${processed} of ${total} are processed)`;
 
   if (from === undefined && processed > 2 * (total - processed)) {
     throw new Error(
-      `this would read ${plan}.\nThat looks more like a stray row than a reset. For a stray row, set its CMINMSGS_DATE_PROCESSED. For a real reset, add --from ${firstId}`,
+      `this would read ${plan}.\nThat looks more like a stray row than a reset.\n` +
+        `For a stray row, set its CMINMSGS_DATE_PROCESSED. For a real reset, add --from ${firstId}`,
     );
   }
 

@@ -1,4 +1,7 @@
-/** `GET /metrics`. Every figure comes from the servers and none from this process, so any web process gives the same answer. */
+/**
+ * `GET /metrics`. Every figure comes from the servers and none from this process, so any web process gives the same
+ * answer.
+ */
 import type { RequestHandler } from 'express';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
 import type { Services } from '../../processors/services.js';

@@ -57,7 +57,10 @@ export class Aodb {
     return this.#minute;
   }
 
-  /** Plans the next day, and returns its messages. Each is made when it is asked for, so an answer between two is current. */
+  /**
+   * Plans the next day, and returns its messages. Each is made when it is asked for, so an answer between two is
+   * current.
+   */
   nextDay(): Iterable<string> {
     this.#midnight += 86_400_000;
     this.#minute = 0;

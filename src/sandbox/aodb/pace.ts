@@ -1,6 +1,9 @@
 import type { Simulator } from './simulator.js';
 
-/** One step of a simulator that sends so many messages a second, or as fast as it can at a rate of 0. True if it is behind. */
+/**
+ * One step of a simulator that sends so many messages a second, or as fast as it can at a rate of 0. True if it is
+ * behind.
+ */
 export function paced(simulator: Simulator, rate: number): () => Promise<boolean> {
   const [startedAt, sentBefore] = [performance.now(), simulator.sent];
 

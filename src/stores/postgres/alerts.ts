@@ -16,10 +16,12 @@ export async function reportedCauses(db: Db): Promise<Map<AlertKind, string>> {
     db,
     sql`with over_with as (
           delete from alert_cause where ctid = any(array(
-            select c.ctid from alert_cause c left join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
+            select c.ctid from alert_cause c
+            left join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
             where cleared or raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
         )
-        select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail from alert_cause group by kind`,
+        select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail
+        from alert_cause group by kind`,
   );
   return new Map(
     rows.map(({ kind, detail, count }) => [kind, count > 1 ? `${detail} (and ${count - 1} more)` : detail]),

@@ -2,11 +2,7 @@
 import { sql } from 'drizzle-orm';
 import type { MasterPlace, PastVersion } from '../../rules/archive.js';
 import { type Flight, fingerprintOf, isLive } from '../../rules/flight.js';
-import { asJson, type Db, epochMs, milliseconds, rowOf, rowsOf, texts } from './connection.js';
-
-export async function databaseNow(db: Db): Promise<number> {
-  return (await rowOf<{ now: number }>(db, sql`select ${epochMs(sql`now()`)} as now`)).now;
-}
+import { asJson, type Db, milliseconds, rowsOf, texts } from './connection.js';
 
 /** A page of the flights that nothing has changed for a while. */
 export async function quietFlids(db: Db, quietMs: number, afterFlid: string, limit: number): Promise<string[]> {
@@ -23,10 +19,12 @@ export async function placesOfMasters(db: Db, masters: readonly string[]): Promi
   const rows = await rowsOf<{ flid: string; place: MasterPlace }>(
     db,
     sql`select flid,
-               case when f.version is null then (case when t.version is not null and t.removed_reason is null then 'flown' else 'none' end)
+               case when f.version is null
+                      then (case when t.version > 0 and t.removed_reason is null then 'flown' else 'none' end)
                     when f.maid <> flid and f.removed_reason is null then 'none'
                     else 'here' end as place
-        from unnest(${texts(masters)}) as flid left join flight_schd f using (flid) left join flight_tombstone t using (flid)`,
+        from unnest(${texts(masters)}) as flid
+        left join flight_schd f using (flid) left join flight_tombstone t using (flid)`,
   );
   return new Map(rows.map(({ flid, place }) => [flid, place]));
 }

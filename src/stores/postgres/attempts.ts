@@ -17,7 +17,8 @@ export function attemptsOn(tx: Db, seqs: readonly number[]): Promise<Attempt[]> 
 /** Call it outside the group's transaction. It need only outlive the worker, so it does not wait for the disk. */
 export async function noteAttempt(db: Db, id: string, seqs: readonly number[]): Promise<void> {
   await db.execute(sql`
-    insert into proc_attempt (id, seqs) select ${id}, ${bigints(seqs)} from set_config('synchronous_commit', 'off', true)`);
+    insert into proc_attempt (id, seqs)
+    select ${id}, ${bigints(seqs)} from set_config('synchronous_commit', 'off', true)`);
 }
 
 export async function blameAttempt(db: Db, id: string, error: string): Promise<void> {

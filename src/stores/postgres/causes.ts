@@ -18,7 +18,8 @@ export async function saveCauses(db: Db, causes: CauseChanges): Promise<void> {
   if (raised.length > 0) {
     await db.execute(sql`
       insert into alert_cause (kind, subject, detail, cleared)
-      select kind, subject, left(detail, 1000), cleared from json_populate_recordset(null::alert_cause, ${asJson(raised)})
+     
+        select kind, subject, left(detail, 1000), cleared from json_populate_recordset(null::alert_cause, ${asJson(raised)})
       on conflict (kind, subject) do update set detail = excluded.detail, cleared = excluded.cleared, raised_at = now()`);
   }
 }

@@ -138,3 +138,7 @@ export async function together(db: Db, writes: readonly (SQL | undefined)[]): Pr
 export function pagesOf<T>(all: readonly T[], size = 1000): T[][] {
   return Array.from({ length: Math.ceil(all.length / size) }, (_, page) => all.slice(page * size, (page + 1) * size));
 }
+
+export async function databaseNow(db: Db): Promise<number> {
+  return (await rowOf<{ now: number }>(db, sql`select ${epochMs(sql`now()`)} as now`)).now;
+}

@@ -37,7 +37,8 @@ export function liveBoardRows(db: Db): Promise<BoardRow[]> {
                to_json(estt) as estimated, to_json(actt) as actual, trml as terminal, stnd as stand,
                left(coalesce(exsr, exsc), 100) as remark, cncl is not null as cancelled, provisional,
                nullif(maid, flid) as master,
-               (select apcd from flight_route_point r where r.flid = f.flid and list = 'ROUT' order by position limit 1) as airport,
+               (select apcd from flight_route_point r where r.flid = f.flid and list = 'ROUT'
+                order by position limit 1) as airport,
                (select string_agg(gate, ' ' order by position) from flight_gate g where g.flid = f.flid) as gates,
                (select string_agg(belt, ' ' order by position) from flight_carousel c where c.flid = f.flid) as carousels
         from flight_schd f where removed_reason is null order by sodt, flid`,
@@ -99,7 +100,8 @@ export function searchRecords(
   text: string,
   limit: number,
 ): Promise<(typeof refMaster.$inferSelect)[]> {
-  const contains = sql`strpos(lower(${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text), lower(${text})) > 0`;
+  const values = sql`${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text`;
+  const contains = sql`strpos(lower(${values}), lower(${text})) > 0`;
 
   return db
     .select()

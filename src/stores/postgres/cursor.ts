@@ -66,8 +66,10 @@ export async function recordEntries(
           seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
           "receivedAt" float8, "waitedMs" float8, start int, length int)
       ), state as (
-        insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane, received_at, waiting_since)
-        select seq, "mailboxId", digest, bytes, truncated, "mailboxId" <= ${from.head}, type, subtype, lane, to_timestamp("receivedAt" / 1000),
+        insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane,
+                                received_at, waiting_since)
+        select seq, "mailboxId", digest, bytes, truncated, "mailboxId" <= ${from.head}, type, subtype, lane,
+               to_timestamp("receivedAt" / 1000),
                now() - "waitedMs" * interval '1 millisecond'
         from entry on conflict do nothing
       ), body as (
@@ -97,7 +99,8 @@ export interface KnownRow {
 export async function knownRows(db: Db, seqs: readonly number[]): Promise<Map<number, KnownRow>> {
   const rows = await rowsOf<KnownRow>(
     db,
-    sql`select seq, digest, late, written_back_at is not null as "isWrittenBack" from proc_state where seq = any(${bigints(seqs)})`,
+    sql`select seq, digest, late, written_back_at is not null as "isWrittenBack"
+        from proc_state where seq = any(${bigints(seqs)})`,
   );
   return new Map(rows.map((row) => [row.seq, row]));
 }

@@ -31,7 +31,8 @@ export function unprojected(db: Db, olderThanMs: number): Promise<Due[]> {
 /** It does not wait for the disk: if it is lost, the projection is only written again. */
 export async function markProjected(db: Db, commitIds: readonly number[]): Promise<void> {
   await db.execute(sql`
-    delete from projection_due using set_config('synchronous_commit', 'off', true) where commit_id = any(${bigints(commitIds)})`);
+    delete from projection_due using set_config('synchronous_commit', 'off', true)
+    where commit_id = any(${bigints(commitIds)})`);
 }
 
 export function dueOnSchd(db: Db, afterCommitId: number, limit: number): Promise<Due[]> {

@@ -59,7 +59,9 @@ export function unsentEvents(db: Db, limit: number): Promise<UnsentEvent[]> {
   );
 }
 
-/** Returns how long each event waited, in seconds. It does not wait for the disk: if it is lost, they are sent again. */
+/**
+ * Returns how long each event waited, in seconds. It does not wait for the disk: if it is lost, they are sent again.
+ */
 export async function markSent(db: Db, ids: readonly number[]): Promise<number[]> {
   const rows = await rowsOf<{ waited: number }>(
     db,
@@ -73,5 +75,6 @@ export async function markSent(db: Db, ids: readonly number[]): Promise<number[]
 
 export async function parkEvent(db: Db, id: number, error: string, forMs: number): Promise<void> {
   await db.execute(sql`
-    update msg_event set error = ${error}, retry_at = now() + ${milliseconds(forMs)} where id = ${id} and sent_at is null`);
+    update msg_event set error = ${error}, retry_at = now() + ${milliseconds(forMs)}
+    where id = ${id} and sent_at is null`);
 }

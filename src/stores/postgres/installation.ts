@@ -13,7 +13,8 @@ export interface Installation {
 export async function installation(db: Db): Promise<Installation> {
   const { isMigrated, ...server } = await rowOf<{ major: number; encoding: string; isMigrated: boolean }>(
     db,
-    sql`select current_setting('server_version_num')::int / 10000 as major, current_setting('server_encoding') as encoding,
+    sql`select current_setting('server_version_num')::int / 10000 as major,
+               current_setting('server_encoding') as encoding,
                to_regclass('drizzle.__drizzle_migrations') is not null as "isMigrated"`,
   );
   const { count } = isMigrated

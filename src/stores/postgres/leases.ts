@@ -43,7 +43,8 @@ export class Lease {
   async release(finished = false): Promise<void> {
     this.#validUntil = 0;
     await this.db.execute(sql`
-      update pipeline_lock set expires_at = now() - interval '1 second', finished_at = case when ${finished} then now() else finished_at end
+      update pipeline_lock set expires_at = now() - interval '1 second',
+          finished_at = case when ${finished} then now() else finished_at end
       where name = ${this.name} and holder = ${this.#holder}`);
   }
 }

@@ -38,7 +38,8 @@ export function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
 export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
   const { count } = await rowOf<{ count: number }>(
     db,
-    sql`select count(*) from proc_state where state = 'pending' and waiting_since < now() - ${milliseconds(olderThanMs)} + interval '1 ms'`,
+    sql`select count(*) from proc_state
+        where state = 'pending' and waiting_since < now() - ${milliseconds(olderThanMs)} + interval '1 ms'`,
   );
   return count;
 }

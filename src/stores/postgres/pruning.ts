@@ -74,7 +74,8 @@ export async function pruneLog(db: Db, table: string, retentionMs: number): Prom
   const name = sql.identifier(table);
   const { rowCount } = await db.execute(sql`
     delete from ${name}
-    where ctid = any(array(select ctid from ${name} where ${LOG_TABLES[table]?.(before(retentionMs))} limit ${BATCH_SIZE}))`);
+    where ctid = any(array(select ctid from ${name}
+                           where ${LOG_TABLES[table]?.(before(retentionMs))} limit ${BATCH_SIZE}))`);
 
   return { deleted: rowCount ?? 0, next: rowCount === BATCH_SIZE ? 0 : null };
 }

@@ -42,7 +42,8 @@ export function snapshotWrite(snapshots: readonly SnapshotSummary[]): SQL | unde
 
   return sql`
     insert into schd_snap_log (seq, flights, created, changed, removed)
-    select seq, flights, created, changed, removed from json_populate_recordset(null::schd_snap_log, ${asJson(snapshots)})`;
+    select seq, flights, created, changed, removed
+    from json_populate_recordset(null::schd_snap_log, ${asJson(snapshots)})`;
 }
 
 export async function flightsNamedBy(db: Db, seq: number): Promise<string[]> {

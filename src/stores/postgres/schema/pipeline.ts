@@ -15,7 +15,9 @@ export const mailboxCursor = pgTable('mailbox_cursor', {
   floor: big('floor').notNull().default(0),
   nextFloor: big('next_floor').notNull().default(0),
   floorMovedAt: instant('floor_moved_at').notNull().defaultNow(),
-  /** An unknown row at or below this id cannot be a late one: it is from before our time, or its neighbours are pruned. */
+  /**
+   * An unknown row at or below this id cannot be a late one: it is from before our time, or its neighbours are pruned.
+   */
   horizon: big('horizon'),
   /** After a reset, rows up to this id are read even if they are marked as processed. */
   rereadThrough: big('reread_through').notNull().default(0),
