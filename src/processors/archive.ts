@@ -23,6 +23,7 @@ import type { Projector } from './projector.js';
 import type { Services } from './services.js';
 
 const PAGE_SIZE = 250;
+const DELETE_TRIES = 4;
 
 /** How long a page waits for the messages that are under way, before it counts them as a backlog. */
 const PATIENCE_MS = 3000;
@@ -78,7 +79,7 @@ export class ArchiveRun {
 
     const past = finished.map((flight) => pastVersionOf(flight, board, zone.isoOfInstant(now)));
     const confirmed = !this.options.dryRun && (await this.#isCaughtUp()) ? await this.#write(past) : [];
-    const gone = confirmed.length > 0 && (await this.#isCaughtUp()) ? await this.#delete(confirmed) : [];
+    const gone = confirmed.length > 0 && (await this.#isCaughtUp()) ? await this.#deleteWhenFree(confirmed) : [];
 
     this.#report.finished += past.length;
     this.#report.archived += gone.length;
@@ -147,6 +148,17 @@ export class ArchiveRun {
     const busy = await busyLanes(tx, [...locked]);
 
     return flids.filter((flid) => lanesOf(flid).every((lane) => locked.has(lane) && !busy.has(lane)));
+  }
+
+  /** Flights share locks, so one may be busy for a moment only because of another's message. */
+  async #deleteWhenFree(confirmed: readonly PastVersion[]): Promise<PastVersion[]> {
+    const gone = await this.#delete(confirmed);
+
+    for (let tries = 1; tries < DELETE_TRIES && gone.length < confirmed.length; tries += 1) {
+      await sleep(20 * tries);
+      gone.push(...(await this.#delete(confirmed.filter((past) => !gone.includes(past)))));
+    }
+    return gone;
   }
 
   async #delete(confirmed: readonly PastVersion[]): Promise<PastVersion[]> {

@@ -10,7 +10,7 @@ import type { KafkaRecord } from '../stores/kafka.js';
 import { counterWrite, delayCounts } from '../stores/postgres/counters.js';
 import { markSent, parkEvent, type UnsentEvent, unsentEvents } from '../stores/postgres/events.js';
 
-const BATCH_EVENTS = 1000;
+const BATCH_EVENTS = 500;
 const PARK_MS = 10_000;
 
 function recordOf({ key, payload, eventId, change, createdAt }: UnsentEvent, namespace: string): KafkaRecord {

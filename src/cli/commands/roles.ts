@@ -7,7 +7,7 @@ import type { Role } from '../wiring.js';
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {
     // On a large machine V8 lets garbage grow to four times the live heap, which a small dyno or container cannot hold.
-    setFlagsFromString('--heap-growing-percent=70');
+    setFlagsFromString('--heap-growing-percent=60');
 
     const stop = stopRequested();
     const settings = loadSettings(environmentOf(command));

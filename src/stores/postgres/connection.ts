@@ -60,7 +60,10 @@ export class Postgres {
   async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
     const client = await within('postgres', CONNECT_TIMEOUT_MS * 2, this.#pool.connect());
     const tx = drizzle(client);
-    const heartbeat = setInterval(() => void client.query('select 1').catch(ignore), SILENCE_LIMIT_MS / 4);
+    let beat: Promise<unknown> | undefined;
+    const heartbeat = setInterval(() => {
+      beat ??= client.query('select 1').then(() => (beat = undefined), ignore);
+    }, SILENCE_LIMIT_MS / 4);
 
     try {
       await tx.execute(sql`begin isolation level read committed`);

@@ -5,7 +5,7 @@ import { type FlightEvent, payloadOf, SCHEDULE_KEY } from '../../rules/events.js
 import { asJson, bigints, type Db, epochMs, milliseconds, rowsOf } from './connection.js';
 import { FIRST_UNPROJECTED } from './due.js';
 
-const MAX_BATCH_BYTES = 4 * 1024 * 1024;
+const MAX_BATCH_BYTES = 1024 * 1024;
 
 export interface UnsentEvent {
   id: number;
