@@ -409,6 +409,7 @@ CREATE TABLE "proc_state" (
 	"late" boolean NOT NULL,
 	"type" text NOT NULL,
 	"subtype" text NOT NULL,
+	"flight_number" text,
 	"lane" text,
 	"state" text DEFAULT 'pending' NOT NULL,
 	"code" text,

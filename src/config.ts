@@ -156,7 +156,9 @@ function shown(name: string, value: string): string {
 
   const isBare = /^([a-z]+:\/\/)?[\w.-]*(:\d*)?(\/[\w/.-]*)?$/i.test(value);
 
-  return JSON.stringify(name.endsWith('_URL') && !isBare ? `${/^[a-z]+:\/\//i.exec(value)?.[0] ?? ''}***` : value);
+  return JSON.stringify(
+    (name.endsWith('_URL') || value.includes('@')) && !isBare ? `${/^[a-z]+:\/\//i.exec(value)?.[0] ?? ''}***` : value,
+  );
 }
 
 const TOGETHER: SettingName[][] = [

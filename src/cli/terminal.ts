@@ -17,7 +17,11 @@ export function print(line: string): void {
 export function environmentOf(command: Command): Environment {
   const { settings: file } = command.optsWithGlobals<{ settings?: string }>();
 
-  return { ...process.env, ...(file && parseEnv(readFileSync(file, 'utf8').trimStart())) };
+  const text = file ? readFileSync(file, 'utf8').trimStart() : '';
+  const cutShort = /^[ \t]*(?:export +)?(\w+) *=(?:#| *[^\s"'`#]\S*#)/m.exec(text)?.[1];
+  if (cutShort) throw new Error(`${cutShort} in ${file} has a #, which would start a comment: put its value in quotes`);
+
+  return { ...process.env, ...parseEnv(text) };
 }
 
 export function wholeNumber(text: string): number {

@@ -162,11 +162,16 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
       signal.throwIfAborted();
       try {
         await this.options.onChange?.(change);
-        this.emit('change', change);
-        return;
+        break;
       } catch (error) {
         this.#warn(`the handler failed for flight ${change.flid}, and will be called again`, error);
       }
+    }
+
+    try {
+      this.emit('change', change);
+    } catch (error) {
+      this.#warn(`a listener failed for flight ${change.flid}`, error);
     }
   }
 

@@ -22,7 +22,12 @@ export class FlightSet {
    */
   replaceAll(listing: readonly Flight[]): FlightChange[] {
     const listed = new Set(listing.map(({ FLID }) => FLID));
-    const isNews = ({ FLID, version }: Flight): boolean => this.flights.get(FLID)?.version !== version;
+
+    // After the service's database is restored, one version can stand for another change.
+    const isNews = ({ FLID, version, updatedAt }: Flight): boolean => {
+      const known = this.flights.get(FLID);
+      return known?.version !== version || known.updatedAt !== updatedAt;
+    };
 
     const updates = [
       ...[...this.flights.values()]

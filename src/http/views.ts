@@ -16,6 +16,7 @@ export const messageSchema = z
     type: z.string(),
     subtype: z.string(),
     FLID: z.string().nullable().describe('Null unless the message names exactly one flight'),
+    flightNumber: z.string().nullable(),
     state: z.enum(MESSAGE_STATES),
     reason: z.string().nullable().describe('For a skipped message, its code. For a dead one, its code and the cause.'),
     detail: z.string().nullable(),

@@ -10,10 +10,10 @@ export const MAX_COUNTED = 250_000;
 const PATIENCE_MS = 3000;
 
 export async function readStatus({ postgres, mailbox }: Services): Promise<PipelineStatus> {
-  const { deadLetters, hasSnapshot, silentMs, head, ...stages } = await loadFigures(postgres.db);
+  const { deadLetters, hasSnapshot, hasPoller, silentMs, head, ...stages } = await loadFigures(postgres.db);
   const unread = await within('mailbox', PATIENCE_MS, mailbox.unread(head, MAX_COUNTED)).catch(() => null);
 
-  return { stages: { mailbox: unread, ...stages }, deadLetters, hasSnapshot, silentMs };
+  return { stages: { mailbox: unread, ...stages }, deadLetters, hasSnapshot, hasPoller, silentMs };
 }
 
 export interface ServerState {

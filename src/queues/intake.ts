@@ -1,7 +1,9 @@
 /** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
 import type { Services } from '../processors/services.js';
 import { laneOf } from '../rules/lanes.js';
+import { identityOfFfid } from '../sis/instructions.js';
 import { outlineOf } from '../sis/outline.js';
+import { textOf } from '../sis/tags.js';
 import type { MailboxRow } from '../stores/mailbox.js';
 import { type Cursor, type CursorMove, loadCursor, type NewEntry, recordEntries } from '../stores/postgres/cursor.js';
 import { countPending } from '../stores/postgres/ledger.js';
@@ -106,7 +108,9 @@ export class Intake {
 
       // The mailbox's times are whole seconds, so a wait of less than one cannot be told from none.
       const waitedMs = Math.max(0, readAt - (receivedAt ?? readAt) - 1000);
-      const { type, subtype } = outline;
+      const { type, subtype, flno, ffid } = outline;
+      const lane = laneOf(outline);
+      const flightNumber = (lane && (flno || textOf(identityOfFfid('', ffid), 'FLNO'))) || null;
 
       batchBytes += raw.length;
       entries.push({
@@ -117,7 +121,8 @@ export class Intake {
         truncated,
         type,
         subtype,
-        lane: laneOf(outline),
+        lane,
+        flightNumber,
         receivedAt,
         waitedMs,
         raw,

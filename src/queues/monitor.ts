@@ -36,7 +36,11 @@ export class Monitor {
 
   /** One failed probe is not an outage; two in a row are. */
   async probe(): Promise<void> {
-    if (this.lease.heldElsewhere) return this.#outages.clear();
+    if (this.lease.heldElsewhere) {
+      // PostgreSQL is back, and another poller won the lease. It resolves the alert that we hand over.
+      if (this.#unstored) await this.#handleUnstored(this.#unstored, false);
+      return this.#outages.clear();
+    }
     const states = await probeServers(this.services);
 
     for (const { server, problem } of states) {

@@ -40,6 +40,7 @@ export class Operator {
     return tickets.length;
   }
 
+  /** Dismissed messages are left alone unless the filter asks for them. */
   async remedyAll(remedy: Remedy, filter: MessageFilter, onProgress?: (done: number) => void): Promise<number> {
     const { db } = this.services.postgres;
     let done = 0;
@@ -47,7 +48,7 @@ export class Operator {
     for (let after = 0; ; ) {
       const seqs = await seqsMatching(
         db,
-        filter,
+        { dismissed: false, ...filter },
         remedy === 'replay' ? ['dead', 'skipped'] : ['dead'],
         after,
         PAGE_SIZE,

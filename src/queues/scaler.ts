@@ -6,6 +6,7 @@ import { backlogOf } from '../rules/status.js';
 import type { FormationReply, Heroku } from '../stores/heroku.js';
 
 const LONGEST_PAUSE_MS = 60_000;
+const REREAD_MS = 5 * 60_000;
 
 /** With fewer calls than this left, we leave the rest to people and deployments. */
 const SPARE_CALLS = 100;
@@ -13,6 +14,7 @@ const SPARE_CALLS = 100;
 export class Scaler {
   /** Unknown at first, after a failed call, and after another poller has led. */
   #formation: Formation | undefined;
+  #readAt = 0;
   #failures = 0;
   #quietUntil = 0;
 
@@ -29,7 +31,7 @@ export class Scaler {
     const { settings, log } = this.services;
     if (performance.now() < this.#quietUntil) return;
 
-    const formation = this.#formation ?? { workers: await this.#call(this.heroku.read()), spareSince: null };
+    const formation = await this.#current();
     const backlog = await readStatus(this.services).then(backlogOf, () => undefined);
     const next = nextFormation(formation, backlog, performance.now(), settings);
 
@@ -39,6 +41,15 @@ export class Scaler {
     }
     this.#formation = next;
     this.#failures = 0;
+  }
+
+  /** Someone may have scaled by hand, so what we know is read again now and then. */
+  async #current(): Promise<Formation> {
+    if (this.#formation && performance.now() < this.#readAt + REREAD_MS) return this.#formation;
+
+    const workers = await this.#call(this.heroku.read());
+    this.#readAt = performance.now();
+    return { workers, spareSince: this.#formation?.spareSince ?? null };
   }
 
   async #call(call: Promise<FormationReply>): Promise<number> {

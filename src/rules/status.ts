@@ -25,6 +25,8 @@ export interface PipelineStatus {
   stages: Record<Exclude<StageName, 'mailbox'>, Stage> & { mailbox: Stage | null };
   deadLetters: number;
   hasSnapshot: boolean;
+  /** Without one, nothing is read and the alerts are not kept up to date. */
+  hasPoller: boolean;
   /** Since the last row came from the mailbox. */
   silentMs: number;
 }

@@ -30,6 +30,9 @@ export interface Outline {
   meta: Map<string, string>;
   /** The `FLID` of each `FLOP` and `FLTR`. */
   flids: Set<string>;
+  /** The first `FLNO` and `FFID`, by which operators know the flight. */
+  flno: string;
+  ffid: string;
   hasSchedule: boolean;
   parts: Part[];
   /** Why the text is refused. The rest of the outline then covers what came before the fault. */
@@ -47,6 +50,8 @@ class Outliner {
     subtype: '',
     meta: new Map(),
     flids: new Set(),
+    flno: '',
+    ffid: '',
     hasSchedule: false,
     parts: [],
   };
@@ -139,6 +144,8 @@ class Outliner {
       outline.meta.set(name, value());
     if (part === 'META' && name === 'TYPE') outline.type ||= value().toUpperCase();
     if (part === 'META' && name === 'STYP') outline.subtype ||= value().toUpperCase();
+    if (name === 'FLNO') outline.flno ||= value().toUpperCase();
+    if (name === 'FFID') outline.ffid ||= value();
     if ((part === 'FLOP' || part === 'FLTR') && name === 'FLID' && outline.flids.size < MAX_PARTS) {
       outline.flids.add(value());
     }

@@ -113,3 +113,24 @@ test('without workers, the backlog and the stopped repeatable jobs are alerted, 
   await site.settle();
   expect(await site.flight(1)).toMatchObject({ version: 6001 });
 });
+
+test("PostgreSQL's recovery is announced even if another poller leads afterwards", async ({ open }) => {
+  const heard: string[] = [];
+  const ALERT_WEBHOOK_URL = await serveHttp((_request, body, response) => {
+    if (body.includes('DATABASE_UNAVAILABLE')) heard.push(JSON.parse(body).status);
+    response.end();
+  });
+  const site = await open({ ALERT_WEBHOOK_URL, ALERT_AFTER_MS: '500' }, []);
+  const { DATABASE_URL } = site.settings;
+  const proxy = await TcpProxy.before(DATABASE_URL);
+
+  site.settings.DATABASE_URL = proxy.url;
+  await site.run('start');
+  site.settings.DATABASE_URL = DATABASE_URL;
+  await site.run('poller');
+
+  proxy.cut();
+  await eventually(() => expect([heard, site.log.match(/this poller leads/g)?.length]).toEqual([['firing'], 2]));
+  proxy.mend();
+  await eventually(() => expect(heard).toEqual(['firing', 'resolved']));
+});

@@ -34,7 +34,7 @@ test('repeats, gzip, missing keys and invalid records do no harm', async ({ site
   const { feed, warnings, agrees } = feedOf(site, {
     onChange: ({ type, flid }) => void changes.push(`${type} ${flid}`),
   });
-  await feed.start();
+  await feed.on('change', () => expect.unreachable('a listener that fails stops nothing')).start();
   await site.deliver(adft(1), adft(2), fdel(2));
 
   const msg = await site.follow('msg');

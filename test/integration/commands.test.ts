@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cp, mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { cp, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
@@ -78,4 +78,19 @@ test("the simulator refuses a mailbox that it cannot tell is a sandbox's", async
   expect((await site.command(...play, '--allow-real-mailbox')).code).toBe(0);
   expect(await site.unprocessed()).toEqual(range(20));
   await site.mysql(`DROP USER ${user}`);
+});
+
+test('a settings file as Windows saves it is read, and a secret is never cut at a #', async ({ open }) => {
+  const site = await open({}, []);
+  const file = `node_modules/.${site.name}.env`;
+  const migrateWith = async (line: string) => {
+    await writeFile(file, `\uFEFFDATABASE_URL=${site.settings.DATABASE_URL}\r\n# a comment\r\n${line}\r\n`);
+    return site.command('migrate', '--settings', file).finally(() => rm(file));
+  };
+
+  expect(await migrateWith('API_TOKEN=ab#cd')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/API_TOKEN.*quotes/),
+  });
+  expect((await migrateWith('API_TOKEN="ab#cd" # quoted')).code).toBe(0);
 });

@@ -44,7 +44,7 @@ test('from a flight number to the XML that set its gate is three clicks, on a bo
     snapshot(...range(2000).map((flid) => record(flid, flid === 1234 ? { STND: 'first' } : {}))),
     flop(1234, gate('07')),
     flop(1234, gate('12')),
-    flop(1234, { REMC: 'later' }),
+    flop(1234, gate('12').replace('</GTDT>', '<GOTM>01MAR600830</GOTM></GTDT>')),
   );
 
   await page.goto(`${site.url}/admin`);

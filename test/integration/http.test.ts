@@ -97,7 +97,7 @@ test('messages are searched, replayed and dismissed, singly and by filter', asyn
     flop(1, { STND: 1 }),
     flop(1, { PAXC: 'x' }),
     flop(2, { PAXC: 'y' }),
-    flop(3, { STND: 1 }),
+    flop(3, { STND: 1, FFID: 'MU-555-D-01MAR600900-D' }),
   );
 
   expect([
@@ -107,6 +107,8 @@ test('messages are searched, replayed and dismissed, singly and by filter', asyn
     await ids('limit=2&before=5'),
   ]).toEqual([[3, 2, 1], [4], [4, 3], [4, 3]]);
   expect([await ids("flight=' or 1=1 --"), await ids('to=2020-01-01T00:00:00Z')]).toEqual([[], []]);
+
+  expect(await ids('flight=mu 555')).toEqual([5]);
 
   const codes = async (...paths: string[]) =>
     Promise.all(paths.map(async (path) => (await site.post(`/admin/api/messages/${path}`)).code));

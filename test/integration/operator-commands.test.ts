@@ -60,6 +60,12 @@ test('send, status, replay and dismiss report for scripts, and fail when they sh
   await eventually(async () => expect(await site.message(2)).toMatchObject({ state: 'dead', replays: 1 }));
   expect(await json(site, 'dismiss', '--flight', 'ca1')).toEqual([0, { count: 1, refused: [] }]);
 
+  expect(await json(site, 'replay', '--state', 'dead')).toEqual([0, { count: 0, refused: [] }]);
+
+  await site.kill();
+  await site.sql("update pipeline_lock set expires_at = now() where name = 'poller'");
+  expect(await json(site, 'status')).toMatchObject([1, { hasPoller: false }]);
+
   site.settings.REDIS_URL = 'redis://127.0.0.1:1';
   expect(await site.command('status')).toMatchObject({ code: 1, stdout: expect.stringContaining('ECONNREFUSED') });
 });

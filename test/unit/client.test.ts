@@ -32,6 +32,9 @@ test('a listing removes what it lacks, for good, and reports only news', () => {
   const changes = set.replaceAll([update('a', 1).flight, update('b', 2).flight]);
   expect(changes.map(({ type, flid }) => `${type} ${flid}`)).toEqual(['delete c', 'upsert b']);
   expect(set.apply(update('c', 1))).toBeUndefined();
+  expect(
+    set.replaceAll([{ ...update('a', 1).flight, updatedAt: 'after a restore' }, update('b', 2).flight]),
+  ).toMatchObject([{ flid: 'a' }]);
 });
 
 test('importing the client loads no database driver', async () => {

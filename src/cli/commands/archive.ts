@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
+import { recordAction } from '../../stores/postgres/actions.js';
 import { alone } from '../../stores/postgres/leases.js';
 import { task } from '../task.js';
 import { print, say } from '../terminal.js';
@@ -29,6 +30,7 @@ export function archiveCommand(): Command {
 
     const report = await (dryRun ? run(() => true) : alone(postgres.db, 'archive', (lease) => run(() => lease.held)));
     if (!report) throw new Error('another archive run is under way');
+    if (!dryRun) await recordAction(postgres.db, 'command line', 'archive', summaryOf(report));
 
     return {
       json: dryRun ? { ...report, ids } : report,

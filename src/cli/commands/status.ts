@@ -5,7 +5,7 @@ import { type AlertRow, openAlerts } from '../../stores/postgres/alerts.js';
 import { printTable, task } from '../task.js';
 import { print } from '../terminal.js';
 
-function showPipeline({ stages, silentMs }: PipelineStatus, alerts: AlertRow[]): void {
+function showPipeline({ stages, silentMs, hasPoller }: PipelineStatus, alerts: AlertRow[]): void {
   const rows = STAGE_NAMES.map((name) => {
     const stage = stages[name];
     return [STAGE_LABELS[name], stage?.count ?? 'unknown', stage?.count ? durationText(stage.oldestMs ?? 0) : ''];
@@ -14,6 +14,7 @@ function showPipeline({ stages, silentMs }: PipelineStatus, alerts: AlertRow[]):
   printTable(['Stage', 'Waiting', 'Oldest'], rows);
   print(`The AODB has been quiet for ${durationText(silentMs)}.`);
 
+  if (!hasPoller) print('NO POLLER IS RUNNING: nothing is read, and the alerts are out of date.');
   if (alerts.length === 0) print('No alert is open.');
   else
     printTable(
@@ -24,7 +25,7 @@ function showPipeline({ stages, silentMs }: PipelineStatus, alerts: AlertRow[]):
 
 export function statusCommand(): Command {
   const command = new Command('status').description(
-    'show the servers, what waits at each stage, and the open alerts; fail if a server is down',
+    'show the servers, what waits at each stage, and the open alerts; fail if a server or the poller is down',
   );
 
   return task(command, async (app) => {
@@ -39,7 +40,7 @@ export function statusCommand(): Command {
         ...pipeline,
         alerts: pipeline && alerts.map(({ kind, detail, openedAt }) => ({ kind, detail, openedAt })),
       },
-      failed: servers.some(({ problem }) => problem),
+      failed: servers.some(({ problem }) => problem) || !pipeline?.hasPoller,
       show(): void {
         printTable(
           ['Server', 'State'],

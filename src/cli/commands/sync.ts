@@ -4,19 +4,28 @@ import { requestView } from '../../http/views.js';
 import { topicOf } from '../../rules/request.js';
 import { CATEGORY_BY_CODE } from '../../sis/categories.js';
 import { findRequest, findRetry, type RequestRow } from '../../stores/postgres/requests.js';
+import { loadFigures } from '../../stores/postgres/stages.js';
 import { operatorOf, printTable, task } from '../task.js';
 import { say } from '../terminal.js';
 import type { App } from '../wiring.js';
+
+/** Longer than a change of leader takes. */
+const NO_POLLER_MS = 15_000;
 
 /** Follows a request, and its retries, to the end. */
 async function ending({ postgres }: App, first: RequestRow): Promise<RequestRow> {
   let request = first;
   let shown = '';
+  let lastLed = Date.now();
 
   for (; ; await sleep(200)) {
     request = (await findRequest(postgres.db, request.id)) ?? request;
     if (request.state === 'timed_out') request = (await findRetry(postgres.db, request)) ?? request;
     if (request.state !== 'queued' && request.state !== 'sent') return request;
+
+    if ((await loadFigures(postgres.db)).hasPoller) lastLed = Date.now();
+    if (Date.now() - lastLed > NO_POLLER_MS)
+      throw new Error(`no poller is running, so request ${request.id} stays ${request.state}`);
 
     const line = `${topicOf(request)}: request ${request.id} is ${request.state}`;
     if (line !== shown) say(line);

@@ -1,6 +1,6 @@
 /** One flight: what it shows now, and which message made it so. */
 import type { VNode } from 'preact';
-import { FLIGHT_TAGS } from '../../sis/tags.js';
+import { FLIGHT_TAGS, type Item, TAG_BY_NAME } from '../../sis/tags.js';
 import type { flightPageSchema } from '../routes/flights.js';
 import { type Answer, useApi } from './api.js';
 import { Badge, Empty, FlightLink, Loaded, MessageLink, Table } from './parts.js';
@@ -16,13 +16,25 @@ const FIRST: readonly string[] = ['GTDT', 'SODT', 'ESTT', 'ACTT', 'EXSR', 'STND'
 /** More changes than this, as when a flight is created, are folded away. */
 const SHOWN_CHANGES = 5;
 
+/** Whether a change gave the flight other gates, stands or belts, and not only other times for the same ones. */
+function assigns(name: string, change: unknown[] = []): boolean {
+  const tag = TAG_BY_NAME.get(name);
+  const resource = tag?.shape === 'numbered' ? tag.fields[1]?.name : undefined;
+  const [from, to] = change.map((items) =>
+    JSON.stringify((items as Item[] | null)?.map?.((item) => item[resource ?? ''])),
+  );
+
+  return resource === undefined || from !== to;
+}
+
 function Values({ flight, timeline, names, flid }: Data & { flid: string }): VNode {
   const present = [...new Set([...FIRST, ...FLIGHT_TAGS.map(({ name }) => name)])].filter(
     (name) => flight?.[name] !== undefined,
   );
 
   const setBy = (name: string): VNode => {
-    const message = timeline.find(({ changes }) => name in changes)?.message;
+    const touching = timeline.filter(({ changes }) => name in changes);
+    const message = (touching.find(({ changes }) => assigns(name, changes[name])) ?? touching[0])?.message;
     return message ? (
       <MessageLink {...message} flid={flid}>
         message {message.id}
@@ -49,14 +61,16 @@ function Values({ flight, timeline, names, flid }: Data & { flid: string }): VNo
   );
 }
 
-function deliveryText({ deliveries, message, version }: Entry): string {
+function deliveryText({ deliveries, message, version, isDueOnSchd }: Entry): string {
   const texts = deliveries.map(({ change, key, sentAt, error }) => {
     const fate = sentAt ? `sent ${timeText(sentAt, 'HH:mm:ss.SSS')}` : error ? `refused: ${error}` : 'waiting';
     return `${change} of ${key} on msg, ${fate}`;
   });
   const isSnapshot = message?.type === 'SCHD' && message.subtype !== 'ADFT';
 
-  return texts.join('; ') || (isSnapshot && version ? 'with the next schd batch' : 'nothing to send');
+  return (
+    texts.join('; ') || (isSnapshot && version ? `${isDueOnSchd ? 'waiting' : 'sent'} on schd` : 'nothing to send')
+  );
 }
 
 function Step({ entry, names, flid }: { entry: Entry; names: Data['names']; flid: string }): VNode {

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { boardSchema } from '../routes/flights.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
 import { Badge, FlightLink, Loaded, Table } from './parts.js';
+import { timeText } from './time.js';
 
 type Data = Answer<typeof boardSchema>;
 type Row = Data['flights'][number];
@@ -22,6 +23,14 @@ const plain = (text: string): string => text.normalize('NFKC').toUpperCase().rep
 /** The day is shown only where it is not the scheduled one. */
 function clock(time: string | null, scheduled: string): string {
   return time?.slice(time.startsWith(scheduled.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ') ?? '';
+}
+
+/** A long list starts at the flights of an hour ago, since earlier ones have mostly left. */
+function aroundNow(rows: Row[], count: number): Row[] {
+  const hourAgo = timeText(Date.now() - 3_600_000, "yyyy-MM-dd'T'HH:mm:ss");
+  const first = Math.min(rows.filter(({ scheduled }) => scheduled < hourAgo).length, rows.length - count);
+
+  return rows.slice(first, first + count);
 }
 
 function Rows({ rows, names, empty }: { rows: Row[]; names: Data['names']; empty: string }): VNode {
@@ -100,14 +109,14 @@ export function Flights(): VNode {
     return (
       <>
         <Rows
-          rows={rows.slice(0, shown)}
+          rows={shown < rows.length ? aroundNow(rows, shown) : rows}
           names={names}
           empty={wanted ? 'No live flight matches.' : 'There are no such flights.'}
         />
         <p class="bar">
           {rows.length > shown && (
             <button type="button" onClick={() => setView({ tab, text, shown: Infinity })}>
-              Show all {rows.length}
+              These are {shown} from about now. Show all {rows.length}
             </button>
           )}
           {wanted && <a href={`/admin/history${queryText({ flight: text })}`}>Look in the history</a>}

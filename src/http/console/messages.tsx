@@ -73,9 +73,18 @@ export function Messages(): VNode {
         empty="No message matches."
         columns={{
           Id: ({ id, seq }) => <MessageLink id={id} seq={seq} />,
-          Arrived: ({ waitingSince }) => <time>{timeText(waitingSince)}</time>,
+          Queued: ({ waitingSince, replays }) => (
+            <>
+              <time>{timeText(waitingSince)}</time> {replays > 0 && <small>replayed</small>}
+            </>
+          ),
           Type: ({ type, subtype }) => (type ? `${type}/${subtype}` : 'unreadable'),
-          Flight: ({ FLID }) => FLID && <FlightLink flid={FLID} />,
+          Flight: ({ FLID, flightNumber }) =>
+            FLID && (
+              <>
+                <FlightLink flid={FLID} /> <small>{flightNumber}</small>
+              </>
+            ),
           State,
           Reason: ({ detail }) => detail,
           '': (message) => <Remedies message={message} onDone={page.reload} />,

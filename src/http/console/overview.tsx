@@ -51,10 +51,12 @@ function Stages({ stages }: Data): VNode {
 }
 
 function Pipeline(data: Data): VNode {
-  const { alerts, throughput, silentMs } = data;
+  const { alerts, throughput, silentMs, hasPoller, stages } = data;
+  const link = alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up';
 
   return (
     <>
+      {!hasPoller && <p class="problem">No poller is running: nothing is read, and the alerts are out of date.</p>}
       <h2>Open alerts</h2>
       <Table
         rows={alerts}
@@ -65,8 +67,7 @@ function Pipeline(data: Data): VNode {
       <h2>Waiting at each stage</h2>
       <Stages {...data} />
       <p>
-        AODB link <Badge>{alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up'}</Badge> quiet for{' '}
-        {durationText(silentMs)}
+        AODB link <Badge>{hasPoller && stages.mailbox ? link : 'unknown'}</Badge> quiet for {durationText(silentMs)}
       </p>
 
       <div class="pair">

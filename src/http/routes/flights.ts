@@ -8,6 +8,7 @@ import { flightLane } from '../../rules/lanes.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import {
   type BoardRow,
+  commitsDueOnSchd,
   deliveriesOf,
   liveBoardRows,
   timelineMessages,
@@ -69,6 +70,7 @@ export const flightPageSchema = z.object({
       version: z.int().nullable(),
       changes: z.record(z.string(), z.tuple([z.unknown(), z.unknown()])).describe('By tag: from what, and to what'),
       deliveries: z.array(deliverySchema),
+      isDueOnSchd: z.boolean(),
     }),
   ),
 });
@@ -123,6 +125,11 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
     flightLane(flid),
   );
 
+  const dueOnSchd = await commitsDueOnSchd(
+    db,
+    messages.flatMap(({ commitId }) => commitId ?? []),
+  );
+
   const byMessage = messages.map((message) => {
     const sent = deliveries.filter(({ seq }) => seq === message.seq);
     const version = trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null;
@@ -132,11 +139,18 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
       version,
       changes: trail.get(message.seq)?.changes ?? {},
       deliveries: sent.map((each) => deliverySchema.parse(each)),
+      isDueOnSchd: dueOnSchd.has(message.commitId ?? 0),
     };
   });
   const archivings = own
     .filter(({ seq }) => seq === null)
-    .map((each) => ({ message: null, version: each.version, changes: {}, deliveries: [deliverySchema.parse(each)] }));
+    .map((each) => ({
+      message: null,
+      version: each.version,
+      changes: {},
+      deliveries: [deliverySchema.parse(each)],
+      isDueOnSchd: false,
+    }));
 
   const timeline: FlightPage['timeline'] = byMessage;
   for (const entry of archivings) {

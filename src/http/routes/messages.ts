@@ -14,7 +14,7 @@ const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text)
 const filterSchema = z
   .strictObject({
     id: idSchema,
-    flight: typedText.describe('An FLID, or the number of a flight that is not archived'),
+    flight: typedText.describe('An FLID or a flight number'),
     type: typedText.toUpperCase().describe('A TYPE or an STYP'),
     state: z.enum(MESSAGE_STATES),
     dismissed: z.union([z.boolean(), z.stringbool()]),

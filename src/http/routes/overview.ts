@@ -17,6 +17,7 @@ export const overviewSchema = z.object({
   stages: z.record(z.enum(STAGE_NAMES), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
   deadLetters: z.int(),
   hasSnapshot: z.boolean(),
+  hasPoller: z.boolean(),
   silentMs: z.number().describe('Since the last message from the AODB'),
   alerts: z.array(alertSchema),
   throughput: z.array(z.object({ at: z.number(), perSecond: z.number(), delay: z.number().nullable() })),

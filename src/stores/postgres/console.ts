@@ -85,6 +85,15 @@ export function timelineMessages(db: Db, seqs: readonly number[], lane: string):
     .limit(TIMELINE_LENGTH);
 }
 
+export async function commitsDueOnSchd(db: Db, commitIds: readonly number[]): Promise<Set<number>> {
+  const rows = await rowsOf<{ id: number }>(
+    db,
+    sql`select commit_id as id from schd_due where commit_id = any(${bigints(commitIds)})`,
+  );
+
+  return new Set(rows.map(({ id }) => id));
+}
+
 export async function categoryCounts(db: Db): Promise<Map<string, number>> {
   const rows = await db
     .select({ category: refMaster.category, count: count() })

@@ -24,6 +24,7 @@ export interface NewEntry {
   type: string;
   subtype: string;
   lane: Lane;
+  flightNumber: string | null;
   receivedAt: number | null;
   /** How long it had been in the mailbox when we read it. */
   waitedMs: number;
@@ -64,12 +65,12 @@ export async function recordEntries(
       ), entry as (
         select e.* from moved, json_to_recordset(${asJson(rows)}) as e(
           seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
-          "receivedAt" float8, "waitedMs" float8, start int, length int)
+          "flightNumber" text, "receivedAt" float8, "waitedMs" float8, start int, length int)
       ), state as (
         insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane,
-                                received_at, waiting_since)
+                                flight_number, received_at, waiting_since)
         select seq, "mailboxId", digest, bytes, truncated, "mailboxId" <= ${from.head}, type, subtype, lane,
-               to_timestamp("receivedAt" / 1000),
+               "flightNumber", to_timestamp("receivedAt" / 1000),
                now() - "waitedMs" * interval '1 millisecond'
         from entry on conflict do nothing
       ), body as (

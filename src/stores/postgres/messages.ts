@@ -10,7 +10,7 @@ export type MessageRow = typeof procState.$inferSelect;
 
 export interface MessageFilter {
   id?: number;
-  /** An `FLID`, or the number of a flight that is not archived yet. */
+  /** An `FLID` or a flight number. */
   flight?: string;
   type?: string;
   subtype?: string;
@@ -28,10 +28,12 @@ function withId(id: number): SQL {
 }
 
 function namingFlight(flight: string): SQL {
-  const flids = sql`array(select flid from flight_schd where upper(flno) = upper(${flight})) || ${flight}::text`;
+  const number = flight.replace(/\s/g, '').toUpperCase();
+  const flids = sql`array(select flid from flight_schd where upper(flno) = ${number}) || ${flight}::text`;
 
   return sql`${procState.seq} = any(array(
     select seq from flight_trail where flid = any(${flids})
+    union select seq from proc_state where flight_number = ${number}
     union select seq from proc_state where lane = any(array(select ${flightLane('')} || unnest(${flids})))))`;
 }
 

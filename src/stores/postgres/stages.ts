@@ -12,6 +12,7 @@ export interface LedgerFigures {
   schd: Stage;
   deadLetters: number;
   hasSnapshot: boolean;
+  hasPoller: boolean;
   silentMs: number;
   head: number;
 }
@@ -31,6 +32,7 @@ export function loadFigures(db: Db): Promise<LedgerFigures> {
       ${stage('coalesce(sum(cardinality(flids)), 0)', 'created_at', 'schd_due')} as schd,
       (select count(*) from proc_state where state = 'dead' and not dismissed) as "deadLetters",
       exists (select from schd_snap_log) as "hasSnapshot",
+      exists (select from pipeline_lock where name = 'poller' and expires_at > now()) as "hasPoller",
       ${ageMs(sql`last_row_at`)} as "silentMs",
       head
     from mailbox_cursor where generation = ${CURRENT_GENERATION}`,

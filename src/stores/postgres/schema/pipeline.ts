@@ -39,6 +39,8 @@ export const procState = pgTable(
     late: boolean('late').notNull(),
     type: text('type').notNull(),
     subtype: text('subtype').notNull(),
+    /** For searching, since the flight itself may be unknown or archived. */
+    flightNumber: text('flight_number'),
     /** Null for a barrier. */
     lane: text('lane'),
     state: text('state').$type<MessageState>().notNull().default('pending'),
