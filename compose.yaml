@@ -2,7 +2,6 @@
 #
 #   export ADMIN_PASSWORD=... API_TOKEN=...
 #   docker compose --profile simulator up --build
-name: msgexchange
 
 x-service: &service
   build: .

@@ -157,12 +157,17 @@ test('an event that the broker refuses holds up only its own flight, until the b
 
   const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
   await limitTo('20000');
+  await eventually(async () => {
+    const resources = [{ type: 2, name: `${site.name}_schd`, configNames: ['max.message.bytes'] }];
+    expect(JSON.stringify(await admin.describeConfigs({ includeSynonyms: false, resources }))).toContain('"20000"');
+  });
+
   await site.deliver(adft(1, { REMC: 'x'.repeat(30_000) }), flop(1, { STND: 1 }), adft(2), flop(2, { STND: 2 }));
 
   await site.alertOpens('EVENTS_STUCK');
   await site.alertOpens('SCHD_STUCK');
-  expect(msg.map(({ key }) => key)).toEqual(['2', '2']);
-  expect(Object.keys(displayed([], batches))).toEqual(['2']);
+  await eventually(() => expect(firstDeliveries(msg).map(({ FLID }) => FLID)).toEqual(['2', '2']));
+  await eventually(() => expect(Object.keys(displayed([], batches))).toEqual(['2']));
 
   await limitTo('1000000');
   await admin.disconnect();
