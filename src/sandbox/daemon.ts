@@ -10,7 +10,8 @@ import type { Launch } from './recipe.js';
 const STOP_LIMIT_MS = 40_000;
 
 /** PostgreSQL and Elasticsearch refuse to run as root, and no server should. */
-export const SERVER_USER: { uid?: number; gid?: number } = IS_ROOT ? { uid: 65_534, gid: 65_534 } : {};
+const NOBODY = 65_534;
+const SERVER_USER: { uid?: number; gid?: number } = IS_ROOT ? { uid: NOBODY, gid: NOBODY } : {};
 
 /** When the process began, which tells it from a later one with the same id. Undefined once it has ended. */
 async function startTimeOf(pid: number): Promise<string | undefined> {
@@ -33,7 +34,7 @@ export class Daemon {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     await writeFile(path, lines.map((line) => `${line}\n`).join(''));
 
-    if (IS_ROOT) for (const owned of [this.folder, dirname(path), path]) await chown(owned, 65_534, 65_534);
+    if (IS_ROOT) for (const owned of [this.folder, dirname(path), path]) await chown(owned, NOBODY, NOBODY);
     return path;
   }
 

@@ -9,9 +9,6 @@ import which from 'which';
 
 export type Say = (line: string) => void;
 
-/** What the sandbox cannot get, with the command that installs it. */
-export class Unavailable extends Error {}
-
 export const IS_ROOT: boolean = process.getuid?.() === 0;
 
 /** Root's servers run as nobody, who cannot enter root's home. */
@@ -132,7 +129,7 @@ export async function program(name: string, packages: string[], install: string,
 
     return { path, env: { LD_LIBRARY_PATH: libraries.join(delimiter) } };
   } catch (error) {
-    throw new Unavailable(
+    throw new Error(
       `${name} is not installed, and fetching it failed (${(error as Error).message}). ` +
         `Install it with: sudo apt-get install ${install}`,
     );
@@ -141,7 +138,7 @@ export async function program(name: string, packages: string[], install: string,
 
 async function required(name: string, install: string, path?: string): Promise<string> {
   const found = await which(name, { nothrow: true, path });
-  if (!found) throw new Unavailable(`${name} is not installed. Install it with: sudo apt-get install ${install}`);
+  if (!found) throw new Error(`${name} is not installed. Install it with: sudo apt-get install ${install}`);
 
   return found;
 }
@@ -152,7 +149,7 @@ export async function java(): Promise<{ path: string; home: string }> {
   const properties = await run(path, ['-XshowSettings:properties', '-version']);
 
   if (Number(/java\.specification\.version = (\d+)/.exec(properties)?.[1]) < 17) {
-    throw new Unavailable(
+    throw new Error(
       `${path} is older than Java 17. Install a newer one with: sudo apt-get install openjdk-17-jre-headless`,
     );
   }

@@ -12,8 +12,8 @@ export interface MessageFilter {
   id?: number;
   /** An `FLID` or a flight number. */
   flight?: string;
+  /** A `TYPE` or an `STYP`. */
   type?: string;
-  subtype?: string;
   state?: MessageState;
   dismissed?: boolean;
   from?: Date;
@@ -37,7 +37,7 @@ function namingFlight(flight: string): SQL {
     union select seq from proc_state where lane = any(array(select ${flightLane('')} || unnest(${flids})))))`;
 }
 
-function matching({ id, flight, type, subtype, state, dismissed, from, to, before }: MessageFilter): SQL | undefined {
+function matching({ id, flight, type, state, dismissed, from, to, before }: MessageFilter): SQL | undefined {
   const when = <T>(value: T | undefined, condition: (value: T) => SQL | undefined): SQL | undefined =>
     value === undefined ? undefined : condition(value);
 
@@ -45,7 +45,6 @@ function matching({ id, flight, type, subtype, state, dismissed, from, to, befor
     when(id, withId),
     when(flight, namingFlight),
     when(type, (value) => or(eq(procState.type, value), eq(procState.subtype, value))),
-    when(subtype, (value) => eq(procState.subtype, value)),
     when(state, (value) => eq(procState.state, value)),
     when(dismissed, (value) => eq(procState.dismissed, value)),
     when(from, (value) => gte(procState.waitingSince, value)),
