@@ -1,4 +1,5 @@
 import kafkajs, { type Admin, type Consumer, type Kafka, type TopicPartitionOffset } from 'kafkajs';
+import { addMissingCodecs } from './codecs.js';
 
 /** A consumer that shows no sign of life for this long has hung, which kafkajs does not report. */
 const SILENCE_LIMIT_MS = 45_000;
@@ -85,5 +86,7 @@ export class Subscription {
 }
 
 export function kafkaOf(config: kafkajs.KafkaConfig): Kafka {
+  addMissingCodecs();
+
   return new kafkajs.Kafka({ connectionTimeout: 3000, logLevel: kafkajs.logLevel.NOTHING, ...config });
 }
