@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
+import { isMailboxEncoding } from './sis/encoding.js';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -51,6 +52,7 @@ const age = whole(100, 3650 * DAY);
 const flag = z.stringbool({ error: 'must be true or false' });
 const table = text.regex(/^[\w$]{1,64}$/, 'must be a plain table name');
 const networks = list(isNetwork, 'networks such as 10.1.0.0/16');
+const addresses = list((item) => /^[\w.-]+:\d{1,5}$/.test(item), 'host:port pairs');
 const tls = oneOf('verify', 'no-verify').optional();
 
 /** The setting names a file, and its value becomes the file's text. */
@@ -69,7 +71,8 @@ const FIELDS = {
   MAILBOX_URL: url('mysql', 'mariadb').refine((value) => URL.parse(value)?.pathname.slice(1), 'must name a database'),
   DATABASE_URL: url('postgres', 'postgresql'),
   REDIS_URL: url('redis', 'rediss'),
-  KAFKA_BROKERS: list((item) => /^[\w.-]+:\d{1,5}$/.test(item), 'host:port pairs'),
+  REDIS_SENTINELS: addresses.optional(),
+  KAFKA_BROKERS: addresses,
   AIRPORT_TZ: text.refine((value) => IANAZone.isValidZone(value), 'must be a time zone such as Asia/Shanghai'),
   ELASTICSEARCH_URL: url('http', 'https').optional(),
   NAMESPACE: text
@@ -88,6 +91,11 @@ const FIELDS = {
 
   MAILBOX_IN_TABLE: table.default('CMINMSGS'),
   MAILBOX_OUT_TABLE: table.default('COUTMSGS'),
+  MAILBOX_ENCODING: text
+    .toLowerCase()
+    .refine(isMailboxEncoding, 'must be an encoding such as utf-8, gbk or latin1')
+    .optional(),
+  MESSAGE_TIME_LIMIT_MS: whole(5 * SECOND, DAY).default(5 * MINUTE),
   MAX_MESSAGE_BYTES: whole(1024, 64 * 2 ** 20).default(15 * 2 ** 20),
   POLL_INTERVAL_MS: interval.default(60),
   LATE_ROW_WINDOW_MS: interval.default(MINUTE),
@@ -101,6 +109,9 @@ const FIELDS = {
   REQUEST_BACKOFF_MS: interval.default(5 * SECOND),
   AODB_SILENCE_MS: age.default(30 * MINUTE),
 
+  HISTORY_INDEX: text
+    .regex(/^[a-z0-9][a-z0-9._-]{0,127}$/, 'must be lower-case letters, digits, dots, dashes or underscores')
+    .default('flight_hts'),
   ARCHIVE_INTERVAL_MS: interval.default(10 * MINUTE),
   ARCHIVE_AFTER_MS: age.default(DAY),
   PRUNE_INTERVAL_MS: interval.default(10 * MINUTE),
@@ -118,6 +129,7 @@ const FIELDS = {
   DATABASE_CA_FILE: fileText,
   REDIS_TLS: tls,
   REDIS_CA_FILE: fileText,
+  REDIS_SENTINEL_PASSWORD: text.optional(),
   KAFKA_TLS: tls,
   KAFKA_CA_FILE: fileText,
   KAFKA_SASL_MECHANISM: oneOf('plain', 'scram-sha-256', 'scram-sha-512').optional(),

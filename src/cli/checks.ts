@@ -1,6 +1,6 @@
 /** What `doctor` looks at, and the fix for each problem. */
-import { probeServers } from '../processors/status.js';
-import { describe, type Server } from '../stores/failure.js';
+import { describe, type Server, within } from '../stores/failure.js';
+import { MAX_REPLICAS } from '../stores/kafka.js';
 import { mailboxProbes } from '../stores/mailbox-probes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { installation } from '../stores/postgres/installation.js';
@@ -9,6 +9,7 @@ import type { App } from './wiring.js';
 
 const MAX_SKEW_MS = 2000;
 const OLDEST_POSTGRES = 14;
+const PATIENCE_MS = 5000;
 
 export interface Check {
   name: string;
@@ -28,9 +29,18 @@ function insist(isSound: boolean, finding: string): string {
 const ADDRESSES: Record<Server, string> = {
   mailbox: 'MAILBOX_URL, MAILBOX_IN_TABLE and MAILBOX_TLS',
   postgres: 'DATABASE_URL and DATABASE_TLS',
-  redis: 'REDIS_URL and REDIS_TLS',
+  redis: 'REDIS_URL, REDIS_SENTINELS and REDIS_TLS',
   kafka: 'KAFKA_BROKERS, KAFKA_TLS and the KAFKA_SASL settings',
   elasticsearch: 'ELASTICSEARCH_URL and its credentials',
+};
+
+const WHEN_IT_REFUSES: Record<Server, string> = {
+  mailbox: 'Point MAILBOX_URL at the writable primary, or do what the detail says.',
+  postgres: 'Point DATABASE_URL at the writable primary, and check its disk and its synchronous standby.',
+  redis: 'Point REDIS_URL at the primary, and check its maxmemory and its disk.',
+  kafka: "Have the Kafka administrator check our topics' leaders, replicas in sync and rights.",
+  elasticsearch:
+    "If the index is another system's, set HISTORY_INDEX to a new name. Else check its blocks and our rights.",
 };
 
 function clock(server: Server, readClock: () => Promise<number>): Examination {
@@ -61,8 +71,15 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
     return insist(policy === 'noeviction', policy ?? 'not reported');
   };
   const bothTopics = async (): Promise<string> => {
-    const missing = (await topics.missing()).map((topic) => topics.nameOf(topic));
+    const missing = (await topics.survey()).topics.filter(({ replicas }) => replicas === 0).map(({ name }) => name);
     return insist(missing.length === 0, missing.length > 0 ? `missing: ${missing.join(', ')}` : 'both exist');
+  };
+  const replication = async (): Promise<string> => {
+    const survey = await topics.survey();
+    const wanted = Math.min(MAX_REPLICAS, survey.liveBrokers);
+    const short = survey.topics.find(({ replicas }) => replicas > 0 && replicas < wanted);
+
+    return insist(!short, short ? `${short.name} has ${short.replicas} of ${wanted}` : `at least ${wanted}`);
   };
 
   return {
@@ -84,27 +101,63 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
     redis: [
       ['redis eviction policy', 'Set maxmemory-policy to noeviction, or Redis may drop jobs and flights.', eviction],
     ],
-    kafka: [['kafka topics', 'Start a poller, which creates them, or have the Kafka administrator do so.', bothTopics]],
+    kafka: [
+      ['kafka topics', 'Start a poller, which creates them, or have the Kafka administrator do so.', bothTopics],
+      ['kafka replicas', 'Have the Kafka administrator add replicas, with kafka-reassign-partitions.', replication],
+    ],
     elasticsearch: [],
   };
 }
 
+/** For each server, a call that needs only a connection. */
+function greetingsOf({
+  mailbox,
+  postgres,
+  redis,
+  topics,
+  history,
+}: App): Record<Server, () => Promise<unknown> | undefined> {
+  return {
+    mailbox: () => mailbox.moment(),
+    postgres: () => databaseNow(postgres.db),
+    redis: () => redis.ping(),
+    kafka: () => topics.survey(),
+    elasticsearch: () => history?.mappings(),
+  };
+}
+
+function run([name, fix, look]: Examination): Promise<Check> {
+  return look().then(
+    (detail) => ({ name, ok: true, detail, fix: null }),
+    (error: unknown) => ({ name, ok: false, detail: describe(error), fix }),
+  );
+}
+
 export async function examine(app: App): Promise<Check[]> {
-  const examinations = examinationsOf(app);
-  const checks: Check[] = [];
+  const [greetings, examinations] = [greetingsOf(app), examinationsOf(app)];
 
-  for (const { server, problem } of await probeServers(app)) {
-    const advice = `Check that it is running, and check ${ADDRESSES[server]}.`;
-    checks.push({ name: `${server} connection`, ok: !problem, detail: problem ?? 'answers', fix: problem && advice });
+  const examineServer = async (server: Server, probe: () => Promise<unknown>): Promise<Check[]> => {
+    const ask = (call: () => Promise<unknown> | undefined): Promise<unknown> =>
+      within(server, PATIENCE_MS, Promise.resolve(call()));
 
-    for (const [name, fix, look] of problem ? [] : examinations[server]) {
-      checks.push(
-        await look().then(
-          (detail) => ({ name, ok: true, detail, fix: null }),
-          (error: unknown) => ({ name, ok: false, detail: describe(error), fix }),
-        ),
-      );
+    const work = await run([`${server} does our work`, WHEN_IT_REFUSES[server], () => ask(probe).then(() => 'yes')]);
+    const answers =
+      work.ok ||
+      (await ask(greetings[server]).then(
+        () => true,
+        () => false,
+      ));
+
+    if (!answers) {
+      return [
+        { ...work, name: `${server} connection`, fix: `Check that it is running, and check ${ADDRESSES[server]}.` },
+      ];
     }
-  }
-  return checks;
+
+    const checks = [{ name: `${server} connection`, ok: true, detail: 'answers', fix: null }, work];
+    for (const examination of examinations[server]) checks.push(await run(examination));
+    return checks;
+  };
+
+  return (await Promise.all([...app.probes].map(([server, probe]) => examineServer(server, probe)))).flat();
 }

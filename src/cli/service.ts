@@ -2,26 +2,31 @@
 import pTimeout from 'p-timeout';
 import { checkExposure, type Settings } from '../config.js';
 import { Loop, type Stoppable } from '../queues/loop.js';
-import { Outage } from '../stores/failure.js';
+import { startMonitor } from '../queues/monitor.js';
+import type { Role } from '../rules/status.js';
+import { codeOf, Outage } from '../stores/failure.js';
+import { LEASE_MS, renewSharedLease } from '../stores/postgres/leases.js';
 import { createLog } from './log.js';
-import { type App, type Role, wire } from './wiring.js';
+import { type App, wire } from './wiring.js';
 
 /**
  * Platforms kill 30 s after they ask. Whatever is unfinished by then is in the ledger, and another process takes it up.
  */
 const STOP_LIMIT_MS = 12_000;
 
+const READ_ONLY = '25006';
+
 export interface Running extends Stoppable {
   app: App;
 }
 
-/** While PostgreSQL is away, the roles start without waiting for it: they serve from Redis, and announce the outage. */
+/** While PostgreSQL is away or read-only, the roles start without waiting for it: they serve from Redis, and announce the outage. */
 async function migrateWhenPossible({ postgres, log }: App): Promise<Stoppable[]> {
   try {
     await postgres.migrate();
     return [];
   } catch (error) {
-    if (!(error instanceof Outage)) throw error;
+    if (!(error instanceof Outage) && codeOf(error) !== READ_ONLY) throw error;
   }
 
   let migrated = false;
@@ -32,13 +37,21 @@ async function migrateWhenPossible({ postgres, log }: App): Promise<Stoppable[]>
   return [new Loop('the migration', log, 86_400_000, retry)];
 }
 
+/** The poller needs none: its own lease shows that one leads. */
+function signOfLife({ postgres, log }: App, role: Role): Stoppable[] {
+  if (role === 'poller') return [];
+
+  return [new Loop(`the ${role} role's sign of life`, log, LEASE_MS / 3, () => renewSharedLease(postgres.db, role))];
+}
+
 export async function startService(settings: Settings, roles: readonly Role[], migrates: boolean): Promise<Running> {
   if (roles.includes('web')) checkExposure(settings);
 
   const app = await wire(settings, createLog(settings));
   const started: Stoppable[] = migrates ? await migrateWhenPossible(app) : [];
 
-  for (const role of roles) started.push(await app.start(role));
+  for (const role of roles) started.push(await app.start(role), ...signOfLife(app, role));
+  started.push(startMonitor(app));
   app.log.info({ roles }, 'started');
 
   const stop = async (): Promise<void> => {

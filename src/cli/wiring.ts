@@ -10,16 +10,19 @@ import type { Stoppable } from '../queues/loop.js';
 import { startPoller } from '../queues/poller.js';
 import { Queues } from '../queues/queues.js';
 import { startWorker } from '../queues/worker.js';
+import type { Role } from '../rules/status.js';
 import { AirportZone } from '../sis/zone.js';
-import type { Server } from '../stores/failure.js';
+import { Outage, type Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import { Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
 import { Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
+import { probeDatabase } from '../stores/postgres/health.js';
 import { Projection } from '../stores/projection.js';
-import { Bell, connectRedis, pingOf, type RedisAddress } from '../stores/redis.js';
+import { Bell, connectRedis, probeOf, type RedisAddress } from '../stores/redis.js';
+import { SendFailures } from '../stores/send-failures.js';
 import { tlsOptions } from '../stores/tls.js';
 
 export const MAILBOX_SETTINGS = [
@@ -28,6 +31,7 @@ export const MAILBOX_SETTINGS = [
   'MAILBOX_CA_FILE',
   'MAILBOX_IN_TABLE',
   'MAILBOX_OUT_TABLE',
+  'MAILBOX_ENCODING',
 ] as const;
 export const DATABASE_SETTINGS = ['DATABASE_URL', 'DATABASE_TLS', 'DATABASE_CA_FILE'] as const;
 export const KAFKA_SETTINGS = [
@@ -47,6 +51,7 @@ export function openMailbox(settings: Only<typeof MAILBOX_SETTINGS>): Mailbox {
     tls: tlsOptions(settings.MAILBOX_TLS, settings.MAILBOX_CA_FILE),
     inTable: settings.MAILBOX_IN_TABLE,
     outTable: settings.MAILBOX_OUT_TABLE,
+    encoding: settings.MAILBOX_ENCODING,
   });
 }
 
@@ -80,12 +85,10 @@ async function openHistory(settings: Settings): Promise<History | undefined> {
     tls: tlsOptions(settings.ELASTICSEARCH_TLS, settings.ELASTICSEARCH_CA_FILE),
     auth: apiKey ? { apiKey } : username ? { username, password } : undefined,
     flavour: settings.ELASTICSEARCH_FLAVOUR,
-    namespace: settings.NAMESPACE,
+    index: settings.NAMESPACE + settings.HISTORY_INDEX,
     timeZone: settings.AIRPORT_TZ,
   });
 }
-
-export type Role = 'web' | 'poller' | 'worker';
 
 export interface App extends Services {
   redis: Redis;
@@ -105,17 +108,25 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   const address: RedisAddress = {
     url: settings.REDIS_URL,
     tls: tlsOptions(settings.REDIS_TLS, settings.REDIS_CA_FILE),
+    sentinels: settings.REDIS_SENTINELS,
+    sentinelPassword: settings.REDIS_SENTINEL_PASSWORD,
   };
   const redis = connectRedis(address, 'fail');
   const queueRedis = connectRedis(address, 'wait');
 
-  const pings = new Map<Server, () => Promise<unknown>>([
-    ['mailbox', () => mailbox.moment()],
-    ['postgres', () => postgres.ping()],
-    ['redis', pingOf(redis)],
-    ['kafka', () => topics.missing()],
+  const sendFailures = new SendFailures(redis, namespace);
+  const probeKafka = async (): Promise<void> => {
+    const [failure] = await Promise.all([sendFailures.latest(), topics.probe()]);
+    if (failure) throw new Outage('kafka', `sending fails: ${failure.replace(/^kafka: /, '')}`);
+  };
+
+  const probes = new Map<Server, () => Promise<unknown>>([
+    ['mailbox', () => mailbox.probe()],
+    ['postgres', () => probeDatabase(postgres.db)],
+    ['redis', probeOf(redis, namespace)],
+    ['kafka', probeKafka],
   ]);
-  if (history) pings.set('elasticsearch', () => history.indexExists());
+  if (history) probes.set('elasticsearch', () => history.probe());
 
   const [projection, bell, zone] = [
     new Projection(redis, namespace),
@@ -134,9 +145,10 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     projection,
     bell,
     topics,
+    sendFailures,
     history,
     heroku,
-    pings,
+    probes,
   };
   const queues = new Queues(queueRedis, namespace);
   const projector = new Projector(services);

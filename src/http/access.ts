@@ -4,6 +4,7 @@ import { BlockList, isIP } from 'node:net';
 import type { Request, RequestHandler } from 'express';
 import { isLoopback, type Settings } from '../config.js';
 import { HttpError } from './errors.js';
+import { Guesses } from './guesses.js';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -22,18 +23,24 @@ export function allowedNetworks(cidrs: readonly string[] | undefined): RequestHa
   };
 }
 
-function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-
-  return timingSafeEqual(digest(given), digest(expected));
-}
+const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 function requireCredentials(scheme: 'Basic' | 'Bearer', secret: string): RequestHandler {
-  return (request, response, next) => {
-    const [, givenScheme, token = ''] = /^(\w+) +(.*)$/.exec(request.get('authorization') ?? '') ?? [];
-    const given = scheme === 'Basic' ? Buffer.from(token, 'base64').toString() : token;
+  const expected = digestOf(secret);
+  const guesses = new Guesses();
 
-    if (givenScheme?.toLowerCase() !== scheme.toLowerCase() || !isSameSecret(given, secret)) {
+  return (request, response, next) => {
+    const { ip = '' } = request;
+    const [, givenScheme, token = ''] = /^(\w+) +(.*)$/.exec(request.get('authorization') ?? '') ?? [];
+    const isOffered = givenScheme?.toLowerCase() === scheme.toLowerCase();
+    const given = digestOf(scheme === 'Basic' ? Buffer.from(token, 'base64').toString() : token);
+
+    // The right secret is refused too, or a guesser would still learn which one it is.
+    const wait = guesses.secondsToWait(ip);
+    if (wait > 0) throw new HttpError('TOO_MANY_ATTEMPTS', `too many wrong credentials; try again in ${wait} s`, wait);
+
+    if (!isOffered || !timingSafeEqual(given, expected)) {
+      if (isOffered) guesses.noteWrong(ip, given);
       response.set('www-authenticate', `${scheme} realm="msgexchange", charset="UTF-8"`);
       throw new HttpError(
         'UNAUTHORIZED',

@@ -9,6 +9,7 @@ import type { Web } from './context.js';
 import { asyncApiOf, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, HttpError } from './errors.js';
+import { fewAtATime, limitConnections, MessageRoom } from './limits.js';
 import { consolePages } from './pages.js';
 import { alertsEndpoint } from './routes/alerts.js';
 import { allFlightsEndpoint } from './routes/all-flights.js';
@@ -44,24 +45,25 @@ const notFound: RequestHandler = () => {
 };
 
 function buildApp(web: Web): Express {
-  const { settings, postgres, projection } = web;
+  const { settings, projection, zone } = web;
+  const room = new MessageRoom(settings.MAX_MESSAGE_BYTES);
 
   const open = healthEndpoints(projection);
   const api: Endpoint[] = [
-    sendEndpoint(web),
-    allFlightsEndpoint(projection),
+    sendEndpoint(web, room),
+    allFlightsEndpoint(projection, zone),
     ...syncEndpoints(web, ''),
     metricsEndpoint(web),
     descriptionEndpoint('/openapi.json', 'This description', () => openApiOf({ open, api, admin })),
     descriptionEndpoint('/asyncapi.json', 'The description of the Kafka topics', () => asyncApiOf(settings.NAMESPACE)),
   ];
   const admin = [
-    ...messageEndpoints(web),
+    ...messageEndpoints(web, room),
     ...flightEndpoints(web),
     ...overviewEndpoints(web),
     ...requestEndpoints(web),
     ...syncEndpoints(web, '/admin/api'),
-    alertsEndpoint(postgres.db),
+    alertsEndpoint(web),
     historyEndpoint(web.history),
   ];
 
@@ -69,16 +71,19 @@ function buildApp(web: Web): Express {
     .set('trust proxy', settings.TRUST_PROXY)
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
     .use('/admin', adminAccess(settings))
+    .use(['/admin/api', `${BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
     .use(BOARD_PATH, bullBoard(web.queues))
     .use('/admin', consolePages(settings.AIRPORT_TZ), notFound)
-    .use(apiAccess(settings), routerOf(api), notFound)
+    .use(apiAccess(settings))
+    .use(['/schd', '/refdata'], fewAtATime())
+    .use(routerOf(api), notFound)
     .use(answerErrors(web.log));
 }
 
 export async function startWeb(web: Web): Promise<Stoppable> {
   const { HOST, PORT } = web.settings;
-  const server = buildApp(web).listen(PORT, HOST);
+  const server = limitConnections(buildApp(web).listen({ port: PORT, host: HOST, backlog: 4096 }));
 
   await once(server, 'listening').catch((error: Error) => {
     throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);

@@ -89,7 +89,11 @@ function operationOf(endpoint: Endpoint, security: object[], components: Compone
     security,
     parameters: [...parametersOf('path', params), ...parametersOf('query', query)],
     requestBody: raw ?? (body && { content: { 'application/json': { schema: components.convert(body, 'input') } } }),
-    responses: responsesOf(endpoint, security.length > 0 ? ['UNAUTHORIZED', 'FORBIDDEN'] : [], components),
+    responses: responsesOf(
+      endpoint,
+      security.length > 0 ? ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMPTS', 'BUSY'] : [],
+      components,
+    ),
   };
 }
 
@@ -160,12 +164,16 @@ export function asyncApiOf(namespace: string): object {
 
 /** A description is served as it is, without the envelope, so that tools can read it. */
 export function descriptionEndpoint(path: string, summary: string, describe: () => object): Endpoint {
+  let bytes: Buffer | undefined;
+
   return {
     method: 'get',
     path,
     summary,
     answer: 'application/json',
     errors: [],
-    handlers: [(_request, response) => void response.json(describe())],
+    handlers: [
+      (_request, response) => void response.type('json').send((bytes ??= Buffer.from(JSON.stringify(describe())))),
+    ],
   };
 }

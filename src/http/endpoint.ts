@@ -29,7 +29,11 @@ interface JsonEndpoint<
   query?: Query;
   body?: Body;
   answer: Answer;
-  handle(input: z.output<Params> & z.output<Query> & z.output<Body>, request: Request): Promise<z.input<Answer>>;
+  handle(
+    input: z.output<Params> & z.output<Query> & z.output<Body>,
+    request: Request,
+    response: Response,
+  ): Promise<z.input<Answer>>;
 }
 
 function checked(schema: z.ZodType | undefined, value: unknown, code: ErrorCode = 'BAD_REQUEST'): object {
@@ -64,7 +68,7 @@ export function json<
       ...checked(body, request.body ?? {}),
     };
 
-    succeed(response, await declared.handle(input as Parameters<typeof declared.handle>[0], request));
+    succeed(response, await declared.handle(input as Parameters<typeof declared.handle>[0], request, response));
   };
 
   return {
@@ -87,6 +91,13 @@ export function routerOf(endpoints: readonly Endpoint[]): Router {
 
 /** An id in a path or a query. */
 export const idSchema = z.coerce.number().int().positive();
+
+/** Nothing of ours is outside these years, and the servers refuse some that are. A bound beyond them is moved there. */
+export function withinYears(isoText: string): string {
+  const year = isoText.slice(0, 4);
+
+  return year < '1970' ? `1970-01-01${isoText.slice(10)}` : year > '9000' ? `9000-01-01${isoText.slice(10)}` : isoText;
+}
 
 /** Text that people type. PostgreSQL cannot hold a NUL, so none can match. */
 export const typedText = z

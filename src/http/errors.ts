@@ -1,6 +1,6 @@
 import type { ErrorRequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
-import { describe, isOutage, Outage, type Server } from '../stores/failure.js';
+import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
 
 export const STATUS_OF = {
   BAD_REQUEST: 400,
@@ -13,7 +13,9 @@ export const STATUS_OF = {
   CONFLICT: 409,
   TOO_LARGE: 413,
   UNSUPPORTED_MEDIA_TYPE: 415,
+  TOO_MANY_ATTEMPTS: 429,
   INTERNAL_ERROR: 500,
+  BUSY: 503,
   MAILBOX_UNAVAILABLE: 503,
   DATABASE_UNAVAILABLE: 503,
   PROJECTION_UNAVAILABLE: 503,
@@ -26,6 +28,8 @@ export class HttpError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
+    /** For a refusal that time will cure. */
+    readonly retryAfterSeconds?: number,
   ) {
     super(message);
   }
@@ -56,10 +60,16 @@ function callersFault(error: unknown): HttpError | undefined {
   );
 }
 
+function outageOf(error: unknown): HttpError | undefined {
+  if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', error.message);
+
+  return isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;
+}
+
 /** What a server said stays in the log: it may name hosts and users. */
 export function answerErrors(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
-    const outage = isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;
+    const outage = outageOf(error);
     const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
     const { code, message } = known ?? new HttpError('INTERNAL_ERROR', 'something went wrong; the log has the details');
 
@@ -68,6 +78,8 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
     if (!known || outage) log[level]({ error, path: request.path }, 'a request failed');
     if (response.headersSent) return;
 
+    if (STATUS_OF[code] === 503 || known?.retryAfterSeconds)
+      response.set('retry-after', String(known?.retryAfterSeconds ?? 1));
     response.status(STATUS_OF[code]).json({ is_success: false, err_code: code, err_msg: message, body: null });
   };
 }

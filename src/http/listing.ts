@@ -1,7 +1,12 @@
 /** The body of `GET /all/flights`. Redis is asked on every call, but only for the documents that have changed. */
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { within } from '../stores/failure.js';
 import type { Edition, Projection } from '../stores/projection.js';
+import { shared } from './limits.js';
+
+/** A caller waits no longer than this. The fetch goes on, so a large list from a distant Redis still arrives. */
+const PATIENCE_MS = 2700;
 
 const OPENING: Buffer = Buffer.from('{"is_success":true,"err_code":null,"err_msg":null,"body":[');
 const CLOSING: Buffer = Buffer.from(']}');
@@ -42,18 +47,28 @@ export class Body {
   }
 }
 
+export interface Current {
+  body: Body;
+  asOf: number | null;
+}
+
 export class Listing {
   readonly #entries = new Map<string, Entry>();
+  readonly #refresh: () => Promise<Current> = shared(() => this.#fetch());
   #body: Body | undefined;
 
   constructor(private readonly projection: Projection) {}
 
-  /** Calls may overlap. They share one connection, so their answers come, and are taken in, in the order of asking. */
-  async current(): Promise<Body> {
+  current(): Promise<Current> {
+    return within('redis', PATIENCE_MS, this.#refresh());
+  }
+
+  async #fetch(): Promise<Current> {
     const asked = this.#body?.edition;
-    const { edition, documents } = await this.projection.since(asked);
-    if (this.#body?.edition.build === edition.build && this.#body.edition.revision === edition.revision)
-      return this.#body;
+    const { edition, documents, asOf } = await this.projection.since(asked);
+    if (this.#body && asked?.build === edition.build && asked.revision === edition.revision) {
+      return { body: this.#body, asOf };
+    }
 
     if (edition.build !== asked?.build) this.#entries.clear();
     for (const [flid, document] of documents) {
@@ -63,6 +78,6 @@ export class Listing {
     }
 
     this.#body = new Body(edition, this.#entries.values());
-    return this.#body;
+    return { body: this.#body, asOf };
   }
 }

@@ -22,6 +22,7 @@ export const messageSchema = z
     detail: z.string().nullable(),
     dismissed: z.boolean(),
     replays: z.int(),
+    replayAsked: z.boolean().describe('It is part of a bulk replay, and its turn has not come'),
     bytes: z.int(),
     truncated: z.boolean().describe('The message was too large, and only its start is kept'),
     waitingSince: instant.describe('When it reached the mailbox, or was last replayed'),

@@ -1,11 +1,13 @@
 /** One group of messages in one transaction: lock, read, apply, save. */
 import { applyMessages } from '../rules/apply.js';
+import { countFailures, fatalAttempts, fatalReason, timeLimitAfter } from '../rules/attempts.js';
 import type { Board } from '../rules/board.js';
 import type { Effects } from '../rules/effects.js';
-import { fitGroup, MAX_FAILURES_ALONE, type Turn } from '../rules/lanes.js';
+import { fitGroup, type Turn, type Waiting } from '../rules/lanes.js';
 import type { Arrival } from '../rules/outcome.js';
 import {
   type Attempt,
+  attemptName,
   attemptRemoval,
   attemptsOn,
   noteAttempt,
@@ -22,8 +24,10 @@ import { lockFreeLanes, passGate } from '../stores/postgres/locks.js';
 import { saveRecords } from '../stores/postgres/reference.js';
 import { saveRequest } from '../stores/postgres/requests.js';
 import { snapshotWrite, trailWrite } from '../stores/postgres/trail.js';
+import type { Work } from '../stores/postgres/transaction.js';
+import { readEntry } from './read-entry.js';
 import type { Services } from './services.js';
-import { gatherWorld, readEntry } from './world.js';
+import { gatherWorld } from './world.js';
 
 const TIME_TO_WITHDRAW_MS = 5000;
 
@@ -34,31 +38,12 @@ export interface Committed {
   board: Board;
 }
 
-function countFailures(attempts: readonly Attempt[]): Map<number, number> {
-  const failures = new Map<number, number>();
-  for (const seq of attempts.flatMap(({ seqs }) => seqs)) failures.set(seq, (failures.get(seq) ?? 0) + 1);
-
-  return failures;
-}
-
-/** The failures of a message that had no other to share the blame, once there are enough to give up on it. */
-function damning(seq: number | undefined, attempts: readonly Attempt[]): Attempt[] {
-  const alone = attempts.filter(({ seqs }) => seqs.length === 1 && seqs[0] === seq);
-
-  return alone.length < MAX_FAILURES_ALONE ? [] : alone;
-}
-
-function finalFailure(seq: number, attempts: readonly Attempt[]): string | undefined {
-  const alone = damning(seq, attempts);
-  const last = alone.at(-1);
-
-  return last && `it failed ${alone.length} times by itself; the last time, ${last.error ?? 'the worker died'}`;
-}
+const seqsOf = (messages: readonly { seq: number }[]): number[] => messages.map(({ seq }) => seq);
 
 /** An attempt with no error is a crash only if its worker, given time with a healthy database, does not withdraw it. */
 async function isInDoubt(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
   const doubtful = attempts.filter(
-    ({ error, questionedAt }) => !error && now - (questionedAt?.getTime() ?? now) < TIME_TO_WITHDRAW_MS,
+    ({ error, questionedAt }) => !error && Math.abs(now - (questionedAt?.getTime() ?? now)) < TIME_TO_WITHDRAW_MS,
   );
   const unquestioned = doubtful.filter(({ questionedAt }) => !questionedAt).map(({ id }) => id);
 
@@ -66,29 +51,20 @@ async function isInDoubt(tx: Db, attempts: readonly Attempt[], now: number): Pro
   return doubtful.length > 0;
 }
 
-/** Locks what is free of the turn, and returns the entries that are still pending and fit into one group. */
-async function claim(tx: Db, turn: Turn, now: number): Promise<{ entries: Entry[]; attempts: Attempt[] }> {
+/** Locks what is free of the turn. Returns the messages that fit into one group, and their failed attempts. */
+async function claim(tx: Db, turn: Turn): Promise<{ group: Waiting[]; attempts: Attempt[] }> {
   const lanes = await lockFreeLanes(
     tx,
     turn.messages.flatMap(({ lane }) => lane ?? []),
   );
   const locked = turn.messages.filter(({ lane }) => lane === null || lanes.has(lane));
-  if (locked.length === 0) return { entries: [], attempts: [] };
+  if (locked.length === 0) return { group: [], attempts: [] };
 
-  const attempts = await attemptsOn(
-    tx,
-    locked.map(({ seq }) => seq),
-  );
+  const attempts = await attemptsOn(tx, seqsOf(locked));
   const group = fitGroup(locked, countFailures(attempts));
-  if (await isInDoubt(tx, damning(group[0]?.seq, attempts), now)) return { entries: [], attempts };
+  const members = new Set(seqsOf(group));
 
-  return {
-    entries: await stillPending(
-      tx,
-      group.map(({ seq }) => seq),
-    ),
-    attempts,
-  };
+  return { group, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
 }
 
 async function save(
@@ -101,6 +77,7 @@ async function save(
   const commitId = await openCommit(
     tx,
     changes.map(({ after }) => after.flid),
+    entries[0]?.seq,
   );
 
   await saveFlights(tx, changes);
@@ -128,33 +105,66 @@ async function save(
   return commitId;
 }
 
-/** Undefined when other workers had taken or finished all of the turn. */
-export function commitGroup(services: Services, turn: Turn, attemptId: string): Promise<Committed | undefined> {
-  const { postgres } = services;
+export interface Batch {
+  entries: Entry[];
+  /** Why a message is given up instead of run. */
+  failureOf(entry: Entry): string | undefined;
+  isBarrier: boolean;
+  attemptId: string;
+  /** The database's time. */
+  clock(): number;
+}
 
-  return postgres.transaction(async (tx) => {
+/** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
+export async function runBatch(services: Services, tx: Db, batch: Batch): Promise<Committed | undefined> {
+  const { entries, isBarrier, attemptId } = batch;
+  const now = batch.clock();
+  const candidates: Arrival[] = [];
+  for (const entry of entries) candidates.push(await readEntry(entry, batch.failureOf(entry)));
+
+  const { arrivals, world } = await gatherWorld(services, tx, candidates, { isBarrier, now: Math.round(now) });
+  if (arrivals.length === 0) {
+    await tx.execute(attemptRemoval(attemptId));
+    return undefined;
+  }
+
+  const effects = applyMessages(arrivals, world);
+  const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, board: world.board };
+
+  return { ...done, commitId: await save(tx, done, batch.clock(), attemptId) };
+}
+
+/**
+ * Undefined when other workers had taken or finished all of the turn. A group that has timed out before may be slow
+ * again, so it is handed back as a turn of its own, which will lock no other lanes.
+ */
+export function commitGroup(services: Services, turn: Turn, attemptId: string): Promise<Committed | Turn | undefined> {
+  const { postgres, settings } = services;
+  const longestMs = settings.MESSAGE_TIME_LIMIT_MS;
+  const firstLimitMs = timeLimitAfter([], longestMs);
+
+  const work: Work<Committed | Turn | undefined> = async (tx, extendLimit) => {
     const now = await passGate(tx, turn.isBarrier);
     const started = performance.now();
-    const { entries, attempts } = await claim(tx, turn, now);
-    if (entries.length === 0) return undefined;
-
-    await noteAttempt(
-      postgres.db,
-      attemptId,
-      entries.map(({ seq }) => seq),
-    );
-    const candidates: Arrival[] = [];
-    for (const entry of entries) candidates.push(await readEntry(entry, finalFailure(entry.seq, attempts)));
-
-    const { arrivals, world } = await gatherWorld(services, tx, candidates, { isBarrier: turn.isBarrier, now });
-    if (arrivals.length === 0) {
-      await tx.execute(attemptRemoval(attemptId));
+    const { group, attempts } = await claim(tx, turn);
+    if (group.length === 0 || (await isInDoubt(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)))
       return undefined;
-    }
 
-    const effects = applyMessages(arrivals, world);
-    const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, board: world.board };
+    const limitMs = timeLimitAfter(attempts, longestMs);
+    if (limitMs > firstLimitMs && group.length < turn.messages.length) return { ...turn, messages: group };
 
-    return { ...done, commitId: await save(tx, done, now + performance.now() - started, attemptId) };
-  });
+    await extendLimit(limitMs);
+    await noteAttempt(postgres.db, attemptId, seqsOf(group));
+
+    return runBatch(services, tx, {
+      entries: await stillPending(tx, seqsOf(group)),
+      failureOf: ({ seq, dismissed }) =>
+        dismissed ? 'an operator gave it up' : fatalReason(fatalAttempts(seq, attempts, longestMs)),
+      isBarrier: turn.isBarrier,
+      attemptId,
+      clock: () => now + performance.now() - started,
+    });
+  };
+
+  return postgres.transaction(work, { limitMs: firstLimitMs, name: attemptName(attemptId) });
 }

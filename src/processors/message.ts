@@ -2,20 +2,28 @@
  * The processor of message jobs. A job is only a ticket: it asks that its lane be worked until its message has ended.
  */
 import { randomUUID } from 'node:crypto';
-import { flightOfLane, MAX_GROUP_SIZE, nextTurn, type Turn } from '../rules/lanes.js';
+import { flightOfLane, type Lane, MAX_GROUP_SIZE, nextTurn, type Turn, type Waiting } from '../rules/lanes.js';
 import { reasonOf } from '../rules/outcome.js';
-import { describe, isOutage } from '../stores/failure.js';
+import { describe, isOutage, TimedOut } from '../stores/failure.js';
 import { attemptRemoval, blameAttempt } from '../stores/postgres/attempts.js';
 import { type Ending, endingsOf, oldestPending, type Ticket } from '../stores/postgres/ledger.js';
 import { type Committed, commitGroup } from './group.js';
 import type { Projector } from './projector.js';
 import type { Services } from './services.js';
+import { runTrial } from './trial.js';
 
-const LOOKAHEAD = 6 * MAX_GROUP_SIZE;
+/** More than can be pending, so that one lane's backlog cannot hide the others. */
+const LOOKAHEAD = 10 * MAX_GROUP_SIZE;
 
 export class MessageProcessor {
-  /** An attempt that an outage cut short. It must not count against its messages. */
-  #blameless: string | undefined;
+  /** Attempts that an outage cut short. They must not count against their messages. */
+  readonly #blameless = new Set<string>();
+
+  /** The turns that this process is in the middle of. */
+  readonly #underWay = new Set<Turn>();
+
+  /** The lanes of turns that came to nothing, most likely because another worker has them. */
+  readonly #avoided = new Set<Lane>();
 
   constructor(
     private readonly services: Services,
@@ -27,47 +35,80 @@ export class MessageProcessor {
    */
   async advance(tickets: readonly Ticket[]): Promise<Ending[]> {
     const { db } = this.services.postgres;
-    if (this.#blameless) await db.execute(attemptRemoval(this.#blameless));
-    this.#blameless = undefined;
+    for (const id of this.#blameless) {
+      await db.execute(attemptRemoval(id));
+      this.#blameless.delete(id);
+    }
 
+    // Messages behind a barrier are still waiting, so they are not asked about.
     const pending = await oldestPending(db, LOOKAHEAD);
     const pendingSeqs = new Set(pending.map(({ seq }) => seq));
-    const unseen = tickets.filter(({ seq }) => !pendingSeqs.has(seq)).map(({ seq }) => seq);
+    const barrierSeq = pending.find(({ lane }) => lane === null)?.seq ?? Infinity;
+    const unseen = tickets.filter(({ seq }) => seq < barrierSeq && !pendingSeqs.has(seq)).map(({ seq }) => seq);
 
     const ended = unseen.length > 0 ? await endingsOf(db, unseen) : [];
     if (ended.length === tickets.length) return ended;
 
-    const turn = nextTurn(pending, new Set(tickets.map(({ lane }) => lane)));
-    return [...ended, ...(await this.#take(turn))];
+    const turn = this.#choose(pending, new Set(tickets.map(({ lane }) => lane)));
+    return turn.messages.length > 0 ? [...ended, ...(await this.#take(turn))] : ended;
+  }
+
+  #choose(pending: readonly Waiting[], ownLanes: ReadonlySet<Lane>): Turn {
+    const busy = [...this.#underWay].flatMap(({ messages }) => messages.map(({ lane }) => lane));
+    const turn = nextTurn(pending, ownLanes, new Set([...busy, ...this.#avoided]));
+    if (turn.messages.length > 0 || this.#avoided.size === 0) return turn;
+
+    this.#avoided.clear();
+    return nextTurn(pending, ownLanes, new Set(busy));
   }
 
   async #take(turn: Turn): Promise<Ending[]> {
     const epoch = this.projector.epoch;
-    const committed = await this.#attempt(turn);
-    if (!committed) return [];
+    const result = await this.#attempt(turn);
 
-    this.services.flightCache.keep(committed.board.changed().map(({ after }) => after));
-    this.#report(committed);
-    await this.projector.complete(committed.commitId, committed.board, epoch);
+    if (!result) {
+      for (const { lane } of turn.messages) this.#avoided.add(lane);
+      return [];
+    }
+    if ('messages' in result) return this.#take(result);
 
-    return [...committed.effects.outcomes].map(([seq, outcome]) => ({ seq, ...outcome }));
+    this.#avoided.clear();
+    this.services.flightCache.keep(result.board.changed().map(({ after }) => after));
+    this.#report(result);
+    await this.projector.complete(result.commitId, result.board, epoch);
+
+    return [...result.effects.outcomes].map(([seq, outcome]) => ({ seq, ...outcome }));
   }
 
-  async #attempt(turn: Turn): Promise<Committed | undefined> {
-    const { postgres, log } = this.services;
+  async #attempt(turn: Turn): ReturnType<typeof commitGroup> {
     const id = randomUUID();
+    this.#underWay.add(turn);
 
     try {
       return await commitGroup(this.services, turn, id);
     } catch (error) {
-      if (isOutage(error)) {
-        this.#blameless = id;
-        throw error;
-      }
-      log.error({ error }, 'a group of messages failed, and will be split to find the cause');
-      await blameAttempt(postgres.db, id, describe(error));
+      await this.#blame(turn, id, error).catch((outage: unknown) => {
+        this.#blameless.add(id);
+        throw outage;
+      });
       return undefined;
+    } finally {
+      this.#underWay.delete(turn);
     }
+  }
+
+  /** Counts a failure against the turn's messages, or throws it if it is no fault of theirs. */
+  async #blame(turn: Turn, id: string, error: unknown): Promise<void> {
+    const { postgres, settings, log } = this.services;
+    const timedOutMs = error instanceof TimedOut ? error.limitMs : null;
+    if (timedOutMs === null && isOutage(error)) throw error;
+
+    // A timeout below the longest limit kills nothing. It earns more time, which a slow server needs too.
+    const mayKill = timedOutMs === null || timedOutMs >= settings.MESSAGE_TIME_LIMIT_MS;
+    if (mayKill) await runTrial(this.services, turn.messages[0]?.lane ?? null);
+
+    log.error({ error }, 'a group of messages failed, and will be split to find the cause');
+    await blameAttempt(postgres.db, id, describe(error), timedOutMs);
   }
 
   #report({ entries, effects }: Committed): void {

@@ -1,6 +1,7 @@
 /** Carries committed flights from PostgreSQL to Redis. */
 import { Board, type Showing } from '../rules/board.js';
 import { pagesOf } from '../stores/postgres/connection.js';
+import { loadCursor } from '../stores/postgres/cursor.js';
 import { markProjected, unprojected } from '../stores/postgres/due.js';
 import { allFlids, loadFamilies, loadTombstones } from '../stores/postgres/flights.js';
 import { alone } from '../stores/postgres/leases.js';
@@ -46,7 +47,11 @@ export class Projector {
   /** False if another process is rebuilding, or Redis was emptied meanwhile. */
   async rebuild(): Promise<boolean> {
     const { postgres, projection } = this.services;
-    const rebuilt = await alone(postgres.db, 'rebuild', () => projection.rebuild(() => this.showings()));
+    const rebuilt = await alone(postgres.db, 'rebuild', async () => {
+      // Read before the flights are, so they cannot be older than it says.
+      const { asOf } = await loadCursor(postgres.db);
+      return projection.rebuild(() => this.showings(), asOf?.getTime());
+    });
 
     if (rebuilt) await this.catchUp(0);
     return rebuilt ?? false;

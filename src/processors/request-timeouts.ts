@@ -4,6 +4,7 @@
 import { CauseChanges } from '../rules/alerts.js';
 import { type AodbRequest, retryOf, topicOf } from '../rules/request.js';
 import { saveCauses } from '../stores/postgres/causes.js';
+import { databaseNow } from '../stores/postgres/connection.js';
 import { addRequest, advanceRequest, openRequests } from '../stores/postgres/requests.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
 import type { Services } from './services.js';
@@ -16,7 +17,7 @@ async function timeOut({ postgres, settings, log }: Services, { id }: AodbReques
     if (!request) return;
 
     const topic = topicOf(request);
-    const retry = retryOf(request, policy, Date.now());
+    const retry = retryOf(request, policy, await databaseNow(tx));
     const causes = new CauseChanges().clear('REQUEST_UNCERTAIN', topic);
 
     if (retry) await addRequest(tx, retry);

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { dueOnSchd, markSentOnSchd } from '../stores/postgres/due.js';
 import { isolating } from './isolating.js';
-import { batchesOf, cloudEventHeaders, isRefused } from './sending.js';
+import { batchesOf, cloudEventHeaders, isRefused, sendRecords } from './sending.js';
 import type { Services } from './services.js';
 
 const COMMITS_AT_ONCE = 2000;
@@ -14,15 +14,13 @@ interface Shown {
 }
 
 /** Returns the flights that the broker refused. */
-export async function publishFlights(
-  { projection, topics, settings, log }: Services,
-  flids: readonly string[],
-): Promise<string[]> {
+export async function publishFlights(services: Services, flids: readonly string[]): Promise<string[]> {
+  const { projection, settings, log } = services;
   const refused: string[] = [];
 
   const send = (flights: readonly Shown[]): Promise<void> => {
     const headers = cloudEventHeaders(settings.NAMESPACE, randomUUID(), 'flights', Date.now());
-    return topics.send('schd', [
+    return sendRecords(services, 'schd', [
       { key: 'schd', value: `[${flights.map(({ document }) => document).join()}]`, headers },
     ]);
   };

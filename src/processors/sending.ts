@@ -1,5 +1,7 @@
 /** What the two topics have in common: batches that fit the broker, and CloudEvents headers. */
-import { MAX_BATCH_BYTES, RecordsRefused } from '../stores/kafka.js';
+import { describe } from '../stores/failure.js';
+import { type KafkaRecord, MAX_BATCH_BYTES, RecordsRefused, type Topic } from '../stores/kafka.js';
+import type { Services } from './services.js';
 
 /** Room for a record's key, headers and framing. */
 const RECORD_OVERHEAD = 300;
@@ -22,6 +24,21 @@ export function batchesOf<T>(items: readonly T[], textOf: (item: T) => string): 
 }
 
 export const isRefused = (error: unknown): boolean => error instanceof RecordsRefused;
+
+/** Only a real record shows whether Kafka takes writes, so each outcome is noted for every process's probes. */
+export async function sendRecords(
+  { topics, sendFailures }: Services,
+  topic: Topic,
+  records: KafkaRecord[],
+): Promise<void> {
+  try {
+    await topics.send(topic, records);
+    sendFailures.clear(topic);
+  } catch (error) {
+    if (!isRefused(error)) sendFailures.note(topic, describe(error));
+    throw error;
+  }
+}
 
 export function cloudEventHeaders(namespace: string, id: string, type: string, at: number): Record<string, string> {
   return {

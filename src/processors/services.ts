@@ -10,6 +10,7 @@ import type { Postgres } from '../stores/postgres/connection.js';
 import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
 import type { Bell } from '../stores/redis.js';
+import type { SendFailures } from '../stores/send-failures.js';
 
 /** What the product's parts are given. `cli/wiring.ts` builds it. */
 export interface Services {
@@ -22,8 +23,9 @@ export interface Services {
   projection: Projection;
   bell: Bell;
   topics: Topics;
+  sendFailures: SendFailures;
   history: History | undefined;
   heroku: Heroku | undefined;
-  /** For each configured server, a cheap call that fails when it is away. */
-  pings: ReadonlyMap<Server, () => Promise<unknown>>;
+  /** For each configured server, a cheap call that fails unless it does our work, writes included. */
+  probes: ReadonlyMap<Server, () => Promise<unknown>>;
 }

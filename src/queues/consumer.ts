@@ -1,6 +1,7 @@
-import { type Job, type Queue, Worker, type WorkerOptions } from 'bullmq';
+import type { Job, Queue, WorkerOptions } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
+import { JobRunner } from './job-runner.js';
 import { Loop, type Stoppable } from './loop.js';
 import type { Queues } from './queues.js';
 
@@ -23,8 +24,7 @@ export interface Consumption<Data> {
 /** A BullMQ worker, replaced if it sits idle while jobs wait, as one can after a reconnection. */
 export class Consumer<Data> implements Stoppable {
   readonly #watch: Loop;
-  #worker: Worker<Data>;
-  #active = 0;
+  #worker: JobRunner<Data>;
   #idleLooks = 0;
 
   constructor(
@@ -40,41 +40,26 @@ export class Consumer<Data> implements Stoppable {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#watch.stop(), this.#worker.close(this.queues.isAway)]);
+    await Promise.all([this.#watch.stop(), this.#worker.stop(!this.queues.isAway)]);
   }
 
-  #start(): Worker<Data> {
+  #start(): JobRunner<Data> {
     const { queue, options, process } = this.consumption;
+    const all = { ...STALLS, ...options, connection: this.redis, prefix: this.queues.prefix };
 
-    const counted = async (job: Job<Data>): Promise<unknown> => {
-      this.#idleLooks = 0;
-      this.#active += 1;
-      try {
-        return await process(job);
-      } finally {
-        this.#active -= 1;
-      }
-    };
-
-    // Its errors are lost locks and lost connections, by the thousand. The probes report the outage behind them.
-    return new Worker<Data>(queue.name, counted, {
-      ...STALLS,
-      ...options,
-      connection: this.redis,
-      prefix: this.queues.prefix,
-    }).on('error', (error) => this.log.debug({ error }, 'BullMQ reported an error'));
+    return new JobRunner(queue.name, process, all, this.log).on('active', () => (this.#idleLooks = 0));
   }
 
   async #look(): Promise<void> {
     const { queue } = this.consumption;
-    const isStuck = this.#active === 0 && (await this.queues.call(() => queue.getWaitingCount())) > 0;
+    const isStuck = this.#worker.isIdle && (await this.queues.call(() => queue.getWaitingCount())) > 0;
 
     this.#idleLooks = isStuck ? this.#idleLooks + 1 : 0;
     if (this.#idleLooks < 3) return;
 
     this.log.warn({ queue: queue.name }, 'the worker is idle while jobs wait, so it is replaced');
     this.#idleLooks = 0;
-    this.#worker.close(true).catch(() => {});
+    this.#worker.stop(false).catch(() => {});
     this.#worker = this.#start();
   }
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep, setImmediate as yieldToOthers } from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
 import type { MessageProcessor } from '../processors/message.js';
 import type { Ending, Ticket } from '../stores/postgres/ledger.js';
@@ -7,16 +8,21 @@ import { Trouble } from './loop.js';
 const OUTAGE_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 100;
 
+/** A turn that takes longer than this is left to go on, and the other lanes get a turn beside it. */
+const SLOW_TURN_MS = 2000;
+const MAX_TURNS = 4;
+
 interface Waiter {
   ticket: Ticket;
   ending: Promise<Ending>;
   end: (ending: Ending) => void;
 }
 
-/** Where a worker's active jobs wait together. They share one transaction at a time, and no outage fails them. */
+/** Where a worker's active jobs wait together. They share transactions, and no outage fails them. */
 export class Desk {
   readonly #waiters = new Map<number, Waiter>();
   readonly #trouble: Trouble;
+  readonly #turns = new Set<Promise<boolean>>();
   #isServing = false;
 
   constructor(
@@ -46,7 +52,13 @@ export class Desk {
       await (idleTurns === 0
         ? yieldToOthers()
         : sleep(Math.random() * Math.min(LONGEST_PAUSE_MS, 2 ** (idleTurns + 2))));
-      idleTurns = (await this.#turn()) ? 0 : idleTurns + 1;
+      if (this.#turns.size >= MAX_TURNS) await Promise.race(this.#turns);
+
+      const turn: Promise<boolean> = this.#turn().finally(() => this.#turns.delete(turn));
+      this.#turns.add(turn);
+
+      const hasEnded = await pTimeout(turn, { milliseconds: SLOW_TURN_MS, fallback: () => true });
+      idleTurns = hasEnded ? 0 : idleTurns + 1;
     }
     this.#isServing = false;
   }

@@ -8,8 +8,9 @@ import { CauseChanges } from '../rules/alerts.js';
 import { type AodbRequest, nextToSend, type RequestEvent, type RequestType, topicOf } from '../rules/request.js';
 import { writeRequest } from '../sis/write.js';
 import { describe } from '../stores/failure.js';
-import { UncertainWrite } from '../stores/mailbox.js';
+import { UncertainWrite } from '../stores/mailbox-pool.js';
 import { saveCauses } from '../stores/postgres/causes.js';
+import { databaseNow } from '../stores/postgres/connection.js';
 import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
 import { loadFigures } from '../stores/postgres/stages.js';
 
@@ -24,11 +25,14 @@ export class Dispatch {
 
     for (const request of open) if (request.inFlight && request.write !== 'written') await this.#lookFor(request);
 
+    if (!open.some(({ state }) => state === 'queued')) return;
+
+    const now = await databaseNow(postgres.db);
     const hasRetries = open.some(({ state, attempt }) => state === 'queued' && attempt > 1);
     const isSilent = hasRetries && (await loadFigures(postgres.db)).silentMs > settings.AODB_SILENCE_MS;
 
     for (const type of TYPES) {
-      const next = nextToSend(open, type, Date.now(), isSilent);
+      const next = nextToSend(open, type, now, isSilent);
       if (next) await this.#send(next, isSilent);
     }
   }
@@ -50,7 +54,7 @@ export class Dispatch {
     };
 
     const isOurs = await postgres.transaction(async (tx) => {
-      const isStillNext = nextToSend(await lockOpenRequests(tx), type, Date.now(), isSilent)?.id === id;
+      const isStillNext = nextToSend(await lockOpenRequests(tx), type, await databaseNow(tx), isSilent)?.id === id;
       return isStillNext && advanceRequest(tx, id, { is: 'sending', sending });
     });
     if (!isOurs) return;

@@ -1,10 +1,12 @@
 /** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
 import type { Services } from '../processors/services.js';
 import { laneOf } from '../rules/lanes.js';
+import { decodeLoosely } from '../sis/encoding.js';
 import { identityOfFfid } from '../sis/instructions.js';
 import { outlineOf } from '../sis/outline.js';
 import { textOf } from '../sis/tags.js';
 import type { MailboxRow } from '../stores/mailbox.js';
+import type { Db } from '../stores/postgres/connection.js';
 import { type Cursor, type CursorMove, loadCursor, type NewEntry, recordEntries } from '../stores/postgres/cursor.js';
 import { countPending } from '../stores/postgres/ledger.js';
 import type { Queues } from './queues.js';
@@ -25,6 +27,10 @@ const FIRST_NEIGHBOURS = 1000;
 const CURSOR_FRESH_MS = 1000;
 
 const BUSY_MS = 1000;
+
+/** A larger batch gets a time limit that allows for this slow a link to PostgreSQL. */
+const SMALL_BATCH_BYTES = 1024 * 1024;
+const SLOWEST_BYTES_PER_MS = 50;
 
 export class Intake {
   #cached: { cursor: Cursor; until: number } | undefined;
@@ -65,12 +71,14 @@ export class Intake {
     return head < unread.last;
   }
 
-  /** For rows below the head that committed after the poll had passed them. */
-  async admitLate(cursor: Cursor, ids: readonly number[]): Promise<void> {
+  /** For rows below the head that committed after the poll had passed them. False if not all fitted into one batch. */
+  async admitLate(cursor: Cursor, ids: readonly number[]): Promise<boolean> {
     const entries = await this.#prepare(cursor, await this.services.mailbox.readIds(ids.slice(0, BATCH_ROWS)));
 
     for (const { mailboxId } of entries) this.services.log.info({ mailboxId }, 'found a row that committed late');
     await this.#record(cursor, { head: 0, horizon: null }, entries);
+
+    return entries.length === ids.length;
   }
 
   async #cursor(): Promise<Cursor> {
@@ -98,13 +106,13 @@ export class Intake {
     const entries: NewEntry[] = [];
     let batchBytes = 0;
 
-    for (const { mailboxId, digest, bytes, text, receivedAt, readAt } of rows) {
+    for (const row of rows) {
       if (batchBytes > BATCH_BYTES) break;
 
+      const { mailboxId, digest, bytes, encoding, receivedAt, readAt } = row;
       const truncated = bytes > settings.MAX_MESSAGE_BYTES;
-      const xml = text ?? (await mailbox.textOf(mailboxId, truncated));
-      const outline = await outlineOf(xml);
-      const raw = Buffer.from(xml);
+      const raw = row.raw ?? (await mailbox.rawOf(row, truncated));
+      const outline = await outlineOf(decodeLoosely(raw, encoding));
 
       // The mailbox's times are whole seconds, so a wait of less than one cannot be told from none.
       const waitedMs = Math.max(0, readAt - (receivedAt ?? readAt) - 1000);
@@ -126,6 +134,7 @@ export class Intake {
         receivedAt,
         waitedMs,
         raw,
+        encoding,
       });
     }
     return entries;
@@ -133,7 +142,15 @@ export class Intake {
 
   /** The ledger comes first. If adding the jobs fails, recovery adds them. */
   async #record(cursor: Cursor, move: CursorMove, entries: readonly NewEntry[]): Promise<void> {
-    const isRecorded = await recordEntries(this.services.postgres.db, cursor, move, entries).finally(() => {
+    const { postgres } = this.services;
+    const bytes = entries.reduce((sum, { raw }) => sum + raw.length, 0);
+    const record = (db: Db): Promise<boolean> => recordEntries(db, cursor, move, entries);
+
+    const recording =
+      bytes > SMALL_BATCH_BYTES
+        ? postgres.transaction(record, { limitMs: Math.ceil(bytes / SLOWEST_BYTES_PER_MS) })
+        : record(postgres.db);
+    const isRecorded = await recording.finally(() => {
       this.#cached = undefined;
     });
 

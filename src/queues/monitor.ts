@@ -1,30 +1,33 @@
 /** Keeps the open alerts in step with their causes, and announces each onset and recovery. */
 import type { Services } from '../processors/services.js';
-import { probeServers, readStatus } from '../processors/status.js';
+import { OUTAGE_ALERTS, probeServers, readStatus, type ServerState } from '../processors/status.js';
 import { ALERTS, type AlertKind } from '../rules/alerts.js';
-import { conditionsOf, durationText } from '../rules/status.js';
+import { absencesOf, conditionsOf } from '../rules/status.js';
 import type { Server } from '../stores/failure.js';
 import * as store from '../stores/postgres/alerts.js';
-import { idleTimes, type Lease } from '../stores/postgres/leases.js';
+import { LEASE_MS, Lease, leaseStates } from '../stores/postgres/leases.js';
 import { postWebhook } from '../stores/webhook.js';
+import { Loop, type Stoppable } from './loop.js';
 import { repeatableIntervals } from './queues.js';
 
-const OUTAGE_ALERTS: Record<Server, AlertKind> = {
-  mailbox: 'MAILBOX_UNAVAILABLE',
-  postgres: 'DATABASE_UNAVAILABLE',
-  redis: 'REDIS_UNAVAILABLE',
-  kafka: 'KAFKA_UNAVAILABLE',
-  elasticsearch: 'HISTORY_UNAVAILABLE',
-};
+/** A measured condition must stay away this long, at most, before its alert is resolved. So it does not flap. */
+const LONGEST_CALM_MS = 10_000;
+
+/** After a longer gap between two checks, nobody could have shown us a sign of life either. */
+const LONGEST_GAP_MS = 15_000;
 
 type Alert = Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt' | 'onsetSent'> & { resolvedAt?: Date | null };
 
-export class Monitor {
-  readonly #startedAt: number = performance.now();
+class Monitor {
+  #watchingSince = 0;
+  #lastCheckAt = -Infinity;
   #failedLastProbe = new Set<Server>();
 
-  /** By kind: why the server is away, or null if it answers. A server that is absent has not been judged yet. */
-  readonly #outages = new Map<AlertKind, string | null>();
+  /** A server that is absent has not been judged yet. */
+  readonly #servers = new Map<Server, ServerState>();
+
+  /** When each measured condition last held. */
+  readonly #lastHeldAt = new Map<AlertKind, number>();
 
   /** PostgreSQL's own outage cannot be stored while it lasts, so the last leader keeps it here. */
   #unstored: Alert | undefined;
@@ -37,18 +40,18 @@ export class Monitor {
   /** One failed probe is not an outage; two in a row are. */
   async probe(): Promise<void> {
     if (this.lease.heldElsewhere) {
-      // PostgreSQL is back, and another poller won the lease. It resolves the alert that we hand over.
+      // PostgreSQL is back, and another process won the lease. It resolves the alert that we hand over.
       if (this.#unstored) await this.#handleUnstored(this.#unstored, false);
-      return this.#outages.clear();
+      return this.#servers.clear();
     }
     const states = await probeServers(this.services);
 
-    for (const { server, problem } of states) {
-      if (!problem || this.#failedLastProbe.has(server)) this.#outages.set(OUTAGE_ALERTS[server], problem);
+    for (const state of states) {
+      if (!state.problem || this.#failedLastProbe.has(state.server)) this.#servers.set(state.server, state);
     }
     this.#failedLastProbe = new Set(states.filter(({ problem }) => problem).map(({ server }) => server));
 
-    const detail = this.#outages.get('DATABASE_UNAVAILABLE');
+    const detail = this.#servers.get('postgres')?.problem;
     if (detail && !this.#unstored) {
       this.#unstored = { kind: 'DATABASE_UNAVAILABLE', detail, openedAt: new Date(), onsetSent: false };
       this.#logOnset(this.#unstored);
@@ -61,7 +64,10 @@ export class Monitor {
     if (this.#unstored) return;
 
     const open = await store.openAlerts(postgres.db);
-    const wanted = await this.#wanted(open);
+    const wanted = new Map([
+      ...this.#steadied(await this.#measured(open), open),
+      ...(await store.reportedCauses(postgres.db)),
+    ]);
 
     for (const { id, kind, detail } of open) {
       const now = wanted.get(kind);
@@ -101,43 +107,51 @@ export class Monitor {
     }
   }
 
-  async #wanted(open: readonly store.AlertRow[]): Promise<Map<AlertKind, string>> {
-    const { postgres, settings, history, pings } = this.services;
-    const limits = {
-      alertAfterMs: settings.ALERT_AFTER_MS,
-      schdIntervalMs: settings.SCHD_INTERVAL_MS,
-      silenceMs: settings.AODB_SILENCE_MS,
-    };
-    const wanted = new Map([
-      ...conditionsOf(await readStatus(this.services), limits),
-      ...(await store.reportedCauses(postgres.db)),
-    ]);
+  async #measured(open: readonly store.AlertRow[]): Promise<Map<AlertKind, string>> {
+    const { postgres, settings, history, probes } = this.services;
+    const { ALERT_AFTER_MS: alertAfterMs, SCHD_INTERVAL_MS: schdIntervalMs, AODB_SILENCE_MS: silenceMs } = settings;
     const standing = (kind: AlertKind): string | undefined => open.find((alert) => alert.kind === kind)?.detail;
 
-    // What a new leader has not judged yet stays as its predecessor left it.
-    for (const kind of [...pings.keys()].map((server) => OUTAGE_ALERTS[server])) {
-      const problem = this.#outages.has(kind) ? this.#outages.get(kind) : standing(kind);
-      if (problem) wanted.set(kind, problem);
+    const status = await readStatus(this.services);
+    const leases = await leaseStates(postgres.db);
+    const found = conditionsOf(status, { alertAfterMs, schdIntervalMs, silenceMs });
+
+    // Just after a start or an outage everything is overdue, so each gets the usual time before a new alert opens.
+    const watchedMs = this.#watchedMs();
+    for (const [kind, detail] of absencesOf(status, leases, repeatableIntervals(settings), {
+      alertAfterMs,
+      watchedMs,
+    })) {
+      if (watchedMs > alertAfterMs || standing(kind)) found.set(kind, detail);
     }
 
-    const stopped = await this.#stoppedJobs(standing('REPEATABLE_JOB_STOPPED') !== undefined);
-    if (stopped.length > 0) wanted.set('REPEATABLE_JOB_STOPPED', stopped.join('; '));
-    if (!history) wanted.set('HISTORY_NOT_CONFIGURED', 'ELASTICSEARCH_URL is not set, so finished flights stay live');
+    // What a new leader has not judged yet stays as its predecessor left it.
+    for (const server of probes.keys()) {
+      const kind = OUTAGE_ALERTS[server];
+      const { alert, problem } = this.#servers.get(server) ?? { alert: kind, problem: standing(kind) };
+      if (alert && problem) found.set(alert, problem);
+    }
 
-    return wanted;
+    if (!history) found.set('HISTORY_NOT_CONFIGURED', 'ELASTICSEARCH_URL is not set, so finished flights stay live');
+    return found;
   }
 
-  /** Just after a start every job is overdue, so they get the usual time to run. */
-  async #stoppedJobs(isOpen: boolean): Promise<string[]> {
-    const { postgres, settings } = this.services;
-    const uptime = performance.now() - this.#startedAt;
-    if (!isOpen && uptime < settings.ALERT_AFTER_MS) return [];
+  #watchedMs(): number {
+    const now = performance.now();
+    if (now - this.#lastCheckAt > LONGEST_GAP_MS) this.#watchingSince = now;
+    this.#lastCheckAt = now;
 
-    const idle = await idleTimes(postgres.db);
-    return [...repeatableIntervals(settings)]
-      .map(([name, every]) => ({ name, every, idleMs: idle.get(name) ?? uptime }))
-      .filter(({ every, idleMs }) => idleMs > every + settings.ALERT_AFTER_MS)
-      .map(({ name, idleMs }) => `${name} has not finished a run for ${durationText(idleMs)}`);
+    return now - this.#watchingSince;
+  }
+
+  /** The conditions that hold, and the open alerts whose conditions held a moment ago. */
+  #steadied(measured: Map<AlertKind, string>, open: readonly store.AlertRow[]): Map<AlertKind, string> {
+    const calmMs = Math.min(LONGEST_CALM_MS, this.services.settings.ALERT_AFTER_MS);
+    const now = performance.now();
+    for (const kind of measured.keys()) this.#lastHeldAt.set(kind, now);
+
+    const recent = open.filter(({ kind }) => now - (this.#lastHeldAt.get(kind) ?? this.#watchingSince) < calmMs);
+    return new Map([...recent.map(({ kind, detail }): [AlertKind, string] => [kind, detail]), ...measured]);
   }
 
   #logOnset({ kind, detail }: Pick<Alert, 'kind' | 'detail'>): void {
@@ -155,4 +169,25 @@ export class Monitor {
 
     await postWebhook(ALERT_WEBHOOK_URL, { status, kind, title, detail, ...times, namespace: NAMESPACE, text });
   }
+}
+
+/** Every process stands by for this, whatever its roles, so any one that is left can say that the others are gone. */
+export function startMonitor(services: Services): Stoppable {
+  const { postgres, settings, log } = services;
+  const lease = new Lease(postgres.db, 'monitor');
+  const monitor = new Monitor(services, lease);
+
+  const loops = [
+    new Loop("the renewal of the monitor's lease", log, LEASE_MS / 3, () => lease.renew().then(() => false)),
+    new Loop('the probing of servers', log, Math.min(5000, settings.ALERT_AFTER_MS), () => monitor.probe()),
+    new Loop('the check for alerts', log, 2000, async () => lease.held && monitor.reconcile()),
+    new Loop('the announcement of alerts', log, 2000, async () => lease.held && monitor.announce()),
+  ];
+
+  return {
+    async stop(): Promise<void> {
+      await Promise.all(loops.map((loop) => loop.stop()));
+      await lease.release();
+    },
+  };
 }

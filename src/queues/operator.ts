@@ -2,10 +2,19 @@
 import type { Services } from '../processors/services.js';
 import { topicOf } from '../rules/request.js';
 import { recordAction } from '../stores/postgres/actions.js';
+import { cancelAttempts } from '../stores/postgres/attempts.js';
+import type { Db } from '../stores/postgres/connection.js';
 import type { Ticket } from '../stores/postgres/ledger.js';
-import { dismissMessages, type MessageFilter, reopenMessages, seqsMatching } from '../stores/postgres/messages.js';
+import {
+  askForReplay,
+  dismissMessages,
+  type MessageFilter,
+  reopenMessages,
+  seqsMatching,
+} from '../stores/postgres/messages.js';
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
 import type { Queues } from './queues.js';
+import { replaceJobs } from './replays.js';
 
 const PAGE_SIZE = 500;
 
@@ -18,29 +27,22 @@ export class Operator {
     private readonly name: string,
   ) {}
 
-  /** Replays dead and skipped messages, or dismisses dead ones. Returns how many it could do that to. */
-  async remedy(remedy: Remedy, seqs: readonly number[]): Promise<number> {
-    const tickets = await this.services.postgres.transaction(async (tx) => {
-      const found = await (remedy === 'replay' ? reopenMessages(tx, seqs, 'fresh') : dismissMessages(tx, seqs));
-      const ids = found.map(({ mailboxId }) => mailboxId).join(', ');
+  /** Replays a dead or skipped message, or dismisses a dead or pending one. False if it was in no such state. */
+  async remedy(remedy: Remedy, seq: number): Promise<boolean> {
+    if (remedy === 'replay') {
+      const reopened = await this.#recorded(remedy, (tx) => reopenMessages(tx, [seq], 'fresh'));
+      await this.#orLeaveToRecovery(replaceJobs(this.queues, reopened));
+      return reopened.length > 0;
+    }
 
-      if (found.length > 0)
-        await recordAction(
-          tx,
-          this.name,
-          remedy,
-          `${found.length > 1 ? `${found.length} messages:` : 'message'} ${ids}`,
-        );
-      return found;
-    });
+    const [dismissed] = await this.#recorded(remedy, (tx) => dismissMessages(tx, [seq], ['dead', 'pending']));
+    if (dismissed?.state === 'pending') await cancelAttempts(this.services.postgres.db, [seq]);
+    if (dismissed?.state === 'dead') await this.#orLeaveToRecovery(this.queues.remove([dismissed]));
 
-    await this.#updateJobs(remedy, tickets).catch((error: unknown) => {
-      this.services.log.warn({ error }, 'the jobs of these messages are left to recovery');
-    });
-    return tickets.length;
+    return dismissed !== undefined;
   }
 
-  /** Dismissed messages are left alone unless the filter asks for them. */
+  /** Dismissed messages are left alone unless the filter asks for them. Pending ones always are. */
   async remedyAll(remedy: Remedy, filter: MessageFilter, onProgress?: (done: number) => void): Promise<number> {
     const { db } = this.services.postgres;
     let done = 0;
@@ -55,7 +57,12 @@ export class Operator {
       );
       if (seqs.length === 0) return done;
 
-      done += await this.remedy(remedy, seqs);
+      const tickets = await this.#recorded(remedy, (tx) =>
+        remedy === 'replay' ? askForReplay(tx, seqs) : dismissMessages(tx, seqs, ['dead']),
+      );
+      if (remedy === 'dismiss') await this.#orLeaveToRecovery(this.queues.remove(tickets));
+
+      done += tickets.length;
       after = Math.max(...seqs);
       onProgress?.(done);
     }
@@ -79,10 +86,20 @@ export class Operator {
     });
   }
 
-  async #updateJobs(remedy: Remedy, tickets: readonly Ticket[]): Promise<void> {
-    if (remedy === 'dismiss') return this.queues.remove(tickets);
+  #recorded<Changed extends Ticket>(remedy: Remedy, change: (tx: Db) => Promise<Changed[]>): Promise<Changed[]> {
+    return this.services.postgres.transaction(async (tx) => {
+      const changed = await change(tx);
+      const what = changed.length > 1 ? `${changed.length} messages:` : 'message';
+      const ids = changed.map(({ mailboxId }) => mailboxId).join(', ');
 
-    await this.queues.add(tickets);
-    await this.queues.remove(tickets.map(({ seq, replays }) => ({ seq, replays: replays - 1 })));
+      if (changed.length > 0) await recordAction(tx, this.name, remedy, `${what} ${ids}`);
+      return changed;
+    });
+  }
+
+  async #orLeaveToRecovery(updatingJobs: Promise<void>): Promise<void> {
+    await updatingJobs.catch((error: unknown) => {
+      this.services.log.warn({ error }, 'the jobs of these messages are left to recovery');
+    });
   }
 }

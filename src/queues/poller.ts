@@ -1,26 +1,28 @@
 /** The poller role: everything that one process at a time must do. Standbys wait for the lease. */
 import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
+import { retryRefused } from '../stores/postgres/events.js';
 import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
+import { AsOf } from './as-of.js';
 import { Dispatch } from './dispatch.js';
 import { Intake } from './intake.js';
 import { Loop, type Stoppable } from './loop.js';
-import { Monitor } from './monitor.js';
 import type { Queues } from './queues.js';
-import { recoverJobs, recoverProjection } from './recovery.js';
+import { recoverJobs, recoverProjection, recoverSequences } from './recovery.js';
 import { relayEvents } from './relay.js';
+import { startNextReplays } from './replays.js';
 import { Scaler } from './scaler.js';
 import { Sweep } from './sweep.js';
 import { WriteBack } from './write-back.js';
 
 export function startPoller(services: Services, queues: Queues, projector: Projector): Stoppable {
-  const { postgres, settings, topics, bell, log } = services;
+  const { postgres, topics, bell, log } = services;
   const lease = new Lease(postgres.db, 'poller');
   const intake = new Intake(services, queues);
   const sweep = new Sweep(services, intake);
   const writeBack = new WriteBack(services);
   const dispatch = new Dispatch(services);
-  const monitor = new Monitor(services, lease);
+  const asOf = new AsOf(services, sweep);
   const scaler = services.heroku && new Scaler(services, services.heroku);
 
   const asLeader = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>): Loop =>
@@ -39,16 +41,16 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
       () => intake.pauseMs(),
       () => intake.poll(),
     ),
-    asLeader('the search for late rows', 2000, () => sweep.recent()),
+    asLeader('the search for late rows, and as of', 1000, () => asOf.runOnce()),
     asLeader('the sweep of the mailbox', 2000, () => sweep.older()),
     asLeader('the recovery of the projection', 1000, () => recoverProjection(services, projector)),
     asLeader('the recovery of jobs', 2000, () => recoverJobs(services, queues)),
     asLeader('the sending of requests', 250, () => dispatch.runOnce()),
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
-    asLeader('the check for alerts', 2000, () => monitor.reconcile()),
-    asLeader('the announcement of alerts', 2000, () => monitor.announce()),
+    asLeader('the retry of refused events', 5000, () => retryRefused(postgres.db)),
+    asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
+    asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),
-    new Loop('the probing of servers', log, Math.min(5000, settings.ALERT_AFTER_MS), () => monitor.probe()),
   ];
 
   const leadership = new Loop('the renewal of the lease', log, LEASE_MS / 6, async () => {

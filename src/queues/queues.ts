@@ -9,9 +9,6 @@ import { onRedis } from '../stores/redis.js';
 
 const TIMEOUT_MS = 5000;
 
-/** A repeatable job whose next run is this far in the past, with nothing waiting, has been lost. */
-const OVERDUE_MS = 10_000;
-
 export const MESSAGES = 'messages';
 export const REPEATABLE = 'repeatable';
 
@@ -80,25 +77,27 @@ export class Queues {
     return this.call(() => this.messages.getJobCountByTypes('waiting', 'active'));
   }
 
-  /** Returns the names of the repeatable jobs that it had to set up. */
-  async restoreRepeatable(intervals: ReadonlyMap<string, number>): Promise<string[]> {
+  /**
+   * Returns the names of the repeatable jobs that were missing. Those that are `overdue` are set up afresh too, which
+   * runs them at once, unless a run is already waiting.
+   */
+  async restoreRepeatable(intervals: ReadonlyMap<string, number>, overdue: ReadonlySet<string>): Promise<string[]> {
     const queue = this.repeatable;
     const [schedulers, waiting] = await this.call(() =>
       Promise.all([queue.getJobSchedulers(), queue.getWaitingCount()]),
     );
 
     const sound = schedulers.filter(
-      ({ key, every, next = 0 }) =>
-        Number(every) === intervals.get(key) && (waiting > 0 || next > Date.now() - OVERDUE_MS),
+      ({ key, every }) => Number(every) === intervals.get(key) && (waiting > 0 || !overdue.has(key)),
     );
-    const missing = [...intervals].filter(([name]) => !sound.some(({ key }) => key === name));
+    const unsound = [...intervals].filter(([name]) => !sound.some(({ key }) => key === name));
 
     for (const scheduler of schedulers) {
       if (!sound.includes(scheduler)) await this.call(() => queue.removeJobScheduler(scheduler.key));
     }
-    for (const [name, every] of missing) await this.call(() => queue.upsertJobScheduler(name, { every }, { name }));
+    for (const [name, every] of unsound) await this.call(() => queue.upsertJobScheduler(name, { every }, { name }));
 
-    return missing.map(([name]) => name);
+    return [...intervals.keys()].filter((name) => !schedulers.some(({ key }) => key === name));
   }
 
   async dropCompleted(olderThanMs: number): Promise<number> {

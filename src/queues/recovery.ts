@@ -4,6 +4,9 @@
  */
 import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
+import { isOverdue } from '../rules/status.js';
+import { mendSequences } from '../stores/postgres/health.js';
+import { leaseStates } from '../stores/postgres/leases.js';
 import { countPending, deadTickets, pendingTickets } from '../stores/postgres/ledger.js';
 import { MAX_PENDING } from './intake.js';
 import { type Queues, repeatableIntervals } from './queues.js';
@@ -18,15 +21,30 @@ export async function recoverProjection({ projection, log }: Services, projector
   return (await projector.catchUp(GRACE_MS)) > 0;
 }
 
-export async function recoverJobs({ postgres, settings, log }: Services, queues: Queues): Promise<void> {
-  const restored = await queues.restoreRepeatable(repeatableIntervals(settings));
-  if (restored.length > 0) {
-    log.info({ jobs: restored }, 'set up repeatable jobs');
+export async function recoverSequences({ postgres, log }: Services): Promise<void> {
+  const mended = await mendSequences(postgres.db);
 
-    // Whatever took those also took the dead letters' failed jobs. A new job for one only fails again, with its reason.
-    await queues.add(await deadTickets(postgres.db, MAX_PENDING));
-  }
+  if (mended.length > 0) log.warn({ sequences: mended }, 'moved sequences on that were behind their tables');
+}
 
+/**
+ * A worker does this, because BullMQ times a repeatable job by the clock of whoever set it up. What is overdue is
+ * judged by PostgreSQL's clock, so neither a clock that went back nor a failed run costs more than a few seconds.
+ */
+export async function recoverRepeatable({ postgres, settings, log }: Services, queues: Queues): Promise<void> {
+  const intervals = repeatableIntervals(settings);
+  const leases = await leaseStates(postgres.db);
+  const overdue = [...intervals].filter(([name, every]) => isOverdue(leases.get(name), every)).map(([name]) => name);
+
+  const restored = await queues.restoreRepeatable(intervals, new Set(overdue));
+  if (restored.length === 0) return;
+  log.info({ jobs: restored }, 'set up repeatable jobs');
+
+  // Whatever took those also took the dead letters' failed jobs. A new job for one only fails again, with its reason.
+  await queues.add(await deadTickets(postgres.db, MAX_PENDING));
+}
+
+export async function recoverJobs({ postgres, log }: Services, queues: Queues): Promise<void> {
   // A job outlives its message's wait, so fewer jobs than waiting messages means that some are lost.
   const jobs = await queues.unfinishedJobs();
   if ((await countPending(postgres.db, GRACE_MS)) <= jobs) return;

@@ -64,24 +64,26 @@ export class Sweep {
 
   /**
    * All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent
-   * ones.
+   * ones. True when every row that it saw is now in the ledger.
    */
-  async recent(): Promise<void> {
-    const { mailbox, postgres, settings } = this.services;
-    const cursor = await loadCursor(postgres.db);
-    const { lastId } = await mailbox.moment();
+  async recent(cursor: Cursor, lastId: number): Promise<boolean> {
+    const { postgres, settings } = this.services;
     let hasReuse = false;
+    let hasLateRowsLeft = false;
 
     for (
       let after = lastId < cursor.head ? Math.min(cursor.floor, lastId - PAGE_ROWS) : cursor.floor;
       after < cursor.head;
     ) {
-      const { through, reused } = await this.#look(cursor, after, cursor.head);
+      const { through, reused, late } = await this.#look(cursor, after, cursor.head);
+      hasLateRowsLeft ||= late.length > 0;
       hasReuse ||= reused.length > 0;
       after = through;
     }
     this.#recentHasReuse = hasReuse;
-    await trailFloor(postgres.db, settings.LATE_ROW_WINDOW_MS);
+    if (!hasLateRowsLeft) await trailFloor(postgres.db, settings.LATE_ROW_WINDOW_MS);
+
+    return !hasReuse && !hasLateRowsLeft;
   }
 
   /**
@@ -105,18 +107,20 @@ export class Sweep {
     this.#restUntil = performance.now() + settings.LATE_ROW_WINDOW_MS / 3;
   }
 
+  /** Acts on what it finds. The `late` rows that it returns are those that are still not in the ledger. */
   async #look(cursor: Cursor, afterId: number, lastId: number): Promise<Findings> {
     const { db } = this.services.postgres;
     const started = performance.now();
     const findings = await inspect(this.services, cursor, afterId, lastId);
     const { late, reused, unmarked } = findings;
 
-    if (late.length > 0) await this.intake.admitLate(cursor, late);
+    const areAllAdmitted = late.length === 0 || (await this.intake.admitLate(cursor, late));
+
     if (unmarked.length > 0) await writeBackAgain(db, unmarked, performance.now() - started);
     if (reused.length > 0) {
       const detail = `row ${reused[0]} has an id that another message had; to see what to do, run: msgexchange resume`;
       await saveCauses(db, new CauseChanges().raise('MAILBOX_ID_REUSED', '', detail));
     }
-    return findings;
+    return areAllAdmitted ? { ...findings, late: [] } : findings;
   }
 }

@@ -16,8 +16,9 @@ import { alone } from '../stores/postgres/leases.js';
 import { reopenMessages } from '../stores/postgres/messages.js';
 import { Consumer } from './consumer.js';
 import { Desk } from './desk.js';
-import { type Stoppable, Trouble } from './loop.js';
+import { Loop, type Stoppable, Trouble } from './loop.js';
 import type { MessageJob, Queues, RepeatableName } from './queues.js';
+import { recoverRepeatable } from './recovery.js';
 
 /** Two groups' worth, so that the next one gathers while this one commits. */
 const CONCURRENCY = 2 * MAX_GROUP_SIZE;
@@ -110,10 +111,14 @@ export function startWorker(services: Services, queues: Queues, projector: Proje
     services.log,
   );
 
+  const recovery = new Loop('the recovery of repeatable jobs', services.log, 2000, () =>
+    recoverRepeatable(services, queues),
+  );
+
   return {
     async stop(): Promise<void> {
       stopping.abort();
-      await Promise.all([messages.stop(), repeatable.stop()]);
+      await Promise.all([messages.stop(), repeatable.stop(), recovery.stop()]);
     },
   };
 }

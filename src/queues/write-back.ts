@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { isolating } from '../processors/isolating.js';
 import type { Services } from '../processors/services.js';
-import { isAboutOneRow } from '../stores/mailbox.js';
+import { isAboutOneRow } from '../stores/mailbox-pool.js';
 import { markWrittenBack, type Unmarked, unmarked } from '../stores/postgres/due.js';
 
 const BATCH_ROWS = 1000;

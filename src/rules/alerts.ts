@@ -7,13 +7,19 @@ interface AlertRule {
 }
 
 export const ALERTS = {
-  MAILBOX_UNAVAILABLE: { title: 'The mailbox does not answer' },
-  DATABASE_UNAVAILABLE: { title: 'PostgreSQL does not answer' },
-  REDIS_UNAVAILABLE: { title: 'Redis does not answer' },
-  KAFKA_UNAVAILABLE: { title: 'Kafka does not answer' },
-  HISTORY_UNAVAILABLE: { title: 'Elasticsearch does not answer' },
+  MAILBOX_UNAVAILABLE: { title: 'The mailbox is unavailable' },
+  DATABASE_UNAVAILABLE: { title: 'PostgreSQL is unavailable' },
+  REDIS_UNAVAILABLE: { title: 'Redis is unavailable' },
+  KAFKA_UNAVAILABLE: { title: 'Kafka is unavailable' },
+  HISTORY_UNAVAILABLE: { title: 'Elasticsearch is unavailable' },
   HISTORY_NOT_CONFIGURED: { title: 'No flight is archived' },
+  HISTORY_INDEX_FOREIGN: { title: 'The history index belongs to another system' },
 
+  WEB_MISSING: { title: 'No web process is running' },
+  POLLER_MISSING: { title: 'No poller is running' },
+  WORKER_MISSING: { title: 'No worker is running' },
+
+  DATA_STALE: { title: 'The boards may be out of date' },
   BACKLOG: { title: 'Messages are waiting too long' },
   AODB_SILENT: { title: 'The AODB is silent' },
   DEAD_LETTERS: { title: 'Dead letters need attention' },

@@ -1,12 +1,13 @@
 /** Flight messages and snapshots → new versions, their events and the trail. */
 import type { Instruction, ScheduleRecord } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
+import type { CauseChanges } from './alerts.js';
 import type { FlightChange } from './board.js';
 import type { Effects, World } from './effects.js';
 import { deleteEvents, scheduleEvent, upsertEvents } from './events.js';
 import { changesBetween, type FlightState, isLive } from './flight.js';
 import { type Arrival, appliedIf, type Outcome, skipped } from './outcome.js';
-import { type Placed, placeStep, type Refusal, type Step } from './step.js';
+import { type Placed, placeStep, type Refusal, type Step, type TakenStep } from './step.js';
 
 type Verdict = Refusal | 'SUPERSEDED';
 
@@ -27,6 +28,23 @@ export function instructionsByFlight(body: Body): Map<string, Instruction[]> {
   return byFlight;
 }
 
+function reportUnreadable(
+  { mailboxId, body }: Arrival,
+  flid: string,
+  instructions: readonly Instruction[],
+  state: FlightState | undefined,
+  causes: CauseChanges,
+): void {
+  const record = instructions.findLast((instruction) => instruction.kind === 'record');
+  const unreadable = Object.values(record?.unreadable ?? {});
+
+  if (record && state && unreadable.length > 0) {
+    causes.raise('UNREADABLE_VALUE', flid, `flight ${flid}, message ${mailboxId}: ${unreadable.join('; ')}`);
+  } else if (body.is !== 'snapshot' && (record || (state && !isLive(state)))) {
+    causes.clear('UNREADABLE_VALUE', flid);
+  }
+}
+
 /** One message at work: it steps each flight that it concerns, then publishes them together. */
 class Pass {
   readonly verdicts = new Map<string, Verdict>();
@@ -38,14 +56,15 @@ class Pass {
     private readonly effects: Effects,
   ) {}
 
-  step(flid: string, instructions: readonly Instruction[]): void {
+  /** Returns the step, and the later ones that ran again. */
+  step(flid: string, instructions: readonly Instruction[]): TakenStep[] {
     const { board, laterSteps, provisionalFlights } = this.world;
     const { seq, body } = this.arrival;
     const [current, tombstone] = [board.flight(flid), board.tombstone(flid)];
 
     if (tombstone && seq <= tombstone.seq) {
       this.verdicts.set(flid, current || instructions[0]?.kind === 'record' ? 'SUPERSEDED' : 'FLIGHT_REMOVED');
-      return;
+      return [];
     }
 
     const step: Step = { seq, fromSnapshot: body.is === 'snapshot', instructions };
@@ -59,11 +78,13 @@ class Pass {
 
     this.#recordTrail(flid, placed, netChanges ? ((current ?? tombstone)?.version ?? 0) + 1 : null);
     this.#report(flid, instructions, current, placed);
+
+    return placed.taken;
   }
 
-  publish(): FlightChange[] {
+  publish(cause: Arrival = this.arrival): FlightChange[] {
     const changes = this.world.board.advance(this.#states, this.world.now);
-    for (const event of deleteEvents(this.arrival, changes)) this.effects.events.push(event);
+    for (const event of deleteEvents(cause, changes)) this.effects.events.push(event);
 
     return changes;
   }
@@ -80,14 +101,7 @@ class Pass {
     const { causes, remarks } = this.effects;
     const { mailboxId, body } = this.arrival;
     const { state, refusal } = placed;
-    const record = instructions.findLast((instruction) => instruction.kind === 'record');
-    const unreadable = Object.values(record?.unreadable ?? {});
-
-    if (record && state && unreadable.length > 0) {
-      causes.raise('UNREADABLE_VALUE', flid, `flight ${flid}, message ${mailboxId}: ${unreadable.join('; ')}`);
-    } else if (body.is !== 'snapshot' && (record || (state && !isLive(state)))) {
-      causes.clear('UNREADABLE_VALUE', flid);
-    }
+    reportUnreadable(this.arrival, flid, instructions, state, causes);
 
     if (!state && refusal === 'UNKNOWN_FLIGHT') {
       causes.raise('UNKNOWN_FLIGHT', flid, `flight ${flid}, message ${mailboxId}`);
@@ -116,6 +130,64 @@ export function applyChanges(arrival: Arrival, world: World, effects: Effects): 
     return skipped(verdict, VERDICTS[verdict](flid));
   }
   return appliedIf(changes.length > 0);
+}
+
+/** Two or more messages for one flight, in order, each with steps after it that have run already. */
+export interface LateMessages {
+  flid: string;
+  first: Arrival;
+  others: Arrival[];
+}
+
+/** By the first of each set. */
+export function lateByFlight(arrivals: readonly Arrival[], { board, laterSteps }: World): Map<Arrival, LateMessages> {
+  const byFlight = new Map<string, LateMessages>();
+
+  for (const arrival of laterSteps.size > 0 ? arrivals : []) {
+    const [flid, another] = arrival.body.is === 'changes' ? instructionsByFlight(arrival.body).keys() : [];
+    if (flid === undefined || another !== undefined) continue;
+
+    const isLate = arrival.seq <= (laterSteps.get(flid)?.at(-1)?.seq ?? 0);
+    if (!isLate || arrival.seq <= (board.tombstone(flid)?.seq ?? 0)) continue;
+
+    if (!byFlight.get(flid)?.others.push(arrival)) byFlight.set(flid, { flid, first: arrival, others: [] });
+  }
+  return new Map([...byFlight.values()].filter(({ others }) => others.length > 0).map((late) => [late.first, late]));
+}
+
+/**
+ * The others join the steps that run again behind the first, so the flight's history is gone through once for them
+ * all. The net change is one version, in the name of the last of them that changed anything.
+ */
+export function applyLateTogether({ flid, first, others }: LateMessages, world: World, effects: Effects): void {
+  const instructionsOf = ({ body }: Arrival): Instruction[] => instructionsByFlight(body).get(flid) ?? [];
+  const later = new Map(world.laterSteps.get(flid)?.map((step) => [step.seq, step]));
+
+  for (const other of others) {
+    const { seq } = other;
+    if (!later.has(seq))
+      later.set(seq, { seq, changes: null, instructions: instructionsOf(other), fromSnapshot: false });
+  }
+  world.laterSteps.set(
+    flid,
+    [...later.values()].sort((a, b) => a.seq - b.seq),
+  );
+
+  const pass = new Pass(first, world, effects);
+  const taken = new Map(pass.step(flid, instructionsOf(first)).map((step) => [step.seq, step]));
+  const cause = others.findLast(({ seq }) => taken.get(seq)?.changes) ?? first;
+  const changes = pass.publish(cause);
+  effects.events.push(...upsertEvents(cause, changes, instructionsByFlight(cause.body), world.board));
+
+  for (const other of others)
+    reportUnreadable(other, flid, instructionsOf(other), world.board.flight(flid), effects.causes);
+  for (const { seq } of [first, ...others]) {
+    const { refusal, changes: own = null } = taken.get(seq) ?? {};
+    effects.outcomes.set(
+      seq,
+      refusal ? skipped(refusal, VERDICTS[refusal](flid)) : appliedIf(changes.length > 0 && own !== null),
+    );
+  }
 }
 
 export function applySnapshot(arrival: Arrival, records: ScheduleRecord[], world: World, effects: Effects): Outcome {

@@ -7,9 +7,12 @@ import { type Arrival, appliedIf, type Outcome, skipped } from './outcome.js';
 
 type Writes = Map<string, ReferenceFields | null>;
 
-function addWrites(writes: Writes, { action, records }: ReferenceBody, stored: ReferenceRecords): void {
+function writesOf({ action, records }: ReferenceBody, stored: ReferenceRecords): Writes {
+  const writes: Writes = new Map();
+
   if (action === 'list') for (const code of stored.keys()) writes.set(code, null);
   for (const { code, fields } of records) writes.set(code, action === 'delete' ? null : fields);
+  return writes;
 }
 
 export function applyReference(arrival: Arrival, body: ReferenceBody, world: World, effects: Effects): Outcome {
@@ -18,8 +21,7 @@ export function applyReference(arrival: Arrival, body: ReferenceBody, world: Wor
   const state = world.categories.get(category.code);
   if (!state) throw new Error(`the category ${category.code} was not loaded`);
 
-  const later = state.later.flatMap((each) => (each.seq > seq && each.body.is === 'reference' ? each.body : []));
-  if (later.some((each) => each.action === 'list')) {
+  if (seq < state.lastListSeq) {
     return skipped('SUPERSEDED', `a later full list of ${category.code} has been applied`);
   }
 
@@ -34,11 +36,11 @@ export function applyReference(arrival: Arrival, body: ReferenceBody, world: Wor
     effects.remarks.push({ mailboxId, text: `RECS is ${wrongCount}, but the message holds ${records.length}` });
   }
 
-  // Every write replaces a whole record, so repeating the later messages puts a late one in its place.
-  const writes: Writes = new Map();
-  for (const each of [body, ...later]) addWrites(writes, each, state.stored);
-
-  const changed = [...writes].filter(([code, fields]) => !isDeepStrictEqual(state.stored.get(code) ?? null, fields));
+  // Every write replaces a whole record, so a late message is in its place once it leaves later ones' records alone.
+  const changed = [...writesOf(body, state.stored)].filter(
+    ([code, fields]) =>
+      seq > (state.lastNamedBy.get(code) ?? 0) && !isDeepStrictEqual(state.stored.get(code) ?? null, fields),
+  );
   const due: Writes = effects.reference.get(category.code) ?? new Map<string, null>();
   effects.reference.set(category.code, due);
 

@@ -11,6 +11,13 @@ export function isAnswer({ type, subtype }: Pick<Arrival, 'type' | 'subtype'>): 
   return subtype === 'RESP' && (is === 'snapshot' || is === 'reference');
 }
 
+export function requestAnsweredBy(
+  { seq, receivedAt, type }: Arrival,
+  requests: readonly AodbRequest[],
+): AodbRequest | undefined {
+  return answeredBy(awaiting(requests, seq, receivedAt), type);
+}
+
 function end(request: AodbRequest, event: RequestEvent, world: World, effects: Effects): void {
   const after = advance(request, event);
   const topic = topicOf(request);
@@ -33,8 +40,8 @@ export function settleAnswer(
   world: World,
   effects: Effects,
 ): Outcome | undefined {
-  const { seq, receivedAt, type } = arrival;
-  const request = answeredBy(awaiting(world.requests, seq, receivedAt), type);
+  const { seq, type } = arrival;
+  const request = requestAnsweredBy(arrival, world.requests);
   if (!request) return skipped('NO_OPEN_REQUEST', `no request for ${type} was open when this answer arrived`);
 
   end(

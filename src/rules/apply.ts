@@ -1,18 +1,22 @@
 /** The entry to the rules: messages and the state that they concern → outcomes, new state and events. */
+import type { InvalidCode } from '../sis/invalid.js';
 import { kindOf } from '../sis/kinds.js';
 import type { AlertKind } from './alerts.js';
-import { applyChanges, applySnapshot } from './apply-flights.js';
+import { applyChanges, applyLateTogether, applySnapshot, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
-import { applyError, isAnswer, settleAnswer } from './apply-replies.js';
+import { applyError, isAnswer, requestAnsweredBy, settleAnswer } from './apply-replies.js';
 import { Effects, type World } from './effects.js';
-import { type Arrival, type DeadCode, type Outcome, skipped } from './outcome.js';
+import { type Arrival, type Outcome, skipped } from './outcome.js';
 
-const SNAPSHOT_ALERTS: Partial<Record<DeadCode, AlertKind>> = {
+/** Each event holds its whole flight, with all its codeshares. Past this many characters, a group stops early. */
+const MAX_EVENT_TEXT = 4_000_000;
+
+const SNAPSHOT_ALERTS: Partial<Record<InvalidCode, AlertKind>> = {
   INCOMPLETE_LIST: 'SNAPSHOT_INCOMPLETE',
   DUPLICATE_KEY: 'SNAPSHOT_DUPLICATE_FLID',
 };
 
-function dead(arrival: Arrival, code: DeadCode, detail: string, world: World, effects: Effects): Outcome {
+function dead(arrival: Arrival, code: InvalidCode, detail: string, world: World, effects: Effects): Outcome {
   const kind = kindOf(arrival.type, arrival.subtype);
   const cause = `message ${arrival.mailboxId}: ${detail}`;
 
@@ -26,17 +30,24 @@ function dead(arrival: Arrival, code: DeadCode, detail: string, world: World, ef
 }
 
 /** Why a message that runs late can no longer take its place. */
-function superseded({ seq, body }: Arrival, world: World): Outcome | undefined {
+function superseded({ seq, body }: Arrival, world: Pick<World, 'lastSnapshotSeq' | 'prunedSeq'>): Outcome | undefined {
   if (body.is !== 'reference' && seq < world.lastSnapshotSeq) {
     return skipped('SUPERSEDED', 'a later snapshot has been applied');
   }
   return seq < world.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
 }
 
-function applyMessage(arrival: Arrival, world: World, effects: Effects): Outcome {
-  const { body, failure } = arrival;
+/** False for a message that will be refused whatever the flights and the reference data hold. */
+export function mayApply(arrival: Arrival, world: Pick<World, 'lastSnapshotSeq' | 'prunedSeq' | 'requests'>): boolean {
+  const hasContent = ['changes', 'snapshot', 'reference'].includes(arrival.body.is);
+  const isWanted = !isAnswer(arrival) || requestAnsweredBy(arrival, world.requests)?.state === 'sent';
 
-  if (failure) return dead(arrival, 'PROCESSING_FAILED', failure, world, effects);
+  return hasContent && isWanted && !superseded(arrival, world);
+}
+
+function applyMessage(arrival: Arrival, world: World, effects: Effects): Outcome {
+  const { body } = arrival;
+
   if (body.is === 'invalid') return dead(arrival, body.code, body.detail, world, effects);
   if (body.is === 'unsupported') return skipped('UNSUPPORTED', `${arrival.type}/${arrival.subtype} is not supported`);
   if (body.is === 'error') return applyError(arrival, body, world, effects);
@@ -55,13 +66,31 @@ function applyMessage(arrival: Arrival, world: World, effects: Effects): Outcome
   }
 }
 
-/** Applies the messages one by one, in the order given. */
+/** Applies the messages in the order given. Those that it leaves without an outcome stay pending. */
 export function applyMessages(arrivals: readonly Arrival[], world: World): Effects {
   const effects = new Effects();
+  let eventText = 0;
+
+  const late = lateByFlight(
+    arrivals.filter((arrival) => mayApply(arrival, world)),
+    world,
+  );
 
   for (const arrival of arrivals) {
-    effects.outcomes.set(arrival.seq, applyMessage(arrival, world, effects));
-    for (const field of arrival.unmapped) effects.unmapped.push({ seq: arrival.seq, ...field });
+    if (eventText > MAX_EVENT_TEXT) break;
+    if (effects.outcomes.has(arrival.seq)) continue;
+
+    const eventsBefore = effects.events.length;
+    const together = late.get(arrival);
+
+    if (together) applyLateTogether(together, world, effects);
+    else effects.outcomes.set(arrival.seq, applyMessage(arrival, world, effects));
+
+    for (const { document } of effects.events.slice(eventsBefore)) eventText += document?.length ?? 0;
+  }
+
+  for (const { seq, unmapped } of arrivals) {
+    if (effects.outcomes.has(seq)) for (const field of unmapped) effects.unmapped.push({ seq, ...field });
   }
   return effects;
 }

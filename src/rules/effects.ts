@@ -5,7 +5,7 @@ import { CauseChanges } from './alerts.js';
 import type { Board } from './board.js';
 import type { FlightEvent } from './events.js';
 import type { Changes } from './flight.js';
-import type { Arrival, Outcome } from './outcome.js';
+import type { Outcome } from './outcome.js';
 import type { AodbRequest } from './request.js';
 import type { TakenStep } from './step.js';
 
@@ -14,8 +14,10 @@ export type ReferenceRecords = Map<string, ReferenceFields>;
 /** One category's records, or at least those that the messages at hand name. */
 export interface CategoryState {
   stored: ReferenceRecords;
-  /** Messages for the category that have already run, with higher ids than one at hand. */
-  later: Arrival[];
+  /** The last full list that has run, if that was after a message at hand. */
+  lastListSeq: number;
+  /** By code: the last message that named the record, if that was after a message at hand. */
+  lastNamedBy: Map<string, number>;
 }
 
 /** A working copy of the state that a group of messages concerns. The rules bring it up to date as they go. */

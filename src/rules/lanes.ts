@@ -13,6 +13,8 @@ const IDLE_LANE = 'none';
 export const flightLane = (flid: string): string => `flight:${flid}`;
 export const referenceLane = (category: string): string => `reference:${category}`;
 
+export const isReferenceLane = (lane: Lane): boolean => lane?.startsWith(referenceLane('')) ?? false;
+
 export function flightOfLane(lane: Lane): string | null {
   return lane?.startsWith(flightLane('')) ? lane.slice(flightLane('').length) : null;
 }
@@ -41,9 +43,6 @@ const MAX_GROUP_BYTES = 4 * 1024 * 1024;
 /** So few messages are done sooner in one transaction than shared out among workers. */
 const FEW = 50;
 
-/** A message goes dead after this many failures while it was the only one in its group. */
-export const MAX_FAILURES_ALONE = 3;
-
 export interface Waiting {
   seq: number;
   lane: Lane;
@@ -59,12 +58,17 @@ export interface Turn {
 /**
  * What a worker should try next, given the oldest pending messages in order and the lanes of the jobs that it holds.
  * When its own lanes are stuck behind a barrier it helps with what lies ahead, so no job waits on a job that was lost.
+ * It passes over `busyLanes`, so a slow message holds up no lane but its own.
  */
-export function nextTurn(pending: readonly Waiting[], ownLanes: ReadonlySet<Lane>): Turn {
+export function nextTurn(
+  pending: readonly Waiting[],
+  ownLanes: ReadonlySet<Lane>,
+  busyLanes: ReadonlySet<Lane> = new Set(),
+): Turn {
   const barrierAt = pending.findIndex((message) => message.lane === null);
-  if (barrierAt === 0) return { isBarrier: true, messages: pending.slice(0, 1) };
+  if (barrierAt === 0) return { isBarrier: true, messages: busyLanes.has(null) ? [] : pending.slice(0, 1) };
 
-  const free = barrierAt < 0 ? pending : pending.slice(0, barrierAt);
+  const free = (barrierAt < 0 ? pending : pending.slice(0, barrierAt)).filter(({ lane }) => !busyLanes.has(lane));
   const own = free.filter((message) => ownLanes.has(message.lane));
 
   return { isBarrier: false, messages: (own.length > 0 && free.length > FEW ? own : free).slice(0, MAX_GROUP_SIZE) };

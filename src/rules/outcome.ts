@@ -8,12 +8,10 @@ export type MessageState = (typeof MESSAGE_STATES)[number];
 
 export type SkipCode = Refusal | 'SUPERSEDED' | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN_REQUEST';
 
-export type DeadCode = InvalidCode | 'PROCESSING_FAILED';
-
 export type Outcome =
   | { state: 'applied' | 'unchanged'; code?: undefined; detail?: undefined }
   | { state: 'skipped'; code: SkipCode; detail: string }
-  | { state: 'dead'; code: DeadCode; detail: string };
+  | { state: 'dead'; code: InvalidCode; detail: string };
 
 export function skipped(code: SkipCode, detail: string): Outcome {
   return { state: 'skipped', code, detail };
@@ -35,6 +33,4 @@ export interface Arrival extends SisMessage {
   mailboxId: number;
   /** When it reached the mailbox, in milliseconds since 1970 by the mailbox's clock. */
   receivedAt: number | null;
-  /** Set when processing it has failed too often to try again. */
-  failure?: string;
 }

@@ -20,14 +20,40 @@ export const STAGE_LABELS: Record<StageName, string> = {
   schd: 'Going to schd',
 };
 
+export const ROLES = ['web', 'poller', 'worker'] as const;
+
+export type Role = (typeof ROLES)[number];
+
+/** A role, or a repeatable job, as its lease in PostgreSQL shows it. */
+export interface LeaseState {
+  isHeld: boolean;
+  sinceHeldMs: number;
+  sinceFinishedMs: number;
+  /** How many runs have begun since the last one that finished. */
+  tries: number;
+}
+
+export type Leases = ReadonlyMap<string, LeaseState>;
+
+/** How late a repeatable job may be, and how long it rests after a failure, before it is started by other means. */
+const JOB_GRACE_MS = 5000;
+
+export function isOverdue(job: LeaseState | undefined, everyMs: number): boolean {
+  return !!job && !job.isHeld && job.sinceFinishedMs > everyMs + JOB_GRACE_MS && job.sinceHeldMs > JOB_GRACE_MS;
+}
+
 export interface PipelineStatus {
+  /** Redis shows all that had reached the mailbox by this time. Both are null until that has been proven once. */
+  asOf: Date | null;
+  dataAgeMs: number | null;
+  missingRoles: Role[];
   /** `mailbox` is null while the mailbox cannot be asked. */
   stages: Record<Exclude<StageName, 'mailbox'>, Stage> & { mailbox: Stage | null };
   deadLetters: number;
   hasSnapshot: boolean;
-  /** Without one, nothing is read and the alerts are not kept up to date. */
+  /** Without one, nothing is read. */
   hasPoller: boolean;
-  /** Since the last row came from the mailbox. */
+  /** Since the last row that the AODB sent was read. */
   silentMs: number;
 }
 
@@ -70,6 +96,43 @@ export function conditionsOf(status: PipelineStatus, limits: Limits): Map<AlertK
   if (!hasSnapshot) found.set('NO_SNAPSHOT', 'the list of flights may be incomplete until the AODB sends one');
   if (silentMs > limits.silenceMs && !stages.mailbox?.count) {
     found.set('AODB_SILENT', `no message for ${durationText(silentMs)}`);
+  }
+  return found;
+}
+
+const MISSING: Record<Role, [kind: AlertKind, effect: string]> = {
+  web: ['WEB_MISSING', 'nothing answers HTTP'],
+  poller: ['POLLER_MISSING', 'nothing is read or published'],
+  worker: ['WORKER_MISSING', 'no message is applied'],
+};
+
+/** What has shown no sign of life for too long. For what has never shown one, that time is `watchedMs`. */
+export function absencesOf(
+  { dataAgeMs }: PipelineStatus,
+  leases: Leases,
+  jobs: ReadonlyMap<string, number>,
+  { alertAfterMs, watchedMs }: { alertAfterMs: number; watchedMs: number },
+): Map<AlertKind, string> {
+  const found = new Map<AlertKind, string>();
+
+  for (const role of ROLES) {
+    const { isHeld = false, sinceHeldMs = watchedMs } = leases.get(role) ?? {};
+    const [kind, effect] = MISSING[role];
+    if (!isHeld && sinceHeldMs > alertAfterMs) found.set(kind, `for ${durationText(sinceHeldMs)}, so ${effect}`);
+  }
+
+  // A first try may take as long as it needs. A retry proves nothing until it has finished.
+  const stopped = [...jobs].flatMap(([name, everyMs]) => {
+    const { isHeld = false, tries = 0, sinceFinishedMs = watchedMs } = leases.get(name) ?? {};
+    const isStopped = sinceFinishedMs > everyMs + alertAfterMs && !(isHeld && tries === 1);
+
+    return isStopped ? `${name} has not finished a run for ${durationText(sinceFinishedMs)}` : [];
+  });
+  if (stopped.length > 0) found.set('REPEATABLE_JOB_STOPPED', stopped.join('; '));
+
+  if ((dataAgeMs ?? watchedMs) > alertAfterMs) {
+    const age = dataAgeMs === null ? 'have never been proven current' : `are as of ${durationText(dataAgeMs)} ago`;
+    found.set('DATA_STALE', `the flights ${age}`);
   }
   return found;
 }

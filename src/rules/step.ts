@@ -23,6 +23,8 @@ export interface Step {
 /** A step that has run. `changes` undoes it. */
 export interface TakenStep extends Step {
   changes: Changes | null;
+  /** Known only once it has been taken in this group. */
+  refusal?: Refusal;
 }
 
 export interface Circumstances {
@@ -107,13 +109,13 @@ export function placeStep(
 ): Placed {
   const rewound = later.reduceRight((state: State, { changes }) => undo(state, changes), current);
   const own = take(rewound, step, circumstances);
-  const taken: Placed['taken'] = [{ changes: changesBetween(rewound, own.state), ...step }];
+  const taken: Placed['taken'] = [{ changes: changesBetween(rewound, own.state), refusal: own.refusal, ...step }];
 
   let { state } = own;
   for (const again of later.filter(({ seq }) => seq > step.seq)) {
-    const next = take(state, again, circumstances).state;
-    taken.push({ ...again, changes: changesBetween(state, next) });
-    state = next;
+    const next = take(state, again, circumstances);
+    taken.push({ ...again, changes: changesBetween(state, next.state), refusal: next.refusal });
+    state = next.state;
   }
 
   // Two things outrank the order: an operating day never changes once set, and a flight once seen is never unseen.

@@ -1,11 +1,13 @@
 export type InvalidCode =
   | 'EMPTY_MESSAGE'
   | 'MALFORMED_XML'
+  | 'BAD_ENCODING'
   | 'TOO_LARGE'
   | 'INVALID_MESSAGE'
   | 'INVALID_VALUE'
   | 'INCOMPLETE_LIST'
-  | 'DUPLICATE_KEY';
+  | 'DUPLICATE_KEY'
+  | 'PROCESSING_FAILED';
 
 /** Why a message, or one tag of it, cannot be read. */
 export class Invalid extends Error {

@@ -1,4 +1,4 @@
-/** The one place that sorts errors into outages, which wait, and poison, which counts against a message. */
+/** The one place that sorts errors: an outage only waits, while a timeout or poison counts against a message. */
 import { DrizzleQueryError } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
 import { excerpt } from '../sis/invalid.js';
@@ -10,12 +10,31 @@ export type Server = (typeof SERVERS)[number];
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint or limit, or a trigger's refusal. */
 const POISON_CLASSES: readonly string[] = ['09', '21', '22', '23', '27', '2F', '38', '39', '44', '54', 'P0'];
 
+/** Within those classes, these blame a sequence. Our other keys are overwritten on conflict, so no data can clash. */
+const SEQUENCE_FAULTS: readonly string[] = ['23505', '2200H'];
+
 export class Outage extends Error {
   constructor(
     readonly server: Server,
     cause: unknown,
   ) {
     super(`${server}: ${describe(cause)}`, { cause });
+  }
+}
+
+/** The server was there, and ended a transaction because its work took longer than it was given. */
+export class TimedOut extends Outage {
+  constructor(readonly limitMs: number) {
+    super('postgres', `the work took more than ${limitMs / 1000} s`);
+  }
+}
+
+export class ForeignIndex extends Outage {
+  constructor(index: string) {
+    super(
+      'elasticsearch',
+      `the index ${index} does not have our mapping, so it is left alone. Set HISTORY_INDEX to a new name`,
+    );
   }
 }
 
@@ -29,9 +48,10 @@ export function codeOf(error: unknown): string | undefined {
  * A missing table, a refused login or a full disk is an outage too: it is no message's fault, and someone will mend it.
  */
 export function isOutage(error: unknown): boolean {
-  if (error instanceof DrizzleQueryError) return !POISON_CLASSES.includes(codeOf(error)?.slice(0, 2) ?? '');
+  if (!(error instanceof DrizzleQueryError)) return error instanceof Outage;
 
-  return error instanceof Outage;
+  const code = codeOf(error) ?? '';
+  return !POISON_CLASSES.includes(code.slice(0, 2)) || SEQUENCE_FAULTS.includes(code);
 }
 
 /** An error in words that are safe to log and to show. Drizzle's own message lists every parameter. */

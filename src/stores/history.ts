@@ -1,7 +1,7 @@
 /** The flight history in Elasticsearch. */
 import { Client, type ClientOptions, type estypes, Transport } from '@elastic/elasticsearch';
 import type { PastFlight, PastVersion } from '../rules/archive.js';
-import { within } from './failure.js';
+import { ForeignIndex, Outage, within } from './failure.js';
 import type { TlsOptions } from './tls.js';
 
 const REQUEST_TIMEOUT_MS = 15_000;
@@ -31,12 +31,23 @@ const MAPPINGS: estypes.MappingTypeMapping = {
   },
 };
 
+/** No flight's document has this id. */
+const PROBE_ID = 'msgexchange-probe';
+
+/** Whether a mapping has all of ours. Someone may have added fields of their own to it. */
+function covers(actual: unknown, ours: unknown): boolean {
+  if (typeof ours !== 'object' || ours === null) return String(actual) === String(ours);
+  if (typeof actual !== 'object' || actual === null) return false;
+
+  return Object.entries(ours).every(([key, value]) => covers(Reflect.get(actual, key), value));
+}
+
 export interface HistoryOptions {
   url: string;
   tls: TlsOptions | undefined;
   auth: ClientOptions['auth'];
   flavour: 'elasticsearch' | 'opensearch';
-  namespace: string;
+  index: string;
   timeZone: string;
 }
 
@@ -69,8 +80,8 @@ export class History {
   readonly #index: string;
   readonly #timeZone: string;
 
-  constructor({ url, tls, auth, flavour, namespace, timeZone }: HistoryOptions) {
-    this.#index = `${namespace}flight_hts`;
+  constructor({ url, tls, auth, flavour, index, timeZone }: HistoryOptions) {
+    this.#index = index;
     this.#timeZone = timeZone;
     this.#client = new Client({
       node: url,
@@ -82,18 +93,39 @@ export class History {
     });
   }
 
-  indexExists(): Promise<boolean> {
-    return ask(this.#client.indices.exists({ index: this.#index }, { requestTimeout: 4000 }));
+  /** By index: an alias may stand for several. */
+  mappings(): Promise<estypes.IndicesGetMappingResponse> {
+    return ask(this.#client.indices.getMapping({ index: this.#index, ignore_unavailable: true }));
   }
 
+  /** False if there is no index yet. Throws if it is another system's, which we neither write into nor search. */
+  async #hasOwnIndex(): Promise<boolean> {
+    const indexes = Object.values(await this.mappings());
+    if (!indexes.every(({ mappings }) => covers(mappings, MAPPINGS))) throw new ForeignIndex(this.#index);
+
+    return indexes.length > 0;
+  }
+
+  /** Updating a document that does not exist changes nothing, but meets whatever would refuse a write. */
+  async probe(): Promise<void> {
+    if (!(await this.#hasOwnIndex())) return;
+
+    const operations = [{ update: { _id: PROBE_ID } }, { doc: {} }];
+    const { items } = await ask(this.#client.bulk({ index: this.#index, operations, timeout: '2s' }));
+    if (items[0]?.update?.status !== 404) throw new Outage('elasticsearch', failureOf(items[0]?.update));
+  }
+
+  /** Call it before each write: Elasticsearch would make a missing index by itself, with a mapping that it guesses. */
   async ensureIndex(): Promise<void> {
-    if (await this.indexExists()) return;
+    if (await this.#hasOwnIndex()) return;
 
     const settings = { auto_expand_replicas: '0-1' };
     await ask(this.#client.indices.create({ index: this.#index, mappings: MAPPINGS, settings }));
   }
 
   async write(flights: readonly PastVersion[]): Promise<Confirmations> {
+    await this.ensureIndex();
+
     const operations = flights.flatMap(({ id, version, document }) => [
       { index: { _id: id, version, version_type: 'external' } },
       document,
@@ -145,6 +177,8 @@ export class History {
     page,
     size,
   }: HistoryQuery): Promise<{ total: number; flights: PastFlight[] }> {
+    if (!(await this.#hasOwnIndex())) return { total: 0, flights: [] };
+
     const filter: estypes.QueryDslQueryContainer[] = [];
     if (flightNumber) filter.push({ term: { FLNO: { value: flightNumber, case_insensitive: true } } });
     if (flid) filter.push({ term: { FLID: flid } });

@@ -1,6 +1,7 @@
 /** Our side of the two topics. All use of the kafkajs producer is here. */
-import kafkajs, { type Admin, type Kafka, type KafkaConfig, type Producer } from 'kafkajs';
+import kafkajs, { type KafkaConfig, type Producer } from 'kafkajs';
 import { describe, Outage, within } from './failure.js';
+import { type ClusterView, withClusterView } from './kafka-cluster.js';
 
 const REQUEST_TIMEOUT_MS = 8000;
 
@@ -9,6 +10,11 @@ const IDLE_MS = 10_000;
 
 /** Below the broker's default limit for a batch, 1 MiB, with room for keys and headers. */
 export const MAX_BATCH_BYTES = 900_000;
+
+export const MAX_REPLICAS = 3;
+
+const UNKNOWN_TOPIC = 3;
+const NOT_AUTHORISED = 29;
 
 /** The broker's ways to say that it will not take these records, though it is healthy. */
 const REFUSALS: readonly unknown[] = [
@@ -40,87 +46,141 @@ function isRefusal(error: unknown): boolean {
   return error instanceof Error && (('type' in error && REFUSALS.includes(error.type)) || isRefusal(error.cause));
 }
 
+export interface TopicState {
+  name: string;
+  /** Of the partition that has the fewest. Zero when the topic is missing. */
+  replicas: number;
+  /** Why it cannot take records, though it may exist. */
+  problem: string | undefined;
+}
+
+function stateIn({ topics }: ClusterView, name: string): TopicState {
+  const { topicErrorCode = UNKNOWN_TOPIC, partitionMetadata = [] } = topics.find(({ topic }) => topic === name) ?? {};
+  const offline = partitionMetadata.find(({ leader }) => leader < 0);
+  const counts = partitionMetadata.map(({ replicas }) => replicas.length);
+
+  return {
+    name,
+    replicas: counts.length > 0 ? Math.min(...counts) : 0,
+    problem:
+      topicErrorCode === NOT_AUTHORISED
+        ? `we may not use the topic ${name}`
+        : offline && `partition ${offline.partitionId} of ${name} has no leader`,
+  };
+}
+
+interface Link {
+  producer: Promise<Producer>;
+  idle?: NodeJS.Timeout;
+}
+
 export class Topics {
-  readonly #kafka: Kafka;
-  #producer: Promise<Producer> | undefined;
-  #sending = 0;
-  #idle: NodeJS.Timeout | undefined;
+  readonly #config: KafkaConfig & { brokers: string[] };
+
+  /** A producer fails for all its topics when one is offline, so each topic has its own. */
+  readonly #links = new Map<Topic, Link>();
 
   constructor(private readonly options: KafkaOptions) {
     const { brokers, ssl, sasl } = options;
 
-    this.#kafka = new kafkajs.Kafka({
+    this.#config = {
       clientId: 'msgexchange',
       brokers,
       ssl,
       sasl,
       connectionTimeout: 3000,
       requestTimeout: REQUEST_TIMEOUT_MS,
-      retry: { retries: 2, initialRetryTime: 100 },
+      // When a leader moves, kafkajs's own retry skips records and reports success. Our callers send them all again.
+      retry: { retries: 0 },
       logLevel: kafkajs.logLevel.NOTHING,
-    });
+    };
   }
 
   nameOf(topic: Topic): string {
     return this.options.namespace + topic;
   }
 
-  async #administer<T>(work: (admin: Admin) => Promise<T>): Promise<T> {
-    const admin = this.#kafka.admin();
-    const working = admin.connect().then(() => work(admin));
+  #withView<T>(work: (view: ClusterView) => Promise<T> | T): Promise<T> {
+    const names = TOPICS.map((topic) => this.nameOf(topic));
 
-    void working.finally(() => admin.disconnect()).catch(() => {});
-    return within('kafka', REQUEST_TIMEOUT_MS, working);
+    return within('kafka', REQUEST_TIMEOUT_MS, withClusterView(this.#config, names, work));
   }
 
-  async missing(): Promise<Topic[]> {
-    const existing = await this.#administer((admin) => admin.listTopics());
-
-    return TOPICS.filter((topic) => !existing.includes(this.nameOf(topic)));
-  }
-
-  /** A broker that refuses may still create a topic on first use. If it does not, sending fails and says why. */
-  async createMissing(): Promise<void> {
-    const topics = (await this.missing()).map((topic) => ({
-      topic: this.nameOf(topic),
-      numPartitions: topic === 'msg' ? this.options.partitions : 1,
+  survey(): Promise<{ liveBrokers: number; topics: TopicState[] }> {
+    return this.#withView((view) => ({
+      liveBrokers: view.liveBrokers,
+      topics: TOPICS.map((topic) => stateIn(view, this.nameOf(topic))),
     }));
+  }
 
-    if (topics.length > 0) await this.#administer((admin) => admin.createTopics({ topics }).catch(() => false));
+  async probe(): Promise<void> {
+    const problem = (await this.survey()).topics.find((topic) => topic.problem)?.problem;
+
+    if (problem) throw new Outage('kafka', problem);
+  }
+
+  async createMissing(): Promise<void> {
+    await this.#withView((view) => Promise.all(TOPICS.map((topic) => this.#createIfMissing(view, topic))));
+  }
+
+  async #createIfMissing(view: ClusterView, topic: Topic): Promise<void> {
+    const { name, replicas } = stateIn(view, this.nameOf(topic));
+    if (replicas > 0) return;
+
+    const replicationFactor = Math.min(MAX_REPLICAS, view.liveBrokers);
+    const creating = view.create({
+      topic: name,
+      numPartitions: topic === 'msg' ? this.options.partitions : 1,
+      replicationFactor,
+      // With three copies, a record counts once two brokers have it, and one broker may be away.
+      configEntries: replicationFactor === MAX_REPLICAS ? [{ name: 'min.insync.replicas', value: '2' }] : [],
+    });
+
+    await creating.catch((error: Partial<kafkajs.KafkaJSAggregateError>) => {
+      const [reason = error] = error.errors ?? [];
+      if (typeof reason === 'object' && 'type' in reason && reason.type === 'TOPIC_ALREADY_EXISTS') return;
+
+      throw new Error(`the topic ${name} is missing, and cannot be created: ${describe(reason)}`);
+    });
   }
 
   /** Not idempotent: after a failure, kafkajs would reuse a sequence number and the broker would drop a new batch. */
-  async #connect(): Promise<Producer> {
-    await this.createMissing();
-    const producer = this.#kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
+  async #connect(topic: Topic): Promise<Producer> {
+    const address = await this.#withView((view) => this.#createIfMissing(view, topic).then(() => view.address));
+    const producer = new kafkajs.Kafka({ ...this.#config, brokers: [address] }).producer({
+      createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+      allowAutoTopicCreation: false,
+    });
 
     await producer.connect();
     return producer;
   }
 
-  /** Resolves once all replicas have the records. After any other end, some of them may have been written. */
+  /** Resolves once all replicas in sync have the records. After any other end, some of them may have been written. */
   async send(topic: Topic, messages: KafkaRecord[]): Promise<void> {
-    clearTimeout(this.#idle);
-    this.#sending += 1;
-    this.#producer ??= this.#connect();
-    const sending = this.#producer.then((producer) => producer.send({ topic: this.nameOf(topic), messages, acks: -1 }));
+    const link = this.#links.get(topic) ?? { producer: this.#connect(topic) };
+    this.#links.set(topic, link);
+    clearTimeout(link.idle);
 
+    const sending = link.producer.then((producer) => producer.send({ topic: this.nameOf(topic), messages, acks: -1 }));
     try {
       await within('kafka', REQUEST_TIMEOUT_MS + 2000, sending);
     } catch (error) {
       if (error instanceof Outage && isRefusal(error)) throw new RecordsRefused(describe(error.cause));
-      void this.close();
+      void this.#disconnect(topic, link);
       throw error;
     } finally {
-      this.#sending -= 1;
-      if (this.#sending === 0) this.#idle = setTimeout(() => void this.close(), IDLE_MS).unref();
+      link.idle = setTimeout(() => void this.#disconnect(topic, link), IDLE_MS).unref();
     }
   }
 
-  async close(): Promise<void> {
-    const closing = this.#producer?.then((producer) => producer.disconnect());
-    this.#producer = undefined;
+  async #disconnect(topic: Topic, link: Link): Promise<void> {
+    if (this.#links.get(topic) === link) this.#links.delete(topic);
 
-    await closing?.catch(() => {});
+    await link.producer.then((producer) => producer.disconnect()).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#links].map(([topic, link]) => this.#disconnect(topic, link)));
   }
 }

@@ -38,6 +38,13 @@ export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
       'CMINMSGS_ID, CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED, CMINMSGS_DATE_PROCESSED',
     ),
     columns(outTable, 'MAILBOX_OUT_TABLE', 'COUTMSGS_ID, COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID'),
+    {
+      name: `mailbox index of ${inTable}`,
+      fix: "Ask the mailbox's owner for an index that starts with CMINMSGS_ID.",
+      async run() {
+        if (!(await mailbox.idIndex())) throw new Error('without one, every poll reads the whole table');
+      },
+    },
     grant(
       'UPDATE (CMINMSGS_DATE_PROCESSED)',
       inTable,

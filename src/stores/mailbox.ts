@@ -1,14 +1,10 @@
-/** The adapter's two tables. Reads take no locks and updates go by primary key, so we never block its inserts. */
-import mysql, { type Pool, type PoolConnection, type ResultSetHeader } from 'mysql2/promise';
+/** The adapter's two tables. Reads take no locks and updates go by id, so we do not hold up its inserts. */
+import mysql, { type ResultSetHeader } from 'mysql2/promise';
+import { encodeStrictly, UTF8 } from '../sis/encoding.js';
 import type { OutboundRequest } from '../sis/write.js';
-import { codeOf, Outage, within } from './failure.js';
+import { Outage } from './failure.js';
+import { MailboxPool } from './mailbox-pool.js';
 import type { TlsOptions } from './tls.js';
-
-const CONNECT_TIMEOUT_MS = 3000;
-const QUERY_TIMEOUT_MS = 8000;
-
-/** Shorter than a query's timeout: when one connection turns out to be dead, its idle neighbours are gone already. */
-const IDLE_MS = 6000;
 
 /** Longer texts are fetched one at a time, so that a batch's size is bounded. */
 const INLINE_BYTES = 8 * 1024;
@@ -18,6 +14,12 @@ const KEPT_CHARACTERS = 16 * 1024;
 
 const STATEMENT_OVERHEAD = 512;
 
+/** A BLOB has no character set, and adapters often keep UTF-8 under the other two. We decode these ourselves. */
+const BYTE_CHARSETS: readonly string[] = ['binary', 'latin1', 'ascii'];
+
+const AS_BYTES = `IF(CHARSET(CMINMSGS_CLOB_MSG) IN (${mysql.escape([...BYTE_CHARSETS])}),
+  CAST(CMINMSGS_CLOB_MSG AS BINARY), CAST(CONVERT(CMINMSGS_CLOB_MSG USING utf8mb4) AS BINARY))`;
+
 const DIGEST = "LEFT(SHA2(COALESCE(CMINMSGS_CLOB_MSG, ''), 256), 16)";
 const NOW_MS = 'UNIX_TIMESTAMP(NOW(3)) * 1000';
 
@@ -26,6 +28,8 @@ export interface MailboxOptions {
   tls: TlsOptions | undefined;
   inTable: string;
   outTable: string;
+  /** What the bytes of a BLOB, latin1 or ascii column are. */
+  encoding: string | undefined;
 }
 
 export interface RowMark {
@@ -36,7 +40,11 @@ export interface RowMark {
 export interface MailboxRow extends RowMark {
   bytes: number;
   /** Null when it is too long to come with the batch. */
-  text: string | null;
+  raw: Buffer | null;
+  /** The column's own. */
+  charset: string;
+  /** Of `raw`. */
+  encoding: string;
   /** Both by the mailbox's clock. */
   receivedAt: number | null;
   readAt: number;
@@ -51,84 +59,26 @@ export interface IdRange {
 export interface MailboxMoment {
   now: number;
   lastId: number;
-}
-
-/** The statement may have run: the connection failed after it was sent. */
-export class UncertainWrite extends Outage {}
-
-const PLAIN_REFUSALS: readonly string[] = ['ER_OPTION_PREVENTS_STATEMENT', 'ER_NO_DEFAULT_FOR_FIELD'];
-
-/** Errors in which the server has answered that a statement did not run. */
-function wasRefused(error: unknown): boolean {
-  const cause = error instanceof Outage ? error.cause : error;
-  const state = cause instanceof Error && 'sqlState' in cause ? String(cause.sqlState) : '';
-
-  return /^(2[1235]|4[025])/.test(state) || isAboutOneRow(error) || PLAIN_REFUSALS.includes(codeOf(error) ?? '');
-}
-
-/** Errors after which the same statement may succeed for other rows. */
-export function isAboutOneRow(error: unknown): boolean {
-  return ['ER_LOCK_WAIT_TIMEOUT', 'ER_LOCK_DEADLOCK', 'ER_SIGNAL_EXCEPTION'].includes(codeOf(error) ?? '');
+  /** Such a server may be a replica, so it cannot tell us what has reached the mailbox. */
+  isReadOnly: boolean;
 }
 
 export class Mailbox {
   readonly inTable: string;
   readonly outTable: string;
-  readonly #pool: Pool;
+  readonly #pool: MailboxPool;
+  readonly #encoding: string | undefined;
+  #indexHint: string | undefined;
 
-  constructor({ url, tls, inTable, outTable }: MailboxOptions) {
+  constructor({ url, tls, inTable, outTable, encoding }: MailboxOptions) {
     this.inTable = `\`${inTable}\``;
     this.outTable = `\`${outTable}\``;
-    this.#pool = mysql.createPool({
-      uri: url,
-      ssl: tls && { ...tls, verifyIdentity: tls.rejectUnauthorized },
-      charset: 'utf8mb4',
-      connectionLimit: 6,
-      maxIdle: 5,
-      idleTimeout: IDLE_MS,
-      connectTimeout: CONNECT_TIMEOUT_MS,
-      supportBigNumbers: true,
-      decimalNumbers: true,
-      dateStrings: true,
-      trace: false,
-      flags: ['-LOCAL_FILES'],
-    });
-
-    // Strict, so that a text too long for its column is refused and not cut.
-    // Backslashes must escape, as the driver assumes.
-    this.#pool.pool.on('connection', (connection) => {
-      const orDrop = (error: unknown): void => {
-        if (error) connection.destroy();
-      };
-      connection.query("SET autocommit = 1, innodb_lock_wait_timeout = 1, sql_mode = 'STRICT_ALL_TABLES'", orDrop);
-      connection.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED', orDrop);
-    });
+    this.#pool = new MailboxPool(url, tls);
+    this.#encoding = encoding;
   }
 
-  async #connect(): Promise<PoolConnection> {
-    const connecting = this.#pool.getConnection();
-    try {
-      return await within('mailbox', CONNECT_TIMEOUT_MS + 1000, connecting);
-    } catch (error) {
-      connecting.then(
-        (late) => late.release(),
-        () => {},
-      );
-      throw error;
-    }
-  }
-
-  /** A connection that failed is destroyed: the pool would hand out a silent one again. */
-  async #run<Result>(statement: string, values: unknown[]): Promise<Result> {
-    const connection = await this.#connect();
-    try {
-      const [result] = await within('mailbox', QUERY_TIMEOUT_MS, connection.query(statement, values));
-      connection.release();
-      return result as Result;
-    } catch (error) {
-      connection.destroy();
-      throw wasRefused(error) || !(error instanceof Outage) ? error : new UncertainWrite('mailbox', error.cause);
-    }
+  #run<Result>(statement: string, values: unknown[]): Promise<Result> {
+    return this.#pool.run((connection) => connection.query(statement, values));
   }
 
   select<Row>(statement: string, ...values: unknown[]): Promise<Row[]> {
@@ -176,18 +126,53 @@ export class Mailbox {
     );
   }
 
-  moment(): Promise<MailboxMoment> {
-    return this.#one(`SELECT ${NOW_MS} AS now, COALESCE(MAX(CMINMSGS_ID), 0) AS lastId FROM ${this.inTable}`);
+  async moment(): Promise<MailboxMoment> {
+    const { now, lastId, readOnly } = await this.#one<{ now: number; lastId: number; readOnly: number }>(
+      `SELECT ${NOW_MS} AS now, COALESCE(MAX(CMINMSGS_ID), 0) AS lastId,
+              @@read_only NOT IN ('0', 'OFF') OR @@innodb_read_only AS readOnly
+       FROM ${this.inTable}`,
+    );
+    return { now, lastId, isReadOnly: readOnly === 1 };
   }
 
-  #rows(condition: string, ...values: unknown[]): Promise<MailboxRow[]> {
-    return this.select(
+  /** Fails unless we can read the messages and mark them. EXPLAIN checks a statement's rights without running it. */
+  async probe(): Promise<void> {
+    if ((await this.moment()).isReadOnly) throw new Outage('mailbox', 'the server is read-only');
+
+    this.#encodingOf((await this.#column()).charset);
+    await this.select(`EXPLAIN UPDATE ${this.inTable} SET CMINMSGS_DATE_PROCESSED = NOW() WHERE 1 = 0`);
+  }
+
+  /** The message column's character set, and how many bytes one statement may carry. */
+  #column(): Promise<{ charset: string; packetBytes: number }> {
+    return this.#one(
+      `SELECT CHARSET(MAX(CMINMSGS_CLOB_MSG)) AS charset, @@max_allowed_packet AS packetBytes
+       FROM ${this.inTable} WHERE 1 = 0`,
+    );
+  }
+
+  /** The encoding in which we get and give the text of a column with this character set. */
+  #encodingOf(charset: string): string {
+    if (!BYTE_CHARSETS.includes(charset)) return UTF8;
+    if (this.#encoding || charset === 'binary') return this.#encoding ?? UTF8;
+
+    throw new Outage(
+      'mailbox',
+      `CMINMSGS_CLOB_MSG is a ${charset} column, which often holds other text. ` +
+        'Nothing is read until MAILBOX_ENCODING names what its bytes are, such as utf-8, gbk or latin1',
+    );
+  }
+
+  async #rows(condition: string, ...values: unknown[]): Promise<MailboxRow[]> {
+    const rows = await this.select<Omit<MailboxRow, 'encoding'>>(
       `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest, COALESCE(LENGTH(CMINMSGS_CLOB_MSG), 0) AS bytes,
-              IF(LENGTH(CMINMSGS_CLOB_MSG) > ${INLINE_BYTES}, NULL, COALESCE(CMINMSGS_CLOB_MSG, '')) AS text,
+              IF(LENGTH(CMINMSGS_CLOB_MSG) <= ${INLINE_BYTES}, ${AS_BYTES}, NULL) AS raw,
+              CHARSET(CMINMSGS_CLOB_MSG) AS charset,
               NULLIF(UNIX_TIMESTAMP(CMINMSGS_DATE_RECEIVED), 0) * 1000 AS receivedAt, ${NOW_MS} AS readAt
        FROM ${this.inTable} WHERE ${condition}`,
       ...values,
     );
+    return rows.map((row) => Object.assign(row, { encoding: this.#encodingOf(row.charset) }));
   }
 
   /** The unprocessed rows of a range, in order. Rows up to `rereadThrough` come even if they are processed. */
@@ -206,12 +191,16 @@ export class Mailbox {
     return this.#rows('CMINMSGS_ID IN (?) ORDER BY CMINMSGS_ID', ids);
   }
 
-  async textOf(id: number, onlyTheStart: boolean): Promise<string> {
-    const column = onlyTheStart ? `LEFT(CMINMSGS_CLOB_MSG, ${KEPT_CHARACTERS})` : 'CMINMSGS_CLOB_MSG';
+  /** For a row whose text did not come with its batch. A conversion in SQL would give NULL past the packet limit. */
+  async rawOf({ mailboxId, charset }: MailboxRow, onlyTheStart: boolean): Promise<Buffer> {
+    const text = onlyTheStart ? `LEFT(CMINMSGS_CLOB_MSG, ${KEPT_CHARACTERS})` : 'CMINMSGS_CLOB_MSG';
+    const column = BYTE_CHARSETS.includes(charset) && charset !== 'binary' ? `CAST(${text} AS BINARY)` : text;
 
-    return (
-      await this.#one<{ text: string }>(`SELECT ${column} AS text FROM ${this.inTable} WHERE CMINMSGS_ID = ?`, id)
-    ).text;
+    const { raw } = await this.#one<{ raw: Buffer | string | null }>(
+      `SELECT ${column} AS raw FROM ${this.inTable} WHERE CMINMSGS_ID = ?`,
+      mailboxId,
+    );
+    return Buffer.isBuffer(raw) ? raw : Buffer.from(raw ?? '');
   }
 
   unprocessedIn({ first, last }: IdRange, limit: number): Promise<RowMark[]> {
@@ -237,28 +226,52 @@ export class Mailbox {
     );
   }
 
-  /** The digest keeps us from marking another message that took the same id after a reset. */
-  async markProcessed(rows: readonly RowMark[]): Promise<void> {
-    await this.#run(
-      `UPDATE ${this.inTable} FORCE INDEX (PRIMARY) SET CMINMSGS_DATE_PROCESSED = NOW()
-       WHERE CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NULL AND CONCAT(CMINMSGS_ID, ':', ${DIGEST}) IN (?)`,
-      [rows.map((row) => row.mailboxId), rows.map((row) => `${row.mailboxId}:${row.digest}`)],
+  /** The index that starts with the id, if there is one. */
+  async idIndex(): Promise<string | undefined> {
+    const indexes = await this.select<{ Key_name: string }>(
+      `SHOW INDEX FROM ${this.inTable} WHERE Seq_in_index = 1 AND UPPER(Column_name) = 'CMINMSGS_ID'`,
     );
+    return indexes[0]?.Key_name;
   }
 
-  /** Whether one statement can carry this text. Past its limit the server drops the connection, as in an outage. */
-  async canCarry(text: string): Promise<boolean> {
-    const { limit } = await this.#one<{ limit: number }>('SELECT @@max_allowed_packet AS `limit`');
+  /**
+   * The index is forced, because the server would scan a small table and lock all of it. The digest keeps us from
+   * marking another message that took the same id after a reset.
+   */
+  async markProcessed(rows: readonly RowMark[]): Promise<void> {
+    this.#indexHint ??= await this.idIndex().then((name) => (name ? `FORCE INDEX (${mysql.escapeId(name)})` : ''));
 
-    return Buffer.byteLength(mysql.escape(text)) + STATEMENT_OVERHEAD <= limit;
+    try {
+      await this.#run(
+        `UPDATE ${this.inTable} ${this.#indexHint} SET CMINMSGS_DATE_PROCESSED = NOW()
+         WHERE CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NULL AND CONCAT(CMINMSGS_ID, ':', ${DIGEST}) IN (?)`,
+        [rows.map((row) => row.mailboxId), rows.map((row) => `${row.mailboxId}:${row.digest}`)],
+      );
+    } catch (error) {
+      this.#indexHint = undefined;
+      throw error;
+    }
   }
 
-  /** Adds rows as the adapter would, and returns the id of the first. */
-  async deliver(messages: readonly string[]): Promise<number> {
-    const { insertId } = await this.#run<ResultSetHeader>(
-      `INSERT INTO ${this.inTable} (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED)
-       VALUES ${messages.map(() => '(?, NOW())').join()}`,
-      [...messages],
+  /**
+   * A text as the message column takes it, or why it cannot. A statement past the server's packet limit would only
+   * have its connection dropped, as in an outage.
+   */
+  async toColumn(text: string): Promise<{ value: string | Buffer } | { obstacle: 'encoding' | 'packet' }> {
+    const { charset, packetBytes } = await this.#column();
+    const value = BYTE_CHARSETS.includes(charset) ? encodeStrictly(text, this.#encodingOf(charset)) : text;
+    if (value === undefined) return { obstacle: 'encoding' };
+
+    return Buffer.byteLength(value) + STATEMENT_OVERHEAD <= packetBytes ? { value } : { obstacle: 'packet' };
+  }
+
+  /** Adds rows as the adapter would, and returns the id of the first. They go as parameters, which need no escaping. */
+  async deliver(messages: readonly (string | Buffer)[]): Promise<number> {
+    const statement = `INSERT INTO ${this.inTable} (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED)
+      VALUES ${messages.map(() => '(?, NOW())').join()}`;
+
+    const { insertId } = await this.#pool.run<ResultSetHeader>((connection) =>
+      connection.execute(statement, [...messages]),
     );
     return insertId;
   }
@@ -277,13 +290,13 @@ export class Mailbox {
 
   requestsAfter(id: number): Promise<{ id: number; xml: string | null }[]> {
     return this.select(
-      `SELECT COUTMSGS_ID AS id, COUTMSGS_CLOB_MSG AS xml FROM ${this.outTable}
+      `SELECT COUTMSGS_ID AS id, CAST(COUTMSGS_CLOB_MSG AS CHAR) AS xml FROM ${this.outTable}
        WHERE COUTMSGS_ID > ? AND ROUTINGID LIKE 'OSH5%' ORDER BY COUTMSGS_ID LIMIT 1000`,
       id,
     );
   }
 
   close(): Promise<void> {
-    return this.#pool.end();
+    return this.#pool.close();
   }
 }

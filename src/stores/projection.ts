@@ -3,8 +3,9 @@
  *
  * - `flightInfo:versions` holds the highest version written for each flight, removed ones included, so that a slow
  *   writer neither overwrites a newer document nor brings a flight back.
- * - `flightInfo:state` says that the hash is whole. It names the server's run, so it does not survive a restart from
- *   a dump, and an epoch, which each rebuild changes. A writer must have seen the epoch before it read PostgreSQL.
+ * - `flightInfo:state` says that the hash is whole. It names the server's run as a primary, so it survives neither a
+ *   restart from a dump nor a failover, and an epoch, which each rebuild changes. A writer must have seen the epoch
+ *   before it read PostgreSQL. It also holds *as of*, which so cannot outlive the flights that it vouches for.
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
 import { randomUUID } from 'node:crypto';
@@ -13,11 +14,19 @@ import type { Showing } from '../rules/board.js';
 import { Outage } from './failure.js';
 import { onRedis } from './redis.js';
 
-const WRITE_TIMEOUT_MS = 5000;
+/** For calls that carry flights, which a distant server may take long over. A dead link is noticed sooner. */
+const TRANSFER_TIMEOUT_MS = 60_000;
 
 const PRELUDE = `
   local flights, versions, state, changes, newFlights, newVersions = unpack(KEYS)
-  local function run() return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') end
+  local replication = redis.call('INFO', 'replication')
+  if not string.find(replication, 'role:master') then
+    return redis.error_reply('READONLY it is a replica, and not the primary')
+  end
+  -- The second replication id changes each time that this server is promoted.
+  local function run()
+    return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') .. string.match(replication, 'replid2:0*(%x*)')
+  end
   local function whole()
     local s = redis.call('HMGET', state, 'run', 'count')
     return s[1] == run() and tonumber(s[2]) == redis.call('HLEN', flights)
@@ -43,14 +52,19 @@ const SCRIPTS = {
     for i = 2, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
     redis.call('HSET', state, 'count', redis.call('HLEN', flights))
     return 1`,
+  vouch: `
+    if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
+    redis.call('HSET', state, 'asOf', ARGV[2])
+    return 1`,
+  asOf: `return redis.call('HGET', state, 'asOf')`,
   since: `
     if not whole() then return end
-    local build, revision = unpack(redis.call('HMGET', state, 'build', 'revision'))
+    local build, revision, asOf = unpack(redis.call('HMGET', state, 'build', 'revision', 'asOf'))
     local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf')
       or redis.call('HKEYS', flights)
     local documents = {}
     for i, flid in ipairs(flids) do documents[i] = redis.call('HGET', flights, flid) or '' end
-    return { build, revision, flids, documents }`,
+    return { build, revision, flids, documents, asOf }`,
   begin: `
     redis.call('UNLINK', newFlights, newVersions)
     redis.call('HDEL', state, 'epoch')
@@ -65,7 +79,7 @@ const SCRIPTS = {
     if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
     if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
     return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0,
-      'count', redis.call('HLEN', flights))`,
+      'count', redis.call('HLEN', flights), 'asOf', ARGV[2])`,
 } as const;
 
 export interface ProjectionStatus {
@@ -83,6 +97,7 @@ export interface Difference {
   edition: Edition;
   /** By `FLID`; an empty text means that it is gone. If the build differs from the one asked about, these are all. */
   documents: Map<string, string>;
+  asOf: number | null;
 }
 
 export class ProjectionNotWhole extends Outage {
@@ -90,6 +105,9 @@ export class ProjectionNotWhole extends Outage {
     super('redis', 'the projection is being rebuilt');
   }
 }
+
+const valuesOf = (showings: readonly Showing[]): (string | number)[] =>
+  showings.flatMap(({ flid, version, document }) => [flid, version, document ?? '']);
 
 export class Projection {
   readonly #hash: string;
@@ -107,10 +125,10 @@ export class Projection {
     return [PRELUDE + SCRIPTS[script], this.#keys.length, ...this.#keys];
   }
 
-  async #write(script: keyof typeof SCRIPTS, token: string, showings: readonly Showing[] = []): Promise<boolean> {
-    const values = showings.flatMap(({ flid, version, document }) => [flid, version, document ?? '']);
-
-    return (await onRedis(this.redis.call('EVAL', [...this.#call(script), token, ...values]), WRITE_TIMEOUT_MS)) !== 0;
+  async #write(script: keyof typeof SCRIPTS, token: string, values: (string | number)[] = []): Promise<boolean> {
+    return (
+      (await onRedis(this.redis.call('EVAL', [...this.#call(script), token, ...values]), TRANSFER_TIMEOUT_MS)) !== 0
+    );
   }
 
   /** Undefined unless the hash is whole. */
@@ -122,16 +140,25 @@ export class Projection {
 
   /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
   show(epoch: string, showings: readonly Showing[]): Promise<boolean> {
-    return this.#write('show', epoch, showings);
+    return this.#write('show', epoch, valuesOf(showings));
+  }
+
+  /** Says that the hash shows all that reached the mailbox by this time. It is refused as `show` is. */
+  vouch(epoch: string, asOf: number): Promise<boolean> {
+    return this.#write('vouch', epoch, [asOf]);
+  }
+
+  async asOf(): Promise<number | null> {
+    return Number(await onRedis(this.redis.eval(...this.#call('asOf')))) || null;
   }
 
   /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
-  async rebuild(pages: () => AsyncIterable<Showing[]>): Promise<boolean> {
+  async rebuild(pages: () => AsyncIterable<Showing[]>, asOf: number | null = null): Promise<boolean> {
     const epoch = randomUUID();
     await this.#write('begin', epoch);
 
-    for await (const page of pages()) if (!(await this.#write('fill', epoch, page))) return false;
-    return this.#write('swap', epoch);
+    for await (const page of pages()) if (!(await this.#write('fill', epoch, valuesOf(page)))) return false;
+    return this.#write('swap', epoch, [asOf ?? '']);
   }
 
   /** How many flights have a version here, archived ones included. */
@@ -145,17 +172,19 @@ export class Projection {
   }
 
   peek(flids: string[]): Promise<(string | null)[]> {
-    return onRedis(this.redis.hmget(this.#hash, ...flids));
+    return onRedis(this.redis.hmget(this.#hash, ...flids), TRANSFER_TIMEOUT_MS);
   }
 
   async since(known: Edition | undefined): Promise<Difference> {
-    const reply = await onRedis(this.redis.eval(...this.#call('since'), known?.build ?? '', known?.revision ?? 0));
+    const asking = this.redis.eval(...this.#call('since'), known?.build ?? '', known?.revision ?? 0);
+    const reply = await onRedis(asking, TRANSFER_TIMEOUT_MS);
     if (!reply) throw new ProjectionNotWhole();
 
-    const [build, revision, flids, documents] = reply as [string, string, string[], string[]];
+    const [build, revision, flids, documents, asOf] = reply as [string, string, string[], string[], string | null];
     return {
       edition: { build, revision: Number(revision) },
       documents: new Map(flids.map((flid, at) => [flid, documents[at] ?? ''])),
+      asOf: Number(asOf) || null,
     };
   }
 
@@ -167,6 +196,7 @@ export class Projection {
         .eval(...this.#call('status'))
         .hmget(this.#hash, ...flids)
         .exec(),
+      TRANSFER_TIMEOUT_MS,
     );
     const failure = replies?.find(([error]) => error)?.[0];
 

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 
 /** Guards that can be cut out of a copy of the built program, to show that the chaos run notices. */
 export const GUARDS = {
-  'late-rows': ['processors/world.js', 'first > landmarks.lastTrailSeq', 'true'],
+  'late-rows': ['processors/later-messages.js', 'first.seq > lastTrailSeq', 'true'],
   'lane-locks': ['stores/postgres/locks.js', 'where not pg_try_advisory', 'where false and not pg_try_advisory'],
 };
 

@@ -48,7 +48,7 @@ test('started with every server down, it waits, and announces each outage once a
       kinds.flatMap((kind) => [`${kind}_UNAVAILABLE firing`, `${kind}_UNAVAILABLE resolved`]),
     ),
   );
-  expect(site.log.match(/(alert|resolved): Redis does not answer/g)).toHaveLength(2);
+  expect(site.log.match(/(alert|resolved): Redis is unavailable/g)).toHaveLength(2);
 
   const msg = await site.follow('msg');
   await eventually(() => expect(msg[0]?.value.FLTR).toMatchObject({ FLID: '1' }));

@@ -23,6 +23,7 @@ test('doctor names each problem with its fix, and writes nothing', async ({ open
   const [code, checks] = await json(site, 'doctor');
   expect(code).toBe(1);
   expect(checks.filter(({ ok }: any) => !ok)).toMatchObject([
+    { name: 'mailbox does our work', detail: expect.stringContaining('UPDATE command denied') },
     { name: 'mailbox columns of `COUTMSGS`', detail: expect.stringContaining('ROUTINGID') },
     { fix: expect.stringContaining('GRANT UPDATE (CMINMSGS_DATE_PROCESSED) ON `CMINMSGS`') },
     { fix: expect.stringContaining('GRANT INSERT ON `COUTMSGS`') },

@@ -25,7 +25,9 @@ export class Rules {
       laterSteps: new Map(),
       lastSnapshotSeq: 0,
       prunedSeq: 0,
-      categories: new Map(CATEGORIES.map(({ code }) => [code, { stored: new Map(), later: [] }])),
+      categories: new Map(
+        CATEGORIES.map(({ code }) => [code, { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]),
+      ),
       requests,
     };
   }
@@ -47,8 +49,13 @@ export class Rules {
     for (const [key, entry] of effects.trail) this.#trail.set(key, entry);
     this.notices.push(...effects.events.map(({ notice }) => notice));
 
-    const later = this.world.categories.get(arrival.type)?.later;
-    if (!outcome.code) later?.splice(later.findLastIndex((each) => each.seq < seq) + 1, 0, arrival);
+    const category = this.world.categories.get(arrival.type);
+    if (category && !outcome.code && arrival.body.is === 'reference') {
+      const { lastNamedBy } = category;
+      if (arrival.body.action === 'list') category.lastListSeq = seq;
+      else
+        for (const { code } of arrival.body.records) lastNamedBy.set(code, Math.max(seq, lastNamedBy.get(code) ?? 0));
+    }
 
     return { ...outcome, effects, alerts: effects.causes.raised().map(({ kind }) => kind) };
   }

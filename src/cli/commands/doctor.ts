@@ -25,7 +25,7 @@ async function checksOf(command: Command): Promise<Check[]> {
 
 export function doctorCommand(): Command {
   return new Command('doctor')
-    .description('check the settings, connections, grants, clocks and topics; it writes nothing')
+    .description('check the settings, connections, grants, clocks and topics; it changes no data')
     .option('--json', 'print JSON, for scripts')
     .action(async ({ json }: { json?: true }, command: Command) => {
       const checks = await checksOf(command);

@@ -10,7 +10,7 @@ const PATIENCE_MS = 30_000;
 
 /** The service may be doing the same thing at this moment. */
 async function whenFree<T>(what: string, attempt: () => Promise<T | false | undefined>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(250)) {
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(250)) {
     const result = await attempt();
     if (result) return result;
   }

@@ -13,7 +13,11 @@ const WORDS: Record<Remedy, { done: string; states: string[]; description: strin
     states: ['dead', 'skipped'],
     description: 'run dead or skipped messages again, each in its true place in the order',
   },
-  dismiss: { done: 'Dismissed', states: ['dead'], description: 'mark dead letters as dealt with' },
+  dismiss: {
+    done: 'Dismissed',
+    states: ['dead'],
+    description: 'mark dead letters as dealt with, or give up pending messages by their ids',
+  },
 };
 
 async function remedyIds(
@@ -27,7 +31,7 @@ async function remedyIds(
     const row = /^\d{1,15}$/.test(id) ? await findMessage(app.postgres.db, Number(id), undefined) : undefined;
 
     if (!row) refused.push(`there is no message ${id}`);
-    else if (!(await operatorOf(app).remedy(remedy, [row.seq])))
+    else if (!(await operatorOf(app).remedy(remedy, row.seq)))
       refused.push(`message ${id} is ${row.dismissed ? 'dismissed' : row.state}`);
   }
   return { count: ids.length - refused.length, refused };

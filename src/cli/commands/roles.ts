@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { loadSettings } from '../../config.js';
+import type { Role } from '../../rules/status.js';
 import { environmentOf, stopRequested } from '../terminal.js';
-import type { Role } from '../wiring.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {

@@ -24,7 +24,7 @@ interface Sent {
 async function outcomeOf({ postgres }: App, id: number): Promise<Pick<Sent, 'state' | 'reason'>> {
   const { base } = await loadCursor(postgres.db);
 
-  for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; await sleep(100)) {
+  for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(100)) {
     const row = await findMessage(postgres.db, id, base + id);
     if (row?.finishedAt) return { state: row.state, reason: reasonOf(row.state, row.code, row.detail) };
   }

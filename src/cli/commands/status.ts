@@ -1,20 +1,26 @@
 import { Command } from 'commander';
-import { probeServers, readStatus } from '../../processors/status.js';
-import { durationText, type PipelineStatus, STAGE_LABELS, STAGE_NAMES } from '../../rules/status.js';
-import { type AlertRow, openAlerts } from '../../stores/postgres/alerts.js';
+import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../processors/status.js';
+import { durationText, type PipelineStatus, ROLES, STAGE_LABELS, STAGE_NAMES } from '../../rules/status.js';
+import { isOutage } from '../../stores/failure.js';
 import { printTable, task } from '../task.js';
 import { print } from '../terminal.js';
 
-function showPipeline({ stages, silentMs, hasPoller }: PipelineStatus, alerts: AlertRow[]): void {
+function showPipeline({ stages, silentMs, missingRoles, dataAgeMs }: PipelineStatus, alerts: OpenAlert[]): void {
   const rows = STAGE_NAMES.map((name) => {
     const stage = stages[name];
     return [STAGE_LABELS[name], stage?.count ?? 'unknown', stage?.count ? durationText(stage.oldestMs ?? 0) : ''];
   });
 
   printTable(['Stage', 'Waiting', 'Oldest'], rows);
+  print(
+    dataAgeMs === null
+      ? 'The flights have never been proven current.'
+      : `The flights are as of ${durationText(dataAgeMs)} ago.`,
+  );
   print(`The AODB has been quiet for ${durationText(silentMs)}.`);
 
-  if (!hasPoller) print('NO POLLER IS RUNNING: nothing is read, and the alerts are out of date.');
+  for (const role of missingRoles) print(`NO ${role.toUpperCase()} PROCESS IS RUNNING.`);
+  if (missingRoles.length === ROLES.length) print('Nothing keeps the alerts up to date.');
   if (alerts.length === 0) print('No alert is open.');
   else
     printTable(
@@ -25,14 +31,20 @@ function showPipeline({ stages, silentMs, hasPoller }: PipelineStatus, alerts: A
 
 export function statusCommand(): Command {
   const command = new Command('status').description(
-    'show the servers, what waits at each stage, and the open alerts; fail if a server or the poller is down',
+    'show the servers, what waits at each stage, and the open alerts; fail if a server or a role is down, or the flights are stale',
   );
 
   return task(command, async (app) => {
     const servers = await probeServers(app);
-    const hasDatabase = servers.some(({ server, problem }) => server === 'postgres' && !problem);
-    const pipeline = hasDatabase ? await readStatus(app) : undefined;
-    const alerts = hasDatabase ? await openAlerts(app.postgres.db) : [];
+    const isDatabaseUp = servers.some(({ server, problem }) => server === 'postgres' && !problem);
+
+    // A PostgreSQL that refuses writes can still be read.
+    const pipeline = await readStatus(app).catch((error: unknown) => {
+      if (isDatabaseUp || !isOutage(error)) throw error;
+      return undefined;
+    });
+    const alerts = pipeline ? await currentAlerts(app) : [];
+    const isCurrent = (pipeline?.dataAgeMs ?? Infinity) <= app.settings.ALERT_AFTER_MS;
 
     return {
       json: {
@@ -40,7 +52,7 @@ export function statusCommand(): Command {
         ...pipeline,
         alerts: pipeline && alerts.map(({ kind, detail, openedAt }) => ({ kind, detail, openedAt })),
       },
-      failed: servers.some(({ problem }) => problem) || !pipeline?.hasPoller,
+      failed: servers.some(({ problem }) => problem) || !isCurrent || pipeline?.missingRoles.length !== 0,
       show(): void {
         printTable(
           ['Server', 'State'],

@@ -3,8 +3,8 @@ import { Argument, Command } from 'commander';
 import { requestView } from '../../http/views.js';
 import { topicOf } from '../../rules/request.js';
 import { CATEGORY_BY_CODE } from '../../sis/categories.js';
+import { leaseStates } from '../../stores/postgres/leases.js';
 import { findRequest, findRetry, type RequestRow } from '../../stores/postgres/requests.js';
-import { loadFigures } from '../../stores/postgres/stages.js';
 import { operatorOf, printTable, task } from '../task.js';
 import { say } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -16,15 +16,15 @@ const NO_POLLER_MS = 15_000;
 async function ending({ postgres }: App, first: RequestRow): Promise<RequestRow> {
   let request = first;
   let shown = '';
-  let lastLed = Date.now();
+  let lastLed = performance.now();
 
   for (; ; await sleep(200)) {
     request = (await findRequest(postgres.db, request.id)) ?? request;
     if (request.state === 'timed_out') request = (await findRetry(postgres.db, request)) ?? request;
     if (request.state !== 'queued' && request.state !== 'sent') return request;
 
-    if ((await loadFigures(postgres.db)).hasPoller) lastLed = Date.now();
-    if (Date.now() - lastLed > NO_POLLER_MS)
+    if ((await leaseStates(postgres.db)).get('poller')?.isHeld) lastLed = performance.now();
+    if (performance.now() - lastLed > NO_POLLER_MS)
       throw new Error(`no poller is running, so request ${request.id} stays ${request.state}`);
 
     const line = `${topicOf(request)}: request ${request.id} is ${request.state}`;

@@ -62,8 +62,9 @@ function Values({ flight, timeline, names, flid }: Data & { flid: string }): VNo
 }
 
 function deliveryText({ deliveries, message, version, isDueOnSchd }: Entry): string {
-  const texts = deliveries.map(({ change, key, sentAt, error }) => {
-    const fate = sentAt ? `sent ${timeText(sentAt, 'HH:mm:ss.SSS')}` : error ? `refused: ${error}` : 'waiting';
+  const texts = deliveries.map(({ change, key, sentAt, overtakenAt, error }) => {
+    const refusal = error && `refused${overtakenAt ? ' and overtaken' : ''}: ${error}`;
+    const fate = sentAt ? `sent ${timeText(sentAt, 'HH:mm:ss.SSS')}` : (refusal ?? 'waiting');
     return `${change} of ${key} on msg, ${fate}`;
   });
   const isSnapshot = message?.type === 'SCHD' && message.subtype !== 'ADFT';

@@ -28,14 +28,23 @@ export function Remedies({
           Dismiss
         </Action>
       )}
+      {state === 'pending' && !dismissed && (
+        <Action
+          path={`/messages/${id}/dismiss?seq=${seq}`}
+          confirm={`Give up message ${id}? Its change will not be applied.`}
+          onDone={onDone}
+        >
+          Give up
+        </Action>
+      )}
     </>
   );
 }
 
-export function State({ state, dismissed }: Message): VNode {
+export function State({ state, dismissed, replayAsked }: Message): VNode {
   return (
     <>
-      <Badge>{state}</Badge> {dismissed && <Badge>dismissed</Badge>}
+      <Badge>{state}</Badge> {dismissed && <Badge>dismissed</Badge>} {replayAsked && <Badge>to be replayed</Badge>}
     </>
   );
 }

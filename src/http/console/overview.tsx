@@ -51,12 +51,17 @@ function Stages({ stages }: Data): VNode {
 }
 
 function Pipeline(data: Data): VNode {
-  const { alerts, throughput, silentMs, hasPoller, stages } = data;
+  const { alerts, throughput, silentMs, hasPoller, stages, missingRoles, asOf } = data;
   const link = alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up';
 
   return (
     <>
-      {!hasPoller && <p class="problem">No poller is running: nothing is read, and the alerts are out of date.</p>}
+      {missingRoles.map((role) => (
+        <p key={role} class="problem">
+          No {role} process is running.
+        </p>
+      ))}
+      <p>{asOf ? `The flights are as of ${timeText(asOf)}.` : 'The flights have never been proven current.'}</p>
       <h2>Open alerts</h2>
       <Table
         rows={alerts}

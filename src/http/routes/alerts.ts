@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Services } from '../../processors/services.js';
+import { currentAlerts } from '../../processors/status.js';
 import { ALERTS } from '../../rules/alerts.js';
-import { openAlerts } from '../../stores/postgres/alerts.js';
-import type { Db } from '../../stores/postgres/connection.js';
 import { type Endpoint, json } from '../endpoint.js';
 import { instant } from '../views.js';
 
@@ -9,19 +9,19 @@ export const alertSchema = z
   .object({ id: z.int(), kind: z.enum(Object.keys(ALERTS)), title: z.string(), detail: z.string(), openedAt: instant })
   .meta({ id: 'Alert' });
 
-export async function listAlerts(db: Db): Promise<z.infer<typeof alertSchema>[]> {
-  const open = await openAlerts(db);
+export async function listAlerts(services: Services): Promise<z.infer<typeof alertSchema>[]> {
+  const open = await currentAlerts(services);
 
   return open.map(({ id, kind, detail, openedAt }) => ({ id, kind, title: ALERTS[kind].title, detail, openedAt }));
 }
 
-export function alertsEndpoint(db: Db): Endpoint {
+export function alertsEndpoint(services: Services): Endpoint {
   return json({
     method: 'get',
     path: '/admin/api/alerts',
     summary: 'The open alerts, newest first',
     answer: z.array(alertSchema),
     errors: ['DATABASE_UNAVAILABLE'],
-    handle: () => listAlerts(db),
+    handle: () => listAlerts(services),
   });
 }

@@ -56,6 +56,7 @@ const deliverySchema = z.object({
   version: z.int().nullable(),
   createdAt: instant,
   sentAt: instant.nullable(),
+  overtakenAt: instant.nullable().describe('When Kafka took a later event, having refused this one'),
   error: optional,
 });
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { flightSchema } from '../../rules/contracts.js';
 import { type History, MAX_RESULTS } from '../../stores/history.js';
-import { type Endpoint, idSchema, json, typedText } from '../endpoint.js';
+import { type Endpoint, idSchema, json, typedText, withinYears } from '../endpoint.js';
 import { HttpError } from '../errors.js';
 
-const day = z.iso.date('must be a day such as 2027-01-14');
+const day = z.iso.date('must be a day such as 2027-01-14').transform(withinYears);
 
 const querySchema = z
   .strictObject({

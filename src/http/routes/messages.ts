@@ -1,15 +1,17 @@
 /** The ledger: search, look-up, replay and dismissal. */
+import type { Response } from 'express';
 import { z } from 'zod';
 import type { Remedy } from '../../queues/operator.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
-import { findMessage, type MessageRow, rawOf, searchMessages } from '../../stores/postgres/messages.js';
+import { findMessage, type MessageRow, searchMessages, xmlOf } from '../../stores/postgres/messages.js';
 import { flightsNamedBy } from '../../stores/postgres/trail.js';
 import { operatorOf, type Web } from '../context.js';
-import { type Endpoint, found, idSchema, json, typedText } from '../endpoint.js';
+import { type Endpoint, found, idSchema, json, typedText, withinYears } from '../endpoint.js';
 import { HttpError } from '../errors.js';
+import { type MessageRoom, onceOver } from '../limits.js';
 import { messageSchema, messageView } from '../views.js';
 
-const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text));
+const time = z.iso.datetime({ offset: true }).transform((text) => new Date(withinYears(text)));
 
 const filterSchema = z
   .strictObject({
@@ -41,20 +43,27 @@ export const messagePageSchema = z.object({
 const REMEDIES: Record<Remedy, { needs: string; one: string; all: string }> = {
   replay: { needs: 'dead or skipped', one: 'Run a dead or skipped message again', all: 'Replay all that match' },
   dismiss: {
-    needs: 'dead and not yet dismissed',
-    one: 'Mark a dead letter as dealt with',
-    all: 'Dismiss all that match',
+    needs: 'dead or pending, and not yet dismissed',
+    one: 'Mark a dead letter as dealt with, or give up a pending message',
+    all: 'Dismiss all the dead letters that match',
   },
 };
 
-export function messageEndpoints(web: Web): Endpoint[] {
+export function messageEndpoints(web: Web, room: MessageRoom): Endpoint[] {
   const { db } = web.postgres;
   const load = async (id: number, seq?: number): Promise<MessageRow> =>
     found(await findMessage(db, id, seq), `message ${id}`);
 
+  /** Takes room for the message's text before any work is done, and keeps it until the work and the answer are over. */
+  const withRoom = async <T>(row: MessageRow, response: Response, work: () => Promise<T>): Promise<T> => {
+    const share = room.take(row.truncated ? 0 : row.bytes);
+
+    return work().finally(() => onceOver(response, () => share.release()));
+  };
+
   const whole = async (row: MessageRow): Promise<z.infer<typeof wholeMessageSchema>> => ({
     ...messageView(row),
-    xml: (await rawOf(db, row.seq)).toString(),
+    xml: await xmlOf(db, row.seq),
     flights: await flightsNamedBy(db, row.seq),
   });
 
@@ -66,15 +75,14 @@ export function messageEndpoints(web: Web): Endpoint[] {
       ...addressed,
       answer: wholeMessageSchema,
       errors: ['CONFLICT', 'DATABASE_UNAVAILABLE'],
-      async handle({ id, seq }, request) {
+      async handle({ id, seq }, request, response) {
         const row = await load(id, seq);
-        if ((await operatorOf(web, request).remedy(remedy, [row.seq])) === 0) {
-          throw new HttpError(
-            'CONFLICT',
-            `message ${id} is ${row.dismissed ? 'dismissed' : row.state}; it must be ${REMEDIES[remedy].needs}`,
-          );
-        }
-        return whole(await load(id, row.seq));
+        const conflict = `message ${id} is ${row.dismissed ? 'dismissed' : row.state}; it must be ${REMEDIES[remedy].needs}`;
+
+        return withRoom(row, response, async () => {
+          if (!(await operatorOf(web, request).remedy(remedy, row.seq))) throw new HttpError('CONFLICT', conflict);
+          return whole(await load(id, row.seq));
+        });
       },
     }),
     json({
@@ -112,7 +120,10 @@ export function messageEndpoints(web: Web): Endpoint[] {
       ...addressed,
       answer: wholeMessageSchema,
       errors: ['DATABASE_UNAVAILABLE'],
-      handle: async ({ id, seq }) => whole(await load(id, seq)),
+      async handle({ id, seq }, _request, response) {
+        const row = await load(id, seq);
+        return withRoom(row, response, () => whole(row));
+      },
     }),
     ...remedies('replay'),
     ...remedies('dismiss'),

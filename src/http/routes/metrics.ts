@@ -5,16 +5,24 @@
 import type { RequestHandler } from 'express';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
 import type { Services } from '../../processors/services.js';
-import { probeServers, readStatus } from '../../processors/status.js';
+import { currentAlerts, probeServers, readStatus } from '../../processors/status.js';
 import { ALERTS } from '../../rules/alerts.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import { desiredWorkers } from '../../rules/scaling.js';
-import { backlogOf, type Stage } from '../../rules/status.js';
-import { openAlerts } from '../../stores/postgres/alerts.js';
+import { backlogOf, ROLES, type Stage } from '../../rules/status.js';
+import { within } from '../../stores/failure.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
 import type { Endpoint } from '../endpoint.js';
+import { shared } from '../limits.js';
+
+const PATIENCE_MS = 8000;
 
 type Totals = (name: string, label: string) => number;
+
+interface Figures {
+  registry: Registry;
+  dataAgeMs: number | null;
+}
 
 const DELAYS: Record<DelayName, string> = {
   processing_delay: 'From reaching the mailbox to being committed',
@@ -41,21 +49,23 @@ function histograms(total: Totals): Registry {
   return AggregatorRegistry.aggregate([metrics]);
 }
 
-async function collect(services: Services): Promise<Registry> {
-  const { db } = services.postgres;
-  const [status, servers, counters, alerts] = await Promise.all([
+function gaugesIn(registry: Registry): (name: string, help: string, ...labelNames: string[]) => Gauge {
+  return (name, help, ...labelNames) =>
+    new Gauge({ name: `msgexchange_${name}`, help, labelNames, registers: [registry] });
+}
+
+async function fromDatabase(services: Services): Promise<Figures> {
+  const [status, counters, alerts] = await Promise.all([
     readStatus(services),
-    probeServers(services),
-    loadCounters(db),
-    openAlerts(db),
+    loadCounters(services.postgres.db),
+    currentAlerts(services),
   ]);
   const total: Totals = (name, label) =>
     counters.find((each) => each.name === name && each.label === label)?.value ?? 0;
   const seconds = (stage: Stage): number => Math.max(0, stage.oldestMs ?? 0) / 1000;
 
   const registry = histograms(total);
-  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
-    new Gauge({ name: `msgexchange_${name}`, help, labelNames, registers: [registry] });
+  const gauge = gaugesIn(registry);
 
   // An unknown backlog is left out, and not given as zero, so that an autoscaler holds steady.
   const backlog = backlogOf(status);
@@ -82,8 +92,8 @@ async function collect(services: Services): Promise<Registry> {
   const open = gauge('open_alerts', '1 while an alert of this kind is open', 'kind');
   for (const kind of Object.keys(ALERTS)) open.set({ kind }, Number(alerts.some((alert) => alert.kind === kind)));
 
-  const up = gauge('server_up', '1 while the server answers', 'server');
-  for (const { server, problem } of servers) up.set({ server }, Number(problem === null));
+  const running = gauge('role_up', '1 while a process of this role runs', 'role');
+  for (const role of ROLES) running.set({ role }, Number(!status.missingRoles.includes(role)));
 
   const messages = new Counter({
     name: 'msgexchange_messages_total',
@@ -93,12 +103,37 @@ async function collect(services: Services): Promise<Registry> {
   });
   for (const state of MESSAGE_STATES) if (state !== 'pending') messages.inc({ state }, total('messages', state));
 
-  return registry;
+  return { registry, dataAgeMs: status.dataAgeMs };
+}
+
+/** Redis has a copy of *as of*, but only this machine's clock to hold it against. */
+async function withoutDatabase({ projection }: Services): Promise<Figures> {
+  const asOf = await projection.asOf().catch(() => null);
+
+  return { registry: new Registry(), dataAgeMs: asOf && Math.abs(Date.now() - asOf) };
+}
+
+/** While PostgreSQL cannot be read, the figures that say so are still given. */
+async function collect(services: Services): Promise<string> {
+  const figures = within('postgres', PATIENCE_MS, fromDatabase(services)).catch(() => withoutDatabase(services));
+  const [{ registry, dataAgeMs }, servers] = await Promise.all([figures, probeServers(services)]);
+  const gauge = gaugesIn(registry);
+
+  gauge('data_age_seconds', 'Redis shows all that had reached the mailbox this long ago').set(
+    (dataAgeMs ?? Infinity) / 1000,
+  );
+
+  const up = gauge('server_up', '1 while the server does our work, writes included', 'server');
+  for (const { server, problem } of servers) up.set({ server }, Number(problem === null));
+
+  return registry.metrics();
 }
 
 export function metricsEndpoint(services: Services): Endpoint {
+  const latest = shared(() => collect(services));
+
   const answer: RequestHandler = async (_request, response) => {
-    const text = await (await collect(services)).metrics();
+    const text = await latest();
     response.set('content-type', Registry.PROMETHEUS_CONTENT_TYPE).end(text);
   };
 
@@ -107,7 +142,7 @@ export function metricsEndpoint(services: Services): Endpoint {
     path: '/metrics',
     summary: 'Prometheus metrics',
     answer: 'text/plain',
-    errors: ['DATABASE_UNAVAILABLE'],
+    errors: [],
     handlers: [answer],
   };
 }

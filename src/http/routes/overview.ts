@@ -1,7 +1,7 @@
 /** The console's other views: the state of the pipeline, reference data, unmapped fields and operator actions. */
 import { z } from 'zod';
 import { probeServers, readStatus } from '../../processors/status.js';
-import { STAGE_NAMES } from '../../rules/status.js';
+import { ROLES, STAGE_NAMES } from '../../rules/status.js';
 import { CATEGORIES } from '../../sis/categories.js';
 import { SERVERS } from '../../stores/failure.js';
 import { recentActions } from '../../stores/postgres/actions.js';
@@ -14,6 +14,9 @@ import { alertSchema, listAlerts } from './alerts.js';
 import { categorySchema } from './requests.js';
 
 export const overviewSchema = z.object({
+  asOf: instant.nullable().describe('Redis shows all that had reached the mailbox by this time'),
+  dataAgeMs: z.number().nullable(),
+  missingRoles: z.array(z.enum(ROLES)),
   stages: z.record(z.enum(STAGE_NAMES), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
   deadLetters: z.int(),
   hasSnapshot: z.boolean(),
@@ -23,7 +26,9 @@ export const overviewSchema = z.object({
   throughput: z.array(z.object({ at: z.number(), perSecond: z.number(), delay: z.number().nullable() })),
 });
 
-export const serversSchema = z.array(z.object({ server: z.enum(SERVERS), problem: z.string().nullable() }));
+export const serversSchema = z.array(
+  z.object({ server: z.enum(SERVERS), problem: z.string().nullable(), alert: z.string().nullable() }),
+);
 
 export const categoriesSchema = z.array(z.object({ code: z.string(), label: z.string(), count: z.int() }));
 
@@ -59,7 +64,7 @@ export function overviewEndpoints(web: Web): Endpoint[] {
       answer: overviewSchema,
       handle: async () => ({
         ...(await readStatus(web)),
-        alerts: await listAlerts(db),
+        alerts: await listAlerts(web),
         throughput: await recentThroughput(db),
       }),
     }),
@@ -67,7 +72,7 @@ export function overviewEndpoints(web: Web): Endpoint[] {
       method: 'get',
       errors: [],
       path: '/admin/api/servers',
-      summary: 'Whether each server answers',
+      summary: 'Whether each server does our work',
       answer: serversSchema,
       handle: () => probeServers(web),
     }),

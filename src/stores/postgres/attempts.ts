@@ -21,12 +21,22 @@ export async function noteAttempt(db: Db, id: string, seqs: readonly number[]): 
     select ${id}, ${bigints(seqs)} from set_config('synchronous_commit', 'off', true)`);
 }
 
-export async function blameAttempt(db: Db, id: string, error: string): Promise<void> {
-  await db.update(procAttempt).set({ error }).where(eq(procAttempt.id, id));
+export async function blameAttempt(db: Db, id: string, error: string, timedOutMs: number | null): Promise<void> {
+  await db.update(procAttempt).set({ error, timedOutMs }).where(eq(procAttempt.id, id));
 }
 
 export async function questionAttempts(tx: Db, ids: readonly string[]): Promise<void> {
   await tx.update(procAttempt).set({ questionedAt: sql`now()` }).where(inArray(procAttempt.id, ids));
+}
+
+/** The name under which an attempt's transaction shows in `pg_stat_activity`. */
+export const attemptName = (id: string): string => `msgexchange ${id}`;
+
+/** Cuts short the statement of any attempt that is under way on these messages. */
+export async function cancelAttempts(db: Db, seqs: readonly number[]): Promise<void> {
+  await db.execute(sql`
+    select pg_cancel_backend(pid) from pg_stat_activity
+    where application_name in (select ${attemptName('')} || id from proc_attempt where seqs && ${bigints(seqs)})`);
 }
 
 export function attemptRemoval(id: string): SQL {

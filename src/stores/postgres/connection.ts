@@ -3,8 +3,9 @@ import { type SQL, sql } from 'drizzle-orm';
 import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import pg from 'pg';
-import { Outage, within } from '../failure.js';
+import { within } from '../failure.js';
 import type { TlsOptions } from '../tls.js';
+import { inTransaction, type TransactionOptions, type Work } from './transaction.js';
 
 /** The pool, or one transaction. */
 export type Db = NodePgDatabase;
@@ -17,13 +18,25 @@ const STATEMENT_TIMEOUT_MS = 10_000;
 /** Shorter than a query's timeout: when one connection turns out to be dead, its idle neighbours are gone already. */
 const IDLE_MS = 8000;
 
-/** The server ends a transaction that is silent for this long, so a frozen process loses its locks. */
-const SILENCE_LIMIT_MS = 8000;
+/**
+ * Sent as statements, because PgBouncer refuses them as start-up parameters. It keeps the zone and the date style for
+ * each client, and each transaction sets its own limits again.
+ */
+const SESSION_SETTINGS = `set timezone = 'UTC'; set datestyle = ISO; set jit = off;
+  set statement_timeout = ${STATEMENT_TIMEOUT_MS}`;
 
 /** The first key of our advisory locks. The second is a lane's bucket, or zero. */
 export const LOCKS = { migration: 7301, gate: 7302, lane: 7303, requests: 7304 } as const;
 
 const ignore = (): void => {};
+
+/** A standby is refused even for reading: what it shows may be older than what we have just committed. */
+async function prepare(client: pg.ClientBase): Promise<void> {
+  const asking = client.query(`${SESSION_SETTINGS}; select 1 where pg_is_in_recovery()`);
+  const results = (await within('postgres', CONNECT_TIMEOUT_MS, asking)) as unknown as pg.QueryResult[];
+
+  if (results.at(-1)?.rowCount) throw new Error('it is a standby, and not the primary');
+}
 
 export class Postgres {
   readonly db: Db;
@@ -45,46 +58,20 @@ export class Postgres {
       ...this.#address,
       max: 10,
       idleTimeoutMillis: IDLE_MS,
-      statement_timeout: STATEMENT_TIMEOUT_MS,
       query_timeout: STATEMENT_TIMEOUT_MS + 1000,
-      idle_in_transaction_session_timeout: SILENCE_LIMIT_MS,
-      options: '-c jit=off -c timezone=UTC -c datestyle=ISO',
-    });
+      // A broken connection fails its next query. Without listeners, it would end the process instead.
+      // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits this, though its type says void
+      onConnect: (client) => prepare(client.on('error', ignore)),
+    }).on('error', ignore);
 
-    // A broken connection fails its next query. Without listeners, it would end the process instead.
-    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
     this.db = drizzle(this.#pool);
   }
 
   /** Drizzle's own transactions leak a pool slot when BEGIN fails, so the client is checked out here. */
-  async transaction<T>(work: (tx: Db) => Promise<T>): Promise<T> {
-    const client = await within('postgres', CONNECT_TIMEOUT_MS * 2, this.#pool.connect());
-    const tx = drizzle(client);
-    let beat: Promise<unknown> | undefined;
-    const heartbeat = setInterval(() => {
-      beat ??= client.query('select 1').then(() => (beat = undefined), ignore);
-    }, SILENCE_LIMIT_MS / 4);
+  async transaction<T>(work: Work<T>, options: Partial<TransactionOptions> = {}): Promise<T> {
+    const client = await within('postgres', CONNECT_TIMEOUT_MS * 3, this.#pool.connect());
 
-    try {
-      await tx.execute(sql`begin isolation level read committed`);
-      const result = await work(tx);
-
-      // After a failed heartbeat, the server answers COMMIT with ROLLBACK and no error.
-      const { command } = await tx.execute(sql`commit`);
-      if (command !== 'COMMIT') throw new Outage('postgres', 'the transaction was rolled back');
-
-      client.release();
-      return result;
-    } catch (error) {
-      client.release(true);
-      throw error;
-    } finally {
-      clearInterval(heartbeat);
-    }
-  }
-
-  async ping(): Promise<void> {
-    await within('postgres', CONNECT_TIMEOUT_MS, this.db.execute(sql`select 1`));
+    return inTransaction(client, work, { limitMs: STATEMENT_TIMEOUT_MS, name: 'msgexchange', ...options });
   }
 
   /** Safe to run from several processes at once. Migrations may be long, so only the connection has a deadline. */
@@ -94,7 +81,10 @@ export class Postgres {
     try {
       await within('postgres', CONNECT_TIMEOUT_MS * 2, client.connect());
       const db = drizzle(client);
-      await db.execute(sql`select pg_advisory_lock(${LOCKS.migration}, 0)`);
+
+      // A pooler may give each transaction another session, so the lock is the transaction's. Drizzle commits it.
+      await db.execute(sql`begin isolation level read committed; set local statement_timeout = 0`);
+      await db.execute(sql`select pg_advisory_xact_lock(${LOCKS.migration}, 0)`);
       await migrate(db, { migrationsFolder: MIGRATIONS_FOLDER });
     } finally {
       void client.end().catch(ignore);
@@ -125,8 +115,15 @@ export const asJson = (value: unknown): SQL => sql`${JSON.stringify(value)}::jso
 export const milliseconds = (count: number): SQL => sql`(${count}::float8 * interval '1 millisecond')`;
 export const epochMs = (instant: SQL): SQL => sql`(extract(epoch from ${instant}) * 1000)::bigint`;
 
-/** How long ago something was, in milliseconds; null for null. */
-export const ageMs = (instant: SQL): SQL => epochMs(sql`(now() - ${instant})`);
+/** How long ago something was, in milliseconds; null for null. After the clock has gone back, it errs on the old side. */
+export const ageMs = (instant: SQL): SQL => sql`abs(${epochMs(sql`(now() - ${instant})`)})`;
+
+/**
+ * Whether this long has passed since an instant. One that lies ahead was written before the clock went back, or by a
+ * server that has failed over since, and counts as long ago: nothing may wait for the clock to catch up.
+ */
+export const hasAged = (instant: SQL, ms: number): SQL =>
+  sql`(${instant} not between now() - ${milliseconds(ms - 1)} and clock_timestamp() + interval '1 second')`;
 
 /** Runs writes as one statement. They must touch different rows, since none sees the others' work. */
 export async function together(db: Db, writes: readonly (SQL | undefined)[]): Promise<void> {

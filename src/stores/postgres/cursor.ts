@@ -1,7 +1,8 @@
 /** The poller's place in the mailbox, and the recording of new rows. */
+import { crc32 } from 'node:zlib';
 import { desc, sql } from 'drizzle-orm';
 import type { Lane } from '../../rules/lanes.js';
-import { asJson, bigints, type Db, milliseconds, rowsOf } from './connection.js';
+import { asJson, bigints, type Db, hasAged, rowsOf } from './connection.js';
 import { mailboxCursor } from './schema/pipeline.js';
 
 export type Cursor = typeof mailboxCursor.$inferSelect;
@@ -29,6 +30,7 @@ export interface NewEntry {
   /** How long it had been in the mailbox when we read it. */
   waitedMs: number;
   raw: Buffer;
+  encoding: string;
 }
 
 export type CursorMove = Pick<Cursor, 'head' | 'horizon'> & {
@@ -49,23 +51,31 @@ export async function recordEntries(
   let offset = 1;
   const rows = entries.map(({ raw, ...entry }) => {
     offset += raw.length;
-    return { start: offset - raw.length, length: raw.length, ...entry };
+    return { start: offset - raw.length, length: raw.length, checksum: crc32(raw), ...entry };
   });
 
   const moved = await rowsOf(
     db,
     sql`
-      with moved as (
+      with mailbox_row as (
+        select * from json_to_recordset(${asJson(rows)}) as e(
+          seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
+          "flightNumber" text, "receivedAt" float8, "waitedMs" float8, start int, length int, encoding text,
+          checksum bigint)
+      ), own as (
+        update own_post p set unread = greatest(0, unread - (select count(*) from mailbox_row r where r.checksum = p.checksum))
+        where unread > 0 and checksum in (select checksum from mailbox_row)
+        returning checksum
+      ), moved as (
         update mailbox_cursor
         set head = greatest(head, ${to.head}), horizon = greatest(horizon, ${to.horizon}),
             floor = greatest(floor, ${to.floor ?? 0}), next_floor = greatest(next_floor, ${to.floor ?? 0}),
-            last_row_at = case when ${entries.length > 0} then now() else last_row_at end
+            last_row_at = case when exists (select checksum from mailbox_row except select checksum from own)
+                               then now() else last_row_at end
         where generation = ${from.generation} and generation = ${CURRENT_GENERATION}
         returning 1
       ), entry as (
-        select e.* from moved, json_to_recordset(${asJson(rows)}) as e(
-          seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
-          "flightNumber" text, "receivedAt" float8, "waitedMs" float8, start int, length int)
+        select mailbox_row.* from moved, mailbox_row
       ), state as (
         insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane,
                                 flight_number, received_at, waiting_since)
@@ -74,8 +84,8 @@ export async function recordEntries(
                now() - "waitedMs" * interval '1 millisecond'
         from entry on conflict do nothing
       ), body as (
-        insert into proc_text (seq, raw)
-        select seq, substring(${Buffer.concat(entries.map((entry) => entry.raw))}::bytea from start for length)
+        insert into proc_text (seq, encoding, raw)
+        select seq, encoding, substring(${Buffer.concat(entries.map((entry) => entry.raw))}::bytea from start for length)
         from entry on conflict do nothing
       )
       select 1 from moved`,
@@ -87,7 +97,20 @@ export async function recordEntries(
 export async function trailFloor(db: Db, windowMs: number): Promise<void> {
   await db.execute(sql`
     update mailbox_cursor set floor = next_floor, next_floor = head, floor_moved_at = now()
-    where generation = ${CURRENT_GENERATION} and floor_moved_at < now() - ${milliseconds(windowMs)}`);
+    where generation = ${CURRENT_GENERATION} and ${hasAged(sql`floor_moved_at`, windowMs)}`);
+}
+
+export async function noteOwnPost(db: Db, checksum: number): Promise<void> {
+  await db.execute(sql`
+    insert into own_post (checksum, unread) values (${checksum}, 1)
+    on conflict (checksum) do update set unread = own_post.unread + 1, posted_at = now()`);
+}
+
+/** It does not wait for the disk: if it is lost, the older time is still true. */
+export async function saveAsOf(db: Db, asOf: number): Promise<void> {
+  await db.execute(sql`
+    update mailbox_cursor set as_of = ${new Date(asOf)} from set_config('synchronous_commit', 'off', true)
+    where generation = ${CURRENT_GENERATION}`);
 }
 
 export interface KnownRow {
@@ -109,7 +132,7 @@ export async function knownRows(db: Db, seqs: readonly number[]): Promise<Map<nu
 /** Starts reading the mailbox afresh from `firstId`, after everything that the ledger holds. */
 export async function startGeneration(tx: Db, firstId: number, lastId: number): Promise<void> {
   await tx.execute(sql`select from mailbox_cursor for update`);
-  const { generation, base, head, prunedSeq } = await loadCursor(tx);
+  const { generation, base, head, prunedSeq, asOf } = await loadCursor(tx);
   const before = firstId - 1;
 
   await tx.insert(mailboxCursor).values({
@@ -120,5 +143,6 @@ export async function startGeneration(tx: Db, firstId: number, lastId: number): 
     nextFloor: before,
     rereadThrough: lastId,
     prunedSeq,
+    asOf,
   });
 }

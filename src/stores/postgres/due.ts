@@ -1,6 +1,6 @@
 /** The work that follows a commit: the projection, then the write-back and the `schd` batch. */
-import { lt, sql } from 'drizzle-orm';
-import { bigints, type Db, milliseconds, rowOf, rowsOf, texts } from './connection.js';
+import { sql } from 'drizzle-orm';
+import { bigints, type Db, hasAged, rowOf, rowsOf, texts } from './connection.js';
 import { projectionDue, schdDue } from './schema/pipeline.js';
 
 /** Every commit below this one shows in Redis, so its messages are complete. */
@@ -12,10 +12,11 @@ export interface Due {
 }
 
 /** Gives the transaction its commit id, and notes the flights that Redis and `schd` will have to show. */
-export async function openCommit(tx: Db, flids: readonly string[]): Promise<number> {
+export async function openCommit(tx: Db, flids: readonly string[], firstSeq = 0): Promise<number> {
   const { id } = await rowOf<{ id: number }>(
     tx,
-    sql`with due as (insert into projection_due (flids) values (${texts(flids)}) returning commit_id, flids),
+    sql`with due as (
+               insert into projection_due (flids, first_seq) values (${texts(flids)}, ${firstSeq}) returning commit_id, flids),
              batch as (insert into schd_due (commit_id, flids) select commit_id, flids from due where flids <> '{}')
         select commit_id as id from due`,
   );
@@ -23,7 +24,7 @@ export async function openCommit(tx: Db, flids: readonly string[]): Promise<numb
 }
 
 export function unprojected(db: Db, olderThanMs: number): Promise<Due[]> {
-  const old = lt(projectionDue.createdAt, sql`now() - ${milliseconds(olderThanMs)} + interval '1 ms'`);
+  const old = hasAged(sql`${projectionDue.createdAt}`, olderThanMs);
 
   return db.select().from(projectionDue).where(old).orderBy(projectionDue.commitId).limit(500);
 }
@@ -33,6 +34,16 @@ export async function markProjected(db: Db, commitIds: readonly number[]): Promi
   await db.execute(sql`
     delete from projection_due using set_config('synchronous_commit', 'off', true)
     where commit_id = any(${bigints(commitIds)})`);
+}
+
+/** The first message that Redis does not show yet, if there is one. A replay has been shown once, and does not count. */
+export async function firstUnshownSeq(db: Db): Promise<number | null> {
+  const { seq } = await rowOf<{ seq: number | null }>(
+    db,
+    sql`select least((select min(seq + 0) from proc_state where state = 'pending' and commit_id is null),
+                     (select min(first_seq) from projection_due)) as seq`,
+  );
+  return seq;
 }
 
 export function dueOnSchd(db: Db, afterCommitId: number, limit: number): Promise<Due[]> {
@@ -77,7 +88,7 @@ export async function markWrittenBack(db: Db, seqs: readonly number[]): Promise<
 export async function writeBackAgain(db: Db, seqs: readonly number[], seenMsAgo: number): Promise<number> {
   const { rowCount } = await db.execute(sql`
     update proc_state set written_back_at = null
-    where seq = any(${bigints(seqs)}) and written_back_at < now() - ${milliseconds(seenMsAgo)}`);
+    where seq = any(${bigints(seqs)}) and ${hasAged(sql`written_back_at`, seenMsAgo)}`);
 
   return rowCount ?? 0;
 }

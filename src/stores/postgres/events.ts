@@ -2,10 +2,15 @@
 import { randomUUID } from 'node:crypto';
 import { type SQL, sql } from 'drizzle-orm';
 import { type FlightEvent, payloadOf, SCHEDULE_KEY } from '../../rules/events.js';
-import { asJson, bigints, type Db, epochMs, milliseconds, rowsOf } from './connection.js';
+import { asJson, bigints, type Db, epochMs, hasAged, milliseconds, rowsOf } from './connection.js';
 import { FIRST_UNPROJECTED } from './due.js';
 
 const MAX_BATCH_BYTES = 1024 * 1024;
+
+const RETRY_MS = 10_000;
+
+/** The events that are still to go out, refused ones included. */
+export const IS_WAITING = sql`(sent_at is null and overtaken_at is null)`;
 
 export interface UnsentEvent {
   id: number;
@@ -40,7 +45,7 @@ export function eventWrite(events: readonly FlightEvent[], commitId: number): SQ
     order by at`;
 }
 
-/** The oldest events of complete messages, leaving out every key whose next event is parked. */
+/** The oldest events of complete messages, leaving out those that the broker has refused. */
 export function unsentEvents(db: Db, limit: number): Promise<UnsentEvent[]> {
   return rowsOf(
     db,
@@ -50,8 +55,7 @@ export function unsentEvents(db: Db, limit: number): Promise<UnsentEvent[]> {
         select *, sum(octet_length(payload)) over (order by id) - octet_length(payload) as bytes_before
         from (
           select * from msg_event
-          where sent_at is null and commit_id < ${FIRST_UNPROJECTED}
-            and key not in (select key from msg_event where retry_at is not null and retry_at > now())
+          where ${IS_WAITING} and retry_at is null and commit_id < ${FIRST_UNPROJECTED}
           order by id limit ${limit}
         ) oldest
       ) counted
@@ -60,21 +64,40 @@ export function unsentEvents(db: Db, limit: number): Promise<UnsentEvent[]> {
 }
 
 /**
- * Returns how long each event waited, in seconds. It does not wait for the disk: if it is lost, they are sent again.
+ * Marks events as sent, and any refused ones before them as overtaken. Returns how long each waited, in seconds. It
+ * does not wait for the disk: if it is lost, they are sent again.
  */
 export async function markSent(db: Db, ids: readonly number[]): Promise<number[]> {
   const rows = await rowsOf<{ waited: number }>(
     db,
-    sql`update msg_event set sent_at = now(), payload = null, error = null, retry_at = null
-        from set_config('synchronous_commit', 'off', true)
-        where id = any(${bigints(ids)}) and sent_at is null
-        returning extract(epoch from now() - created_at)::float8 as waited`,
+    sql`with sent as (
+          update msg_event set sent_at = now(), payload = null, error = null, retry_at = null
+          from set_config('synchronous_commit', 'off', true)
+          where id = any(${bigints(ids)}) and sent_at is null
+          returning id, key, created_at
+        ), overtaken as (
+          update msg_event e set overtaken_at = now(), retry_at = null
+          where retry_at is not null and id <> all(${bigints(ids)})
+            and exists (select from sent where sent.key = e.key and sent.id > e.id)
+        )
+        select greatest(0, extract(epoch from now() - created_at))::float8 as waited from sent`,
   );
   return rows.map((row) => row.waited);
 }
 
-export async function parkEvent(db: Db, id: number, error: string, forMs: number): Promise<void> {
+export async function markRefused(db: Db, id: number, error: string): Promise<void> {
   await db.execute(sql`
-    update msg_event set error = ${error}, retry_at = now() + ${milliseconds(forMs)}
-    where id = ${id} and sent_at is null`);
+    update msg_event set error = ${error}, retry_at = now() + ${milliseconds(RETRY_MS)}
+    where id = ${id} and ${IS_WAITING}`);
+}
+
+/**
+ * Lets refused events be tried again, but none with a later event of its key that was not refused. That one may be on
+ * the topic already, with its mark lost to a crash, and the older must not follow it there.
+ */
+export async function retryRefused(db: Db): Promise<void> {
+  await db.execute(sql`
+    update msg_event e set retry_at = null
+    where retry_at is not null and ${hasAged(sql`retry_at - ${milliseconds(RETRY_MS)}`, RETRY_MS)}
+      and not exists (select from msg_event l where l.key = e.key and l.id > e.id and l.retry_at is null)`);
 }

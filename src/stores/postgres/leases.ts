@@ -1,10 +1,14 @@
 /** Leases in `PIPELINE_LOCK`. They run on the database's clock, and a frozen holder loses its own. */
 import { randomUUID } from 'node:crypto';
 import { sql } from 'drizzle-orm';
+import type { LeaseState } from '../../rules/status.js';
 import { within } from '../failure.js';
 import { ageMs, type Db, milliseconds, rowsOf } from './connection.js';
 
 export const LEASE_MS = 6000;
+
+/** An end that is further off than a lease can be was set before the database's clock went back. */
+const IS_HELD = sql`(pipeline_lock.expires_at between now() and clock_timestamp() + ${milliseconds(LEASE_MS + 1000)})`;
 
 export class Lease {
   readonly #holder: string = randomUUID();
@@ -32,8 +36,10 @@ export class Lease {
     const taking = this.db.execute(sql`
       insert into pipeline_lock (name, holder, expires_at)
       values (${this.name}, ${this.#holder}, now() + ${milliseconds(LEASE_MS)})
-      on conflict (name) do update set holder = excluded.holder, expires_at = excluded.expires_at
-      where pipeline_lock.holder = excluded.holder or pipeline_lock.expires_at <= now()`);
+      on conflict (name) do update
+      set holder = excluded.holder, expires_at = excluded.expires_at,
+          tries = pipeline_lock.tries + (pipeline_lock.holder <> excluded.holder)::int
+      where pipeline_lock.holder = excluded.holder or not ${IS_HELD}`);
 
     this.#refused = (await within('postgres', LEASE_MS / 2, taking)).rowCount === 0;
     this.#validUntil = this.#refused ? 0 : asked + LEASE_MS;
@@ -44,7 +50,8 @@ export class Lease {
     this.#validUntil = 0;
     await this.db.execute(sql`
       update pipeline_lock set expires_at = now() - interval '1 second',
-          finished_at = case when ${finished} then now() else finished_at end
+          finished_at = case when ${finished} then now() else finished_at end,
+          tries = case when ${finished} then 0 else tries end
       where name = ${this.name} and holder = ${this.#holder}`);
   }
 }
@@ -71,11 +78,20 @@ export async function alone<T>(db: Db, name: string, work: (lease: Lease) => Pro
   }
 }
 
-/** For each lease, how long ago its work last ran to its end. Zero while it is held. */
-export async function idleTimes(db: Db): Promise<Map<string, number>> {
-  const rows = await rowsOf<{ name: string; idle: number }>(
+/** Renews a lease that any number of processes hold together, as a sign that one of them is alive. */
+export async function renewSharedLease(db: Db, name: string): Promise<void> {
+  await db.execute(sql`
+    insert into pipeline_lock (name, holder, expires_at)
+    values (${name}, gen_random_uuid(), now() + ${milliseconds(LEASE_MS)})
+    on conflict (name) do update set expires_at = excluded.expires_at`);
+}
+
+export async function leaseStates(db: Db): Promise<Map<string, LeaseState>> {
+  const rows = await rowsOf<LeaseState & { name: string }>(
     db,
-    sql`select name, case when expires_at > now() then 0 else ${ageMs(sql`finished_at`)} end as idle from pipeline_lock`,
+    sql`select name, tries, ${IS_HELD} as "isHeld", ${ageMs(sql`expires_at`)} as "sinceHeldMs",
+               ${ageMs(sql`finished_at`)} as "sinceFinishedMs"
+        from pipeline_lock`,
   );
-  return new Map(rows.map(({ name, idle }) => [name, idle]));
+  return new Map(rows.map(({ name, ...state }) => [name, state]));
 }

@@ -2,7 +2,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Lane, Waiting } from '../../rules/lanes.js';
 import type { MessageState, Outcome } from '../../rules/outcome.js';
-import { asJson, bigints, type Db, epochMs, milliseconds, pagesOf, rowOf, rowsOf } from './connection.js';
+import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
 
 /** All that a job carries. */
 export interface Ticket {
@@ -22,6 +22,9 @@ export interface Entry extends Ticket {
   receivedAt: number | null;
   waitingSince: number;
   raw: Buffer;
+  encoding: string;
+  /** An operator has given it up. */
+  dismissed: boolean;
 }
 
 export interface Ending {
@@ -31,15 +34,22 @@ export interface Ending {
   detail?: string | null;
 }
 
+/** It ends with the first barrier, since nothing after that can run yet. */
 export function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
-  return rowsOf(db, sql`select seq, lane, bytes from proc_state where state = 'pending' order by seq limit ${limit}`);
+  return rowsOf(
+    db,
+    sql`select seq, lane, bytes from proc_state
+        where state = 'pending'
+          and seq <= (select coalesce(min(seq), 9223372036854775807) from proc_state where state = 'pending' and lane is null)
+        order by seq limit ${limit}`,
+  );
 }
 
 export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
   const { count } = await rowOf<{ count: number }>(
     db,
     sql`select count(*) from proc_state
-        where state = 'pending' and waiting_since < now() - ${milliseconds(olderThanMs)} + interval '1 ms'`,
+        where state = 'pending' and ${hasAged(sql`waiting_since`, olderThanMs)}`,
   );
   return count;
 }
@@ -61,9 +71,10 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
   for (const page of pagesOf(seqs)) {
     const found = await rowsOf<Entry>(
       db,
-      sql`select ${TICKET_COLUMNS}, bytes, truncated, (select raw from proc_text t where t.seq = s.seq),
+      sql`select ${TICKET_COLUMNS}, bytes, truncated, dismissed, raw, encoding,
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
-          from proc_state s where seq = any(${bigints(page)}) and ${condition}`,
+          from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text
+          where seq = any(${bigints(page)}) and ${condition}`,
     );
     entries.push(...found);
   }
@@ -85,12 +96,12 @@ export function endingsOf(db: Db, seqs: readonly number[]): Promise<Ending[]> {
 }
 
 /** The messages of a lane, after this one, whose content was applied. */
-export async function appliedAfter(db: Db, lane: string, seq: number): Promise<number[]> {
-  const rows = await rowsOf<{ seq: number }>(
+export function appliedAfter(db: Db, lane: string, seq: number): Promise<Pick<Ticket, 'seq' | 'subtype'>[]> {
+  return rowsOf(
     db,
-    sql`select seq from proc_state where lane = ${lane} and seq > ${seq} and state in ('applied', 'unchanged')`,
+    sql`select seq, subtype from proc_state
+        where lane = ${lane} and seq > ${seq} and state in ('applied', 'unchanged') order by seq`,
   );
-  return rows.map((row) => row.seq);
 }
 
 export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>, commitId: number): SQL {
@@ -98,7 +109,8 @@ export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>, commitId: n
 
   return sql`
     update proc_state p
-    set state = o.state, code = o.code, detail = o.detail, commit_id = ${commitId}, finished_at = clock_timestamp()
+    set state = o.state, code = o.code, detail = o.detail, commit_id = ${commitId}, finished_at = clock_timestamp(),
+        dismissed = dismissed and o.state = 'dead'
     from json_to_recordset(${asJson(rows)}) as o(seq bigint, state text, code text, detail text)
     where p.seq = o.seq and p.seq = any(${bigints(outcomes.keys())})`;
 }
@@ -107,7 +119,7 @@ export async function markRevived(tx: Db, seqs: ReadonlySet<number>): Promise<vo
   if (seqs.size === 0) return;
 
   await tx.execute(sql`
-    update proc_state set state = 'applied', code = null, detail = null
+    update proc_state set state = 'applied', code = null, detail = null, replay_asked = false
     where seq = any(${bigints(seqs)}) and state in ('skipped', 'unchanged')`);
 }
 

@@ -2,7 +2,8 @@
 import { and, desc, eq, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
 import { flightLane } from '../../rules/lanes.js';
 import type { MessageState } from '../../rules/outcome.js';
-import { bigints, type Db, rowsOf } from './connection.js';
+import { decodeLoosely } from '../../sis/encoding.js';
+import { bigints, type Db, rowsOf, texts } from './connection.js';
 import { TICKET_COLUMNS, type Ticket } from './ledger.js';
 import { procState, procText } from './schema/pipeline.js';
 
@@ -62,10 +63,10 @@ export async function findMessage(db: Db, id: number, seq: number | undefined): 
   return (await searchMessages(db, { id }, 100)).find((row) => seq === undefined || row.seq === seq);
 }
 
-export async function rawOf(db: Db, seq: number): Promise<Buffer> {
+export async function xmlOf(db: Db, seq: number): Promise<string> {
   const [row] = await db.select().from(procText).where(eq(procText.seq, seq));
 
-  return row?.raw ?? Buffer.alloc(0);
+  return row ? decodeLoosely(row.raw, row.encoding) : '';
 }
 
 /** The oldest matching messages after `afterSeq` that are in one of these states. */
@@ -93,7 +94,7 @@ export function reopenMessages(db: Db, seqs: readonly number[], job: 'fresh' | '
     sql`with reopened as (
           update proc_state
           set state = 'pending', code = null, detail = null, dismissed = false, finished_at = null, waiting_since = now(),
-              replays = replays + ${Number(job === 'fresh')}
+              replay_asked = false, replays = replays + ${Number(job === 'fresh')}
           where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped')
           returning ${TICKET_COLUMNS}
         ), forgiven as (
@@ -103,10 +104,39 @@ export function reopenMessages(db: Db, seqs: readonly number[], job: 'fresh' | '
   );
 }
 
-export function dismissMessages(db: Db, seqs: readonly number[]): Promise<Ticket[]> {
+export function askForReplay(db: Db, seqs: readonly number[]): Promise<Ticket[]> {
   return rowsOf(
     db,
-    sql`update proc_state set dismissed = true where seq = any(${bigints(seqs)}) and state = 'dead' and not dismissed
+    sql`update proc_state set replay_asked = true where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped')
         returning ${TICKET_COLUMNS}`,
+  );
+}
+
+/** The oldest awaited replays that fit, with those still pending, within these limits. One alone always fits. */
+export async function nextReplays(db: Db, limits: { count: number; bytes: number }): Promise<number[]> {
+  const rows = await rowsOf<{ seq: number }>(
+    db,
+    sql`with asked as (select seq, bytes from proc_state where replay_asked order by seq limit ${limits.count}),
+             running as (select count(*), coalesce(sum(bytes), 0) as bytes from proc_state
+                         where state = 'pending' and commit_id is not null and exists (select from asked))
+        select seq
+        from running, (select seq, count(*) over before as count, coalesce(sum(bytes) over before, 0) as bytes from asked
+                       window before as (order by seq rows between unbounded preceding and 1 preceding)) as ahead
+        where running.count + ahead.count < ${limits.count} and running.bytes + ahead.bytes < ${limits.bytes}`,
+  );
+  return rows.map((row) => row.seq);
+}
+
+/** Marks dead letters as dealt with. A pending message is made dead by the next worker that takes it up. */
+export function dismissMessages(
+  db: Db,
+  seqs: readonly number[],
+  states: readonly MessageState[],
+): Promise<(Ticket & { state: MessageState })[]> {
+  return rowsOf(
+    db,
+    sql`update proc_state set dismissed = true, replay_asked = false
+        where seq = any(${bigints(seqs)}) and state = any(${texts(states)}) and not dismissed
+        returning ${TICKET_COLUMNS}, state`,
   );
 }

@@ -2,6 +2,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { type Db, milliseconds, rowOf } from './connection.js';
 import { CURRENT_GENERATION } from './cursor.js';
+import { IS_WAITING } from './events.js';
 
 const BATCH_SIZE = 1000;
 
@@ -14,8 +15,8 @@ export interface Pruned {
 const before = (retentionMs: number): SQL => sql`now() - ${milliseconds(retentionMs)}`;
 
 /**
- * Stops short of any pending message, and of the window in which a late row may still appear: both may need the
- * messages after them in order to take their place.
+ * Stops short of any pending message or awaited replay, and of the window in which a late row may still appear: each
+ * may need the messages after it in order to take its place.
  */
 export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Promise<Pruned> {
   return rowOf(
@@ -28,11 +29,12 @@ export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Pr
         where seq > ${afterSeq}
           and seq <= (select base + floor from mailbox_cursor where generation = ${CURRENT_GENERATION})
           and seq < (select coalesce(min(seq), 9223372036854775807) from proc_state where state = 'pending')
+          and seq < (select coalesce(min(seq), 9223372036854775807) from proc_state where replay_asked)
         order by seq limit ${BATCH_SIZE}
       ), gone as (
         delete from proc_state
         where seq = any(array(
-          select seq from page where is_old and is_settled except select seq from msg_event where sent_at is null))
+          select seq from page where is_old and is_settled except select seq from msg_event where ${IS_WAITING}))
           and state <> 'pending'
         returning seq
       ),
@@ -51,10 +53,10 @@ export function pruneEvents(db: Db, retentionMs: number, afterId: number): Promi
     db,
     sql`
       with page as (
-        select id, created_at < ${before(retentionMs)} as is_old, sent_at is not null as is_sent
+        select id, created_at < ${before(retentionMs)} as is_old, not ${IS_WAITING} as is_over
         from msg_event where id > ${afterId} order by id limit ${BATCH_SIZE}
       ), gone as (
-        delete from msg_event where id = any(array(select id from page where is_old and is_sent)) returning id
+        delete from msg_event where id = any(array(select id from page where is_old and is_over)) returning id
       )
       select (select count(*) from gone) as deleted, (select max(id) from page having bool_or(is_old)) as next`,
   );
@@ -67,6 +69,7 @@ export const LOG_TABLES: Readonly<Record<string, (limit: SQL) => SQL>> = {
   alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
   unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
   operator_action: (limit) => sql`at < ${limit}`,
+  own_post: (limit) => sql`unread <= 0 or posted_at < ${limit}`,
   throughput: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
 };
 

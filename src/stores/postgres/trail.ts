@@ -1,7 +1,7 @@
 /** The trail of what each message did to each flight, and the log of snapshots. */
 import { type SQL, sql } from 'drizzle-orm';
 import type { SnapshotSummary, TrailEntry } from '../../rules/effects.js';
-import { asJson, type Db, rowOf, rowsOf, texts } from './connection.js';
+import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js';
 
 export interface Landmarks {
   lastSnapshotSeq: number;
@@ -19,14 +19,28 @@ export function loadLandmarks(db: Db): Promise<Landmarks> {
   );
 }
 
-/** In id order. With no flights given, for all flights. */
-export function trailAfter(db: Db, seq: number, flids: Iterable<string> | undefined): Promise<TrailEntry[]> {
-  const ofFlights = flids ? sql`flid = any(${texts(flids)})` : sql`true`;
+/** For all flights, in id order. */
+export function trailAfter(db: Db, seq: number): Promise<TrailEntry[]> {
+  return rowsOf(db, sql`select seq, flid, changes, version from flight_trail where seq > ${seq} order by seq`);
+}
 
-  return rowsOf(
-    db,
-    sql`select seq, flid, changes, version from flight_trail where seq > ${seq} and ${ofFlights} order by seq`,
-  );
+/** Each flight's trail from its own message on. */
+function fromEach(firstSeqs: ReadonlyMap<string, number>): SQL {
+  return sql`unnest(${texts(firstSeqs.keys())}, ${bigints(firstSeqs.values())}) as f(flid, seq),
+             lateral (select * from flight_trail where flid = f.flid and seq >= f.seq offset 0) as t`;
+}
+
+/** In id order. */
+export function trailFrom(db: Db, firstSeqs: ReadonlyMap<string, number>): Promise<TrailEntry[]> {
+  return rowsOf(db, sql`select t.seq, t.flid, changes, version from ${fromEach(firstSeqs)} order by t.seq`);
+}
+
+/** Only the flights that have any, in the order of their messages. */
+export function countTrailFrom(
+  db: Db,
+  firstSeqs: ReadonlyMap<string, number>,
+): Promise<{ flid: string; seq: number; count: number }[]> {
+  return rowsOf(db, sql`select f.flid, f.seq, count(*) from ${fromEach(firstSeqs)} group by 1, 2 order by 2`);
 }
 
 /** A message that runs again behind a late one gets new changes, and keeps the version that first published it. */

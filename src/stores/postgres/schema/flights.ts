@@ -95,7 +95,10 @@ export const flightTrail = pgTable(
     changes: json('changes').$type<Changes>(),
     version: integer('version'),
   },
-  (table) => [primaryKey({ columns: [table.seq, table.flid] }), index('flight_trail_by_flight').on(table.flid)],
+  (table) => [
+    primaryKey({ columns: [table.seq, table.flid] }),
+    index('flight_trail_by_flight').on(table.flid, table.seq),
+  ],
 );
 
 export const flightTombstone = pgTable('flight_tombstone', {

@@ -22,7 +22,17 @@ export const mailboxCursor = pgTable('mailbox_cursor', {
   /** After a reset, rows up to this id are read even if they are marked as processed. */
   rereadThrough: big('reread_through').notNull().default(0),
   prunedSeq: big('pruned_seq').notNull().default(0),
+  /** When we last read a row that the AODB sent. */
   lastRowAt: instant('last_row_at').notNull().defaultNow(),
+  /** Redis has shown everything that reached the mailbox by this time. Null until that has been checked once. */
+  asOf: instant('as_of'),
+});
+
+/** Messages that we put into the mailbox ourselves. Reading one back is no sign that the AODB is alive. */
+export const ownPost = pgTable('own_post', {
+  checksum: big('checksum').primaryKey(),
+  unread: integer('unread').notNull(),
+  postedAt: instant('posted_at').notNull().defaultNow(),
 });
 
 export const procState = pgTable(
@@ -47,7 +57,11 @@ export const procState = pgTable(
     code: text('code'),
     detail: text('detail'),
     replays: integer('replays').notNull().default(0),
+    /** An operator has asked for a replay, which waits its turn behind other replays. */
+    replayAsked: boolean('replay_asked').notNull().default(false),
+    /** On a pending message, this asks the worker to give it up. */
     dismissed: boolean('dismissed').notNull().default(false),
+    /** Null until its first outcome. A replay keeps it. */
     commitId: big('commit_id'),
     /** By the mailbox's clock. All other times are by ours. */
     receivedAt: instant('received_at'),
@@ -58,6 +72,8 @@ export const procState = pgTable(
   },
   (table) => [
     index('proc_state_pending').on(table.seq).where(sql`${table.state} = 'pending'`),
+    index('proc_state_barriers').on(table.seq).where(sql`${table.state} = 'pending' and ${table.lane} is null`),
+    index('proc_state_replay_asked').on(table.seq).where(sql`${table.replayAsked}`),
     index('proc_state_unmarked')
       .on(table.seq)
       .where(sql`${table.state} <> 'pending' and ${table.writtenBackAt} is null`),
@@ -70,6 +86,7 @@ export const procState = pgTable(
 export const procText = pgTable('proc_text', {
   seq: big('seq').primaryKey(),
   raw: bytea('raw').notNull(),
+  encoding: text('encoding').notNull().default('utf-8'),
 });
 
 /** A group that a worker took up. A commit deletes the row, so one that stays is a failure or a crash. */
@@ -77,6 +94,8 @@ export const procAttempt = pgTable('proc_attempt', {
   id: uuid('id').primaryKey(),
   seqs: big('seqs').array().notNull(),
   error: text('error'),
+  /** The time limit that it ran into, if that is how it failed. */
+  timedOutMs: integer('timed_out_ms'),
   /** When another worker first found it unexplained. A live worker withdraws an attempt that an outage cut short. */
   questionedAt: instant('questioned_at'),
   startedAt: instant('started_at').notNull().defaultNow(),
@@ -86,6 +105,8 @@ export const procAttempt = pgTable('proc_attempt', {
 export const projectionDue = pgTable('projection_due', {
   commitId: bigserial('commit_id', { mode: 'number' }).primaryKey(),
   flids: text('flids').array().notNull(),
+  /** None of the commit's messages is lower than this. */
+  firstSeq: big('first_seq').notNull().default(0),
   createdAt: instant('created_at').notNull().defaultNow(),
 });
 
@@ -112,7 +133,10 @@ export const msgEvent = pgTable(
     createdAt: instant('created_at').notNull().defaultNow(),
     sentAt: instant('sent_at'),
     error: text('error'),
+    /** Set while the broker refuses it. */
     retryAt: instant('retry_at'),
+    /** The broker refused it and took a later event of its key, so it will never be sent. */
+    overtakenAt: instant('overtaken_at'),
   },
   (table) => [
     index('msg_event_unsent').on(table.id).where(sql`${table.sentAt} is null`),
@@ -121,11 +145,13 @@ export const msgEvent = pgTable(
   ],
 );
 
-/** Leases: the poller's leadership, and one for each repeatable job. */
+/** Leases: the poller's and the monitor's leadership, one for each repeatable job, and each role's sign of life. */
 export const pipelineLock = pgTable('pipeline_lock', {
   name: text('name').primaryKey(),
   holder: uuid('holder').notNull(),
   expiresAt: instant('expires_at').notNull(),
   /** When the holder's work last ran to its end. */
   finishedAt: instant('finished_at').notNull().defaultNow(),
+  /** How many holders have begun the work since then. */
+  tries: integer('tries').notNull().default(1),
 });

@@ -1,0 +1,122 @@
+/** What keeps the web role's memory bounded, however many callers there are and however slow. */
+import type { Server } from 'node:http';
+import type { RequestHandler, Response } from 'express';
+import pLimit from 'p-limit';
+import { HttpError } from './errors.js';
+
+const MAX_CONNECTIONS = 8000;
+
+/** A connection on which no byte moves for this long is closed, with whatever it held. */
+const SILENCE_LIMIT_MS = 60_000;
+const HEADERS_LIMIT_MS = 20_000;
+const UPLOAD_LIMIT_MS = 120_000;
+
+const CALLS_AT_ONCE = 16;
+const CALLS_WAITING = 500;
+
+/** Even a small message costs this much while it is handled. */
+const SMALLEST_SHARE_BYTES = 8 * 1024;
+
+/** Beside one message of the largest size. */
+const ROOM_FOR_SMALL_MESSAGES = 4 * 1024 * 1024;
+
+const busy = (what: string): HttpError => new HttpError('BUSY', `too many ${what} at once; try again shortly`, 1);
+
+export function limitConnections(server: Server): Server {
+  return Object.assign(server.setTimeout(SILENCE_LIMIT_MS), {
+    maxConnections: MAX_CONNECTIONS,
+    headersTimeout: HEADERS_LIMIT_MS,
+    requestTimeout: UPLOAD_LIMIT_MS,
+  });
+}
+
+/**
+ * Calls back once the answer has left or its caller has. An answer that waits behind another on its connection gets no
+ * `close` of its own when that connection ends.
+ */
+export function onceOver(response: Response, callback: () => void): void {
+  const { socket } = response.req;
+  if (response.closed || socket.destroyed) return callback();
+
+  const finish = (): void => {
+    response.off('close', finish);
+    socket.off('close', finish);
+    callback();
+  };
+  response.on('close', finish);
+  socket.setMaxListeners(0).on('close', finish);
+}
+
+/** A few calls run at a time, some more wait, and the rest are refused. */
+export function fewAtATime(): RequestHandler {
+  const limit = pLimit(CALLS_AT_ONCE);
+
+  return (request, response, next) => {
+    if (limit.pendingCount >= CALLS_WAITING) throw busy('calls');
+
+    void limit(async () => {
+      if (request.socket.destroyed) return;
+
+      next();
+      await new Promise<void>((resolve) => onceOver(response, resolve));
+    });
+  };
+}
+
+/** One call's part of the room. */
+export interface Share {
+  /** Throws when there is no room for that much. */
+  growTo(bytes: number): void;
+  release(): void;
+}
+
+/** Room for the messages that are on their way in or out. Handling one takes several times its size. */
+export class MessageRoom {
+  readonly #capacity: number;
+  #used = 0;
+
+  constructor(maxMessageBytes: number) {
+    this.#capacity = maxMessageBytes + ROOM_FOR_SMALL_MESSAGES;
+  }
+
+  take(bytes: number): Share {
+    let held = 0;
+
+    const growTo = (wanted: number): void => {
+      const more = Math.min(this.#capacity, Math.max(wanted, SMALLEST_SHARE_BYTES)) - held;
+      if (more <= 0) return;
+      if (this.#used + more > this.#capacity) throw busy('large messages');
+
+      this.#used += more;
+      held += more;
+    };
+
+    growTo(bytes);
+    return {
+      growTo,
+      release: () => {
+        this.#used -= held;
+        held = 0;
+      },
+    };
+  }
+}
+
+/**
+ * Callers share runs of the work. One that comes during a run waits for the next, so nobody gets an answer from before
+ * they asked.
+ */
+export function shared<T>(work: () => Promise<T>): () => Promise<T> {
+  let current: Promise<unknown> = Promise.resolve();
+  let next: Promise<T> | undefined;
+
+  const start = (): Promise<T> => {
+    next = undefined;
+    return work();
+  };
+
+  return () => {
+    if (!next) current = next = current.then(start, start);
+    return next;
+  };
+}

@@ -1,0 +1,66 @@
+/**
+ * Keeps *as of*: the latest time by which everything that had reached the mailbox is shown in Redis. It only moves on
+ * proof, so it stands still whatever stops the flow, this loop included.
+ */
+import type { Services } from '../processors/services.js';
+import { hasCause } from '../stores/postgres/causes.js';
+import { databaseNow } from '../stores/postgres/connection.js';
+import { loadCursor, saveAsOf } from '../stores/postgres/cursor.js';
+import { firstUnshownSeq } from '../stores/postgres/due.js';
+import type { Sweep } from './sweep.js';
+
+/** In a long stall, every other checkpoint is dropped each time that there are this many. */
+const MAX_CHECKPOINTS = 1000;
+
+/** At this time, by PostgreSQL's clock, the mailbox had no row after this one. */
+interface Checkpoint {
+  at: number;
+  lastSeq: number;
+}
+
+export class AsOf {
+  #checkpoints: Checkpoint[] = [];
+  #generation: number | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly sweep: Sweep,
+  ) {}
+
+  /** The search for late rows is part of the proof: only a search that began after a checkpoint covers it. */
+  async runOnce(): Promise<void> {
+    const { mailbox, postgres } = this.services;
+    const at = await databaseNow(postgres.db);
+    const { lastId, isReadOnly } = await mailbox.moment();
+    const cursor = await loadCursor(postgres.db);
+
+    // After a reset, the same ids stand for other rows.
+    if (cursor.generation !== this.#generation) this.#checkpoints = [];
+    this.#generation = cursor.generation;
+    if (!isReadOnly) this.#add({ at, lastSeq: cursor.base + lastId });
+
+    const isAllRecorded = await this.sweep.recent(cursor, lastId);
+    if (isAllRecorded && !(await hasCause(postgres.db, 'MAILBOX_ID_REUSED'))) {
+      await this.#advance(cursor.base + cursor.head);
+    }
+  }
+
+  #add(checkpoint: Checkpoint): void {
+    if (this.#checkpoints.length >= MAX_CHECKPOINTS) this.#checkpoints = this.#checkpoints.filter((_, at) => at % 2);
+
+    this.#checkpoints.push(checkpoint);
+  }
+
+  async #advance(recordedThrough: number): Promise<void> {
+    const { postgres, projection } = this.services;
+
+    // The epoch comes first, so that the claim is refused if Redis loses what PostgreSQL then says it has.
+    const epoch = (await projection.status())?.epoch;
+    const firstUnshown = (await firstUnshownSeq(postgres.db)) ?? Infinity;
+    const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
+    if (!epoch || !proven || !(await projection.vouch(epoch, proven.at))) return;
+
+    this.#checkpoints.splice(0, this.#checkpoints.indexOf(proven) + 1);
+    await saveAsOf(postgres.db, proven.at);
+  }
+}

@@ -1,0 +1,57 @@
+/** Whether PostgreSQL does our work, and the one fault of it that we can mend ourselves. */
+import { sql } from 'drizzle-orm';
+import { Outage } from '../failure.js';
+import { type Db, epochMs, rowOf, rowsOf } from './connection.js';
+
+/**
+ * Commits a write, since a server that is read-only, full or without its synchronous standby still answers reads. All
+ * callers write one row, so commits that hang cannot pile up.
+ */
+export async function probeDatabase(db: Db): Promise<void> {
+  const { isReadOnly, hasTables } = await rowOf<{ isReadOnly: boolean; hasTables: boolean }>(
+    db,
+    sql`select current_setting('transaction_read_only')::boolean as "isReadOnly",
+               to_regclass('pipeline_lock') is not null as "hasTables"`,
+  );
+
+  // The write is tried even then: its failure drops the connection, and a new one may find a writable server.
+  if (hasTables) {
+    await db.execute(sql`
+      insert into pipeline_lock (name, holder, expires_at) values ('probe', gen_random_uuid(), now())
+      on conflict (name) do update set finished_at = now()`);
+  } else if (isReadOnly) {
+    throw new Outage('postgres', 'it is read-only');
+  }
+}
+
+/** When a probe last got its write through. */
+export async function lastProbedAt(db: Db): Promise<number> {
+  const { at } = await rowOf<{ at: number }>(
+    db,
+    sql`select ${epochMs(sql`coalesce(max(finished_at), now())`)} as at from pipeline_lock where name = 'probe'`,
+  );
+  return at;
+}
+
+/** Each sequence that gives out keys, with a column that holds them. */
+const SEQUENCES: readonly [sequence: string, table: string, column: string][] = [
+  ['projection_due_commit_id_seq', 'projection_due', 'commit_id'],
+  ['projection_due_commit_id_seq', 'schd_due', 'commit_id'],
+  ['msg_event_id_seq', 'msg_event', 'id'],
+  ['req_track_id_seq', 'req_track', 'id'],
+  ['alert_id_seq', 'alert', 'id'],
+  ['operator_action_id_seq', 'operator_action', 'id'],
+];
+
+/** Logical replication and some restores copy rows without their sequences. Returns those that it had to move on. */
+export async function mendSequences(db: Db): Promise<string[]> {
+  const mendings = SEQUENCES.map(
+    ([sequence, table, column]) => `
+      select '${sequence}' as name, setval('${sequence}', highest)
+      from ${sequence}, (select max(${column}) as highest from ${table}) as used
+      where highest >= last_value + is_called::int`,
+  );
+  const mended = await rowsOf<{ name: string }>(db, sql.raw(mendings.join(' union all ')));
+
+  return mended.map(({ name }) => name);
+}
