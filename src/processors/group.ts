@@ -141,7 +141,6 @@ export async function runBatch(services: Services, tx: Db, batch: Batch): Promis
 export function commitGroup(services: Services, turn: Turn, attemptId: string): Promise<Committed | Turn | undefined> {
   const { postgres, settings } = services;
   const longestMs = settings.MESSAGE_TIME_LIMIT_MS;
-  const firstLimitMs = timeLimitAfter([], longestMs);
 
   const work: Work<Committed | Turn | undefined> = async (tx, extendLimit) => {
     const now = await passGate(tx, turn.isBarrier);
@@ -150,10 +149,10 @@ export function commitGroup(services: Services, turn: Turn, attemptId: string): 
     if (group.length === 0 || (await isInDoubt(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)))
       return undefined;
 
-    const limitMs = timeLimitAfter(attempts, longestMs);
-    if (limitMs > firstLimitMs && group.length < turn.messages.length) return { ...turn, messages: group };
+    const wasSlow = attempts.some(({ timedOutMs }) => timedOutMs !== null);
+    if (wasSlow && group.length < turn.messages.length) return { ...turn, messages: group };
 
-    await extendLimit(limitMs);
+    await extendLimit(timeLimitAfter(attempts, longestMs));
     await noteAttempt(postgres.db, attemptId, seqsOf(group));
 
     return runBatch(services, tx, {
@@ -166,5 +165,5 @@ export function commitGroup(services: Services, turn: Turn, attemptId: string): 
     });
   };
 
-  return postgres.transaction(work, { limitMs: firstLimitMs, name: attemptName(attemptId) });
+  return postgres.transaction(work, { limitMs: timeLimitAfter([], longestMs), name: attemptName(attemptId) });
 }

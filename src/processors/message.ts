@@ -2,9 +2,10 @@
  * The processor of message jobs. A job is only a ticket: it asks that its lane be worked until its message has ended.
  */
 import { randomUUID } from 'node:crypto';
+import { LOCK_WAIT } from '../rules/attempts.js';
 import { flightOfLane, type Lane, MAX_GROUP_SIZE, nextTurn, type Turn, type Waiting } from '../rules/lanes.js';
 import { reasonOf } from '../rules/outcome.js';
-import { describe, isOutage, TimedOut } from '../stores/failure.js';
+import { describe, isLockWait, isOutage, TimedOut } from '../stores/failure.js';
 import { attemptRemoval, blameAttempt } from '../stores/postgres/attempts.js';
 import { type Ending, endingsOf, oldestPending, type Ticket } from '../stores/postgres/ledger.js';
 import { type Committed, commitGroup } from './group.js';
@@ -100,6 +101,11 @@ export class MessageProcessor {
   /** Counts a failure against the turn's messages, or throws it if it is no fault of theirs. */
   async #blame(turn: Turn, id: string, error: unknown): Promise<void> {
     const { postgres, settings, log } = this.services;
+    if (isLockWait(error)) {
+      log.warn({ error }, "messages wait for someone's lock, and will be split so that the others can pass");
+      return blameAttempt(postgres.db, id, describe(error), LOCK_WAIT);
+    }
+
     const timedOutMs = error instanceof TimedOut ? error.limitMs : null;
     if (timedOutMs === null && isOutage(error)) throw error;
 

@@ -1,8 +1,9 @@
 /** Carries committed flights from PostgreSQL to Redis. */
+import { randomUUID } from 'node:crypto';
 import { Board, type Showing } from '../rules/board.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { loadCursor } from '../stores/postgres/cursor.js';
-import { markProjected, unprojected } from '../stores/postgres/due.js';
+import { beginEpoch, currentEpoch, markProjected, unprojected } from '../stores/postgres/due.js';
 import { allFlids, loadFamilies, loadTombstones } from '../stores/postgres/flights.js';
 import { alone } from '../stores/postgres/leases.js';
 import type { Services } from './services.js';
@@ -20,8 +21,8 @@ export class Projector {
   /** Shows a commit's flights. It never fails: what it cannot do stays due, and recovery does it. */
   async complete(commitId: number, board: Board, epoch: string | null): Promise<void> {
     try {
-      if (epoch && (await this.#show(epoch, board))) await this.#finish([commitId]);
-      else await this.catchUp(0);
+      const isDone = epoch && (await this.#show(epoch, board)) && (await this.#finish(epoch, [commitId]));
+      if (!isDone) await this.catchUp(0);
     } catch (error) {
       this.services.log.debug({ error }, 'the projection of a commit is left to recovery');
     }
@@ -40,17 +41,27 @@ export class Projector {
     for await (const page of this.showings([...new Set(due.flatMap(({ flids }) => flids))])) {
       if (!(await projection.show(epoch, page))) return 0;
     }
-    await this.#finish(due.map(({ commitId }) => commitId));
-    return due.length;
+    const commitIds = due.map(({ commitId }) => commitId);
+    return (await this.#finish(epoch, commitIds)) ? due.length : 0;
+  }
+
+  /** Undefined unless the hash that we reach is whole, and is the latest that was built. */
+  async soundEpoch(): Promise<string | undefined> {
+    const epoch = (await this.services.projection.status())?.epoch;
+
+    return epoch && epoch === (await currentEpoch(this.services.postgres.db)) ? epoch : undefined;
   }
 
   /** False if another process is rebuilding, or Redis was emptied meanwhile. */
   async rebuild(): Promise<boolean> {
     const { postgres, projection } = this.services;
     const rebuilt = await alone(postgres.db, 'rebuild', async () => {
-      // Read before the flights are, so they cannot be older than it says.
+      // Both come before the flights are read, so those include all that was ever counted as shown.
       const { asOf } = await loadCursor(postgres.db);
-      return projection.rebuild(() => this.showings(), asOf?.getTime());
+      const epoch = randomUUID();
+      await beginEpoch(postgres.db, epoch);
+
+      return projection.rebuild(epoch, () => this.showings(), asOf?.getTime());
     });
 
     if (rebuilt) await this.catchUp(0);
@@ -80,8 +91,10 @@ export class Projector {
     return true;
   }
 
-  async #finish(commitIds: readonly number[]): Promise<void> {
-    await markProjected(this.services.postgres.db, commitIds);
-    this.services.bell.ring();
+  async #finish(epoch: string, commitIds: readonly number[]): Promise<boolean> {
+    const isMarked = await markProjected(this.services.postgres.db, epoch, commitIds);
+    if (isMarked) this.services.bell.ring();
+
+    return isMarked;
   }
 }

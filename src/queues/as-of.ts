@@ -2,6 +2,7 @@
  * Keeps *as of*: the latest time by which everything that had reached the mailbox is shown in Redis. It only moves on
  * proof, so it stands still whatever stops the flow, this loop included.
  */
+import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
 import { hasCause } from '../stores/postgres/causes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
@@ -25,6 +26,7 @@ export class AsOf {
   constructor(
     private readonly services: Services,
     private readonly sweep: Sweep,
+    private readonly projector: Projector,
   ) {}
 
   /** The search for late rows is part of the proof: only a search that began after a checkpoint covers it. */
@@ -54,9 +56,9 @@ export class AsOf {
   async #advance(recordedThrough: number): Promise<void> {
     const { postgres, projection } = this.services;
 
-    // The epoch comes first, so that the claim is refused if Redis loses what PostgreSQL then says it has.
-    const epoch = (await projection.status())?.epoch;
+    // The epoch comes second: whatever had been shown by then is in a hash that has the latest.
     const firstUnshown = (await firstUnshownSeq(postgres.db)) ?? Infinity;
+    const epoch = await this.projector.soundEpoch();
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
     if (!epoch || !proven || !(await projection.vouch(epoch, proven.at))) return;
 

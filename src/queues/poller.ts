@@ -22,7 +22,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
   const sweep = new Sweep(services, intake);
   const writeBack = new WriteBack(services);
   const dispatch = new Dispatch(services);
-  const asOf = new AsOf(services, sweep);
+  const asOf = new AsOf(services, sweep, projector);
   const scaler = services.heroku && new Scaler(services, services.heroku);
 
   const asLeader = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>): Loop =>

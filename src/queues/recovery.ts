@@ -14,9 +14,8 @@ import { type Queues, repeatableIntervals } from './queues.js';
 /** Until then, whoever started the work is probably still at it. */
 const GRACE_MS = 1500;
 
-export async function recoverProjection({ projection, log }: Services, projector: Projector): Promise<boolean> {
-  if (!(await projection.status())?.epoch && (await projector.rebuild()))
-    log.info('built the projection from PostgreSQL');
+export async function recoverProjection({ log }: Services, projector: Projector): Promise<boolean> {
+  if (!(await projector.soundEpoch()) && (await projector.rebuild())) log.info('built the projection from PostgreSQL');
 
   return (await projector.catchUp(GRACE_MS)) > 0;
 }

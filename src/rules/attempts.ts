@@ -6,6 +6,9 @@ export const MAX_FAILURES_ALONE = 3;
 /** The first time limit is the longest halved this many times. */
 const DOUBLINGS = 5;
 
+/** The `timedOutMs` of a wait for someone's lock. It splits the group, but earns no more time and is never fatal. */
+export const LOCK_WAIT = 0;
+
 /** A group that a worker took up and did not commit. With no error, the worker died. */
 export interface FailedAttempt {
   seqs: number[];

@@ -54,6 +54,8 @@ export function isOutage(error: unknown): boolean {
   return !POISON_CLASSES.includes(code.slice(0, 2)) || SEQUENCE_FAULTS.includes(code);
 }
 
+export const isLockWait = (error: unknown): boolean => codeOf(error) === '55P03';
+
 /** An error in words that are safe to log and to show. Drizzle's own message lists every parameter. */
 export function describe(error: unknown): string {
   if (error instanceof DrizzleQueryError) return `postgres: ${describe(error.cause)}`;

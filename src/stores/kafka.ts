@@ -13,6 +13,8 @@ export const MAX_BATCH_BYTES = 900_000;
 
 export const MAX_REPLICAS = 3;
 
+const NO_TIMESTAMP = '-1';
+
 const UNKNOWN_TOPIC = 3;
 const NOT_AUTHORISED = 29;
 
@@ -42,8 +44,8 @@ export interface KafkaOptions extends Pick<KafkaConfig, 'ssl' | 'sasl'> {
 
 export class RecordsRefused extends Error {}
 
-function isRefusal(error: unknown): boolean {
-  return error instanceof Error && (('type' in error && REFUSALS.includes(error.type)) || isRefusal(error.cause));
+function isOfType(error: unknown, types: readonly unknown[]): boolean {
+  return error instanceof Error && (('type' in error && types.includes(error.type)) || isOfType(error.cause, types));
 }
 
 export interface TopicState {
@@ -67,6 +69,17 @@ function stateIn({ topics }: ClusterView, name: string): TopicState {
         ? `we may not use the topic ${name}`
         : offline && `partition ${offline.partitionId} of ${name} has no leader`,
   };
+}
+
+/** Kafka 4 refuses a time that is an hour ahead of its own clock. If ours is that wrong, the records go without one. */
+async function produce(producer: Producer, topic: string, records: KafkaRecord[]): Promise<void> {
+  try {
+    await producer.send({ topic, messages: records, acks: -1 });
+  } catch (error) {
+    if (!isOfType(error, ['INVALID_TIMESTAMP'])) throw error;
+
+    await producer.send({ topic, messages: records.map((each) => ({ ...each, timestamp: NO_TIMESTAMP })), acks: -1 });
+  }
 }
 
 interface Link {
@@ -162,11 +175,11 @@ export class Topics {
     this.#links.set(topic, link);
     clearTimeout(link.idle);
 
-    const sending = link.producer.then((producer) => producer.send({ topic: this.nameOf(topic), messages, acks: -1 }));
+    const sending = link.producer.then((producer) => produce(producer, this.nameOf(topic), messages));
     try {
       await within('kafka', REQUEST_TIMEOUT_MS + 2000, sending);
     } catch (error) {
-      if (error instanceof Outage && isRefusal(error)) throw new RecordsRefused(describe(error.cause));
+      if (error instanceof Outage && isOfType(error, REFUSALS)) throw new RecordsRefused(describe(error.cause));
       void this.#disconnect(topic, link);
       throw error;
     } finally {

@@ -8,7 +8,6 @@
  *   before it read PostgreSQL. It also holds *as of*, which so cannot outlive the flights that it vouches for.
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
-import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import type { Showing } from '../rules/board.js';
 import { Outage } from './failure.js';
@@ -153,8 +152,7 @@ export class Projection {
   }
 
   /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
-  async rebuild(pages: () => AsyncIterable<Showing[]>, asOf: number | null = null): Promise<boolean> {
-    const epoch = randomUUID();
+  async rebuild(epoch: string, pages: () => AsyncIterable<Showing[]>, asOf: number | null = null): Promise<boolean> {
     await this.#write('begin', epoch);
 
     for await (const page of pages()) if (!(await this.#write('fill', epoch, valuesOf(page)))) return false;

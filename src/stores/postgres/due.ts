@@ -29,11 +29,32 @@ export function unprojected(db: Db, olderThanMs: number): Promise<Due[]> {
   return db.select().from(projectionDue).where(old).orderBy(projectionDue.commitId).limit(500);
 }
 
-/** It does not wait for the disk: if it is lost, the projection is only written again. */
-export async function markProjected(db: Db, commitIds: readonly number[]): Promise<void> {
+const CURRENT_EPOCH = sql`(select holder::text from pipeline_lock where name = 'projection')`;
+
+/** The epoch of the latest rebuild. A hash with any other is on a server that is no longer the primary, or is old. */
+export async function currentEpoch(db: Db): Promise<string | null> {
+  return (await rowOf<{ epoch: string | null }>(db, sql`select ${CURRENT_EPOCH} as epoch`)).epoch;
+}
+
+export async function beginEpoch(db: Db, epoch: string): Promise<void> {
   await db.execute(sql`
-    delete from projection_due using set_config('synchronous_commit', 'off', true)
-    where commit_id = any(${bigints(commitIds)})`);
+    insert into pipeline_lock (name, holder, expires_at) values ('projection', ${epoch}, now())
+    on conflict (name) do update set holder = excluded.holder, finished_at = now()`);
+}
+
+/**
+ * Does nothing if a later rebuild has begun: in a failover, the old primary takes writes for a while that nobody will
+ * read. It does not wait for the disk: if it is lost, the projection is only written again.
+ */
+export async function markProjected(db: Db, epoch: string, commitIds: readonly number[]): Promise<boolean> {
+  const { isCurrent } = await rowOf<{ isCurrent: boolean }>(
+    db,
+    sql`with fence as (select ${CURRENT_EPOCH} is not distinct from ${epoch} as is_current),
+             done as (delete from projection_due using fence, set_config('synchronous_commit', 'off', true)
+                      where is_current and commit_id = any(${bigints(commitIds)}))
+        select is_current as "isCurrent" from fence`,
+  );
+  return isCurrent;
 }
 
 /** The first message that Redis does not show yet, if there is one. A replay has been shown once, and does not count. */

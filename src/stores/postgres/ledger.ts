@@ -40,7 +40,8 @@ export function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
     db,
     sql`select seq, lane, bytes from proc_state
         where state = 'pending'
-          and seq <= (select coalesce(min(seq), 9223372036854775807) from proc_state where state = 'pending' and lane is null)
+          and seq <= coalesce((select seq from proc_state where state = 'pending' and lane is null order by seq limit 1),
+                              9223372036854775807)
         order by seq limit ${limit}`,
   );
 }
