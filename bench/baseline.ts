@@ -68,7 +68,7 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   const masters = flights.flatMap((flight) => masterOf(flight) ?? []).filter((flid) => !named.includes(flid));
   const board = new Board([...flights, ...(masters.length > 0 ? await store.load(masters) : [])], [], zone);
 
-  const categories = new Map([['RSTA', { stored: new Map(), later: [] }]]);
+  const categories = new Map([['RSTA', { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]]);
   const rest = { provisionalFlights: false, laterSteps: new Map(), lastSnapshotSeq: 0, prunedSeq: 0, requests: [] };
   const { events } = applyMessages([{ ...message, seq: id, mailboxId: id, receivedAt: null }], {
     now: Date.now(),

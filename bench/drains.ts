@@ -44,8 +44,16 @@ async function stage(site: Site, backlog: readonly string[]): Promise<() => Prom
   return () => site.mysql('RENAME TABLE CMINMSGS TO earlier, staged TO CMINMSGS');
 }
 
-function drain(rig: Rig, contender: Contender, { snapshot, backlog }: Workload, model: Model): Promise<Drained> {
+/** `arrange` may change the site's settings before it starts. */
+export function drain(
+  rig: Rig,
+  contender: Contender,
+  { snapshot, backlog }: Workload,
+  model: Model,
+  arrange?: (site: Site) => Promise<void>,
+): Promise<Drained> {
   return withSite(rig, async (site) => {
+    await arrange?.(site);
     if (contender === 'product') await site.run('start');
     else await site.command('migrate').then(() => spawnScript(site, 'baseline', contender));
 
@@ -71,7 +79,7 @@ function ceiling(rig: Rig): Promise<number> {
   return withSite(rig, async (site) => Number((await spawnScript(site, 'ceiling').ended).stdout));
 }
 
-const modelOf = ({ snapshot, backlog }: Workload): Promise<Model> => Model.after([snapshot, ...backlog]);
+export const modelOf = ({ snapshot, backlog }: Workload): Promise<Model> => Model.after([snapshot, ...backlog]);
 
 export async function drains(rig: Rig): Promise<void> {
   const [wide, narrow] = [mixed(20_000), onFiveFlights(20_000)];

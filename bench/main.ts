@@ -2,6 +2,7 @@ import { cpus, machine } from 'node:os';
 import { Argument, program } from 'commander';
 import { wholeNumber } from '../src/cli/terminal.js';
 import { borrowSandbox } from '../test/support/sandbox.js';
+import { distance } from './distance.js';
 import { drains, productDrain } from './drains.js';
 import { archive, idle, search } from './large.js';
 import { latency, listing, referenceList, snapshots } from './responses.js';
@@ -12,6 +13,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   drains,
   plain: productDrain(20_000, plain),
   backlog: productDrain(200_000, mixed),
+  distance,
   latency,
   snapshots,
   listing,

@@ -9,7 +9,7 @@ import { Site } from '../test/support/site.js';
 export const PATIENCE_MS = 900_000;
 
 export interface Rig {
-  sandbox: Sandbox;
+  sandbox: Pick<Sandbox, 'settings'>;
   repeats: number;
   report: (measure: string, figure: string) => void;
 }

@@ -1,14 +1,97 @@
 import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import type { ChaosOptions } from './chaos.js';
 
-/** Guards that can be cut out of a copy of the built program, to show that the chaos run notices. */
-export const GUARDS = {
-  'late-rows': ['processors/later-messages.js', 'first.seq > lastTrailSeq', 'true'],
-  'lane-locks': ['stores/postgres/locks.js', 'where not pg_try_advisory', 'where false and not pg_try_advisory'],
+export interface Guard {
+  /** In the built program: a file, the guard's words in it, and what replaces them. */
+  cut: [file: string, sound: string, broken: string];
+  /** The chaos run that must fail without it, or, for a race too narrow for chance, words from a test's title. */
+  proof: Pick<ChaosOptions, 'rounds' | 'flights'> | string;
+  /** What the failure must say. */
+  symptom: RegExp;
+}
+
+const repeated = (times: number, ...faults: string[]) => Array.from({ length: times }, () => faults);
+
+const WRONG_RESULT =
+  /differs for|given an outcome once|the state of message|the version of flight|went back|was not shown/;
+
+/** The guards that the promises rest on. Each can be cut out of a copy of the program, to show that a run notices. */
+export const GUARDS: Record<string, Guard> = {
+  'late-rows': {
+    cut: ['processors/later-messages.js', 'first.seq > lastTrailSeq', 'true'],
+    proof: { rounds: [], flights: 400 },
+    symptom: /Redis differs/,
+  },
+  'lane-locks': {
+    cut: ['stores/postgres/locks.js', 'where not pg_try_advisory', 'where false and not pg_try_advisory'],
+    proof: { rounds: repeated(1, 'slow the link to postgres'), flights: 200 },
+    symptom: WRONG_RESULT,
+  },
+  'master-locks': {
+    cut: ['processors/world.js', 'isBarrier ? [] : await lockMasters(tx, reach)', '[]'],
+    proof: 'codeshares that keep changing masters',
+    symptom: /AssertionError/,
+  },
+  barriers: {
+    cut: [
+      'rules/lanes.js',
+      'const barrierAt = pending.findIndex((message) => message.lane === null)',
+      'const barrierAt = -1',
+    ],
+    proof: { rounds: repeated(2, 'freeze worker'), flights: 400 },
+    symptom:
+      /differs for|given an outcome once|the state of message|the version of flight|went back|was not shown|did not recover/,
+  },
+  'version-fence': {
+    cut: ['stores/projection.js', "tonumber(version) > tonumber(redis.call('HGET', versions, flid) or 0)", 'true'],
+    proof: { rounds: repeated(6, 'slow the link to redis'), flights: 400 },
+    symptom: WRONG_RESULT,
+  },
+  'whole-hash': {
+    cut: ['stores/projection.js', 's[1] == run() and ', ''],
+    proof: 'Redis restored from an old dump',
+    symptom: /AssertionError/,
+  },
+  'epoch-fence': {
+    cut: ['stores/postgres/due.js', 'where is_current and', 'where'],
+    proof: 'shows on the old primary',
+    symptom: /AssertionError/,
+  },
+  'shown-before-written-back': {
+    cut: ['stores/postgres/due.js', 'from projection_due)`;', 'from projection_due where false)`;'],
+    proof: { rounds: repeated(4, 'fill redis'), flights: 600 },
+    symptom: /was written back, and was not shown/,
+  },
+  'as-of': {
+    cut: ['queues/as-of.js', ' && lastSeq < firstUnshown', ''],
+    proof: { rounds: repeated(4, 'freeze worker'), flights: 300 },
+    symptom: /as of claimed/,
+  },
+  'job-recovery': {
+    cut: ['queues/recovery.js', 'await queues.add(tickets);', ''],
+    proof: 'after a flush, the flights',
+    symptom: /rows are unprocessed/,
+  },
+  'redis-reconnection': {
+    cut: ['stores/redis.js', "error.message.includes('READONLY')", 'false'],
+    proof: 'the old primary stays as a replica',
+    symptom: /AssertionError/,
+  },
+  'kafka-resend': {
+    cut: ['stores/kafka.js', 'retry: { retries: 0 }', 'retry: { retries: 5, initialRetryTime: 100 }'],
+    proof: { rounds: repeated(4, 'restart kafka'), flights: 2000 },
+    symptom: /every event reached msg/,
+  },
+  trial: {
+    cut: ['processors/message.js', 'if (mayKill)', 'if (false)'],
+    proof: 'would strike any message',
+    symptom: /AssertionError/,
+  },
 };
 
-export async function buildWithout(guard: keyof typeof GUARDS): Promise<string> {
-  const [file, sound, broken] = GUARDS[guard];
+export async function buildWithout(guard: string): Promise<string> {
+  const [file, sound, broken] = GUARDS[guard].cut;
   const copy = resolve('node_modules/.cache', `without-${guard}`);
 
   await rm(copy, { recursive: true, force: true });

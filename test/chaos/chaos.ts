@@ -1,119 +1,124 @@
 import { strict as assert } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
-import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
-import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { eventually } from '../support/eventually.js';
-import { TcpProxy } from '../support/proxy.js';
-import { CLI, Site } from '../support/site.js';
+import { CLI, Site, WRONG_CLOCK } from '../support/site.js';
 import { checkOutcome } from './checks.js';
-import { drawPair, type Stage } from './faults.js';
+import type { Cluster } from './cluster/cluster.js';
+import { dayOf } from './day.js';
+import { type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
+import { Watcher } from './watcher.js';
 
 const ROLES = ['web', 'poller', 'poller', 'worker', 'worker', 'worker'];
-const LINKS = { mailbox: 'MAILBOX_URL', postgres: 'DATABASE_URL', redis: 'REDIS_URL' } as const;
+
+export const FAULTS_A_ROUND = 3;
+
+/** How soon after a round's faults have ended the pipeline must have caught up. */
+const AFTER_KILL_MS = 15_000;
+const AFTER_OUTAGE_MS = 30_000;
+
+/** A row may be held back through several rounds. It must still count as late, and not as lost to the slow sweep. */
+const SETTINGS = { LATE_ROW_WINDOW_MS: '600000' };
 
 export interface ChaosOptions {
   seed: number;
-  /** Each round has two faults. */
-  rounds: number;
+  /** How many rounds to draw, or the names of each round's faults. */
+  rounds: number | string[][];
   flights: number;
   cli?: string;
   say: (line: string) => void;
 }
 
-/** Reads `/all/flights` all along, as a display would, and notes any flight whose version goes backwards. */
-function watchVersions(site: Site) {
-  const highest = new Map<string, number>();
-  const backwards: string[] = [];
-  let isWatching = true;
-
-  const watching = (async () => {
-    for (; isWatching; await sleep(300)) {
-      for (const { FLID, version } of Object.values(await site.flights().catch(() => ({})))) {
-        if (version < (highest.get(FLID) ?? 0)) backwards.push(FLID);
-        highest.set(FLID, version);
-      }
-    }
-  })();
-
-  return async () => {
-    isWatching = false;
-    await watching;
-    return backwards;
-  };
-}
-
-/** Returns how long it took until every row now in the mailbox was written back. */
+/** Waits until every row now in the mailbox is written back, and every event so far is on Kafka. */
 async function catchUp(site: Site, feeder: Feeder) {
-  const [started, { lastId }] = [performance.now(), feeder];
+  const { lastId } = feeder;
   const behind = async () => (await site.unprocessed()).filter((id) => id <= lastId && !feeder.lateIds.has(id));
+  const unsent = () => site.count(`msg_event where sent_at is null and seq <= ${lastId}`);
 
-  await eventually(async () => assert.deepEqual(await behind(), [], 'the pipeline did not recover'), 90_000);
-  return performance.now() - started;
+  await eventually(
+    async () => assert.deepEqual([await behind(), await unsent()], [[], 0], 'the pipeline did not recover'),
+    60_000,
+  );
 }
 
-async function playRounds(stage: Stage, feeder: Feeder, dice: Dice, { rounds, say }: ChaosOptions) {
-  for (let round = 1; round <= rounds; round += 1) {
-    const faults = drawPair(dice);
-    await eventually(() => stage.site.redis.save());
+async function playRounds(stage: Stage, rounds: Fault[][], feeder: Feeder, watcher: Watcher, say: ChaosOptions['say']) {
+  const { cluster, site } = stage;
 
-    feeder.allow((round - 0.1) / (rounds + 1));
-    await sleep(dice.between(100, 1500));
-    await Promise.all(faults.map((fault) => fault.strike(stage)));
+  for (const [at, faults] of rounds.entries()) {
+    await cluster.untilWhole(site.name);
+    feeder.allow((at + 0.9) / (rounds.length + 1));
+    await sleep(200 * faults[0].choice);
+
+    // Every strike ends, and so mends its server, even if another fails.
+    const strikes = faults.map((fault) => KINDS[fault.name].strike(stage, fault));
+    await Promise.allSettled(strikes);
+    await Promise.all(strikes);
+    const endedAt = performance.now();
 
     // Fresh rows, so that a pipeline that had nothing left to do must still show that it works.
-    feeder.allow(round / (rounds + 1));
+    feeder.allow((at + 1) / (rounds.length + 1));
     await sleep(500);
-    const tookMs = 500 + (await catchUp(stage.site, feeder));
+    await catchUp(site, feeder);
+
+    const tookMs = performance.now() - endedAt;
+    const isOutage = faults.some(({ name }) => !ROLES.includes(KINDS[name].target));
 
     say(`  ${faults.map(({ name }) => name).join(' + ')}: caught up in ${(tookMs / 1000).toFixed(1)} s`);
-    assert.ok(tookMs < Math.max(...faults.map(({ limitMs }) => limitMs)), 'the pipeline recovered too slowly');
+    assert.deepEqual(watcher.broken, []);
+    assert.ok(tookMs < (isOutage ? AFTER_OUTAGE_MS : AFTER_KILL_MS), 'the pipeline recovered too slowly');
   }
+}
+
+/** With no operator: nothing waits, the repeatable jobs run, and as of keeps up again. */
+function untilQuiet(site: Site) {
+  return eventually(async () => {
+    assert.equal(await site.count("proc_state where state = 'pending' or replay_asked"), 0, 'messages are pending');
+    assert.equal(await site.count('schd_due'), 0, 'flights are due on schd');
+
+    const asOf = (await site.http('/all/flights')).headers.get('data-as-of');
+    assert.ok(Date.now() - Date.parse(asOf ?? '') < 5000, 'as of stands still');
+  });
 }
 
 /** Plays one seeded day under seeded faults. It throws if anything was lost, repeated, reordered or slow to recover. */
-export async function runChaos(sandbox: Sandbox, options: ChaosOptions) {
-  const { seed, flights, cli = CLI, say } = options;
+export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = CLI, say }: ChaosOptions) {
   const dice = new Dice(seed);
-  const messages = [...new Aodb({ seed, flights, day: '2060-03-01' }).nextDay()];
-  const site = Object.assign(new Site(sandbox), { program: [cli] });
-  const stage: Stage = { sandbox, site, proxies: new Map() };
+  const deck = new FaultDeck(dice);
+  const faults = Array.isArray(rounds)
+    ? rounds.map((names) => names.map((name) => deck.named(name)))
+    : Array.from({ length: rounds }, () => deck.draw(FAULTS_A_ROUND));
 
-  for (const [server, name] of Object.entries(LINKS)) {
-    const proxy = await TcpProxy.before(site.settings[name]);
-    stage.proxies.set(server as keyof typeof LINKS, proxy);
-    site.settings[name] = proxy.url;
-  }
+  const day = dayOf(seed, flights);
+  const site = Object.assign(new Site(cluster, SETTINGS), { program: [...WRONG_CLOCK, cli] });
+  Object.assign(site.settings, cluster.linkedSettings(site.name));
 
+  await cluster.untilWhole(site.name);
   await site.create();
-  const feeder = new Feeder(site, messages, dice);
-  const stopWatching = watchVersions(site);
-  say(`seed ${seed}: ${messages.length} messages, ${feeder.lateIds.size} of them late`);
+  const feeder = new Feeder(site, day.messages, dice);
+  const watcher = new Watcher(site, day, feeder);
+  say(`seed ${seed}: ${day.messages.length} messages, ${feeder.lateIds.size} of them late`);
 
   try {
     await site.run(...ROLES);
-    await playRounds(stage, feeder, dice, options);
+    await playRounds({ cluster, site }, faults, feeder, watcher, say);
     await pTimeout(feeder.finish(), { milliseconds: 120_000, message: 'the day did not end' });
     await site.settle();
+    await untilQuiet(site);
+    await watcher.stop();
 
     assert.deepEqual([...site.running].map(({ role }) => role).sort(), ROLES.toSorted(), 'no process ended by itself');
-    assert.deepEqual(await stopWatching(), [], 'no version went backwards over HTTP');
-    await checkOutcome(site, messages, feeder.lateIds);
+    assert.deepEqual(watcher.broken, []);
+    await checkOutcome(site, day.messages, feeder.lateIds);
   } catch (error) {
-    say(
-      site.log
-        .split('\n')
-        .filter((line) => !/"mailboxId"/.test(line))
-        .slice(-40)
-        .join('\n'),
-    );
+    const lines = site.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
+    say(lines.slice(-40).join('\n'));
     throw error;
   } finally {
-    await stopWatching();
+    await watcher.stop();
     await feeder.abandon();
+    await cluster.untilWhole(site.name);
     await site.close();
-    for (const proxy of stage.proxies.values()) proxy.close();
   }
 }

@@ -20,9 +20,10 @@ async function checkLedger(site: Site, model: Model, messages: string[], lateIds
   const disturbed = new Set([...lateIds].map((id) => flidOf(messages[id - 1])));
   const states = (await site.sql('select state from proc_state order by seq')).map(({ state }) => state);
   const [{ outcomes }] = await site.sql("select sum(value) as outcomes from counter where name = 'messages'");
+  const [{ replays }] = await site.sql('select sum(replays) as replays from proc_state');
 
   assert.equal(states.length, messages.length, 'the ledger has one entry for each row');
-  assert.equal(outcomes, messages.length, 'each row was given an outcome once');
+  assert.equal(outcomes, messages.length + Number(replays), 'each row and each replay was given an outcome once');
 
   for (const [at, xml] of messages.entries()) {
     const mayDiffer = model.states[at] !== 'dead' && (xml.includes('>DNLD<') || disturbed.has(flidOf(xml)));

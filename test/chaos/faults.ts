@@ -1,127 +1,219 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dice } from '../../src/sandbox/aodb/dice.js';
-import type { Sandbox } from '../../src/sandbox/sandbox.js';
-import type { Server } from '../../src/stores/failure.js';
 import { eventually } from '../support/eventually.js';
 import type { TcpProxy } from '../support/proxy.js';
+import type { OwnServer } from '../support/server.js';
 import type { Site } from '../support/site.js';
+import type { Cluster } from './cluster/cluster.js';
+import { commandOn } from './cluster/redis.js';
 
 export interface Stage {
-  sandbox: Sandbox;
+  cluster: Cluster;
   site: Site;
-  proxies: Map<Server, TcpProxy>;
 }
 
-export interface Fault {
-  name: string;
+/** What the dice chose for one fault. */
+interface Draw {
+  forMs: number;
+  /** Picks one of several servers, or all processes of a role instead of one. */
+  choice: number;
+}
+
+interface Kind {
   /** Two faults with one target never strike together. */
   target: string;
-  /** How soon after it ends the pipeline must have caught up. */
-  limitMs: number;
   /** Resolves when the fault is over. */
-  strike(stage: Stage): Promise<unknown>;
+  strike(stage: Stage, draw: Draw): Promise<unknown>;
 }
 
-const AFTER_KILL_MS = 15_000;
-const AFTER_OUTAGE_MS = 30_000;
+export interface Fault extends Draw {
+  name: string;
+}
 
-async function frozen(pids: number[], forMs: number) {
-  for (const pid of pids) process.kill(pid, 'SIGSTOP');
+async function during(forMs: number, set: (isOn: boolean) => unknown) {
+  await set(true);
   await sleep(forMs);
-  for (const pid of pids) process.kill(pid, 'SIGCONT');
+  await set(false);
 }
 
-function processFault(dice: Dice): Fault {
-  const role = dice.pick(['worker', 'poller']);
-  const [how, isAll, forMs] = [
-    dice.pick(['kill', 'kill', 'freeze', 'freeze', 'stop']),
-    dice.chance(50),
-    dice.between(2, 11) * 1000,
-  ];
+function frozen(pids: number[], forMs: number) {
+  return during(forMs, (isOn) => pids.forEach((pid) => process.kill(pid, isOn ? 'SIGSTOP' : 'SIGCONT')));
+}
 
+function processFaults(role: string): Record<string, Kind> {
   // The oldest poller is the likeliest leader.
-  const strike = async ({ site }: Stage) => {
-    const victims = [...site.running].filter((each) => each.role === role).slice(0, isAll ? undefined : 1);
-    if (how === 'freeze')
-      return frozen(
-        victims.map(({ child }) => child.pid!),
-        forMs,
-      );
+  const victimsOf = (site: Site, choice: number) =>
+    [...site.running].filter((each) => each.role === role).slice(0, choice % 2 ? undefined : 1);
+  const pidsOf = (site: Site, choice: number) => victimsOf(site, choice).map(({ child }) => child.pid!);
 
-    for (const { child } of victims) child.kill(how === 'kill' ? 'SIGKILL' : 'SIGTERM');
-    await Promise.all(victims.map(({ ended }) => ended));
-    return site.run(...victims.map(() => role));
+  const replace =
+    (signal: NodeJS.Signals): Kind['strike'] =>
+    async ({ site }, { choice }) => {
+      const victims = victimsOf(site, choice);
+      for (const { child } of victims) child.kill(signal);
+
+      await Promise.all(victims.map(({ ended }) => ended));
+      await site.run(...victims.map(() => role));
+    };
+
+  const strikes: Record<string, Kind['strike']> = {
+    kill: replace('SIGKILL'),
+    stop: replace('SIGTERM'),
+    freeze: ({ site }, { choice, forMs }) => frozen(pidsOf(site, choice), 2 * forMs),
+
+    // They get a tenth of the time.
+    async starve({ site }, { forMs }) {
+      for (let left = 2 * forMs; left > 0; left -= 300) await frozen(pidsOf(site, 1), 270).then(() => sleep(30));
+    },
+
+    // The clock stays wrong until the next jump.
+    async 'jump the clock of'({ site }, { choice, forMs }) {
+      for (const pid of pidsOf(site, choice)) process.kill(pid, 'SIGUSR2');
+      await sleep(forMs);
+    },
+  };
+  return Object.fromEntries(
+    Object.entries(strikes).map(([how, strike]) => [`${how} ${role}`, { target: role, strike }]),
+  );
+}
+
+interface Reach {
+  server(cluster: Cluster, choice: number): OwnServer | Promise<OwnServer>;
+  links(cluster: Cluster): TcpProxy[] | Promise<TcpProxy[]>;
+}
+
+function serverFaults(target: string, { server, links }: Reach): Record<string, Kind> {
+  const down =
+    (how: 'stop' | 'crash'): Kind['strike'] =>
+    async ({ cluster }, { choice, forMs }) => {
+      const victim = await server(cluster, choice);
+      await during(forMs, (isOn) => (isOn ? victim[how]() : victim.start()));
+    };
+
+  const onLinks =
+    (set: (link: TcpProxy, isOn: boolean, choice: number) => void, times = 1): Kind['strike'] =>
+    async ({ cluster }, { choice, forMs }) => {
+      const all = await links(cluster);
+      await during(times * forMs, (isOn) => all.forEach((link) => set(link, isOn, choice)));
+    };
+
+  const strikes: Record<string, Kind['strike']> = {
+    restart: down('stop'),
+    crash: down('crash'),
+    'cut the link to': onLinks((link, isOn) => (isOn ? link.cut() : link.mend())),
+    'hang the link to': onLinks((link, isOn) => (isOn ? link.hang() : link.mend())),
+    'slow the link to': onLinks(
+      (link, isOn, choice) => Object.assign(link, { latencyMs: isOn ? [20, 60, 200][choice % 3] : 0, isUneven: true }),
+      2,
+    ),
   };
 
-  const name = `${how} ${isAll ? 'every' : 'one'} ${role}${how === 'freeze' ? ` for ${forMs / 1000} s` : ''}`;
-  return { name, target: role, limitMs: AFTER_KILL_MS, strike };
+  // PostgreSQL is many processes.
+  if (target !== 'postgres') {
+    strikes.freeze = async ({ cluster }, { choice, forMs }) =>
+      frozen([(await (await server(cluster, choice)).daemon.pid())!], 2 * forMs);
+  }
+  return Object.fromEntries(Object.entries(strikes).map(([how, strike]) => [`${how} ${target}`, { target, strike }]));
 }
 
-export async function crash(sandbox: Sandbox, server: Server) {
-  // SIGQUIT is PostgreSQL's own way to die at once, with all its backends and no checkpoint.
-  process.kill((await sandbox.pid(server))!, server === 'postgres' ? 'SIGQUIT' : 'SIGKILL');
+const replay = (state: string): Kind => ({
+  target: 'operator',
+  async strike({ site }, { forMs }) {
+    await sleep(forMs);
+    await eventually(async () => {
+      const { status, text } = await site.post('/admin/api/messages/replay', { state });
+      if (status !== 200) throw new Error(text);
+    }, 90_000);
+  },
+});
 
-  await eventually(async () => {
-    if (await sandbox.pid(server)) throw new Error(`${server} is still running`);
-  });
-}
+export const KINDS: Record<string, Kind> = {
+  ...processFaults('worker'),
+  ...processFaults('poller'),
 
-function serverFault(dice: Dice): Fault {
-  const server = dice.pick<Server>(['mailbox', 'postgres', 'redis', 'kafka']);
-  const forMs = dice.between(1, 6) * 1000;
-  const fault = (name: string, strike: Fault['strike']) => ({ name, target: server, limitMs: AFTER_OUTAGE_MS, strike });
+  ...serverFaults('mailbox', { server: ({ mailbox }) => mailbox.primary, links: ({ mailbox }) => [mailbox.link] }),
+  'switch the mailbox over': { target: 'mailbox', strike: ({ cluster }) => cluster.mailbox.switchOver() },
+  'make the mailbox read-only': {
+    target: 'mailbox',
+    strike: ({ cluster }, { forMs }) => during(forMs, (isOn) => cluster.mailbox.setReadOnly(isOn)),
+  },
 
-  const downFor =
-    (stop: (sandbox: Sandbox) => Promise<void>) =>
-    async ({ sandbox }: Stage) => {
-      await stop(sandbox);
+  ...serverFaults('postgres', { server: ({ postgres }) => postgres.primary, links: ({ postgres }) => [postgres.link] }),
+  'promote the standby': { target: 'postgres', strike: ({ cluster }) => cluster.postgres.failOver() },
+  'stop the standby': {
+    target: 'postgres',
+    strike: ({ cluster: { postgres } }, { forMs }) =>
+      during(2 * forMs, (isOn) => (isOn ? postgres.standby.stop() : postgres.standby.start())),
+  },
+  'make postgres read-only': {
+    target: 'postgres',
+    strike: ({ cluster }, { forMs }) => during(forMs, (isOn) => cluster.postgres.setReadOnly(isOn)),
+  },
+  'set a sequence back': {
+    target: 'postgres',
+    strike: ({ site }) => eventually(() => site.sql("select setval('msg_event_id_seq', 1)")),
+  },
+
+  ...serverFaults('redis', {
+    server: async ({ redis }) => (await redis.primary()).server,
+    links: async ({ redis }) => [(await redis.primary()).link],
+  }),
+  'fail redis over': { target: 'redis', strike: ({ cluster }) => cluster.redis.failOver() },
+  'flush redis': { target: 'redis', strike: ({ site }) => eventually(() => site.flushRedis()) },
+  'fill redis': {
+    target: 'redis',
+    async strike({ cluster }, { forMs }) {
+      const { server } = await cluster.redis.primary();
+      await during(forMs, (isOn) => commandOn(server, 'config', 'set', 'maxmemory', Number(isOn)));
+    },
+  },
+  'crash redis back to an old dump': {
+    target: 'redis',
+    async strike({ cluster }, { forMs }) {
+      const { server } = await cluster.redis.primary();
+      await commandOn(server, 'save');
       await sleep(forMs);
-      await sandbox.start(server);
-    };
-  const linkFault = (how: 'cut' | 'hang') =>
-    fault(`${how} the link to ${server} for ${forMs / 1000} s`, async ({ proxies }) => {
-      proxies.get(server)?.[how]();
-      await sleep(forMs);
-      proxies.get(server)?.mend();
-    });
+      await server.crash();
+      await server.start();
+    },
+  },
 
-  const choices = [
-    fault(
-      `restart ${server}`,
-      downFor((sandbox) => sandbox.stop(server)),
-    ),
-    fault(
-      server === 'redis' ? 'crash redis back to an old dump' : `crash ${server}`,
-      downFor((sandbox) => crash(sandbox, server)),
-    ),
-  ];
+  ...serverFaults('kafka', {
+    server: ({ kafka }, choice) => kafka.brokers[choice % 3],
+    links: ({ kafka }) => kafka.links,
+  }),
+  'leave kafka too few replicas': {
+    target: 'kafka',
+    strike({ cluster }, { choice, forMs }) {
+      const victims = cluster.kafka.brokers.toSpliced(choice % 3, 1);
+      return during(forMs, (isOn) => Promise.all(victims.map((each) => (isOn ? each.stop() : each.start()))));
+    },
+  },
 
-  // Clients reach Kafka at the address that it advertises, so no proxy can stand between. PostgreSQL is many processes.
-  if (server !== 'kafka') choices.push(linkFault('cut'), linkFault('hang'));
-  if (server !== 'postgres')
-    choices.push(
-      fault(`freeze ${server} for ${forMs / 500} s`, async ({ sandbox }) =>
-        frozen([(await sandbox.pid(server))!], 2 * forMs),
-      ),
-    );
-
-  return dice.pick(choices);
-}
-
-const FLUSH: Fault = {
-  name: 'flush redis',
-  target: 'redis',
-  limitMs: AFTER_OUTAGE_MS,
-  strike: ({ site }) => site.flushRedis(),
+  'replay the skipped': replay('skipped'),
+  'replay the dead': replay('dead'),
 };
 
-/** Two faults that strike together. */
-export function drawPair(dice: Dice): Fault[] {
-  const draw = () => (dice.chance(10) ? FLUSH : dice.chance(45) ? processFault(dice) : serverFault(dice));
-  const first = draw();
+/** Deals the kinds out like cards, so that a long run meets every one, and about as often. */
+export class FaultDeck {
+  #left: string[] = [];
 
-  for (;;) {
-    const second = draw();
-    if (second.target !== first.target) return [first, second];
+  constructor(private readonly dice: Dice) {}
+
+  /** Faults that strike together, each at another target. */
+  draw(count: number): Fault[] {
+    const names: string[] = [];
+
+    while (names.length < count) {
+      const fitting = this.#left.filter((name) => names.every((other) => KINDS[other].target !== KINDS[name].target));
+
+      if (fitting.length === 0) this.#left.push(...Object.keys(KINDS));
+      else names.push(...this.#left.splice(this.#left.indexOf(this.dice.pick(fitting)), 1));
+    }
+    return names.map((name) => this.named(name));
+  }
+
+  named(name: string): Fault {
+    return { name, forMs: this.dice.between(1, 6) * 1000, choice: this.dice.between(0, 5) };
   }
 }

@@ -13,6 +13,8 @@ export class Feeder {
   readonly lateIds: Set<number>;
   /** The highest id in the mailbox. */
   lastId = 0;
+  /** By id: a time by which the row had certainly been committed. */
+  readonly insertedAt = new Map<number, number>();
 
   #allowed = 0;
   #isAbandoned = false;
@@ -53,7 +55,7 @@ export class Feeder {
       const processed = taken === this.messages.length ? firstUnprocessed : Math.min(firstUnprocessed, taken);
       const ids = held.splice(0, held.filter((id) => id + LATE_BY_ROWS < processed).length);
 
-      for (let count = Math.ceil((this.#allowed - taken) / 25); count > 0; count -= 1) {
+      for (let count = Math.ceil((this.#allowed - taken) / 50); count > 0; count -= 1) {
         taken += 1;
         (this.lateIds.has(taken) ? held : ids).push(taken);
       }
@@ -64,12 +66,17 @@ export class Feeder {
   }
 
   async #insert(ids: number[]) {
-    const rows = ids.map((id) => [id, this.messages[id - 1]]);
+    const rows = ids.map((id) => [id, this.messages[id - 1], { toSqlString: () => 'NOW()' }]);
 
     await eventually(
-      () => this.site.mysql('INSERT IGNORE INTO CMINMSGS (CMINMSGS_ID, CMINMSGS_CLOB_MSG) VALUES ?', rows),
+      () =>
+        this.site.mysql(
+          'INSERT IGNORE INTO CMINMSGS (CMINMSGS_ID, CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) VALUES ?',
+          rows,
+        ),
       120_000,
     );
+    for (const id of ids) this.insertedAt.set(id, Date.now() + 1);
     this.lastId = Math.max(this.lastId, ...ids);
   }
 }

@@ -1,16 +1,66 @@
-import { expect } from 'vitest';
-import { buildWithout } from '../chaos/broken.js';
-import { runChaos } from '../chaos/chaos.js';
-import { test } from '../support/fixtures.js';
+import { afterAll, expect } from 'vitest';
+import { withClusterView } from '../../src/stores/kafka-cluster.js';
+import { buildWithout, GUARDS } from '../chaos/broken.js';
+import { type ChaosOptions, runChaos } from '../chaos/chaos.js';
+import { Cluster } from '../chaos/cluster/cluster.js';
+import { eventually } from '../support/eventually.js';
+import { test as base } from '../support/fixtures.js';
+import { adft } from '../support/sis.js';
 
-test('a short chaos run passes', { timeout: 240_000 }, async ({ sandbox, realKafka: _ }) => {
-  await expect(runChaos(sandbox, { seed: 1, rounds: 2, flights: 200, say: console.log })).resolves.toBeUndefined();
+let starting: Promise<Cluster> | undefined;
+afterAll(async () => (await starting)?.destroy());
+
+const test = base.extend<{ cluster: Cluster }>({
+  cluster: async ({ realKafka: _ }, use) => use(await (starting ??= Cluster.start())),
 });
 
-test('the chaos run fails when late rows are not put in their place', async ({ sandbox, realKafka: _ }) => {
-  const cli = await buildWithout('late-rows');
+test('a short chaos run, in which every server fails over, passes', { timeout: 300_000 }, async ({ cluster }) => {
+  const rounds = [
+    ['promote the standby', 'restart kafka', 'kill worker'],
+    ['fail redis over', 'switch the mailbox over', 'replay the skipped'],
+  ];
 
-  await expect(runChaos(sandbox, { seed: 1, rounds: 0, flights: 400, cli, say: () => {} })).rejects.toThrow(
-    /Redis differs/,
-  );
+  await expect(runChaos(cluster, { seed: 1, rounds, flights: 200, say: console.log })).resolves.toBeUndefined();
+});
+
+test('the chaos run fails when late rows are not put in their place', async ({ cluster }) => {
+  const { proof, symptom } = GUARDS['late-rows'];
+  const options = { ...(proof as ChaosOptions), seed: 1, cli: await buildWithout('late-rows'), say: () => {} };
+
+  await expect(runChaos(cluster, options)).rejects.toThrow(symptom);
+});
+
+test('every guard can still be cut out', async () => {
+  await expect(Promise.all(Object.keys(GUARDS).map(buildWithout))).resolves.toHaveLength(Object.keys(GUARDS).length);
+});
+
+test("our topics get a replica on each broker, even while someone else's is offline, and too few in sync is an outage", async ({
+  cluster,
+  open,
+}) => {
+  const { brokers } = cluster.kafka;
+  const site = await open({ KAFKA_BROKERS: cluster.kafka.addresses('direct').join(), ALERT_AFTER_MS: '2000' }, []);
+  const config = { brokers: cluster.kafka.addresses('direct'), logLevel: 0 };
+  const replicasOf = (topic: string) =>
+    withClusterView(config, [topic], ({ topics }) =>
+      topics[0].partitionMetadata.map(({ replicas }) => replicas.length),
+    );
+
+  await site.run('start');
+  await eventually(async () => expect(await replicasOf(`${site.name}_msg`)).toEqual([3, 3]));
+  await cluster.untilWhole(site.name);
+
+  const foreign = { topic: `${site.name}_foreign`, replicaAssignment: [{ partition: 0, replicas: [2] }] };
+  await withClusterView(config, [foreign.topic], (view) => view.create(foreign));
+  await Promise.all([brokers[0].stop(), brokers[1].stop()]);
+  await site.deliver(adft(1));
+  await site.alertOpens('KAFKA_UNAVAILABLE');
+  expect(await site.count('msg_event where sent_at is null')).toBe(1);
+
+  await brokers[1].start();
+  await site.alertClears('KAFKA_UNAVAILABLE');
+  expect(await site.count('msg_event where sent_at is null')).toBe(0);
+
+  const other = await open({ KAFKA_BROKERS: site.settings.KAFKA_BROKERS });
+  await eventually(async () => expect(await replicasOf(`${other.name}_msg`)).toEqual([2, 2]));
 });

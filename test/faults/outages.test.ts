@@ -1,5 +1,4 @@
 import { expect } from 'vitest';
-import { crash } from '../chaos/faults.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { serveHttp, TcpProxy } from '../support/proxy.js';
@@ -59,7 +58,8 @@ test('Redis restored from an old dump is never served, and is mended', async ({ 
   await site.redis.save();
   await site.deliver(snapshot(record(1, { STND: 5 })));
 
-  await crash(sandbox, 'redis');
+  process.kill((await sandbox.pid('redis'))!, 'SIGKILL');
+  await eventually(async () => expect(await sandbox.pid('redis')).toBeUndefined());
   await sandbox.start('redis');
 
   expect(Object.values(await eventually(() => site.flights()))).toMatchObject([{ FLID: '1', STND: '5' }]);

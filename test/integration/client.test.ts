@@ -7,7 +7,7 @@ import { feedOf } from '../support/client.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { serveHttp } from '../support/proxy.js';
-import { adft, fdel, flop, gate, record, snapshot } from '../support/sis.js';
+import { adft, fdel, flop, gate, range, record, snapshot } from '../support/sis.js';
 
 test('a change made while the listing is on its way is not missed', async ({ site }) => {
   await site.deliver(adft(1), adft(2));
@@ -134,3 +134,30 @@ test('tail follows one flight, by its number or its codeshare', async ({ site })
     stdout: 'CA1      1  v1  departs 2060-03-01 09:00\nCA1      1  v2  Gates: 1 07\n',
   });
 });
+
+test.for(['lz4', 'snappy', 'zstd'])(
+  'topics that the broker compresses with %s are read',
+  async (value, { open, realKafka: _ }) => {
+    const site = await open({}, []);
+    const admin = site.kafka.admin();
+    const configEntries = [{ name: 'compression.type', value }];
+    await admin.createTopics({
+      topics: ['msg', 'schd'].map((name) => ({ topic: `${site.name}_${name}`, configEntries })),
+    });
+    await admin.disconnect();
+    await site.run('start');
+
+    // The feed's first check against the listing would hide a topic that it cannot read.
+    let listings = 0;
+    const url = await serveHttp(async (_request, _body, response) => {
+      if (++listings === 1) response.end((await site.http('/all/flights')).text);
+      else response.writeHead(503).end();
+    });
+    const { feed, agrees } = feedOf(site, { url });
+    await feed.start();
+
+    await site.deliver(snapshot(...range(300).map((flid) => record(flid, { REMC: '大雾'.repeat(100) }))), fdel(1));
+    await agrees();
+    expect(feed.flights.size).toBe(299);
+  },
+);

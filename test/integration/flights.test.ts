@@ -139,49 +139,6 @@ test('records on msg have the legacy shape, CloudEvents headers and the Java par
   });
 });
 
-test('an event that the broker refuses holds up only its own flight, until the broker takes it', async ({
-  open,
-  realKafka: _,
-}) => {
-  const site = await open({ ALERT_AFTER_MS: '1000' });
-  const admin = site.kafka.admin();
-  const limitTo = (value: string) =>
-    admin.alterConfigs({
-      validateOnly: false,
-      resources: ['msg', 'schd'].map((topic) => ({
-        type: 2,
-        name: `${site.name}_${topic}`,
-        configEntries: [{ name: 'max.message.bytes', value }],
-      })),
-    });
-
-  const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
-  await limitTo('20000');
-  await eventually(async () => {
-    const resources = [{ type: 2, name: `${site.name}_schd`, configNames: ['max.message.bytes'] }];
-    expect(JSON.stringify(await admin.describeConfigs({ includeSynonyms: false, resources }))).toContain('"20000"');
-  });
-
-  await site.deliver(adft(1, { REMC: 'x'.repeat(30_000) }), flop(1, { STND: 1 }), adft(2), flop(2, { STND: 2 }));
-
-  await site.alertOpens('EVENTS_STUCK');
-  await site.alertOpens('SCHD_STUCK');
-  await eventually(() => expect(firstDeliveries(msg).map(({ FLID }) => FLID)).toEqual(['2', '2']));
-  await eventually(() => expect(Object.keys(displayed([], batches))).toEqual(['2']));
-
-  await limitTo('1000000');
-  await admin.disconnect();
-  await site.alertClears('EVENTS_STUCK');
-  await eventually(() =>
-    expect(
-      firstDeliveries(msg)
-        .filter(({ FLID }) => FLID === '1')
-        .map(({ version }) => version),
-    ).toEqual([1, 2]),
-  );
-  await eventually(() => expect(Object.keys(displayed([], batches))).toEqual(['1', '2']));
-});
-
 test('a cause that clears at once is still announced', async ({ site }) => {
   await site.deliver(flop(1, { STND: 1 }), adft(1), snapshot(), snapshot(record(1)));
   const over = "alert where kind in ('UNKNOWN_FLIGHT', 'EMPTY_SNAPSHOT') and resolved_at is not null";

@@ -3,7 +3,7 @@ import { get } from 'node:http';
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { adft, flop, record, snapshot } from '../support/sis.js';
+import { adft, flop, range, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const send = (site: Site, body: string | Buffer, type = 'text/xml', headers = {}) =>
@@ -179,4 +179,35 @@ test('a page from another site can neither post nor pass for us by its name', as
     await statusForHost(site, '/admin/api/alerts', 'other.example'),
     await statusForHost(site, '/admin/api/alerts', 'exchange.example'),
   ]).toEqual([403, 200]);
+});
+
+test('ten different wrong secrets bar an address for a minute, and one wrong secret, however often, does not', async ({
+  open,
+}) => {
+  const site = await open({ API_TOKEN: 'right', ADMIN_PASSWORD: 'right', TRUST_PROXY: '1' });
+  const ask = (path: string, authorization: string, from = '10.0.0.1') =>
+    site.http(path, { headers: { authorization, 'x-forwarded-for': from } });
+
+  for (const [path, credentials] of [
+    ['/all/flights', (secret: string) => `Bearer ${secret}`],
+    ['/admin/api/alerts', (secret: string) => `Basic ${btoa(`admin:${secret}`)}`],
+  ] as const) {
+    for (const _ of range(20)) expect((await ask(path, credentials('old'))).status).toBe(401);
+    expect((await ask(path, credentials('right'))).status).toBe(200);
+
+    for (const guess of range(9)) expect((await ask(path, credentials(`guess${guess}`))).status).toBe(401);
+    const barred = await ask(path, credentials('right'));
+
+    expect([barred.status, barred.code]).toEqual([429, 'TOO_MANY_ATTEMPTS']);
+    expect(Number(barred.headers.get('retry-after'))).toSatisfy((seconds: number) => seconds > 30 && seconds <= 60);
+    expect((await ask(path, credentials('right'), '10.0.0.2')).status).toBe(200);
+  }
+});
+
+test('a search may be bounded by any date at all', async ({ site }) => {
+  await site.deliver(adft(1));
+  const count = async (query: string) => (await site.http(`/admin/api/messages?${query}`)).body.messages.length;
+
+  expect(await count('from=0000-01-01T00:00:00%2B14:00&to=9999-12-31T23:59:59-12:00')).toBe(1);
+  expect(await count('to=0000-02-29T00:00:00Z')).toBe(0);
 });

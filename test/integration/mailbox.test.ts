@@ -53,7 +53,8 @@ test('years of processed rows are passed over, and the sweep still finds what is
 }) => {
   const site = await open({ LATE_ROW_WINDOW_MS: '200' }, []);
   await site.mysql(
-    "INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) SELECT 'old', '2020-01-01' FROM seq_1_to_100000",
+    'INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) VALUES ?',
+    range(100_000).map(() => ['old', '2020-01-01']),
   );
   await site.run('start');
 

@@ -6,15 +6,6 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { TcpProxy } from '../support/proxy.js';
 import { adft, flop, range } from '../support/sis.js';
-import type { Site } from '../support/site.js';
-
-async function metricsOf(site: Site) {
-  const lines = (await site.http('/metrics')).text.split('\n').filter((line) => line.startsWith('msgexchange_'));
-
-  return Object.fromEntries(
-    lines.map((line) => line.slice('msgexchange_'.length).split(' ')).map(([name, value]) => [name, Number(value)]),
-  );
-}
 
 test('the figures cover every process, and an unknown backlog is left out', async ({ open }) => {
   const site = await open({ BACKLOG_PER_WORKER: '2000' }, []);
@@ -29,7 +20,7 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
 
   await site.run('web', 'poller');
   await eventually(async () =>
-    expect(await metricsOf(site)).toMatchObject({
+    expect(await site.metrics()).toMatchObject({
       backlog_messages: 4503,
       'stage_waiting{stage="processing"}': 4000,
       desired_workers: 3,
@@ -39,7 +30,7 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
   await site.run('worker', 'worker');
   await site.settle();
   await eventually(async () =>
-    expect(await metricsOf(site)).toMatchObject({
+    expect(await site.metrics()).toMatchObject({
       backlog_messages: 0,
       desired_workers: 1,
       'messages_total{state="applied"}': 4501,
@@ -53,7 +44,7 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
   );
 
   proxy.cut();
-  const blind = await metricsOf(site);
+  const blind = await site.metrics();
   expect([blind.backlog_messages, blind.desired_workers, blind['server_up{server="mailbox"}']]).toEqual([
     undefined,
     undefined,

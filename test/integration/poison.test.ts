@@ -65,3 +65,91 @@ test('an outage, however often it strikes one message on however many workers, n
   expect(await site.count("proc_state where state <> 'applied'")).toBe(0);
   await eventually(async () => expect(await site.count('proc_attempt')).toBe(0));
 });
+
+test.for([
+  ['a trigger that refuses every row', 'before insert on flight_trail for each row execute function trip()'],
+  ['a trigger that refuses every event', 'before insert on msg_event for each row execute function trip()'],
+])('%s would strike any message, so it kills none', async ([, when], { site }) => {
+  await site.sql(`
+    create sequence strikes;
+    create function trip() returns trigger language plpgsql as $$ begin perform nextval('strikes'); raise 'no'; end $$;
+    create trigger trip ${when}`);
+  await site.insert(adft(1));
+  await eventually(async () => expect(await site.count('strikes where last_value > 12')).toBe(1));
+
+  await site.sql('drop function trip cascade');
+  await site.settle();
+  expect(await site.sql('select state from proc_state')).toEqual([{ state: 'applied' }]);
+  expect(Object.keys(await site.flights())).toEqual(['1']);
+});
+
+test('sequences that are behind their tables kill nothing, and are moved on', async ({ site }) => {
+  await site.deliver(range(200).map((flid) => adft(flid)));
+  await site.sql("select setval('msg_event_id_seq', 1)");
+
+  expect(await site.deliver(flop(1, { STND: 5 }))).toMatchObject({ state: 'applied' });
+  expect(await site.sql('select key from msg_event order by id desc limit 1')).toEqual([{ key: '1' }]);
+});
+
+test("a wait for someone's lock kills nothing and holds up no other flight, however long it is", async ({ open }) => {
+  const site = await open({ MESSAGE_TIME_LIMIT_MS: '16000' });
+  await site.deliver(adft(1), adft(2));
+  const other = await site.postgres.connect();
+  await other.query("begin; select from flight_schd where flid = '1' for update");
+
+  try {
+    await site.insert(flop(1, { STND: 5 }), flop(2, { STND: 6 }));
+    await eventually(async () => expect(await site.flight(2)).toMatchObject({ STND: '6' }));
+    await eventually(async () => expect(await site.count("proc_attempt where seqs = '{3}'")).toBeGreaterThan(8));
+  } finally {
+    other.release(true);
+  }
+
+  await site.settle();
+  expect(await site.flight(1)).toMatchObject({ STND: '5' });
+});
+
+test('a slow message gets twice the time at each try, and so goes through', async ({ open }) => {
+  const site = await open({ MESSAGE_TIME_LIMIT_MS: '16000' });
+  await onBadStand(site, 'perform pg_sleep(1.5)');
+
+  expect(await site.deliver(adft(1, { STND: 'BAD' }))).toMatchObject({ state: 'applied' });
+  const limits = await site.sql('select timed_out_ms as ms from proc_attempt order by started_at');
+  expect(limits).toEqual([{ ms: 500 }, { ms: 1000 }]);
+});
+
+test('a message that always times out holds up no other flight, and goes dead alone at the longest limit', async ({
+  open,
+}) => {
+  const site = await open({ MESSAGE_TIME_LIMIT_MS: '16000' });
+  await onBadStand(site, 'perform pg_sleep(600)');
+  await site.insert(crowdWithOneBad());
+  await eventually(async () => expect(await site.count('proc_attempt where timed_out_ms = 8000')).toBe(1), 60_000);
+
+  await site.insert(flop(1, { RUNW: '20R' }));
+  await eventually(async () => expect(await site.flight(1)).toMatchObject({ RUNW: '20R' }), 10_000);
+  expect(await site.unprocessed()).toEqual([75, 101]);
+
+  await site.settle();
+  await expectOnlyOneDead(site, /^PROCESSING_FAILED.*timed out by itself after 16 s/);
+});
+
+test('an operator can give up a pending message, even in the middle of its work', async ({ open }) => {
+  const site = await open({ MESSAGE_TIME_LIMIT_MS: '86400000' });
+  await site.deliver(adft(1));
+  await onBadStand(site, 'perform pg_sleep(600)');
+  await site.insert(flop(1, { STND: 'BAD' }), flop(1, { RUNW: '02L' }));
+  const stuck = "pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'";
+  await eventually(async () => expect(await site.count(stuck)).toBe(1));
+
+  expect((await site.post('/admin/api/messages/dismiss', { state: 'pending' })).body).toEqual({ count: 0 });
+  expect((await site.command('dismiss', '2')).code).toBe(0);
+  await site.settle();
+
+  expect(await site.message(2)).toMatchObject({
+    state: 'dead',
+    dismissed: true,
+    reason: expect.stringContaining('gave it up'),
+  });
+  expect(await site.flight(1)).toMatchObject({ RUNW: '02L', version: 2 });
+});

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,12 +8,12 @@ import { TLSSocket } from 'node:tls';
 import { promisify } from 'node:util';
 import { afterAll, expect } from 'vitest';
 import { KAFKA } from '../../src/sandbox/brokers.js';
-import { Daemon } from '../../src/sandbox/daemon.js';
 import { MARIADB } from '../../src/sandbox/databases.js';
-import type { Place, Recipe } from '../../src/sandbox/recipe.js';
+import type { Recipe } from '../../src/sandbox/recipe.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { freePort, type Site } from '../support/site.js';
+import { type Alterations, OwnServer } from '../support/server.js';
+import type { Site } from '../support/site.js';
 
 const folder = await mkdtemp(join(tmpdir(), 'msgexchange-tls-'));
 const [keyFile, certFile] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
@@ -21,11 +21,10 @@ const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -
 
 await promisify(execFile)('openssl', [...request.split(' '), '-keyout', keyFile, '-out', certFile]);
 const identity = { isServer: true, key: await readFile(keyFile), cert: await readFile(certFile) };
-const daemons: Daemon[] = [];
-await chmod(folder, 0o711);
+const servers: OwnServer[] = [];
 
 afterAll(async () => {
-  await Promise.all(daemons.map((daemon) => daemon.stop('SIGKILL')));
+  await Promise.all(servers.map((server) => server.destroy()));
   await rm(folder, { recursive: true });
 });
 
@@ -52,11 +51,11 @@ async function behindTls(url: string) {
 
 test('a certificate is verified unless a setting says otherwise', async ({ open, historyUrl }) => {
   const site = await open({ ELASTICSEARCH_URL: historyUrl }, []);
-  const servers = ['DATABASE', 'REDIS', 'ELASTICSEARCH'];
-  for (const name of servers) site.settings[`${name}_URL`] = await behindTls(site.settings[`${name}_URL`]);
+  const prefixes = ['DATABASE', 'REDIS', 'ELASTICSEARCH'];
+  for (const name of prefixes) site.settings[`${name}_URL`] = await behindTls(site.settings[`${name}_URL`]);
 
   const unreachable = async (mode: string, caFile = '') => {
-    for (const name of servers) Object.assign(site.settings, { [`${name}_TLS`]: mode, [`${name}_CA_FILE`]: caFile });
+    for (const name of prefixes) Object.assign(site.settings, { [`${name}_TLS`]: mode, [`${name}_CA_FILE`]: caFile });
     const checks = JSON.parse((await site.command('doctor', '--json')).stdout);
 
     return checks.filter(({ name, ok }: any) => name.endsWith('connection') && !ok).map(({ name }: any) => name);
@@ -67,24 +66,14 @@ test('a certificate is verified unless a setting says otherwise', async ({ open,
   expect(await unreachable('no-verify')).toEqual([]);
 });
 
-/** Starts one more server from the sandbox's recipe, with its settings altered. */
-async function startAltered(recipe: Recipe, alter: { lines?: (lines: string[]) => string[]; args?: string[] }) {
-  const place: Place = {
-    folder: join(folder, `server-${daemons.length}`),
-    ports: [await freePort(), await freePort()],
-    password: 'p',
-  };
-  const daemon = new Daemon(place.folder, `${place.folder}.pid`);
-  const write = (name: string, lines: string[]) =>
-    daemon.write(name, name === 'server.properties' ? (alter.lines?.(lines) ?? lines) : lines);
-  daemons.push(daemon);
+/** Starts one more server, which finds its key and certificate in `identity.pem`. */
+async function startAltered(recipe: Recipe, alterations: Alterations) {
+  const server = await OwnServer.of(recipe, alterations);
+  servers.push(server);
 
-  await daemon.write('tmp/keep', []);
-  await daemon.write('identity.pem', [String(identity.key), String(identity.cert)]);
-  const launch = await recipe.prepare(place, { say: () => {}, write, run: (each) => daemon.run(each) });
-  await daemon.start({ ...launch, args: [...launch.args, ...(alter.args ?? [])] });
-
-  return place;
+  await server.daemon.write('identity.pem', [String(identity.key), String(identity.cert)]);
+  await server.launch();
+  return server.place;
 }
 
 async function problemWith(site: Site, server: string, settings: Record<string, string>) {

@@ -1,11 +1,22 @@
 import { test as base, inject } from 'vitest';
+import type { Recipe } from '../../src/sandbox/recipe.js';
 import { Sandbox } from '../../src/sandbox/sandbox.js';
+import { type Alterations, OwnServer } from './server.js';
 import { Site } from './site.js';
 
 type Open = (settings?: Record<string, string>, roles?: string[]) => Promise<Site>;
 
+type StartServer = (recipe: Recipe, alterations?: Alterations) => Promise<OwnServer>;
+
 /** `open` gives a site of the test's own, running the given roles. `site` is one with the defaults. */
-export const test = base.extend<{ sandbox: Sandbox; open: Open; site: Site; realKafka: true; historyUrl: string }>({
+export const test = base.extend<{
+  sandbox: Sandbox;
+  open: Open;
+  site: Site;
+  realKafka: true;
+  historyUrl: string;
+  startServer: StartServer;
+}>({
   sandbox: async ({ skip }, use) => {
     const servers = inject('servers');
     if ('whyNot' in servers) return skip(servers.whyNot);
@@ -15,9 +26,11 @@ export const test = base.extend<{ sandbox: Sandbox; open: Open; site: Site; real
 
   open: async ({ sandbox, task }, use) => {
     const sites: Site[] = [];
+    const { mailboxUrl } = inject('servers') as { mailboxUrl?: string };
+    const servers = { settings: () => ({ ...sandbox.settings(), ...(mailboxUrl && { MAILBOX_URL: mailboxUrl }) }) };
 
     await use(async (settings = {}, roles = ['start']) => {
-      const site = new Site(sandbox, settings);
+      const site = new Site(servers, settings);
       sites.push(site);
       await site.create();
       await site.run(...roles);
@@ -28,6 +41,15 @@ export const test = base.extend<{ sandbox: Sandbox; open: Open; site: Site; real
       if (task.result?.state === 'fail') console.error(site.log.slice(-4000));
       await site.close();
     }
+  },
+
+  startServer: async ({ sandbox: _ }, use) => {
+    const servers: OwnServer[] = [];
+
+    await use(async (recipe, alterations) =>
+      servers[servers.push(await OwnServer.of(recipe, alterations)) - 1].start(),
+    );
+    await Promise.all(servers.map((server) => server.destroy()));
   },
 
   site: async ({ open }, use) => use(await open()),

@@ -1,9 +1,11 @@
 import type { TestProject } from 'vitest/node';
+import { MAILBOX_RECIPE } from './oracle-mysql.js';
 import { borrowSandbox } from './sandbox.js';
+import { OwnServer } from './server.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
-    servers: { dir: string } | { whyNot: string };
+    servers: { dir: string; mailboxUrl?: string } | { whyNot: string };
   }
 }
 
@@ -17,8 +19,14 @@ export default async function setup(project: TestProject) {
       await release();
       throw new Error('CI needs the real Kafka broker and a history server');
     }
-    project.provide('servers', { dir: sandbox.dir });
-    return release;
+
+    const mailbox = process.env.ORACLE_MYSQL ? await (await OwnServer.of(MAILBOX_RECIPE)).start() : undefined;
+    project.provide('servers', { dir: sandbox.dir, mailboxUrl: mailbox?.settings().MAILBOX_URL });
+
+    return async () => {
+      await mailbox?.destroy();
+      await release();
+    };
   } catch (error) {
     if (process.env.CI) throw error;
     console.error(`Skipping every test that needs servers: ${(error as Error).message}`);

@@ -2,17 +2,23 @@ import { strict as assert } from 'node:assert';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import getPort, { portNumbers } from 'get-port';
-import { Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 import kafkajs, { type Consumer } from 'kafkajs';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { mailboxTables } from '../../src/sandbox/databases.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import { connectRedis } from '../../src/stores/redis.js';
 import { eventually } from './eventually.js';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+/** `npm run guards` sets TESTED_CLI, to run a test against a build that lacks a guard. */
+export const CLI = process.env.TESTED_CLI ?? fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+/** Node's arguments for a process whose clock jumps at each SIGUSR2: two hours ahead, two behind, then right again. */
+export const WRONG_CLOCK = ['--import', fileURLToPath(new URL('wrong-clock.mjs', import.meta.url))];
 
 export interface Running {
   role: string;
@@ -52,16 +58,16 @@ export class Site {
   readonly #consumers: Consumer[] = [];
   readonly #shared: Record<string, string>;
 
-  constructor(sandbox: Sandbox, settings: Record<string, string> = {}) {
+  constructor(sandbox: Pick<Sandbox, 'settings'>, settings: Record<string, string> = {}) {
     this.#shared = sandbox.settings();
-    const { ELASTICSEARCH_URL, MAILBOX_URL, DATABASE_URL, REDIS_URL, KAFKA_BROKERS } = this.#shared;
+    const { ELASTICSEARCH_URL, MAILBOX_URL, DATABASE_URL, REDIS_URL, REDIS_SENTINELS, KAFKA_BROKERS } = this.#shared;
     const own = (url: string) => url.replace(/\w+$/, this.name);
 
     this.mailbox = mysql.createPool({ uri: own(MAILBOX_URL), charset: 'utf8mb4' });
     this.postgres = new pg.Pool({ connectionString: own(DATABASE_URL), max: 3 }).on('error', ignore);
-    this.redis = new Redis(REDIS_URL, { retryStrategy: () => 200 }).on('error', ignore);
+    this.redis = connectRedis({ url: REDIS_URL, tls: undefined, sentinels: REDIS_SENTINELS?.split(',') }, 'wait');
     this.kafka = new kafkajs.Kafka({
-      brokers: [KAFKA_BROKERS],
+      brokers: KAFKA_BROKERS.split(','),
       logLevel: 0,
       retry: { retries: 100, maxRetryTime: 500 },
     });
@@ -106,7 +112,7 @@ export class Site {
 
     if (this.#shared.ELASTICSEARCH_URL) await this.history('', { method: 'DELETE' });
     const admin = new kafkajs.Kafka({
-      brokers: [this.#shared.KAFKA_BROKERS],
+      brokers: this.#shared.KAFKA_BROKERS.split(','),
       logLevel: 0,
       retry: { retries: 0 },
     }).admin();
@@ -277,6 +283,20 @@ export class Site {
 
   async alerts(): Promise<string[]> {
     return (await this.http('/admin/api/alerts')).body.map((alert: { kind: string }) => alert.kind);
+  }
+
+  /** By name and labels, without the prefix. */
+  async metrics(): Promise<Record<string, number>> {
+    const lines = (await this.http('/metrics')).text.matchAll(/^msgexchange_(\S+) (\S+)$/gm);
+
+    return Object.fromEntries([...lines].map(([, name, value]) => [name, Number(value.replace('Inf', 'Infinity'))]));
+  }
+
+  /** The most memory that the first process of a role has had. */
+  peakMegabytes(role: string) {
+    const { child } = [...this.running].find((each) => each.role === role)!;
+
+    return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
   }
 
   alertOpens(kind: string) {

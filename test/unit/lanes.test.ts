@@ -48,3 +48,11 @@ test('a group is bounded in bytes, but always takes one message', () => {
     ),
   ).toHaveLength(1);
 });
+
+test('a busy lane is passed over, but still keeps a barrier waiting', () => {
+  const busy = new Set(['a']);
+
+  expect(seqs(nextTurn(waiting('a', 'b', 'a', null, 'c'), new Set(['a']), busy).messages)).toEqual([2]);
+  expect(nextTurn(waiting('a', null, 'c'), new Set(['c']), busy).messages).toEqual([]);
+  expect(nextTurn(waiting(null, 'c'), new Set(['c']), new Set([null])).messages).toEqual([]);
+});

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { expect, onTestFinished } from 'vitest';
+import { test } from '../support/fixtures.js';
+import { adft, flop, range, record, sis, snapshot } from '../support/sis.js';
+import type { Site } from '../support/site.js';
+
+const ROLES = ['web', 'poller', 'worker'];
+const LIMIT_MEGABYTES = 512;
+
+const largeSchedule = () => snapshot(...range(5000).map((flid) => record(flid, { REMC: '备'.repeat(500) })));
+
+async function statusOf(url: string, init?: RequestInit) {
+  const response = await fetch(url, init);
+  await response.body?.cancel();
+
+  return `${response.status} ${response.headers.get('retry-after') ?? ''}`.trim();
+}
+
+/** Asks, and then takes no more than the first bytes. */
+async function stopReading(site: Site, path: string) {
+  const socket = connect(Number(site.settings.PORT), '127.0.0.1').on('error', () => {});
+  onTestFinished(() => void socket.destroy());
+
+  socket.write(`GET ${path} HTTP/1.1\r\nhost: localhost\r\n\r\n`);
+  await once(socket, 'readable');
+}
+
+test('300 readers of a cold list all get it, and readers who stop reading cost little and keep nobody out', async ({
+  open,
+}) => {
+  const site = await open({}, ROLES);
+  await site.deliver(largeSchedule());
+  expect(await Promise.all(range(300).map(() => statusOf(`${site.url}/all/flights`)))).toEqual(
+    range(300).map(() => '200'),
+  );
+
+  for (const PAXC of range(80)) {
+    await site.deliver(flop(1, { PAXC }));
+    await Promise.all(range(5).map(() => stopReading(site, '/all/flights')));
+  }
+
+  expect(await site.flight(1)).toMatchObject({ PAXC: '80' });
+  expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
+});
+
+test('large messages, in or out, are refused past a limit, while small ones still pass', async ({ open }) => {
+  const site = await open({}, ROLES);
+  const large = Buffer.from(sis('SCHS/DNLD', `<A>${'雾"x'.repeat(60)}</A>`.repeat(48_000)));
+  const post = (body: BodyInit) =>
+    statusOf(`${site.url}/cminmsgs/send`, {
+      method: 'POST',
+      headers: { 'content-type': 'text/xml' },
+      body,
+      duplex: 'half',
+    } as RequestInit);
+
+  for (const _ of range(4)) {
+    const [announced, small] = await Promise.all([Promise.all(range(30).map(() => post(large))), post(adft(1))]);
+    expect([new Set(announced), small]).toEqual([new Set(['200', '503 1']), '200']);
+  }
+  expect(await Promise.all(range(30).map(() => post(new Blob([large]).stream())))).toContain('503 1');
+  expect(await post(new Blob([large]).stream())).toBe('200');
+  await site.settle();
+
+  const [{ id }] = await site.sql('select max(mailbox_id) as id from proc_state');
+  await Promise.all(range(30).map(() => stopReading(site, `/admin/api/messages/${id}`)));
+
+  expect(await post(adft(2))).toBe('200');
+  expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
+});
+
+test('a crowd of console calls and scrapes is served or refused, within the same memory', async ({ open }) => {
+  const site = await open({}, ROLES);
+  await site.deliver(snapshot(...range(1000).map((flid) => record(flid))));
+
+  const paths = range(1500).map((n) => ['/admin/api/flights', '/metrics'][n % 2]);
+  const statuses = await Promise.all(paths.map((path) => statusOf(site.url + path)));
+
+  expect(new Set(statuses)).toEqual(new Set(['200', '503 1']));
+  expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
+});
+
+test('500 changes to a master with many codeshares do not fill a worker', async ({ open }) => {
+  const site = await open({}, ROLES);
+  await site.deliver(
+    snapshot(record(1), ...range(300, 2).map((flid) => record(flid, { MAID: 1, REMC: '备'.repeat(500) }))),
+  );
+  await site.deliver(range(500).map((PAXC) => flop(1, { PAXC })));
+
+  expect(await site.flight(1)).toMatchObject({ PAXC: '500', version: 501 });
+  expect(site.peakMegabytes('worker')).toBeLessThan(350);
+});

@@ -1,0 +1,113 @@
+import { expect } from 'vitest';
+import { POSTGRES, REDIS } from '../../src/sandbox/databases.js';
+import { program } from '../../src/sandbox/programs.js';
+import type { Recipe } from '../../src/sandbox/recipe.js';
+import { commandOn } from '../chaos/cluster/redis.js';
+import { eventually } from '../support/eventually.js';
+import { test } from '../support/fixtures.js';
+import { TcpProxy } from '../support/proxy.js';
+import { adft, flop, range, record, snapshot } from '../support/sis.js';
+
+test('when Redis fails over and the old primary stays as a replica, every role moves', async ({
+  open,
+  startServer,
+}) => {
+  const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
+  const name = await TcpProxy.before(before.settings().REDIS_URL);
+  const site = await open({ REDIS_URL: name.url }, ['web', 'poller', 'worker']);
+  await site.deliver(adft(1));
+
+  name.pointAt(after.port);
+  await commandOn(before, 'replicaof', '127.0.0.1', after.port);
+  await site.insert(flop(1, { STND: 5 }));
+
+  await eventually(async () => expect(await site.flight(1)).toMatchObject({ STND: '5' }));
+});
+
+test('a change that a worker shows on the old primary, after the new one was built, is not lost', async ({
+  open,
+  startServer,
+}) => {
+  const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
+  const site = await open(before.settings(), ['web', 'poller', 'worker']);
+  await site.deliver(adft(1));
+
+  // The worker stays behind, with a job that it was given there.
+  const [worker] = [...site.running].filter(({ role }) => role === 'worker');
+  worker.child.kill('SIGSTOP');
+  await site.insert(flop(1, { STND: 5 }));
+  await eventually(async () => expect(await commandOn(before, 'llen', `${site.name}_bull:messages:wait`)).toBe(1));
+
+  await Promise.all([site.kill('web'), site.kill('poller')]);
+  Object.assign(site.settings, after.settings());
+  await site.run('web', 'poller');
+  worker.child.kill('SIGCONT');
+
+  await site.settle();
+  expect(await site.flight(1)).toMatchObject({ STND: '5' });
+});
+
+test('a backlog drains with Redis 20 ms away', async ({ open }) => {
+  const site = await open({}, []);
+  const link = Object.assign(await TcpProxy.before(site.settings.REDIS_URL), { latencyMs: 20 });
+  site.settings.REDIS_URL = link.url;
+  await site.run('start');
+
+  await site.insert(
+    snapshot(...range(100).map((flid) => record(flid))),
+    range(3000).map((PAXC) => flop((PAXC % 100) + 1, { PAXC })),
+  );
+  await site.settle(45_000);
+  expect(site.log).not.toContain('so it is replaced');
+});
+
+/** With fewer server connections than clients, so that sessions really are shared. */
+function pgBouncerBefore(databaseUrl: string): Recipe {
+  const { port, password } = new URL(databaseUrl);
+
+  return {
+    ...POSTGRES,
+    name: 'PgBouncer',
+    async prepare(place, tools) {
+      const users = await tools.write('users', [`"postgres" "${place.password}"`]);
+      const settings = await tools.write('pgbouncer.ini', [
+        '[databases]',
+        `* = host=127.0.0.1 port=${port} user=postgres password=${password}`,
+        '[pgbouncer]',
+        ...['listen_addr = 127.0.0.1', `listen_port = ${place.ports[0]}`, 'unix_socket_dir =', `auth_file = ${users}`],
+        ...['pool_mode = transaction', 'default_pool_size = 8', 'server_round_robin = 1'],
+      ]);
+      return { ...(await program('pgbouncer', ['pgbouncer'], 'pgbouncer', console.error)), args: [settings] };
+    },
+  };
+}
+
+test('everything works through PgBouncer in transaction mode, in a database with other defaults', async ({
+  open,
+  sandbox,
+  startServer,
+}) => {
+  const pooler = await startServer(pgBouncerBefore(sandbox.settings().DATABASE_URL));
+  const site = await open({}, []);
+  await site.sql(
+    `alter database ${site.name} set timezone = 'Asia/Kathmandu'; alter database ${site.name} set datestyle = 'German'`,
+  );
+  site.settings.DATABASE_URL = pooler.settings().DATABASE_URL.replace(/\w+$/, site.name);
+
+  const migrations = await Promise.all(range(3).map(() => site.command('migrate')));
+  expect(migrations.map(({ code }) => code)).toEqual([0, 0, 0]);
+  await site.run('start', 'worker');
+
+  const { finishedAt } = await site.deliver(
+    adft(1),
+    range(500).map((PAXC) => flop(1, { PAXC })),
+  );
+  expect(Math.abs(Date.parse(finishedAt) - Date.now())).toBeLessThan(60_000);
+  expect(await site.flight(1)).toMatchObject({ version: 501, operatingDay: '2060-03-01' });
+  expect(
+    await site.count(
+      "pg_locks where locktype = 'advisory' and classid = 7301 and database = (select oid from pg_database where datname = current_database())",
+    ),
+  ).toBe(0);
+  expect((await site.command('doctor')).code).toBe(0);
+});
