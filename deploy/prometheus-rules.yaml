@@ -7,16 +7,21 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: No web process gives metrics. Either none runs, or PostgreSQL is away.
+          summary: No web process gives metrics.
+
+      - alert: MsgexchangeDataStale
+        expr: max(msgexchange_data_age_seconds) > 60
+        labels: { severity: critical }
+        annotations:
+          summary: The boards are over a minute behind the mailbox.
 
       - alert: MsgexchangeServerDown
         expr: max by (server) (msgexchange_server_up) == 0
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.server }} does not answer."
+          summary: "{{ $labels.server }} does not answer, or refuses writes."
 
-      # The poller raises the service's own alerts, so this rule is what notices that no poller runs.
       - alert: MsgexchangeStageStuck
         expr: max by (stage) (msgexchange_stage_oldest_seconds) > 60
         for: 1m

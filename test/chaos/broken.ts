@@ -45,8 +45,8 @@ export const GUARDS: Record<string, Guard> = {
   },
   'version-fence': {
     cut: ['stores/projection.js', "tonumber(version) > tonumber(redis.call('HGET', versions, flid) or 0)", 'true'],
-    proof: { rounds: repeated(6, 'slow the link to redis'), flights: 400 },
-    symptom: WRONG_RESULT,
+    proof: 'is held up on its way to Redis',
+    symptom: /AssertionError/,
   },
   'whole-hash': {
     cut: ['stores/projection.js', 's[1] == run() and ', ''],

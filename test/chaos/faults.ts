@@ -78,8 +78,8 @@ function processFaults(role: string): Record<string, Kind> {
 }
 
 interface Reach {
-  server(cluster: Cluster, choice: number): OwnServer | Promise<OwnServer>;
-  links(cluster: Cluster): TcpProxy[] | Promise<TcpProxy[]>;
+  server: (cluster: Cluster, choice: number) => OwnServer | Promise<OwnServer>;
+  links: (cluster: Cluster) => TcpProxy[] | Promise<TcpProxy[]>;
 }
 
 function serverFaults(target: string, { server, links }: Reach): Record<string, Kind> {

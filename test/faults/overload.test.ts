@@ -74,8 +74,13 @@ test('a crowd of console calls and scrapes is served or refused, within the same
   const site = await open({}, ROLES);
   await site.deliver(snapshot(...range(1000).map((flid) => record(flid))));
 
-  const paths = range(1500).map((n) => ['/admin/api/flights', '/metrics'][n % 2]);
-  const statuses = await Promise.all(paths.map((path) => statusOf(site.url + path)));
+  // Calls pile up behind this lock, until the first is refused.
+  const other = await site.postgres.connect();
+  await other.query('begin; lock table flight_schd');
+
+  const calls = range(1500).map((n) => statusOf(site.url + ['/admin/api/flights', '/metrics'][n % 2]));
+  await Promise.any(calls.map(async (call) => expect(await call).toBe('503 1'))).finally(() => other.release(true));
+  const statuses = await Promise.all(calls);
 
   expect(new Set(statuses)).toEqual(new Set(['200', '503 1']));
   expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);

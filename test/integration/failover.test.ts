@@ -74,8 +74,13 @@ function pgBouncerBefore(databaseUrl: string): Recipe {
         '[databases]',
         `* = host=127.0.0.1 port=${port} user=postgres password=${password}`,
         '[pgbouncer]',
-        ...['listen_addr = 127.0.0.1', `listen_port = ${place.ports[0]}`, 'unix_socket_dir =', `auth_file = ${users}`],
-        ...['pool_mode = transaction', 'default_pool_size = 8', 'server_round_robin = 1'],
+        'listen_addr = 127.0.0.1',
+        `listen_port = ${place.ports[0]}`,
+        'unix_socket_dir =',
+        `auth_file = ${users}`,
+        'pool_mode = transaction',
+        'default_pool_size = 8',
+        'server_round_robin = 1',
       ]);
       return { ...(await program('pgbouncer', ['pgbouncer'], 'pgbouncer', console.error)), args: [settings] };
     },

@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import { Projection } from '../../src/stores/projection.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
+import { TcpProxy } from '../support/proxy.js';
 import { adft, flop } from '../support/sis.js';
 
 const showing = (flid: string, version: number, isShown = true) => ({
@@ -62,4 +63,27 @@ test('after a flush, the flights, the waiting and failed jobs and the repeatable
 
   const batches = await site.follow('schd');
   await eventually(() => expect(batches.at(-1)?.value).toMatchObject([{ FLID: '1', STND: '5' }]));
+});
+
+test("a worker's write that is held up on its way to Redis does not undo a later one", async ({ open }) => {
+  const site = await open({}, ['web', 'poller']);
+  const { REDIS_URL } = site.settings;
+  const link = await TcpProxy.before(REDIS_URL);
+  const revision = () => site.redis.hget(`${site.name}_flightInfo:state`, 'revision');
+
+  site.settings.REDIS_URL = link.url;
+  await site.run('worker');
+  site.settings.REDIS_URL = REDIS_URL;
+  await site.deliver(adft(1));
+
+  link.inspect = (sent) => void (sent.includes('"STND":"old"') && (link.latencyMs = 24_000));
+  await site.insert(flop(1, { STND: 'old' }));
+  await eventually(() => expect(link.latencyMs).toBeGreaterThan(0));
+  await site.kill('worker');
+  await site.run('worker');
+  await site.deliver(flop(1, { STND: 'new' }));
+
+  const before = await revision();
+  await eventually(async () => expect(await revision()).not.toBe(before));
+  expect(await site.flight(1)).toMatchObject({ STND: 'new', version: 3 });
 });

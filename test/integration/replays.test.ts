@@ -93,15 +93,12 @@ test('replaying an unwanted answer, or a list that a later one replaced, reads n
   expect((await rowsReadSoFar(site, 'proc_text')) - before).toBeLessThan(20);
 });
 
-test('ten times the barriers read about ten times the rows', async ({ open }) => {
-  const rowsPerBarrier = async (count: number) => {
-    const site = await open({}, []);
-    await site.insert(range(count).map((PAXC) => schd('ADFT', [record(1, { PAXC }), record(2, { PAXC })])));
-    await site.run('start');
-    await site.settle(100_000);
+test('a barrier does not read all the barriers that wait behind it', async ({ open }) => {
+  const site = await open({}, []);
+  await site.insert(range(1000).map((PAXC) => schd('ADFT', [record(1, { PAXC }), record(2, { PAXC })])));
+  await site.run('start');
+  await site.settle(100_000);
 
-    return (await rowsReadSoFar(site, 'proc_state')) / count;
-  };
-
-  expect((await rowsPerBarrier(1000)) / (await rowsPerBarrier(100))).toBeLessThan(1.5);
+  // Reading those behind it once would be 500 rows on average. What is left is mostly the timers' counting.
+  expect((await rowsReadSoFar(site, 'proc_state')) / 1000).toBeLessThan(400);
 });

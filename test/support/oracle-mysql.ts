@@ -17,7 +17,12 @@ const ORACLE_MYSQL: Recipe = {
         'micromamba',
         [
           ...'create --yes --always-copy --override-channels -c conda-forge --platform linux-64'.split(' '),
-          ...['-r', join(folder, 'mamba'), '-p', join(folder, 'env'), 'mysql-server=8.4', 'sysroot_linux-64=2.28'],
+          '-r',
+          join(folder, 'mamba'),
+          '-p',
+          join(folder, 'env'),
+          'mysql-server=8.4',
+          'sysroot_linux-64=2.28',
         ],
         { env: { ...process.env, CONDA_OVERRIDE_GLIBC: '2.28' } },
       ),
@@ -29,7 +34,8 @@ const ORACLE_MYSQL: Recipe = {
         ? []
         : [
             (await program('qemu-x86_64-static', ['qemu-user-static'], 'qemu-user-static', console.error)).path,
-            ...['-L', join(base, 'x86_64-conda-linux-gnu/sysroot')],
+            '-L',
+            join(base, 'x86_64-conda-linux-gnu/sysroot'),
           ];
     const [path, ...common] = [
       ...emulator,

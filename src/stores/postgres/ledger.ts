@@ -34,16 +34,20 @@ export interface Ending {
   detail?: string | null;
 }
 
-/** It ends with the first barrier, since nothing after that can run yet. */
-export function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
-  return rowsOf(
-    db,
-    sql`select seq, lane, bytes from proc_state
-        where state = 'pending'
-          and seq <= coalesce((select seq from proc_state where state = 'pending' and lane is null order by seq limit 1),
-                              9223372036854775807)
-        order by seq limit ${limit}`,
+/**
+ * It ends with the first barrier, since nothing after that can run yet. Statistics on what is pending are always out of
+ * date, so the planner is made to walk the indexes in order, where it can stop early.
+ */
+export async function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
+  const results = await db.execute(
+    sql.raw(`
+      set local enable_seqscan = off; set local enable_bitmapscan = off; set local enable_sort = off;
+      with barrier as (select seq from proc_state where state = 'pending' and lane is null order by seq limit 1)
+      select seq, lane, bytes from proc_state
+      where state = 'pending' and seq <= coalesce((select seq from barrier), 9223372036854775807)
+      order by seq limit ${limit}`),
   );
+  return (results as unknown as { rows: Waiting[] }[]).at(-1)?.rows ?? [];
 }
 
 export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
