@@ -12,7 +12,7 @@ import { Queues } from '../queues/queues.js';
 import { startWorker } from '../queues/worker.js';
 import type { Role } from '../rules/status.js';
 import { AirportZone } from '../sis/zone.js';
-import { Outage, type Server } from '../stores/failure.js';
+import type { Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import { Topics } from '../stores/kafka.js';
@@ -22,8 +22,8 @@ import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
 import { Projection } from '../stores/projection.js';
 import { Bell, connectRedis, probeOf, type RedisAddress } from '../stores/redis.js';
-import { SendFailures } from '../stores/send-failures.js';
 import { tlsOptions } from '../stores/tls.js';
+import { WorkFailures } from '../stores/work-failures.js';
 
 export const MAILBOX_SETTINGS = [
   'MAILBOX_URL',
@@ -114,17 +114,12 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   const redis = connectRedis(address, 'fail');
   const queueRedis = connectRedis(address, 'wait');
 
-  const sendFailures = new SendFailures(redis, namespace);
-  const probeKafka = async (): Promise<void> => {
-    const [failure] = await Promise.all([sendFailures.latest(), topics.probe()]);
-    if (failure) throw new Outage('kafka', `sending fails: ${failure.replace(/^kafka: /, '')}`);
-  };
-
+  const workFailures = new WorkFailures(redis, namespace);
   const probes = new Map<Server, () => Promise<unknown>>([
     ['mailbox', () => mailbox.probe()],
-    ['postgres', () => probeDatabase(postgres.db)],
+    ['postgres', () => workFailures.probe('postgres', probeDatabase(postgres.db))],
     ['redis', probeOf(redis, namespace)],
-    ['kafka', probeKafka],
+    ['kafka', () => workFailures.probe('kafka', topics.probe())],
   ]);
   if (history) probes.set('elasticsearch', () => history.probe());
 
@@ -145,7 +140,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     projection,
     bell,
     topics,
-    sendFailures,
+    workFailures,
     history,
     heroku,
     probes,

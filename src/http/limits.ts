@@ -13,6 +13,7 @@ const UPLOAD_LIMIT_MS = 120_000;
 
 const CALLS_AT_ONCE = 16;
 const CALLS_WAITING = 500;
+const LONGEST_WAIT_MS = 20_000;
 
 /** Even a small message costs this much while it is handled. */
 const SMALLEST_SHARE_BYTES = 8 * 1024;
@@ -54,8 +55,11 @@ export function fewAtATime(): RequestHandler {
   return (request, response, next) => {
     if (limit.pendingCount >= CALLS_WAITING) throw busy('calls');
 
+    const givingUp = setTimeout(() => next(busy('calls')), LONGEST_WAIT_MS);
+
     void limit(async () => {
-      if (request.socket.destroyed) return;
+      clearTimeout(givingUp);
+      if (request.socket.destroyed || response.headersSent) return;
 
       next();
       await new Promise<void>((resolve) => onceOver(response, resolve));

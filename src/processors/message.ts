@@ -2,10 +2,10 @@
  * The processor of message jobs. A job is only a ticket: it asks that its lane be worked until its message has ended.
  */
 import { randomUUID } from 'node:crypto';
-import { LOCK_WAIT } from '../rules/attempts.js';
+import { HELD_UP } from '../rules/attempts.js';
 import { flightOfLane, type Lane, MAX_GROUP_SIZE, nextTurn, type Turn, type Waiting } from '../rules/lanes.js';
 import { reasonOf } from '../rules/outcome.js';
-import { describe, isLockWait, isOutage, TimedOut } from '../stores/failure.js';
+import { describe, isLockWait, isOutage, isServersAnswer, TimedOut } from '../stores/failure.js';
 import { attemptRemoval, blameAttempt } from '../stores/postgres/attempts.js';
 import { type Ending, endingsOf, oldestPending, type Ticket } from '../stores/postgres/ledger.js';
 import { type Committed, commitGroup } from './group.js';
@@ -66,14 +66,11 @@ export class MessageProcessor {
   async #take(turn: Turn): Promise<Ending[]> {
     const epoch = this.projector.epoch;
     const result = await this.#attempt(turn);
-
-    if (!result) {
-      for (const { lane } of turn.messages) this.#avoided.add(lane);
-      return [];
-    }
+    if (!result) return [];
     if ('messages' in result) return this.#take(result);
 
     this.#avoided.clear();
+    this.services.workFailures.clear('apply');
     this.services.flightCache.keep(result.board.changed().map(({ after }) => after));
     this.#report(result);
     await this.projector.complete(result.commitId, result.board, epoch);
@@ -86,8 +83,11 @@ export class MessageProcessor {
     this.#underWay.add(turn);
 
     try {
-      return await commitGroup(this.services, turn, id);
+      const result = await commitGroup(this.services, turn, id);
+      if (!result) this.#avoid(turn);
+      return result;
     } catch (error) {
+      this.#avoid(turn);
       await this.#blame(turn, id, error).catch((outage: unknown) => {
         this.#blameless.add(id);
         throw outage;
@@ -98,22 +98,29 @@ export class MessageProcessor {
     }
   }
 
-  /** Counts a failure against the turn's messages, or throws it if it is no fault of theirs. */
+  #avoid({ messages }: Turn): void {
+    for (const { lane } of messages) this.#avoided.add(lane);
+  }
+
+  /** Counts a failure against the turn's messages, or throws it if it is nothing to do with them. */
   async #blame(turn: Turn, id: string, error: unknown): Promise<void> {
     const { postgres, settings, log } = this.services;
-    if (isLockWait(error)) {
-      log.warn({ error }, "messages wait for someone's lock, and will be split so that the others can pass");
-      return blameAttempt(postgres.db, id, describe(error), LOCK_WAIT);
+    let timedOutMs: number | null = null;
+
+    if (error instanceof TimedOut) {
+      // Below the longest limit it kills nothing. It earns more time, which a slow server needs too.
+      timedOutMs = error.limitMs;
+      if (timedOutMs >= settings.MESSAGE_TIME_LIMIT_MS) await runTrial(this.services, turn);
+    } else if (!isOutage(error)) {
+      await runTrial(this.services, turn);
+    } else {
+      // An outage may still strike only one of the messages. One that is alone already just waits.
+      timedOutMs = HELD_UP;
+      if (isServersAnswer(error) && !isLockWait(error)) await runTrial(this.services, turn);
+      if (!isServersAnswer(error) || turn.messages.length === 1) throw error;
     }
 
-    const timedOutMs = error instanceof TimedOut ? error.limitMs : null;
-    if (timedOutMs === null && isOutage(error)) throw error;
-
-    // A timeout below the longest limit kills nothing. It earns more time, which a slow server needs too.
-    const mayKill = timedOutMs === null || timedOutMs >= settings.MESSAGE_TIME_LIMIT_MS;
-    if (mayKill) await runTrial(this.services, turn.messages[0]?.lane ?? null);
-
-    log.error({ error }, 'a group of messages failed, and will be split to find the cause');
+    log.warn({ error }, 'a group of messages failed, and will be split to find the cause');
     await blameAttempt(postgres.db, id, describe(error), timedOutMs);
   }
 

@@ -27,15 +27,15 @@ export const isRefused = (error: unknown): boolean => error instanceof RecordsRe
 
 /** Only a real record shows whether Kafka takes writes, so each outcome is noted for every process's probes. */
 export async function sendRecords(
-  { topics, sendFailures }: Services,
+  { topics, workFailures }: Services,
   topic: Topic,
   records: KafkaRecord[],
 ): Promise<void> {
   try {
     await topics.send(topic, records);
-    sendFailures.clear(topic);
+    workFailures.clear(topic);
   } catch (error) {
-    if (!isRefused(error)) sendFailures.note(topic, describe(error));
+    if (!isRefused(error)) workFailures.note(topic, describe(error));
     throw error;
   }
 }

@@ -10,7 +10,7 @@ import type { Postgres } from '../stores/postgres/connection.js';
 import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
 import type { Bell } from '../stores/redis.js';
-import type { SendFailures } from '../stores/send-failures.js';
+import type { WorkFailures } from '../stores/work-failures.js';
 
 /** What the product's parts are given. `cli/wiring.ts` builds it. */
 export interface Services {
@@ -23,7 +23,7 @@ export interface Services {
   projection: Projection;
   bell: Bell;
   topics: Topics;
-  sendFailures: SendFailures;
+  workFailures: WorkFailures;
   history: History | undefined;
   heroku: Heroku | undefined;
   /** For each configured server, a cheap call that fails unless it does our work, writes included. */

@@ -4,10 +4,10 @@
  */
 import { randomUUID } from 'node:crypto';
 import { timeLimitAfter } from '../rules/attempts.js';
-import { isReferenceLane, type Lane } from '../rules/lanes.js';
+import { isReferenceLane, type Turn } from '../rules/lanes.js';
 import { UTF8 } from '../sis/encoding.js';
 import { writeMessage, type XmlNode } from '../sis/write.js';
-import { Outage } from '../stores/failure.js';
+import { describe, Outage } from '../stores/failure.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import type { Entry } from '../stores/postgres/ledger.js';
 import { runBatch } from './group.js';
@@ -27,14 +27,14 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Ent
   return { ...ticket, ...text, dismissed: false, receivedAt: null, waitingSince: now };
 }
 
-/** Throws an outage unless an ordinary message for this kind of lane would commit now. */
-export async function runTrial(services: Services, lane: Lane): Promise<void> {
-  const { postgres, settings } = services;
+/** Throws an outage unless an ordinary message like the turn's would commit now. */
+export async function runTrial(services: Services, { messages }: Turn): Promise<void> {
+  const { postgres, settings, workFailures } = services;
 
   const trying = postgres.transaction(
     async (tx) => {
       const now = await databaseNow(tx);
-      const entry = isReferenceLane(lane)
+      const entry = isReferenceLane(messages[0]?.lane ?? null)
         ? entryOf('GLST', 'ADD', { GLST: { GCOD: KEY } }, now)
         : entryOf('SCHD', 'ADFT', { SCHD: { FLTR: FLIGHT } }, now);
 
@@ -46,6 +46,9 @@ export async function runTrial(services: Services, lane: Lane): Promise<void> {
   );
 
   await trying.catch((error: unknown) => {
-    if (!(error instanceof TrialPassed)) throw new Outage('postgres', error);
+    if (error instanceof TrialPassed) return;
+
+    workFailures.note('apply', describe(error));
+    throw new Outage('postgres', error);
   });
 }

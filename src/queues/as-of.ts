@@ -41,7 +41,7 @@ export class AsOf {
     this.#generation = cursor.generation;
     if (!isReadOnly) this.#add({ at, lastSeq: cursor.base + lastId });
 
-    const isAllRecorded = await this.sweep.recent(cursor, lastId);
+    const isAllRecorded = await this.sweep.recent(cursor, lastId, at);
     if (isAllRecorded && !(await hasCause(postgres.db, 'MAILBOX_ID_REUSED'))) {
       await this.#advance(cursor.base + cursor.head);
     }
@@ -56,7 +56,7 @@ export class AsOf {
   async #advance(recordedThrough: number): Promise<void> {
     const { postgres, projection } = this.services;
 
-    // The epoch comes second: whatever had been shown by then is in a hash that has the latest.
+    // The epoch comes second: a hash with the latest epoch holds whatever had been shown before we asked.
     const firstUnshown = (await firstUnshownSeq(postgres.db)) ?? Infinity;
     const epoch = await this.projector.soundEpoch();
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);

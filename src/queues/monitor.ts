@@ -13,7 +13,7 @@ import { repeatableIntervals } from './queues.js';
 /** A measured condition must stay away this long, at most, before its alert is resolved. So it does not flap. */
 const LONGEST_CALM_MS = 10_000;
 
-/** After a longer gap between two checks, nobody could have shown us a sign of life either. */
+/** A longer gap between two checks means that PostgreSQL was away, so the roles could not renew their leases either. */
 const LONGEST_GAP_MS = 15_000;
 
 type Alert = Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt' | 'onsetSent'> & { resolvedAt?: Date | null };
@@ -29,7 +29,7 @@ class Monitor {
   /** When each measured condition last held. */
   readonly #lastHeldAt = new Map<AlertKind, number>();
 
-  /** PostgreSQL's own outage cannot be stored while it lasts, so the last leader keeps it here. */
+  /** PostgreSQL's own outage cannot be stored while it takes no writes, so the last leader keeps it here. */
   #unstored: Alert | undefined;
 
   constructor(
@@ -52,7 +52,7 @@ class Monitor {
     this.#failedLastProbe = new Set(states.filter(({ problem }) => problem).map(({ server }) => server));
 
     const detail = this.#servers.get('postgres')?.problem;
-    if (detail && !this.#unstored) {
+    if (detail && !this.#unstored && !this.lease.held) {
       this.#unstored = { kind: 'DATABASE_UNAVAILABLE', detail, openedAt: new Date(), onsetSent: false };
       this.#logOnset(this.#unstored);
     }

@@ -30,7 +30,9 @@ export class Operator {
   /** Replays a dead or skipped message, or dismisses a dead or pending one. False if it was in no such state. */
   async remedy(remedy: Remedy, seq: number): Promise<boolean> {
     if (remedy === 'replay') {
-      const reopened = await this.#recorded(remedy, (tx) => reopenMessages(tx, [seq], 'fresh'));
+      const reopened = await this.#recorded(remedy, (tx) =>
+        reopenMessages(tx, [seq], 'fresh', this.services.settings.MAILBOX_ENCODING),
+      );
       await this.#orLeaveToRecovery(replaceJobs(this.queues, reopened));
       return reopened.length > 0;
     }

@@ -1,7 +1,6 @@
 /** The poller role: everything that one process at a time must do. Standbys wait for the lease. */
 import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
-import { retryRefused } from '../stores/postgres/events.js';
 import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
 import { AsOf } from './as-of.js';
 import { Dispatch } from './dispatch.js';
@@ -9,7 +8,7 @@ import { Intake } from './intake.js';
 import { Loop, type Stoppable } from './loop.js';
 import type { Queues } from './queues.js';
 import { recoverJobs, recoverProjection, recoverSequences } from './recovery.js';
-import { relayEvents } from './relay.js';
+import { relayOf } from './relay.js';
 import { startNextReplays } from './replays.js';
 import { Scaler } from './scaler.js';
 import { Sweep } from './sweep.js';
@@ -30,7 +29,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
 
   const afterCommit = [
     asLeader('the write-back', 1000, () => writeBack.runOnce()),
-    asLeader('the relay to Kafka', 1000, () => relayEvents(services)),
+    asLeader('the relay to Kafka', 1000, relayOf(services)),
   ];
   bell.listen(() => afterCommit.forEach((loop) => loop.wake()));
 
@@ -47,7 +46,6 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
     asLeader('the recovery of jobs', 2000, () => recoverJobs(services, queues)),
     asLeader('the sending of requests', 250, () => dispatch.runOnce()),
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
-    asLeader('the retry of refused events', 5000, () => retryRefused(postgres.db)),
     asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),

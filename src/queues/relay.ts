@@ -8,16 +8,17 @@ import type { Services } from '../processors/services.js';
 import { describe } from '../stores/failure.js';
 import type { KafkaRecord } from '../stores/kafka.js';
 import { counterWrite, delayCounts } from '../stores/postgres/counters.js';
-import { markRefused, markSent, type UnsentEvent, unsentEvents } from '../stores/postgres/events.js';
+import { markRefused, markSent, retryRefused, type UnsentEvent, unsentEvents } from '../stores/postgres/events.js';
 
 const BATCH_EVENTS = 500;
+const RETRY_CHECK_MS = 5000;
 
 function recordOf({ key, payload, eventId, change, createdAt }: UnsentEvent, namespace: string): KafkaRecord {
   return { key, value: payload, headers: cloudEventHeaders(namespace, eventId, change, createdAt) };
 }
 
 /** True when there may be more. */
-export async function relayEvents(services: Services): Promise<boolean> {
+async function relayEvents(services: Services): Promise<boolean> {
   const { postgres, settings, log } = services;
   const events = await unsentEvents(postgres.db, BATCH_EVENTS);
 
@@ -41,4 +42,17 @@ export async function relayEvents(services: Services): Promise<boolean> {
   for (const batch of batches) await isolating(batch, isRefused, send, setAside);
 
   return events.length === BATCH_EVENTS || batches.length > 1;
+}
+
+/** Refused events are let go between two sends, and never during one, which might be about to overtake them. */
+export function relayOf(services: Services): () => Promise<boolean> {
+  let retriedAt = -Infinity;
+
+  return async () => {
+    if (performance.now() - retriedAt > RETRY_CHECK_MS) {
+      await retryRefused(services.postgres.db);
+      retriedAt = performance.now();
+    }
+    return relayEvents(services);
+  };
 }

@@ -12,8 +12,9 @@ export async function replaceJobs(queues: Queues, reopened: readonly Ticket[]): 
   await queues.remove(reopened.map(({ seq, replays }) => ({ seq, replays: replays - 1 })));
 }
 
-export async function startNextReplays({ postgres }: Services, queues: Queues): Promise<void> {
+export async function startNextReplays({ postgres, settings }: Services, queues: Queues): Promise<void> {
   const seqs = await nextReplays(postgres.db, AT_ONCE);
 
-  if (seqs.length > 0) await replaceJobs(queues, await reopenMessages(postgres.db, seqs, 'fresh'));
+  if (seqs.length > 0)
+    await replaceJobs(queues, await reopenMessages(postgres.db, seqs, 'fresh', settings.MAILBOX_ENCODING));
 }

@@ -10,6 +10,9 @@ import { type Intake, SPAN } from './intake.js';
 const PAGE_ROWS = 5000;
 const SWEEP_SPAN = 2 * SPAN;
 
+/** How long the floor waits for a transaction that someone has left open. The window grows meanwhile. */
+const LONGEST_TRANSACTION_MS = 6 * 3_600_000;
+
 export interface Findings {
   late: number[];
   /** Rows whose ids belong to other messages. */
@@ -66,8 +69,8 @@ export class Sweep {
    * All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent
    * ones. True when every row that it saw is now in the ledger.
    */
-  async recent(cursor: Cursor, lastId: number): Promise<boolean> {
-    const { postgres, settings } = this.services;
+  async recent(cursor: Cursor, lastId: number, now: number): Promise<boolean> {
+    const mayMoveFloor = await this.#mayMoveFloor(cursor, now);
     let hasReuse = false;
     let hasLateRowsLeft = false;
 
@@ -81,9 +84,18 @@ export class Sweep {
       after = through;
     }
     this.#recentHasReuse = hasReuse;
-    if (!hasLateRowsLeft) await trailFloor(postgres.db, settings.LATE_ROW_WINDOW_MS);
+    if (mayMoveFloor && !hasLateRowsLeft) await trailFloor(this.services.postgres.db, cursor);
 
     return !hasReuse && !hasLateRowsLeft;
+  }
+
+  /** Asked before the search, so that the search sees every row that the floor is about to pass. */
+  async #mayMoveFloor({ floor, nextFloor, floorMovedAt }: Cursor, now: number): Promise<boolean> {
+    const { mailbox, settings } = this.services;
+    const restedMs = Math.abs(now - floorMovedAt.getTime());
+    if (restedMs < settings.LATE_ROW_WINDOW_MS) return false;
+
+    return restedMs > LONGEST_TRANSACTION_MS || !(await mailbox.hasUncommitted(floor, nextFloor));
   }
 
   /**

@@ -35,7 +35,7 @@ function messageJobs(services: Services, projector: Projector): (job: Job<Messag
     // Nothing of ours retries a job, so one that has failed before was retried in Bull Board: that is a replay.
     if (attemptsMade > 0) {
       const replaying = postgres.transaction(async (tx) => {
-        const reopened = await reopenMessages(tx, [ticket.seq], 'same');
+        const reopened = await reopenMessages(tx, [ticket.seq], 'same', services.settings.MAILBOX_ENCODING);
         if (reopened.length > 0) await recordAction(tx, 'Bull Board', 'replay', `message ${ticket.mailboxId}`);
       });
       await replaying.catch((error: unknown) => Promise.reject(new Error(`not replayed: ${describe(error)}`)));

@@ -6,8 +6,11 @@ export const MAX_FAILURES_ALONE = 3;
 /** The first time limit is the longest halved this many times. */
 const DOUBLINGS = 5;
 
-/** The `timedOutMs` of a wait for someone's lock. It splits the group, but earns no more time and is never fatal. */
-export const LOCK_WAIT = 0;
+/**
+ * The `timedOutMs` of an attempt that a lock, or a damaged row, held up. It splits the group so that the others can
+ * pass, but earns no more time and is never fatal.
+ */
+export const HELD_UP = 0;
 
 /** A group that a worker took up and did not commit. With no error, the worker died. */
 export interface FailedAttempt {

@@ -18,7 +18,7 @@ export class Outage extends Error {
     readonly server: Server,
     cause: unknown,
   ) {
-    super(`${server}: ${describe(cause)}`, { cause });
+    super(`${server}: ${describe(cause).replace(`${server}: `, '')}`, { cause });
   }
 }
 
@@ -53,6 +53,10 @@ export function isOutage(error: unknown): boolean {
   const code = codeOf(error) ?? '';
   return !POISON_CLASSES.includes(code.slice(0, 2)) || SEQUENCE_FAULTS.includes(code);
 }
+
+/** Whether PostgreSQL itself sent the error. A lost connection's has no severity. */
+export const isServersAnswer = (error: unknown): boolean =>
+  error instanceof DrizzleQueryError && error.cause instanceof Error && 'severity' in error.cause;
 
 export const isLockWait = (error: unknown): boolean => codeOf(error) === '55P03';
 

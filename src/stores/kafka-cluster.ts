@@ -79,7 +79,13 @@ async function viewThrough(address: string, config: KafkaConfig, names: string[]
     address,
     liveBrokers: brokers.length,
     topics: topicMetadata,
-    create: async (topic) => (await cluster.findControllerBroker()).createTopics({ topics: [topic], timeout: 5000 }),
+    async create(topic) {
+      const controller = await cluster.findControllerBroker();
+
+      return controller
+        .createTopics({ topics: [topic], timeout: 5000 })
+        .catch((error: Partial<AggregateError>) => Promise.reject(error.errors?.[0] ?? error));
+    },
     close,
   };
 }

@@ -140,21 +140,27 @@ export class Topics {
     const { name, replicas } = stateIn(view, this.nameOf(topic));
     if (replicas > 0) return;
 
-    const replicationFactor = Math.min(MAX_REPLICAS, view.liveBrokers);
-    const creating = view.create({
-      topic: name,
-      numPartitions: topic === 'msg' ? this.options.partitions : 1,
-      replicationFactor,
-      // With three copies, a record counts once two brokers have it, and one broker may be away.
-      configEntries: replicationFactor === MAX_REPLICAS ? [{ name: 'min.insync.replicas', value: '2' }] : [],
-    });
+    const create = (brokers: number): Promise<unknown> => {
+      const replicationFactor = Math.min(MAX_REPLICAS, brokers);
 
-    await creating.catch((error: Partial<kafkajs.KafkaJSAggregateError>) => {
-      const [reason = error] = error.errors ?? [];
-      if (typeof reason === 'object' && 'type' in reason && reason.type === 'TOPIC_ALREADY_EXISTS') return;
+      return view.create({
+        topic: name,
+        numPartitions: topic === 'msg' ? this.options.partitions : 1,
+        replicationFactor,
+        // With three copies, a record counts once two brokers have it, and one broker may be away.
+        configEntries: replicationFactor === MAX_REPLICAS ? [{ name: 'min.insync.replicas', value: '2' }] : [],
+      });
+    };
 
-      throw new Error(`the topic ${name} is missing, and cannot be created: ${describe(reason)}`);
-    });
+    // A broker that we were told of may be away just now. The cluster gives it a replica if it still knows it.
+    await create(Math.max(view.liveBrokers, this.options.brokers.length))
+      .catch((error: unknown) =>
+        isOfType(error, ['INVALID_REPLICATION_FACTOR']) ? create(view.liveBrokers) : Promise.reject(error),
+      )
+      .catch((error: unknown) => {
+        if (isOfType(error, ['TOPIC_ALREADY_EXISTS'])) return;
+        throw new Error(`the topic ${name} is missing, and cannot be created: ${describe(error)}`);
+      });
   }
 
   /** Not idempotent: after a failure, kafkajs would reuse a sequence number and the broker would drop a new batch. */

@@ -115,7 +115,7 @@ export class MailboxPool {
     await Promise.all([this.#preferred.end(), this.#withoutTls?.end()]);
   }
 
-  /** `end` takes its leave. A server counts a connection that is only dropped as aborted, and logs it. */
+  /** An old connection is closed with a goodbye, since the server logs one that is only dropped as aborted. */
   #release(connection: PoolConnection): void {
     const openedAt = this.#openedAt.get(connection.connection) ?? 0;
 

@@ -203,6 +203,17 @@ export class Mailbox {
     return Buffer.isBuffer(raw) ? raw : Buffer.from(raw ?? '');
   }
 
+  /** Whether an open transaction has inserted a row with an id in this range. */
+  async hasUncommitted(afterId: number, lastId: number): Promise<boolean> {
+    const counting = `SELECT COUNT(*) AS count FROM ${this.inTable} WHERE CMINMSGS_ID > ? AND CMINMSGS_ID <= ?`;
+
+    const [all] = await this.#pool.run<{ count: number }[]>(async (connection) => {
+      await connection.query('SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED');
+      return connection.query(counting, [afterId, lastId]);
+    });
+    return all?.count !== (await this.#one<{ count: number }>(counting, afterId, lastId)).count;
+  }
+
   unprocessedIn({ first, last }: IdRange, limit: number): Promise<RowMark[]> {
     return this.select(
       `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest FROM ${this.inTable}

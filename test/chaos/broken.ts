@@ -84,7 +84,7 @@ export const GUARDS: Record<string, Guard> = {
     symptom: /every event reached msg/,
   },
   trial: {
-    cut: ['processors/message.js', 'if (mayKill)', 'if (false)'],
+    cut: ['processors/trial.js', 'error instanceof TrialPassed', 'true'],
     proof: 'would strike any message',
     symptom: /AssertionError/,
   },

@@ -19,8 +19,8 @@ export const FAULTS_A_ROUND = 3;
 const AFTER_KILL_MS = 15_000;
 const AFTER_OUTAGE_MS = 30_000;
 
-/** A row may be held back through several rounds. It must still count as late, and not as lost to the slow sweep. */
-const SETTINGS = { LATE_ROW_WINDOW_MS: '600000' };
+/** The feeder holds a late row back, outside any transaction, for up to several rounds. Partitions are the default. */
+const SETTINGS = { LATE_ROW_WINDOW_MS: '600000', KAFKA_PARTITIONS: '' };
 
 export interface ChaosOptions {
   seed: number;

@@ -62,5 +62,5 @@ test("our topics get a replica on each broker, even while someone else's is offl
   expect(await site.count('msg_event where sent_at is null')).toBe(0);
 
   const other = await open({ KAFKA_BROKERS: site.settings.KAFKA_BROKERS });
-  await eventually(async () => expect(await replicasOf(`${other.name}_msg`)).toEqual([2, 2]));
+  await eventually(async () => expect(await replicasOf(`${other.name}_msg`)).toEqual([3, 3]));
 });

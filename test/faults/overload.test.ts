@@ -1,6 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { request } from 'node:http';
 import { connect } from 'node:net';
+import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished } from 'vitest';
+import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, flop, range, record, sis, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
@@ -95,4 +99,18 @@ test('500 changes to a master with many codeshares do not fill a worker', async 
 
   expect(await site.flight(1)).toMatchObject({ PAXC: '500', version: 501 });
   expect(site.peakMegabytes('worker')).toBeLessThan(350);
+});
+
+test('compressed posts run side by side, and one that is cut short gives its room back', async ({ site }) => {
+  const headers = { 'content-type': 'text/xml', 'content-encoding': 'gzip' };
+  const post = (xml: string) => statusOf(`${site.url}/cminmsgs/send`, { method: 'POST', headers, body: gzipSync(xml) });
+  expect(await Promise.all(range(10).map((flid) => post(adft(flid))))).toEqual(range(10).map(() => '200'));
+
+  const large = sis('SCHS/DNLD', `<A>${randomBytes(100_000).toString('hex')}</A>`);
+  const cutShort = request(`${site.url}/cminmsgs/send`, { method: 'POST', headers }).on('error', () => {});
+  cutShort.write(gzipSync(large).subarray(0, 1000));
+  await eventually(async () => expect(await post(large)).toBe('503 1'));
+
+  cutShort.destroy();
+  await eventually(async () => expect(await post(large)).toBe('200'));
 });

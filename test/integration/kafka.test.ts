@@ -78,3 +78,12 @@ test('a clock that jumps hours ahead, and then hours behind, stops neither topic
   }
   expect((await site.metrics()).data_age_seconds).toBeLessThan(10);
 });
+
+test('two addresses of one broker give topics with one replica', async ({ open, sandbox, realKafka: _ }) => {
+  const { KAFKA_BROKERS: address } = sandbox.settings();
+  const site = await open({ KAFKA_BROKERS: `${address},${address.replace('127.0.0.1', 'localhost')},${address}` });
+  await site.deliver(adft(1));
+
+  const msg = await site.follow('msg');
+  await eventually(() => expect(versionsOf(msg, '1')).toEqual([1]));
+});

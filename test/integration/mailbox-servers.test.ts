@@ -57,12 +57,18 @@ test('a latin1 column is not read, and not written, until its encoding is named'
   expect((await post(site, adft(2, FOG))).code).toBe('BAD_ENCODING');
 });
 
-test('bytes that are not in the encoding make a message dead, and are never shown garbled', async ({ site }) => {
+test('bytes that are not in the encoding make a message dead, until the setting is corrected', async ({ site }) => {
   await site.mysql('ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG MEDIUMBLOB');
   await insertBytes(site, iconv.encode(adft(1, FOG), 'gbk'));
   await site.settle();
 
   expect((await site.message(1)).reason).toMatch(/^BAD_ENCODING.*MAILBOX_ENCODING/);
+
+  await site.kill();
+  site.settings.MAILBOX_ENCODING = 'gbk';
+  await site.run('start');
+  await site.command('replay', '1');
+  await eventually(async () => expect(await site.flight(1)).toMatchObject(FOG));
 });
 
 test.for([

@@ -158,3 +158,29 @@ test('resume also reads new rows that were taken for late ones, and refuses to t
   await site.settle();
   expect(Object.values(await site.flights())).toMatchObject([{ RENO: 'B1' }, { STND: '7' }]);
 });
+
+test('a transaction that stays open for many windows is still watched for, so as of never passes its row', async ({
+  open,
+}) => {
+  const site = await open({ LATE_ROW_WINDOW_MS: '200' });
+  await site.deliver(adft(1));
+  const adapter = await site.mailbox.getConnection();
+
+  try {
+    await adapter.beginTransaction();
+    await adapter.query('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG) VALUES (?)', [flop(1, { RUNW: '02L' })]);
+    await site.deliver(flop(1, { STND: 5 }));
+
+    await eventually(async () =>
+      expect(await site.count("mailbox_cursor where floor_moved_at < now() - interval '4 s'")).toBe(1),
+    );
+    expect(await site.count('mailbox_cursor where floor < 2')).toBe(1);
+    await adapter.commit();
+  } finally {
+    adapter.release();
+  }
+
+  await eventually(async () => expect(await site.count('mailbox_cursor where floor = 3')).toBe(1));
+  await site.settle();
+  expect(await site.flight(1)).toMatchObject({ RUNW: '02L', STND: '5' });
+});

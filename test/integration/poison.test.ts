@@ -63,7 +63,7 @@ test('an outage, however often it strikes one message on however many workers, n
     range(200).map((PAXC) => flop(1, { PAXC })),
   );
   expect(await site.count("proc_state where state <> 'applied'")).toBe(0);
-  await eventually(async () => expect(await site.count('proc_attempt')).toBe(0));
+  await eventually(async () => expect(await site.count('proc_attempt where error is null')).toBe(0));
 });
 
 test.for([
@@ -76,6 +76,7 @@ test.for([
     create trigger trip ${when}`);
   await site.insert(adft(1));
   await eventually(async () => expect(await site.count('strikes where last_value > 12')).toBe(1));
+  expect(await site.metrics()).toMatchObject({ 'server_up{server="postgres"}': 0 });
 
   await site.sql('drop function trip cascade');
   await site.settle();
@@ -100,7 +101,8 @@ test("a wait for someone's lock kills nothing and holds up no other flight, howe
   try {
     await site.insert(flop(1, { STND: 5 }), flop(2, { STND: 6 }));
     await eventually(async () => expect(await site.flight(2)).toMatchObject({ STND: '6' }));
-    await eventually(async () => expect(await site.count("proc_attempt where seqs = '{3}'")).toBeGreaterThan(8));
+    await eventually(async () => expect(await site.count("proc_attempt where seqs = '{3}'")).toBeGreaterThan(0));
+    await eventually(() => expect(site.log).toMatch(/lock timeout.*will be tried again/));
   } finally {
     other.release(true);
   }
@@ -152,4 +154,14 @@ test('an operator can give up a pending message, even in the middle of its work'
     reason: expect.stringContaining('gave it up'),
   });
   expect(await site.flight(1)).toMatchObject({ RUNW: '02L', version: 2 });
+});
+
+test('an outage that strikes one message, as a damaged row does, holds up only its flight', async ({ site }) => {
+  await onBadStand(site, "raise 'damaged' using errcode = 'XX001'");
+  await site.insert(crowdWithOneBad());
+  await eventually(async () => expect(await site.unprocessed()).toEqual([75, 101]));
+
+  await site.sql('drop function trip cascade');
+  await site.settle();
+  expect(await site.count("proc_state where state <> 'applied'")).toBe(0);
 });

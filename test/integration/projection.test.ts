@@ -76,7 +76,10 @@ test("a worker's write that is held up on its way to Redis does not undo a later
   site.settings.REDIS_URL = REDIS_URL;
   await site.deliver(adft(1));
 
-  link.inspect = (sent) => void (sent.includes('"STND":"old"') && (link.latencyMs = 24_000));
+  link.inspect = (sent) => {
+    if (sent.includes('"STND":"old"')) link.latencyMs = 24_000;
+    return undefined;
+  };
   await site.insert(flop(1, { STND: 'old' }));
   await eventually(() => expect(link.latencyMs).toBeGreaterThan(0));
   await site.kill('worker');

@@ -14,7 +14,8 @@ async function withFaultOnInsert(site: Site, fault: ReturnType<TcpProxy['inspect
   let inserts = 0;
 
   proxy.inspect = (sent) => (sent.includes('INSERT INTO `COUTMSGS`') && ++inserts === 1 ? fault : undefined);
-  site.settings.MAILBOX_URL = proxy.url;
+  // Without TLS, so that the proxy can see the statement.
+  site.settings.MAILBOX_URL = `${proxy.url}?ssl=false`;
   await site.run('start');
   await site.post('/schd/sync');
 

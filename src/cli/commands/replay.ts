@@ -9,7 +9,7 @@ type Options = Pick<MessageFilter, 'state' | 'flight' | 'type'>;
 
 const WORDS: Record<Remedy, { done: string; states: string[]; description: string }> = {
   replay: {
-    done: 'Replayed',
+    done: 'Queued for replay:',
     states: ['dead', 'skipped'],
     description: 'run dead or skipped messages again, each in its true place in the order',
   },

@@ -3,6 +3,7 @@
  * answer.
  */
 import type { RequestHandler } from 'express';
+import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
 import type { Services } from '../../processors/services.js';
 import { currentAlerts, probeServers, readStatus } from '../../processors/status.js';
@@ -10,7 +11,7 @@ import { ALERTS } from '../../rules/alerts.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import { desiredWorkers } from '../../rules/scaling.js';
 import { backlogOf, ROLES, type Stage } from '../../rules/status.js';
-import { within } from '../../stores/failure.js';
+import { isOutage } from '../../stores/failure.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
 import type { Endpoint } from '../endpoint.js';
 import { shared } from '../limits.js';
@@ -115,7 +116,10 @@ async function withoutDatabase({ projection }: Services): Promise<Figures> {
 
 /** While PostgreSQL cannot be read, the figures that say so are still given. */
 async function collect(services: Services): Promise<string> {
-  const figures = within('postgres', PATIENCE_MS, fromDatabase(services)).catch(() => withoutDatabase(services));
+  const figures = pTimeout(fromDatabase(services), {
+    milliseconds: PATIENCE_MS,
+    fallback: () => withoutDatabase(services),
+  }).catch((error: unknown) => (isOutage(error) ? withoutDatabase(services) : Promise.reject(error)));
   const [{ registry, dataAgeMs }, servers] = await Promise.all([figures, probeServers(services)]);
   const gauge = gaugesIn(registry);
 

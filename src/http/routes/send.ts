@@ -22,13 +22,16 @@ function charsetOf(request: Request): string {
   throw new HttpError('UNSUPPORTED_MEDIA_TYPE', `send ${MEDIA_TYPES.join(', ')} in a known charset, not "${given}"`);
 }
 
-/** What a body will take, as far as its headers tell. A compressed one may take anything. */
+/** By content encoding: the most that a body can grow. */
+const EXPANSION: Readonly<Record<string, number>> = { identity: 1, gzip: 1032, deflate: 1032 };
+
+/** The most that a body can take, as far as its headers tell. */
 function announcedBytes(request: Request, most: number): number {
-  const isCompressed = (request.get('content-encoding') ?? 'identity').toLowerCase() !== 'identity';
-  const length = Number(request.get('content-length') ?? 0);
+  const expansion = EXPANSION[(request.get('content-encoding') ?? 'identity').toLowerCase()] ?? most;
+  const length = Number(request.get('content-length') ?? (expansion > 1 ? most : 0));
 
   // One that is announced as too large is refused without being kept.
-  return isCompressed ? most : length > most ? 0 : length;
+  return expansion === 1 && length > most ? 0 : Math.min(most, length * expansion);
 }
 
 export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
@@ -40,6 +43,9 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
       parser(request, response, (error?: unknown) =>
         error ? reject(error) : resolve(Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0)),
       );
+
+      // The parser never calls back for a compressed body whose sender has left.
+      request.once('close', () => request.complete || reject(new HttpError('BAD_REQUEST', 'the body was cut short')));
 
       // A body with no announced length takes its room as it comes. The parser gives up at the request's error.
       let received = 0;

@@ -82,7 +82,8 @@ export class Postgres {
       await within('postgres', CONNECT_TIMEOUT_MS * 2, client.connect());
       const db = drizzle(client);
 
-      // A pooler may give each transaction another session, so the lock is the transaction's. Drizzle commits it.
+      // A pooler may give each transaction another session, so the lock belongs to a transaction. Drizzle's own BEGIN
+      // is then ignored, and its COMMIT ends ours.
       await db.execute(sql`begin isolation level read committed; set local statement_timeout = 0`);
       await db.execute(sql`select pg_advisory_xact_lock(${LOCKS.migration}, 0)`);
       await migrate(db, { migrationsFolder: MIGRATIONS_FOLDER });

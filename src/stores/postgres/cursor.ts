@@ -2,7 +2,7 @@
 import { crc32 } from 'node:zlib';
 import { desc, sql } from 'drizzle-orm';
 import type { Lane } from '../../rules/lanes.js';
-import { asJson, bigints, type Db, hasAged, rowsOf } from './connection.js';
+import { asJson, bigints, type Db, rowsOf } from './connection.js';
 import { mailboxCursor } from './schema/pipeline.js';
 
 export type Cursor = typeof mailboxCursor.$inferSelect;
@@ -93,11 +93,11 @@ export async function recordEntries(
   return moved.length > 0;
 }
 
-/** Once a window has passed, the floor moves to where the head was a window ago. */
-export async function trailFloor(db: Db, windowMs: number): Promise<void> {
+/** The floor moves to where the head was at its last move. It does nothing if another poller has just done that. */
+export async function trailFloor(db: Db, from: Cursor): Promise<void> {
   await db.execute(sql`
     update mailbox_cursor set floor = next_floor, next_floor = head, floor_moved_at = now()
-    where generation = ${CURRENT_GENERATION} and ${hasAged(sql`floor_moved_at`, windowMs)}`);
+    where generation = ${from.generation} and floor_moved_at = ${from.floorMovedAt}`);
 }
 
 export async function noteOwnPost(db: Db, checksum: number): Promise<void> {

@@ -59,6 +59,7 @@ export async function markProjected(db: Db, epoch: string, commitIds: readonly n
 
 /** The first message that Redis does not show yet, if there is one. A replay has been shown once, and does not count. */
 export async function firstUnshownSeq(db: Db): Promise<number | null> {
+  // Adding zero keeps the planner from walking the whole primary key in search of a minimum.
   const { seq } = await rowOf<{ seq: number | null }>(
     db,
     sql`select least((select min(seq + 0) from proc_state where state = 'pending' and commit_id is null),

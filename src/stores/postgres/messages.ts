@@ -2,7 +2,7 @@
 import { and, desc, eq, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
 import { flightLane } from '../../rules/lanes.js';
 import type { MessageState } from '../../rules/outcome.js';
-import { decodeLoosely } from '../../sis/encoding.js';
+import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
 import { bigints, type Db, rowsOf, texts } from './connection.js';
 import { TICKET_COLUMNS, type Ticket } from './ledger.js';
 import { procState, procText } from './schema/pipeline.js';
@@ -87,8 +87,16 @@ export async function seqsMatching(
   return rows.map((row) => row.seq);
 }
 
-/** Makes dead and skipped messages pending again, with a clean record. `job` says whether each gets a new job id. */
-export function reopenMessages(db: Db, seqs: readonly number[], job: 'fresh' | 'same'): Promise<Ticket[]> {
+/**
+ * Makes dead and skipped messages pending again, with a clean record. `job` says whether each gets a new job id. Bytes
+ * that could not be read are tried in `encoding`, since the setting may have been corrected.
+ */
+export function reopenMessages(
+  db: Db,
+  seqs: readonly number[],
+  job: 'fresh' | 'same',
+  encoding: string = UTF8,
+): Promise<Ticket[]> {
   return rowsOf(
     db,
     sql`with reopened as (
@@ -97,6 +105,9 @@ export function reopenMessages(db: Db, seqs: readonly number[], job: 'fresh' | '
               replay_asked = false, replays = replays + ${Number(job === 'fresh')}
           where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped')
           returning ${TICKET_COLUMNS}
+        ), recoded as (
+          update proc_text set encoding = ${encoding}
+          where seq = any(array(select seq from proc_state where seq = any(${bigints(seqs)}) and code = 'BAD_ENCODING'))
         ), forgiven as (
           delete from proc_attempt where seqs && array(select seq from reopened)
         )

@@ -24,7 +24,7 @@ export function trailAfter(db: Db, seq: number): Promise<TrailEntry[]> {
   return rowsOf(db, sql`select seq, flid, changes, version from flight_trail where seq > ${seq} order by seq`);
 }
 
-/** Each flight's trail from its own message on. */
+/** Each flight's trail from its own message on. `offset 0` makes the planner look each flight up in the index. */
 function fromEach(firstSeqs: ReadonlyMap<string, number>): SQL {
   return sql`unnest(${texts(firstSeqs.keys())}, ${bigints(firstSeqs.values())}) as f(flid, seq),
              lateral (select * from flight_trail where flid = f.flid and seq >= f.seq offset 0) as t`;
