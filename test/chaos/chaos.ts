@@ -31,6 +31,10 @@ export interface ChaosOptions {
   say: (line: string) => void;
 }
 
+function assertAllRunning(site: Site) {
+  assert.deepEqual([...site.running].map(({ role }) => role).sort(), ROLES.toSorted(), 'a process ended by itself');
+}
+
 /** Waits until every row now in the mailbox is written back, and every event so far is on Kafka. */
 async function catchUp(site: Site, feeder: Feeder) {
   const { lastId } = feeder;
@@ -56,6 +60,7 @@ async function playRounds(stage: Stage, rounds: Fault[][], feeder: Feeder, watch
     await Promise.allSettled(strikes);
     await Promise.all(strikes);
     const endedAt = performance.now();
+    assertAllRunning(site);
 
     // Fresh rows, so that a pipeline that had nothing left to do must still show that it works.
     feeder.allow((at + 1) / (rounds.length + 1));
@@ -108,7 +113,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     await untilQuiet(site);
     await watcher.stop();
 
-    assert.deepEqual([...site.running].map(({ role }) => role).sort(), ROLES.toSorted(), 'no process ended by itself');
+    assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
     await checkOutcome(site, day.messages, feeder.lateIds);
   } catch (error) {
