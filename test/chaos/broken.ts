@@ -80,7 +80,7 @@ export const GUARDS: Record<string, Guard> = {
   },
   'kafka-resend': {
     cut: ['stores/kafka.js', 'retry: { retries: 0 }', 'retry: { retries: 5, initialRetryTime: 100 }'],
-    proof: { rounds: repeated(4, 'restart kafka'), flights: 2000 },
+    proof: 'leaders move between two sends',
     symptom: /every event reached msg/,
   },
   trial: {

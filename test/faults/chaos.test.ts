@@ -5,7 +5,8 @@ import { type ChaosOptions, runChaos } from '../chaos/chaos.js';
 import { Cluster } from '../chaos/cluster/cluster.js';
 import { eventually } from '../support/eventually.js';
 import { test as base } from '../support/fixtures.js';
-import { adft } from '../support/sis.js';
+import { adft, flop, range } from '../support/sis.js';
+import { firstDeliveries } from '../support/site.js';
 
 let starting: Promise<Cluster> | undefined;
 afterAll(async () => (await starting)?.destroy());
@@ -32,6 +33,36 @@ test('the chaos run fails when late rows are not put in their place', async ({ c
 
 test('every guard can still be cut out', async () => {
   await expect(Promise.all(Object.keys(GUARDS).map(buildWithout))).resolves.toHaveLength(Object.keys(GUARDS).length);
+});
+
+test('when leaders move between two sends, to a broker that takes its part of the batch, no event is lost', async ({
+  cluster,
+  open,
+}) => {
+  const brokers = cluster.kafka.addresses('direct');
+  const site = await open({ KAFKA_BROKERS: brokers.join() }, []);
+  const [admin, topic, flids] = [site.kafka.admin(), `${site.name}_msg`, range(30)];
+  const partitionsOn = (second: number[]) => [[2, 3], second].map((replicas, partition) => ({ partition, replicas }));
+
+  const deliverAndSend = async (messages: string[]) => {
+    await site.deliver(messages);
+    await eventually(async () => expect(await site.count('msg_event where sent_at is null')).toBe(0));
+  };
+
+  await admin.createTopics({ topics: [{ topic, replicaAssignment: partitionsOn([3, 2]) }], waitForLeaders: false });
+  await site.run('start');
+  await deliverAndSend(flids.map((flid) => adft(flid)));
+
+  await admin.alterPartitionReassignments({ topics: [{ topic, partitionAssignment: partitionsOn([2]) }] });
+  await eventually(async () => {
+    const { partitions } = (await admin.fetchTopicMetadata({ topics: [topic] })).topics[0];
+    expect(partitions.map(({ leader }) => leader)).toEqual([2, 2]);
+  });
+  await deliverAndSend(flids.map((flid) => flop(flid, { STND: 5 })));
+  await admin.disconnect();
+
+  const msg = await site.follow('msg');
+  await eventually(() => expect(firstDeliveries(msg).length, 'every event reached msg').toBe(60));
 });
 
 test("our topics get a replica on each broker, even while someone else's is offline, and too few in sync is an outage", async ({

@@ -67,7 +67,7 @@ export class Site {
     this.postgres = new pg.Pool({ connectionString: own(DATABASE_URL), max: 3 }).on('error', ignore);
     this.redis = connectRedis({ url: REDIS_URL, tls: undefined, sentinels: REDIS_SENTINELS?.split(',') }, 'wait');
     this.kafka = new kafkajs.Kafka({
-      brokers: KAFKA_BROKERS.split(','),
+      brokers: (settings.KAFKA_BROKERS ?? KAFKA_BROKERS).split(','),
       logLevel: 0,
       retry: { retries: 100, maxRetryTime: 500 },
     });
