@@ -88,7 +88,8 @@ test("our topics get a replica on each broker, even while someone else's is offl
   await site.alertOpens('KAFKA_UNAVAILABLE');
   expect(await site.count('msg_event where sent_at is null')).toBe(1);
 
-  await brokers[1].start();
+  // Not `start`, whose check asks about every topic, and so never passes while one is offline.
+  await brokers[1].launch();
   await site.alertClears('KAFKA_UNAVAILABLE');
   expect(await site.count('msg_event where sent_at is null')).toBe(0);
 

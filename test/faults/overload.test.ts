@@ -107,7 +107,11 @@ test('compressed posts run side by side, and one that is cut short gives its roo
   expect(await Promise.all(range(10).map((flid) => post(adft(flid))))).toEqual(range(10).map(() => '200'));
 
   const large = sis('SCHS/DNLD', `<A>${randomBytes(100_000).toString('hex')}</A>`);
-  const cutShort = request(`${site.url}/cminmsgs/send`, { method: 'POST', headers }).on('error', () => {});
+  const cutShort = request(`${site.url}/cminmsgs/send`, {
+    method: 'POST',
+    headers: { ...headers, expect: '100-continue' },
+  }).on('error', () => {});
+  await once(cutShort, 'continue');
   cutShort.write(gzipSync(large).subarray(0, 1000));
   await eventually(async () => expect(await post(large)).toBe('503 1'));
 
