@@ -13,7 +13,7 @@ import {
   noteAttempt,
   questionAttempts,
 } from '../stores/postgres/attempts.js';
-import { saveCauses, unmappedWrite } from '../stores/postgres/causes.js';
+import { noveltyWrite, saveCauses, unmappedWrite } from '../stores/postgres/causes.js';
 import { type Db, pagesOf, together } from '../stores/postgres/connection.js';
 import { counterWrite, delayCounts, tally, throughputWrite } from '../stores/postgres/counters.js';
 import { openCommit } from '../stores/postgres/due.js';
@@ -100,6 +100,7 @@ async function save(
   await together(tx, [
     counterWrite([...tally('messages', states), ...delayCounts('processing_delay', delays)]),
     throughputWrite(delays),
+    noveltyWrite(effects.unmapped),
     unmappedWrite(effects.unmapped),
   ]);
   return commitId;

@@ -37,6 +37,8 @@ export const ALERTS = {
   MASS_REMOVAL: { title: 'A snapshot removed more than half of all flights', lapsesAfterMs: 6 * HOUR_MS },
   UNREADABLE_VALUE: { title: 'A schedule record had an unreadable value' },
   UNKNOWN_FLIGHT: { title: 'A change named a flight that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
+  NEW_TAG: { title: 'The AODB sent a tag that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
+  NEW_TYPE: { title: 'The AODB sent a type of message that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
 
   REFERENCE_INVALID: { title: 'A full reference list could not be read' },
   EMPTY_REFERENCE_LIST: { title: 'A full reference list had no records' },

@@ -31,7 +31,7 @@ export function isFinished(
 ): boolean {
   const isOlder = (tag: string, ageMs: number): boolean => {
     const time = textOf(flight.content, tag);
-    return time !== undefined && Date.parse(zone.isoOfSisTime(time)) <= now - ageMs;
+    return time !== undefined && zone.instantOfSisTime(time) <= now - ageMs;
   };
 
   if (flight.updatedAt > now - afterMs) return false;

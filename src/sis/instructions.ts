@@ -59,7 +59,7 @@ function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
     } catch (error) {
       if (!(error instanceof Invalid) || IDENTITY.includes(name)) throw error;
       unreadable[name] = error.message;
-      unmapped.note(`FLTR/${name}`, error.message);
+      unmapped.note(`FLTR/${name}`, error.message, 'value');
     }
   }
 

@@ -71,6 +71,7 @@ class Reader {
       case 'error':
         return readError((await this.#records('EROR', (element) => element)).flatMap(descendants));
       case 'unsupported':
+        this.unmapped.noteType(type, subtype);
         return { is: 'unsupported' };
     }
   }
@@ -116,6 +117,9 @@ class Reader {
     if (!this.outline.hasSchedule) throw new Invalid('INVALID_MESSAGE', 'SCHD is missing');
 
     const records = await this.#records('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
+    if (!/^\d*$/.test(this.#count ?? '')) {
+      throw new Invalid('INVALID_VALUE', `SCHD/RECS "${excerpt(this.#count ?? '')}" is not a whole number`);
+    }
     this.#checkFullList(
       'FLID',
       records.map((record) => record.flid),
@@ -144,7 +148,9 @@ class Reader {
     const stranger = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
     if (keys.length === 0 && stranger)
       throw new Invalid('INVALID_MESSAGE', `the list has no records, but has ${stranger.path}`);
-    if (keys.length < Number(count)) {
+
+    // `1,004` promises more than two records, however it is meant to be written.
+    if (keys.length < Number(count.normalize('NFKC').replace(/[\s,.'_](?=\d{3}(\D|$))/g, ''))) {
       throw new Invalid('INCOMPLETE_LIST', `RECS is ${excerpt(count)}, but the list holds ${keys.length}`);
     }
 
@@ -186,4 +192,15 @@ export async function readMessage(xml: string): Promise<SisMessage> {
     if (!(error instanceof Invalid)) throw error;
     return invalidMessage(type, subtype, error);
   }
+}
+
+/** Some flights' records from a snapshot that was applied earlier. The others, and its count, are not looked at. */
+export async function recordsIn(xml: string, isWanted: (flid: string) => boolean): Promise<ScheduleRecord[]> {
+  const { parts } = await outlineOf(xml);
+  const wanted = parts.filter(({ name, inSchedule, flid = '' }) => name === 'FLTR' && inSchedule && isWanted(flid));
+  const records: ScheduleRecord[] = [];
+  const unmapped = new Unmapped();
+
+  await forEachElement(wanted, (fltr) => records.push(readRecord(fltr, records.length + 1, unmapped)));
+  return records;
 }

@@ -7,7 +7,12 @@ import { SaxesParser } from 'saxes';
 import { excerpt, Invalid } from './invalid.js';
 
 export const MAX_DEPTH = 32;
-export const MAX_PARTS = 200_000;
+const MAX_RECORDS = 200_000;
+
+/** These stand beside the records, and do not count as any, within reason. */
+const HEADINGS: readonly string[] = ['META', 'RECS'];
+const MAX_HEADINGS = 100;
+
 const MAX_ATTRIBUTES = 256;
 const MAX_META_TAGS = 100;
 const CHUNK_LENGTH = 64 * 1024;
@@ -19,6 +24,8 @@ const LONGEST_TEXT = 300_000;
 export interface Part {
   name: string;
   inSchedule: boolean;
+  /** Of a `FLOP` or `FLTR`. */
+  flid: string | undefined;
   xml: string;
 }
 
@@ -58,6 +65,8 @@ class Outliner {
   readonly #parser = new SaxesParser({ xmlns: false, defaultXMLVersion: '1.0', forceXMLVersion: true });
   readonly #path: string[] = [];
   #partStart = 0;
+  #partFlid: string | undefined;
+  #headings = 0;
   #attributes = 0;
   #text = '';
 
@@ -128,8 +137,11 @@ class Outliner {
 
     if (atPart) {
       const xml = this.xml.slice(this.#partStart, this.#parser.position);
-      const count = outline.parts.push({ name, inSchedule: this.#path.length === 2, xml });
-      if (count > MAX_PARTS) this.#refuse('TOO_LARGE', `more than ${MAX_PARTS} records`);
+      const count = outline.parts.push({ name, inSchedule: this.#path.length === 2, flid: this.#partFlid, xml });
+
+      this.#partFlid = undefined;
+      if (HEADINGS.includes(name) && this.#headings < MAX_HEADINGS) this.#headings += 1;
+      if (count - this.#headings > MAX_RECORDS) this.#refuse('TOO_LARGE', `more than ${MAX_RECORDS} records`);
     } else if (this.#atPart()) {
       this.#noteField(this.#path.at(-1), name);
       this.#text = '';
@@ -146,16 +158,18 @@ class Outliner {
     if (part === 'META' && name === 'STYP') outline.subtype ||= value().toUpperCase();
     if (name === 'FLNO') outline.flno ||= value().toUpperCase();
     if (name === 'FFID') outline.ffid ||= value();
-    if ((part === 'FLOP' || part === 'FLTR') && name === 'FLID' && outline.flids.size < MAX_PARTS) {
-      outline.flids.add(value());
+    if ((part === 'FLOP' || part === 'FLTR') && name === 'FLID' && outline.flids.size < MAX_RECORDS) {
+      this.#partFlid = value();
+      outline.flids.add(this.#partFlid);
     }
   }
 }
 
 export async function outlineOf(text: string): Promise<Outline> {
   // XML forbids blank lines before the declaration, but people's files have them. A byte order mark goes with them.
-  const xml = text.trimStart();
-  const outliner = new Outliner(xml, countLines(text.slice(0, text.length - xml.length)));
+  const padded = text.trimStart();
+  const xml = withoutPadding(padded);
+  const outliner = new Outliner(xml, countLines(text.slice(0, text.length - padded.length)));
 
   try {
     if (xml === '') throw new Invalid('EMPTY_MESSAGE', 'the message is empty');
@@ -165,6 +179,14 @@ export async function outlineOf(text: string): Promise<Outline> {
     outliner.outline.fault = error;
   }
   return outliner.outline;
+}
+
+/** A sender with fixed buffers fills the rest with NUL. */
+function withoutPadding(xml: string): string {
+  let end = xml.length;
+  while (end > 0 && '\0 \t\r\n'.includes(xml.charAt(end - 1))) end -= 1;
+
+  return xml.slice(0, end);
 }
 
 function countLines(text: string): number {

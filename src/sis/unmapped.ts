@@ -4,6 +4,8 @@ import { excerpt } from './invalid.js';
 const MAX_PATHS = 100;
 
 export interface UnmappedField {
+  /** A tag or a type of message that we do not know, or a value that we cannot read. */
+  kind: 'tag' | 'type' | 'value';
   path: string;
   sample: string;
   count: number;
@@ -20,13 +22,17 @@ function sampleOf(element: Element): string {
 export class Unmapped {
   readonly #byPath = new Map<string, UnmappedField>();
 
-  note(path: string, sample: string): void {
+  note(path: string, sample: string, kind: UnmappedField['kind'] = 'tag'): void {
     const known = this.#byPath.get(path);
 
     if (known) known.count += 1;
     else if (this.#byPath.size < MAX_PATHS) {
-      this.#byPath.set(path, { path: excerpt(path, 200), sample: excerpt(sample, 200), count: 1 });
+      this.#byPath.set(path, { kind, path: excerpt(path, 200), sample: excerpt(sample, 200), count: 1 });
     }
+  }
+
+  noteType(type: string, subtype: string): void {
+    this.note(`META/TYPE=${type}/${subtype}`, '', 'type');
   }
 
   noteElement(parentPath: string, element: Element): void {

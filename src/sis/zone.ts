@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { DateTime } from 'luxon';
+import { timeIn } from './local-time.js';
 import { toLocal } from './time.js';
 
 /** The airport's time zone. Zone look-ups are slow and flights share their times, so answers are remembered. */
@@ -10,9 +11,11 @@ export class AirportZone {
 
   /** `14JAN270830` → `2027-01-14T08:30:00+08:00` */
   isoOfSisTime(sisTime: string): string {
-    return this.#remembered(sisTime, () =>
-      DateTime.fromISO(toLocal(sisTime), { zone: this.name }).toFormat("yyyy-MM-dd'T'HH:mm:ssZZ"),
-    );
+    return this.#remembered(sisTime, () => timeIn(this.name, toLocal(sisTime)).toFormat("yyyy-MM-dd'T'HH:mm:ssZZ"));
+  }
+
+  instantOfSisTime(sisTime: string): number {
+    return Date.parse(this.isoOfSisTime(sisTime));
   }
 
   /** Milliseconds since 1970 → `2027-01-14T06:15:02.120+08:00` */

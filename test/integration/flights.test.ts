@@ -5,7 +5,7 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { Model, tagsOfAll } from '../support/model.js';
 import { mutatedMessages } from '../support/mutations.js';
-import { adft, EVERY_TAG, fdel, flop, gate, range, record, schd, snapshot } from '../support/sis.js';
+import { adft, EVERY_TAG, fdel, flop, gate, range, record, schd, sis, snapshot } from '../support/sis.js';
 import { displayed, firstDeliveries } from '../support/site.js';
 
 test('every tag survives the typed columns, to the letter', async ({ site }) => {
@@ -144,4 +144,40 @@ test('a cause that clears at once is still announced', async ({ site }) => {
   const over = "alert where kind in ('UNKNOWN_FLIGHT', 'EMPTY_SNAPSHOT') and resolved_at is not null";
 
   await eventually(async () => expect(await site.count(over)).toBe(2));
+});
+
+test('2400 keeps its spelling through PostgreSQL, in every kind of field', async ({ site }) => {
+  const time = '01MAR602400';
+  await site.deliver(
+    adft(1, { SODT: time }, `<DELY CODE="WX" STRT="${time}"/><ROUT RTNO="1"><SCAT>${time}</SCAT></ROUT>`),
+  );
+  const shown = await site.flight(1);
+
+  expect(shown).toMatchObject({
+    SODT: time,
+    DELY: [{ STRT: time }],
+    operatingDay: '2060-03-02',
+    scheduledAt: '2060-03-02T00:00:00+08:00',
+  });
+  await site.command('rebuild');
+  expect(await site.flight(1)).toEqual(shown);
+});
+
+test('a tag or a type that we have never seen raises an alert once, and an unreadable value does not', async ({
+  site,
+}) => {
+  const strangers = [flop(1, { STND: 1, ZZZZ: 1 }), sis('SCHS/DNLD', '<SCHS/>')];
+  const causes = () => site.sql("select kind, detail from alert_cause where kind like 'NEW%' order by 1");
+
+  await site.deliver(adft(1, { PAXC: 'x' }), strangers);
+  for (const kind of ['NEW_TAG', 'NEW_TYPE']) await site.alertOpens(kind);
+  expect(await causes()).toEqual([
+    { kind: 'NEW_TAG', detail: 'FLOP/ZZZZ' },
+    { kind: 'NEW_TYPE', detail: 'META/TYPE=SCHS/DNLD' },
+  ]);
+
+  await site.sql("update alert_cause set raised_at = now() - interval '25 hours'");
+  await site.alertClears('NEW_TAG');
+  await site.deliver(strangers);
+  expect(await causes()).toEqual([]);
 });

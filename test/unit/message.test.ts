@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { Settings } from 'luxon';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { laneOf } from '../../src/rules/lanes.js';
 import { identityOfFfid } from '../../src/sis/instructions.js';
 import { readMessage } from '../../src/sis/message.js';
@@ -194,7 +195,7 @@ test('every minute of the century converts both ways', () => {
     }),
     { seed: 1, numRuns: 2000 },
   );
-  expect(['00JAN270000', '31APR270000', '01JAN272400', '01XXX270000'].filter(isSisTime)).toEqual([]);
+  expect(['00JAN270000', '31APR270000', '01JAN272401', '01XXX270000'].filter(isSisTime)).toEqual([]);
 });
 
 test('times take the offset in force at the airport', () => {
@@ -241,5 +242,65 @@ test('a RECS that is wrong but not too high is only noted', async () => {
       is: 'reference',
       wrongCount: RECS,
     });
+  }
+});
+
+test.for(['1,004', 'two', '-1', '2.0', '1e3', '0x2'])(
+  'a snapshot whose RECS is %s is invalid, by name',
+  async (RECS) => {
+    const xml = sis('SCHD/DNLD', `<SCHD><RECS>${RECS}</RECS>${record(1)}${record(2)}</SCHD>`);
+
+    expect(await bodyOf(xml)).toMatchObject({ is: 'invalid', detail: `SCHD/RECS "${RECS}" is not a whole number` });
+  },
+);
+
+test.for(['1,004', '1 004', '1.004', '１００４'])(
+  'a full list of one record is cut short if its RECS is %s',
+  async (RECS) => {
+    const xml = sis('GLST/DNLD', `<RECS>${RECS}</RECS><GLST><GCOD>A</GCOD></GLST>`);
+
+    expect(await bodyOf(xml)).toMatchObject({ code: 'INCOMPLETE_LIST' });
+  },
+);
+
+test('NUL is padding after the message, and a fault inside it', async () => {
+  expect(await bodyOf(`${adft(1)}\r\n\0\0 \0`)).toEqual(await bodyOf(adft(1)));
+  expect(await bodyOf('\0\0')).toMatchObject({ code: 'EMPTY_MESSAGE' });
+  expect(await bodyOf(adft(1, { REMC: 'a\0' }))).toMatchObject({ code: 'MALFORMED_XML' });
+});
+
+test('exactly 200,000 records are read, and one more is refused', async () => {
+  const listOf = (count: number) =>
+    bodyOf(
+      refdata(
+        'GLST/DNLD',
+        range(count).map((GCOD) => ({ GCOD })),
+      ),
+    );
+
+  expect((await listOf(200_000)).is).toBe('reference');
+  expect(await listOf(200_001)).toMatchObject({ code: 'TOO_LARGE' });
+});
+
+test("2400 is the next day's midnight", () => {
+  const zone = new AirportZone('Asia/Shanghai');
+
+  expect(['28FEB602400', '31DEC592400'].map((time) => zone.isoOfSisTime(time))).toEqual([
+    '2060-02-29T00:00:00+08:00',
+    '2060-01-01T00:00:00+08:00',
+  ]);
+});
+
+test.for([
+  ['Europe/Berlin', '31OCT270230', '2027-10-31T02:30:00+02:00'],
+  ['Europe/Berlin', '28MAR270230', '2027-03-28T03:30:00+02:00'],
+  ['Australia/Sydney', '04APR270230', '2027-04-04T02:30:00+11:00'],
+])('in %s, %s is %s in every season', ([zone, time, iso]) => {
+  onTestFinished(() => void vi.useRealTimers());
+
+  for (const now of ['2027-01-15', '2027-07-15']) {
+    vi.setSystemTime(now);
+    Settings.resetCaches();
+    expect(new AirportZone(zone).isoOfSisTime(time)).toBe(iso);
   }
 });

@@ -1,5 +1,6 @@
 /** The console shows and takes every time in the airport's zone, wherever the browser is. */
 import { DateTime } from 'luxon';
+import { timeIn } from '../../sis/local-time.js';
 import { isSisTime, toLocal } from '../../sis/time.js';
 
 export const TIME_ZONE: string = document.documentElement.dataset.timeZone ?? 'UTC';
@@ -10,7 +11,7 @@ export function timeText(instant: string | number | null, format = 'yyyy-MM-dd H
 
 /** From a `datetime-local` field. */
 export function instantOf(local: string): string {
-  return DateTime.fromISO(local, { zone: TIME_ZONE }).toISO() ?? local;
+  return timeIn(TIME_ZONE, local).toISO() ?? local;
 }
 
 export function sisTimeText(text: string): string {

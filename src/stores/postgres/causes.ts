@@ -28,6 +28,22 @@ export async function hasCause(db: Db, kind: AlertKind): Promise<boolean> {
   return (await rowsOf(db, sql`select from alert_cause where kind = ${kind} and not cleared limit 1`)).length > 0;
 }
 
+/** Run it in one statement with `unmappedWrite`, so that it sees the paths as they were before. */
+export function noveltyWrite(fields: Effects['unmapped']): SQL | undefined {
+  const strangers = new Map(fields.filter(({ kind }) => kind !== 'value').map((field) => [field.path, field.kind]));
+  const causes = [...strangers].map(([path, kind]) => ({
+    path,
+    kind: (kind === 'type' ? 'NEW_TYPE' : 'NEW_TAG') satisfies AlertKind,
+  }));
+  if (causes.length === 0) return undefined;
+
+  return sql`
+    insert into alert_cause (kind, subject, detail, cleared)
+    select kind, path, path, false from json_to_recordset(${asJson(causes)}) as c(kind text, path text)
+    where not exists (select from unmapped_field u where u.path = c.path) order by path
+    on conflict do nothing`;
+}
+
 /** Rows are locked in the order of their paths, since every worker may be counting the same ones. */
 export function unmappedWrite(fields: Effects['unmapped']): SQL | undefined {
   if (fields.length === 0) return undefined;

@@ -1,12 +1,12 @@
 /** A flight ⇄ its row and the rows of its lists. */
 import type { Flight, RemovedReason } from '../../rules/flight.js';
 import { type Content, type Field, INCIDENT_TAGS, type Item, type ListTag, VALUE_TAGS } from '../../sis/tags.js';
-import { toLocal, toSisTime } from '../../sis/time.js';
+import { isEndOfDay, toLocal, toSisTime } from '../../sis/time.js';
 
 /** A row as JSON, without its nulls. */
 export interface Row {
   [column: string]: unknown;
-  /** By column: the AODB's own text, where a numeric column would give back another (`007`, `12.50`). */
+  /** By column: the AODB's own text, where the column would give back another (`007`, `12.50`, `14JAN272400`). */
   spelling?: Record<string, string>;
 }
 
@@ -43,7 +43,8 @@ function write(row: Row, columns: readonly Column[], values: Content | Item): Ro
 
     row[name] = field.kind === 'time' ? toLocal(text) : text;
     const isNumber = field.kind === 'integer' || field.kind === 'decimal';
-    if (isNumber && String(Number(text)) !== text) row.spelling = { ...row.spelling, [name]: text };
+    const isAltered = isNumber ? String(Number(text)) !== text : field.kind === 'time' && isEndOfDay(text);
+    if (isAltered) row.spelling = { ...row.spelling, [name]: text };
   }
   return row;
 }
@@ -54,7 +55,8 @@ function read(row: Row, columns: readonly Column[]): Item {
   for (const { field, name } of columns) {
     const value = row[name];
     if (typeof value === 'number') item[field.name] = row.spelling?.[name] ?? String(value);
-    if (typeof value === 'string') item[field.name] = field.kind === 'time' ? toSisTime(value) : value;
+    if (typeof value === 'string')
+      item[field.name] = field.kind === 'time' ? (row.spelling?.[name] ?? toSisTime(value)) : value;
   }
   return item;
 }
