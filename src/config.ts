@@ -53,6 +53,13 @@ const flag = z.stringbool({ error: 'must be true or false' });
 const table = text.regex(/^[\w$]{1,64}$/, 'must be a plain table name');
 const networks = list(isNetwork, 'networks such as 10.1.0.0/16');
 const addresses = list((item) => /^[\w.-]+:\d{1,5}$/.test(item), 'host:port pairs');
+
+/** A Chinese keyboard types its own colons and commas. */
+const timesOfDay = text
+  .transform((value) => value.normalize('NFKC').replace(/[、;]/g, ','))
+  .pipe(list((item) => /^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/.test(item), 'local times such as 03:30'))
+  .transform((times) => times.map((time) => time.padStart(5, '0').replace('24:00', '00:00')));
+
 const tls = oneOf('verify', 'no-verify').optional();
 
 /** The setting names a file, and its value becomes the file's text. */
@@ -100,6 +107,7 @@ const FIELDS = {
   POLL_INTERVAL_MS: interval.default(60),
   LATE_ROW_WINDOW_MS: interval.default(MINUTE),
   PROVISIONAL_FLIGHTS: flag.default(false),
+  SNAPSHOT_HOLD_PERCENT: whole(0, 100).default(20),
 
   SCHD_INTERVAL_MS: interval.default(2 * SECOND),
   KAFKA_PARTITIONS: whole(1, 1000).default(6),
@@ -107,6 +115,8 @@ const FIELDS = {
   REQUEST_TIMEOUT_MS: interval.default(2 * MINUTE),
   REQUEST_ATTEMPTS: whole(1, 100).default(1),
   REQUEST_BACKOFF_MS: interval.default(5 * SECOND),
+  SCHEDULE_SYNC_AT: timesOfDay.optional(),
+  SCHEDULE_AHEAD_MS: age.default(3 * HOUR),
   AODB_SILENCE_MS: age.default(30 * MINUTE),
 
   HISTORY_INDEX: text

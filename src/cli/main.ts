@@ -6,6 +6,7 @@ import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
 import { demoCommand } from './commands/demo.js';
 import { doctorCommand } from './commands/doctor.js';
+import { heldCommand } from './commands/held.js';
 import { migrateCommand } from './commands/migrate.js';
 import { rebuildCommand } from './commands/rebuild.js';
 import { remedyCommand } from './commands/replay.js';
@@ -46,6 +47,7 @@ function buildProgram(): Command {
       tailCommand(),
       sendCommand(),
       syncCommand(),
+      heldCommand(),
       remedyCommand('replay'),
       remedyCommand('dismiss'),
       verifyCommand(),

@@ -16,6 +16,7 @@ import { allFlightsEndpoint } from './routes/all-flights.js';
 import { flightEndpoints } from './routes/flights.js';
 import { healthEndpoints } from './routes/health.js';
 import { historyEndpoint } from './routes/history.js';
+import { holdEndpoints } from './routes/hold.js';
 import { messageEndpoints } from './routes/messages.js';
 import { metricsEndpoint } from './routes/metrics.js';
 import { overviewEndpoints } from './routes/overview.js';
@@ -61,6 +62,7 @@ function buildApp(web: Web): Express {
     ...messageEndpoints(web, room),
     ...flightEndpoints(web),
     ...overviewEndpoints(web),
+    ...holdEndpoints(web),
     ...requestEndpoints(web),
     ...syncEndpoints(web, '/admin/api'),
     alertsEndpoint(web),

@@ -7,6 +7,7 @@ const ASSETS: string = fileURLToPath(new URL('./console', import.meta.url));
 const VIEWS: string[] = [
   '/',
   '/flights{/:flid}',
+  '/held',
   '/history',
   '/messages{/:id}',
   '/requests',

@@ -9,6 +9,7 @@ import { Board } from '../rules/board.js';
 import { deleteEvent } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
+import { lastVersionOf } from '../rules/tombstone.js';
 import type { History } from '../stores/history.js';
 import * as store from '../stores/postgres/archive.js';
 import { hasCause, saveCauses } from '../stores/postgres/causes.js';
@@ -18,6 +19,7 @@ import { eventWrite } from '../stores/postgres/events.js';
 import { loadFamilies, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, passGate } from '../stores/postgres/locks.js';
+import { buryFlights } from '../stores/postgres/tombstones.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
 import type { Projector } from './projector.js';
 import type { Services } from './services.js';
@@ -177,11 +179,11 @@ export class ArchiveRun {
         meta: { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') },
       };
       const live = flights.filter(isLive);
-      const events = live.map((flight) => deleteEvent(cause, flight.flid, store.lastVersionOf(flight), 'ARCHIVED'));
+      const events = live.map((flight) => deleteEvent(cause, flight.flid, lastVersionOf(flight), 'ARCHIVED'));
       const causes = new CauseChanges();
       for (const { flid } of flights) causes.clear('ARCHIVE_FAILING', flid).clear('UNREADABLE_VALUE', flid);
 
-      await store.buryFlights(tx, flights);
+      await buryFlights(tx, flights);
       await store.dropClaims(tx, documents);
       await saveCauses(tx, causes);
       await together(tx, [

@@ -13,19 +13,16 @@ import {
   noteAttempt,
   questionAttempts,
 } from '../stores/postgres/attempts.js';
-import { noveltyWrite, saveCauses, unmappedWrite } from '../stores/postgres/causes.js';
-import { type Db, pagesOf, together } from '../stores/postgres/connection.js';
+import { noveltyWrite, unmappedWrite } from '../stores/postgres/causes.js';
+import { type Db, together } from '../stores/postgres/connection.js';
 import { counterWrite, delayCounts, tally, throughputWrite } from '../stores/postgres/counters.js';
-import { openCommit } from '../stores/postgres/due.js';
 import { eventWrite } from '../stores/postgres/events.js';
-import { saveFlights } from '../stores/postgres/flights.js';
-import { type Entry, markRevived, outcomeWrite, stillPending } from '../stores/postgres/ledger.js';
+import { type Entry, outcomeWrite, stillPending } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, passGate } from '../stores/postgres/locks.js';
-import { saveRecords } from '../stores/postgres/reference.js';
-import { saveRequest } from '../stores/postgres/requests.js';
-import { snapshotWrite, trailWrite } from '../stores/postgres/trail.js';
+import { snapshotWrite } from '../stores/postgres/snapshots.js';
 import type { Work } from '../stores/postgres/transaction.js';
 import { readEntry } from './read-entry.js';
+import { saveChanges } from './save-changes.js';
 import type { Services } from './services.js';
 import { gatherWorld } from './world.js';
 
@@ -73,19 +70,7 @@ async function save(
   now: number,
   attemptId: string,
 ): Promise<number> {
-  const changes = board.changed();
-  const commitId = await openCommit(
-    tx,
-    changes.map(({ after }) => after.flid),
-    entries[0]?.seq,
-  );
-
-  await saveFlights(tx, changes);
-  await saveRecords(tx, effects.reference);
-  for (const request of effects.requests.values()) await saveRequest(tx, request);
-  await saveCauses(tx, effects.causes);
-  await markRevived(tx, effects.revived);
-  for (const page of pagesOf([...effects.trail.values()])) await tx.execute(trailWrite(page));
+  const commitId = await saveChanges(tx, board, effects, entries[0]?.seq);
 
   await together(tx, [
     outcomeWrite(effects.outcomes, commitId),

@@ -2,15 +2,19 @@
 import { instructionsByFlight } from '../rules/apply-flights.js';
 import type { CategoryState, TrailEntry, World } from '../rules/effects.js';
 import { referenceLane } from '../rules/lanes.js';
+import { type JudgedSnapshot, withSnapshots } from '../rules/later-steps.js';
 import type { Arrival } from '../rules/outcome.js';
 import type { TakenStep } from '../rules/step.js';
+import type { Instruction } from '../sis/instructions.js';
 import { kindOf } from '../sis/kinds.js';
 import type { ReferenceBody } from '../sis/message.js';
 import type { Db } from '../stores/postgres/connection.js';
+import { allFlids } from '../stores/postgres/flights.js';
 import { appliedAfter } from '../stores/postgres/ledger.js';
 import { loadRecords } from '../stores/postgres/reference.js';
+import { snapshotsFrom } from '../stores/postgres/snapshots.js';
 import { countTrailFrom, trailAfter, trailFrom } from '../stores/postgres/trail.js';
-import { readAgain } from './read-entry.js';
+import { readAgain, readRecordsAgain } from './read-entry.js';
 
 /** A group runs no more steps again than this, unless one flight alone has more. */
 const MAX_LATER_STEPS = 5000;
@@ -33,21 +37,57 @@ export interface LaterSteps {
   postponed: Set<string>;
 }
 
-async function withInstructions(tx: Db, trail: readonly TrailEntry[]): Promise<World['laterSteps']> {
+async function withInstructions(
+  tx: Db,
+  trail: readonly TrailEntry[],
+  snapshots: readonly JudgedSnapshot[],
+): Promise<World['laterSteps']> {
   const bySeq = new Map<number, TrailEntry[]>();
   for (const entry of trail) if (!bySeq.get(entry.seq)?.push(entry)) bySeq.set(entry.seq, [entry]);
 
   const steps = new Map<string, TakenStep[]>();
+  const add = ({ seq, flid, changes }: TrailEntry, instructions: Instruction[]): void => {
+    const step: TakenStep = { seq, changes, instructions, fromSnapshot: false };
+    if (!steps.get(flid)?.push(step)) steps.set(flid, [step]);
+  };
+
+  for (const { seq } of snapshots) {
+    for (const entry of bySeq.get(seq) ?? []) add(entry, []);
+    bySeq.delete(seq);
+  }
   for await (const { seq, body } of readAgain(tx, [...bySeq.keys()])) {
     const said = instructionsByFlight(body);
 
-    for (const { flid, changes } of bySeq.get(seq) ?? []) {
-      const instructions = said.get(flid);
-      if (!instructions) throw new Error(`message ${seq} no longer reads as it did when it changed flight ${flid}`);
-
-      const step: TakenStep = { seq, changes, instructions, fromSnapshot: false };
-      if (!steps.get(flid)?.push(step)) steps.set(flid, [step]);
+    for (const entry of bySeq.get(seq) ?? []) {
+      const instructions = said.get(entry.flid);
+      if (!instructions) throw new Error(`message ${seq} no longer reads as it did for flight ${entry.flid}`);
+      add(entry, instructions);
     }
+  }
+  return steps;
+}
+
+/** Each flight's steps from its own message on. `firstSeq` is the lowest of those. */
+async function stepsFrom(
+  tx: Db,
+  firstSeq: number,
+  firstSeqs: ReadonlyMap<string, number>,
+  trail: readonly TrailEntry[],
+): Promise<World['laterSteps']> {
+  const snapshots: JudgedSnapshot[] = [];
+
+  for (const { seq, removesOnly } of await snapshotsFrom(tx, firstSeq)) {
+    const records = await readRecordsAgain(tx, seq, (flid) => seq >= (firstSeqs.get(flid) ?? Infinity));
+    snapshots.push({ seq, records, removesOnly: removesOnly && new Set(removesOnly) });
+  }
+
+  const ownSteps = await withInstructions(tx, trail, snapshots);
+  const steps = new Map<string, TakenStep[]>();
+
+  for (const [flid, from] of firstSeqs) {
+    const since = snapshots.filter(({ seq }) => seq >= from);
+    const all = withSnapshots(flid, ownSteps.get(flid) ?? [], since);
+    if (all.length > 0) steps.set(flid, all);
   }
   return steps;
 }
@@ -61,17 +101,27 @@ export async function loadLaterSteps(
   const postponed = new Set<string>();
   const [first] = arrivals;
   if (!first || first.seq > lastTrailSeq) return { steps: new Map(), postponed };
-  if (isSnapshot(first)) return { steps: await withInstructions(tx, await trailAfter(tx, first.seq - 1)), postponed };
+
+  const named = namedFlights(arrivals);
+  if (isSnapshot(first)) {
+    for (const flid of await allFlids(tx)) named.set(flid, first.seq);
+    return { steps: await stepsFrom(tx, first.seq, named, await trailAfter(tx, first.seq - 1)), postponed };
+  }
 
   const chosen = new Map<string, number>();
   let total = 0;
 
-  for (const { flid, seq, count } of await countTrailFrom(tx, namedFlights(arrivals))) {
+  for (const { flid, seq, count } of await countTrailFrom(tx, named)) {
     total += count;
     if (isBarrier || chosen.size === 0 || total <= MAX_LATER_STEPS) chosen.set(flid, seq);
     else postponed.add(flid);
   }
-  return { steps: await withInstructions(tx, chosen.size > 0 ? await trailFrom(tx, chosen) : []), postponed };
+  for (const flid of postponed) named.delete(flid);
+
+  const firstSeq = arrivals.find(({ body }) => body.is === 'changes')?.seq ?? lastTrailSeq + 1;
+  const trail = chosen.size > 0 ? await trailFrom(tx, chosen) : [];
+
+  return { steps: await stepsFrom(tx, firstSeq, named, trail), postponed };
 }
 
 type ReferenceMessage = Pick<Arrival, 'seq'> & ReferenceBody;

@@ -4,8 +4,9 @@ import { Board, type Showing } from '../rules/board.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { loadCursor } from '../stores/postgres/cursor.js';
 import { beginEpoch, currentEpoch, markProjected, unprojected } from '../stores/postgres/due.js';
-import { allFlids, loadFamilies, loadTombstones } from '../stores/postgres/flights.js';
+import { allFlids, loadFamilies } from '../stores/postgres/flights.js';
 import { alone } from '../stores/postgres/leases.js';
+import { loadTombstones } from '../stores/postgres/tombstones.js';
 import type { Services } from './services.js';
 
 export class Projector {

@@ -1,8 +1,9 @@
 /** Ledger entries → messages that are ready for the rules. */
 import type { Arrival } from '../rules/outcome.js';
 import { decodeStrictly } from '../sis/encoding.js';
+import type { ScheduleRecord } from '../sis/instructions.js';
 import { Invalid } from '../sis/invalid.js';
-import { invalidMessage, readMessage, type SisMessage } from '../sis/message.js';
+import { invalidMessage, readMessage, recordsIn, type SisMessage } from '../sis/message.js';
 import { type Db, pagesOf } from '../stores/postgres/connection.js';
 import { type Entry, entriesOf } from '../stores/postgres/ledger.js';
 
@@ -20,12 +21,12 @@ async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: Ent
 
 /** With a `failure`, the text is not read: reading it may be what fails. */
 export async function readEntry(entry: Entry, failure?: string): Promise<Arrival> {
-  const { seq, mailboxId, receivedAt, type, subtype } = entry;
+  const { seq, mailboxId, receivedAt, waitingSince, isReplay, type, subtype } = entry;
   const message = failure
     ? invalidMessage(type, subtype, new Invalid('PROCESSING_FAILED', failure))
     : await messageOf(entry);
 
-  return { seq, mailboxId, receivedAt, ...message };
+  return { seq, mailboxId, receivedAt, enteredAt: waitingSince, isReplay, ...message };
 }
 
 /** Messages that have run before, a few at a time, so that the caller need keep only what it wants of each. */
@@ -33,4 +34,17 @@ export async function* readAgain(tx: Db, seqs: readonly number[]): AsyncGenerato
   for (const page of pagesOf(seqs, PAGE_SIZE)) {
     for (const entry of await entriesOf(tx, page)) yield await readEntry(entry);
   }
+}
+
+/** Some flights' records in a snapshot that has run before. */
+export async function readRecordsAgain(
+  tx: Db,
+  seq: number,
+  isWanted: (flid: string) => boolean,
+): Promise<Map<string, ScheduleRecord>> {
+  const [entry] = await entriesOf(tx, [seq]);
+  const xml = entry && decodeStrictly(entry.raw, entry.encoding);
+  if (xml === undefined) throw new Error(`the snapshot ${seq} can no longer be read`);
+
+  return new Map((await recordsIn(xml, isWanted)).map((record) => [record.flid, record]));
 }

@@ -7,9 +7,11 @@ import { flightLane } from '../rules/lanes.js';
 import type { Arrival } from '../rules/outcome.js';
 import { masterNamedBy } from '../sis/instructions.js';
 import type { Db } from '../stores/postgres/connection.js';
-import { allFlids, loadTombstones, mastersOf } from '../stores/postgres/flights.js';
+import { allFlids, mastersOf } from '../stores/postgres/flights.js';
 import { lockFreeLanes } from '../stores/postgres/locks.js';
 import { lockOpenRequests } from '../stores/postgres/requests.js';
+import { loadHold } from '../stores/postgres/snapshots.js';
+import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLandmarks } from '../stores/postgres/trail.js';
 import { isSnapshot, loadCategories, loadLaterSteps, namedFlights } from './later-messages.js';
 import type { Services } from './services.js';
@@ -73,15 +75,20 @@ export async function gatherWorld(
   const reach = await reachOf(tx, withoutFlights(effective, postponed), steps);
   const blocked = isBarrier ? [] : await lockMasters(tx, reach);
 
-  const flids = effective.some(isSnapshot)
-    ? await allFlids(tx)
-    : new Set([...reach.values()].flatMap((each) => [...each]));
-  const board = new Board(await flightCache.loadFamilies(tx, flids), await loadTombstones(tx, [...reach.keys()]), zone);
+  const hasSnapshot = effective.some(isSnapshot);
+  const flids = hasSnapshot ? await allFlids(tx) : new Set([...reach.values()].flatMap((each) => [...each]));
+  const board = new Board(
+    await flightCache.loadFamilies(tx, flids),
+    await loadTombstones(tx, [...new Set([...reach.keys(), ...steps.keys()])]),
+    zone,
+  );
 
   const world: World = {
     ...landmarks,
     now,
     provisionalFlights: settings.PROVISIONAL_FLIGHTS,
+    holdPercent: settings.SNAPSHOT_HOLD_PERCENT,
+    hold: hasSnapshot ? await loadHold(tx) : undefined,
     board,
     laterSteps: steps,
     categories: await loadCategories(tx, effective),

@@ -2,9 +2,11 @@
 import type { Services } from '../processors/services.js';
 import { OUTAGE_ALERTS, probeServers, readStatus, type ServerState } from '../processors/status.js';
 import { ALERTS, type AlertKind } from '../rules/alerts.js';
-import { absencesOf, conditionsOf } from '../rules/status.js';
+import { absencesOf, conditionsOf, durationText } from '../rules/status.js';
 import type { Server } from '../stores/failure.js';
 import * as store from '../stores/postgres/alerts.js';
+import { databaseNow } from '../stores/postgres/connection.js';
+import { scheduleReach } from '../stores/postgres/flights.js';
 import { LEASE_MS, Lease, leaseStates } from '../stores/postgres/leases.js';
 import { postWebhook } from '../stores/webhook.js';
 import { Loop, type Stoppable } from './loop.js';
@@ -132,8 +134,21 @@ class Monitor {
       if (alert && problem) found.set(alert, problem);
     }
 
+    const runningOut = await this.#runningOut(status.hasSnapshot);
+    if (runningOut) found.set('SCHEDULE_RUNNING_OUT', runningOut);
+
     if (!history) found.set('HISTORY_NOT_CONFIGURED', 'ELASTICSEARCH_URL is not set, so finished flights stay live');
     return found;
+  }
+
+  /** A new site, which has had no flight yet, has `NO_SNAPSHOT` instead. */
+  async #runningOut(hasSnapshot: boolean): Promise<string | undefined> {
+    const { postgres, settings, zone } = this.services;
+    const horizon = zone.localOfInstant((await databaseNow(postgres.db)) + settings.SCHEDULE_AHEAD_MS);
+    const { hasFlights, hasLater } = await scheduleReach(postgres.db, horizon);
+
+    if (hasLater || !(hasFlights || hasSnapshot)) return undefined;
+    return `no flight is scheduled more than ${durationText(settings.SCHEDULE_AHEAD_MS)} from now`;
   }
 
   #watchedMs(): number {

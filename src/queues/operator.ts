@@ -1,6 +1,7 @@
 /** What an operator can ask for, over HTTP or on the command line. Each action is recorded with its effect. */
+import { decideHold, type HoldDecision } from '../processors/hold.js';
 import type { Services } from '../processors/services.js';
-import { topicOf } from '../rules/request.js';
+import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
 import { recordAction } from '../stores/postgres/actions.js';
 import { cancelAttempts } from '../stores/postgres/attempts.js';
 import type { Db } from '../stores/postgres/connection.js';
@@ -70,8 +71,23 @@ export class Operator {
     }
   }
 
+  /** Returns how many flights were held. Undefined if nothing was, or not by the snapshot `seenSeq`. */
+  decideHold(decision: HoldDecision, seenSeq?: number): Promise<number | undefined> {
+    const { postgres, settings } = this.services;
+
+    const work = async (tx: Db): Promise<number | undefined> => {
+      const hold = await decideHold(this.services, tx, decision, seenSeq);
+      if (!hold) return undefined;
+
+      const flids = [...hold.flids].join(', ');
+      await recordAction(tx, this.name, decision, `the removal of ${hold.flids.size} held flights: ${flids}`);
+      return hold.flids.size;
+    };
+    return postgres.transaction(work, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+  }
+
   requestSchedule(): Promise<RequestRow[]> {
-    return this.#request([{ type: 'RQFD', subtype: 'NONE' }]);
+    return this.#request([SCHEDULE_REQUEST]);
   }
 
   requestReference(categories: readonly string[]): Promise<RequestRow[]> {

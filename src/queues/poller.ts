@@ -3,6 +3,7 @@ import type { Projector } from '../processors/projector.js';
 import type { Services } from '../processors/services.js';
 import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
 import { AsOf } from './as-of.js';
+import { dailyRequestOf } from './daily-request.js';
 import { Dispatch } from './dispatch.js';
 import { Intake } from './intake.js';
 import { Loop, type Stoppable } from './loop.js';
@@ -15,13 +16,14 @@ import { Sweep } from './sweep.js';
 import { WriteBack } from './write-back.js';
 
 export function startPoller(services: Services, queues: Queues, projector: Projector): Stoppable {
-  const { postgres, topics, bell, log } = services;
+  const { postgres, topics, bell, settings, log } = services;
   const lease = new Lease(postgres.db, 'poller');
   const intake = new Intake(services, queues);
   const sweep = new Sweep(services, intake);
   const writeBack = new WriteBack(services);
   const dispatch = new Dispatch(services);
   const asOf = new AsOf(services, sweep, projector);
+  const dailyRequest = settings.SCHEDULE_SYNC_AT && dailyRequestOf(services, settings.SCHEDULE_SYNC_AT);
   const scaler = services.heroku && new Scaler(services, services.heroku);
 
   const asLeader = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>): Loop =>
@@ -48,6 +50,7 @@ export function startPoller(services: Services, queues: Queues, projector: Proje
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
     asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
+    ...(dailyRequest ? [asLeader('the daily request for the schedule', 1000, dailyRequest)] : []),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),
   ];
 

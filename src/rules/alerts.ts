@@ -34,6 +34,8 @@ export const ALERTS = {
   SNAPSHOT_DUPLICATE_FLID: { title: 'A snapshot named one flight twice' },
   SNAPSHOT_INVALID: { title: 'A snapshot could not be read' },
   EMPTY_SNAPSHOT: { title: 'A snapshot had no flights' },
+  SNAPSHOT_HELD: { title: 'A snapshot lacked many upcoming flights, and has not removed them' },
+  SCHEDULE_RUNNING_OUT: { title: 'The schedule is running out' },
   MASS_REMOVAL: { title: 'A snapshot removed more than half of all flights', lapsesAfterMs: 6 * HOUR_MS },
   UNREADABLE_VALUE: { title: 'A schedule record had an unreadable value' },
   UNKNOWN_FLIGHT: { title: 'A change named a flight that we have never seen', lapsesAfterMs: 24 * HOUR_MS },

@@ -2,11 +2,12 @@
 import type { InvalidCode } from '../sis/invalid.js';
 import { kindOf } from '../sis/kinds.js';
 import type { AlertKind } from './alerts.js';
-import { applyChanges, applyLateTogether, applySnapshot, lateByFlight } from './apply-flights.js';
+import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
 import { applyError, isAnswer, requestAnsweredBy, settleAnswer } from './apply-replies.js';
+import { applySnapshot } from './apply-snapshot.js';
 import { Effects, type World } from './effects.js';
-import { type Arrival, type Outcome, skipped } from './outcome.js';
+import { type Arrival, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 
 /** Each event holds its whole flight, with all its codeshares. Past this many characters, a group stops early. */
 const MAX_EVENT_TEXT = 4_000_000;
@@ -30,10 +31,13 @@ function dead(arrival: Arrival, code: InvalidCode, detail: string, world: World,
 }
 
 /** Why a message that runs late can no longer take its place. */
-function superseded({ seq, body }: Arrival, world: Pick<World, 'lastSnapshotSeq' | 'prunedSeq'>): Outcome | undefined {
-  if (body.is !== 'reference' && seq < world.lastSnapshotSeq) {
-    return skipped('SUPERSEDED', 'a later snapshot has been applied');
-  }
+function superseded(
+  { seq, body, isReplay }: Arrival,
+  world: Pick<World, 'lastSnapshotSeq' | 'prunedSeq'>,
+): Outcome | undefined {
+  // Placing it would run every flight's history again, and the later snapshot has already said what it had to say.
+  if (body.is === 'snapshot' && isReplay && seq <= world.lastSnapshotSeq) return BEHIND_SNAPSHOT;
+
   return seq < world.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
 }
 
@@ -52,6 +56,7 @@ function applyMessage(arrival: Arrival, world: World, effects: Effects): Outcome
   if (body.is === 'unsupported') return skipped('UNSUPPORTED', `${arrival.type}/${arrival.subtype} is not supported`);
   if (body.is === 'error') return applyError(arrival, body, world, effects);
 
+  const request = isAnswer(arrival) ? requestAnsweredBy(arrival, world.requests) : undefined;
   const refusal =
     (isAnswer(arrival) ? settleAnswer(arrival, undefined, world, effects) : undefined) ?? superseded(arrival, world);
   if (refusal) return refusal;
@@ -60,7 +65,7 @@ function applyMessage(arrival: Arrival, world: World, effects: Effects): Outcome
     case 'changes':
       return applyChanges(arrival, world, effects);
     case 'snapshot':
-      return applySnapshot(arrival, body.records, world, effects);
+      return applySnapshot(arrival, body.records, request, world, effects);
     case 'reference':
       return applyReference(arrival, body, world, effects);
   }

@@ -1,10 +1,10 @@
 /** When a flight is finished, and what the history keeps of it. */
 import { textOf } from '../sis/tags.js';
-import { dayOf } from '../sis/time.js';
 import type { AirportZone } from '../sis/zone.js';
 import type { Board } from './board.js';
 import type { FlightDocument } from './document.js';
 import { type Flight, isLive, masterOf, type RemovedReason } from './flight.js';
+import { scheduledDayOf } from './tombstone.js';
 
 const THREE_DAYS_MS = 3 * 24 * 3_600_000;
 
@@ -44,7 +44,7 @@ export function isFinished(
 }
 
 export function pastVersionOf(flight: Flight, board: Board, archivedAt: string): PastVersion {
-  const day = flight.operatingDay ?? dayOf(textOf(flight.content, 'SODT') ?? '');
+  const day = flight.operatingDay ?? scheduledDayOf(flight.content);
   const document = { ...board.document(flight), archivedAt, removedReason: flight.removedReason };
 
   return { id: `${day}-${flight.flid}`, version: flight.version, document };

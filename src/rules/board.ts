@@ -1,6 +1,7 @@
 import type { AirportZone } from '../sis/zone.js';
 import { documentJson, type FlightDocument } from './document.js';
-import { type Flight, type FlightState, isLive, isPublished, masterOf, type Tombstone } from './flight.js';
+import { type Flight, type FlightState, isLive, isPublished, masterOf } from './flight.js';
+import type { Tombstone } from './tombstone.js';
 
 export interface FlightChange {
   before: Flight | undefined;
@@ -25,7 +26,7 @@ export class Board {
   constructor(
     flights: readonly Flight[],
     tombstones: readonly Tombstone[],
-    private readonly zone: AirportZone,
+    readonly zone: AirportZone,
   ) {
     for (const flight of flights) this.#put(flight);
     this.#tombstones = new Map(tombstones.map((tombstone) => [tombstone.flid, tombstone]));

@@ -5,6 +5,7 @@ import { CauseChanges } from './alerts.js';
 import type { Board } from './board.js';
 import type { FlightEvent } from './events.js';
 import type { Changes } from './flight.js';
+import type { Hold } from './hold.js';
 import type { Outcome } from './outcome.js';
 import type { AodbRequest } from './request.js';
 import type { TakenStep } from './step.js';
@@ -24,6 +25,9 @@ export interface CategoryState {
 export interface World {
   now: number;
   provisionalFlights: boolean;
+  holdPercent: number;
+  /** Loaded only for a snapshot. */
+  hold: Hold | undefined;
   board: Board;
   /** By flight, in id order: steps that have already run, with higher ids than a message at hand. */
   laterSteps: Map<string, TakenStep[]>;
@@ -41,6 +45,8 @@ export interface TrailEntry {
   changes: Changes | null;
   /** The version in which the changes were published. */
   version: number | null;
+  /** A held snapshot lacked the flight. */
+  spared?: boolean;
 }
 
 export interface SnapshotSummary {
@@ -49,6 +55,10 @@ export interface SnapshotSummary {
   created: number;
   changed: number;
   removed: number;
+  /** Null unless it was held. */
+  removesOnly: string[] | null;
+  /** While its hold is open: the snapshot with which the hold began. */
+  holdSince: number | null;
 }
 
 export interface Remark {
@@ -70,4 +80,5 @@ export class Effects {
   readonly unmapped: (UnmappedField & { seq: number })[] = [];
   readonly causes = new CauseChanges();
   readonly remarks: Remark[] = [];
+  asksForSchedule = false;
 }

@@ -51,6 +51,8 @@ export function deleteEvent(cause: Cause, FLID: string, version: number, reason:
 }
 
 function deleteReason({ before, after }: FlightChange): DeleteReason | null {
+  // A late record for a flight that a later snapshot lacks: no display has ever seen it.
+  if (!before && after.removedReason === 'ABSENT') return null;
   if (!isLive(after)) return !before || isLive(before) ? after.removedReason : null;
 
   return isPublished(before) && !isPublished(after) ? 'CODESHARE' : null;

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { type Content, FLIGHT_TAGS, type TagValue, textOf } from '../sis/tags.js';
+import { type Content, type TagValue, textOf } from '../sis/tags.js';
 
 export type RemovedReason = 'FDEL' | 'ABSENT';
 
@@ -19,18 +18,6 @@ export interface Flight extends FlightState {
   updatedAt: number;
 }
 
-/** What stays of an archived flight. */
-export interface Tombstone {
-  flid: string;
-  version: number;
-  operatingDay: string | null;
-  fingerprint: string;
-  /** Null if it was live when it was archived. */
-  removedReason: RemovedReason | null;
-  /** The last message that named the flight before it was archived. */
-  seq: number;
-}
-
 export function isLive(flight: FlightState | undefined): boolean {
   return flight?.removedReason === null;
 }
@@ -44,14 +31,6 @@ export function masterOf(flight: FlightState | undefined): string | undefined {
 
 export function isPublished(flight: FlightState | undefined): boolean {
   return isLive(flight) && masterOf(flight) === undefined;
-}
-
-/** Equal for two flights that a schedule record could not tell apart. */
-export function fingerprintOf(content: Content): string {
-  const carried = FLIGHT_TAGS.filter((tag) => !tag.outlastsRecord && content[tag.name] !== undefined);
-  const text = JSON.stringify(carried.map((tag) => [tag.name, content[tag.name]]));
-
-  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
 }
 
 export type FieldValue = TagValue | boolean | null;

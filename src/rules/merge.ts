@@ -39,13 +39,12 @@ export function patched(stored: Content, tags: Tags): Content {
   return content;
 }
 
+/** Whether the record says nothing that we can use about a tag, which then keeps its stored value. */
+export function isKeptBy(record: ScheduleRecord, name: string): boolean {
+  return !(name in record.tags) && (OUTLASTING.includes(name) || name in record.unreadable);
+}
+
 /** A schedule record is the whole flight, but for what it could not tell us. */
 export function replaced(stored: Content, record: ScheduleRecord): Content {
-  const kept: Content = {};
-
-  for (const name of [...OUTLASTING, ...Object.keys(record.unreadable)]) {
-    const value = stored[name];
-    if (value !== undefined && !(name in record.tags)) kept[name] = value;
-  }
-  return patched(kept, record.tags);
+  return patched(Object.fromEntries(Object.entries(stored).filter(([name]) => isKeptBy(record, name))), record.tags);
 }

@@ -17,6 +17,8 @@ export function skipped(code: SkipCode, detail: string): Outcome {
   return { state: 'skipped', code, detail };
 }
 
+export const BEHIND_SNAPSHOT: Outcome = skipped('SUPERSEDED', 'a later snapshot has been applied');
+
 export function appliedIf(changed: boolean): Outcome {
   return { state: changed ? 'applied' : 'unchanged' };
 }
@@ -33,4 +35,7 @@ export interface Arrival extends SisMessage {
   mailboxId: number;
   /** When it reached the mailbox, in milliseconds since 1970 by the mailbox's clock. */
   receivedAt: number | null;
+  /** When it began to wait in the ledger, by the database's clock. */
+  enteredAt: number;
+  isReplay: boolean;
 }

@@ -36,6 +36,8 @@ export interface AodbRequest {
   endedBySeq: number | null;
 }
 
+export const SCHEDULE_REQUEST: Pick<AodbRequest, 'type' | 'subtype'> = { type: 'RQFD', subtype: 'NONE' };
+
 export type RequestEvent =
   | { is: 'superseded' }
   | { is: 'sending'; sending: Sending }

@@ -1,23 +1,16 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
 import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord } from '../sis/instructions.js';
-import { textOf } from '../sis/tags.js';
-import { dayOf } from '../sis/time.js';
-import {
-  type Changes,
-  changesBetween,
-  type FlightState,
-  fingerprintOf,
-  isLive,
-  type Tombstone,
-  undo,
-} from './flight.js';
+import { type Changes, changesBetween, type FlightState, isLive, undo } from './flight.js';
 import { patched, replaced } from './merge.js';
+import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './tombstone.js';
 
 /** What one message says about one flight. A snapshot that lacks the flight has no instruction for it. */
 export interface Step {
   seq: number;
   fromSnapshot: boolean;
   instructions: readonly Instruction[];
+  /** A snapshot lacks the flight, but its removals were held. */
+  spares?: boolean;
 }
 
 /** A step that has run. `changes` undoes it. */
@@ -25,6 +18,8 @@ export interface TakenStep extends Step {
   changes: Changes | null;
   /** Known only once it has been taken in this group. */
   refusal?: Refusal;
+  /** It would have removed the flight, but for the hold. Known only then, too. */
+  spared?: boolean;
 }
 
 export interface Circumstances {
@@ -38,12 +33,12 @@ type State = FlightState | undefined;
 
 function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: Circumstances): State {
   const content = replaced(state?.content ?? {}, record);
+  const archived = !state && tombstone && !isReuseOf(tombstone, content) ? tombstone : undefined;
 
-  // A flight that snapshots had dropped is not being repeated: the AODB has put it back.
-  const mayRepeat = !state && step.fromSnapshot && tombstone && tombstone.removedReason !== 'ABSENT';
-  if (mayRepeat && tombstone.fingerprint === fingerprintOf(content)) return undefined;
+  // Only a flight that finished can be repeated. One that was removed and is listed again has been put back.
+  if (step.fromSnapshot && archived?.removedReason === null && isRepeatOf(archived, record)) return undefined;
 
-  const operatingDay = state?.operatingDay ?? tombstone?.operatingDay ?? dayOf(textOf(content, 'SODT') ?? '');
+  const operatingDay = state?.operatingDay ?? archived?.operatingDay ?? scheduledDayOf(content);
   return { content, operatingDay, provisional: false, removedReason: null };
 }
 
@@ -73,7 +68,8 @@ interface Stepped {
 
 function take(before: State, step: Step, circumstances: Circumstances): Stepped {
   if (step.instructions.length === 0) {
-    return { state: before && isLive(before) ? { ...before, removedReason: 'ABSENT' } : before, refusal: undefined };
+    const removes = before && isLive(before) && !step.spares;
+    return { state: removes ? { ...before, removedReason: 'ABSENT' } : before, refusal: undefined };
   }
 
   let state = before;
@@ -96,6 +92,15 @@ export interface Placed extends Stepped {
   taken: [TakenStep, ...TakenStep[]];
 }
 
+/** The flight as it was before these steps. */
+export function rewind(current: State, later: readonly TakenStep[]): State {
+  return later.reduceRight((state: State, { changes }) => undo(state, changes), current);
+}
+
+function takenFrom(before: State, step: Step, { state, refusal }: Stepped): TakenStep {
+  return { ...step, changes: changesBetween(before, state), refusal, spared: step.spares && isLive(before) };
+}
+
 /**
  * Takes a step at its place in id order. `later` holds the steps with higher ids that have already run, usually none.
  * They are undone first and taken again afterwards, so the result is what an orderly arrival would have given. A
@@ -107,14 +112,14 @@ export function placeStep(
   later: readonly TakenStep[],
   circumstances: Circumstances,
 ): Placed {
-  const rewound = later.reduceRight((state: State, { changes }) => undo(state, changes), current);
+  const rewound = rewind(current, later);
   const own = take(rewound, step, circumstances);
-  const taken: Placed['taken'] = [{ changes: changesBetween(rewound, own.state), refusal: own.refusal, ...step }];
+  const taken: Placed['taken'] = [takenFrom(rewound, step, own)];
 
   let { state } = own;
   for (const again of later.filter(({ seq }) => seq > step.seq)) {
     const next = take(state, again, circumstances);
-    taken.push({ ...again, changes: changesBetween(state, next.state), refusal: next.refusal });
+    taken.push(takenFrom(state, again, next));
     state = next.state;
   }
 

@@ -4,21 +4,35 @@ import { readMessage } from '../../src/sis/message.js';
 const KEYS = { DELY: 'CODE', SRVT: 'SRTC', VIPF: 'VPCD', PORT: 'POID', TIPT: 'TRST', PSHT: 'PUST' };
 const NEEDS = { PORT: 'POTM', TIPT: 'TRTM', PSHT: 'PSTM' };
 
+/** A message, or a run of the archive job that takes the flights for which this is true. */
+export type Happening = string | ((flight: { tags: any; live: boolean }) => boolean);
+
+const yearOf = (tags: any) => 2000 + Number(tags.SODT.slice(5, 7));
+
 /**
  * The plainest account of what the product must do: one message at a time, in id order, in memory. It shares the XML
- * reader with the product, and none of its rules. It knows nothing of requests, archiving or provisional flights.
+ * reader with the product, and none of its rules. It knows nothing of requests, and of a time only the year.
  */
 export class Model {
   readonly flights = new Map<string, { tags: any; live: boolean }>();
+  /** By `<year>-<FLID>`: the tags of each history document. */
+  readonly history = new Map<string, any>();
   readonly reference = new Map<string, unknown>();
   /** How many messages changed each flight itself. A master's version also counts its codeshares' changes. */
   readonly versions = new Map<string, number>();
   /** The state that each message should end in. */
   readonly states: string[] = [];
+  readonly #archived = new Map<string, { tags: any; live: boolean }>();
 
-  static async after(messages: Iterable<string>): Promise<Model> {
-    const model = new Model();
-    for (const xml of messages) model.states.push(model.#apply((await readMessage(xml)).body));
+  constructor(private readonly provisionalFlights: boolean) {}
+
+  static async after(story: Iterable<Happening>, { provisionalFlights = false } = {}): Promise<Model> {
+    const model = new Model(provisionalFlights);
+
+    for (const each of story) {
+      if (typeof each === 'string') model.states.push(model.#apply((await readMessage(each)).body));
+      else model.#archive(each);
+    }
     return model;
   }
 
@@ -38,6 +52,24 @@ export class Model {
     );
   }
 
+  #archive(isFinished: Exclude<Happening, string>) {
+    for (const [flid, flight] of [...this.flights].filter(([, each]) => isFinished(each))) {
+      this.history.set(`${yearOf(flight.tags)}-${flid}`, flight.tags);
+      this.versions.set(flid, this.versions.get(flid)! + Number(flight.live));
+      this.#archived.set(flid, flight);
+      this.flights.delete(flid);
+    }
+  }
+
+  #isHeld(named: Set<string>): boolean {
+    const upcoming = Object.values(this.published()).filter(
+      (tags) => !tags.ACTT && !tags.CNCL && yearOf(tags) > new Date().getFullYear(),
+    );
+    const lacking = upcoming.filter(({ FLID }) => !named.has(FLID)).length;
+
+    return lacking > 20 && lacking > upcoming.length / 5;
+  }
+
   #apply(body: any): string {
     if (body.is === 'invalid') return 'dead';
     if (body.is === 'unsupported' || (body.is === 'snapshot' && body.records.length === 0)) return 'skipped';
@@ -45,10 +77,11 @@ export class Model {
 
     const instructions = body.instructions ?? body.records;
     const named = new Set<string>(instructions.map(({ flid }: any) => flid));
-    const concerned = body.is === 'snapshot' ? [...new Set([...named, ...this.flights.keys()])] : [...named];
+    const removes = body.is === 'snapshot' && !this.#isHeld(named);
+    const concerned = removes ? [...new Set([...named, ...this.flights.keys()])] : [...named];
     const before = concerned.map((flid) => this.flights.get(flid));
 
-    const followed = instructions.filter((instruction: any) => this.#follow(instruction));
+    const followed = instructions.filter((instruction: any) => this.#follow(instruction, body.is === 'snapshot'));
     for (const flid of concerned)
       if (!named.has(flid)) this.flights.set(flid, { tags: this.flights.get(flid)?.tags, live: false });
 
@@ -59,14 +92,22 @@ export class Model {
     return changed.length > 0 ? 'applied' : 'unchanged';
   }
 
-  #follow({ kind, flid, tags, unreadable }: any): boolean {
-    const old = this.flights.get(flid);
+  #follow({ kind, flid, ffid, tags, unreadable }: any, inSnapshot: boolean): boolean {
+    let old = this.flights.get(flid);
+    const archived = old ? undefined : this.#archived.get(flid);
 
     if (kind === 'record') {
       const keeps = (name: string) => ['CTOT', 'PSHT', ...Object.keys(unreadable)].includes(name) && !(name in tags);
-      const kept = Object.fromEntries(Object.entries(old?.tags ?? {}).filter(([name]) => keeps(name)));
-      this.flights.set(flid, { tags: merge(kept, tags), live: true });
+      const after = (stored = {}) =>
+        merge(Object.fromEntries(Object.entries(stored).filter(([name]) => keeps(name))), tags);
+
+      const isRepeat = inSnapshot && archived?.live && isDeepStrictEqual(after(archived.tags), archived.tags);
+      if (!isRepeat) this.flights.set(flid, { tags: after(old?.tags), live: true });
       return true;
+    }
+    if (!old && !archived && this.provisionalFlights && kind === 'patch' && ffid) {
+      const [ALCD, FLNO, MVIN, SODT, FLIN] = ffid.split('-');
+      old = { tags: { FLID: flid, ALCD, FLNO, MVIN, SODT, FLIN }, live: true };
     }
     if (!old?.live || kind === 'unsupported') return false;
 

@@ -1,27 +1,39 @@
 import { applyMessages } from '../../src/rules/apply.js';
 import { instructionsByFlight } from '../../src/rules/apply-flights.js';
+import { confirmRemovals } from '../../src/rules/apply-snapshot.js';
+import { pastVersionOf } from '../../src/rules/archive.js';
 import { Board } from '../../src/rules/board.js';
-import type { TrailEntry, World } from '../../src/rules/effects.js';
+import { Effects, type TrailEntry, type World } from '../../src/rules/effects.js';
 import type { Notice } from '../../src/rules/events.js';
-import { isPublished, type Tombstone } from '../../src/rules/flight.js';
+import { isLive, isPublished } from '../../src/rules/flight.js';
+import { type JudgedSnapshot, withSnapshots } from '../../src/rules/later-steps.js';
 import type { Arrival } from '../../src/rules/outcome.js';
 import type { AodbRequest } from '../../src/rules/request.js';
+import { remainsOf, type Tombstone, VOCABULARY } from '../../src/rules/tombstone.js';
 import { CATEGORIES } from '../../src/sis/categories.js';
 import { readMessage } from '../../src/sis/message.js';
 import { AirportZone } from '../../src/sis/zone.js';
+
+export const NOW = Date.parse('2060-03-01T00:00:00Z');
 
 /** Drives the rules without servers, keeping in memory what PostgreSQL would. */
 export class Rules {
   readonly notices: Notice[] = [];
   readonly world: World;
+  /** By document id. */
+  readonly history = new Map<string, any>();
+  readonly tombstones = new Map<string, Tombstone>();
+  readonly #snapshots: (JudgedSnapshot & { holdSince: number | null })[] = [];
   readonly #ran = new Map<number, Arrival>();
   readonly #trail = new Map<string, TrailEntry>();
 
-  constructor({ provisionalFlights = false, tombstones = [] as Tombstone[], requests = [] as AodbRequest[] } = {}) {
+  constructor({ provisionalFlights = false, holdPercent = 20, requests = [] as AodbRequest[] } = {}) {
     this.world = {
-      now: Date.parse('2060-03-01T00:00:00Z'),
+      now: NOW,
       provisionalFlights,
-      board: new Board([], tombstones, new AirportZone('Asia/Shanghai')),
+      holdPercent,
+      hold: undefined,
+      board: new Board([], [], new AirportZone('Asia/Shanghai')),
       laterSteps: new Map(),
       lastSnapshotSeq: 0,
       prunedSeq: 0,
@@ -32,22 +44,82 @@ export class Rules {
     };
   }
 
-  async at(seq: number, xml: string, receivedAt: number | null = null) {
-    const arrival = { ...(await readMessage(xml)), seq, mailboxId: seq, receivedAt };
+  #loadLaterSteps(flids: Iterable<string>) {
+    const trail = [...this.#trail.values()];
 
-    this.world.laterSteps = new Map();
-    for (const entry of [...this.#trail.values()].sort((a, b) => a.seq - b.seq)) {
-      const instructions = instructionsByFlight(this.#ran.get(entry.seq)!.body).get(entry.flid) ?? [];
-      const steps = this.world.laterSteps.get(entry.flid) ?? [];
-      this.world.laterSteps.set(entry.flid, [...steps, { ...entry, instructions, fromSnapshot: false }]);
+    const stepsOf = (flid: string) =>
+      trail
+        .filter((entry) => entry.flid === flid)
+        .map(({ seq, changes }) => {
+          const instructions = instructionsByFlight(this.#ran.get(seq)!.body).get(flid) ?? [];
+          return { seq, changes, instructions, fromSnapshot: false };
+        });
+
+    const all = [...flids, ...this.world.board.flights().map(({ flid }) => flid)];
+    this.world.laterSteps = new Map(all.map((flid) => [flid, withSnapshots(flid, stepsOf(flid), this.#snapshots)]));
+  }
+
+  #save(effects: Effects) {
+    for (const [key, entry] of effects.trail) this.#trail.set(key, entry);
+    this.notices.push(...effects.events.map(({ notice }) => notice));
+
+    for (const { seq, removesOnly, holdSince } of effects.snapshots) {
+      const records = new Map((this.#ran.get(seq)!.body as any).records.map((each: any) => [each.flid, each]));
+      this.#snapshots.push({ seq, holdSince, records, removesOnly: removesOnly && new Set(removesOnly) });
     }
+    this.#snapshots.sort((a, b) => a.seq - b.seq);
+
+    const { seq = 0, holdSince } = this.#snapshots.at(-1) ?? {};
+    const since = [...this.#trail.values()].filter((entry) => entry.seq >= seq);
+    const named = since.filter((entry) => entry.seq > seq && this.#ran.get(entry.seq)!.type === 'SCHD');
+    const held = since
+      .filter(({ flid, spared }) => spared && isLive(this.world.board.flight(flid)))
+      .filter(({ flid }) => !named.some((entry) => entry.flid === flid));
+
+    this.world.hold = holdSince
+      ? { seq, sinceSeq: holdSince, flids: new Set(held.map(({ flid }) => flid)) }
+      : undefined;
+  }
+
+  /** As the operator's confirmation does. */
+  confirm() {
+    const [{ hold }, effects] = [this.world, new Effects()];
+    const latest = this.#snapshots.at(-1)!;
+
+    this.#loadLaterSteps([]);
+    confirmRemovals(this.#ran.get(hold!.seq)!, hold!, this.world, effects);
+    Object.assign(latest, { holdSince: null, removesOnly: new Set([...latest.removesOnly!, ...hold!.flids]) });
+    this.#save(effects);
+  }
+
+  /** Archives every flight, finished or not. `vocabulary` is what the archiving release could read. */
+  archive(vocabulary = VOCABULARY) {
+    const { board } = this.world;
+    const seq = Math.max(0, ...this.#ran.keys());
+
+    for (const flight of board.flights()) {
+      const { id, document } = pastVersionOf(flight, board, '');
+      this.history.set(id, document);
+      this.tombstones.set(flight.flid, {
+        ...remainsOf(flight),
+        seq,
+        fingerprint: null,
+        vocabulary: new Set(vocabulary),
+      });
+    }
+    this.world.board = new Board([], [...this.tombstones.values()], board.zone);
+  }
+
+  async at(seq: number, xml: string, receivedAt: number | null = null) {
+    const isReplay = this.#ran.has(seq);
+    const arrival = { ...(await readMessage(xml)), seq, mailboxId: seq, receivedAt, enteredAt: NOW, isReplay };
+    this.#loadLaterSteps(instructionsByFlight(arrival.body).keys());
 
     const effects = applyMessages([arrival], this.world);
     const outcome = effects.outcomes.get(seq)!;
 
     this.#ran.set(seq, arrival);
-    for (const [key, entry] of effects.trail) this.#trail.set(key, entry);
-    this.notices.push(...effects.events.map(({ notice }) => notice));
+    this.#save(effects);
 
     const category = this.world.categories.get(arrival.type);
     if (category && !outcome.code && arrival.body.is === 'reference') {

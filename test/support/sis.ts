@@ -16,7 +16,7 @@ export const sis = (kind: string, body: string) => {
 export const record = (FLID: string | number, values: Values = {}, more = '') =>
   `<FLTR>${xmlOf({ FLID, ALCD: 'CA', FLNO: `CA${FLID}`, MVIN: 'D', SODT: '01MAR600900', ...values })}${more}</FLTR>`;
 
-export const schd = (subtype: string, records: string[], RECS = records.length) =>
+export const schd = (subtype: string, records: string[], RECS: number | string = records.length) =>
   sis(`SCHD/${subtype}`, `<SCHD>${xmlOf({ RECS })}${records.join('')}</SCHD>`);
 
 export const snapshot = (...records: string[]) => schd('DNLD', records);
@@ -33,6 +33,8 @@ export const flop = (FLID: string | number, change: Values | string, subtype?: s
 export const fdel = (FLID: string | number) => flop(FLID, '<FDEL/>');
 
 export const gate = (code: string, number: string | number = 1) => `<GTDT GTNO="${number}"><GATE>${code}</GATE></GTDT>`;
+
+export const push = (stand: string, time = '') => `<PSHT><PUST>${stand}</PUST><PSTM>${time}</PSTM></PSHT>`;
 
 export const refdata = (kind: string, records: (Values | string)[], RECS = records.length) => {
   const [category] = kind.split('/');

@@ -1,11 +1,6 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fingerprintOf } from '../../src/rules/flight.js';
-import { Model, tagsOfAll } from '../support/model.js';
 import { Rules } from '../support/rules.js';
-import { adft, fdel, flop, gate, record, refdata, schd, sis, snapshot } from '../support/sis.js';
-
-const push = (stand: string, time = '') => `<PSHT><PUST>${stand}</PUST><PSTM>${time}</PSTM></PSHT>`;
+import { adft, fdel, flop, gate, push, record, refdata, schd, sis, snapshot } from '../support/sis.js';
 
 test('a schedule record clears what it omits, but for CTOT and PSHT, and never moves the operating day', async () => {
   const rules = new Rules();
@@ -106,38 +101,6 @@ test('codeshares nest one level deep, and a flight that names itself is none', a
   ]);
 });
 
-test('an archived flight comes back only with news, and goes on counting', async () => {
-  const content = { FLID: '1', ALCD: 'CA', FLNO: 'CA1', MVIN: 'D', SODT: '01MAR600900', CTOT: '01MAR600915' };
-  const rules = new Rules({
-    tombstones: [
-      {
-        flid: '1',
-        version: 8,
-        operatingDay: '2060-02-29',
-        fingerprint: fingerprintOf(content),
-        seq: 0,
-        removedReason: null,
-      },
-    ],
-  });
-
-  expect((await rules.run(flop(1, { STND: 1 }))).code).toBe('FLIGHT_REMOVED');
-  expect((await rules.run(snapshot(record(1)))).state).toBe('unchanged');
-
-  await rules.run(snapshot(record(1, { STND: 2 })));
-  expect(rules.published()[1]).toMatchObject({ version: 9, operatingDay: '2060-02-29' });
-});
-
-test('a flight that was archived after snapshots dropped it comes back when they list it again', async () => {
-  const fingerprint = fingerprintOf({ FLID: '1', ALCD: 'CA', FLNO: 'CA1', MVIN: 'D', SODT: '01MAR600900' });
-  const rules = new Rules({
-    tombstones: [{ flid: '1', version: 2, operatingDay: null, fingerprint, seq: 0, removedReason: 'ABSENT' }],
-  });
-
-  await rules.run(snapshot(record(1)));
-  expect(rules.published()[1]).toMatchObject({ version: 3 });
-});
-
 test('a provisional flight is logged when it is created, confirmed or skipped, and a snapshot removes it', async () => {
   const rules = new Rules({ provisionalFlights: true });
   const logOf = async (xml: string) => (await rules.run(xml)).effects.remarks.map(({ text }) => text);
@@ -172,73 +135,16 @@ test('a late message behind a snapshot or a full list is superseded', async () =
   expect((await rules.at(4, refdata('SLST/ADD', [{ SCOD: 'B' }]))).state).toBe('applied');
 });
 
-const flid = fc.integer({ min: 1, max: 4 });
-const small = fc.constantFrom('', '1', '2', '3');
-const aRecord = (id: number) =>
-  fc
-    .record({ STND: small, MAID: small, PAXC: fc.constantFrom('1', '2', 'x') }, { requiredKeys: [] })
-    .map((values) => record(id, values));
+test('behind a snapshot, a late message keeps what the snapshot leaves alone, and raises nothing', async () => {
+  const rules = new Rules({ provisionalFlights: true });
+  await rules.at(1, snapshot(record(1)));
+  await rules.at(9, snapshot(record(1, { STND: 9, ESTT: 'soon' })));
 
-const anyChange = fc.oneof(
-  flid.chain(aRecord).map((each) => schd('ADFT', [each])),
-  flid.map(fdel),
-  fc
-    .tuple(flid, fc.constantFrom('STND', 'MAID', 'PAXC'), small)
-    .map(([id, name, value]) => flop(id, { [name]: value })),
-  fc.tuple(flid, small).map(([id, value]) => flop(id, { CTOT: value && `01MAR60090${value}` })),
-  fc.tuple(flid, small, small).map(([id, code, reason]) => flop(id, `<DELY CODE="${code}">${reason}</DELY>`)),
-  fc.tuple(flid, small).map(([id, time]) => flop(id, push('5', time && `01MAR60090${time}`))),
-  fc
-    .tuple(fc.constantFrom('DNLD', 'UPD', 'DEL'), flid, small)
-    .map(([how, GCOD, PIER]) => refdata(`GLST/${how}`, [{ GCOD, PIER }])),
-);
-const anySnapshot = fc
-  .subarray([1, 2, 3, 4])
-  .chain((ids) => fc.tuple(...ids.map(aRecord)))
-  .map((records) => snapshot(...records));
+  expect((await rules.at(2, flop(1, { CTOT: '01MAR600915', STND: 2 }))).state).toBe('applied');
+  expect((await rules.at(3, flop(1, { ESTT: '01MAR600920' }))).state).toBe('applied');
+  expect(await rules.at(4, flop(7, { STND: 5, FFID: 'CA-77-A-01MAR602350-D' }))).toMatchObject({ code: 'SUPERSEDED' });
+  expect(await rules.at(5, flop(8, { STND: 5 }))).toMatchObject({ code: 'SUPERSEDED', alerts: [] });
 
-test('in order, the rules agree with the model, and a version names one document', async () => {
-  await fc.assert(
-    fc.asyncProperty(
-      fc.array(fc.oneof(anyChange, anyChange, anyChange, anySnapshot), { maxLength: 40, size: 'max' }),
-      async (messages) => {
-        const [rules, model] = [new Rules(), await Model.after(messages)];
-        const seen = new Map<string, string>();
-
-        for (const [at, xml] of messages.entries()) {
-          expect((await rules.run(xml)).state).toBe(model.states[at]);
-          for (const flight of Object.values(rules.published())) {
-            const [key, text] = [`${flight.FLID} ${flight.version}`, JSON.stringify(flight)];
-            expect(seen.get(key) ?? text).toBe(text);
-            seen.set(key, text);
-          }
-        }
-        expect(tagsOfAll(rules.published())).toEqual(model.published());
-      },
-    ),
-    { seed: 2, numRuns: 300 },
-  );
-});
-
-test('in any order of arrival, flights and reference data end as they would in id order', async () => {
-  const story = fc
-    .tuple(anySnapshot, fc.array(anyChange, { maxLength: 25, size: 'max' }))
-    .map(([first, others]) => [first, ...others])
-    .chain((messages) =>
-      fc.tuple(fc.constant(messages), fc.shuffledSubarray([...messages.keys()], { minLength: messages.length })),
-    );
-
-  await fc.assert(
-    fc.asyncProperty(story, async ([messages, order]) => {
-      const [rules, model] = [new Rules(), await Model.after(messages)];
-      for (const at of order) await rules.at(at + 1, messages[at]);
-
-      expect(tagsOfAll(rules.published())).toEqual(model.published());
-      const gates = [...rules.world.categories.get('GLST')!.stored].map(
-        ([code, fields]) => [`GLST ${code}`, fields] as const,
-      );
-      expect(new Map(gates)).toEqual(model.reference);
-    }),
-    { seed: 3, numRuns: 500 },
-  );
+  expect(Object.values(rules.published())).toMatchObject([{ STND: '9', CTOT: '01MAR600915', ESTT: '01MAR600920' }]);
+  expect(rules.said()).toEqual(['schedule', 'schedule', '1 upsert 3', '1 upsert 4']);
 });

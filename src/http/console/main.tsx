@@ -2,6 +2,7 @@
 import { render, type VNode } from 'preact';
 import { Flight } from './flight.js';
 import { Flights } from './flights.js';
+import { Held } from './held.js';
 import { Actions, Categories, History, Records, Requests, Unmapped } from './lists.js';
 import { MessagePage } from './message.js';
 import { Messages } from './messages.js';
@@ -16,6 +17,7 @@ interface Section {
 const SECTIONS: Readonly<Record<string, Section>> = {
   '': { label: 'Overview', view: () => <Overview /> },
   flights: { label: 'Flights', view: (flid) => (flid ? <Flight flid={flid} /> : <Flights />) },
+  held: { label: 'Held', view: () => <Held /> },
   history: { label: 'History', view: () => <History /> },
   messages: { label: 'Messages', view: (id) => (id ? <MessagePage id={id} /> : <Messages />) },
   requests: { label: 'Requests', view: () => <Requests /> },

@@ -10,10 +10,11 @@ type Data = Answer<typeof overviewSchema>;
 
 /** Where to look next, by what the alert's kind contains. */
 const LEADS: [kind: RegExp, path: string][] = [
+  [/SNAPSHOT_HELD/, '/held'],
   [/DEAD_LETTERS|SNAPSHOT_|REFERENCE_INVALID/, '/messages?state=dead&dismissed=false'],
   [/UNKNOWN_FLIGHT|EMPTY_|UNMATCHED/, '/messages?state=skipped'],
   [/BACKLOG/, '/messages?state=pending'],
-  [/REQUEST_|NO_SNAPSHOT/, '/requests'],
+  [/REQUEST_|NO_SNAPSHOT|RUNNING_OUT/, '/requests'],
   [/UNREADABLE/, '/unmapped'],
 ];
 

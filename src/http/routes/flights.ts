@@ -14,7 +14,8 @@ import {
   timelineMessages,
   trailOf,
 } from '../../stores/postgres/console.js';
-import { loadFamilies, loadTombstones, mastersOf } from '../../stores/postgres/flights.js';
+import { loadFamilies, mastersOf } from '../../stores/postgres/flights.js';
+import { loadTombstones } from '../../stores/postgres/tombstones.js';
 import type { Web } from '../context.js';
 import { type Endpoint, found, json, typedText } from '../endpoint.js';
 import { namesIn } from '../names.js';

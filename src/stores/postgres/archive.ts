@@ -1,7 +1,6 @@
-/** The PostgreSQL side of archiving: candidates, claims on history documents, and tombstones. */
+/** The PostgreSQL side of archiving: candidates, and claims on history documents. */
 import { sql } from 'drizzle-orm';
 import type { MasterPlace, PastVersion } from '../../rules/archive.js';
-import { type Flight, fingerprintOf, isLive } from '../../rules/flight.js';
 import { asJson, type Db, milliseconds, rowsOf, texts } from './connection.js';
 
 /** A page of the flights that nothing has changed for a while. */
@@ -67,27 +66,4 @@ export async function dropClaims(db: Db, claims: readonly Omit<Claim, 'flid'>[])
   await db.execute(sql`
     delete from archive_claim using json_to_recordset(${asJson(keys)}) as c(id text, version int)
     where document_id = c.id and archive_claim.version = c.version`);
-}
-
-/** Leaving is a change, so a flight that was live takes one more version with it. */
-export const lastVersionOf = (flight: Flight): number => flight.version + Number(isLive(flight));
-
-export async function buryFlights(tx: Db, flights: readonly Flight[]): Promise<void> {
-  const tombstones = flights.map((flight) => ({
-    flid: flight.flid,
-    version: lastVersionOf(flight),
-    operating_day: flight.operatingDay,
-    fingerprint: fingerprintOf(flight.content),
-    removed_reason: flight.removedReason,
-  }));
-
-  await tx.execute(sql`
-    with gone as (delete from flight_schd where flid = any(${texts(flights.map((flight) => flight.flid))}))
-    insert into flight_tombstone (flid, version, operating_day, fingerprint, removed_reason, seq)
-    select flid, version, operating_day, fingerprint, removed_reason,
-           (select coalesce(max(seq + 0), 0) from flight_trail where flid = t.flid)
-    from json_populate_recordset(null::flight_tombstone, ${asJson(tombstones)}) t
-    on conflict (flid) do update
-    set version = excluded.version, operating_day = excluded.operating_day, fingerprint = excluded.fingerprint,
-        removed_reason = excluded.removed_reason, seq = greatest(excluded.seq, flight_tombstone.seq)`);
 }

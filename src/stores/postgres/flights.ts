@@ -2,9 +2,9 @@
 import { getTableColumns, getTableName, is, type SQL, sql } from 'drizzle-orm';
 import { PgTable } from 'drizzle-orm/pg-core';
 import type { FlightChange } from '../../rules/board.js';
-import { type Flight, sameValue, type Tombstone } from '../../rules/flight.js';
+import { type Flight, sameValue } from '../../rules/flight.js';
 import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
-import { asJson, type Db, pagesOf, rowsOf, texts, together } from './connection.js';
+import { asJson, type Db, pagesOf, rowOf, rowsOf, texts, together } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
 import * as schema from './schema/flights.js';
 
@@ -70,15 +70,13 @@ export async function mastersOf(db: Db, flids: Iterable<string>): Promise<Map<st
   return new Map(rows.map(({ flid, maid }) => [flid, maid]));
 }
 
-export async function loadTombstones(db: Db, flids: readonly string[]): Promise<Tombstone[]> {
-  const { flightTombstone } = schema;
-
-  return flids.length === 0
-    ? []
-    : db
-        .select()
-        .from(flightTombstone)
-        .where(sql`${flightTombstone.flid} = any(${texts(flids)})`);
+/** Whether any flight is live, and whether one of them is scheduled after this local time. */
+export function scheduleReach(db: Db, localTime: string): Promise<{ hasFlights: boolean; hasLater: boolean }> {
+  return rowOf(
+    db,
+    sql`select exists (select from flight_schd where removed_reason is null) as "hasFlights",
+               exists (select from flight_schd where removed_reason is null and sodt > ${localTime}) as "hasLater"`,
+  );
 }
 
 /** For each table: the `set` clause that overwrites every column but the key. */

@@ -86,6 +86,21 @@ export async function renewSharedLease(db: Db, name: string): Promise<void> {
     on conflict (name) do update set expires_at = excluded.expires_at`);
 }
 
+/**
+ * True for the first caller since this moment. The very first call of all only starts the count. A last claim that lies
+ * in the future was made before the database's clock went back.
+ */
+export async function claimOccurrence(tx: Db, name: string, dueAt: number): Promise<boolean> {
+  const { rowCount } = await tx.execute(sql`
+    with first as (
+      insert into pipeline_lock (name, holder, expires_at) values (${name}, gen_random_uuid(), now())
+      on conflict do nothing)
+    update pipeline_lock set finished_at = clock_timestamp()
+    where name = ${name} and finished_at not between ${new Date(dueAt)} and now() + interval '1 minute'`);
+
+  return rowCount === 1;
+}
+
 export async function leaseStates(db: Db): Promise<Map<string, LeaseState>> {
   const rows = await rowsOf<LeaseState & { name: string }>(
     db,

@@ -25,6 +25,7 @@ export interface Entry extends Ticket {
   encoding: string;
   /** An operator has given it up. */
   dismissed: boolean;
+  isReplay: boolean;
 }
 
 export interface Ending {
@@ -76,7 +77,7 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
   for (const page of pagesOf(seqs)) {
     const found = await rowsOf<Entry>(
       db,
-      sql`select ${TICKET_COLUMNS}, bytes, truncated, dismissed, raw, encoding,
+      sql`select ${TICKET_COLUMNS}, bytes, truncated, dismissed, raw, encoding, commit_id is not null as "isReplay",
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
           from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text
           where seq = any(${bigints(page)}) and ${condition}`,

@@ -65,7 +65,10 @@ export function pruneEvents(db: Db, retentionMs: number, afterId: number): Promi
 /** For each small table, which rows may go once they are older than the limit. */
 export const LOG_TABLES: Readonly<Record<string, (limit: SQL) => SQL>> = {
   req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
-  schd_snap_log: (limit) => sql`applied_at < ${limit} and seq < (select max(seq) from schd_snap_log)`,
+  // A late message needs the verdicts of the snapshots after it.
+  schd_snap_log: (limit) =>
+    sql`applied_at < ${limit} and seq < (select max(seq) from schd_snap_log)
+        and not exists (select from proc_state p where p.seq = schd_snap_log.seq)`,
   alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
   unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
   operator_action: (limit) => sql`at < ${limit}`,

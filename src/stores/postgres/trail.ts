@@ -1,12 +1,12 @@
-/** The trail of what each message did to each flight, and the log of snapshots. */
+/** The trail of what each message did to each flight. */
 import { type SQL, sql } from 'drizzle-orm';
-import type { SnapshotSummary, TrailEntry } from '../../rules/effects.js';
+import type { TrailEntry } from '../../rules/effects.js';
 import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js';
 
 export interface Landmarks {
   lastSnapshotSeq: number;
   prunedSeq: number;
-  /** The highest message that has named any flight. */
+  /** The highest message that has concerned any flight. */
   lastTrailSeq: number;
 }
 
@@ -15,7 +15,7 @@ export function loadLandmarks(db: Db): Promise<Landmarks> {
     db,
     sql`select (select coalesce(max(seq), 0) from schd_snap_log) as "lastSnapshotSeq",
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
-               (select coalesce(max(seq), 0) from flight_trail) as "lastTrailSeq"`,
+               greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq"`,
   );
 }
 
@@ -48,16 +48,7 @@ export function trailWrite(entries: readonly TrailEntry[]): SQL {
   return sql`
     insert into flight_trail select * from json_populate_recordset(null::flight_trail, ${asJson(entries)})
     on conflict (seq, flid) do update
-    set changes = excluded.changes, version = coalesce(flight_trail.version, excluded.version)`;
-}
-
-export function snapshotWrite(snapshots: readonly SnapshotSummary[]): SQL | undefined {
-  if (snapshots.length === 0) return undefined;
-
-  return sql`
-    insert into schd_snap_log (seq, flights, created, changed, removed)
-    select seq, flights, created, changed, removed
-    from json_populate_recordset(null::schd_snap_log, ${asJson(snapshots)})`;
+    set changes = excluded.changes, spared = excluded.spared, version = coalesce(flight_trail.version, excluded.version)`;
 }
 
 export async function flightsNamedBy(db: Db, seq: number): Promise<string[]> {

@@ -94,6 +94,7 @@ export const flightTrail = pgTable(
     flid: text('flid').notNull(),
     changes: json('changes').$type<Changes>(),
     version: integer('version'),
+    spared: boolean('spared'),
   },
   (table) => [
     primaryKey({ columns: [table.seq, table.flid] }),
@@ -105,9 +106,18 @@ export const flightTombstone = pgTable('flight_tombstone', {
   flid: text('flid').primaryKey(),
   version: integer('version').notNull(),
   operatingDay: date('operating_day'),
-  fingerprint: text('fingerprint').notNull(),
+  scheduledDay: date('scheduled_day'),
+  vocabulary: text('vocabulary').notNull().default('first'),
+  digests: json('digests').$type<Record<string, string>>(),
+  fingerprint: text('fingerprint'),
   seq: big('seq').notNull(),
   removedReason: text('removed_reason').$type<RemovedReason>(),
+});
+
+/** The tags and fields that some release could read. */
+export const tagVocabulary = pgTable('tag_vocabulary', {
+  id: text('id').primaryKey(),
+  paths: text('paths').array().notNull(),
 });
 
 /** A flight whose history document may exist while the flight is still here. */
@@ -124,5 +134,9 @@ export const schdSnapLog = pgTable('schd_snap_log', {
   created: integer('created').notNull(),
   changed: integer('changed').notNull(),
   removed: integer('removed').notNull(),
+  /** Set for a snapshot that was held: the only flights that it removes. */
+  removesOnly: text('removes_only').array(),
+  /** Set until its hold is confirmed or discarded. A hold is open only if this is the latest snapshot. */
+  holdSince: big('hold_since'),
   appliedAt: instant('applied_at').notNull().defaultNow(),
 });

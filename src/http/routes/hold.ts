@@ -1,0 +1,64 @@
+/** The removals that a short snapshot has held. */
+import { z } from 'zod';
+import { HOLD_DECISIONS, type HoldDecision } from '../../processors/hold.js';
+import type { Services } from '../../processors/services.js';
+import { toSisTime } from '../../sis/time.js';
+import { loadHold } from '../../stores/postgres/snapshots.js';
+import { operatorOf, type Web } from '../context.js';
+import { type Endpoint, found, json } from '../endpoint.js';
+import { instant } from '../views.js';
+
+export const holdSchema = z
+  .object({
+    snapshot: z.object({ id: z.int().nullable(), seq: z.int(), heldAt: instant }).nullable(),
+    flights: z.array(z.object({ FLID: z.string(), FLNO: z.string(), MVIN: z.string(), scheduledAt: z.string() })),
+  })
+  .meta({ id: 'Hold' });
+
+export async function holdView({ postgres, zone }: Services): Promise<z.infer<typeof holdSchema>> {
+  const hold = await loadHold(postgres.db);
+  if (!hold) return { snapshot: null, flights: [] };
+
+  return {
+    snapshot: { id: hold.mailboxId, seq: hold.seq, heldAt: new Date(hold.heldAt) },
+    flights: hold.flights.map((flight) => ({
+      ...flight,
+      scheduledAt: zone.isoOfSisTime(toSisTime(flight.scheduledAt)),
+    })),
+  };
+}
+
+const SUMMARIES: Record<HoldDecision, string> = {
+  confirm: 'Remove the held flights, and end the hold',
+  discard: 'Keep the held flights, and end the hold',
+};
+
+function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
+  return json({
+    method: 'post',
+    path: `/admin/api/hold/${decision}`,
+    summary: SUMMARIES[decision],
+    body: z.strictObject({ seq: z.int().optional().describe('Refuse unless this is still the held snapshot') }),
+    answer: z.object({ count: z.int() }),
+    errors: ['NOT_FOUND', 'DATABASE_UNAVAILABLE'],
+    handle: async ({ seq }, request) => {
+      const count = await operatorOf(web, request).decideHold(decision, seq);
+
+      return { count: seq === undefined ? (count ?? 0) : found(count, `a hold on the snapshot ${seq}`) };
+    },
+  });
+}
+
+export function holdEndpoints(web: Web): Endpoint[] {
+  return [
+    json({
+      method: 'get',
+      path: '/admin/api/hold',
+      summary: 'The held snapshot, if there is one, and the flights that it would remove',
+      answer: holdSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: () => holdView(web),
+    }),
+    ...HOLD_DECISIONS.map((decision) => decisionEndpoint(web, decision)),
+  ];
+}

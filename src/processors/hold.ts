@@ -1,0 +1,59 @@
+/** An operator's decision on the removals that a snapshot has held. */
+import { CauseChanges } from '../rules/alerts.js';
+import { confirmRemovals } from '../rules/apply-snapshot.js';
+import { Board } from '../rules/board.js';
+import { Effects } from '../rules/effects.js';
+import type { Hold } from '../rules/hold.js';
+import { saveCauses } from '../stores/postgres/causes.js';
+import { type Db, together } from '../stores/postgres/connection.js';
+import { eventWrite } from '../stores/postgres/events.js';
+import { allFlids } from '../stores/postgres/flights.js';
+import { passGate } from '../stores/postgres/locks.js';
+import { endHold, loadHold, type OpenHold } from '../stores/postgres/snapshots.js';
+import { loadTombstones } from '../stores/postgres/tombstones.js';
+import { loadLandmarks } from '../stores/postgres/trail.js';
+import { loadLaterSteps } from './later-messages.js';
+import { readAgain } from './read-entry.js';
+import { saveChanges } from './save-changes.js';
+import type { Services } from './services.js';
+
+export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
+
+export type HoldDecision = (typeof HOLD_DECISIONS)[number];
+
+async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<void> {
+  const landmarks = await loadLandmarks(tx);
+  const flights = await flightCache.loadFamilies(tx, await allFlids(tx));
+  const board = new Board(flights, await loadTombstones(tx, [...hold.flids]), zone);
+  const effects = new Effects();
+
+  for await (const snapshot of readAgain(tx, [hold.seq])) {
+    const { steps } = await loadLaterSteps(tx, [snapshot], { ...landmarks, isBarrier: true });
+    const world = { ...landmarks, now, board, laterSteps: steps, provisionalFlights: settings.PROVISIONAL_FLIGHTS };
+
+    confirmRemovals(snapshot, hold, world, effects);
+  }
+  await together(tx, [eventWrite(effects.events, await saveChanges(tx, board, effects))]);
+}
+
+/**
+ * Ends the hold, alone among the workers as a snapshot is, and returns it. With `seenSeq`, it does so only if that is
+ * still the held snapshot: a newer one may lack flights that the operator has not looked at.
+ */
+export async function decideHold(
+  services: Services,
+  tx: Db,
+  decision: HoldDecision,
+  seenSeq: number | undefined,
+): Promise<OpenHold | undefined> {
+  const now = Math.round(await passGate(tx, true));
+  const hold = await loadHold(tx);
+  if (!hold || (seenSeq ?? hold.seq) !== hold.seq) return undefined;
+
+  const removed = decision === 'confirm' ? hold.flids : new Set<string>();
+  if (removed.size > 0) await removeHeld(services, tx, hold, now);
+
+  await endHold(tx, hold.seq, removed);
+  await saveCauses(tx, new CauseChanges().clearAll('SNAPSHOT_HELD'));
+  return hold;
+}

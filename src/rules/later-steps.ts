@@ -1,0 +1,33 @@
+/** A flight's steps since some message. The trail lacks the snapshots that left it as it was, so they are added. */
+import type { ScheduleRecord } from '../sis/instructions.js';
+import type { Step, TakenStep } from './step.js';
+
+/** A snapshot, with the verdict on its removals. */
+export interface JudgedSnapshot {
+  seq: number;
+  /** By flight. Those of the flights at hand, at least. */
+  records: ReadonlyMap<string, ScheduleRecord>;
+  /** Null if it removes every flight that it lacks. */
+  removesOnly: ReadonlySet<string> | null;
+}
+
+export function snapshotStep({ seq, records, removesOnly }: JudgedSnapshot, flid: string): Step {
+  const record = records.get(flid);
+  const spares = !record && removesOnly !== null && !removesOnly.has(flid);
+
+  return { seq, fromSnapshot: true, instructions: record ? [record] : [], spares };
+}
+
+/** In id order. A step of the trail that belongs to a snapshot need only bring its `changes`. */
+export function withSnapshots(
+  flid: string,
+  trail: readonly TakenStep[],
+  snapshots: readonly JudgedSnapshot[],
+): TakenStep[] {
+  const bySeq = new Map(trail.map((step) => [step.seq, step]));
+
+  for (const snapshot of snapshots) {
+    bySeq.set(snapshot.seq, { ...snapshotStep(snapshot, flid), changes: bySeq.get(snapshot.seq)?.changes ?? null });
+  }
+  return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
+}

@@ -1,0 +1,100 @@
+/** What stays of an archived flight, and what it says about a schedule record that names the flight again. */
+import { createHash } from 'node:crypto';
+import type { ScheduleRecord } from '../sis/instructions.js';
+import { type Content, FLIGHT_TAGS, type Item, type TagValue, textOf } from '../sis/tags.js';
+import { dayOf, isSisTime, toLocal, toSisTime } from '../sis/time.js';
+import { type Flight, isLive, type RemovedReason } from './flight.js';
+import { isKeptBy, replaced } from './merge.js';
+
+const REUSE_AFTER_MS = 30 * 86_400_000;
+const END_OF_DAY = /(?<=")\d\d[A-Z]{3}\d\d2400(?=")/g;
+
+export interface Tombstone {
+  flid: string;
+  version: number;
+  operatingDay: string | null;
+  /** The date of its `SODT`. Null in a tombstone that has a `fingerprint`. */
+  scheduledDay: string | null;
+  /** The tags and fields that we could read when it was archived. */
+  vocabulary: ReadonlySet<string>;
+  /** A digest of each tag's value. */
+  digests: Record<string, string> | null;
+  /** One digest of all its tags. Tombstones of the first stored format have this instead of `digests`. */
+  fingerprint: string | null;
+  /** Null if it was live when it was archived. */
+  removedReason: RemovedReason | null;
+  /** The last message that concerned the flight before it was archived. */
+  seq: number;
+}
+
+/** Every tag, field and inner field that we can read, such as `STND`, `GTDT/GATE` and `VIPF/VIPT/VSCD`. */
+export const VOCABULARY: readonly string[] = FLIGHT_TAGS.flatMap((tag) => {
+  const fields = 'fields' in tag ? tag.fields.map(({ name }) => name) : [];
+  const group = 'repeated' in tag ? tag.repeated : undefined;
+  const inner = group ? [group.name, ...group.fields.map(({ name }) => `${group.name}/${name}`)] : [];
+
+  return [tag.name, ...[...fields, ...inner].map((path) => `${tag.name}/${path}`)];
+});
+
+/** The two spellings of midnight give one digest. */
+export function digestOf(value: unknown, length = 8): string {
+  const text = JSON.stringify(value).replace(END_OF_DAY, (time) => (isSisTime(time) ? toSisTime(toLocal(time)) : time));
+
+  return createHash('sha256').update(text).digest('base64url').slice(0, length);
+}
+
+function digestsOf(content: Content): Record<string, string> {
+  return Object.fromEntries(Object.entries(content).map(([name, value]) => [name, digestOf(value)]));
+}
+
+function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, values: Values, prefix = ''): Values {
+  const inner = (value: TagValue, path: string): TagValue => {
+    if (typeof value === 'string') return value;
+    return Array.isArray(value) ? value.map((item) => within(vocabulary, item, path)) : within(vocabulary, value, path);
+  };
+  const known = Object.entries(values).filter(([name]) => vocabulary.has(prefix + name));
+
+  return Object.fromEntries(known.map(([name, value]) => [name, inner(value, `${prefix}${name}/`)])) as Values;
+}
+
+/**
+ * A fingerprint cannot leave out one tag. So a record with a value that could not be read when it was taken, which
+ * includes `2400`, cannot be shown to differ.
+ */
+function fitsFingerprint({ vocabulary, fingerprint }: Tombstone, content: Content, record: ScheduleRecord): boolean {
+  const names = [...vocabulary].filter((name) => name in content && name !== 'CTOT' && name !== 'PSHT');
+  const tags = names.map((name) => [name, content[name]]);
+  const isUnsure = Object.keys(record.unreadable).length > 0 || JSON.stringify(tags).search(END_OF_DAY) >= 0;
+
+  return isUnsure || digestOf(tags, 22) === fingerprint;
+}
+
+/** Whether the record would have changed nothing, had the flight stayed. */
+export function isRepeatOf(tombstone: Tombstone, record: ScheduleRecord): boolean {
+  const content = within(tombstone.vocabulary, replaced({}, record));
+  if (!tombstone.digests) return fitsFingerprint(tombstone, content, record);
+
+  const [archived, listed] = [tombstone.digests, digestsOf(content)];
+  return Object.keys({ ...archived, ...listed }).every(
+    (name) => archived[name] === listed[name] || isKeptBy(record, name),
+  );
+}
+
+export const scheduledDayOf = (content: Content): string => dayOf(textOf(content, 'SODT') ?? '');
+
+/** Leaving is a change, so a flight that was live takes one more version with it. */
+export const lastVersionOf = (flight: Flight): number => flight.version + Number(isLive(flight));
+
+export function remainsOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fingerprint' | 'seq'> {
+  const { flid, operatingDay, removedReason, content } = flight;
+  const [version, scheduledDay, digests] = [lastVersionOf(flight), scheduledDayOf(content), digestsOf(content)];
+
+  return { flid, version, operatingDay, scheduledDay, digests, removedReason };
+}
+
+/** Whether this is another flight, to which the AODB has given the archived one's `FLID`. */
+export function isReuseOf({ scheduledDay, operatingDay }: Tombstone, content: Content): boolean {
+  const day = scheduledDay ?? operatingDay;
+
+  return day !== null && Math.abs(Date.parse(scheduledDayOf(content)) - Date.parse(day)) > REUSE_AFTER_MS;
+}

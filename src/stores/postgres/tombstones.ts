@@ -1,0 +1,37 @@
+/** What stays of archived flights. */
+import { sql } from 'drizzle-orm';
+import type { Flight } from '../../rules/flight.js';
+import { digestOf, remainsOf, type Tombstone, VOCABULARY } from '../../rules/tombstone.js';
+import { asJson, type Db, texts } from './connection.js';
+import { flightTombstone, tagVocabulary } from './schema/flights.js';
+
+const VOCABULARY_ID: string = digestOf(VOCABULARY);
+
+export async function loadTombstones(db: Db, flids: readonly string[]): Promise<Tombstone[]> {
+  if (flids.length === 0) return [];
+
+  const rows = await db
+    .select()
+    .from(flightTombstone)
+    .where(sql`${flightTombstone.flid} = any(${texts(flids)})`);
+  const known = rows.length > 0 ? await db.select().from(tagVocabulary) : [];
+  const vocabularies = new Map(known.map(({ id, paths }) => [id, new Set(paths)]));
+
+  return rows.map((row) => ({ ...row, vocabulary: vocabularies.get(row.vocabulary) ?? new Set(VOCABULARY) }));
+}
+
+/** Replaces the flights by their tombstones. */
+export async function buryFlights(tx: Db, flights: readonly Flight[]): Promise<void> {
+  await tx.execute(sql`
+    with gone as (delete from flight_schd where flid = any(${texts(flights.map((flight) => flight.flid))})),
+         known as (insert into tag_vocabulary values (${VOCABULARY_ID}, ${texts(VOCABULARY)}) on conflict do nothing)
+    insert into flight_tombstone (flid, version, operating_day, scheduled_day, digests, removed_reason, vocabulary, seq)
+    select t.*, ${VOCABULARY_ID},
+           greatest(0, (select max(seq + 0) from flight_trail where flid = t.flid), (select max(seq) from schd_snap_log))
+    from json_to_recordset(${asJson(flights.map(remainsOf))})
+      as t(flid text, version int, "operatingDay" date, "scheduledDay" date, digests json, "removedReason" text)
+    on conflict (flid) do update
+    set version = excluded.version, operating_day = excluded.operating_day, scheduled_day = excluded.scheduled_day,
+        digests = excluded.digests, fingerprint = null, vocabulary = excluded.vocabulary,
+        removed_reason = excluded.removed_reason, seq = greatest(excluded.seq, flight_tombstone.seq)`);
+}
