@@ -9,6 +9,7 @@ import type { Cluster } from './cluster/cluster.js';
 import { dayOf } from './day.js';
 import { type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
+import { BY_HAND, playNights } from './nights.js';
 import { Watcher } from './watcher.js';
 
 const ROLES = ['web', 'poller', 'poller', 'worker', 'worker', 'worker'];
@@ -28,6 +29,8 @@ export interface ChaosOptions {
   rounds: number | string[][];
   flights: number;
   cli?: string;
+  /** With a history server, two nights of archiving follow the day. Drawn rounds give each night faults of its own. */
+  historyUrl?: string;
   say: (line: string) => void;
 }
 
@@ -88,7 +91,7 @@ function untilQuiet(site: Site) {
 }
 
 /** Plays one seeded day under seeded faults. It throws if anything was lost, repeated, reordered or slow to recover. */
-export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = CLI, say }: ChaosOptions) {
+export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = CLI, historyUrl, say }: ChaosOptions) {
   const dice = new Dice(seed);
   const deck = new FaultDeck(dice);
   const faults = Array.isArray(rounds)
@@ -96,7 +99,9 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     : Array.from({ length: rounds }, () => deck.draw(FAULTS_A_ROUND));
 
   const day = dayOf(seed, flights);
-  const site = Object.assign(new Site(cluster, SETTINGS), { program: [...WRONG_CLOCK, cli] });
+  const nightFaults = Array.isArray(rounds) ? [] : day.nights.map(() => deck.draw(FAULTS_A_ROUND));
+  const servers = { settings: () => ({ ...cluster.settings(), ELASTICSEARCH_URL: historyUrl ?? '' }) };
+  const site = Object.assign(new Site(servers, { ...SETTINGS, ...BY_HAND }), { program: [...WRONG_CLOCK, cli] });
   Object.assign(site.settings, cluster.linkedSettings(site.name));
 
   await cluster.untilWhole(site.name);
@@ -116,6 +121,11 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
     await checkOutcome(site, day.messages, feeder.lateIds);
+    if (!historyUrl) return;
+
+    const nights = await playNights({ cluster, site }, day.messages.length + 1, day.nights, nightFaults);
+    await untilQuiet(site);
+    await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds);
   } catch (error) {
     const lines = site.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
     say(lines.slice(-40).join('\n'));

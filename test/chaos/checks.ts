@@ -1,6 +1,6 @@
 import { strict as assert } from 'node:assert';
 import { eventually } from '../support/eventually.js';
-import { Model, tagsOfAll } from '../support/model.js';
+import { type Happening, Model, tagsOf, tagsOfAll } from '../support/model.js';
 import { displayed, firstDeliveries, type Site } from '../support/site.js';
 
 /** Compares key by key, so that a failure names one flight and not all. */
@@ -38,13 +38,25 @@ async function checkLedger(site: Site, model: Model, messages: string[], lateIds
   }
 }
 
-/** Checks a settled site against the model: the ledger, PostgreSQL, Redis and both topics. */
-export async function checkOutcome(site: Site, messages: string[], lateIds = new Set<number>()) {
-  const model = await Model.after(messages);
+async function checkHistory(site: Site, model: Model) {
+  await site.history('/_refresh', { method: 'POST' });
+
+  const documents = (await site.history('/_search?size=10000')).hits.hits.map(({ _id, _source }: any) => {
+    const { codeshares: _, ...tags } = tagsOf(_source);
+    return [_id.replace(/-\d\d-\d\d/, ''), tags];
+  });
+  assertSame(Object.fromEntries(documents), Object.fromEntries(model.history), 'the history');
+}
+
+/** Checks a settled site against the model: the ledger, PostgreSQL, Redis, the history and both topics. */
+export async function checkOutcome(site: Site, story: Happening[], lateIds = new Set<number>()) {
+  const model = await Model.after(story);
+  const messages = story.filter((each) => typeof each === 'string');
   const flights = await eventually(() => site.flights());
 
   assertSame(tagsOfAll(flights), model.published(), 'Redis');
   await checkLedger(site, model, messages, lateIds);
+  if (model.history.size > 0) await checkHistory(site, model);
 
   const reference = await site.sql("select category || ' ' || code as key, fields from ref_master");
   assert.deepEqual(new Map(reference.map(({ key, fields }) => [key, fields])), model.reference);

@@ -15,11 +15,12 @@ const { seed, runs, rounds, flights } = program
   .opts();
 
 const cluster = await Cluster.start();
+const historyUrl = await cluster.startHistory();
 const failed: number[] = [];
 
 for (let each = seed; each < seed + runs; each += 1) {
   try {
-    await runChaos(cluster, { seed: each, rounds, flights, say: console.log });
+    await runChaos(cluster, { seed: each, rounds, flights, historyUrl, say: console.log });
     console.log(`seed ${each} passed`);
   } catch (error) {
     failed.push(each);
@@ -29,7 +30,7 @@ for (let each = seed; each < seed + runs; each += 1) {
 
 await cluster.destroy();
 console.log(
-  `${FAULTS_A_ROUND * rounds * runs} faults planned${failed.length > 0 ? `; repeat a failure with --seed ${failed[0]}` : ''}`,
+  `${FAULTS_A_ROUND * (rounds + 2) * runs} faults planned${failed.length > 0 ? `; repeat a failure with --seed ${failed[0]}` : ''}`,
 );
 console.log(`${runs - failed.length} passed, ${failed.length} failed`);
 process.exit(failed.length > 0 ? 1 : 0);

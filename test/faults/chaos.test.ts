@@ -15,13 +15,19 @@ const test = base.extend<{ cluster: Cluster }>({
   cluster: async ({ realKafka: _ }, use) => use(await (starting ??= Cluster.start())),
 });
 
-test('a short chaos run, in which every server fails over, passes', { timeout: 300_000 }, async ({ cluster }) => {
+test('a short chaos run, in which every server fails over, passes', { timeout: 300_000 }, async ({
+  cluster,
+  sandbox,
+}) => {
+  const historyUrl = sandbox.settings().ELASTICSEARCH_URL;
   const rounds = [
     ['promote the standby', 'restart kafka', 'kill worker'],
     ['fail redis over', 'switch the mailbox over', 'replay the skipped'],
   ];
 
-  await expect(runChaos(cluster, { seed: 1, rounds, flights: 200, say: console.log })).resolves.toBeUndefined();
+  await expect(
+    runChaos(cluster, { seed: 1, rounds, flights: 200, historyUrl, say: console.log }),
+  ).resolves.toBeUndefined();
 });
 
 test('the chaos run fails when late rows are not put in their place', async ({ cluster }) => {

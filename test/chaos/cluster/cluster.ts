@@ -1,6 +1,7 @@
+import { ELASTICSEARCH } from '../../../src/sandbox/history-servers.js';
 import { SANDBOX_TIME_ZONE } from '../../../src/sandbox/sandbox.js';
 import { eventually } from '../../support/eventually.js';
-import type { OwnServer } from '../../support/server.js';
+import { OwnServer } from '../../support/server.js';
 import { KafkaCluster } from './kafka.js';
 import { MailboxPair } from './mailbox.js';
 import { PostgresPair } from './postgres.js';
@@ -30,6 +31,14 @@ export class Cluster {
 
     await cluster.destroy();
     throw failure.reason;
+  }
+
+  /** One node, which no fault strikes. Returns its URL. */
+  async startHistory() {
+    const server = await OwnServer.of(ELASTICSEARCH);
+    this.#servers.push(server);
+
+    return (await server.start()).settings().ELASTICSEARCH_URL;
   }
 
   /** For the test's own clients. Only Redis's go through links that faults strike. */
