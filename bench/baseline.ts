@@ -71,9 +71,10 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   const categories = new Map([['RSTA', { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]]);
   const rest = { provisionalFlights: false, laterSteps: new Map(), lastSnapshotSeq: 0, prunedSeq: 0, requests: [] };
   const { events } = applyMessages(
-    [{ ...message, seq: id, mailboxId: id, receivedAt: null, enteredAt: 0, isReplay: false }],
+    [{ ...message, seq: id, mailboxId: id, receivedAt: null, enteredAt: 0, isReplay: false, isLogged: false }],
     {
       holdPercent: 100,
+      lastPassedSeq: 0,
       hold: undefined,
       now: Date.now(),
       board,

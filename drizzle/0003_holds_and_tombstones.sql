@@ -7,6 +7,7 @@ ALTER TABLE "flight_tombstone" ALTER COLUMN "fingerprint" DROP NOT NULL;--> stat
 ALTER TABLE "flight_tombstone" ADD COLUMN "scheduled_day" date;--> statement-breakpoint
 ALTER TABLE "flight_tombstone" ADD COLUMN "vocabulary" text DEFAULT 'first' NOT NULL;--> statement-breakpoint
 ALTER TABLE "flight_tombstone" ADD COLUMN "digests" json;--> statement-breakpoint
+ALTER TABLE "flight_tombstone" ADD COLUMN "outlasting" json;--> statement-breakpoint
 ALTER TABLE "flight_trail" ADD COLUMN "spared" boolean;--> statement-breakpoint
 ALTER TABLE "schd_snap_log" ADD COLUMN "removes_only" text[];--> statement-breakpoint
 ALTER TABLE "schd_snap_log" ADD COLUMN "hold_since" bigint;--> statement-breakpoint

@@ -4,11 +4,13 @@ import { confirmRemovals } from '../rules/apply-snapshot.js';
 import { Board } from '../rules/board.js';
 import { Effects } from '../rules/effects.js';
 import type { Hold } from '../rules/hold.js';
+import { advance } from '../rules/request.js';
 import { saveCauses } from '../stores/postgres/causes.js';
 import { type Db, together } from '../stores/postgres/connection.js';
 import { eventWrite } from '../stores/postgres/events.js';
 import { allFlids } from '../stores/postgres/flights.js';
 import { passGate } from '../stores/postgres/locks.js';
+import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
 import { endHold, loadHold, type OpenHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLandmarks } from '../stores/postgres/trail.js';
@@ -36,6 +38,14 @@ async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hol
   await together(tx, [eventWrite(effects.events, await saveChanges(tx, board, effects))]);
 }
 
+/** A short answer would begin a new hold at once, and the next would remove what the operator has just kept. */
+async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
+  for (const request of await lockOpenRequests(tx)) {
+    const isAboutHold = request.type === 'RQFD' && (request.sending?.afterSeq ?? sinceSeq) >= sinceSeq;
+    if (isAboutHold) await saveRequest(tx, advance(request, { is: 'superseded' }));
+  }
+}
+
 /**
  * Ends the hold, alone among the workers as a snapshot is, and returns it. With `seenSeq`, it does so only if that is
  * still the held snapshot: a newer one may lack flights that the operator has not looked at.
@@ -52,6 +62,7 @@ export async function decideHold(
 
   const removed = decision === 'confirm' ? hold.flids : new Set<string>();
   if (removed.size > 0) await removeHeld(services, tx, hold, now);
+  if (decision === 'discard') await withdrawRequests(tx, hold);
 
   await endHold(tx, hold.seq, removed);
   await saveCauses(tx, new CauseChanges().clearAll('SNAPSHOT_HELD'));

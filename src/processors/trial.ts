@@ -24,7 +24,15 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Ent
   const ticket = { seq: Number.MAX_SAFE_INTEGER, mailboxId: 0, type, subtype, lane: KEY, replays: 0 };
   const text = { raw, encoding: UTF8, bytes: raw.length, truncated: false };
 
-  return { ...ticket, ...text, dismissed: false, isReplay: false, receivedAt: null, waitingSince: now };
+  return {
+    ...ticket,
+    ...text,
+    dismissed: false,
+    isReplay: false,
+    isLogged: false,
+    receivedAt: null,
+    waitingSince: now,
+  };
 }
 
 /** Throws an outage unless an ordinary message like the turn's would commit now. */

@@ -32,17 +32,17 @@ function dead(arrival: Arrival, code: InvalidCode, detail: string, world: World,
 
 /** Why a message that runs late can no longer take its place. */
 function superseded(
-  { seq, body, isReplay }: Arrival,
-  world: Pick<World, 'lastSnapshotSeq' | 'prunedSeq'>,
+  { seq, body, isReplay, isLogged }: Arrival,
+  world: Pick<World, 'lastPassedSeq' | 'prunedSeq'>,
 ): Outcome | undefined {
-  // Placing it would run every flight's history again, and the later snapshot has already said what it had to say.
-  if (body.is === 'snapshot' && isReplay && seq <= world.lastSnapshotSeq) return BEHIND_SNAPSHOT;
+  // Placing an old snapshot stops all flights while their histories run again, and a complete one has replaced it.
+  if (body.is === 'snapshot' && (isLogged || (isReplay && seq < world.lastPassedSeq))) return BEHIND_SNAPSHOT;
 
   return seq < world.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
 }
 
 /** False for a message that will be refused whatever the flights and the reference data hold. */
-export function mayApply(arrival: Arrival, world: Pick<World, 'lastSnapshotSeq' | 'prunedSeq' | 'requests'>): boolean {
+export function mayApply(arrival: Arrival, world: Pick<World, 'lastPassedSeq' | 'prunedSeq' | 'requests'>): boolean {
   const hasContent = ['changes', 'snapshot', 'reference'].includes(arrival.body.is);
   const isWanted = !isAnswer(arrival) || requestAnsweredBy(arrival, world.requests)?.state === 'sent';
 

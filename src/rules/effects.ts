@@ -32,6 +32,8 @@ export interface World {
   /** By flight, in id order: steps that have already run, with higher ids than a message at hand. */
   laterSteps: Map<string, TakenStep[]>;
   lastSnapshotSeq: number;
+  /** The last snapshot that was not held. */
+  lastPassedSeq: number;
   /** The ledger no longer holds all that happened up to here. */
   prunedSeq: number;
   categories: Map<string, CategoryState>;

@@ -44,6 +44,10 @@ export function isKeptBy(record: ScheduleRecord, name: string): boolean {
   return !(name in record.tags) && (OUTLASTING.includes(name) || name in record.unreadable);
 }
 
+export function outlastingOf(content: Content): Content {
+  return Object.fromEntries(Object.entries(content).filter(([name]) => OUTLASTING.includes(name)));
+}
+
 /** A schedule record is the whole flight, but for what it could not tell us. */
 export function replaced(stored: Content, record: ScheduleRecord): Content {
   return patched(Object.fromEntries(Object.entries(stored).filter(([name]) => isKeptBy(record, name))), record.tags);

@@ -38,4 +38,6 @@ export interface Arrival extends SisMessage {
   /** When it began to wait in the ledger, by the database's clock. */
   enteredAt: number;
   isReplay: boolean;
+  /** A snapshot that has taken its place before. */
+  isLogged: boolean;
 }

@@ -32,12 +32,12 @@ export type Refusal = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED';
 type State = FlightState | undefined;
 
 function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: Circumstances): State {
-  const content = replaced(state?.content ?? {}, record);
-  const archived = !state && tombstone && !isReuseOf(tombstone, content) ? tombstone : undefined;
+  const archived = !state && tombstone && !isReuseOf(tombstone, record) ? tombstone : undefined;
 
   // Only a flight that finished can be repeated. One that was removed and is listed again has been put back.
   if (step.fromSnapshot && archived?.removedReason === null && isRepeatOf(archived, record)) return undefined;
 
+  const content = replaced(state?.content ?? archived?.outlasting ?? {}, record);
   const operatingDay = state?.operatingDay ?? archived?.operatingDay ?? scheduledDayOf(content);
   return { content, operatingDay, provisional: false, removedReason: null };
 }

@@ -4,7 +4,7 @@ import type { ScheduleRecord } from '../sis/instructions.js';
 import { type Content, FLIGHT_TAGS, type Item, type TagValue, textOf } from '../sis/tags.js';
 import { dayOf, isSisTime, toLocal, toSisTime } from '../sis/time.js';
 import { type Flight, isLive, type RemovedReason } from './flight.js';
-import { isKeptBy, replaced } from './merge.js';
+import { isKeptBy, outlastingOf, replaced } from './merge.js';
 
 const REUSE_AFTER_MS = 30 * 86_400_000;
 const END_OF_DAY = /(?<=")\d\d[A-Z]{3}\d\d2400(?=")/g;
@@ -19,6 +19,8 @@ export interface Tombstone {
   vocabulary: ReadonlySet<string>;
   /** A digest of each tag's value. */
   digests: Record<string, string> | null;
+  /** The values that schedule records do not repeat, in case it comes back. */
+  outlasting: Content | null;
   /** One digest of all its tags. Tombstones of the first stored format have this instead of `digests`. */
   fingerprint: string | null;
   /** Null if it was live when it was archived. */
@@ -89,12 +91,12 @@ export function remainsOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'finge
   const { flid, operatingDay, removedReason, content } = flight;
   const [version, scheduledDay, digests] = [lastVersionOf(flight), scheduledDayOf(content), digestsOf(content)];
 
-  return { flid, version, operatingDay, scheduledDay, digests, removedReason };
+  return { flid, version, operatingDay, scheduledDay, digests, outlasting: outlastingOf(content), removedReason };
 }
 
 /** Whether this is another flight, to which the AODB has given the archived one's `FLID`. */
-export function isReuseOf({ scheduledDay, operatingDay }: Tombstone, content: Content): boolean {
-  const day = scheduledDay ?? operatingDay;
+export function isReuseOf({ scheduledDay, operatingDay }: Tombstone, record: ScheduleRecord): boolean {
+  const [day, listedDay] = [scheduledDay ?? operatingDay, scheduledDayOf(record.tags as Content)];
 
-  return day !== null && Math.abs(Date.parse(scheduledDayOf(content)) - Date.parse(day)) > REUSE_AFTER_MS;
+  return day !== null && Math.abs(Date.parse(listedDay) - Date.parse(day)) > REUSE_AFTER_MS;
 }

@@ -9,7 +9,7 @@ import type { Cluster } from './cluster/cluster.js';
 import { dayOf } from './day.js';
 import { type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
-import { BY_HAND, playNights } from './nights.js';
+import { playNights } from './nights.js';
 import { Watcher } from './watcher.js';
 
 const ROLES = ['web', 'poller', 'poller', 'worker', 'worker', 'worker'];
@@ -101,7 +101,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
   const day = dayOf(seed, flights);
   const nightFaults = Array.isArray(rounds) ? [] : day.nights.map(() => deck.draw(FAULTS_A_ROUND));
   const servers = { settings: () => ({ ...cluster.settings(), ELASTICSEARCH_URL: historyUrl ?? '' }) };
-  const site = Object.assign(new Site(servers, { ...SETTINGS, ...BY_HAND }), { program: [...WRONG_CLOCK, cli] });
+  const site = Object.assign(new Site(servers, SETTINGS), { program: [...WRONG_CLOCK, cli] });
   Object.assign(site.settings, cluster.linkedSettings(site.name));
 
   await cluster.untilWhole(site.name);
@@ -123,7 +123,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     await checkOutcome(site, day.messages, feeder.lateIds);
     if (!historyUrl) return;
 
-    const nights = await playNights({ cluster, site }, day.messages.length + 1, day.nights, nightFaults);
+    const nights = await playNights({ cluster, site }, day, historyUrl, nightFaults);
     await untilQuiet(site);
     await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds);
   } catch (error) {

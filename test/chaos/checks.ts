@@ -31,7 +31,9 @@ async function checkLedger(site: Site, model: Model, messages: string[], lateIds
     else assert.equal(states[at], model.states[at], `the state of message ${at + 1}`);
   }
 
-  const masters = new Set([...model.flights.values()].map(({ tags }) => tags.MAID));
+  const masters = new Set(
+    [...[...model.flights.values()].map(({ tags }) => tags), ...model.history.values()].map(({ MAID }) => MAID),
+  );
   for (const { flid, version } of await site.sql('select flid, version from flight_schd')) {
     if (!disturbed.has(flid) && !masters.has(flid))
       assert.equal(version, model.versions.get(flid), `the version of flight ${flid}`);

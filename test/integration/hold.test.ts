@@ -16,7 +16,7 @@ test('a confirmation removes what no record has named since, everywhere, and lat
   const site = await open({}, ['start', 'worker']);
   await site.insertAt(1, snapshot(...records(40), record(41, { MAID: 1 })));
   await site.insertAt(10, snapshot(...records(10)));
-  await site.insertAt(11, adft(11));
+  await site.insertAt(11, adft(11).replace('<TYPE>SCHD', '<TYPE>ADFT'));
   await site.insertAt(12, flop(12, { STND: 5 }));
   await site.settle();
   await site.insertAt(2, adft(50));
@@ -45,12 +45,12 @@ test('a confirmation removes what no record has named since, everywhere, and lat
   ]);
 });
 
-test('discarded removals stay undone, behind a late row too, and the next short snapshot is held afresh', async ({
+test('discarded removals stay undone, whatever row or answer comes late, and the next short snapshot is held afresh', async ({
   site,
 }) => {
   await site.insertAt(1, snapshot(...records(40)));
   await site.insertAt(10, snapshot(...records(10)));
-  await site.settle();
+  await eventually(async () => expect(await asked(site)).toHaveLength(1));
 
   expect((await site.post('/admin/api/hold/discard', { seq: 1 })).status).toBe(404);
   expect((await site.post('/admin/api/hold/discard', { seq: 10 })).body).toEqual({ count: 30 });
@@ -59,6 +59,9 @@ test('discarded removals stay undone, behind a late row too, and the next short 
   await site.insertAt(2, flop(20, { STND: 5 }));
   await site.settle();
   expect([await held(site), (await site.flight(20)).STND]).toEqual([[], '5']);
+
+  await site.deliver(schd('RESP', records(10)));
+  expect(await held(site)).toEqual([]);
 
   await site.deliver(snapshot(...records(15)));
   expect([await held(site), await site.count('req_track')]).toEqual([range(25, 16), 2]);
@@ -93,6 +96,13 @@ test('late rows and a late snapshot behind snapshots end as they would in order'
   expect(await site.sql('select state from proc_state where seq in (2, 3, 4) order by seq')).toEqual(
     ['applied', 'skipped', 'applied'].map((state) => ({ state })),
   );
+
+  await site.insertAt(5, snapshot(...records(2)));
+  await site.settle();
+  expect((await site.post('/admin/api/messages/replay', { state: 'skipped' })).body).toEqual({ count: 2 });
+
+  await eventually(async () => expect(await site.count("proc_state where state = 'skipped' and replays = 1")).toBe(2));
+  expect([await site.flights(), await site.count('schd_snap_log')]).toEqual([flights, 5]);
 });
 
 test('the schedule is asked for once when a set time has passed, and running out raises an alert', async ({ open }) => {

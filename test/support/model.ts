@@ -102,7 +102,9 @@ export class Model {
         merge(Object.fromEntries(Object.entries(stored).filter(([name]) => keeps(name))), tags);
 
       const isRepeat = inSnapshot && archived?.live && isDeepStrictEqual(after(archived.tags), archived.tags);
-      if (!isRepeat) this.flights.set(flid, { tags: after(old?.tags), live: true });
+      const { CTOT = null, PSHT = null } = archived && yearOf(archived.tags) === yearOf(tags) ? archived.tags : {};
+
+      if (!isRepeat) this.flights.set(flid, { tags: after(old?.tags ?? { CTOT, PSHT }), live: true });
       return true;
     }
     if (!old && !archived && this.provisionalFlights && kind === 'patch' && ffid) {

@@ -36,6 +36,7 @@ export class Rules {
       board: new Board([], [], new AirportZone('Asia/Shanghai')),
       laterSteps: new Map(),
       lastSnapshotSeq: 0,
+      lastPassedSeq: 0,
       prunedSeq: 0,
       categories: new Map(
         CATEGORIES.map(({ code }) => [code, { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]),
@@ -69,9 +70,11 @@ export class Rules {
     }
     this.#snapshots.sort((a, b) => a.seq - b.seq);
 
+    this.world.lastPassedSeq = this.#snapshots.findLast(({ removesOnly }) => !removesOnly)?.seq ?? 0;
+
     const { seq = 0, holdSince } = this.#snapshots.at(-1) ?? {};
     const since = [...this.#trail.values()].filter((entry) => entry.seq >= seq);
-    const named = since.filter((entry) => entry.seq > seq && this.#ran.get(entry.seq)!.type === 'SCHD');
+    const named = since.filter((entry) => entry.seq > seq && /SCHD|ADFT/.test(this.#ran.get(entry.seq)!.type));
     const held = since
       .filter(({ flid, spared }) => spared && isLive(this.world.board.flight(flid)))
       .filter(({ flid }) => !named.some((entry) => entry.flid === flid));
@@ -111,8 +114,16 @@ export class Rules {
   }
 
   async at(seq: number, xml: string, receivedAt: number | null = null) {
-    const isReplay = this.#ran.has(seq);
-    const arrival = { ...(await readMessage(xml)), seq, mailboxId: seq, receivedAt, enteredAt: NOW, isReplay };
+    const [isReplay, isLogged] = [this.#ran.has(seq), this.#snapshots.some((each) => each.seq === seq)];
+    const arrival = {
+      ...(await readMessage(xml)),
+      seq,
+      mailboxId: seq,
+      receivedAt,
+      enteredAt: NOW,
+      isReplay,
+      isLogged,
+    };
     this.#loadLaterSteps(instructionsByFlight(arrival.body).keys());
 
     const effects = applyMessages([arrival], this.world);

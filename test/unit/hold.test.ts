@@ -85,6 +85,15 @@ test('a late snapshot is judged on the flights as they were at its place', async
   expect(shown(rules)).toBe(30);
 });
 
+test('a dead snapshot that is replayed takes its place behind a held one, but not behind one that passed', async () => {
+  const rules = await heldAt60();
+  for (const seq of [5, 15]) await rules.at(seq, '<');
+
+  expect((await rules.at(5, snapshot(...records(120)))).code).toBe('SUPERSEDED');
+  expect((await rules.at(15, snapshot(...records(105, 1, { STND: 7 })))).state).toBe('applied');
+  expect([shown(rules), rules.published()[1].STND, rules.published()[61].STND]).toEqual([105, undefined, '7']);
+});
+
 test('confirming removes the flights that no record has named since, and late rows agree', async () => {
   const rules = await heldAt60();
   await rules.at(30, adft(61));

@@ -10,7 +10,7 @@ async function archivedAfter(first: string, ...others: string[]) {
   return rules;
 }
 
-test('an archived flight comes back only with news, and keeps its operating day and its count', async () => {
+test('an archived flight comes back only with news, and keeps its operating day, its count and its CTOT', async () => {
   const rules = await archivedAfter(adft(1, { SODT: '29FEB602350' }), adft(1), flop(1, { CTOT: '01MAR600915' }));
 
   expect((await rules.run(flop(1, { STND: 1 }))).code).toBe('FLIGHT_REMOVED');
@@ -18,7 +18,7 @@ test('an archived flight comes back only with news, and keeps its operating day 
   expect((await rules.run(snapshot(record(1, { CTOT: '01MAR600915', ESTT: 'soon' })))).state).toBe('unchanged');
 
   await rules.run(snapshot(record(1, { STND: 2 })));
-  expect(rules.published()[1]).toMatchObject({ version: 5, operatingDay: '2060-02-29' });
+  expect(rules.published()[1]).toMatchObject({ version: 5, operatingDay: '2060-02-29', CTOT: '01MAR600915' });
 });
 
 test('a repeat with every tag is a repeat', async () => {

@@ -19,8 +19,8 @@ function Decision({ snapshot, flights, onDone }: Hold & { onDone: () => void }):
     <>
       <p>
         The snapshot {id !== null && <MessageLink id={id} seq={seq} />} of <time>{timeText(heldAt)}</time> lacked these{' '}
-        {count} flights. They are still on the boards. The answer to our <a href="/admin/requests">request</a> may
-        settle this by itself.
+        {count} flights. They are still on the boards. If a <a href="/admin/requests">request</a> for the schedule is
+        still open, its answer may settle this.
       </p>
       <p class="bar">
         <Action path="/hold/discard" body={{ seq }} confirm={`Keep ${count} flights on the boards?`} onDone={onDone}>

@@ -26,6 +26,7 @@ export interface Entry extends Ticket {
   /** An operator has given it up. */
   dismissed: boolean;
   isReplay: boolean;
+  isLogged: boolean;
 }
 
 export interface Ending {
@@ -78,6 +79,7 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
     const found = await rowsOf<Entry>(
       db,
       sql`select ${TICKET_COLUMNS}, bytes, truncated, dismissed, raw, encoding, commit_id is not null as "isReplay",
+                 lane is null and exists (select from schd_snap_log l where l.seq = s.seq offset 0) as "isLogged",
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
           from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text
           where seq = any(${bigints(page)}) and ${condition}`,

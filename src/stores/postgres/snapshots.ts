@@ -48,7 +48,7 @@ export async function loadHold(db: Db): Promise<OpenHold | undefined> {
         from flight_trail t join flight_schd f using (flid)
         where t.seq = ${latest.seq} and t.spared and f.removed_reason is null
           and not exists (select from flight_trail since join proc_state p using (seq)
-                          where since.flid = t.flid and since.seq > t.seq and p.type = 'SCHD' offset 0)
+                          where since.flid = t.flid and since.seq > t.seq and p.type in ('SCHD', 'ADFT') offset 0)
         order by sodt, flid`,
   );
   return { ...latest, flights, flids: new Set(flights.map(({ FLID }) => FLID)) };

@@ -25,13 +25,15 @@ export async function buryFlights(tx: Db, flights: readonly Flight[]): Promise<v
   await tx.execute(sql`
     with gone as (delete from flight_schd where flid = any(${texts(flights.map((flight) => flight.flid))})),
          known as (insert into tag_vocabulary values (${VOCABULARY_ID}, ${texts(VOCABULARY)}) on conflict do nothing)
-    insert into flight_tombstone (flid, version, operating_day, scheduled_day, digests, removed_reason, vocabulary, seq)
+    insert into flight_tombstone (flid, version, operating_day, scheduled_day, digests, outlasting, removed_reason,
+                                  vocabulary, seq)
     select t.*, ${VOCABULARY_ID},
            greatest(0, (select max(seq + 0) from flight_trail where flid = t.flid), (select max(seq) from schd_snap_log))
     from json_to_recordset(${asJson(flights.map(remainsOf))})
-      as t(flid text, version int, "operatingDay" date, "scheduledDay" date, digests json, "removedReason" text)
+      as t(flid text, version int, "operatingDay" date, "scheduledDay" date, digests json, outlasting json,
+           "removedReason" text)
     on conflict (flid) do update
     set version = excluded.version, operating_day = excluded.operating_day, scheduled_day = excluded.scheduled_day,
-        digests = excluded.digests, fingerprint = null, vocabulary = excluded.vocabulary,
+        digests = excluded.digests, outlasting = excluded.outlasting, fingerprint = null, vocabulary = excluded.vocabulary,
         removed_reason = excluded.removed_reason, seq = greatest(excluded.seq, flight_tombstone.seq)`);
 }

@@ -5,6 +5,7 @@ import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js'
 
 export interface Landmarks {
   lastSnapshotSeq: number;
+  lastPassedSeq: number;
   prunedSeq: number;
   /** The highest message that has concerned any flight. */
   lastTrailSeq: number;
@@ -14,6 +15,7 @@ export function loadLandmarks(db: Db): Promise<Landmarks> {
   return rowOf(
     db,
     sql`select (select coalesce(max(seq), 0) from schd_snap_log) as "lastSnapshotSeq",
+               (select coalesce(max(seq), 0) from schd_snap_log where removes_only is null) as "lastPassedSeq",
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
                greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq"`,
   );

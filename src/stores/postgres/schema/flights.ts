@@ -15,7 +15,7 @@ import {
   timestamp,
 } from 'drizzle-orm/pg-core';
 import type { Changes, RemovedReason } from '../../../rules/flight.js';
-import { type Field, INCIDENT_TAGS, LIST_TAGS, VALUE_TAGS } from '../../../sis/tags.js';
+import { type Content, type Field, INCIDENT_TAGS, LIST_TAGS, VALUE_TAGS } from '../../../sis/tags.js';
 import { columnName } from '../flight-rows.js';
 import { big, instant } from './columns.js';
 
@@ -109,6 +109,7 @@ export const flightTombstone = pgTable('flight_tombstone', {
   scheduledDay: date('scheduled_day'),
   vocabulary: text('vocabulary').notNull().default('first'),
   digests: json('digests').$type<Record<string, string>>(),
+  outlasting: json('outlasting').$type<Content>(),
   fingerprint: text('fingerprint'),
   seq: big('seq').notNull(),
   removedReason: text('removed_reason').$type<RemovedReason>(),
