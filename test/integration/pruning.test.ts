@@ -41,7 +41,8 @@ test('after several days, no table and nothing in Redis is larger than after the
     operator_action: 0,
     unmapped_field: 0,
     throughput: 0,
-    alert: 0,
+    // The days are long past, so SCHEDULE_RUNNING_OUT stays open.
+    alert: 1,
   };
   const days: Record<string, number>[] = [];
 
@@ -63,6 +64,7 @@ test('after several days, no table and nothing in Redis is larger than after the
   expect(days[3].counter).toBeLessThanOrEqual(34);
   expect(Object.keys(days[0]).filter((name) => name !== 'counter' && days[3][name] > days[0][name])).toEqual([]);
   expect(await site.count('flight_tombstone')).toBe(400);
+  expect(await site.alerts()).toEqual(['SCHEDULE_RUNNING_OUT']);
 });
 
 test('a dead letter, an unsent event and a row not written back are kept, and a pruned id is not run again', async ({
