@@ -12,8 +12,8 @@ import mysql, { type RowDataPacket } from 'mysql2/promise';
 import pg from 'pg';
 import { applyMessages } from '../dist/rules/apply.js';
 import { instructionsByFlight } from '../dist/rules/apply-flights.js';
-import { Board, type FlightChange } from '../dist/rules/board.js';
 import { type Flight, masterOf } from '../dist/rules/flight.js';
+import { type FlightChange, WorkingFlights } from '../dist/rules/working-flights.js';
 import { masterNamedBy } from '../dist/sis/instructions.js';
 import { readMessage } from '../dist/sis/message.js';
 import { AirportZone } from '../dist/sis/zone.js';
@@ -66,27 +66,27 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   await postgres.query('begin');
   const flights = await store.load(named);
   const masters = flights.flatMap((flight) => masterOf(flight) ?? []).filter((flid) => !named.includes(flid));
-  const board = new Board([...flights, ...(masters.length > 0 ? await store.load(masters) : [])], [], zone);
+  const working = new WorkingFlights([...flights, ...(masters.length > 0 ? await store.load(masters) : [])], [], zone);
 
   const categories = new Map([['RSTA', { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]]);
   const rest = { provisionalFlights: false, laterSteps: new Map(), lastSnapshotSeq: 0, prunedSeq: 0, requests: [] };
   const { events } = applyMessages(
-    [{ ...message, seq: id, mailboxId: id, receivedAt: null, enteredAt: 0, isReplay: false, isLogged: false }],
+    [{ ...message, seq: id, mailboxId: id, receivedAt: null, waitingSince: 0, isReplay: false, isLogged: false }],
     {
       holdPercent: 100,
       lastPassedSeq: 0,
       hold: undefined,
       now: Date.now(),
-      board,
+      working,
       categories,
       ...rest,
     },
   );
 
-  await store.save(board.changed());
+  await store.save(working.changed());
   await postgres.query('commit');
 
-  for (const { flid, document } of board.changed().map(({ after }) => board.showing(after.flid))) {
+  for (const { flid, document } of working.changed().map(({ after }) => working.latest(after.flid))) {
     await (document
       ? redis.hset(`${NAMESPACE}flightInfo`, flid, document)
       : redis.hdel(`${NAMESPACE}flightInfo`, flid));

@@ -1,9 +1,9 @@
 /** Runs roles until the process is asked to stop. */
 import pTimeout from 'p-timeout';
 import { checkExposure, type Settings } from '../config.js';
-import { Loop, type Stoppable } from '../queues/loop.js';
-import { startMonitor } from '../queues/monitor.js';
+import { startMonitor } from '../operations/monitor.js';
 import type { Role } from '../rules/status.js';
+import { Loop, type Stoppable } from '../runtime/loop.js';
 import { codeOf, Outage } from '../stores/failure.js';
 import { LEASE_MS, renewSharedLease } from '../stores/postgres/leases.js';
 import { createLog } from './log.js';

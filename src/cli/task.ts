@@ -2,7 +2,7 @@
 import Table from 'cli-table3';
 import type { Command } from 'commander';
 import { loadSettings } from '../config.js';
-import { Operator } from '../queues/operator.js';
+import { Operator } from '../operations/operator.js';
 import { createLog } from './log.js';
 import { environmentOf, print, printable } from './terminal.js';
 import type { App } from './wiring.js';

@@ -4,13 +4,11 @@ import type { Redis } from 'ioredis';
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Settings } from '../config.js';
-import { Projector } from '../processors/projector.js';
-import type { Services } from '../processors/services.js';
-import type { Stoppable } from '../queues/loop.js';
-import { startPoller } from '../queues/poller.js';
+import { Projector } from '../operations/rebuild.js';
 import { Queues } from '../queues/queues.js';
-import { startWorker } from '../queues/worker.js';
 import type { Role } from '../rules/status.js';
+import type { Stoppable } from '../runtime/loop.js';
+import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
 import type { Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
@@ -21,9 +19,11 @@ import { Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
 import { Projection } from '../stores/projection.js';
-import { Bell, connectRedis, probeOf, type RedisAddress } from '../stores/redis.js';
+import { CommitSignal, connectRedis, probeOf, type RedisAddress } from '../stores/redis.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
+import { startPoller } from './poller.js';
+import { startWorker } from './worker.js';
 
 export const MAILBOX_SETTINGS = [
   'MAILBOX_URL',
@@ -123,9 +123,9 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   ]);
   if (history) probes.set('elasticsearch', () => history.probe());
 
-  const [projection, bell, zone] = [
+  const [projection, commitSignal, zone] = [
     new Projection(redis, namespace),
-    new Bell(redis, namespace),
+    new CommitSignal(redis, namespace),
     new AirportZone(settings.AIRPORT_TZ),
   ];
   const { HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
@@ -138,7 +138,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     postgres,
     flightCache: new FlightCache(),
     projection,
-    bell,
+    commitSignal,
     topics,
     workFailures,
     history,
@@ -162,7 +162,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     },
 
     async close(): Promise<void> {
-      bell.close();
+      commitSignal.close();
       for (const client of [redis, queueRedis]) client.disconnect();
       await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close()]);
     },

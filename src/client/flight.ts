@@ -1,21 +1,6 @@
-import type { TypedContent } from '../sis/tags.js';
+import type { FlightDocument } from '../rules/contracts.js';
 
-/** A flight document. SIS tags hold the AODB's own text, and are absent when empty. */
-export interface Flight extends TypedContent {
-  FLID: string;
-  ALCD: string;
-  FLNO: string;
-  MVIN: 'A' | 'D';
-  SODT: string;
-  version: number;
-  operatingDay: string | null;
-  provisional: boolean;
-  updatedAt: string;
-  scheduledAt: string;
-  estimatedAt: string | null;
-  actualAt: string | null;
-  codeshares: Flight[];
-}
+export type Flight = FlightDocument;
 
 /** A flight appeared or changed, or it left. */
 export type FlightChange =

@@ -2,9 +2,9 @@
 import { once } from 'node:events';
 import express, { type Express, type RequestHandler } from 'express';
 import helmet from 'helmet';
-import type { Stoppable } from '../queues/loop.js';
+import type { Stoppable } from '../runtime/loop.js';
 import { adminAccess, allowedNetworks, apiAccess, sameSiteChanges } from './access.js';
-import { BOARD_PATH, bullBoard } from './board.js';
+import { BOARD_PATH, bullBoard } from './bull-board.js';
 import type { Web } from './context.js';
 import { asyncApiOf, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';

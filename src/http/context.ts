@@ -1,7 +1,7 @@
 import type { Request } from 'express';
-import type { Services } from '../processors/services.js';
-import { Operator } from '../queues/operator.js';
+import { Operator } from '../operations/operator.js';
 import type { Queues } from '../queues/queues.js';
+import type { Services } from '../runtime/services.js';
 
 export interface Web extends Services {
   queues: Queues;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { flightOfLane } from '../rules/lanes.js';
 import { MESSAGE_STATES, reasonOf } from '../rules/outcome.js';
 import { REQUEST_STATES } from '../rules/request.js';
-import type { MessageRow } from '../stores/postgres/messages.js';
+import type { LedgerRow } from '../stores/postgres/messages.js';
 import type { RequestRow } from '../stores/postgres/requests.js';
 
 /** A `Date` in the code, and ISO 8601 text on the wire. */
@@ -31,7 +31,7 @@ export const messageSchema = z
   })
   .meta({ id: 'Message' });
 
-export function messageView(row: MessageRow): z.infer<typeof messageSchema> {
+export function messageView(row: LedgerRow): z.infer<typeof messageSchema> {
   const { mailboxId, lane, code, digest, late, commitId, receivedAt, ...shown } = row;
 
   return { id: mailboxId, ...shown, FLID: flightOfLane(lane), reason: reasonOf(row.state, code, row.detail) };

@@ -3,26 +3,26 @@
  * not changed since. The claim lets a later run withdraw the document of a flight that changed instead.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CauseChanges } from '../rules/alerts.js';
+import type { Projector } from '../operations/rebuild.js';
+import { AlertChanges } from '../rules/alerts.js';
 import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js';
-import { Board } from '../rules/board.js';
 import { deleteEvent } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
 import { lastVersionOf } from '../rules/tombstone.js';
+import { WorkingFlights } from '../rules/working-flights.js';
+import type { Services } from '../runtime/services.js';
 import type { History } from '../stores/history.js';
+import { isAlertRaised, saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import * as store from '../stores/postgres/archive.js';
-import { hasCause, saveCauses } from '../stores/postgres/causes.js';
-import { type Db, databaseNow, together } from '../stores/postgres/connection.js';
+import { type Db, databaseNow, inOneStatement } from '../stores/postgres/connection.js';
 import { openCommit } from '../stores/postgres/due.js';
 import { eventWrite } from '../stores/postgres/events.js';
 import { loadFamilies, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
-import { lockFreeLanes, passGate } from '../stores/postgres/locks.js';
-import { buryFlights } from '../stores/postgres/tombstones.js';
+import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
+import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
-import type { Projector } from './projector.js';
-import type { Services } from './services.js';
 
 const PAGE_SIZE = 250;
 const DELETE_TRIES = 4;
@@ -76,10 +76,10 @@ export class ArchiveRun {
   async #archive(flids: readonly string[]): Promise<string[]> {
     const { postgres, zone } = this.services;
     const now = await databaseNow(postgres.db);
-    const { board, finished } = await this.#finishedAmong(postgres.db, flids, now);
+    const { working, finished } = await this.#finishedAmong(postgres.db, flids, now);
     if (finished.length === 0) return [];
 
-    const past = finished.map((flight) => pastVersionOf(flight, board, zone.isoOfInstant(now)));
+    const past = finished.map((flight) => pastVersionOf(flight, working, zone.isoOfInstant(now)));
     const confirmed = !this.options.dryRun && (await this.#isCaughtUp()) ? await this.#write(past) : [];
     const gone = confirmed.length > 0 && (await this.#isCaughtUp()) ? await this.#deleteWhenFree(confirmed) : [];
 
@@ -90,10 +90,14 @@ export class ArchiveRun {
     return gone.flatMap(({ document }) => document.codeshares.map((codeshare) => codeshare.FLID));
   }
 
-  async #finishedAmong(db: Db, flids: readonly string[], now: number): Promise<{ board: Board; finished: Flight[] }> {
+  async #finishedAmong(
+    db: Db,
+    flids: readonly string[],
+    now: number,
+  ): Promise<{ working: WorkingFlights; finished: Flight[] }> {
     const { settings, zone } = this.services;
-    const board = new Board(await loadFamilies(db, flids), [], zone);
-    const flights = flids.flatMap((flid) => board.flight(flid) ?? []);
+    const working = new WorkingFlights(await loadFamilies(db, flids), [], zone);
+    const flights = flids.flatMap((flid) => working.get(flid) ?? []);
     const places = await store.placesOfMasters(
       db,
       flights.flatMap((flight) => masterOf(flight) ?? []),
@@ -102,7 +106,7 @@ export class ArchiveRun {
     const finished = flights.filter((flight) =>
       isFinished(flight, places.get(masterOf(flight) ?? '') ?? 'none', now, settings.ARCHIVE_AFTER_MS, zone),
     );
-    return { board, finished };
+    return { working, finished };
   }
 
   async #isCaughtUp(): Promise<boolean> {
@@ -110,7 +114,7 @@ export class ArchiveRun {
     const deadline = performance.now() + PATIENCE_MS;
 
     // Rows that are held after a reset are unread too.
-    this.#report.heldByBacklog ||= await hasCause(this.services.postgres.db, 'MAILBOX_ID_REUSED');
+    this.#report.heldByBacklog ||= await isAlertRaised(this.services.postgres.db, 'MAILBOX_ID_REUSED');
 
     while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
       this.#report.heldByBacklog = performance.now() > deadline;
@@ -126,7 +130,7 @@ export class ArchiveRun {
     if (claimed.length === 0) return [];
 
     const confirmations = await this.history.write(claimed);
-    const causes = new CauseChanges();
+    const alerts = new AlertChanges();
 
     for (const { id, document } of claimed) {
       const failure = confirmations.get(id);
@@ -135,9 +139,9 @@ export class ArchiveRun {
       this.#report.failed += 1;
       log.warn({ FLID: document.FLID, reason: failure }, 'the history refused a flight');
       if ((tries.get(id) ?? 0) > 1)
-        causes.raise('ARCHIVE_FAILING', document.FLID, `flight ${document.FLID}: ${failure}`);
+        alerts.raise('ARCHIVE_FAILING', document.FLID, `flight ${document.FLID}: ${failure}`);
     }
-    await saveCauses(postgres.db, causes);
+    await saveAlertChanges(postgres.db, alerts);
 
     return claimed.filter(({ id }) => confirmations.get(id) === null);
   }
@@ -168,25 +172,25 @@ export class ArchiveRun {
     const written = new Map(confirmed.map((past) => [past.document.FLID, past]));
 
     const gone = await postgres.transaction(async (tx) => {
-      const now = await passGate(tx, false);
+      const now = await takeBarrierLock(tx, false);
       const { finished } = await this.#finishedAmong(tx, await this.#lockIdle(tx, [...written.keys()]), now);
       const flights = finished.filter(({ flid, version }) => written.get(flid)?.version === version);
       const documents = flights.flatMap(({ flid }) => written.get(flid) ?? []);
 
-      const cause = {
+      const origin = {
         seq: null,
         mailboxId: null,
         meta: { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') },
       };
       const live = flights.filter(isLive);
-      const events = live.map((flight) => deleteEvent(cause, flight.flid, lastVersionOf(flight), 'ARCHIVED'));
-      const causes = new CauseChanges();
-      for (const { flid } of flights) causes.clear('ARCHIVE_FAILING', flid).clear('UNREADABLE_VALUE', flid);
+      const events = live.map((flight) => deleteEvent(origin, flight.flid, lastVersionOf(flight), 'ARCHIVED'));
+      const alerts = new AlertChanges();
+      for (const { flid } of flights) alerts.clear('ARCHIVE_FAILING', flid).clear('UNREADABLE_VALUE', flid);
 
-      await buryFlights(tx, flights);
+      await replaceWithTombstones(tx, flights);
       await store.dropClaims(tx, documents);
-      await saveCauses(tx, causes);
-      await together(tx, [
+      await saveAlertChanges(tx, alerts);
+      await inOneStatement(tx, [
         eventWrite(
           events,
           await openCommit(
@@ -209,10 +213,10 @@ export class ArchiveRun {
 
     const confirmations = await this.history.withdraw(stale);
     const withdrawn = stale.filter(({ id }) => confirmations.get(id) === null);
-    const causes = new CauseChanges();
-    for (const { flid } of withdrawn) causes.clear('ARCHIVE_FAILING', flid);
+    const alerts = new AlertChanges();
+    for (const { flid } of withdrawn) alerts.clear('ARCHIVE_FAILING', flid);
 
-    await saveCauses(db, causes);
+    await saveAlertChanges(db, alerts);
     await store.dropClaims(db, withdrawn);
   }
 }

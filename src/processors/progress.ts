@@ -1,11 +1,11 @@
+import type { Services } from '../runtime/services.js';
 import type { MailboxMoment } from '../stores/mailbox.js';
-import { loadCursor } from '../stores/postgres/cursor.js';
 import { oldestPending } from '../stores/postgres/ledger.js';
-import type { Services } from './services.js';
+import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 
 /** The mailbox's clock, and the `seq` of its last row, read or not. */
 export async function mailboxEnd({ mailbox, postgres }: Services): Promise<MailboxMoment & { lastSeq: number }> {
-  const { base } = await loadCursor(postgres.db);
+  const { base } = await loadMailboxCursor(postgres.db);
   const moment = await mailbox.moment();
 
   return { ...moment, lastSeq: base + moment.lastId };
@@ -13,7 +13,7 @@ export async function mailboxEnd({ mailbox, postgres }: Services): Promise<Mailb
 
 /** Whether every row up to this one has been read and has ended. */
 export async function hasFinishedThrough({ mailbox, postgres }: Services, seq: number): Promise<boolean> {
-  const { base, head } = await loadCursor(postgres.db);
+  const { base, head } = await loadMailboxCursor(postgres.db);
   const unread = base + head < seq ? await mailbox.idsAbove(head) : undefined;
   if (unread && base + unread.first <= seq) return false;
 

@@ -1,11 +1,11 @@
 /** The job that keeps our own tables, and the projection's list of versions, from growing. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Projector } from '../operations/rebuild.js';
+import type { Services } from '../runtime/services.js';
 import { dropFinishedAttempts } from '../stores/postgres/attempts.js';
 import { allFlids } from '../stores/postgres/flights.js';
-import { passGate } from '../stores/postgres/locks.js';
+import { takeBarrierLock } from '../stores/postgres/locks.js';
 import { LOG_TABLES, type Pruned, pruneEvents, pruneLog, pruneMessages } from '../stores/postgres/pruning.js';
-import type { Projector } from './projector.js';
-import type { Services } from './services.js';
 
 const PAUSE_MS = 20;
 
@@ -29,7 +29,7 @@ export async function prune(
   // As a barrier, so that no replay is halfway through reading the messages that follow it.
   await inBatches('proc_state', (after) =>
     postgres.transaction(async (tx) => {
-      await passGate(tx, true);
+      await takeBarrierLock(tx, true);
       return pruneMessages(tx, settings.MESSAGE_RETENTION_MS, after);
     }),
   );

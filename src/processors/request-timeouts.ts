@@ -1,13 +1,13 @@
 /**
  * The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first.
  */
-import { CauseChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alerts.js';
 import { type AodbRequest, retryOf, topicOf } from '../rules/request.js';
-import { saveCauses } from '../stores/postgres/causes.js';
+import type { Services } from '../runtime/services.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { addRequest, advanceRequest, openRequests } from '../stores/postgres/requests.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
-import type { Services } from './services.js';
 
 async function timeOut({ postgres, settings, log }: Services, { id }: AodbRequest): Promise<void> {
   const policy = { attempts: settings.REQUEST_ATTEMPTS, backoffMs: settings.REQUEST_BACKOFF_MS };
@@ -18,17 +18,17 @@ async function timeOut({ postgres, settings, log }: Services, { id }: AodbReques
 
     const topic = topicOf(request);
     const retry = retryOf(request, policy, await databaseNow(tx));
-    const causes = new CauseChanges().clear('REQUEST_UNCERTAIN', topic);
+    const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic);
 
     if (retry) await addRequest(tx, retry);
     if (request.state === 'timed_out') {
-      causes.raise(
+      alerts.raise(
         'REQUEST_TIMED_OUT',
         topic,
         `request ${id} for ${topic}, attempt ${request.attempt} of ${policy.attempts}`,
       );
     }
-    await saveCauses(tx, causes);
+    await saveAlertChanges(tx, alerts);
     log.warn({ request: id, topic }, 'request timed out');
   });
 }

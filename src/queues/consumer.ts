@@ -1,8 +1,8 @@
 import type { Job, Queue, WorkerOptions } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
+import { Loop, type Stoppable } from '../runtime/loop.js';
 import { JobRunner } from './job-runner.js';
-import { Loop, type Stoppable } from './loop.js';
 import type { Queues } from './queues.js';
 
 const WATCH_INTERVAL_MS = 5000;

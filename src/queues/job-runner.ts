@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Job, Worker, type WorkerOptions } from 'bullmq';
 import type { Logger } from 'pino';
-import { Loop } from './loop.js';
+import { Loop } from '../runtime/loop.js';
 
 const MOST_FETCHES_AT_ONCE = 256;
 const FULL_PAUSE_MS = 1000;

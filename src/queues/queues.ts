@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import type { Settings } from '../config.js';
 import { flightOfLane } from '../rules/lanes.js';
 import { Outage } from '../stores/failure.js';
-import type { Ticket } from '../stores/postgres/ledger.js';
+import type { MessageJob } from '../stores/postgres/ledger.js';
 import { onRedis } from '../stores/redis.js';
 
 const TIMEOUT_MS = 5000;
@@ -13,11 +13,6 @@ export const MESSAGES = 'messages';
 export const REPEATABLE = 'repeatable';
 
 export type RepeatableName = 'schd' | 'request-timeouts' | 'archive' | 'prune';
-
-export interface MessageJob extends Ticket {
-  /** For the reader of Bull Board. */
-  FLID: string | null;
-}
 
 export function repeatableIntervals(settings: Settings): Map<RepeatableName, number> {
   const intervals = new Map<RepeatableName, number>([
@@ -58,8 +53,8 @@ export class Queues {
     return onRedis(command(), TIMEOUT_MS);
   }
 
-  async add(tickets: readonly Ticket[]): Promise<void> {
-    const jobs = tickets.map(({ seq, mailboxId, type, subtype, lane, replays }) => ({
+  async add(entries: readonly MessageJob[]): Promise<void> {
+    const jobs = entries.map(({ seq, mailboxId, type, subtype, lane, replays }) => ({
       name: type || 'unreadable',
       data: { mailboxId, FLID: flightOfLane(lane), type, subtype, seq, lane, replays },
       opts: { jobId: jobIdOf(seq, replays) },
@@ -68,9 +63,9 @@ export class Queues {
     if (jobs.length > 0) await this.call(() => this.messages.addBulk(jobs));
   }
 
-  /** Removes these tickets' jobs, except those that are running. */
-  async remove(tickets: readonly Pick<Ticket, 'seq' | 'replays'>[]): Promise<void> {
-    await this.call(() => Promise.all(tickets.map(({ seq, replays }) => this.messages.remove(jobIdOf(seq, replays)))));
+  /** Removes these jobs, except those that are running. */
+  async remove(jobs: readonly Pick<MessageJob, 'seq' | 'replays'>[]): Promise<void> {
+    await this.call(() => Promise.all(jobs.map(({ seq, replays }) => this.messages.remove(jobIdOf(seq, replays)))));
   }
 
   unfinishedJobs(): Promise<number> {

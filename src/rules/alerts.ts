@@ -70,7 +70,7 @@ type CauseKey = Omit<AlertCause, 'detail'>;
  * The causes that some work raised and cleared. One that it raised and then cleared is kept, so that it is still
  * announced.
  */
-export class CauseChanges {
+export class AlertChanges {
   readonly #raised = new Map<string, AlertCause & { cleared: boolean }>();
   readonly cleared: CauseKey[] = [];
   readonly clearedKinds = new Set<AlertKind>();

@@ -1,12 +1,14 @@
 /** Messages about single flights → new versions, their events and the trail. */
+
 import type { Instruction } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
-import type { FlightChange } from './board.js';
-import type { Effects, World } from './effects.js';
+import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
-import { type Arrival, appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
-import { isVisible, Pass, reportUnreadable, type Verdict } from './pass.js';
+import { type Message } from './message.js';
+import { isVisible, MessageRun, reportUnreadable, type Verdict } from './message-run.js';
+import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { Step } from './step.js';
+import type { FlightChange } from './working-flights.js';
 
 const VERDICTS: Record<Verdict, (flid: string) => string> = {
   UNKNOWN_FLIGHT: (flid) => `flight ${flid} was not known at this point`,
@@ -25,13 +27,13 @@ export function instructionsByFlight(body: Body): Map<string, Instruction[]> {
   return byFlight;
 }
 
-const stepOf = ({ seq }: Arrival, instructions: Instruction[]): Step => ({ seq, fromSnapshot: false, instructions });
+const stepOf = ({ seq }: Message, instructions: Instruction[]): Step => ({ seq, fromSnapshot: false, instructions });
 
 function outcomeOf(
   seq: number,
   changes: readonly FlightChange[],
   refused: [flid: string, verdict: Verdict] | undefined,
-  { lastSnapshotSeq }: World,
+  { lastSnapshotSeq }: GroupState,
 ): Outcome {
   if (seq < lastSnapshotSeq) return changes.some(isVisible) ? appliedIf(true) : BEHIND_SNAPSHOT;
   if (!refused || changes.length > 0) return appliedIf(changes.length > 0);
@@ -40,37 +42,40 @@ function outcomeOf(
   return skipped(verdict, VERDICTS[verdict](flid));
 }
 
-export function applyChanges(arrival: Arrival, world: World, effects: Effects): Outcome {
-  const byFlight = instructionsByFlight(arrival.body);
-  const pass = new Pass(arrival, world, effects);
+export function applyChanges(message: Message, group: GroupState, effects: Effects): Outcome {
+  const byFlight = instructionsByFlight(message.body);
+  const run = new MessageRun(message, group, effects);
 
-  for (const [flid, instructions] of byFlight) pass.step(flid, stepOf(arrival, instructions));
-  const changes = pass.publish();
-  for (const event of upsertEvents(arrival, changes, byFlight, world.board)) effects.events.push(event);
+  for (const [flid, instructions] of byFlight) run.step(flid, stepOf(message, instructions));
+  const changes = run.publish();
+  for (const event of upsertEvents(message, changes, byFlight, group.working)) effects.events.push(event);
 
-  const [refused] = pass.verdicts.size === byFlight.size ? pass.verdicts : [];
-  return outcomeOf(arrival.seq, changes, refused, world);
+  const [refused] = run.verdicts.size === byFlight.size ? run.verdicts : [];
+  return outcomeOf(message.seq, changes, refused, group);
 }
 
 /** Two or more messages for one flight, in order, each with steps after it that have run already. */
 export interface LateMessages {
   flid: string;
-  first: Arrival;
-  others: Arrival[];
+  first: Message;
+  others: Message[];
 }
 
 /** By the first of each set. */
-export function lateByFlight(arrivals: readonly Arrival[], { board, laterSteps }: World): Map<Arrival, LateMessages> {
+export function lateByFlight(
+  messages: readonly Message[],
+  { working, laterSteps }: GroupState,
+): Map<Message, LateMessages> {
   const byFlight = new Map<string, LateMessages>();
 
-  for (const arrival of laterSteps.size > 0 ? arrivals : []) {
-    const [flid, another] = arrival.body.is === 'changes' ? instructionsByFlight(arrival.body).keys() : [];
+  for (const message of laterSteps.size > 0 ? messages : []) {
+    const [flid, another] = message.body.is === 'changes' ? instructionsByFlight(message.body).keys() : [];
     if (flid === undefined || another !== undefined) continue;
 
-    const isLate = arrival.seq <= (laterSteps.get(flid)?.at(-1)?.seq ?? 0);
-    if (!isLate || arrival.seq <= (board.tombstone(flid)?.seq ?? 0)) continue;
+    const isLate = message.seq <= (laterSteps.get(flid)?.at(-1)?.seq ?? 0);
+    if (!isLate || message.seq <= (working.tombstone(flid)?.seq ?? 0)) continue;
 
-    if (!byFlight.get(flid)?.others.push(arrival)) byFlight.set(flid, { flid, first: arrival, others: [] });
+    if (!byFlight.get(flid)?.others.push(message)) byFlight.set(flid, { flid, first: message, others: [] });
   }
   return new Map([...byFlight.values()].filter(({ others }) => others.length > 0).map((late) => [late.first, late]));
 }
@@ -79,30 +84,30 @@ export function lateByFlight(arrivals: readonly Arrival[], { board, laterSteps }
  * The others join the steps that run again behind the first, so the flight's history is gone through once for them
  * all. The net change is one version, in the name of the last of them that changed anything.
  */
-export function applyLateTogether({ flid, first, others }: LateMessages, world: World, effects: Effects): void {
-  const instructionsOf = ({ body }: Arrival): Instruction[] => instructionsByFlight(body).get(flid) ?? [];
-  const later = new Map(world.laterSteps.get(flid)?.map((step) => [step.seq, step]));
+export function applyLateTogether({ flid, first, others }: LateMessages, group: GroupState, effects: Effects): void {
+  const instructionsOf = ({ body }: Message): Instruction[] => instructionsByFlight(body).get(flid) ?? [];
+  const later = new Map(group.laterSteps.get(flid)?.map((step) => [step.seq, step]));
 
   for (const other of others) {
     const { seq } = other;
     if (!later.has(seq)) later.set(seq, { ...stepOf(other, instructionsOf(other)), changes: null });
   }
-  world.laterSteps.set(
+  group.laterSteps.set(
     flid,
     [...later.values()].sort((a, b) => a.seq - b.seq),
   );
 
-  const pass = new Pass(first, world, effects);
-  const taken = new Map(pass.step(flid, stepOf(first, instructionsOf(first))).map((step) => [step.seq, step]));
-  const cause = others.findLast(({ seq }) => taken.get(seq)?.changes) ?? first;
-  const changes = pass.publish(cause);
-  effects.events.push(...upsertEvents(cause, changes, instructionsByFlight(cause.body), world.board));
+  const run = new MessageRun(first, group, effects);
+  const taken = new Map(run.step(flid, stepOf(first, instructionsOf(first))).map((step) => [step.seq, step]));
+  const origin = others.findLast(({ seq }) => taken.get(seq)?.changes) ?? first;
+  const changes = run.publish(origin);
+  effects.events.push(...upsertEvents(origin, changes, instructionsByFlight(origin.body), group.working));
 
-  for (const other of others.filter(({ seq }) => seq > world.lastSnapshotSeq)) {
-    reportUnreadable(other, flid, instructionsOf(other), world.board.flight(flid), effects.causes);
+  for (const other of others.filter(({ seq }) => seq > group.lastSnapshotSeq)) {
+    reportUnreadable(other, flid, instructionsOf(other), group.working.get(flid), effects.alerts);
   }
   for (const { seq } of [first, ...others]) {
     const { refusal, changes: own } = taken.get(seq) ?? {};
-    effects.outcomes.set(seq, outcomeOf(seq, own ? changes : [], refusal && [flid, refusal], world));
+    effects.outcomes.set(seq, outcomeOf(seq, own ? changes : [], refusal && [flid, refusal], group));
   }
 }

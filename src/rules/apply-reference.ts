@@ -1,9 +1,11 @@
 /** Reference messages → changed records. */
+
 import { isDeepStrictEqual } from 'node:util';
 import type { ReferenceBody } from '../sis/message.js';
 import type { ReferenceFields } from '../sis/reference.js';
-import type { Effects, ReferenceRecords, World } from './effects.js';
-import { type Arrival, appliedIf, type Outcome, skipped } from './outcome.js';
+import type { Effects, GroupState, ReferenceRecords } from './effects.js';
+import { type Message } from './message.js';
+import { appliedIf, type Outcome, skipped } from './outcome.js';
 
 type Writes = Map<string, ReferenceFields | null>;
 
@@ -15,10 +17,10 @@ function writesOf({ action, records }: ReferenceBody, stored: ReferenceRecords):
   return writes;
 }
 
-export function applyReference(arrival: Arrival, body: ReferenceBody, world: World, effects: Effects): Outcome {
-  const { mailboxId, seq } = arrival;
+export function applyReference(message: Message, body: ReferenceBody, group: GroupState, effects: Effects): Outcome {
+  const { mailboxId, seq } = message;
   const { category, action, records, wrongCount } = body;
-  const state = world.categories.get(category.code);
+  const state = group.categories.get(category.code);
   if (!state) throw new Error(`the category ${category.code} was not loaded`);
 
   if (seq < state.lastListSeq) {
@@ -26,14 +28,14 @@ export function applyReference(arrival: Arrival, body: ReferenceBody, world: Wor
   }
 
   if (action === 'list' && records.length === 0 && !category.status) {
-    effects.causes.raise('EMPTY_REFERENCE_LIST', category.code, `${category.code}, message ${mailboxId}`);
+    effects.alerts.raise('EMPTY_REFERENCE_LIST', category.code, `${category.code}, message ${mailboxId}`);
     return skipped('EMPTY_LIST', `the list has no records, and would have emptied ${category.code}`);
   }
   if (action === 'list') {
-    effects.causes.clear('EMPTY_REFERENCE_LIST', category.code).clear('REFERENCE_INVALID', category.code);
+    effects.alerts.clear('EMPTY_REFERENCE_LIST', category.code).clear('REFERENCE_INVALID', category.code);
   }
   if (wrongCount) {
-    effects.remarks.push({ mailboxId, text: `RECS is ${wrongCount}, but the message holds ${records.length}` });
+    effects.logLines.push({ mailboxId, text: `RECS is ${wrongCount}, but the message holds ${records.length}` });
   }
 
   // Every write replaces a whole record, so a late message is in its place once it leaves later ones' records alone.

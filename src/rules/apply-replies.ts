@@ -1,53 +1,55 @@
 /** What an answer or an `EROR` does to our requests. */
+
 import { kindOf } from '../sis/kinds.js';
 import type { ErrorBody } from '../sis/message.js';
-import type { Effects, World } from './effects.js';
-import { type Arrival, type Outcome, skipped } from './outcome.js';
+import type { Effects, GroupState } from './effects.js';
+import { type Message } from './message.js';
+import { type Outcome, skipped } from './outcome.js';
 import { type AodbRequest, advance, answeredBy, awaiting, type RequestEvent, refusedBy, topicOf } from './request.js';
 
-export function isAnswer({ type, subtype }: Pick<Arrival, 'type' | 'subtype'>): boolean {
+export function isAnswer({ type, subtype }: Pick<Message, 'type' | 'subtype'>): boolean {
   const { is } = kindOf(type, subtype);
 
   return subtype === 'RESP' && (is === 'snapshot' || is === 'reference');
 }
 
 export function requestAnsweredBy(
-  { seq, receivedAt, type }: Arrival,
+  { seq, receivedAt, type }: Message,
   requests: readonly AodbRequest[],
 ): AodbRequest | undefined {
   return answeredBy(awaiting(requests, seq, receivedAt), type);
 }
 
-function end(request: AodbRequest, event: RequestEvent, world: World, effects: Effects): void {
+function end(request: AodbRequest, event: RequestEvent, group: GroupState, effects: Effects): void {
   const after = advance(request, event);
   const topic = topicOf(request);
 
-  world.requests = world.requests.map((each) => (each === request ? after : each));
+  group.requests = group.requests.map((each) => (each === request ? after : each));
   effects.requests.set(after.id, after);
-  effects.causes.clear('REQUEST_UNCERTAIN', topic);
+  effects.alerts.clear('REQUEST_UNCERTAIN', topic);
 
   if (event.is === 'failed') {
-    effects.causes.raise('REQUEST_FAILED', topic, `request ${request.id} for ${topic}: ${event.detail}`);
+    effects.alerts.raise('REQUEST_FAILED', topic, `request ${request.id} for ${topic}: ${event.detail}`);
   } else {
-    effects.causes.clear('REQUEST_FAILED', topic).clear('REQUEST_TIMED_OUT', topic);
+    effects.alerts.clear('REQUEST_FAILED', topic).clear('REQUEST_TIMED_OUT', topic);
   }
 }
 
 /** Ends the request that a `RESP` answers. Returns an outcome when its content must not be applied. */
 export function settleAnswer(
-  arrival: Arrival,
+  message: Message,
   fault: string | undefined,
-  world: World,
+  group: GroupState,
   effects: Effects,
 ): Outcome | undefined {
-  const { seq, type } = arrival;
-  const request = requestAnsweredBy(arrival, world.requests);
+  const { seq, type } = message;
+  const request = requestAnsweredBy(message, group.requests);
   if (!request) return skipped('NO_OPEN_REQUEST', `no request for ${type} was open when this answer arrived`);
 
   end(
     request,
     fault ? { is: 'failed', seq, detail: `invalid answer: ${fault}` } : { is: 'answered', seq },
-    world,
+    group,
     effects,
   );
 
@@ -56,15 +58,15 @@ export function settleAnswer(
     : undefined;
 }
 
-export function applyError(arrival: Arrival, error: ErrorBody, world: World, effects: Effects): Outcome {
-  const { seq, receivedAt, mailboxId } = arrival;
-  const request = refusedBy(awaiting(world.requests, seq, receivedAt), error);
+export function applyError(message: Message, error: ErrorBody, group: GroupState, effects: Effects): Outcome {
+  const { seq, receivedAt, mailboxId } = message;
+  const request = refusedBy(awaiting(group.requests, seq, receivedAt), error);
 
   if (!request) {
-    effects.causes.raise('UNMATCHED_ERROR', '', `message ${mailboxId}: ${error.text}`);
+    effects.alerts.raise('UNMATCHED_ERROR', '', `message ${mailboxId}: ${error.text}`);
     return skipped('NO_OPEN_REQUEST', 'the error matches no open request');
   }
 
-  end(request, { is: 'failed', seq, detail: `EROR ${error.text}`.trim() }, world, effects);
+  end(request, { is: 'failed', seq, detail: `EROR ${error.text}`.trim() }, group, effects);
   return { state: 'applied' };
 }

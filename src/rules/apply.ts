@@ -1,4 +1,5 @@
 /** The entry to the rules: messages and the state that they concern → outcomes, new state and events. */
+
 import type { InvalidCode } from '../sis/invalid.js';
 import { kindOf } from '../sis/kinds.js';
 import type { AlertKind } from './alerts.js';
@@ -6,8 +7,9 @@ import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.j
 import { applyReference } from './apply-reference.js';
 import { applyError, isAnswer, requestAnsweredBy, settleAnswer } from './apply-replies.js';
 import { applySnapshot } from './apply-snapshot.js';
-import { Effects, type World } from './effects.js';
-import { type Arrival, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
+import { Effects, type GroupState } from './effects.js';
+import { type Message } from './message.js';
+import { BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 
 /** Each event holds its whole flight, with all its codeshares. Past this many characters, a group stops early. */
 const MAX_EVENT_TEXT = 4_000_000;
@@ -17,84 +19,87 @@ const SNAPSHOT_ALERTS: Partial<Record<InvalidCode, AlertKind>> = {
   DUPLICATE_KEY: 'SNAPSHOT_DUPLICATE_FLID',
 };
 
-function dead(arrival: Arrival, code: InvalidCode, detail: string, world: World, effects: Effects): Outcome {
-  const kind = kindOf(arrival.type, arrival.subtype);
-  const cause = `message ${arrival.mailboxId}: ${detail}`;
+function dead(message: Message, code: InvalidCode, detail: string, group: GroupState, effects: Effects): Outcome {
+  const kind = kindOf(message.type, message.subtype);
+  const cause = `message ${message.mailboxId}: ${detail}`;
 
-  if (isAnswer(arrival)) settleAnswer(arrival, detail, world, effects);
+  if (isAnswer(message)) settleAnswer(message, detail, group, effects);
   if (kind.is === 'reference' && kind.action === 'list')
-    effects.causes.raise('REFERENCE_INVALID', kind.category.code, cause);
-  if (kind.is === 'snapshot' && arrival.seq > world.lastSnapshotSeq) {
-    effects.causes.raise(SNAPSHOT_ALERTS[code] ?? 'SNAPSHOT_INVALID', '', cause);
+    effects.alerts.raise('REFERENCE_INVALID', kind.category.code, cause);
+  if (kind.is === 'snapshot' && message.seq > group.lastSnapshotSeq) {
+    effects.alerts.raise(SNAPSHOT_ALERTS[code] ?? 'SNAPSHOT_INVALID', '', cause);
   }
   return { state: 'dead', code, detail };
 }
 
 /** Why a message that runs late can no longer take its place. */
 function superseded(
-  { seq, body, isReplay, isLogged }: Arrival,
-  world: Pick<World, 'lastPassedSeq' | 'prunedSeq'>,
+  { seq, body, isReplay, isLogged }: Message,
+  group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq'>,
 ): Outcome | undefined {
   // Placing an old snapshot stops all flights while their histories run again, and a complete one has replaced it.
-  if (body.is === 'snapshot' && (isLogged || (isReplay && seq < world.lastPassedSeq))) return BEHIND_SNAPSHOT;
+  if (body.is === 'snapshot' && (isLogged || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
 
-  return seq < world.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
+  return seq < group.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
 }
 
 /** False for a message that will be refused whatever the flights and the reference data hold. */
-export function mayApply(arrival: Arrival, world: Pick<World, 'lastPassedSeq' | 'prunedSeq' | 'requests'>): boolean {
-  const hasContent = ['changes', 'snapshot', 'reference'].includes(arrival.body.is);
-  const isWanted = !isAnswer(arrival) || requestAnsweredBy(arrival, world.requests)?.state === 'sent';
+export function mayApply(
+  message: Message,
+  group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq' | 'requests'>,
+): boolean {
+  const hasContent = ['changes', 'snapshot', 'reference'].includes(message.body.is);
+  const isWanted = !isAnswer(message) || requestAnsweredBy(message, group.requests)?.state === 'sent';
 
-  return hasContent && isWanted && !superseded(arrival, world);
+  return hasContent && isWanted && !superseded(message, group);
 }
 
-function applyMessage(arrival: Arrival, world: World, effects: Effects): Outcome {
-  const { body } = arrival;
+function applyMessage(message: Message, group: GroupState, effects: Effects): Outcome {
+  const { body } = message;
 
-  if (body.is === 'invalid') return dead(arrival, body.code, body.detail, world, effects);
-  if (body.is === 'unsupported') return skipped('UNSUPPORTED', `${arrival.type}/${arrival.subtype} is not supported`);
-  if (body.is === 'error') return applyError(arrival, body, world, effects);
+  if (body.is === 'invalid') return dead(message, body.code, body.detail, group, effects);
+  if (body.is === 'unsupported') return skipped('UNSUPPORTED', `${message.type}/${message.subtype} is not supported`);
+  if (body.is === 'error') return applyError(message, body, group, effects);
 
-  const request = isAnswer(arrival) ? requestAnsweredBy(arrival, world.requests) : undefined;
+  const request = isAnswer(message) ? requestAnsweredBy(message, group.requests) : undefined;
   const refusal =
-    (isAnswer(arrival) ? settleAnswer(arrival, undefined, world, effects) : undefined) ?? superseded(arrival, world);
+    (isAnswer(message) ? settleAnswer(message, undefined, group, effects) : undefined) ?? superseded(message, group);
   if (refusal) return refusal;
 
   switch (body.is) {
     case 'changes':
-      return applyChanges(arrival, world, effects);
+      return applyChanges(message, group, effects);
     case 'snapshot':
-      return applySnapshot(arrival, body.records, request, world, effects);
+      return applySnapshot(message, body.records, request, group, effects);
     case 'reference':
-      return applyReference(arrival, body, world, effects);
+      return applyReference(message, body, group, effects);
   }
 }
 
 /** Applies the messages in the order given. Those that it leaves without an outcome stay pending. */
-export function applyMessages(arrivals: readonly Arrival[], world: World): Effects {
+export function applyMessages(messages: readonly Message[], group: GroupState): Effects {
   const effects = new Effects();
   let eventText = 0;
 
   const late = lateByFlight(
-    arrivals.filter((arrival) => mayApply(arrival, world)),
-    world,
+    messages.filter((message) => mayApply(message, group)),
+    group,
   );
 
-  for (const arrival of arrivals) {
+  for (const message of messages) {
     if (eventText > MAX_EVENT_TEXT) break;
-    if (effects.outcomes.has(arrival.seq)) continue;
+    if (effects.outcomes.has(message.seq)) continue;
 
     const eventsBefore = effects.events.length;
-    const together = late.get(arrival);
+    const together = late.get(message);
 
-    if (together) applyLateTogether(together, world, effects);
-    else effects.outcomes.set(arrival.seq, applyMessage(arrival, world, effects));
+    if (together) applyLateTogether(together, group, effects);
+    else effects.outcomes.set(message.seq, applyMessage(message, group, effects));
 
     for (const { document } of effects.events.slice(eventsBefore)) eventText += document?.length ?? 0;
   }
 
-  for (const { seq, unmapped } of arrivals) {
+  for (const { seq, unmapped } of messages) {
     if (effects.outcomes.has(seq)) for (const field of unmapped) effects.unmapped.push({ seq, ...field });
   }
   return effects;

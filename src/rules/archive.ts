@@ -1,10 +1,11 @@
 /** When a flight is finished, and what the history keeps of it. */
+
 import { textOf } from '../sis/tags.js';
 import type { AirportZone } from '../sis/zone.js';
-import type { Board } from './board.js';
-import type { FlightDocument } from './document.js';
+import type { FlightDocument } from './contracts.js';
 import { type Flight, isLive, masterOf, type RemovedReason } from './flight.js';
 import { scheduledDayOf } from './tombstone.js';
+import type { WorkingFlights } from './working-flights.js';
 
 const THREE_DAYS_MS = 3 * 24 * 3_600_000;
 
@@ -43,9 +44,9 @@ export function isFinished(
   );
 }
 
-export function pastVersionOf(flight: Flight, board: Board, archivedAt: string): PastVersion {
+export function pastVersionOf(flight: Flight, working: WorkingFlights, archivedAt: string): PastVersion {
   const day = flight.operatingDay ?? scheduledDayOf(flight.content);
-  const document = { ...board.document(flight), archivedAt, removedReason: flight.removedReason };
+  const document = { ...working.document(flight), archivedAt, removedReason: flight.removedReason };
 
   return { id: `${day}-${flight.flid}`, version: flight.version, document };
 }

@@ -3,7 +3,7 @@
  * them.
  */
 import { z } from 'zod';
-import { type Field, FLIGHT_TAGS, type FlightTag, type Repeated } from '../sis/tags.js';
+import { type Field, FLIGHT_TAGS, type FlightTag, type Repeated, type TypedContent } from '../sis/tags.js';
 
 const PATTERNS: Partial<Record<Field['kind'], RegExp>> = {
   time: /^\d\d[A-Z]{3}\d{6}$/,
@@ -46,21 +46,26 @@ const carriedTags = z
 const instant = z.iso.datetime({ offset: true });
 const identity = z.string();
 
-const flightFields = z.looseObject({
-  ...STORED_TAGS,
+/** What every document has. The optional tags come from the tag table. */
+const requiredFields = z.object({
   FLID: identity.describe('Flight id'),
   ALCD: identity.describe('Airline'),
   FLNO: identity.describe('Flight number, with its airline code'),
-  MVIN: z.enum(['A', 'D']).describe('Arrival or departure'),
+  MVIN: z.enum(['A', 'D']).describe('Message or departure'),
   SODT: identity.describe('Scheduled time, as ddMONyyHHmm at the airport'),
   version: z.int().positive().describe('Rises with each change. Keep the highest.'),
   operatingDay: z.iso.date().nullable().describe('Never changes once set. Null for a provisional flight.'),
   provisional: z.boolean(),
   updatedAt: instant,
-  scheduledAt: instant.nullable(),
+  scheduledAt: instant,
   estimatedAt: instant.nullable(),
   actualAt: instant.nullable(),
 });
+
+/** The one shape that Redis, HTTP, Kafka and the history carry. Tags hold the AODB's text, and are absent when empty. */
+export type FlightDocument = TypedContent & z.infer<typeof requiredFields> & { codeshares: FlightDocument[] };
+
+const flightFields = z.looseObject({ ...STORED_TAGS, ...requiredFields.shape });
 
 const codeshareSchema = flightFields.extend({ codeshares: z.array(z.unknown()).max(0) }).meta({ id: 'Codeshare' });
 

@@ -1,20 +1,6 @@
-import { FLIGHT_TAGS, type TagValue, textOf } from '../sis/tags.js';
+import { FLIGHT_TAGS, textOf } from '../sis/tags.js';
 import type { AirportZone } from '../sis/zone.js';
 import type { Flight } from './flight.js';
-
-/** The one shape that Redis, HTTP, Kafka and the history carry. SIS tags are its other keys. */
-export interface FlightDocument {
-  [tag: string]: TagValue | number | boolean | null | FlightDocument[];
-  FLID: string;
-  version: number;
-  operatingDay: string | null;
-  provisional: boolean;
-  updatedAt: string;
-  scheduledAt: string | null;
-  estimatedAt: string | null;
-  actualAt: string | null;
-  codeshares: FlightDocument[];
-}
 
 /** A document as JSON. Keys come in the tag table's order, so every copy of one version is the same text. */
 export function documentJson(flight: Flight, codeshares: readonly Flight[], zone: AirportZone): string {

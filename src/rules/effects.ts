@@ -1,14 +1,14 @@
 /** What the rules read, and what they ask to have written. */
 import type { ReferenceFields } from '../sis/reference.js';
 import type { UnmappedField } from '../sis/unmapped.js';
-import { CauseChanges } from './alerts.js';
-import type { Board } from './board.js';
+import { AlertChanges } from './alerts.js';
 import type { FlightEvent } from './events.js';
 import type { Changes } from './flight.js';
 import type { Hold } from './hold.js';
 import type { Outcome } from './outcome.js';
 import type { AodbRequest } from './request.js';
 import type { TakenStep } from './step.js';
+import type { WorkingFlights } from './working-flights.js';
 
 export type ReferenceRecords = Map<string, ReferenceFields>;
 
@@ -22,13 +22,13 @@ export interface CategoryState {
 }
 
 /** A working copy of the state that a group of messages concerns. The rules bring it up to date as they go. */
-export interface World {
+export interface GroupState {
   now: number;
   provisionalFlights: boolean;
   holdPercent: number;
   /** Loaded only for a snapshot. */
   hold: Hold | undefined;
-  board: Board;
+  working: WorkingFlights;
   /** By flight, in id order: steps that have already run, with higher ids than a message at hand. */
   laterSteps: Map<string, TakenStep[]>;
   lastSnapshotSeq: number;
@@ -63,7 +63,7 @@ export interface SnapshotSummary {
   holdSince: number | null;
 }
 
-export interface Remark {
+export interface LogLine {
   mailboxId: number;
   flid?: string;
   text: string;
@@ -80,7 +80,7 @@ export class Effects {
   readonly reference = new Map<string, Map<string, ReferenceFields | null>>();
   readonly requests = new Map<number, AodbRequest>();
   readonly unmapped: (UnmappedField & { seq: number })[] = [];
-  readonly causes = new CauseChanges();
-  readonly remarks: Remark[] = [];
+  readonly alerts = new AlertChanges();
+  readonly logLines: LogLine[] = [];
   asksForSchedule = false;
 }

@@ -1,8 +1,8 @@
 /** The records of the `msg` topic. Their `eventId` is added when they are stored. */
 import type { Instruction, Tags } from '../sis/instructions.js';
 import type { Meta } from '../sis/message.js';
-import type { Board, FlightChange } from './board.js';
 import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
+import type { FlightChange, WorkingFlights } from './working-flights.js';
 
 export const SCHEDULE_KEY = 'schedule';
 
@@ -31,22 +31,22 @@ export function payloadOf({ notice, document }: FlightEvent, eventId: string): s
 }
 
 /** The message behind an event. Archiving has none. */
-export interface Cause {
+export interface EventOrigin {
   seq: number | null;
   mailboxId: number | null;
   meta: Meta;
 }
 
-export function scheduleEvent({ seq, mailboxId, meta }: Cause): FlightEvent {
+export function scheduleEvent({ seq, mailboxId, meta }: EventOrigin): FlightEvent {
   return { seq, notice: { META: meta, change: 'schedule', FLID: null, version: null, mailboxId } };
 }
 
-export function deleteEvent(cause: Cause, FLID: string, version: number, reason: DeleteReason): FlightEvent {
-  const META = { ...cause.meta, TYPE: 'FLOP', STYP: 'FDEL' };
+export function deleteEvent(origin: EventOrigin, FLID: string, version: number, reason: DeleteReason): FlightEvent {
+  const META = { ...origin.meta, TYPE: 'FLOP', STYP: 'FDEL' };
 
   return {
-    seq: cause.seq,
-    notice: { META, FLOP: { FLID }, change: 'delete', reason, FLID, version, mailboxId: cause.mailboxId },
+    seq: origin.seq,
+    notice: { META, FLOP: { FLID }, change: 'delete', reason, FLID, version, mailboxId: origin.mailboxId },
   };
 }
 
@@ -58,10 +58,10 @@ function deleteReason({ before, after }: FlightChange): DeleteReason | null {
   return isPublished(before) && !isPublished(after) ? 'CODESHARE' : null;
 }
 
-export function deleteEvents(cause: Cause, changes: readonly FlightChange[]): FlightEvent[] {
+export function deleteEvents(origin: EventOrigin, changes: readonly FlightChange[]): FlightEvent[] {
   return changes.flatMap((change) => {
     const reason = deleteReason(change);
-    return reason ? deleteEvent(cause, change.after.flid, change.after.version, reason) : [];
+    return reason ? deleteEvent(origin, change.after.flid, change.after.version, reason) : [];
   });
 }
 
@@ -83,10 +83,10 @@ function bodyOf(instructions: readonly Instruction[]): Pick<Notice, 'FLOP' | 'SC
  * One event for each published flight that changed. A master that changed through a codeshare carries that one's body.
  */
 export function upsertEvents(
-  cause: Cause,
+  origin: EventOrigin,
   changes: readonly FlightChange[],
   instructionsByFlight: ReadonlyMap<string, readonly Instruction[]>,
-  board: Board,
+  working: WorkingFlights,
 ): FlightEvent[] {
   const changedThrough = new Map<string | undefined, string>();
   for (const { before, after } of changes) {
@@ -98,16 +98,16 @@ export function upsertEvents(
     const instructions = instructionsByFlight.get(FLID) ?? instructionsByFlight.get(changedThrough.get(FLID) ?? '');
     const { FLOP, SCHD } = bodyOf(instructions ?? []);
     const notice: Notice = {
-      META: cause.meta,
+      META: origin.meta,
       FLOP,
       SCHD,
       change: 'upsert',
       FLID,
       version,
-      mailboxId: cause.mailboxId,
+      mailboxId: origin.mailboxId,
     };
 
-    return { seq: cause.seq, notice, document: board.json(flight) };
+    return { seq: origin.seq, notice, document: working.json(flight) };
   };
 
   return changes

@@ -18,7 +18,7 @@ export interface Hold {
   flids: ReadonlySet<string>;
 }
 
-export interface Evidence {
+export interface SnapshotFacts {
   records: ReadonlyMap<string, ScheduleRecord>;
   /** The live flights just before the snapshot's place in id order. */
   live: ReadonlyMap<string, FlightState>;
@@ -36,7 +36,7 @@ export interface Held {
 
 /** Undefined when the snapshot passes. */
 export function judgeRemovals(
-  { records, live, arrivedAt, askedAbout }: Evidence,
+  { records, live, arrivedAt, askedAbout }: SnapshotFacts,
   holdPercent: number,
   zone: AirportZone,
 ): Held | undefined {

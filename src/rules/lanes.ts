@@ -2,10 +2,10 @@
  * Which messages may run together. Messages in one lane run in id order, and lanes are independent. A message with no
  * lane is a barrier: everything earlier finishes first, and everything later waits.
  */
+
 import { kindOf } from '../sis/kinds.js';
 import type { Outline } from '../sis/outline.js';
-
-export type Lane = string | null;
+import type { Lane, LedgerEntry } from './message.js';
 
 /** For messages that can change nothing. */
 const IDLE_LANE = 'none';
@@ -43,16 +43,12 @@ const MAX_GROUP_BYTES = 4 * 1024 * 1024;
 /** So few messages are done sooner in one transaction than shared out among workers. */
 const FEW = 50;
 
-export interface Waiting {
-  seq: number;
-  lane: Lane;
-  bytes: number;
-}
+export type PendingEntry = Pick<LedgerEntry, 'seq' | 'lane' | 'bytes'>;
 
-export interface Turn {
+export interface PlannedGroup {
   /** A barrier runs alone, with every lane stopped. */
   isBarrier: boolean;
-  messages: Waiting[];
+  messages: PendingEntry[];
 }
 
 /**
@@ -60,11 +56,11 @@ export interface Turn {
  * When its own lanes are stuck behind a barrier it helps with what lies ahead, so no job waits on a job that was lost.
  * It passes over `busyLanes`, so a slow message holds up no lane but its own.
  */
-export function nextTurn(
-  pending: readonly Waiting[],
+export function nextGroup(
+  pending: readonly PendingEntry[],
   ownLanes: ReadonlySet<Lane>,
   busyLanes: ReadonlySet<Lane> = new Set(),
-): Turn {
+): PlannedGroup {
   const barrierAt = pending.findIndex((message) => message.lane === null);
   if (barrierAt === 0) return { isBarrier: true, messages: busyLanes.has(null) ? [] : pending.slice(0, 1) };
 
@@ -78,8 +74,8 @@ export function nextTurn(
  * The leading messages that may share a transaction. Each failed attempt, a crash included, shrinks the groups that
  * its messages may join, so a culprit soon stands alone.
  */
-export function fitGroup(messages: readonly Waiting[], failures: ReadonlyMap<number, number>): Waiting[] {
-  const group: Waiting[] = [];
+export function fitGroup(messages: readonly PendingEntry[], failures: ReadonlyMap<number, number>): PendingEntry[] {
+  const group: PendingEntry[] = [];
   let limit = MAX_GROUP_SIZE;
   let bytes = 0;
 

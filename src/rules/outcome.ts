@@ -1,5 +1,4 @@
 import type { InvalidCode } from '../sis/invalid.js';
-import type { SisMessage } from '../sis/message.js';
 import type { Refusal } from './step.js';
 
 export const MESSAGE_STATES = ['pending', 'applied', 'unchanged', 'skipped', 'dead'] as const;
@@ -26,18 +25,4 @@ export function appliedIf(changed: boolean): Outcome {
 /** A skipped message's reason is its code. A dead one's also names the tag and the value. */
 export function reasonOf(state: MessageState, code: string | null, detail: string | null): string | null {
   return state === 'dead' ? `${code}: ${detail}` : code;
-}
-
-/** A message from the ledger, ready for the rules. */
-export interface Arrival extends SisMessage {
-  /** Its place in the order of all messages: the mailbox id, plus an offset once the mailbox has been reset. */
-  seq: number;
-  mailboxId: number;
-  /** When it reached the mailbox, in milliseconds since 1970 by the mailbox's clock. */
-  receivedAt: number | null;
-  /** When it began to wait in the ledger, by the database's clock. */
-  enteredAt: number;
-  isReplay: boolean;
-  /** A snapshot that has taken its place before. */
-  isLogged: boolean;
 }

@@ -22,7 +22,7 @@ export interface TakenStep extends Step {
   spared?: boolean;
 }
 
-export interface Circumstances {
+export interface StepContext {
   tombstone: Tombstone | undefined;
   provisionalFlights: boolean;
 }
@@ -31,7 +31,7 @@ export type Refusal = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED';
 
 type State = FlightState | undefined;
 
-function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: Circumstances): State {
+function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: StepContext): State {
   const archived = !state && tombstone && !isReuseOf(tombstone, record) ? tombstone : undefined;
 
   // Only a flight that finished can be repeated. One that was removed and is listed again has been put back.
@@ -42,17 +42,17 @@ function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombsto
   return { content, operatingDay, provisional: false, removedReason: null };
 }
 
-function provisionalFlight(flop: Flop, { provisionalFlights }: Circumstances): State {
+function provisionalFlight(flop: Flop, { provisionalFlights }: StepContext): State {
   const content = provisionalFlights && flop.kind === 'patch' ? identityOfFfid(flop.flid, flop.ffid) : undefined;
 
   return content && { content, operatingDay: null, provisional: true, removedReason: null };
 }
 
-function afterFlop(stored: State, flop: Flop, circumstances: Circumstances): FlightState | Refusal {
+function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState | Refusal {
   if (flop.kind === 'unsupported') return 'UNSUPPORTED';
-  if (stored ? !isLive(stored) : circumstances.tombstone) return 'FLIGHT_REMOVED';
+  if (stored ? !isLive(stored) : context.tombstone) return 'FLIGHT_REMOVED';
 
-  const state = stored ?? provisionalFlight(flop, circumstances);
+  const state = stored ?? provisionalFlight(flop, context);
   if (!state) return 'UNKNOWN_FLIGHT';
 
   return flop.kind === 'remove'
@@ -66,7 +66,7 @@ interface Stepped {
   refusal: Refusal | undefined;
 }
 
-function take(before: State, step: Step, circumstances: Circumstances): Stepped {
+function take(before: State, step: Step, context: StepContext): Stepped {
   if (step.instructions.length === 0) {
     const removes = before && isLive(before) && !step.spares;
     return { state: removes ? { ...before, removedReason: 'ABSENT' } : before, refusal: undefined };
@@ -78,8 +78,8 @@ function take(before: State, step: Step, circumstances: Circumstances): Stepped 
   for (const instruction of step.instructions) {
     const result =
       instruction.kind === 'record'
-        ? afterRecord(state, instruction, step, circumstances)
-        : afterFlop(state, instruction, circumstances);
+        ? afterRecord(state, instruction, step, context)
+        : afterFlop(state, instruction, context);
 
     if (typeof result === 'string') refusals.push(result);
     else state = result;
@@ -106,19 +106,14 @@ function takenFrom(before: State, step: Step, { state, refusal }: Stepped): Take
  * They are undone first and taken again afterwards, so the result is what an orderly arrival would have given. A
  * replayed step's own first run is among them, and is only undone.
  */
-export function placeStep(
-  current: State,
-  step: Step,
-  later: readonly TakenStep[],
-  circumstances: Circumstances,
-): Placed {
+export function placeStep(current: State, step: Step, later: readonly TakenStep[], context: StepContext): Placed {
   const rewound = rewind(current, later);
-  const own = take(rewound, step, circumstances);
+  const own = take(rewound, step, context);
   const taken: Placed['taken'] = [takenFrom(rewound, step, own)];
 
   let { state } = own;
   for (const again of later.filter(({ seq }) => seq > step.seq)) {
-    const next = take(state, again, circumstances);
+    const next = take(state, again, context);
     taken.push(takenFrom(state, again, next));
     state = next.state;
   }

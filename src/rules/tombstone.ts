@@ -87,7 +87,7 @@ export const scheduledDayOf = (content: Content): string => dayOf(textOf(content
 /** Leaving is a change, so a flight that was live takes one more version with it. */
 export const lastVersionOf = (flight: Flight): number => flight.version + Number(isLive(flight));
 
-export function remainsOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fingerprint' | 'seq'> {
+export function tombstoneOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fingerprint' | 'seq'> {
   const { flid, operatingDay, removedReason, content } = flight;
   const [version, scheduledDay, digests] = [lastVersionOf(flight), scheduledDayOf(content), digestsOf(content)];
 

@@ -145,9 +145,9 @@ class Reader {
   /** A full list removes whatever it lacks, so it must be provably whole. */
   #checkFullList(keyName: string, keys: readonly string[]): void {
     const count = this.#count ?? '0';
-    const stranger = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
-    if (keys.length === 0 && stranger)
-      throw new Invalid('INVALID_MESSAGE', `the list has no records, but has ${stranger.path}`);
+    const unknown = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
+    if (keys.length === 0 && unknown)
+      throw new Invalid('INVALID_MESSAGE', `the list has no records, but has ${unknown.path}`);
 
     // `1,004` promises more than two records, however it is meant to be written.
     if (keys.length < Number(count.normalize('NFKC').replace(/[\s,.'_](?=\d{3}(\D|$))/g, ''))) {

@@ -59,7 +59,7 @@ interface ItemShape {
   repeated?: Repeated;
 }
 
-function noteStrangers(element: Element, shape: ItemShape, path: string, unmapped: Unmapped): void {
+function noteUnknown(element: Element, shape: ItemShape, path: string, unmapped: Unmapped): void {
   const knows = (place: Field['place'], name: string): boolean =>
     shape.fields.some((field) => field.place === place && field.name === name);
 
@@ -75,7 +75,7 @@ function noteStrangers(element: Element, shape: ItemShape, path: string, unmappe
 /** Fields come out in the table's order, so equal items have equal JSON. */
 function readItem(element: Element, shape: ItemShape, path: string, unmapped: Unmapped): Item {
   const item: Item = {};
-  noteStrangers(element, shape, path, unmapped);
+  noteUnknown(element, shape, path, unmapped);
 
   // Taking `<GTDT>07</GTDT>` for an empty item would clear the gate that the sender meant to set.
   if (element.text !== '' && !shape.fields.some((field) => field.place === 'text')) {

@@ -9,7 +9,7 @@
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
 import type { Redis } from 'ioredis';
-import type { Showing } from '../rules/board.js';
+import type { FlightVersion } from '../rules/working-flights.js';
 import { Outage } from './failure.js';
 import { onRedis } from './redis.js';
 
@@ -51,7 +51,7 @@ const SCRIPTS = {
     for i = 2, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
     redis.call('HSET', state, 'count', redis.call('HLEN', flights))
     return 1`,
-  vouch: `
+  setAsOf: `
     if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
     redis.call('HSET', state, 'asOf', ARGV[2])
     return 1`,
@@ -105,7 +105,7 @@ export class ProjectionNotWhole extends Outage {
   }
 }
 
-const valuesOf = (showings: readonly Showing[]): (string | number)[] =>
+const valuesOf = (showings: readonly FlightVersion[]): (string | number)[] =>
   showings.flatMap(({ flid, version, document }) => [flid, version, document ?? '']);
 
 export class Projection {
@@ -138,13 +138,13 @@ export class Projection {
   }
 
   /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
-  show(epoch: string, showings: readonly Showing[]): Promise<boolean> {
+  show(epoch: string, showings: readonly FlightVersion[]): Promise<boolean> {
     return this.#write('show', epoch, valuesOf(showings));
   }
 
   /** Says that the hash shows all that reached the mailbox by this time. It is refused as `show` is. */
-  vouch(epoch: string, asOf: number): Promise<boolean> {
-    return this.#write('vouch', epoch, [asOf]);
+  setAsOf(epoch: string, asOf: number): Promise<boolean> {
+    return this.#write('setAsOf', epoch, [asOf]);
   }
 
   async asOf(): Promise<number | null> {
@@ -152,7 +152,11 @@ export class Projection {
   }
 
   /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
-  async rebuild(epoch: string, pages: () => AsyncIterable<Showing[]>, asOf: number | null = null): Promise<boolean> {
+  async rebuild(
+    epoch: string,
+    pages: () => AsyncIterable<FlightVersion[]>,
+    asOf: number | null = null,
+  ): Promise<boolean> {
     await this.#write('begin', epoch);
 
     for await (const page of pages()) if (!(await this.#write('fill', epoch, valuesOf(page)))) return false;

@@ -68,7 +68,7 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
 /**
  * Tells the poller, in whichever process it runs, that messages are complete. A lost call only costs a timer's wait.
  */
-export class Bell {
+export class CommitSignal {
   readonly #channel: string;
   #listener: Redis | undefined;
   #pinging: NodeJS.Timeout | undefined;
@@ -80,7 +80,7 @@ export class Bell {
     this.#channel = `${namespace}msgexchange:complete`;
   }
 
-  ring(): void {
+  send(): void {
     this.redis.publish(this.#channel, '').catch(() => {});
   }
 

@@ -19,7 +19,7 @@ const WRONG_RESULT =
 /** The guards that the promises rest on. Each can be cut out of a copy of the program, to show that a run notices. */
 export const GUARDS: Record<string, Guard> = {
   'late-rows': {
-    cut: ['processors/later-messages.js', 'first.seq > lastTrailSeq', 'true'],
+    cut: ['processors/message/later-messages.js', 'first.seq > lastTrailSeq', 'true'],
     proof: { rounds: [], flights: 400 },
     symptom: /Redis differs/,
   },
@@ -29,7 +29,7 @@ export const GUARDS: Record<string, Guard> = {
     symptom: WRONG_RESULT,
   },
   'master-locks': {
-    cut: ['processors/world.js', 'isBarrier ? [] : await lockMasters(tx, reach)', '[]'],
+    cut: ['processors/message/group-state.js', 'isBarrier ? [] : await lockMasters(tx, reach)', '[]'],
     proof: 'codeshares that keep changing masters',
     symptom: /AssertionError/,
   },
@@ -64,12 +64,12 @@ export const GUARDS: Record<string, Guard> = {
     symptom: /was written back, and was not shown/,
   },
   'as-of': {
-    cut: ['queues/as-of.js', ' && lastSeq < firstUnshown', ''],
+    cut: ['operations/as-of.js', ' && lastSeq < firstUnshown', ''],
     proof: { rounds: repeated(4, 'freeze worker'), flights: 300 },
     symptom: /as of claimed/,
   },
   'job-recovery': {
-    cut: ['queues/recovery.js', 'await queues.add(tickets);', ''],
+    cut: ['queues/lost-jobs.js', 'await queues.add(tickets);', ''],
     proof: 'after a flush, the flights',
     symptom: /rows are unprocessed/,
   },
@@ -84,7 +84,7 @@ export const GUARDS: Record<string, Guard> = {
     symptom: /every event reached msg/,
   },
   trial: {
-    cut: ['processors/trial.js', 'error instanceof TrialPassed', 'true'],
+    cut: ['processors/message/trial.js', 'error instanceof TrialPassed', 'true'],
     proof: 'would strike any message',
     symptom: /AssertionError/,
   },

@@ -2,14 +2,14 @@ import { applyMessages } from '../../src/rules/apply.js';
 import { instructionsByFlight } from '../../src/rules/apply-flights.js';
 import { confirmRemovals } from '../../src/rules/apply-snapshot.js';
 import { pastVersionOf } from '../../src/rules/archive.js';
-import { Board } from '../../src/rules/board.js';
-import { Effects, type TrailEntry, type World } from '../../src/rules/effects.js';
+import { Effects, type GroupState, type TrailEntry } from '../../src/rules/effects.js';
 import type { Notice } from '../../src/rules/events.js';
 import { isLive, isPublished } from '../../src/rules/flight.js';
 import { type JudgedSnapshot, withSnapshots } from '../../src/rules/later-steps.js';
-import type { Arrival } from '../../src/rules/outcome.js';
+import type { Message } from '../../src/rules/outcome.js';
 import type { AodbRequest } from '../../src/rules/request.js';
-import { remainsOf, type Tombstone, VOCABULARY } from '../../src/rules/tombstone.js';
+import { type Tombstone, tombstoneOf, VOCABULARY } from '../../src/rules/tombstone.js';
+import { WorkingFlights } from '../../src/rules/working-flights.js';
 import { CATEGORIES } from '../../src/sis/categories.js';
 import { readMessage } from '../../src/sis/message.js';
 import { AirportZone } from '../../src/sis/zone.js';
@@ -19,21 +19,21 @@ export const NOW = Date.parse('2060-03-01T00:00:00Z');
 /** Drives the rules without servers, keeping in memory what PostgreSQL would. */
 export class Rules {
   readonly notices: Notice[] = [];
-  readonly world: World;
+  readonly group: GroupState;
   /** By document id. */
   readonly history = new Map<string, any>();
   readonly tombstones = new Map<string, Tombstone>();
   readonly #snapshots: (JudgedSnapshot & { holdSince: number | null })[] = [];
-  readonly #ran = new Map<number, Arrival>();
+  readonly #ran = new Map<number, Message>();
   readonly #trail = new Map<string, TrailEntry>();
 
   constructor({ provisionalFlights = false, holdPercent = 20, requests = [] as AodbRequest[] } = {}) {
-    this.world = {
+    this.group = {
       now: NOW,
       provisionalFlights,
       holdPercent,
       hold: undefined,
-      board: new Board([], [], new AirportZone('Asia/Shanghai')),
+      working: new WorkingFlights([], [], new AirportZone('Asia/Shanghai')),
       laterSteps: new Map(),
       lastSnapshotSeq: 0,
       lastPassedSeq: 0,
@@ -56,8 +56,8 @@ export class Rules {
           return { seq, changes, instructions, fromSnapshot: false };
         });
 
-    const all = [...flids, ...this.world.board.flights().map(({ flid }) => flid)];
-    this.world.laterSteps = new Map(all.map((flid) => [flid, withSnapshots(flid, stepsOf(flid), this.#snapshots)]));
+    const all = [...flids, ...this.group.working.all().map(({ flid }) => flid)];
+    this.group.laterSteps = new Map(all.map((flid) => [flid, withSnapshots(flid, stepsOf(flid), this.#snapshots)]));
   }
 
   #save(effects: Effects) {
@@ -70,77 +70,77 @@ export class Rules {
     }
     this.#snapshots.sort((a, b) => a.seq - b.seq);
 
-    this.world.lastPassedSeq = this.#snapshots.findLast(({ removesOnly }) => !removesOnly)?.seq ?? 0;
+    this.group.lastPassedSeq = this.#snapshots.findLast(({ removesOnly }) => !removesOnly)?.seq ?? 0;
 
     const { seq = 0, holdSince } = this.#snapshots.at(-1) ?? {};
     const since = [...this.#trail.values()].filter((entry) => entry.seq >= seq);
     const named = since.filter((entry) => entry.seq > seq && /SCHD|ADFT/.test(this.#ran.get(entry.seq)!.type));
     const held = since
-      .filter(({ flid, spared }) => spared && isLive(this.world.board.flight(flid)))
+      .filter(({ flid, spared }) => spared && isLive(this.group.working.get(flid)))
       .filter(({ flid }) => !named.some((entry) => entry.flid === flid));
 
-    this.world.hold = holdSince
+    this.group.hold = holdSince
       ? { seq, sinceSeq: holdSince, flids: new Set(held.map(({ flid }) => flid)) }
       : undefined;
   }
 
   /** As the operator's confirmation does. */
   confirm() {
-    const [{ hold }, effects] = [this.world, new Effects()];
+    const [{ hold }, effects] = [this.group, new Effects()];
     const latest = this.#snapshots.at(-1)!;
 
     this.#loadLaterSteps([]);
-    confirmRemovals(this.#ran.get(hold!.seq)!, hold!, this.world, effects);
+    confirmRemovals(this.#ran.get(hold!.seq)!, hold!, this.group, effects);
     Object.assign(latest, { holdSince: null, removesOnly: new Set([...latest.removesOnly!, ...hold!.flids]) });
     this.#save(effects);
   }
 
   /** Archives every flight, finished or not. `vocabulary` is what the archiving release could read. */
   archive(vocabulary = VOCABULARY) {
-    const { board } = this.world;
+    const { working } = this.group;
     const seq = Math.max(0, ...this.#ran.keys());
 
-    for (const flight of board.flights()) {
-      const { id, document } = pastVersionOf(flight, board, '');
+    for (const flight of working.all()) {
+      const { id, document } = pastVersionOf(flight, working, '');
       this.history.set(id, document);
       this.tombstones.set(flight.flid, {
-        ...remainsOf(flight),
+        ...tombstoneOf(flight),
         seq,
         fingerprint: null,
         vocabulary: new Set(vocabulary),
       });
     }
-    this.world.board = new Board([], [...this.tombstones.values()], board.zone);
+    this.group.working = new WorkingFlights([], [...this.tombstones.values()], working.zone);
   }
 
   async at(seq: number, xml: string, receivedAt: number | null = null) {
     const [isReplay, isLogged] = [this.#ran.has(seq), this.#snapshots.some((each) => each.seq === seq)];
-    const arrival = {
+    const message = {
       ...(await readMessage(xml)),
       seq,
       mailboxId: seq,
       receivedAt,
-      enteredAt: NOW,
+      waitingSince: NOW,
       isReplay,
       isLogged,
     };
-    this.#loadLaterSteps(instructionsByFlight(arrival.body).keys());
+    this.#loadLaterSteps(instructionsByFlight(message.body).keys());
 
-    const effects = applyMessages([arrival], this.world);
+    const effects = applyMessages([message], this.group);
     const outcome = effects.outcomes.get(seq)!;
 
-    this.#ran.set(seq, arrival);
+    this.#ran.set(seq, message);
     this.#save(effects);
 
-    const category = this.world.categories.get(arrival.type);
-    if (category && !outcome.code && arrival.body.is === 'reference') {
+    const category = this.group.categories.get(message.type);
+    if (category && !outcome.code && message.body.is === 'reference') {
       const { lastNamedBy } = category;
-      if (arrival.body.action === 'list') category.lastListSeq = seq;
+      if (message.body.action === 'list') category.lastListSeq = seq;
       else
-        for (const { code } of arrival.body.records) lastNamedBy.set(code, Math.max(seq, lastNamedBy.get(code) ?? 0));
+        for (const { code } of message.body.records) lastNamedBy.set(code, Math.max(seq, lastNamedBy.get(code) ?? 0));
     }
 
-    return { ...outcome, effects, alerts: effects.causes.raised().map(({ kind }) => kind) };
+    return { ...outcome, effects, alerts: effects.alerts.raised().map(({ kind }) => kind) };
   }
 
   /** Runs the messages after all earlier ones, and returns the last one's outcome. */
@@ -151,13 +151,13 @@ export class Rules {
   }
 
   published(): Record<string, any> {
-    const { board } = this.world;
+    const { working } = this.group;
 
     return Object.fromEntries(
-      board
-        .flights()
+      working
+        .all()
         .filter(isPublished)
-        .map((flight) => [flight.flid, board.document(flight)]),
+        .map((flight) => [flight.flid, working.document(flight)]),
     );
   }
 

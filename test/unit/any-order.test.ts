@@ -21,7 +21,7 @@ async function expectAsInOrder(chapters: Chapter[], provisionalFlights: boolean)
   }
 
   const model = await Model.after(story, { provisionalFlights });
-  const gates = [...rules.world.categories.get('GLST')!.stored].map(([code, fields]) => [`GLST ${code}`, fields]);
+  const gates = [...rules.group.categories.get('GLST')!.stored].map(([code, fields]) => [`GLST ${code}`, fields]);
   const history = [...rules.history].map(([id, document]) => {
     const { codeshares: _, ...tags } = tagsOf(document);
     return [id.replace(/-\d\d-\d\d/, ''), tags];

@@ -103,7 +103,7 @@ test('codeshares nest one level deep, and a flight that names itself is none', a
 
 test('a provisional flight is logged when it is created, confirmed or skipped, and a snapshot removes it', async () => {
   const rules = new Rules({ provisionalFlights: true });
-  const logOf = async (xml: string) => (await rules.run(xml)).effects.remarks.map(({ text }) => text);
+  const logOf = async (xml: string) => (await rules.run(xml)).effects.logLines.map(({ text }) => text);
   const change = (flid: number) => flop(flid, { STND: 5, FFID: 'CA-77-A-01MAR602350-D' });
 
   expect(await logOf(change(1))).toEqual(['provisional flight created']);

@@ -46,17 +46,17 @@ test.for([
   await rules.at(1, snapshot(record(1), ...records(30, 2, values)));
   await rules.at(2, snapshot(record(1)), receivedAt);
 
-  expect(rules.world.hold !== undefined).toBe(isHeld);
+  expect(rules.group.hold !== undefined).toBe(isHeld);
 });
 
 test('a second short snapshot does not ask again, and one that passes ends the hold', async () => {
   const rules = await heldAt60();
 
   expect((await rules.run(snapshot(...records(50)))).effects.asksForSchedule).toBe(false);
-  expect(rules.world.hold).toMatchObject({ seq: 21, sinceSeq: 20, flids: { size: 50 } });
+  expect(rules.group.hold).toMatchObject({ seq: 21, sinceSeq: 20, flids: { size: 50 } });
 
   await rules.run(snapshot(...records(95)));
-  expect([rules.world.hold, shown(rules)]).toEqual([undefined, 95]);
+  expect([rules.group.hold, shown(rules)]).toEqual([undefined, 95]);
 });
 
 test('the answer removes what both lack within its own span, and the rest stays held', async () => {
@@ -65,12 +65,12 @@ test('the answer removes what both lack within its own span, and the rest stays 
 
   const { effects } = await rules.run(schd('RESP', records(29)));
   expect([shown(rules), effects.asksForSchedule]).toEqual([70, false]);
-  expect([...rules.world.hold!.flids].map(Number).sort((a, b) => a - b)).toEqual([30, ...range(40, 61)]);
+  expect([...rules.group.hold!.flids].map(Number).sort((a, b) => a - b)).toEqual([30, ...range(40, 61)]);
 });
 
 test('the answer to a request from before the hold settles nothing', async () => {
   const rules = await heldAt60();
-  rules.world.requests = [askedAfter(19)];
+  rules.group.requests = [askedAfter(19)];
 
   await rules.run(schd('RESP', records(60)));
   expect(shown(rules)).toBe(100);

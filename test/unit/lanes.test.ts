@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fitGroup, laneOf, MAX_GROUP_SIZE, nextTurn } from '../../src/rules/lanes.js';
+import { fitGroup, laneOf, MAX_GROUP_SIZE, nextGroup } from '../../src/rules/lanes.js';
 import { outlineOf } from '../../src/sis/outline.js';
 import { adft, eror, flop, range, record, refdata, schd, sis, snapshot } from '../support/sis.js';
 
@@ -22,13 +22,13 @@ test.for([
 test('a worker takes its own lanes up to the first barrier, and otherwise helps towards it', () => {
   const pending = waiting('a', ...range(60).map(String), 'a', null, 'a', 'c');
 
-  expect(seqs(nextTurn(pending, new Set(['a'])).messages)).toEqual([1, 62]);
-  expect(seqs(nextTurn(pending, new Set(['c'])).messages)).toEqual(range(62));
-  expect(nextTurn(pending.slice(62), new Set(['c']))).toEqual({ isBarrier: true, messages: [pending[62]] });
+  expect(seqs(nextGroup(pending, new Set(['a'])).messages)).toEqual([1, 62]);
+  expect(seqs(nextGroup(pending, new Set(['c'])).messages)).toEqual(range(62));
+  expect(nextGroup(pending.slice(62), new Set(['c']))).toEqual({ isBarrier: true, messages: [pending[62]] });
 });
 
 test('a few messages go together, whoever holds their jobs', () => {
-  expect(seqs(nextTurn(waiting('a', 'b', null), new Set(['a'])).messages)).toEqual([1, 2]);
+  expect(seqs(nextGroup(waiting('a', 'b', null), new Set(['a'])).messages)).toEqual([1, 2]);
 });
 
 test('failures shrink a group until the suspect stands alone', () => {
@@ -52,7 +52,7 @@ test('a group is bounded in bytes, but always takes one message', () => {
 test('a busy lane is passed over, but still keeps a barrier waiting', () => {
   const busy = new Set(['a']);
 
-  expect(seqs(nextTurn(waiting('a', 'b', 'a', null, 'c'), new Set(['a']), busy).messages)).toEqual([2]);
-  expect(nextTurn(waiting('a', null, 'c'), new Set(['c']), busy).messages).toEqual([]);
-  expect(nextTurn(waiting(null, 'c'), new Set(['c']), new Set([null])).messages).toEqual([]);
+  expect(seqs(nextGroup(waiting('a', 'b', 'a', null, 'c'), new Set(['a']), busy).messages)).toEqual([2]);
+  expect(nextGroup(waiting('a', null, 'c'), new Set(['c']), busy).messages).toEqual([]);
+  expect(nextGroup(waiting(null, 'c'), new Set(['c']), new Set([null])).messages).toEqual([]);
 });

@@ -14,11 +14,11 @@ class Conversation {
   seq = 0;
 
   get requests() {
-    return this.rules.world.requests;
+    return this.rules.group.requests;
   }
 
   #step(chosen: (request: AodbRequest) => unknown, event: Parameters<typeof advance>[1]) {
-    this.rules.world.requests = this.requests.map((request) => (chosen(request) ? advance(request, event) : request));
+    this.rules.group.requests = this.requests.map((request) => (chosen(request) ? advance(request, event) : request));
   }
 
   ask(subtype: string, more = {}) {

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
 import { recordAction } from '../../stores/postgres/actions.js';
-import { alone } from '../../stores/postgres/leases.js';
+import { withLease } from '../../stores/postgres/leases.js';
 import { task } from '../task.js';
 import { print, say } from '../terminal.js';
 
@@ -28,7 +28,9 @@ export function archiveCommand(): Command {
     const run = (mayGoOn: () => boolean): Promise<ArchiveReport> =>
       new ArchiveRun(app, history, projector, { dryRun, onPage, mayGoOn }).run();
 
-    const report = await (dryRun ? run(() => true) : alone(postgres.db, 'archive', (lease) => run(() => lease.held)));
+    const report = await (dryRun
+      ? run(() => true)
+      : withLease(postgres.db, 'archive', (lease) => run(() => lease.held)));
     if (!report) throw new Error('another archive run is under way');
     if (!dryRun) await recordAction(postgres.db, 'command line', 'archive', summaryOf(report));
 

@@ -1,6 +1,6 @@
 import { Argument, Command } from 'commander';
 import { holdView } from '../../http/routes/hold.js';
-import { HOLD_DECISIONS, type HoldDecision } from '../../processors/hold.js';
+import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
 import { operatorOf, printTable, type Result, task } from '../task.js';
 import { print, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';

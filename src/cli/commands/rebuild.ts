@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { publishFlights } from '../../processors/schd.js';
+import { publishFlights } from '../../outputs/schd.js';
 import { recordAction } from '../../stores/postgres/actions.js';
-import { alone } from '../../stores/postgres/leases.js';
+import { withLease } from '../../stores/postgres/leases.js';
 import { task } from '../task.js';
 import { print, say } from '../terminal.js';
 
@@ -37,7 +37,7 @@ export function rebuildCommand(): Command {
 
     if (publish) say(`Publishing ${flids.length} flights`);
     const refused = publish
-      ? await whenFree('the schd topic', () => alone(postgres.db, 'schd', () => publishFlights(app, flids)))
+      ? await whenFree('the schd topic', () => withLease(postgres.db, 'schd', () => publishFlights(app, flids)))
       : [];
     const published = publish ? flids.length - refused.length : 0;
 

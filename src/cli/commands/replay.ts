@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import type { Remedy } from '../../queues/operator.js';
+import type { Remedy } from '../../operations/operator.js';
 import { findMessage, type MessageFilter } from '../../stores/postgres/messages.js';
 import { operatorOf, type Result, task } from '../task.js';
 import { print, say } from '../terminal.js';

@@ -1,9 +1,14 @@
 import { Command } from 'commander';
-import { inspect } from '../../queues/sweep.js';
-import { CauseChanges } from '../../rules/alerts.js';
+import { inspect } from '../../intake/sweep.js';
+import { AlertChanges } from '../../rules/alerts.js';
 import { recordAction } from '../../stores/postgres/actions.js';
-import { saveCauses } from '../../stores/postgres/causes.js';
-import { type Cursor, knownRows, loadCursor, startGeneration } from '../../stores/postgres/cursor.js';
+import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
+import {
+  knownRows,
+  loadMailboxCursor,
+  type MailboxCursor,
+  startGeneration,
+} from '../../stores/postgres/mailbox-cursor.js';
 import { type Result, task } from '../task.js';
 import { print, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -13,7 +18,7 @@ interface Options {
   yes?: true;
 }
 
-async function firstReusedId(app: App, cursor: Cursor): Promise<number> {
+async function firstReusedId(app: App, cursor: MailboxCursor): Promise<number> {
   for (let after = 0; after < cursor.head; ) {
     const { reused, through } = await inspect(app, cursor, after, cursor.head);
     if (reused[0]) return reused[0];
@@ -27,7 +32,7 @@ async function firstReusedId(app: App, cursor: Cursor): Promise<number> {
  * count too.
  */
 async function firstNewId(app: App): Promise<number> {
-  const cursor = await loadCursor(app.postgres.db);
+  const cursor = await loadMailboxCursor(app.postgres.db);
   const reused = await firstReusedId(app, cursor);
   const below = await app.mailbox.idsBelow(reused);
   const known = await knownRows(
@@ -58,7 +63,7 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
   if (yes) {
     await app.postgres.transaction(async (tx) => {
       await startGeneration(tx, firstId, lastId);
-      await saveCauses(tx, new CauseChanges().clear('MAILBOX_ID_REUSED', ''));
+      await saveAlertChanges(tx, new AlertChanges().clear('MAILBOX_ID_REUSED', ''));
       await recordAction(tx, 'command line', 'resume', plan);
     });
   }

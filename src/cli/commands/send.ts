@@ -2,11 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { postMessage } from '../../processors/post.js';
+import { sendMessage } from '../../operations/send-message.js';
 import { type MessageState, reasonOf } from '../../rules/outcome.js';
 import { describe } from '../../stores/failure.js';
 import { recordAction } from '../../stores/postgres/actions.js';
-import { loadCursor } from '../../stores/postgres/cursor.js';
+import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { findMessage } from '../../stores/postgres/messages.js';
 import { printTable, task } from '../task.js';
 import { say } from '../terminal.js';
@@ -22,7 +22,7 @@ interface Sent {
 }
 
 async function outcomeOf({ postgres }: App, id: number): Promise<Pick<Sent, 'state' | 'reason'>> {
-  const { base } = await loadCursor(postgres.db);
+  const { base } = await loadMailboxCursor(postgres.db);
 
   for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(100)) {
     const row = await findMessage(postgres.db, id, base + id);
@@ -38,7 +38,7 @@ async function sendAll(app: App, files: readonly string[], charset: string): Pro
   for (const [at, result] of results.entries()) {
     try {
       const bytes = await (result.file === '-' ? buffer(process.stdin) : readFile(result.file));
-      Object.assign(result, { id: await postMessage(app, bytes, charset), state: 'sent' });
+      Object.assign(result, { id: await sendMessage(app, bytes, charset), state: 'sent' });
       if (at % 100 === 99) say(`${at + 1} of ${files.length} sent`);
     } catch (error) {
       Object.assign(result, { state: 'refused', reason: describe(error) });

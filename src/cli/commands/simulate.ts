@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { loadSettings } from '../../config.js';
-import { Loop } from '../../queues/loop.js';
+import { Loop } from '../../runtime/loop.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
 import { paced } from '../../sandbox/aodb/pace.js';
 import { isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';

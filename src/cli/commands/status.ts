@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../processors/status.js';
+import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../operations/status.js';
 import { durationText, type PipelineStatus, ROLES, STAGE_LABELS, STAGE_NAMES } from '../../rules/status.js';
 import { isOutage } from '../../stores/failure.js';
 import { printTable, task } from '../task.js';

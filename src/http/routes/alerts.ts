@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Services } from '../../processors/services.js';
-import { currentAlerts } from '../../processors/status.js';
+import { currentAlerts } from '../../operations/status.js';
 import { ALERTS } from '../../rules/alerts.js';
+import type { Services } from '../../runtime/services.js';
 import { type Endpoint, json } from '../endpoint.js';
 import { instant } from '../views.js';
 

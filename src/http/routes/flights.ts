@@ -1,10 +1,11 @@
 /** Flights as operators see them: all that are live, and one with its timeline. */
+
 import { z } from 'zod';
-import { Board } from '../../rules/board.js';
+import type { FlightDocument } from '../../rules/contracts.js';
 import { flightSchema } from '../../rules/contracts.js';
-import type { FlightDocument } from '../../rules/document.js';
 import { isLive, isPublished, masterOf } from '../../rules/flight.js';
 import { flightLane } from '../../rules/lanes.js';
+import { WorkingFlights } from '../../rules/working-flights.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import {
   type BoardRow,
@@ -104,16 +105,20 @@ async function locateInHistory({ history }: Web, flid: string): Promise<Located>
 
 async function locate(web: Web, flid: string, master: string | undefined): Promise<Located> {
   const { db } = web.postgres;
-  const board = new Board(await loadFamilies(db, [flid, master ?? flid]), await loadTombstones(db, [flid]), web.zone);
-  const flight = board.flight(flid);
+  const working = new WorkingFlights(
+    await loadFamilies(db, [flid, master ?? flid]),
+    await loadTombstones(db, [flid]),
+    web.zone,
+  );
+  const flight = working.get(flid);
 
-  if (!flight && board.tombstone(flid)) return locateInHistory(web, flid);
+  if (!flight && working.tombstone(flid)) return locateInHistory(web, flid);
   if (!flight) return { standing: 'unknown', flight: null, problem: 'No schedule record has named this flight.' };
 
-  const asCodeshare = isPublished(board.flight(masterOf(flight) ?? '')) ? 'codeshare' : 'without master';
+  const asCodeshare = isPublished(working.get(masterOf(flight) ?? '')) ? 'codeshare' : 'without master';
   const standing = isPublished(flight) ? 'published' : isLive(flight) ? asCodeshare : 'removed';
 
-  return { standing, flight: board.document(flight), problem: null };
+  return { standing, flight: working.document(flight), problem: null };
 }
 
 /** Newest first. A codeshare's changes reach Kafka under its master's key. */

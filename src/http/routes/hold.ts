@@ -1,7 +1,7 @@
 /** The removals that a short snapshot has held. */
 import { z } from 'zod';
-import { HOLD_DECISIONS, type HoldDecision } from '../../processors/hold.js';
-import type { Services } from '../../processors/services.js';
+import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
+import type { Services } from '../../runtime/services.js';
 import { toSisTime } from '../../sis/time.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import { operatorOf, type Web } from '../context.js';

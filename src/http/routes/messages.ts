@@ -1,9 +1,9 @@
 /** The ledger: search, look-up, replay and dismissal. */
 import type { Response } from 'express';
 import { z } from 'zod';
-import type { Remedy } from '../../queues/operator.js';
+import type { Remedy } from '../../operations/operator.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
-import { findMessage, type MessageRow, searchMessages, xmlOf } from '../../stores/postgres/messages.js';
+import { findMessage, type LedgerRow, searchMessages, xmlOf } from '../../stores/postgres/messages.js';
 import { flightsNamedBy } from '../../stores/postgres/trail.js';
 import { operatorOf, type Web } from '../context.js';
 import { type Endpoint, found, idSchema, json, typedText, withinYears } from '../endpoint.js';
@@ -51,17 +51,17 @@ const REMEDIES: Record<Remedy, { needs: string; one: string; all: string }> = {
 
 export function messageEndpoints(web: Web, room: MessageRoom): Endpoint[] {
   const { db } = web.postgres;
-  const load = async (id: number, seq?: number): Promise<MessageRow> =>
+  const load = async (id: number, seq?: number): Promise<LedgerRow> =>
     found(await findMessage(db, id, seq), `message ${id}`);
 
   /** Takes room for the message's text before any work is done, and keeps it until the work and the answer are over. */
-  const withRoom = async <T>(row: MessageRow, response: Response, work: () => Promise<T>): Promise<T> => {
+  const withRoom = async <T>(row: LedgerRow, response: Response, work: () => Promise<T>): Promise<T> => {
     const share = room.take(row.truncated ? 0 : row.bytes);
 
     return work().finally(() => onceOver(response, () => share.release()));
   };
 
-  const whole = async (row: MessageRow): Promise<z.infer<typeof wholeMessageSchema>> => ({
+  const whole = async (row: LedgerRow): Promise<z.infer<typeof wholeMessageSchema>> => ({
     ...messageView(row),
     xml: await xmlOf(db, row.seq),
     flights: await flightsNamedBy(db, row.seq),

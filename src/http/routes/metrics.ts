@@ -5,12 +5,12 @@
 import type { RequestHandler } from 'express';
 import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
-import type { Services } from '../../processors/services.js';
-import { currentAlerts, probeServers, readStatus } from '../../processors/status.js';
+import { currentAlerts, probeServers, readStatus } from '../../operations/status.js';
 import { ALERTS } from '../../rules/alerts.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import { desiredWorkers } from '../../rules/scaling.js';
 import { backlogOf, ROLES, type Stage } from '../../rules/status.js';
+import type { Services } from '../../runtime/services.js';
 import { isOutage } from '../../stores/failure.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
 import type { Endpoint } from '../endpoint.js';

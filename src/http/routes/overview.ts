@@ -1,6 +1,6 @@
 /** The console's other views: the state of the pipeline, reference data, unmapped fields and operator actions. */
 import { z } from 'zod';
-import { probeServers, readStatus } from '../../processors/status.js';
+import { probeServers, readStatus } from '../../operations/status.js';
 import { ROLES, STAGE_NAMES } from '../../rules/status.js';
 import { CATEGORIES } from '../../sis/categories.js';
 import { SERVERS } from '../../stores/failure.js';

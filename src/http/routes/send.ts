@@ -2,7 +2,7 @@
 import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
-import { MessageRefused, postMessage } from '../../processors/post.js';
+import { MessageRefused, sendMessage } from '../../operations/send-message.js';
 import { excerpt } from '../../sis/invalid.js';
 import type { Web } from '../context.js';
 import type { Endpoint } from '../endpoint.js';
@@ -65,7 +65,7 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
     const share = room.take(announcedBytes(request, limit));
 
     try {
-      succeed(response, await postMessage(web, await readBody(request, response, share), charset));
+      succeed(response, await sendMessage(web, await readBody(request, response, share), charset));
     } catch (error) {
       throw error instanceof MessageRefused ? new HttpError(error.code, error.message) : error;
     } finally {

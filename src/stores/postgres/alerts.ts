@@ -11,7 +11,7 @@ const LAPSES = Object.entries(ALERTS).flatMap(([kind, rule]) =>
 );
 
 /** For each kind that has causes: the latest, and how many more. Cleared and lapsed ones are reported a last time. */
-export async function reportedCauses(db: Db): Promise<Map<AlertKind, string>> {
+export async function raisedAlerts(db: Db): Promise<Map<AlertKind, string>> {
   const rows = await rowsOf<{ kind: AlertKind; detail: string; count: number }>(
     db,
     sql`with over_with as (

@@ -26,7 +26,7 @@ const SESSION_SETTINGS = `set timezone = 'UTC'; set datestyle = ISO; set jit = o
   set statement_timeout = ${STATEMENT_TIMEOUT_MS}`;
 
 /** The first key of our advisory locks. The second is a lane's bucket, or zero. */
-export const LOCKS = { migration: 7301, gate: 7302, lane: 7303, requests: 7304 } as const;
+export const LOCKS = { migration: 7301, barrier: 7302, lane: 7303, requests: 7304 } as const;
 
 const ignore = (): void => {};
 
@@ -127,7 +127,7 @@ export const hasAged = (instant: SQL, ms: number): SQL =>
   sql`(${instant} not between now() - ${milliseconds(ms - 1)} and clock_timestamp() + interval '1 second')`;
 
 /** Runs writes as one statement. They must touch different rows, since none sees the others' work. */
-export async function together(db: Db, writes: readonly (SQL | undefined)[]): Promise<void> {
+export async function inOneStatement(db: Db, writes: readonly (SQL | undefined)[]): Promise<void> {
   const steps = writes
     .filter((write) => write !== undefined)
     .map((write, at) => sql`${sql.raw(`w${at}`)} as (${write})`);

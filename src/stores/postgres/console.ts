@@ -2,7 +2,7 @@
 import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import type { Changes } from '../../rules/flight.js';
 import { bigints, type Db, rowsOf } from './connection.js';
-import type { MessageRow } from './messages.js';
+import type { LedgerRow } from './messages.js';
 import { refMaster } from './schema/aodb.js';
 import { flightTrail } from './schema/flights.js';
 import { unmappedField } from './schema/operations.js';
@@ -74,7 +74,7 @@ export function deliveriesOf(db: Db, key: string): Promise<DeliveryRow[]> {
 }
 
 /** These messages, and the dead letters in a lane, which have no trail. */
-export function timelineMessages(db: Db, seqs: readonly number[], lane: string): Promise<MessageRow[]> {
+export function timelineMessages(db: Db, seqs: readonly number[], lane: string): Promise<LedgerRow[]> {
   const isDead = and(eq(procState.lane, lane), eq(procState.state, 'dead'));
 
   return db

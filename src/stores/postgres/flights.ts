@@ -1,10 +1,10 @@
 /** Reads and writes flights, a set at a time. */
 import { getTableColumns, getTableName, is, type SQL, sql } from 'drizzle-orm';
 import { PgTable } from 'drizzle-orm/pg-core';
-import type { FlightChange } from '../../rules/board.js';
 import { type Flight, sameValue } from '../../rules/flight.js';
+import type { FlightChange } from '../../rules/working-flights.js';
 import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
-import { asJson, type Db, pagesOf, rowOf, rowsOf, texts, together } from './connection.js';
+import { asJson, type Db, inOneStatement, pagesOf, rowOf, rowsOf, texts } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
 import * as schema from './schema/flights.js';
 
@@ -130,6 +130,6 @@ export async function saveFlights(tx: Db, changes: readonly FlightChange[]): Pro
       page.map(({ after }) => toFlightRow(after)),
     );
 
-    await together(tx, [flights, ...LIST_TAGS.flatMap((tag) => listWrites(tag, page))]);
+    await inOneStatement(tx, [flights, ...LIST_TAGS.flatMap((tag) => listWrites(tag, page))]);
   }
 }

@@ -44,7 +44,7 @@ const SEQUENCES: readonly [sequence: string, table: string, column: string][] = 
 ];
 
 /** Logical replication and some restores copy rows without their sequences. Returns those that it had to move on. */
-export async function mendSequences(db: Db): Promise<string[]> {
+export async function repairSequences(db: Db): Promise<string[]> {
   const mendings = SEQUENCES.map(
     ([sequence, table, column]) => `
       select '${sequence}' as name, setval('${sequence}', highest)

@@ -57,7 +57,7 @@ export class Lease {
 }
 
 /** Runs the work unless another process is at it. The work should stop when `lease.held` turns false. */
-export async function alone<T>(db: Db, name: string, work: (lease: Lease) => Promise<T>): Promise<T | undefined> {
+export async function withLease<T>(db: Db, name: string, work: (lease: Lease) => Promise<T>): Promise<T | undefined> {
   const lease = new Lease(db, name);
   if (!(await lease.renew())) return undefined;
 

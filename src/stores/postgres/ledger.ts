@@ -1,46 +1,21 @@
 /** The ledger as workers use it: what is pending, its text, and how it ended. */
+
 import { type SQL, sql } from 'drizzle-orm';
-import type { Lane, Waiting } from '../../rules/lanes.js';
-import type { MessageState, Outcome } from '../../rules/outcome.js';
+import type { PendingEntry } from '../../rules/lanes.js';
+import type { Lane, LedgerEntry } from '../../rules/message.js';
+import type { Outcome } from '../../rules/outcome.js';
 import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
 
 /** All that a job carries. */
-export interface Ticket {
-  seq: number;
-  mailboxId: number;
-  type: string;
-  subtype: string;
-  lane: Lane;
-  replays: number;
-}
+export type MessageJob = Pick<LedgerEntry, 'seq' | 'mailboxId' | 'type' | 'subtype' | 'lane' | 'replays'>;
 
-export const TICKET_COLUMNS = sql`seq, mailbox_id as "mailboxId", type, subtype, lane, replays`;
-
-export interface Entry extends Ticket {
-  bytes: number;
-  truncated: boolean;
-  receivedAt: number | null;
-  waitingSince: number;
-  raw: Buffer;
-  encoding: string;
-  /** An operator has given it up. */
-  dismissed: boolean;
-  isReplay: boolean;
-  isLogged: boolean;
-}
-
-export interface Ending {
-  seq: number;
-  state: MessageState;
-  code?: string | null;
-  detail?: string | null;
-}
+export const JOB_COLUMNS = sql`seq, mailbox_id as "mailboxId", type, subtype, lane, replays`;
 
 /**
  * It ends with the first barrier, since nothing after that can run yet. Statistics on what is pending are always out of
  * date, so the planner is made to walk the indexes in order, where it can stop early.
  */
-export async function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
+export async function oldestPending(db: Db, limit: number): Promise<PendingEntry[]> {
   const results = await db.execute(
     sql.raw(`
       set local enable_seqscan = off; set local enable_bitmapscan = off; set local enable_sort = off;
@@ -49,7 +24,7 @@ export async function oldestPending(db: Db, limit: number): Promise<Waiting[]> {
       where state = 'pending' and seq <= coalesce((select seq from barrier), 9223372036854775807)
       order by seq limit ${limit}`),
   );
-  return (results as unknown as { rows: Waiting[] }[]).at(-1)?.rows ?? [];
+  return (results as unknown as { rows: PendingEntry[] }[]).at(-1)?.rows ?? [];
 }
 
 export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
@@ -61,24 +36,24 @@ export async function countPending(db: Db, olderThanMs = 0): Promise<number> {
   return count;
 }
 
-export function pendingTickets(db: Db, limit: number): Promise<Ticket[]> {
-  return rowsOf(db, sql`select ${TICKET_COLUMNS} from proc_state where state = 'pending' order by seq limit ${limit}`);
+export function pendingJobs(db: Db, limit: number): Promise<MessageJob[]> {
+  return rowsOf(db, sql`select ${JOB_COLUMNS} from proc_state where state = 'pending' order by seq limit ${limit}`);
 }
 
-export function deadTickets(db: Db, limit: number): Promise<Ticket[]> {
+export function deadJobs(db: Db, limit: number): Promise<MessageJob[]> {
   return rowsOf(
     db,
-    sql`select ${TICKET_COLUMNS} from proc_state where state = 'dead' and not dismissed order by seq desc limit ${limit}`,
+    sql`select ${JOB_COLUMNS} from proc_state where state = 'dead' and not dismissed order by seq desc limit ${limit}`,
   );
 }
 
-async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Promise<Entry[]> {
-  const entries: Entry[] = [];
+async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Promise<LedgerEntry[]> {
+  const entries: LedgerEntry[] = [];
 
   for (const page of pagesOf(seqs)) {
-    const found = await rowsOf<Entry>(
+    const found = await rowsOf<LedgerEntry>(
       db,
-      sql`select ${TICKET_COLUMNS}, bytes, truncated, dismissed, raw, encoding, commit_id is not null as "isReplay",
+      sql`select ${JOB_COLUMNS}, digest, bytes, truncated, dismissed, raw, encoding, commit_id is not null as "isReplay",
                  lane is null and exists (select from schd_snap_log l where l.seq = s.seq offset 0) as "isLogged",
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
           from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text
@@ -89,22 +64,23 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
   return entries.sort((a, b) => a.seq - b.seq);
 }
 
-export const entriesOf = (db: Db, seqs: readonly number[]): Promise<Entry[]> => loadEntries(db, seqs, sql`true`);
+export const entriesOf = (db: Db, seqs: readonly number[]): Promise<LedgerEntry[]> => loadEntries(db, seqs, sql`true`);
 
-export const stillPending = (db: Db, seqs: readonly number[]): Promise<Entry[]> =>
+export const stillPending = (db: Db, seqs: readonly number[]): Promise<LedgerEntry[]> =>
   loadEntries(db, seqs, sql`state = 'pending'`);
 
 /** How these messages ended, leaving out those still pending. One that the ledger lacks has nothing left to do. */
-export function endingsOf(db: Db, seqs: readonly number[]): Promise<Ending[]> {
-  return rowsOf(
+export async function outcomesOf(db: Db, seqs: readonly number[]): Promise<Map<number, Outcome>> {
+  const rows = await rowsOf<Outcome & { seq: number }>(
     db,
     sql`select seq, coalesce(state, 'unchanged') as state, code, detail
         from unnest(${bigints(seqs)}) as seq left join proc_state using (seq) where state is distinct from 'pending'`,
   );
+  return new Map(rows.map((row) => [row.seq, row]));
 }
 
 /** The messages of a lane, after this one, whose content was applied. */
-export function appliedAfter(db: Db, lane: string, seq: number): Promise<Pick<Ticket, 'seq' | 'subtype'>[]> {
+export function appliedAfter(db: Db, lane: string, seq: number): Promise<Pick<MessageJob, 'seq' | 'subtype'>[]> {
   return rowsOf(
     db,
     sql`select seq, subtype from proc_state

@@ -8,12 +8,12 @@ const BUCKETS = 1024;
 
 const bucketOf = (lane: string): number => crc32(lane) % BUCKETS;
 
-/** Waits at the gate, which lane work shares and a barrier holds alone. Returns the database's time. */
-export async function passGate(tx: Db, isBarrier: boolean): Promise<number> {
+/** Ordinary groups share this lock, and a barrier holds it alone. Returns the database's time. */
+export async function takeBarrierLock(tx: Db, isBarrier: boolean): Promise<number> {
   const lock = isBarrier ? sql`pg_advisory_xact_lock` : sql`pg_advisory_xact_lock_shared`;
   const { now } = await rowOf<{ now: number }>(
     tx,
-    sql`select ${epochMs(sql`clock_timestamp()`)} as now from ${lock}(${LOCKS.gate}, 0)`,
+    sql`select ${epochMs(sql`clock_timestamp()`)} as now from ${lock}(${LOCKS.barrier}, 0)`,
   );
   return now;
 }

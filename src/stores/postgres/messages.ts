@@ -4,10 +4,10 @@ import { flightLane } from '../../rules/lanes.js';
 import type { MessageState } from '../../rules/outcome.js';
 import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
 import { bigints, type Db, rowsOf, texts } from './connection.js';
-import { TICKET_COLUMNS, type Ticket } from './ledger.js';
+import { JOB_COLUMNS, type MessageJob } from './ledger.js';
 import { procState, procText } from './schema/pipeline.js';
 
-export type MessageRow = typeof procState.$inferSelect;
+export type LedgerRow = typeof procState.$inferSelect;
 
 export interface MessageFilter {
   id?: number;
@@ -55,11 +55,11 @@ function matching({ id, flight, type, state, dismissed, from, to, before }: Mess
 }
 
 /** Newest first. */
-export function searchMessages(db: Db, filter: MessageFilter, limit: number): Promise<MessageRow[]> {
+export function searchMessages(db: Db, filter: MessageFilter, limit: number): Promise<LedgerRow[]> {
   return db.select().from(procState).where(matching(filter)).orderBy(desc(procState.seq)).limit(limit);
 }
 
-export async function findMessage(db: Db, id: number, seq: number | undefined): Promise<MessageRow | undefined> {
+export async function findMessage(db: Db, id: number, seq: number | undefined): Promise<LedgerRow | undefined> {
   return (await searchMessages(db, { id }, 100)).find((row) => seq === undefined || row.seq === seq);
 }
 
@@ -96,7 +96,7 @@ export function reopenMessages(
   seqs: readonly number[],
   job: 'fresh' | 'same',
   encoding: string = UTF8,
-): Promise<Ticket[]> {
+): Promise<MessageJob[]> {
   return rowsOf(
     db,
     sql`with reopened as (
@@ -104,7 +104,7 @@ export function reopenMessages(
           set state = 'pending', code = null, detail = null, dismissed = false, finished_at = null, waiting_since = now(),
               replay_asked = false, replays = replays + ${Number(job === 'fresh')}
           where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped')
-          returning ${TICKET_COLUMNS}
+          returning ${JOB_COLUMNS}
         ), recoded as (
           update proc_text set encoding = ${encoding}
           where seq = any(array(select seq from proc_state where seq = any(${bigints(seqs)}) and code = 'BAD_ENCODING'))
@@ -115,11 +115,11 @@ export function reopenMessages(
   );
 }
 
-export function askForReplay(db: Db, seqs: readonly number[]): Promise<Ticket[]> {
+export function askForReplay(db: Db, seqs: readonly number[]): Promise<MessageJob[]> {
   return rowsOf(
     db,
     sql`update proc_state set replay_asked = true where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped')
-        returning ${TICKET_COLUMNS}`,
+        returning ${JOB_COLUMNS}`,
   );
 }
 
@@ -143,11 +143,11 @@ export function dismissMessages(
   db: Db,
   seqs: readonly number[],
   states: readonly MessageState[],
-): Promise<(Ticket & { state: MessageState })[]> {
+): Promise<(MessageJob & { state: MessageState })[]> {
   return rowsOf(
     db,
     sql`update proc_state set dismissed = true, replay_asked = false
         where seq = any(${bigints(seqs)}) and state = any(${texts(states)}) and not dismissed
-        returning ${TICKET_COLUMNS}, state`,
+        returning ${JOB_COLUMNS}, state`,
   );
 }

@@ -1,8 +1,8 @@
 /** Deletes what has outlived its retention, one small batch to a call. */
 import { type SQL, sql } from 'drizzle-orm';
 import { type Db, milliseconds, rowOf } from './connection.js';
-import { CURRENT_GENERATION } from './cursor.js';
 import { IS_WAITING } from './events.js';
+import { CURRENT_GENERATION } from './mailbox-cursor.js';
 
 const BATCH_SIZE = 1000;
 

@@ -1,7 +1,7 @@
 /** `REF_MASTER`. */
 import { and, eq, sql } from 'drizzle-orm';
 import type { Effects, ReferenceRecords } from '../../rules/effects.js';
-import { asJson, type Db, pagesOf, texts, together } from './connection.js';
+import { asJson, type Db, inOneStatement, pagesOf, texts } from './connection.js';
 import { refMaster } from './schema/aodb.js';
 
 /** With no codes given, the whole category. */
@@ -20,7 +20,7 @@ export async function saveRecords(tx: Db, writes: Effects['reference']): Promise
       const kept = page.filter(([, fields]) => fields).map(([code, fields]) => ({ code, fields }));
       const gone = page.filter(([, fields]) => !fields).map(([code]) => code);
 
-      await together(tx, [
+      await inOneStatement(tx, [
         sql`delete from ref_master where category = ${category} and code = any(${texts(gone)})`,
         sql`insert into ref_master (category, code, fields)
             select ${category}, code, fields from json_to_recordset(${asJson(kept)}) as r(code text, fields jsonb)

@@ -1,7 +1,7 @@
 /** What stays of archived flights. */
 import { sql } from 'drizzle-orm';
 import type { Flight } from '../../rules/flight.js';
-import { digestOf, remainsOf, type Tombstone, VOCABULARY } from '../../rules/tombstone.js';
+import { digestOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../rules/tombstone.js';
 import { asJson, type Db, texts } from './connection.js';
 import { flightTombstone, tagVocabulary } from './schema/flights.js';
 
@@ -21,7 +21,7 @@ export async function loadTombstones(db: Db, flids: readonly string[]): Promise<
 }
 
 /** Replaces the flights by their tombstones. */
-export async function buryFlights(tx: Db, flights: readonly Flight[]): Promise<void> {
+export async function replaceWithTombstones(tx: Db, flights: readonly Flight[]): Promise<void> {
   await tx.execute(sql`
     with gone as (delete from flight_schd where flid = any(${texts(flights.map((flight) => flight.flid))})),
          known as (insert into tag_vocabulary values (${VOCABULARY_ID}, ${texts(VOCABULARY)}) on conflict do nothing)
@@ -29,7 +29,7 @@ export async function buryFlights(tx: Db, flights: readonly Flight[]): Promise<v
                                   vocabulary, seq)
     select t.*, ${VOCABULARY_ID},
            greatest(0, (select max(seq + 0) from flight_trail where flid = t.flid), (select max(seq) from schd_snap_log))
-    from json_to_recordset(${asJson(flights.map(remainsOf))})
+    from json_to_recordset(${asJson(flights.map(tombstoneOf))})
       as t(flid text, version int, "operatingDay" date, "scheduledDay" date, digests json, outlasting json,
            "removedReason" text)
     on conflict (flid) do update

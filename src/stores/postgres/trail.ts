@@ -3,7 +3,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { TrailEntry } from '../../rules/effects.js';
 import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js';
 
-export interface Landmarks {
+export interface LedgerMarks {
   lastSnapshotSeq: number;
   lastPassedSeq: number;
   prunedSeq: number;
@@ -11,7 +11,7 @@ export interface Landmarks {
   lastTrailSeq: number;
 }
 
-export function loadLandmarks(db: Db): Promise<Landmarks> {
+export function loadLedgerMarks(db: Db): Promise<LedgerMarks> {
   return rowOf(
     db,
     sql`select (select coalesce(max(seq), 0) from schd_snap_log) as "lastSnapshotSeq",

@@ -1,0 +1,166 @@
+/** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
+
+import type { Queues } from '../queues/queues.js';
+import { laneOf } from '../rules/lanes.js';
+import type { Services } from '../runtime/services.js';
+import { decodeLoosely } from '../sis/encoding.js';
+import { identityOfFfid } from '../sis/instructions.js';
+import { outlineOf } from '../sis/outline.js';
+import { textOf } from '../sis/tags.js';
+import type { MailboxRow } from '../stores/mailbox.js';
+import type { Db } from '../stores/postgres/connection.js';
+import { countPending } from '../stores/postgres/ledger.js';
+import {
+  type CursorMove,
+  loadMailboxCursor,
+  type MailboxCursor,
+  type NewEntry,
+  recordEntries,
+} from '../stores/postgres/mailbox-cursor.js';
+
+const BATCH_ROWS = 1000;
+const BATCH_BYTES = 8 * 1024 * 1024;
+
+/** Past this, the backlog waits in the mailbox. */
+export const MAX_PENDING = 4000;
+
+/** One statement looks at no more ids than this, however many processed rows the table holds. */
+export const SPAN = 20_000;
+
+/** How far below the very first row that we read a late one may still appear. */
+const FIRST_NEIGHBOURS = 1000;
+
+/** An idle poll does not ask PostgreSQL, but a reset must be noticed. */
+const CURSOR_FRESH_MS = 1000;
+
+const BUSY_MS = 1000;
+
+/** A larger batch gets a time limit that allows for this slow a link to PostgreSQL. */
+const SMALL_BATCH_BYTES = 1024 * 1024;
+const SLOWEST_BYTES_PER_MS = 50;
+
+export class Poll {
+  #cached: { cursor: MailboxCursor; until: number } | undefined;
+  #lastRowAt = -Infinity;
+
+  constructor(
+    private readonly services: Services,
+    private readonly queues: Queues,
+  ) {}
+
+  /** One row is often followed by more, so a busy mailbox is polled twice as often. */
+  pauseMs(): number {
+    return this.services.settings.POLL_INTERVAL_MS / (performance.now() - this.#lastRowAt < BUSY_MS ? 2 : 1);
+  }
+
+  /** True when more rows are waiting and there is room for them. */
+  async poll(): Promise<boolean> {
+    const { mailbox, postgres } = this.services;
+    const cursor = await this.#cursor();
+    const unread = await mailbox.idsAbove(cursor.head);
+    if (!unread || (await countPending(postgres.db)) > MAX_PENDING - BATCH_ROWS) return false;
+
+    const range = { first: unread.first, last: Math.min(unread.last, unread.first + SPAN) };
+    const rows = await mailbox.read(range, cursor.rereadThrough, BATCH_ROWS);
+    const entries = await this.#prepare(cursor, rows);
+
+    const isCut = entries.length < rows.length || rows.length === BATCH_ROWS;
+    const head = isCut ? (entries.at(-1)?.mailboxId ?? cursor.head) : range.last;
+    const onlyOldRows = rows.length === 0 && cursor.floor === cursor.head && head < unread.last;
+    const move = {
+      head,
+      horizon: cursor.horizon ?? (await this.#firstHorizon(rows)),
+      ...(onlyOldRows && { floor: head }),
+    };
+
+    await this.#record(cursor, move, entries);
+    this.#lastRowAt = performance.now();
+    return head < unread.last;
+  }
+
+  /** For rows below the head that committed after the poll had passed them. False if not all fitted into one batch. */
+  async admitLate(cursor: MailboxCursor, ids: readonly number[]): Promise<boolean> {
+    const entries = await this.#prepare(cursor, await this.services.mailbox.readIds(ids.slice(0, BATCH_ROWS)));
+
+    for (const { mailboxId } of entries) this.services.log.info({ mailboxId }, 'found a row that committed late');
+    await this.#record(cursor, { head: 0, horizon: null }, entries);
+
+    return entries.length === ids.length;
+  }
+
+  async #cursor(): Promise<MailboxCursor> {
+    if (!this.#cached || this.#cached.until < performance.now()) {
+      this.#cached = {
+        cursor: await loadMailboxCursor(this.services.postgres.db),
+        until: performance.now() + CURSOR_FRESH_MS,
+      };
+    }
+    return this.#cached.cursor;
+  }
+
+  async #firstHorizon([first]: readonly MailboxRow[]): Promise<number | null> {
+    if (!first) return null;
+
+    return Math.max(
+      await this.services.mailbox.lastProcessedBelow(first.mailboxId),
+      first.mailboxId - FIRST_NEIGHBOURS,
+    );
+  }
+
+  /** As many of the rows, from the first, as fit into one batch. */
+  async #prepare(cursor: MailboxCursor, rows: readonly MailboxRow[]): Promise<NewEntry[]> {
+    const { mailbox, settings } = this.services;
+    const entries: NewEntry[] = [];
+    let batchBytes = 0;
+
+    for (const row of rows) {
+      if (batchBytes > BATCH_BYTES) break;
+
+      const { mailboxId, digest, bytes, encoding, receivedAt, readAt } = row;
+      const truncated = bytes > settings.MAX_MESSAGE_BYTES;
+      const raw = row.raw ?? (await mailbox.rawOf(row, truncated));
+      const outline = await outlineOf(decodeLoosely(raw, encoding));
+
+      // The mailbox's times are whole seconds, so a wait of less than one cannot be told from none.
+      const waitedMs = Math.max(0, readAt - (receivedAt ?? readAt) - 1000);
+      const { type, subtype, flno, ffid } = outline;
+      const lane = laneOf(outline);
+      const flightNumber = (lane && (flno || textOf(identityOfFfid('', ffid), 'FLNO'))) || null;
+
+      batchBytes += raw.length;
+      entries.push({
+        seq: cursor.base + mailboxId,
+        mailboxId,
+        digest,
+        bytes,
+        truncated,
+        type,
+        subtype,
+        lane,
+        flightNumber,
+        receivedAt,
+        waitedMs,
+        raw,
+        encoding,
+      });
+    }
+    return entries;
+  }
+
+  /** The ledger comes first. If adding the jobs fails, recovery adds them. */
+  async #record(cursor: MailboxCursor, move: CursorMove, entries: readonly NewEntry[]): Promise<void> {
+    const { postgres } = this.services;
+    const bytes = entries.reduce((sum, { raw }) => sum + raw.length, 0);
+    const record = (db: Db): Promise<boolean> => recordEntries(db, cursor, move, entries);
+
+    const recording =
+      bytes > SMALL_BATCH_BYTES
+        ? postgres.transaction(record, { limitMs: Math.ceil(bytes / SLOWEST_BYTES_PER_MS) })
+        : record(postgres.db);
+    const isRecorded = await recording.finally(() => {
+      this.#cached = undefined;
+    });
+
+    if (isRecorded) await this.queues.add(entries.map((entry) => ({ replays: 0, ...entry })));
+  }
+}

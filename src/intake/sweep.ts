@@ -1,0 +1,139 @@
+/** Second looks below the head, for rows that are unprocessed though the poll has passed them. */
+
+import { AlertChanges } from '../rules/alerts.js';
+import type { Services } from '../runtime/services.js';
+import type { IdRange } from '../stores/mailbox.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
+import { writeBackAgain } from '../stores/postgres/due.js';
+import { knownRows, loadMailboxCursor, type MailboxCursor, trailFloor } from '../stores/postgres/mailbox-cursor.js';
+import { type Poll, SPAN } from './poll.js';
+
+const PAGE_ROWS = 5000;
+const SWEEP_SPAN = 2 * SPAN;
+
+/** How long the floor waits for a transaction that someone has left open. The window grows meanwhile. */
+const LONGEST_TRANSACTION_MS = 6 * 3_600_000;
+
+export interface Findings {
+  late: number[];
+  /** Rows whose ids belong to other messages. */
+  reused: number[];
+  /** The `seq` of each known row that we believe we wrote back. */
+  unmarked: number[];
+  /** The last id that was looked at. */
+  through: number;
+}
+
+/** Looks at the next stretch of rows above `afterId`, up to `lastId`. */
+export async function inspect(
+  { mailbox, postgres }: Services,
+  cursor: MailboxCursor,
+  afterId: number,
+  lastId: number,
+): Promise<Findings> {
+  const findings: Findings = { late: [], reused: [], unmarked: [], through: lastId };
+  const first = (await mailbox.idsAbove(afterId))?.first ?? Infinity;
+  if (first > lastId) return findings;
+
+  const range: IdRange = { first, last: Math.min(lastId, first + SWEEP_SPAN) };
+  const rows = await mailbox.unprocessedIn(range, PAGE_ROWS);
+  const known = await knownRows(
+    postgres.db,
+    rows.map(({ mailboxId }) => cursor.base + mailboxId),
+  );
+  const horizon = Math.max(cursor.horizon ?? cursor.head, cursor.prunedSeq - cursor.base);
+
+  for (const { mailboxId, digest } of rows) {
+    const entry = known.get(cursor.base + mailboxId);
+
+    if (!entry) findings[mailboxId > horizon ? 'late' : 'reused'].push(mailboxId);
+    else if (entry.digest !== digest) findings.reused.push(mailboxId);
+    else if (entry.isWrittenBack) findings.unmarked.push(entry.seq);
+  }
+  return { ...findings, through: rows[PAGE_ROWS - 1]?.mailboxId ?? range.last };
+}
+
+export class Sweep {
+  #position = 0;
+  #restUntil = 0;
+  #olderHasReuse = false;
+
+  /** Until the recent window has been looked at, it may hold anything. */
+  #recentHasReuse = true;
+
+  constructor(
+    private readonly services: Services,
+    private readonly intake: Poll,
+  ) {}
+
+  /**
+   * All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent
+   * ones. True when every row that it saw is now in the ledger.
+   */
+  async recent(cursor: MailboxCursor, lastId: number, now: number): Promise<boolean> {
+    const mayMoveFloor = await this.#mayMoveFloor(cursor, now);
+    let hasReuse = false;
+    let hasLateRowsLeft = false;
+
+    for (
+      let after = lastId < cursor.head ? Math.min(cursor.floor, lastId - PAGE_ROWS) : cursor.floor;
+      after < cursor.head;
+    ) {
+      const { through, reused, late } = await this.#look(cursor, after, cursor.head);
+      hasLateRowsLeft ||= late.length > 0;
+      hasReuse ||= reused.length > 0;
+      after = through;
+    }
+    this.#recentHasReuse = hasReuse;
+    if (mayMoveFloor && !hasLateRowsLeft) await trailFloor(this.services.postgres.db, cursor);
+
+    return !hasReuse && !hasLateRowsLeft;
+  }
+
+  /** Asked before the search, so that the search sees every row that the floor is about to pass. */
+  async #mayMoveFloor({ floor, nextFloor, floorMovedAt }: MailboxCursor, now: number): Promise<boolean> {
+    const { mailbox, settings } = this.services;
+    const restedMs = Math.abs(now - floorMovedAt.getTime());
+    if (restedMs < settings.LATE_ROW_WINDOW_MS) return false;
+
+    return restedMs > LONGEST_TRANSACTION_MS || !(await mailbox.hasUncommitted(floor, nextFloor));
+  }
+
+  /**
+   * One stretch of the rest of the table, with a rest between rounds. A round that meets no reused id clears that
+   * alert.
+   */
+  async older(): Promise<void> {
+    const { postgres, settings } = this.services;
+    if (performance.now() < this.#restUntil) return;
+
+    const cursor = await loadMailboxCursor(postgres.db);
+    const { through, reused } = await this.#look(cursor, this.#position, cursor.floor);
+    this.#olderHasReuse ||= reused.length > 0;
+    this.#position = through;
+    if (through < cursor.floor) return;
+
+    if (!this.#olderHasReuse && !this.#recentHasReuse)
+      await saveAlertChanges(postgres.db, new AlertChanges().clear('MAILBOX_ID_REUSED', ''));
+    this.#position = 0;
+    this.#olderHasReuse = false;
+    this.#restUntil = performance.now() + settings.LATE_ROW_WINDOW_MS / 3;
+  }
+
+  /** Acts on what it finds. The `late` rows that it returns are those that are still not in the ledger. */
+  async #look(cursor: MailboxCursor, afterId: number, lastId: number): Promise<Findings> {
+    const { db } = this.services.postgres;
+    const started = performance.now();
+    const findings = await inspect(this.services, cursor, afterId, lastId);
+    const { late, reused, unmarked } = findings;
+
+    const areAllAdmitted = late.length === 0 || (await this.intake.admitLate(cursor, late));
+
+    if (unmarked.length > 0) await writeBackAgain(db, unmarked, performance.now() - started);
+    if (reused.length > 0) {
+      const detail = `row ${reused[0]} has an id that another message had; to see what to do, run: msgexchange resume`;
+      await saveAlertChanges(db, new AlertChanges().raise('MAILBOX_ID_REUSED', '', detail));
+    }
+    return areAllAdmitted ? { ...findings, late: [] } : findings;
+  }
+}

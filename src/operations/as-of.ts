@@ -1,0 +1,69 @@
+/**
+ * Keeps *as of*: the latest time by which everything that had reached the mailbox is shown in Redis. It only moves on
+ * proof, so it stands still whatever stops the flow, this loop included.
+ */
+
+import type { Sweep } from '../intake/sweep.js';
+import type { Services } from '../runtime/services.js';
+import { isAlertRaised } from '../stores/postgres/alert-changes.js';
+import { databaseNow } from '../stores/postgres/connection.js';
+import { firstUnshownSeq } from '../stores/postgres/due.js';
+import { loadMailboxCursor, saveAsOf } from '../stores/postgres/mailbox-cursor.js';
+import type { Projector } from './rebuild.js';
+
+/** In a long stall, every other checkpoint is dropped each time that there are this many. */
+const MAX_CHECKPOINTS = 1000;
+
+/** At this time, by PostgreSQL's clock, the mailbox had no row after this one. */
+interface Checkpoint {
+  at: number;
+  lastSeq: number;
+}
+
+export class AsOf {
+  #checkpoints: Checkpoint[] = [];
+  #generation: number | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly sweep: Sweep,
+    private readonly projector: Projector,
+  ) {}
+
+  /** The search for late rows is part of the proof: only a search that began after a checkpoint covers it. */
+  async runOnce(): Promise<void> {
+    const { mailbox, postgres } = this.services;
+    const at = await databaseNow(postgres.db);
+    const { lastId, isReadOnly } = await mailbox.moment();
+    const cursor = await loadMailboxCursor(postgres.db);
+
+    // After a reset, the same ids stand for other rows.
+    if (cursor.generation !== this.#generation) this.#checkpoints = [];
+    this.#generation = cursor.generation;
+    if (!isReadOnly) this.#add({ at, lastSeq: cursor.base + lastId });
+
+    const isAllRecorded = await this.sweep.recent(cursor, lastId, at);
+    if (isAllRecorded && !(await isAlertRaised(postgres.db, 'MAILBOX_ID_REUSED'))) {
+      await this.#advance(cursor.base + cursor.head);
+    }
+  }
+
+  #add(checkpoint: Checkpoint): void {
+    if (this.#checkpoints.length >= MAX_CHECKPOINTS) this.#checkpoints = this.#checkpoints.filter((_, at) => at % 2);
+
+    this.#checkpoints.push(checkpoint);
+  }
+
+  async #advance(recordedThrough: number): Promise<void> {
+    const { postgres, projection } = this.services;
+
+    // The epoch comes second: a hash with the latest epoch holds whatever had been shown before we asked.
+    const firstUnshown = (await firstUnshownSeq(postgres.db)) ?? Infinity;
+    const epoch = await this.projector.soundEpoch();
+    const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
+    if (!epoch || !proven || !(await projection.setAsOf(epoch, proven.at))) return;
+
+    this.#checkpoints.splice(0, this.#checkpoints.indexOf(proven) + 1);
+    await saveAsOf(postgres.db, proven.at);
+  }
+}

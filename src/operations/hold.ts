@@ -1,0 +1,71 @@
+/** An operator's decision on the removals that a snapshot has held. */
+
+import { loadLaterSteps } from '../processors/message/later-messages.js';
+import { readAgain } from '../processors/message/read.js';
+import { saveChanges } from '../processors/message/save.js';
+import { AlertChanges } from '../rules/alerts.js';
+import { confirmRemovals } from '../rules/apply-snapshot.js';
+import { Effects } from '../rules/effects.js';
+import type { Hold } from '../rules/hold.js';
+import { advance } from '../rules/request.js';
+import { WorkingFlights } from '../rules/working-flights.js';
+import type { Services } from '../runtime/services.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
+import { type Db, inOneStatement } from '../stores/postgres/connection.js';
+import { eventWrite } from '../stores/postgres/events.js';
+import { allFlids } from '../stores/postgres/flights.js';
+import { takeBarrierLock } from '../stores/postgres/locks.js';
+import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
+import { endHold, loadHold, type OpenHold } from '../stores/postgres/snapshots.js';
+import { loadTombstones } from '../stores/postgres/tombstones.js';
+import { loadLedgerMarks } from '../stores/postgres/trail.js';
+
+export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
+
+export type HoldDecision = (typeof HOLD_DECISIONS)[number];
+
+async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<void> {
+  const marks = await loadLedgerMarks(tx);
+  const flights = await flightCache.loadFamilies(tx, await allFlids(tx));
+  const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone);
+  const effects = new Effects();
+
+  for await (const snapshot of readAgain(tx, [hold.seq])) {
+    const { steps } = await loadLaterSteps(tx, [snapshot], { ...marks, isBarrier: true });
+    const group = { ...marks, now, working, laterSteps: steps, provisionalFlights: settings.PROVISIONAL_FLIGHTS };
+
+    confirmRemovals(snapshot, hold, group, effects);
+  }
+  await inOneStatement(tx, [eventWrite(effects.events, await saveChanges(tx, working, effects))]);
+}
+
+/** A short answer would begin a new hold at once, and the next would remove what the operator has just kept. */
+async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
+  for (const request of await lockOpenRequests(tx)) {
+    const isAboutHold = request.type === 'RQFD' && (request.sending?.afterSeq ?? sinceSeq) >= sinceSeq;
+    if (isAboutHold) await saveRequest(tx, advance(request, { is: 'superseded' }));
+  }
+}
+
+/**
+ * Ends the hold, alone among the workers as a snapshot is, and returns it. With `seenSeq`, it does so only if that is
+ * still the held snapshot: a newer one may lack flights that the operator has not looked at.
+ */
+export async function decideHold(
+  services: Services,
+  tx: Db,
+  decision: HoldDecision,
+  seenSeq: number | undefined,
+): Promise<OpenHold | undefined> {
+  const now = Math.round(await takeBarrierLock(tx, true));
+  const hold = await loadHold(tx);
+  if (!hold || (seenSeq ?? hold.seq) !== hold.seq) return undefined;
+
+  const removed = decision === 'confirm' ? hold.flids : new Set<string>();
+  if (removed.size > 0) await removeHeld(services, tx, hold, now);
+  if (decision === 'discard') await withdrawRequests(tx, hold);
+
+  await endHold(tx, hold.seq, removed);
+  await saveAlertChanges(tx, new AlertChanges().clearAll('SNAPSHOT_HELD'));
+  return hold;
+}

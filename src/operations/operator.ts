@@ -1,0 +1,124 @@
+/** What an operator can ask for, over HTTP or on the command line. Each action is recorded with its effect. */
+
+import type { Queues } from '../queues/queues.js';
+import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
+import type { Services } from '../runtime/services.js';
+import { recordAction } from '../stores/postgres/actions.js';
+import { cancelAttempts } from '../stores/postgres/attempts.js';
+import type { Db } from '../stores/postgres/connection.js';
+import type { MessageJob } from '../stores/postgres/ledger.js';
+import {
+  askForReplay,
+  dismissMessages,
+  type MessageFilter,
+  reopenMessages,
+  seqsMatching,
+} from '../stores/postgres/messages.js';
+import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
+import { decideHold, type HoldDecision } from './hold.js';
+import { replaceJobs } from './replays.js';
+
+const PAGE_SIZE = 500;
+
+export type Remedy = 'replay' | 'dismiss';
+
+export class Operator {
+  constructor(
+    private readonly services: Services,
+    private readonly queues: Queues,
+    private readonly name: string,
+  ) {}
+
+  /** Replays a dead or skipped message, or dismisses a dead or pending one. False if it was in no such state. */
+  async remedy(remedy: Remedy, seq: number): Promise<boolean> {
+    if (remedy === 'replay') {
+      const reopened = await this.#recorded(remedy, (tx) =>
+        reopenMessages(tx, [seq], 'fresh', this.services.settings.MAILBOX_ENCODING),
+      );
+      await this.#orLeaveToRecovery(replaceJobs(this.queues, reopened));
+      return reopened.length > 0;
+    }
+
+    const [dismissed] = await this.#recorded(remedy, (tx) => dismissMessages(tx, [seq], ['dead', 'pending']));
+    if (dismissed?.state === 'pending') await cancelAttempts(this.services.postgres.db, [seq]);
+    if (dismissed?.state === 'dead') await this.#orLeaveToRecovery(this.queues.remove([dismissed]));
+
+    return dismissed !== undefined;
+  }
+
+  /** Dismissed messages are left alone unless the filter asks for them. Pending ones always are. */
+  async remedyAll(remedy: Remedy, filter: MessageFilter, onProgress?: (done: number) => void): Promise<number> {
+    const { db } = this.services.postgres;
+    let done = 0;
+
+    for (let after = 0; ; ) {
+      const seqs = await seqsMatching(
+        db,
+        { dismissed: false, ...filter },
+        remedy === 'replay' ? ['dead', 'skipped'] : ['dead'],
+        after,
+        PAGE_SIZE,
+      );
+      if (seqs.length === 0) return done;
+
+      const jobs = await this.#recorded(remedy, (tx) =>
+        remedy === 'replay' ? askForReplay(tx, seqs) : dismissMessages(tx, seqs, ['dead']),
+      );
+      if (remedy === 'dismiss') await this.#orLeaveToRecovery(this.queues.remove(jobs));
+
+      done += jobs.length;
+      after = Math.max(...seqs);
+      onProgress?.(done);
+    }
+  }
+
+  /** Returns how many flights were held. Undefined if nothing was, or not by the snapshot `seenSeq`. */
+  decideHold(decision: HoldDecision, seenSeq?: number): Promise<number | undefined> {
+    const { postgres, settings } = this.services;
+
+    const work = async (tx: Db): Promise<number | undefined> => {
+      const hold = await decideHold(this.services, tx, decision, seenSeq);
+      if (!hold) return undefined;
+
+      const flids = [...hold.flids].join(', ');
+      await recordAction(tx, this.name, decision, `the removal of ${hold.flids.size} held flights: ${flids}`);
+      return hold.flids.size;
+    };
+    return postgres.transaction(work, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+  }
+
+  requestSchedule(): Promise<RequestRow[]> {
+    return this.#request([SCHEDULE_REQUEST]);
+  }
+
+  requestReference(categories: readonly string[]): Promise<RequestRow[]> {
+    return this.#request([...new Set(categories)].map((subtype) => ({ type: 'RQRD', subtype })));
+  }
+
+  #request(requests: readonly NewRequest[]): Promise<RequestRow[]> {
+    return this.services.postgres.transaction(async (tx) => {
+      const added: (RequestRow | undefined)[] = [];
+      for (const request of requests) added.push(await findRequest(tx, await addRequest(tx, request)));
+
+      await recordAction(tx, this.name, 'request', requests.map(topicOf).join(', '));
+      return added.filter((row) => row !== undefined);
+    });
+  }
+
+  #recorded<Changed extends MessageJob>(remedy: Remedy, change: (tx: Db) => Promise<Changed[]>): Promise<Changed[]> {
+    return this.services.postgres.transaction(async (tx) => {
+      const changed = await change(tx);
+      const what = changed.length > 1 ? `${changed.length} messages:` : 'message';
+      const ids = changed.map(({ mailboxId }) => mailboxId).join(', ');
+
+      if (changed.length > 0) await recordAction(tx, this.name, remedy, `${what} ${ids}`);
+      return changed;
+    });
+  }
+
+  async #orLeaveToRecovery(updatingJobs: Promise<void>): Promise<void> {
+    await updatingJobs.catch((error: unknown) => {
+      this.services.log.warn({ error }, 'the jobs of these messages are left to recovery');
+    });
+  }
+}

@@ -1,0 +1,64 @@
+/** A message from a caller, and not from the AODB, on its way into the mailbox. */
+import { crc32 } from 'node:zlib';
+import type { Services } from '../runtime/services.js';
+import { decodeStrictly } from '../sis/encoding.js';
+import { outlineOf } from '../sis/outline.js';
+import { codeOf, within } from '../stores/failure.js';
+import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
+
+type RefusalCode = 'EMPTY_MESSAGE' | 'MALFORMED_XML' | 'BAD_ENCODING' | 'TOO_LARGE';
+
+/** Nothing was written. */
+export class MessageRefused extends Error {
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const LACKS_CHARACTER = "the message has a character that the mailbox's character set lacks";
+
+/** A post works without PostgreSQL, so it waits no longer than this to be noted there. */
+const NOTE_PATIENCE_MS = 1000;
+
+/** Only the XML is checked here. Whether it is valid SIS is decided later, as for any row. Returns the mailbox id. */
+export async function sendMessage(
+  { mailbox, postgres, settings, log }: Services,
+  bytes: Uint8Array,
+  charset: string,
+): Promise<number> {
+  const xml = decodeStrictly(bytes, charset);
+  if (xml === undefined) {
+    throw new MessageRefused('BAD_ENCODING', `the bytes are not ${charset}: name their charset, or save them as UTF-8`);
+  }
+  if (Buffer.byteLength(xml) > settings.MAX_MESSAGE_BYTES) {
+    throw new MessageRefused('TOO_LARGE', `the message is over ${settings.MAX_MESSAGE_BYTES} bytes as UTF-8`);
+  }
+
+  const { fault } = await outlineOf(xml);
+  if (fault) throw new MessageRefused(fault.code as RefusalCode, fault.message);
+
+  const stored = await mailbox.toColumn(xml);
+  if ('obstacle' in stored) {
+    throw stored.obstacle === 'encoding'
+      ? new MessageRefused('BAD_ENCODING', LACKS_CHARACTER)
+      : new MessageRefused('TOO_LARGE', "the message is over the mailbox server's max_allowed_packet");
+  }
+
+  // Noted first, since the poller may read the row at once.
+  await within('postgres', NOTE_PATIENCE_MS, noteOwnPost(postgres.db, crc32(stored.value))).catch((error: unknown) =>
+    log.warn({ error }, "a posted message will be taken for the AODB's own"),
+  );
+
+  const mailboxId = await mailbox.deliver([stored.value]).catch((error: unknown) => {
+    if (codeOf(error) === 'ER_DATA_TOO_LONG')
+      throw new MessageRefused('TOO_LARGE', "the message does not fit the mailbox's column");
+    if (codeOf(error) !== 'ER_TRUNCATED_WRONG_VALUE_FOR_FIELD') throw error;
+    throw new MessageRefused('BAD_ENCODING', LACKS_CHARACTER);
+  });
+
+  log.info({ mailboxId }, 'message posted');
+  return mailboxId;
+}

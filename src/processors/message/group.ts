@@ -1,0 +1,161 @@
+/** One group of messages in one transaction: lock, read, apply, save. */
+
+import { applyMessages } from '../../rules/apply.js';
+import { countFailures, fatalAttempts, fatalReason, timeLimitAfter } from '../../rules/attempts.js';
+import type { Effects } from '../../rules/effects.js';
+import { fitGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
+import type { Message } from '../../rules/message.js';
+import { type LedgerEntry } from '../../rules/message.js';
+import type { WorkingFlights } from '../../rules/working-flights.js';
+import type { Services } from '../../runtime/services.js';
+import { newPathAlertWrite, unmappedWrite } from '../../stores/postgres/alert-changes.js';
+import {
+  type Attempt,
+  attemptName,
+  attemptRemoval,
+  attemptsOn,
+  noteAttempt,
+  questionAttempts,
+} from '../../stores/postgres/attempts.js';
+import { type Db, inOneStatement } from '../../stores/postgres/connection.js';
+import { counterWrite, delayCounts, tally, throughputWrite } from '../../stores/postgres/counters.js';
+import { eventWrite } from '../../stores/postgres/events.js';
+import { outcomeWrite, stillPending } from '../../stores/postgres/ledger.js';
+import { lockFreeLanes, takeBarrierLock } from '../../stores/postgres/locks.js';
+import { snapshotWrite } from '../../stores/postgres/snapshots.js';
+import type { Work } from '../../stores/postgres/transaction.js';
+import { loadGroupState } from './group-state.js';
+import { readEntry } from './read.js';
+import { saveChanges } from './save.js';
+
+const TIME_TO_WITHDRAW_MS = 5000;
+
+export interface Committed {
+  commitId: number;
+  entries: LedgerEntry[];
+  effects: Effects;
+  working: WorkingFlights;
+}
+
+const seqsOf = (messages: readonly { seq: number }[]): number[] => messages.map(({ seq }) => seq);
+
+/** An attempt with no error is a crash only if its worker, given time with a healthy database, does not withdraw it. */
+async function isInDoubt(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
+  const doubtful = attempts.filter(
+    ({ error, questionedAt }) => !error && Math.abs(now - (questionedAt?.getTime() ?? now)) < TIME_TO_WITHDRAW_MS,
+  );
+  const unquestioned = doubtful.filter(({ questionedAt }) => !questionedAt).map(({ id }) => id);
+
+  if (unquestioned.length > 0) await questionAttempts(tx, unquestioned);
+  return doubtful.length > 0;
+}
+
+/** Locks what is free of the group. Returns the messages that fit into one group, and their failed attempts. */
+async function claim(tx: Db, planned: PlannedGroup): Promise<{ group: PendingEntry[]; attempts: Attempt[] }> {
+  const lanes = await lockFreeLanes(
+    tx,
+    planned.messages.flatMap(({ lane }) => lane ?? []),
+  );
+  const locked = planned.messages.filter(({ lane }) => lane === null || lanes.has(lane));
+  if (locked.length === 0) return { group: [], attempts: [] };
+
+  const attempts = await attemptsOn(tx, seqsOf(locked));
+  const group = fitGroup(locked, countFailures(attempts));
+  const members = new Set(seqsOf(group));
+
+  return { group, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
+}
+
+async function save(
+  tx: Db,
+  { entries, effects, working }: Omit<Committed, 'commitId'>,
+  now: number,
+  attemptId: string,
+): Promise<number> {
+  const commitId = await saveChanges(tx, working, effects, entries[0]?.seq);
+
+  await inOneStatement(tx, [
+    outcomeWrite(effects.outcomes, commitId),
+    eventWrite(effects.events, commitId),
+    snapshotWrite(effects.snapshots),
+    attemptRemoval(attemptId),
+  ]);
+
+  // Every worker updates these same rows, so they come last and stay locked only for the commit.
+  const delays = entries.map(({ waitingSince }) => Math.max(0, now - waitingSince) / 1000);
+  const states = [...effects.outcomes.values()].map(({ state }) => state);
+  await inOneStatement(tx, [
+    counterWrite([...tally('messages', states), ...delayCounts('processing_delay', delays)]),
+    throughputWrite(delays),
+    newPathAlertWrite(effects.unmapped),
+    unmappedWrite(effects.unmapped),
+  ]);
+  return commitId;
+}
+
+export interface Batch {
+  entries: LedgerEntry[];
+  /** Why a message is given up instead of run. */
+  failureOf(entry: LedgerEntry): string | undefined;
+  isBarrier: boolean;
+  attemptId: string;
+  /** The database's time. */
+  clock(): number;
+}
+
+/** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
+export async function runBatch(services: Services, tx: Db, batch: Batch): Promise<Committed | undefined> {
+  const { entries, isBarrier, attemptId } = batch;
+  const now = batch.clock();
+  const candidates: Message[] = [];
+  for (const entry of entries) candidates.push(await readEntry(entry, batch.failureOf(entry)));
+
+  const { messages, group } = await loadGroupState(services, tx, candidates, { isBarrier, now: Math.round(now) });
+  if (messages.length === 0) {
+    await tx.execute(attemptRemoval(attemptId));
+    return undefined;
+  }
+
+  const effects = applyMessages(messages, group);
+  const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, working: group.working };
+
+  return { ...done, commitId: await save(tx, done, batch.clock(), attemptId) };
+}
+
+/**
+ * Undefined when other workers had taken or finished all of the group. A group that has timed out before may be slow
+ * again, so it is handed back as a group of its own, which will lock no other lanes.
+ */
+export function commitGroup(
+  services: Services,
+  planned: PlannedGroup,
+  attemptId: string,
+): Promise<Committed | PlannedGroup | undefined> {
+  const { postgres, settings } = services;
+  const longestMs = settings.MESSAGE_TIME_LIMIT_MS;
+
+  const work: Work<Committed | PlannedGroup | undefined> = async (tx, extendLimit) => {
+    const now = await takeBarrierLock(tx, planned.isBarrier);
+    const started = performance.now();
+    const { group, attempts } = await claim(tx, planned);
+    if (group.length === 0 || (await isInDoubt(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)))
+      return undefined;
+
+    const wasSlow = attempts.some(({ timedOutMs }) => timedOutMs !== null);
+    if (wasSlow && group.length < planned.messages.length) return { ...planned, messages: group };
+
+    await extendLimit(timeLimitAfter(attempts, longestMs));
+    await noteAttempt(postgres.db, attemptId, seqsOf(group));
+
+    return runBatch(services, tx, {
+      entries: await stillPending(tx, seqsOf(group)),
+      failureOf: ({ seq, dismissed }) =>
+        dismissed ? 'an operator gave it up' : fatalReason(fatalAttempts(seq, attempts, longestMs)),
+      isBarrier: planned.isBarrier,
+      attemptId,
+      clock: () => now + performance.now() - started,
+    });
+  };
+
+  return postgres.transaction(work, { limitMs: timeLimitAfter([], longestMs), name: attemptName(attemptId) });
+}

@@ -1,0 +1,139 @@
+/** The processor of message jobs. A job does not apply its own message: it asks that its lane be worked on. */
+
+import { randomUUID } from 'node:crypto';
+import type { Projector } from '../../operations/rebuild.js';
+import { HELD_UP } from '../../rules/attempts.js';
+import { flightOfLane, MAX_GROUP_SIZE, nextGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
+import { type Lane } from '../../rules/message.js';
+import type { Outcome } from '../../rules/outcome.js';
+import { reasonOf } from '../../rules/outcome.js';
+import type { Services } from '../../runtime/services.js';
+import { describe, isLockWait, isOutage, isServersAnswer, TimedOut } from '../../stores/failure.js';
+import { attemptRemoval, blameAttempt } from '../../stores/postgres/attempts.js';
+import { type MessageJob, oldestPending, outcomesOf } from '../../stores/postgres/ledger.js';
+import { type Committed, commitGroup } from './group.js';
+import { runTrial } from './trial.js';
+
+/** More than can be pending, so that one lane's backlog cannot hide the others. */
+const LOOKAHEAD = 10 * MAX_GROUP_SIZE;
+
+export class MessageProcessor {
+  /** Attempts that an outage cut short. They must not count against their messages. */
+  readonly #blameless = new Set<string>();
+
+  /** The groups that this process is in the middle of. */
+  readonly #underWay = new Set<PlannedGroup>();
+
+  /** The lanes of groups that came to nothing, most likely because another worker has them. */
+  readonly #avoided = new Set<Lane>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly projector: Projector,
+  ) {}
+
+  /**
+   * Commits at most one group towards these jobs. Returns the messages now known to have ended, whoever ended them.
+   */
+  async advance(jobs: readonly MessageJob[]): Promise<Map<number, Outcome>> {
+    const { db } = this.services.postgres;
+    for (const id of this.#blameless) {
+      await db.execute(attemptRemoval(id));
+      this.#blameless.delete(id);
+    }
+
+    // Messages behind a barrier are still waiting, so they are not asked about.
+    const pending = await oldestPending(db, LOOKAHEAD);
+    const pendingSeqs = new Set(pending.map(({ seq }) => seq));
+    const barrierSeq = pending.find(({ lane }) => lane === null)?.seq ?? Infinity;
+    const unseen = jobs.filter(({ seq }) => seq < barrierSeq && !pendingSeqs.has(seq)).map(({ seq }) => seq);
+
+    const ended = unseen.length > 0 ? await outcomesOf(db, unseen) : new Map<number, Outcome>();
+    if (ended.size === jobs.length) return ended;
+
+    const planned = this.#choose(pending, new Set(jobs.map(({ lane }) => lane)));
+    return planned.messages.length > 0 ? new Map([...ended, ...(await this.#take(planned))]) : ended;
+  }
+
+  #choose(pending: readonly PendingEntry[], ownLanes: ReadonlySet<Lane>): PlannedGroup {
+    const busy = [...this.#underWay].flatMap(({ messages }) => messages.map(({ lane }) => lane));
+    const planned = nextGroup(pending, ownLanes, new Set([...busy, ...this.#avoided]));
+    if (planned.messages.length > 0 || this.#avoided.size === 0) return planned;
+
+    this.#avoided.clear();
+    return nextGroup(pending, ownLanes, new Set(busy));
+  }
+
+  async #take(planned: PlannedGroup): Promise<Map<number, Outcome>> {
+    const epoch = this.projector.epoch;
+    const result = await this.#attempt(planned);
+    if (!result) return new Map();
+    if ('messages' in result) return this.#take(result);
+
+    this.#avoided.clear();
+    this.services.workFailures.clear('apply');
+    this.services.flightCache.keep(result.working.changed().map(({ after }) => after));
+    this.#report(result);
+    await this.projector.complete(result.commitId, result.working, epoch);
+
+    return result.effects.outcomes;
+  }
+
+  async #attempt(planned: PlannedGroup): ReturnType<typeof commitGroup> {
+    const id = randomUUID();
+    this.#underWay.add(planned);
+
+    try {
+      const result = await commitGroup(this.services, planned, id);
+      if (!result) this.#avoid(planned);
+      return result;
+    } catch (error) {
+      this.#avoid(planned);
+      await this.#blame(planned, id, error).catch((outage: unknown) => {
+        this.#blameless.add(id);
+        throw outage;
+      });
+      return undefined;
+    } finally {
+      this.#underWay.delete(planned);
+    }
+  }
+
+  #avoid({ messages }: PlannedGroup): void {
+    for (const { lane } of messages) this.#avoided.add(lane);
+  }
+
+  /** Counts a failure against the group's messages, or throws it if it is nothing to do with them. */
+  async #blame(planned: PlannedGroup, id: string, error: unknown): Promise<void> {
+    const { postgres, settings, log } = this.services;
+    let timedOutMs: number | null = null;
+
+    if (error instanceof TimedOut) {
+      // Below the longest limit it kills nothing. It earns more time, which a slow server needs too.
+      timedOutMs = error.limitMs;
+      if (timedOutMs >= settings.MESSAGE_TIME_LIMIT_MS) await runTrial(this.services, planned);
+    } else if (!isOutage(error)) {
+      await runTrial(this.services, planned);
+    } else {
+      // An outage may still strike only one of the messages. One that is alone already just waits.
+      timedOutMs = HELD_UP;
+      if (isServersAnswer(error) && !isLockWait(error)) await runTrial(this.services, planned);
+      if (!isServersAnswer(error) || planned.messages.length === 1) throw error;
+    }
+
+    log.warn({ error }, 'a group of messages failed, and will be split to find the cause');
+    await blameAttempt(postgres.db, id, describe(error), timedOutMs);
+  }
+
+  #report({ entries, effects }: Committed): void {
+    const { log } = this.services;
+
+    for (const { seq, mailboxId, lane, type, subtype } of entries) {
+      const { state, code = null, detail = null } = effects.outcomes.get(seq) ?? { state: 'pending' };
+      const about = { mailboxId, FLID: flightOfLane(lane) ?? undefined, type: `${type}/${subtype}` };
+
+      log[state === 'dead' ? 'warn' : 'info']({ ...about, reason: reasonOf(state, code, detail) ?? undefined }, state);
+    }
+    for (const { mailboxId, flid, text } of effects.logLines) log.info({ mailboxId, FLID: flid }, text);
+  }
+}

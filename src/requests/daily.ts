@@ -1,0 +1,26 @@
+/** Asks for the schedule at the times in `SCHEDULE_SYNC_AT`. Times that pass while we are down make one request. */
+
+import { lastOccurrence } from '../rules/daily.js';
+import { SCHEDULE_REQUEST } from '../rules/request.js';
+import type { Services } from '../runtime/services.js';
+import { recordAction } from '../stores/postgres/actions.js';
+import { databaseNow } from '../stores/postgres/connection.js';
+import { claimOccurrence } from '../stores/postgres/leases.js';
+import { addRequest } from '../stores/postgres/requests.js';
+
+export function dailyRequestOf({ postgres, zone }: Services, timesOfDay: readonly string[]): () => Promise<void> {
+  let handled: number | undefined;
+
+  return async () => {
+    const dueAt = lastOccurrence(timesOfDay, await databaseNow(postgres.db), zone);
+    if (dueAt === handled) return;
+
+    await postgres.transaction(async (tx) => {
+      if (!(await claimOccurrence(tx, 'schedule-sync', dueAt))) return;
+
+      await addRequest(tx, SCHEDULE_REQUEST);
+      await recordAction(tx, 'SCHEDULE_SYNC_AT', 'request', 'schedule');
+    });
+    handled = dueAt;
+  };
+}

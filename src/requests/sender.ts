@@ -1,0 +1,98 @@
+/**
+ * Writes queued requests to `COUTMSGS`. Our intent is committed before the INSERT, and an INSERT that may have run is
+ * never repeated, so no failure or kill can write a request twice.
+ */
+import { mailboxEnd } from '../processors/progress.js';
+import { AlertChanges } from '../rules/alerts.js';
+import { type AodbRequest, nextToSend, type RequestEvent, type RequestType, topicOf } from '../rules/request.js';
+import type { Services } from '../runtime/services.js';
+import { writeRequest } from '../sis/write.js';
+import { describe } from '../stores/failure.js';
+import { UncertainWrite } from '../stores/mailbox-pool.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
+import { databaseNow } from '../stores/postgres/connection.js';
+import { loadFigures } from '../stores/postgres/pipeline-figures.js';
+import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
+
+const TYPES: readonly RequestType[] = ['RQFD', 'RQRD'];
+
+export class RequestSender {
+  constructor(private readonly services: Services) {}
+
+  async runOnce(): Promise<void> {
+    const { postgres, settings } = this.services;
+    const open = await openRequests(postgres.db);
+
+    for (const request of open) if (request.inFlight && request.write !== 'written') await this.#lookFor(request);
+
+    if (!open.some(({ state }) => state === 'queued')) return;
+
+    const now = await databaseNow(postgres.db);
+    const hasRetries = open.some(({ state, attempt }) => state === 'queued' && attempt > 1);
+    const isSilent = hasRetries && (await loadFigures(postgres.db)).silentMs > settings.AODB_SILENCE_MS;
+
+    for (const type of TYPES) {
+      const next = nextToSend(open, type, now, isSilent);
+      if (next) await this.#send(next, isSilent);
+    }
+  }
+
+  async #send(request: AodbRequest, isSilent: boolean): Promise<void> {
+    const { mailbox, postgres, settings, zone, log } = this.services;
+    const { id, type, subtype } = request;
+
+    const afterOutId = await mailbox.lastRequestId();
+    const { now, lastSeq } = await mailboxEnd(this.services);
+    const seqn = await nextSeqn(postgres.db);
+    const outbound = writeRequest(type, subtype, seqn, zone.localOfInstant(now));
+    const sending = {
+      seqn,
+      xml: outbound.xml,
+      afterSeq: lastSeq,
+      afterOutId,
+      deadline: now + settings.REQUEST_TIMEOUT_MS,
+    };
+
+    const isOurs = await postgres.transaction(async (tx) => {
+      const isStillNext = nextToSend(await lockOpenRequests(tx), type, await databaseNow(tx), isSilent)?.id === id;
+      return isStillNext && advanceRequest(tx, id, { is: 'sending', sending });
+    });
+    if (!isOurs) return;
+
+    try {
+      await mailbox.sendRequest(outbound);
+    } catch (error) {
+      await this.#record(
+        request,
+        error instanceof UncertainWrite ? { is: 'uncertain' } : { is: 'not-written', detail: describe(error) },
+      );
+      throw error;
+    }
+    await this.#record(request, { is: 'written' });
+    log.info({ request: id, topic: topicOf(request), seqn }, 'request sent');
+  }
+
+  /** Not finding the row settles nothing, since the adapter may have taken it. The request then counts as sent. */
+  async #lookFor(request: AodbRequest): Promise<void> {
+    if (request.write === 'writing') await this.#record(request, { is: 'uncertain' });
+
+    const rows = await this.services.mailbox.requestsAfter(request.sending?.afterOutId ?? 0);
+    if (rows.some(({ xml }) => xml === request.sending?.xml)) await this.#record(request, { is: 'written' });
+  }
+
+  async #record(request: AodbRequest, event: RequestEvent): Promise<void> {
+    const topic = topicOf(request);
+    const about = `request ${request.id} for ${topic}`;
+    const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic).clear('REQUEST_NOT_WRITTEN', request.type);
+
+    if (event.is === 'not-written') alerts.raise('REQUEST_NOT_WRITTEN', request.type, `${about}: ${event.detail}`);
+    if (event.is === 'uncertain') {
+      alerts.raise('REQUEST_UNCERTAIN', topic, `${about} will not be written again`);
+      this.services.log.warn({ request: request.id, topic }, 'a request may or may not have been written');
+    }
+
+    await this.services.postgres.transaction(async (tx) => {
+      if (await advanceRequest(tx, request.id, event)) await saveAlertChanges(tx, alerts);
+    });
+  }
+}

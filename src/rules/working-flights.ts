@@ -1,0 +1,116 @@
+import type { AirportZone } from '../sis/zone.js';
+import { type FlightDocument } from './contracts.js';
+import { documentJson } from './document.js';
+import { type Flight, type FlightState, isLive, isPublished, masterOf } from './flight.js';
+import type { Tombstone } from './tombstone.js';
+
+export interface FlightChange {
+  before: Flight | undefined;
+  after: Flight;
+}
+
+/** What the projection should hold for one flight. No document means that it is not shown. */
+export interface FlightVersion {
+  flid: string;
+  version: number;
+  document: string | null;
+}
+
+/** A working copy of some flights, each with all of its live codeshares. */
+export class WorkingFlights {
+  readonly #flights = new Map<string, Flight>();
+  readonly #codeshares = new Map<string, Set<string>>();
+  readonly #documents = new Map<Flight, string>();
+  readonly #tombstones: Map<string, Tombstone>;
+  readonly #changed = new Map<string, FlightChange>();
+
+  constructor(
+    flights: readonly Flight[],
+    tombstones: readonly Tombstone[],
+    readonly zone: AirportZone,
+  ) {
+    for (const flight of flights) this.#put(flight);
+    this.#tombstones = new Map(tombstones.map((tombstone) => [tombstone.flid, tombstone]));
+  }
+
+  get(flid: string): Flight | undefined {
+    return this.#flights.get(flid);
+  }
+
+  tombstone(flid: string): Tombstone | undefined {
+    return this.#tombstones.get(flid);
+  }
+
+  all(): Flight[] {
+    return [...this.#flights.values()];
+  }
+
+  /** For a flight's current version. An event and the projection usually want the same one, so it is kept. */
+  json(flight: Flight): string {
+    const flids = isPublished(flight) ? [...(this.#codeshares.get(flight.flid) ?? [])].sort() : [];
+    const json =
+      this.#documents.get(flight) ??
+      documentJson(
+        flight,
+        flids.flatMap((flid) => this.#flights.get(flid) ?? []),
+        this.zone,
+      );
+
+    this.#documents.set(flight, json);
+    return json;
+  }
+
+  document(flight: Flight): FlightDocument {
+    return JSON.parse(this.json(flight)) as FlightDocument;
+  }
+
+  latest(flid: string): FlightVersion {
+    const flight = this.get(flid);
+    const document = flight && isPublished(flight) ? this.json(flight) : null;
+
+    return { flid, version: this.#versionOf(flid), document };
+  }
+
+  /** Makes one new version of each flight that a message changed, and of each published master that it touched. */
+  advance(states: ReadonlyMap<string, FlightState>, now: number): FlightChange[] {
+    const changes = [...states].map(([flid, state]) => this.#advanceOne(flid, state, now));
+    const masters = new Set(changes.flatMap(({ before, after }) => [before, after].filter(isLive).map(masterOf)));
+
+    for (const flid of masters) {
+      const master = flid === undefined || states.has(flid) ? undefined : this.get(flid);
+      if (master && isPublished(master)) changes.push(this.#advanceOne(master.flid, master, now));
+    }
+    return changes;
+  }
+
+  /** Each flight that has a new version: as it was loaded, and as it is now. */
+  changed(): FlightChange[] {
+    return [...this.#changed.values()];
+  }
+
+  #versionOf(flid: string): number {
+    return (this.get(flid) ?? this.tombstone(flid))?.version ?? 0;
+  }
+
+  #advanceOne(flid: string, state: FlightState, now: number): FlightChange {
+    const before = this.get(flid);
+    const { content, operatingDay, provisional, removedReason } = state;
+    const version = this.#versionOf(flid) + 1;
+    const after: Flight = { content, operatingDay, provisional, removedReason, flid, version, updatedAt: now };
+
+    this.#put(after);
+    this.#changed.set(flid, { before: (this.#changed.get(flid) ?? { before }).before, after });
+    return { before, after };
+  }
+
+  #put(flight: Flight): void {
+    const oldMaster = masterOf(this.get(flight.flid));
+    const master = masterOf(flight);
+
+    if (oldMaster !== undefined) this.#codeshares.get(oldMaster)?.delete(flight.flid);
+    if (master !== undefined && isLive(flight)) {
+      this.#codeshares.set(master, (this.#codeshares.get(master) ?? new Set<string>()).add(flight.flid));
+    }
+    this.#flights.set(flight.flid, flight);
+  }
+}

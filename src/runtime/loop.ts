@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { describe } from '../stores/failure.js';
+
+const RETRY_MS = 1000;
+
+export interface Stoppable {
+  stop(): Promise<void>;
+}
+
+/** Says once that something fails, and once that it works again. */
+export class FailureLog {
+  #last: string | undefined;
+
+  constructor(
+    private readonly log: Logger,
+    private readonly what: string,
+  ) {}
+
+  failed(error: unknown): void {
+    const reason = describe(error);
+    if (reason !== this.#last) this.log.warn({ error }, `${this.what} failed, and will be tried again`);
+    this.#last = reason;
+  }
+
+  succeeded(): void {
+    if (this.#last !== undefined) this.log.info(`${this.what} works again`);
+    this.#last = undefined;
+  }
+}
+
+/**
+ * Runs a step again and again, one run at a time: at once while it returns true, else after the interval or a wake-up.
+ */
+export class Loop implements Stoppable {
+  readonly #finished: Promise<void>;
+  #stopping = false;
+  #woken = false;
+  #rouse: (() => void) | undefined;
+
+  constructor(
+    what: string,
+    log: Logger,
+    private readonly intervalMs: number | (() => number),
+    private readonly step: () => Promise<boolean | void>,
+  ) {
+    this.#finished = this.#run(new FailureLog(log, what));
+  }
+
+  wake(): void {
+    this.#woken = true;
+    this.#rouse?.();
+  }
+
+  stop(): Promise<void> {
+    this.#stopping = true;
+    this.wake();
+    return this.#finished;
+  }
+
+  async #run(failures: FailureLog): Promise<void> {
+    while (!this.#stopping) {
+      this.#woken = false;
+      try {
+        const hasMore = await this.step();
+        failures.succeeded();
+        if (!hasMore && !this.#woken) await this.#rest();
+      } catch (error) {
+        failures.failed(error);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  #rest(): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, typeof this.intervalMs === 'number' ? this.intervalMs : this.intervalMs());
+      this.#rouse = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}

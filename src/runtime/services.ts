@@ -1,0 +1,31 @@
+import type { Logger } from 'pino';
+import type { Settings } from '../config.js';
+import type { AirportZone } from '../sis/zone.js';
+import type { Server } from '../stores/failure.js';
+import type { Heroku } from '../stores/heroku.js';
+import type { History } from '../stores/history.js';
+import type { Topics } from '../stores/kafka.js';
+import type { Mailbox } from '../stores/mailbox.js';
+import type { Postgres } from '../stores/postgres/connection.js';
+import type { FlightCache } from '../stores/postgres/flight-cache.js';
+import type { Projection } from '../stores/projection.js';
+import type { CommitSignal } from '../stores/redis.js';
+import type { WorkFailures } from '../stores/work-failures.js';
+
+/** What the product's parts are given. `cli/wiring.ts` builds it. */
+export interface Services {
+  settings: Settings;
+  log: Logger;
+  zone: AirportZone;
+  mailbox: Mailbox;
+  postgres: Postgres;
+  flightCache: FlightCache;
+  projection: Projection;
+  commitSignal: CommitSignal;
+  topics: Topics;
+  workFailures: WorkFailures;
+  history: History | undefined;
+  heroku: Heroku | undefined;
+  /** For each configured server, a cheap call that fails unless it does our work, writes included. */
+  probes: ReadonlyMap<Server, () => Promise<unknown>>;
+}

@@ -1,0 +1,138 @@
+/** The poller's place in the mailbox, and the recording of new rows. */
+
+import { crc32 } from 'node:zlib';
+import { desc, sql } from 'drizzle-orm';
+import type { LedgerEntry } from '../../rules/message.js';
+import { asJson, bigints, type Db, rowsOf } from './connection.js';
+import { mailboxCursor } from './schema/pipeline.js';
+
+export type MailboxCursor = typeof mailboxCursor.$inferSelect;
+
+export const CURRENT_GENERATION = sql`(select max(generation) from mailbox_cursor)`;
+
+export async function loadMailboxCursor(db: Db): Promise<MailboxCursor> {
+  const [cursor] = await db.select().from(mailboxCursor).orderBy(desc(mailboxCursor.generation)).limit(1);
+  if (!cursor) throw new Error('MAILBOX_CURSOR is empty: the database was not made by `msgexchange migrate`');
+
+  return cursor;
+}
+
+export type NewEntry = Omit<LedgerEntry, 'waitingSince' | 'replays' | 'dismissed' | 'isReplay' | 'isLogged'> & {
+  flightNumber: string | null;
+  /** How long it had been in the mailbox when we read it. */
+  waitedMs: number;
+};
+
+export type CursorMove = Pick<MailboxCursor, 'head' | 'horizon'> & {
+  /** Set when the poll only passed over old, processed rows. */
+  floor?: number;
+};
+
+/**
+ * Records rows and moves the head, in one statement. Known rows are left alone and the head never goes back, so a
+ * poller that lost its lease without noticing does no harm. Returns false, having written nothing, after a reset.
+ */
+export async function recordEntries(
+  db: Db,
+  from: MailboxCursor,
+  to: CursorMove,
+  entries: readonly NewEntry[],
+): Promise<boolean> {
+  let offset = 1;
+  const rows = entries.map(({ raw, ...entry }) => {
+    offset += raw.length;
+    return { start: offset - raw.length, length: raw.length, checksum: crc32(raw), ...entry };
+  });
+
+  const moved = await rowsOf(
+    db,
+    sql`
+      with mailbox_row as (
+        select * from json_to_recordset(${asJson(rows)}) as e(
+          seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
+          "flightNumber" text, "receivedAt" float8, "waitedMs" float8, start int, length int, encoding text,
+          checksum bigint)
+      ), own as (
+        update own_post p set unread = greatest(0, unread - (select count(*) from mailbox_row r where r.checksum = p.checksum))
+        where unread > 0 and checksum in (select checksum from mailbox_row)
+        returning checksum
+      ), moved as (
+        update mailbox_cursor
+        set head = greatest(head, ${to.head}), horizon = greatest(horizon, ${to.horizon}),
+            floor = greatest(floor, ${to.floor ?? 0}), next_floor = greatest(next_floor, ${to.floor ?? 0}),
+            last_row_at = case when exists (select checksum from mailbox_row except select checksum from own)
+                               then now() else last_row_at end
+        where generation = ${from.generation} and generation = ${CURRENT_GENERATION}
+        returning 1
+      ), entry as (
+        select mailbox_row.* from moved, mailbox_row
+      ), state as (
+        insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane,
+                                flight_number, received_at, waiting_since)
+        select seq, "mailboxId", digest, bytes, truncated, "mailboxId" <= ${from.head}, type, subtype, lane,
+               "flightNumber", to_timestamp("receivedAt" / 1000),
+               now() - "waitedMs" * interval '1 millisecond'
+        from entry on conflict do nothing
+      ), body as (
+        insert into proc_text (seq, encoding, raw)
+        select seq, encoding, substring(${Buffer.concat(entries.map((entry) => entry.raw))}::bytea from start for length)
+        from entry on conflict do nothing
+      )
+      select 1 from moved`,
+  );
+  return moved.length > 0;
+}
+
+/** The floor moves to where the head was at its last move. It does nothing if another poller has just done that. */
+export async function trailFloor(db: Db, from: MailboxCursor): Promise<void> {
+  await db.execute(sql`
+    update mailbox_cursor set floor = next_floor, next_floor = head, floor_moved_at = now()
+    where generation = ${from.generation} and floor_moved_at = ${from.floorMovedAt}`);
+}
+
+export async function noteOwnPost(db: Db, checksum: number): Promise<void> {
+  await db.execute(sql`
+    insert into own_post (checksum, unread) values (${checksum}, 1)
+    on conflict (checksum) do update set unread = own_post.unread + 1, posted_at = now()`);
+}
+
+/** It does not wait for the disk: if it is lost, the older time is still true. */
+export async function saveAsOf(db: Db, asOf: number): Promise<void> {
+  await db.execute(sql`
+    update mailbox_cursor set as_of = ${new Date(asOf)} from set_config('synchronous_commit', 'off', true)
+    where generation = ${CURRENT_GENERATION}`);
+}
+
+export interface KnownRow {
+  seq: number;
+  digest: string;
+  late: boolean;
+  isWrittenBack: boolean;
+}
+
+export async function knownRows(db: Db, seqs: readonly number[]): Promise<Map<number, KnownRow>> {
+  const rows = await rowsOf<KnownRow>(
+    db,
+    sql`select seq, digest, late, written_back_at is not null as "isWrittenBack"
+        from proc_state where seq = any(${bigints(seqs)})`,
+  );
+  return new Map(rows.map((row) => [row.seq, row]));
+}
+
+/** Starts reading the mailbox afresh from `firstId`, after everything that the ledger holds. */
+export async function startGeneration(tx: Db, firstId: number, lastId: number): Promise<void> {
+  await tx.execute(sql`select from mailbox_cursor for update`);
+  const { generation, base, head, prunedSeq, asOf } = await loadMailboxCursor(tx);
+  const before = firstId - 1;
+
+  await tx.insert(mailboxCursor).values({
+    generation: generation + 1,
+    base: base + head,
+    head: before,
+    floor: before,
+    nextFloor: before,
+    rereadThrough: lastId,
+    prunedSeq,
+    asOf,
+  });
+}
