@@ -1,3 +1,20 @@
+-- Processes of the last release may still be running. Taking every lock at once, or none, cannot deadlock with them.
+DO $$
+BEGIN
+	LOOP
+		BEGIN
+			SET LOCAL lock_timeout = '500ms';
+			PERFORM pg_advisory_xact_lock(7302, 0);
+			LOCK mailbox_cursor, proc_state, proc_text, proc_attempt, flight_trail, flight_tombstone, schd_snap_log,
+				projection_due, schd_due, msg_event, pipeline_lock;
+			EXIT;
+		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+			PERFORM pg_sleep(0.1);
+		END;
+	END LOOP;
+	SET LOCAL lock_timeout = 0;
+END $$;
+--> statement-breakpoint
 CREATE TABLE "own_post" (
 	"checksum" bigint PRIMARY KEY NOT NULL,
 	"unread" integer NOT NULL,

@@ -3,54 +3,81 @@
 import { Poll } from '../intake/poll.js';
 import { Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
-import type { Projector } from '../operations/rebuild.js';
+import { forgetArchivedVersions, rebuildIfLost } from '../operations/rebuild.js';
 import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
-import { relayOf } from '../outputs/msg.js';
-import { WriteBack } from '../outputs/write-back.js';
-import { recoverJobs, recoverProjection, recoverSequences } from '../queues/lost-jobs.js';
+import { outputsOf } from '../outputs/index.js';
+import type { Output } from '../outputs/shared/follower.js';
+import { Follower } from '../outputs/shared/follower.js';
+import { recoverJobs } from '../queues/lost-jobs.js';
 import type { Queues } from '../queues/queues.js';
 import { dailyRequestOf } from '../requests/daily.js';
 import { RequestSender } from '../requests/sender.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
+import { keepCursors } from '../stores/postgres/change-log.js';
+import { repairSequences } from '../stores/postgres/health.js';
 import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
 
-export function startPoller(services: Services, queues: Queues, projector: Projector): Stoppable {
-  const { postgres, topics, commitSignal, settings, log } = services;
+type StartLoop = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>) => Loop;
+
+/** A commit wakes the outputs that are first in line, and each output wakes those behind it. Timers cover lost signals. */
+function startOutputs(services: Services, outputs: readonly Output[], asLeader: StartLoop): Loop[] {
+  const wakeThoseBehind = (name: string | undefined): void => {
+    for (const { behind, loop } of running) if (behind === name) loop.wake();
+  };
+
+  const running = outputs.map((output) => {
+    const { name, behind } = output;
+    const follower = new Follower(services, output, () => wakeThoseBehind(name));
+
+    return { behind, loop: asLeader(`the output ${name}`, behind ? 3000 : 1000, () => follower.runOnce()) };
+  });
+
+  services.commitSignal.listen(() => wakeThoseBehind(undefined));
+  return running.map(({ loop }) => loop);
+}
+
+async function recoverSequences({ postgres, log }: Services): Promise<void> {
+  const sequences = await repairSequences(postgres.db);
+
+  if (sequences.length > 0) log.warn({ sequences }, 'moved sequences on that were behind their tables');
+}
+
+export function startPoller(services: Services, queues: Queues): Stoppable {
+  const { postgres, topics, settings, log } = services;
   const lease = new Lease(postgres.db, 'poller');
-  const intake = new Poll(services, queues);
-  const sweep = new Sweep(services, intake);
-  const writeBack = new WriteBack(services);
+  const poll = new Poll(services, (jobs) => queues.add(jobs));
+  const sweep = new Sweep(services, poll);
   const requestSender = new RequestSender(services);
-  const asOf = new AsOf(services, sweep, projector);
+  const asOf = new AsOf(services, sweep);
   const dailyRequest = settings.SCHEDULE_SYNC_AT && dailyRequestOf(services, settings.SCHEDULE_SYNC_AT);
   const scaler = services.heroku && new Scaler(services, services.heroku);
 
-  const asLeader = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>): Loop =>
+  const outputs = outputsOf(services);
+  const outputNames = outputs.map(({ name }) => name);
+  const promptOutputs = outputs.filter(({ everyMs }) => !everyMs);
+  const pollPauseMs = (): number => poll.pauseMs();
+
+  const asLeader: StartLoop = (what, intervalMs, step) =>
     new Loop(what, log, intervalMs, async () => lease.held && step());
 
-  const afterCommit = [
-    asLeader('the write-back', 1000, () => writeBack.runOnce()),
-    asLeader('the relay to Kafka', 1000, relayOf(services)),
-  ];
-  commitSignal.listen(() => afterCommit.forEach((loop) => loop.wake()));
-
   const duties = [
-    ...afterCommit,
-    asLeader(
-      'the poll',
-      () => intake.pauseMs(),
-      () => intake.poll(),
-    ),
+    asLeader('the poll', pollPauseMs, () => poll.runOnce()),
     asLeader('the search for late rows, and as of', 1000, () => asOf.runOnce()),
     asLeader('the sweep of the mailbox', 2000, () => sweep.older()),
-    asLeader('the recovery of the projection', 1000, () => recoverProjection(services, projector)),
-    asLeader('the recovery of jobs', 2000, () => recoverJobs(services, queues)),
-    asLeader('the sending of requests', 250, () => requestSender.runOnce()),
+
+    ...startOutputs(services, promptOutputs, asLeader),
+    asLeader("the check of the outputs' cursors", 60_000, () => keepCursors(postgres.db, outputNames)),
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
-    asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
+
+    asLeader('the recovery of the projection', 1000, () => rebuildIfLost(services)),
+    asLeader('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetArchivedVersions(services)),
+    asLeader('the recovery of jobs', 2000, () => recoverJobs(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
+
+    asLeader('the sending of requests', 250, () => requestSender.runOnce()),
+    asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
     ...(dailyRequest ? [asLeader('the daily request for the schedule', 1000, dailyRequest)] : []),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),
   ];

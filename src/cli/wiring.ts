@@ -4,7 +4,6 @@ import type { Redis } from 'ioredis';
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Settings } from '../config.js';
-import { Projector } from '../operations/rebuild.js';
 import { Queues } from '../queues/queues.js';
 import type { Role } from '../rules/status.js';
 import type { Stoppable } from '../runtime/loop.js';
@@ -93,7 +92,6 @@ async function openHistory(settings: Settings): Promise<History | undefined> {
 export interface App extends Services {
   redis: Redis;
   queues: Queues;
-  projector: Projector;
   start(role: Role): Promise<Stoppable>;
   close(): Promise<void>;
 }
@@ -146,17 +144,15 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     probes,
   };
   const queues = new Queues(queueRedis, namespace);
-  const projector = new Projector(services);
 
   return {
     ...services,
     redis,
     queues,
-    projector,
 
     async start(role: Role): Promise<Stoppable> {
-      if (role === 'poller') return startPoller(services, queues, projector);
-      if (role === 'worker') return startWorker(services, queues, projector, queueRedis);
+      if (role === 'poller') return startPoller(services, queues);
+      if (role === 'worker') return startWorker(services, queues);
 
       return (await import('../http/app.js')).startWeb({ ...services, queues });
     },

@@ -1,6 +1,5 @@
 /** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
 
-import type { Queues } from '../queues/queues.js';
 import { laneOf } from '../rules/lanes.js';
 import type { Services } from '../runtime/services.js';
 import { decodeLoosely } from '../sis/encoding.js';
@@ -9,6 +8,7 @@ import { outlineOf } from '../sis/outline.js';
 import { textOf } from '../sis/tags.js';
 import type { MailboxRow } from '../stores/mailbox.js';
 import type { Db } from '../stores/postgres/connection.js';
+import type { MessageJob } from '../stores/postgres/ledger.js';
 import { countPending } from '../stores/postgres/ledger.js';
 import {
   type CursorMove,
@@ -45,7 +45,7 @@ export class Poll {
 
   constructor(
     private readonly services: Services,
-    private readonly queues: Queues,
+    private readonly addJobs: (jobs: MessageJob[]) => Promise<void>,
   ) {}
 
   /** One row is often followed by more, so a busy mailbox is polled twice as often. */
@@ -54,7 +54,7 @@ export class Poll {
   }
 
   /** True when more rows are waiting and there is room for them. */
-  async poll(): Promise<boolean> {
+  async runOnce(): Promise<boolean> {
     const { mailbox, postgres } = this.services;
     const cursor = await this.#cursor();
     const unread = await mailbox.idsAbove(cursor.head);
@@ -161,6 +161,6 @@ export class Poll {
       this.#cached = undefined;
     });
 
-    if (isRecorded) await this.queues.add(entries.map((entry) => ({ replays: 0, ...entry })));
+    if (isRecorded) await this.addJobs(entries.map((entry) => ({ replays: 0, ...entry })));
   }
 }

@@ -1,10 +1,12 @@
 /** Second looks below the head, for rows that are unprocessed though the poll has passed them. */
 
 import { AlertChanges } from '../rules/alerts.js';
+import { endedMessage } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
 import type { IdRange } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
-import { writeBackAgain } from '../stores/postgres/due.js';
+import { appendToLog } from '../stores/postgres/change-log.js';
+import { forgetWriteBack } from '../stores/postgres/ledger.js';
 import { knownRows, loadMailboxCursor, type MailboxCursor, trailFloor } from '../stores/postgres/mailbox-cursor.js';
 import { type Poll, SPAN } from './poll.js';
 
@@ -63,7 +65,7 @@ export class Sweep {
 
   constructor(
     private readonly services: Services,
-    private readonly intake: Poll,
+    private readonly poll: Poll,
   ) {}
 
   /**
@@ -120,6 +122,15 @@ export class Sweep {
     this.#restUntil = performance.now() + settings.LATE_ROW_WINDOW_MS / 3;
   }
 
+  /** Someone has cleared the mark of rows that we wrote back. A new log entry has them written back again. */
+  #writeBackAgain(seqs: readonly number[], seenAt: number): Promise<void> {
+    return this.services.postgres.transaction(async (tx) => {
+      const messages = (await forgetWriteBack(tx, seqs, performance.now() - seenAt)).map(endedMessage);
+
+      if (messages.length > 0) await appendToLog(tx, { flights: [], events: [], messages }, null);
+    });
+  }
+
   /** Acts on what it finds. The `late` rows that it returns are those that are still not in the ledger. */
   async #look(cursor: MailboxCursor, afterId: number, lastId: number): Promise<Findings> {
     const { db } = this.services.postgres;
@@ -127,9 +138,9 @@ export class Sweep {
     const findings = await inspect(this.services, cursor, afterId, lastId);
     const { late, reused, unmarked } = findings;
 
-    const areAllAdmitted = late.length === 0 || (await this.intake.admitLate(cursor, late));
+    const areAllAdmitted = late.length === 0 || (await this.poll.admitLate(cursor, late));
 
-    if (unmarked.length > 0) await writeBackAgain(db, unmarked, performance.now() - started);
+    if (unmarked.length > 0) await this.#writeBackAgain(unmarked, started);
     if (reused.length > 0) {
       const detail = `row ${reused[0]} has an id that another message had; to see what to do, run: msgexchange resume`;
       await saveAlertChanges(db, new AlertChanges().raise('MAILBOX_ID_REUSED', '', detail));

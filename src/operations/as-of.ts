@@ -4,12 +4,13 @@
  */
 
 import type { Sweep } from '../intake/sweep.js';
+import { PROJECTION } from '../outputs/projection.js';
 import type { Services } from '../runtime/services.js';
 import { isAlertRaised } from '../stores/postgres/alert-changes.js';
+import { firstUndeliveredSeq } from '../stores/postgres/change-log.js';
 import { databaseNow } from '../stores/postgres/connection.js';
-import { firstUnshownSeq } from '../stores/postgres/due.js';
 import { loadMailboxCursor, saveAsOf } from '../stores/postgres/mailbox-cursor.js';
-import type { Projector } from './rebuild.js';
+import { currentEpoch } from './rebuild.js';
 
 /** In a long stall, every other checkpoint is dropped each time that there are this many. */
 const MAX_CHECKPOINTS = 1000;
@@ -27,7 +28,6 @@ export class AsOf {
   constructor(
     private readonly services: Services,
     private readonly sweep: Sweep,
-    private readonly projector: Projector,
   ) {}
 
   /** The search for late rows is part of the proof: only a search that began after a checkpoint covers it. */
@@ -57,9 +57,9 @@ export class AsOf {
   async #advance(recordedThrough: number): Promise<void> {
     const { postgres, projection } = this.services;
 
-    // The epoch comes second: a hash with the latest epoch holds whatever had been shown before we asked.
-    const firstUnshown = (await firstUnshownSeq(postgres.db)) ?? Infinity;
-    const epoch = await this.projector.soundEpoch();
+    // The epoch is read second. A hash with the latest epoch holds all that the cursor had passed before.
+    const firstUnshown = (await firstUndeliveredSeq(postgres.db, PROJECTION)) ?? Infinity;
+    const epoch = await currentEpoch(this.services);
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
     if (!epoch || !proven || !(await projection.setAsOf(epoch, proven.at))) return;
 

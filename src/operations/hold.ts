@@ -2,21 +2,23 @@
 
 import { loadLaterSteps } from '../processors/message/later-messages.js';
 import { readAgain } from '../processors/message/read.js';
-import { saveChanges } from '../processors/message/save.js';
+import { commitOf, saveChanges } from '../processors/message/save.js';
 import { AlertChanges } from '../rules/alerts.js';
 import { confirmRemovals } from '../rules/apply-snapshot.js';
 import { Effects } from '../rules/effects.js';
 import type { Hold } from '../rules/hold.js';
+import type { Commit } from '../rules/log-items.js';
 import { advance } from '../rules/request.js';
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
+import { recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
-import { type Db, inOneStatement } from '../stores/postgres/connection.js';
-import { eventWrite } from '../stores/postgres/events.js';
+import { appendToLog } from '../stores/postgres/change-log.js';
+import { type Db } from '../stores/postgres/connection.js';
 import { allFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLock } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
-import { endHold, loadHold, type OpenHold } from '../stores/postgres/snapshots.js';
+import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
 
@@ -24,7 +26,7 @@ export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 
 export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
-async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<void> {
+async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const marks = await loadLedgerMarks(tx);
   const flights = await flightCache.loadFamilies(tx, await allFlids(tx));
   const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone);
@@ -36,7 +38,8 @@ async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hol
 
     confirmRemovals(snapshot, hold, group, effects);
   }
-  await inOneStatement(tx, [eventWrite(effects.events, await saveChanges(tx, working, effects))]);
+  await saveChanges(tx, working, effects);
+  return commitOf(working, effects);
 }
 
 /** A short answer would begin a new hold at once, and the next would remove what the operator has just kept. */
@@ -48,24 +51,31 @@ async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
 }
 
 /**
- * Ends the hold, alone among the workers as a snapshot is, and returns it. With `seenSeq`, it does so only if that is
- * still the held snapshot: a newer one may lack flights that the operator has not looked at.
+ * Ends the hold, as a barrier, and returns how many flights were held. With `seenSeq`, it does so only if that is still
+ * the held snapshot: a newer one may lack flights that the operator has not looked at.
  */
 export async function decideHold(
   services: Services,
   tx: Db,
-  decision: HoldDecision,
-  seenSeq: number | undefined,
-): Promise<OpenHold | undefined> {
+  { actor, decision, seenSeq }: { actor: string; decision: HoldDecision; seenSeq: number | undefined },
+): Promise<number | undefined> {
   const now = Math.round(await takeBarrierLock(tx, true));
   const hold = await loadHold(tx);
   if (!hold || (seenSeq ?? hold.seq) !== hold.seq) return undefined;
 
   const removed = decision === 'confirm' ? hold.flids : new Set<string>();
-  if (removed.size > 0) await removeHeld(services, tx, hold, now);
+  const commit = removed.size > 0 && (await removeHeld(services, tx, hold, now));
   if (decision === 'discard') await withdrawRequests(tx, hold);
 
   await endHold(tx, hold.seq, removed);
   await saveAlertChanges(tx, new AlertChanges().clearAll('SNAPSHOT_HELD'));
-  return hold;
+  await recordAction(
+    tx,
+    actor,
+    decision,
+    `the removal of ${hold.flids.size} held flights: ${[...hold.flids].join(', ')}`,
+  );
+  if (commit) await appendToLog(tx, commit, hold.seq);
+
+  return hold.flids.size;
 }

@@ -1,8 +1,9 @@
 /** Keeps the open alerts in step with their causes, and announces each onset and recovery. */
 
-import { repeatableIntervals } from '../queues/queues.js';
+import { outputsOf } from '../outputs/index.js';
+import { repeatableJobsOf } from '../queues/repeatable-jobs.js';
 import { ALERTS, type AlertKind } from '../rules/alerts.js';
-import { absencesOf, conditionsOf, durationText } from '../rules/status.js';
+import { absencesOf, conditionsOf, durationText, LEDGER_STAGES } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import type { Server } from '../stores/failure.js';
@@ -112,19 +113,17 @@ class Monitor {
 
   async #measured(open: readonly store.AlertRow[]): Promise<Map<AlertKind, string>> {
     const { postgres, settings, history, probes } = this.services;
-    const { ALERT_AFTER_MS: alertAfterMs, SCHD_INTERVAL_MS: schdIntervalMs, AODB_SILENCE_MS: silenceMs } = settings;
+    const { ALERT_AFTER_MS: alertAfterMs, AODB_SILENCE_MS: silenceMs } = settings;
     const standing = (kind: AlertKind): string | undefined => open.find((alert) => alert.kind === kind)?.detail;
 
     const status = await readStatus(this.services);
     const leases = await leaseStates(postgres.db);
-    const found = conditionsOf(status, { alertAfterMs, schdIntervalMs, silenceMs });
+    const found = conditionsOf(status, [...LEDGER_STAGES, ...outputsOf(this.services)], { alertAfterMs, silenceMs });
 
     // Just after a start or an outage everything is overdue, so each gets the usual time before a new alert opens.
     const watchedMs = this.#watchedMs();
-    for (const [kind, detail] of absencesOf(status, leases, repeatableIntervals(settings), {
-      alertAfterMs,
-      watchedMs,
-    })) {
+    const jobs = repeatableJobsOf(this.services);
+    for (const [kind, detail] of absencesOf(status, leases, jobs, { alertAfterMs, watchedMs })) {
       if (watchedMs > alertAfterMs || standing(kind)) found.set(kind, detail);
     }
 

@@ -73,18 +73,15 @@ export class Operator {
   }
 
   /** Returns how many flights were held. Undefined if nothing was, or not by the snapshot `seenSeq`. */
-  decideHold(decision: HoldDecision, seenSeq?: number): Promise<number | undefined> {
-    const { postgres, settings } = this.services;
+  async decideHold(decision: HoldDecision, seenSeq?: number): Promise<number | undefined> {
+    const { postgres, settings, commitSignal } = this.services;
+    const count = await postgres.transaction(
+      (tx) => decideHold(this.services, tx, { actor: this.name, decision, seenSeq }),
+      { limitMs: settings.MESSAGE_TIME_LIMIT_MS },
+    );
 
-    const work = async (tx: Db): Promise<number | undefined> => {
-      const hold = await decideHold(this.services, tx, decision, seenSeq);
-      if (!hold) return undefined;
-
-      const flids = [...hold.flids].join(', ');
-      await recordAction(tx, this.name, decision, `the removal of ${hold.flids.size} held flights: ${flids}`);
-      return hold.flids.size;
-    };
-    return postgres.transaction(work, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+    commitSignal.send();
+    return count;
   }
 
   requestSchedule(): Promise<RequestRow[]> {

@@ -1,105 +1,63 @@
-/** Carries committed flights from PostgreSQL to Redis. */
+/** Builds the Redis projection afresh from PostgreSQL. */
 import { randomUUID } from 'node:crypto';
-import { type FlightVersion, WorkingFlights } from '../rules/working-flights.js';
+import { PROJECTION } from '../outputs/projection.js';
+import type { FlightVersion } from '../rules/log-items.js';
+import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
+import { beginEpoch, epochOf, storedOrLoggedFlids } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
-import { beginEpoch, currentEpoch, markProjected, unprojected } from '../stores/postgres/due.js';
 import { allFlids, loadFamilies } from '../stores/postgres/flights.js';
 import { withLease } from '../stores/postgres/leases.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 
-export class Projector {
-  #epoch: string | null = null;
+/** What Redis should hold for these flights, a page at a time. */
+export async function* latestVersions(
+  { postgres, zone }: Services,
+  flids: readonly string[],
+): AsyncGenerator<FlightVersion[]> {
+  for (const page of pagesOf(flids)) {
+    const flights = await loadFamilies(postgres.db, page);
+    const working = new WorkingFlights(flights, await loadTombstones(postgres.db, page), zone);
 
-  constructor(private readonly services: Services) {}
-
-  /** The last epoch that this process saw. Take it before reading the flights that are to be shown. */
-  get epoch(): string | null {
-    return this.#epoch;
+    yield page.map((flid) => working.latest(flid));
   }
+}
 
-  /** Shows a commit's flights. It never fails: what it cannot do stays due, and recovery does it. */
-  async complete(commitId: number, working: WorkingFlights, epoch: string | null): Promise<void> {
-    try {
-      const isDone = epoch && (await this.#show(epoch, working)) && (await this.#finish(epoch, [commitId]));
-      if (!isDone) await this.catchUp(0);
-    } catch (error) {
-      this.services.log.debug({ error }, 'the projection of a commit is left to recovery');
-    }
-  }
+/** Undefined unless the hash that we reach is whole, and is the latest that was built. */
+export async function currentEpoch({ projection, postgres }: Services): Promise<string | undefined> {
+  const epoch = (await projection.status())?.epoch;
 
-  /** Shows the flights of commits that have waited this long, as they are now. Returns how many commits it finished. */
-  async catchUp(olderThanMs: number): Promise<number> {
-    const { postgres, projection } = this.services;
-    const due = await unprojected(postgres.db, olderThanMs);
-    if (due.length === 0) return 0;
+  return epoch && epoch === (await epochOf(postgres.db, PROJECTION)) ? epoch : undefined;
+}
 
-    const epoch = (await projection.status())?.epoch ?? null;
-    this.#epoch = epoch;
-    if (!epoch) return 0;
+/** False if another process is rebuilding, or Redis was emptied meanwhile. */
+export async function rebuildProjection(services: Services): Promise<boolean> {
+  const { postgres, projection, commitSignal } = services;
 
-    for await (const page of this.showings([...new Set(due.flatMap(({ flids }) => flids))])) {
-      if (!(await projection.show(epoch, page))) return 0;
-    }
-    const commitIds = due.map(({ commitId }) => commitId);
-    return (await this.#finish(epoch, commitIds)) ? due.length : 0;
-  }
+  const isRebuilt = await withLease(postgres.db, 'rebuild', async () => {
+    // The new epoch stops the projection's cursor. So the flights, which are read afterwards, include all before it.
+    const { asOf } = await loadMailboxCursor(postgres.db);
+    const epoch = randomUUID();
+    await beginEpoch(postgres.db, PROJECTION, epoch);
 
-  /** Undefined unless the hash that we reach is whole, and is the latest that was built. */
-  async soundEpoch(): Promise<string | undefined> {
-    const epoch = (await this.services.projection.status())?.epoch;
+    // The log is then delivered from the cursor. An archived flight's version keeps its older entries from showing.
+    const flids = await storedOrLoggedFlids(postgres.db, PROJECTION);
+    return projection.rebuild(epoch, () => latestVersions(services, flids), asOf?.getTime());
+  });
 
-    return epoch && epoch === (await currentEpoch(this.services.postgres.db)) ? epoch : undefined;
-  }
+  commitSignal.send();
+  return isRebuilt ?? false;
+}
 
-  /** False if another process is rebuilding, or Redis was emptied meanwhile. */
-  async rebuild(): Promise<boolean> {
-    const { postgres, projection } = this.services;
-    const rebuilt = await withLease(postgres.db, 'rebuild', async () => {
-      // Both come before the flights are read, so those include all that was ever counted as shown.
-      const { asOf } = await loadMailboxCursor(postgres.db);
-      const epoch = randomUUID();
-      await beginEpoch(postgres.db, epoch);
+export async function rebuildIfLost(services: Services): Promise<void> {
+  if (await currentEpoch(services)) return;
+  if (await rebuildProjection(services)) services.log.info('built the projection from PostgreSQL');
+}
 
-      return projection.rebuild(epoch, () => this.showings(), asOf?.getTime());
-    });
+/** Only a rebuild may forget an archived flight's version: its new epoch shuts out any slow writer with an older one. */
+export async function forgetArchivedVersions(services: Services): Promise<void> {
+  const { postgres, projection } = services;
 
-    if (rebuilt) await this.catchUp(0);
-    return rebuilt ?? false;
-  }
-
-  /** What Redis should hold for these flights, or for all, a page at a time. */
-  async *showings(flids?: readonly string[]): AsyncGenerator<FlightVersion[]> {
-    const { postgres, zone } = this.services;
-
-    for (const page of pagesOf(flids ?? (await allFlids(postgres.db)))) {
-      const working = new WorkingFlights(
-        await loadFamilies(postgres.db, page),
-        await loadTombstones(postgres.db, page),
-        zone,
-      );
-      yield page.map((flid) => working.latest(flid));
-    }
-  }
-
-  async #show(epoch: string, working: WorkingFlights): Promise<boolean> {
-    for (const page of pagesOf(working.changed())) {
-      if (
-        !(await this.services.projection.show(
-          epoch,
-          page.map(({ after }) => working.latest(after.flid)),
-        ))
-      )
-        return false;
-    }
-    return true;
-  }
-
-  async #finish(epoch: string, commitIds: readonly number[]): Promise<boolean> {
-    const isMarked = await markProjected(this.services.postgres.db, epoch, commitIds);
-    if (isMarked) this.services.commitSignal.send();
-
-    return isMarked;
-  }
+  if ((await projection.versionCount()) > 2 * (await allFlids(postgres.db)).length) await rebuildProjection(services);
 }

@@ -1,6 +1,7 @@
 /** One look at the whole pipeline, for the monitor, the metrics, the console and the command line. */
+import { outputsOf } from '../outputs/index.js';
 import type { AlertKind } from '../rules/alerts.js';
-import { type PipelineStatus, ROLES } from '../rules/status.js';
+import { LEDGER_STAGES, type PipelineStatus, ROLES } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { describe, ForeignIndex, type Server, within } from '../stores/failure.js';
 import { type AlertRow, openAlerts } from '../stores/postgres/alerts.js';
@@ -21,21 +22,23 @@ export const OUTAGE_ALERTS: Record<Server, AlertKind> = {
   elasticsearch: 'HISTORY_UNAVAILABLE',
 };
 
-export async function readStatus({ postgres, mailbox }: Services): Promise<PipelineStatus> {
-  const { deadLetters, hasSnapshot, asOf, dataAgeMs, silentMs, head, ...stages } = await loadFigures(postgres.db);
+export async function readStatus(services: Services): Promise<PipelineStatus> {
+  const { postgres, mailbox } = services;
+  const outputs = outputsOf(services);
+  const { processing, lags, asOf, head, ...figures } = await loadFigures(postgres.db, outputs);
   const leases = await leaseStates(postgres.db);
   const missingRoles = ROLES.filter((role) => !leases.get(role)?.isHeld);
   const unread = await within('mailbox', PATIENCE_MS, mailbox.unread(head, MAX_COUNTED)).catch(() => null);
+  const backlogs = [unread, processing, ...lags];
+  const stages = [...LEDGER_STAGES, ...outputs];
 
   return {
     asOf: asOf === null ? null : new Date(asOf),
-    dataAgeMs,
+    ...figures,
     missingRoles,
-    stages: { mailbox: unread, ...stages },
-    deadLetters,
-    hasSnapshot,
     hasPoller: !missingRoles.includes('poller'),
-    silentMs,
+    stages: Object.fromEntries(stages.map(({ name }, at) => [name, backlogs[at] ?? null])),
+    stageLabels: Object.fromEntries(stages.map(({ name, label }) => [name, label])),
   };
 }
 

@@ -1,58 +1,51 @@
-/** The `schd` job: the latest document of each flight that changed. It reads them from Redis, so all are complete. */
+/** Sends the latest document of each changed flight to the `schd` topic. They come from Redis, so all are complete. */
 import { randomUUID } from 'node:crypto';
+import { batchesOf } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
+import { MAX_BATCH_BYTES } from '../stores/kafka.js';
 import { pagesOf } from '../stores/postgres/connection.js';
-import { dueOnSchd, markSentOnSchd } from '../stores/postgres/due.js';
+import { PROJECTION } from './projection.js';
+import type { Output } from './shared/follower.js';
 import { isolating } from './shared/isolating.js';
-import { batchesOf, cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
+import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
 
-const COMMITS_AT_ONCE = 2000;
+export async function publishFlights<Flight extends { key: string }>(
+  services: Services,
+  flights: readonly Flight[],
+  refuse: (flight: Flight, error: unknown) => Promise<void> | void,
+): Promise<void> {
+  const { projection, settings } = services;
 
-interface Shown {
-  flid: string;
-  document: string;
-}
-
-/** Returns the flights that the broker refused. */
-export async function publishFlights(services: Services, flids: readonly string[]): Promise<string[]> {
-  const { projection, settings, log } = services;
-  const refused: string[] = [];
-
-  const send = (flights: readonly Shown[]): Promise<void> => {
+  const send = (batch: readonly { text: string }[]): Promise<void> => {
     const headers = cloudEventHeaders(settings.NAMESPACE, randomUUID(), 'flights', Date.now());
-    return sendRecords(services, 'schd', [
-      { key: 'schd', value: `[${flights.map(({ document }) => document).join()}]`, headers },
-    ]);
+    const value = `[${batch.map(({ text }) => text).join()}]`;
+
+    return sendRecords(services, 'schd', [{ key: 'schd', value, headers }]);
   };
 
-  const giveUp = ({ flid }: Shown, error: unknown): void => {
-    log.warn({ FLID: flid, error }, 'Kafka refused a flight on schd');
-    refused.push(flid);
-  };
+  for (const page of pagesOf(flights, 2000)) {
+    const documents = await projection.read(page.map(({ key }) => key));
+    const shown = page.flatMap((flight, at) => (documents[at] ? { flight, text: documents[at] } : []));
 
-  for (const page of pagesOf(flids, 2000)) {
-    const documents = await projection.read(page);
-    const shown = page.flatMap((flid, at) => (documents[at] ? { flid, document: documents[at] } : []));
-
-    for (const batch of batchesOf(shown, ({ document }) => document)) await isolating(batch, isRefused, send, giveUp);
+    for (const batch of batchesOf(shown, MAX_BATCH_BYTES)) {
+      await isolating(batch, isRefused, send, ({ flight }, error) => refuse(flight, error));
+    }
   }
-  return refused;
 }
 
-export async function publishChanged(services: Services): Promise<{ flights: number }> {
-  const { db } = services.postgres;
-  let flights = 0;
-  let after = 0;
+export function schdOutput(services: Services): Output<'flids'> {
+  return {
+    name: 'schd',
+    label: 'Going to schd',
+    alert: 'SCHD_STUCK',
+    follows: 'flids',
+    behind: PROJECTION,
+    everyMs: services.settings.SCHD_INTERVAL_MS,
 
-  for (;;) {
-    const due = await dueOnSchd(db, after, COMMITS_AT_ONCE);
-    const flids = [...new Set(due.flatMap((each) => each.flids))];
-    const commitIds = due.map(({ commitId }) => commitId);
+    deliver(changes, { refuse }): Promise<void> {
+      const lastOfEach = new Map(changes.map((change) => [change.key, change]));
 
-    if (due.length > 0) await markSentOnSchd(db, commitIds, await publishFlights(services, flids));
-    flights += flids.length;
-
-    if (due.length < COMMITS_AT_ONCE) return { flights };
-    after = Math.max(...commitIds);
-  }
+      return publishFlights(services, [...lastOfEach.values()], refuse);
+    },
+  };
 }

@@ -2,22 +2,24 @@
  * The archive job. For each page of finished flights: claim, write to the history, and delete what was confirmed and has
  * not changed since. The claim lets a later run withdraw the document of a flight that changed instead.
  */
+
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Projector } from '../operations/rebuild.js';
 import { AlertChanges } from '../rules/alerts.js';
 import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js';
-import { deleteEvent } from '../rules/events.js';
+import { deleteEvent, eventOf } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
+import type { Commit } from '../rules/log-items.js';
 import { lastVersionOf } from '../rules/tombstone.js';
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
+import { AirportZone } from '../sis/zone.js';
 import type { History } from '../stores/history.js';
 import { isAlertRaised, saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import * as store from '../stores/postgres/archive.js';
-import { type Db, databaseNow, inOneStatement } from '../stores/postgres/connection.js';
-import { openCommit } from '../stores/postgres/due.js';
-import { eventWrite } from '../stores/postgres/events.js';
+import { appendToLog } from '../stores/postgres/change-log.js';
+import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { loadFamilies, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
@@ -44,13 +46,23 @@ export interface ArchiveOptions {
   onPage?: (report: ArchiveReport, flights: readonly PastVersion[]) => void;
 }
 
+/** A flight that was live leaves the displays as it is archived. */
+function removalOf(live: readonly Flight[], now: number, zone: AirportZone): Commit {
+  const meta = { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') };
+  const flights = live.map((flight) => ({ key: flight.flid, version: lastVersionOf(flight), text: '' }));
+  const drafts = flights.map(({ key, version }) =>
+    deleteEvent({ seq: null, mailboxId: null, meta }, key, version, 'ARCHIVED'),
+  );
+
+  return { flights, events: drafts.map((draft) => eventOf(draft, randomUUID())), messages: [] };
+}
+
 export class ArchiveRun {
   readonly #report: ArchiveReport = { finished: 0, archived: 0, failed: 0, heldByBacklog: false };
 
   constructor(
     private readonly services: Services,
     private readonly history: History,
-    private readonly projector: Projector,
     private readonly options: ArchiveOptions,
   ) {}
 
@@ -177,32 +189,18 @@ export class ArchiveRun {
       const flights = finished.filter(({ flid, version }) => written.get(flid)?.version === version);
       const documents = flights.flatMap(({ flid }) => written.get(flid) ?? []);
 
-      const origin = {
-        seq: null,
-        mailboxId: null,
-        meta: { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') },
-      };
       const live = flights.filter(isLive);
-      const events = live.map((flight) => deleteEvent(origin, flight.flid, lastVersionOf(flight), 'ARCHIVED'));
       const alerts = new AlertChanges();
       for (const { flid } of flights) alerts.clear('ARCHIVE_FAILING', flid).clear('UNREADABLE_VALUE', flid);
 
       await replaceWithTombstones(tx, flights);
       await store.dropClaims(tx, documents);
       await saveAlertChanges(tx, alerts);
-      await inOneStatement(tx, [
-        eventWrite(
-          events,
-          await openCommit(
-            tx,
-            live.map(({ flid }) => flid),
-          ),
-        ),
-      ]);
+      if (live.length > 0) await appendToLog(tx, removalOf(live, now, zone), null);
       return documents;
     });
 
-    await this.projector.catchUp(0);
+    this.services.commitSignal.send();
     return gone;
   }
 

@@ -1,5 +1,4 @@
 import type { Job, Queue, WorkerOptions } from 'bullmq';
-import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import { JobRunner } from './job-runner.js';
@@ -30,7 +29,6 @@ export class Consumer<Data> implements Stoppable {
   constructor(
     private readonly consumption: Consumption<Data>,
     private readonly queues: Queues,
-    private readonly redis: Redis,
     private readonly log: Logger,
   ) {
     this.#worker = this.#start();
@@ -45,7 +43,7 @@ export class Consumer<Data> implements Stoppable {
 
   #start(): JobRunner<Data> {
     const { queue, options, process } = this.consumption;
-    const all = { ...STALLS, ...options, connection: this.redis, prefix: this.queues.prefix };
+    const all = { ...STALLS, ...options, connection: this.queues.redis, prefix: this.queues.prefix };
 
     return new JobRunner(queue.name, process, all, this.log).on('active', () => (this.#idleLooks = 0));
   }

@@ -1,7 +1,6 @@
 /** The two BullMQ queues. Every call has a deadline, since BullMQ's own would wait for Redis for ever. */
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
-import type { Settings } from '../config.js';
 import { flightOfLane } from '../rules/lanes.js';
 import { Outage } from '../stores/failure.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
@@ -12,17 +11,6 @@ const TIMEOUT_MS = 5000;
 export const MESSAGES = 'messages';
 export const REPEATABLE = 'repeatable';
 
-export type RepeatableName = 'schd' | 'request-timeouts' | 'archive' | 'prune';
-
-export function repeatableIntervals(settings: Settings): Map<RepeatableName, number> {
-  const intervals = new Map<RepeatableName, number>([
-    ['schd', settings.SCHD_INTERVAL_MS],
-    ['request-timeouts', 1000],
-    ['prune', settings.PRUNE_INTERVAL_MS],
-  ]);
-  return settings.ELASTICSEARCH_URL ? intervals.set('archive', settings.ARCHIVE_INTERVAL_MS) : intervals;
-}
-
 /** BullMQ ignores an id that it still keeps, so each replay has its own. */
 const jobIdOf = (seq: number, replays: number): string => (replays === 0 ? `m-${seq}` : `m-${seq}-replay-${replays}`);
 
@@ -32,7 +20,7 @@ export class Queues {
   readonly repeatable: Queue;
 
   constructor(
-    private readonly redis: Redis,
+    readonly redis: Redis,
     namespace: string,
   ) {
     this.prefix = `${namespace}bull`;
@@ -76,7 +64,11 @@ export class Queues {
    * Returns the names of the repeatable jobs that were missing. Those that are `overdue` are set up afresh too, which
    * runs them at once, unless a run is already waiting.
    */
-  async restoreRepeatable(intervals: ReadonlyMap<string, number>, overdue: ReadonlySet<string>): Promise<string[]> {
+  async restoreRepeatable(
+    jobs: readonly { name: string; everyMs: number }[],
+    overdue: ReadonlySet<string>,
+  ): Promise<string[]> {
+    const intervals = new Map(jobs.map(({ name, everyMs }) => [name, everyMs]));
     const queue = this.repeatable;
     const [schedulers, waiting] = await this.call(() =>
       Promise.all([queue.getJobSchedulers(), queue.getWaitingCount()]),

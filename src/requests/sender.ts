@@ -2,6 +2,7 @@
  * Writes queued requests to `COUTMSGS`. Our intent is committed before the INSERT, and an INSERT that may have run is
  * never repeated, so no failure or kill can write a request twice.
  */
+
 import { mailboxEnd } from '../processors/progress.js';
 import { AlertChanges } from '../rules/alerts.js';
 import { type AodbRequest, nextToSend, type RequestEvent, type RequestType, topicOf } from '../rules/request.js';
@@ -11,7 +12,7 @@ import { describe } from '../stores/failure.js';
 import { UncertainWrite } from '../stores/mailbox-pool.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
-import { loadFigures } from '../stores/postgres/pipeline-figures.js';
+import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
 
 const TYPES: readonly RequestType[] = ['RQFD', 'RQRD'];
@@ -29,7 +30,9 @@ export class RequestSender {
 
     const now = await databaseNow(postgres.db);
     const hasRetries = open.some(({ state, attempt }) => state === 'queued' && attempt > 1);
-    const isSilent = hasRetries && (await loadFigures(postgres.db)).silentMs > settings.AODB_SILENCE_MS;
+    const isSilent =
+      hasRetries &&
+      Math.abs(now - (await loadMailboxCursor(postgres.db)).lastRowAt.getTime()) > settings.AODB_SILENCE_MS;
 
     for (const type of TYPES) {
       const next = nextToSend(open, type, now, isSilent);

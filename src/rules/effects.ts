@@ -2,7 +2,7 @@
 import type { ReferenceFields } from '../sis/reference.js';
 import type { UnmappedField } from '../sis/unmapped.js';
 import { AlertChanges } from './alerts.js';
-import type { FlightEvent } from './events.js';
+import type { EventDraft } from './events.js';
 import type { Changes } from './flight.js';
 import type { Hold } from './hold.js';
 import type { Outcome } from './outcome.js';
@@ -74,7 +74,7 @@ export class Effects {
   /** Messages that had changed nothing, and did so when they ran again behind a late one. */
   readonly revived = new Set<number>();
   readonly trail = new Map<string, TrailEntry>();
-  readonly events: FlightEvent[] = [];
+  readonly events: EventDraft[] = [];
   readonly snapshots: SnapshotSummary[] = [];
   /** By category and code. Null deletes the record. */
   readonly reference = new Map<string, Map<string, ReferenceFields | null>>();

@@ -1,10 +1,12 @@
-/** The records of the `msg` topic. Their `eventId` is added when they are stored. */
+/** The records of the `msg` topic. */
+
 import type { Instruction, Tags } from '../sis/instructions.js';
 import type { Meta } from '../sis/message.js';
 import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
+import type { FlightEvent } from './log-items.js';
 import type { FlightChange, WorkingFlights } from './working-flights.js';
 
-export const SCHEDULE_KEY = 'schedule';
+const SCHEDULE_KEY = 'schedule';
 
 export type DeleteReason = RemovedReason | 'ARCHIVED' | 'CODESHARE';
 
@@ -12,22 +14,26 @@ export interface Notice {
   META: Meta;
   FLOP?: Tags;
   SCHD?: { RECS: string; FLTR: Tags[] };
-  change: 'upsert' | 'delete' | 'schedule';
+  change: FlightEvent['change'];
   reason?: DeleteReason;
   FLID: string | null;
   version: number | null;
   mailboxId: number | null;
 }
 
-export interface FlightEvent {
+/** An event before it has its `eventId`. */
+export interface EventDraft {
   seq: number | null;
   notice: Notice;
   /** The JSON of the flight after an upsert. */
   document?: string;
 }
 
-export function payloadOf({ notice, document }: FlightEvent, eventId: string): string {
-  return `{"eventId":"${eventId}",${JSON.stringify(notice).slice(1, -1)}${document ? `,"FLTR":${document}` : ''}}`;
+export function eventOf({ seq, notice, document }: EventDraft, eventId: string): FlightEvent {
+  const { FLID, change, version } = notice;
+  const text = `{"eventId":"${eventId}",${JSON.stringify(notice).slice(1, -1)}${document ? `,"FLTR":${document}` : ''}}`;
+
+  return { key: FLID ?? SCHEDULE_KEY, eventId, seq, change, version, text };
 }
 
 /** The message behind an event. Archiving has none. */
@@ -37,11 +43,11 @@ export interface EventOrigin {
   meta: Meta;
 }
 
-export function scheduleEvent({ seq, mailboxId, meta }: EventOrigin): FlightEvent {
+export function scheduleEvent({ seq, mailboxId, meta }: EventOrigin): EventDraft {
   return { seq, notice: { META: meta, change: 'schedule', FLID: null, version: null, mailboxId } };
 }
 
-export function deleteEvent(origin: EventOrigin, FLID: string, version: number, reason: DeleteReason): FlightEvent {
+export function deleteEvent(origin: EventOrigin, FLID: string, version: number, reason: DeleteReason): EventDraft {
   const META = { ...origin.meta, TYPE: 'FLOP', STYP: 'FDEL' };
 
   return {
@@ -58,7 +64,7 @@ function deleteReason({ before, after }: FlightChange): DeleteReason | null {
   return isPublished(before) && !isPublished(after) ? 'CODESHARE' : null;
 }
 
-export function deleteEvents(origin: EventOrigin, changes: readonly FlightChange[]): FlightEvent[] {
+export function deleteEvents(origin: EventOrigin, changes: readonly FlightChange[]): EventDraft[] {
   return changes.flatMap((change) => {
     const reason = deleteReason(change);
     return reason ? deleteEvent(origin, change.after.flid, change.after.version, reason) : [];
@@ -87,13 +93,13 @@ export function upsertEvents(
   changes: readonly FlightChange[],
   instructionsByFlight: ReadonlyMap<string, readonly Instruction[]>,
   working: WorkingFlights,
-): FlightEvent[] {
+): EventDraft[] {
   const changedThrough = new Map<string | undefined, string>();
   for (const { before, after } of changes) {
     changedThrough.set(masterOf(before), after.flid).set(masterOf(after), after.flid);
   }
 
-  const eventOf = (flight: Flight): FlightEvent => {
+  const upsertOf = (flight: Flight): EventDraft => {
     const { flid: FLID, version } = flight;
     const instructions = instructionsByFlight.get(FLID) ?? instructionsByFlight.get(changedThrough.get(FLID) ?? '');
     const { FLOP, SCHD } = bodyOf(instructions ?? []);
@@ -113,5 +119,5 @@ export function upsertEvents(
   return changes
     .map(({ after }) => after)
     .filter(isPublished)
-    .map(eventOf);
+    .map(upsertOf);
 }

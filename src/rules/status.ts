@@ -1,24 +1,26 @@
 /** The state of the whole pipeline at one moment, and the alerts that it calls for. */
 import type { AlertKind } from './alerts.js';
 
-export interface Stage {
+export interface Backlog {
   count: number;
   /** How long the oldest has waited. Null when nothing waits. */
   oldestMs: number | null;
 }
 
-export const STAGE_NAMES = ['mailbox', 'processing', 'projection', 'writeBack', 'msg', 'schd'] as const;
+/** A place where work can wait: the mailbox, the ledger, or an output. Its name is the `stage` of the metrics. */
+export interface Stage {
+  name: string;
+  label: string;
+  /** Opens when something has waited here for too long. */
+  alert: AlertKind;
+  /** For an output that gathers changes and sends them at this interval. */
+  everyMs?: number;
+}
 
-export type StageName = (typeof STAGE_NAMES)[number];
-
-export const STAGE_LABELS: Record<StageName, string> = {
-  mailbox: 'Unread in the mailbox',
-  processing: 'Queued',
-  projection: 'Going to Redis',
-  writeBack: 'To write back',
-  msg: 'Going to msg',
-  schd: 'Going to schd',
-};
+export const LEDGER_STAGES: readonly Stage[] = [
+  { name: 'mailbox', label: 'Unread in the mailbox', alert: 'BACKLOG' },
+  { name: 'processing', label: 'Queued', alert: 'BACKLOG' },
+];
 
 export const ROLES = ['web', 'poller', 'worker'] as const;
 
@@ -47,8 +49,10 @@ export interface PipelineStatus {
   asOf: Date | null;
   dataAgeMs: number | null;
   missingRoles: Role[];
-  /** `mailbox` is null while the mailbox cannot be asked. */
-  stages: Record<Exclude<StageName, 'mailbox'>, Stage> & { mailbox: Stage | null };
+  /** By name, in the pipeline's order. `mailbox` is null while the mailbox cannot be asked. */
+  stages: Record<string, Backlog | null>;
+  /** By name. */
+  stageLabels: Record<string, string>;
   deadLetters: number;
   hasSnapshot: boolean;
   /** Without one, nothing is read. */
@@ -59,12 +63,11 @@ export interface PipelineStatus {
 
 /** Messages that are unread or queued. Undefined when part of that is unknown. */
 export function backlogOf({ stages }: PipelineStatus): number | undefined {
-  return stages.mailbox ? stages.mailbox.count + stages.processing.count : undefined;
+  return stages.mailbox && stages.processing ? stages.mailbox.count + stages.processing.count : undefined;
 }
 
 export interface Limits {
   alertAfterMs: number;
-  schdIntervalMs: number;
   silenceMs: number;
 }
 
@@ -75,22 +78,22 @@ export function durationText(milliseconds: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
 
-export function conditionsOf(status: PipelineStatus, limits: Limits): Map<AlertKind, string> {
+export function conditionsOf(
+  status: PipelineStatus,
+  pipeline: readonly Stage[],
+  limits: Limits,
+): Map<AlertKind, string> {
   const { stages, deadLetters, hasSnapshot, silentMs } = status;
   const found = new Map<AlertKind, string>();
 
-  const watch = (kind: AlertKind, stage: Stage | null, what: string, graceMs = 0): void => {
-    if (stage?.oldestMs && stage.oldestMs > limits.alertAfterMs + graceMs) {
-      found.set(kind, `${stage.count} ${what}; the oldest has waited ${durationText(stage.oldestMs)}`);
-    }
-  };
+  // Where stages share an alert, it names the first that is slow.
+  for (const { name, label, alert, everyMs = 0 } of pipeline.toReversed()) {
+    const { count, oldestMs } = stages[name] ?? {};
 
-  watch('BACKLOG', stages.projection, 'changed flights are not in Redis yet');
-  watch('BACKLOG', stages.processing, 'messages are queued');
-  watch('BACKLOG', stages.mailbox, 'rows are unread in the mailbox');
-  watch('WRITE_BACK_STUCK', stages.writeBack, 'messages are not written back');
-  watch('EVENTS_STUCK', stages.msg, 'events are unsent');
-  watch('SCHD_STUCK', stages.schd, 'changes are unsent', limits.schdIntervalMs);
+    if (oldestMs && oldestMs > limits.alertAfterMs + everyMs) {
+      found.set(alert, `${label}: ${count}; the oldest has waited ${durationText(oldestMs)}`);
+    }
+  }
 
   if (deadLetters > 0) found.set('DEAD_LETTERS', `${deadLetters} to replay or dismiss`);
   if (!hasSnapshot) found.set('NO_SNAPSHOT', 'the list of flights may be incomplete until the AODB sends one');
@@ -110,7 +113,7 @@ const MISSING: Record<Role, [kind: AlertKind, effect: string]> = {
 export function absencesOf(
   { dataAgeMs }: PipelineStatus,
   leases: Leases,
-  jobs: ReadonlyMap<string, number>,
+  jobs: readonly { name: string; everyMs: number }[],
   { alertAfterMs, watchedMs }: { alertAfterMs: number; watchedMs: number },
 ): Map<AlertKind, string> {
   const found = new Map<AlertKind, string>();
@@ -122,7 +125,7 @@ export function absencesOf(
   }
 
   // A first try may take as long as it needs. A retry proves nothing until it has finished.
-  const stopped = [...jobs].flatMap(([name, everyMs]) => {
+  const stopped = jobs.flatMap(({ name, everyMs }) => {
     const { isHeld = false, tries = 0, sinceFinishedMs = watchedMs } = leases.get(name) ?? {};
     const isStopped = sinceFinishedMs > everyMs + alertAfterMs && !(isHeld && tries === 1);
 

@@ -2,18 +2,12 @@ import type { AirportZone } from '../sis/zone.js';
 import { type FlightDocument } from './contracts.js';
 import { documentJson } from './document.js';
 import { type Flight, type FlightState, isLive, isPublished, masterOf } from './flight.js';
+import type { FlightVersion } from './log-items.js';
 import type { Tombstone } from './tombstone.js';
 
 export interface FlightChange {
   before: Flight | undefined;
   after: Flight;
-}
-
-/** What the projection should hold for one flight. No document means that it is not shown. */
-export interface FlightVersion {
-  flid: string;
-  version: number;
-  document: string | null;
 }
 
 /** A working copy of some flights, each with all of its live codeshares. */
@@ -64,11 +58,11 @@ export class WorkingFlights {
     return JSON.parse(this.json(flight)) as FlightDocument;
   }
 
+  /** What the projection should hold for a flight. */
   latest(flid: string): FlightVersion {
     const flight = this.get(flid);
-    const document = flight && isPublished(flight) ? this.json(flight) : null;
 
-    return { flid, version: this.#versionOf(flid), document };
+    return { key: flid, version: this.#versionOf(flid), text: flight && isPublished(flight) ? this.json(flight) : '' };
   }
 
   /** Makes one new version of each flight that a message changed, and of each published master that it touched. */

@@ -4,12 +4,13 @@
  * - `flightInfo:versions` holds the highest version written for each flight, removed ones included, so that a slow
  *   writer neither overwrites a newer document nor brings a flight back.
  * - `flightInfo:state` says that the hash is whole. It names the server's run as a primary, so it survives neither a
- *   restart from a dump nor a failover, and an epoch, which each rebuild changes. A writer must have seen the epoch
- *   before it read PostgreSQL. It also holds *as of*, which so cannot outlive the flights that it vouches for.
+ *   restart from a dump nor a failover, and an epoch, which each rebuild changes. Only a writer that
+ *   knows the epoch can write. It also holds *as of*, so that this is lost whenever the flights are.
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
+
 import type { Redis } from 'ioredis';
-import type { FlightVersion } from '../rules/working-flights.js';
+import type { FlightVersion } from '../rules/log-items.js';
 import { Outage } from './failure.js';
 import { onRedis } from './redis.js';
 
@@ -105,8 +106,8 @@ export class ProjectionNotWhole extends Outage {
   }
 }
 
-const valuesOf = (showings: readonly FlightVersion[]): (string | number)[] =>
-  showings.flatMap(({ flid, version, document }) => [flid, version, document ?? '']);
+const valuesOf = (flights: readonly FlightVersion[]): (string | number)[] =>
+  flights.flatMap(({ key, version, text }) => [key, version, text]);
 
 export class Projection {
   readonly #hash: string;
@@ -138,8 +139,8 @@ export class Projection {
   }
 
   /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
-  show(epoch: string, showings: readonly FlightVersion[]): Promise<boolean> {
-    return this.#write('show', epoch, valuesOf(showings));
+  show(epoch: string, flights: readonly FlightVersion[]): Promise<boolean> {
+    return this.#write('show', epoch, valuesOf(flights));
   }
 
   /** Says that the hash shows all that reached the mailbox by this time. It is refused as `show` is. */

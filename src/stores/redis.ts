@@ -65,9 +65,7 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
   return within('redis', milliseconds, explained);
 }
 
-/**
- * Tells the poller, in whichever process it runs, that messages are complete. A lost call only costs a timer's wait.
- */
+/** Tells the poller, in whichever process it runs, that the change log has grown. A lost signal only costs a second. */
 export class CommitSignal {
   readonly #channel: string;
   #listener: Redis | undefined;
@@ -77,7 +75,7 @@ export class CommitSignal {
     private readonly redis: Redis,
     namespace: string,
   ) {
-    this.#channel = `${namespace}msgexchange:complete`;
+    this.#channel = `${namespace}msgexchange:commit`;
   }
 
   send(): void {

@@ -1,4 +1,6 @@
 import { Command } from 'commander';
+import { projectionOutput } from '../../outputs/projection.js';
+import { Follower } from '../../outputs/shared/follower.js';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
@@ -17,7 +19,7 @@ export function archiveCommand(): Command {
     .option('--dry-run', 'only list the flights that are finished');
 
   return task<{ dryRun?: true }>(command, async (app, { dryRun }) => {
-    const { history, postgres, projector } = app;
+    const { history, postgres } = app;
     if (!history) throw new Error('there is no history: ELASTICSEARCH_URL is not set');
 
     const ids: string[] = [];
@@ -26,13 +28,16 @@ export function archiveCommand(): Command {
       else say(summaryOf(report));
     };
     const run = (mayGoOn: () => boolean): Promise<ArchiveReport> =>
-      new ArchiveRun(app, history, projector, { dryRun, onPage, mayGoOn }).run();
+      new ArchiveRun(app, history, { dryRun, onPage, mayGoOn }).run();
 
     const report = await (dryRun
       ? run(() => true)
       : withLease(postgres.db, 'archive', (lease) => run(() => lease.held)));
     if (!report) throw new Error('another archive run is under way');
     if (!dryRun) await recordAction(postgres.db, 'command line', 'archive', summaryOf(report));
+
+    // The flights should be off the boards when the command returns. If Redis is away, the poller does this later.
+    if (report.archived > 0) await new Follower(app, projectionOutput(app)).catchUp().catch(() => {});
 
     return {
       json: dryRun ? { ...report, ids } : report,

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { rebuildProjection } from '../../operations/rebuild.js';
 import { publishFlights } from '../../outputs/schd.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
 import { task } from '../task.js';
 import { print, say } from '../terminal.js';
+import type { App } from '../wiring.js';
 
 const PATIENCE_MS = 30_000;
 
@@ -17,16 +19,25 @@ async function whenFree<T>(what: string, attempt: () => Promise<T | false | unde
   throw new Error(`another process is still busy with ${what}`);
 }
 
+/** Returns the flights that the broker refused. */
+async function publishAll(app: App, flids: readonly string[]): Promise<string[]> {
+  const refused: string[] = [];
+  const flights = flids.map((key) => ({ key }));
+
+  await publishFlights(app, flights, ({ key }) => void refused.push(key));
+  return refused;
+}
+
 export function rebuildCommand(): Command {
   const command = new Command('rebuild')
     .description('build the flights in Redis afresh from PostgreSQL; readers never see a part')
     .option('--publish', 'also send every flight to the schd topic');
 
   return task<{ publish?: true }>(command, async (app, { publish }) => {
-    const { postgres, projection, projector } = app;
+    const { postgres, projection } = app;
 
     say('Rebuilding the projection');
-    await whenFree('the projection', () => projector.rebuild());
+    await whenFree('the projection', () => rebuildProjection(app));
     await recordAction(
       postgres.db,
       'command line',
@@ -37,7 +48,7 @@ export function rebuildCommand(): Command {
 
     if (publish) say(`Publishing ${flids.length} flights`);
     const refused = publish
-      ? await whenFree('the schd topic', () => withLease(postgres.db, 'schd', () => publishFlights(app, flids)))
+      ? await whenFree('the schd topic', () => withLease(postgres.db, 'schd', () => publishAll(app, flids)))
       : [];
     const published = publish ? flids.length - refused.length : 0;
 

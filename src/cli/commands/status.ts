@@ -1,15 +1,19 @@
 import { Command } from 'commander';
 import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../operations/status.js';
-import { durationText, type PipelineStatus, ROLES, STAGE_LABELS, STAGE_NAMES } from '../../rules/status.js';
+import { durationText, type PipelineStatus, ROLES } from '../../rules/status.js';
 import { isOutage } from '../../stores/failure.js';
 import { printTable, task } from '../task.js';
 import { print } from '../terminal.js';
 
-function showPipeline({ stages, silentMs, missingRoles, dataAgeMs }: PipelineStatus, alerts: OpenAlert[]): void {
-  const rows = STAGE_NAMES.map((name) => {
-    const stage = stages[name];
-    return [STAGE_LABELS[name], stage?.count ?? 'unknown', stage?.count ? durationText(stage.oldestMs ?? 0) : ''];
-  });
+function showPipeline(
+  { stages, stageLabels, silentMs, missingRoles, dataAgeMs }: PipelineStatus,
+  alerts: OpenAlert[],
+): void {
+  const rows = Object.entries(stages).map(([name, stage]) => [
+    stageLabels[name],
+    stage?.count ?? 'unknown',
+    stage?.count ? durationText(stage.oldestMs ?? 0) : '',
+  ]);
 
   printTable(['Stage', 'Waiting', 'Oldest'], rows);
   print(

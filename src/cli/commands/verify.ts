@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { latestVersions } from '../../operations/rebuild.js';
 import { allFlids } from '../../stores/postgres/flights.js';
 import { printTable, task } from '../task.js';
 import { print, say } from '../terminal.js';
@@ -14,14 +15,14 @@ interface Difference {
   problem: 'missing from Redis' | 'should not be in Redis' | 'differs';
 }
 
-async function differences({ projection, projector }: App, flids: readonly string[]): Promise<Difference[]> {
+async function differences(app: App, flids: readonly string[]): Promise<Difference[]> {
   const found: Difference[] = [];
 
-  for await (const page of projector.showings(flids)) {
-    const shown = await projection.peek(page.map(({ flid }) => flid));
+  for await (const page of latestVersions(app, flids)) {
+    const shown = await app.projection.peek(page.map(({ key }) => key));
 
-    for (const [at, { flid, document }] of page.entries()) {
-      if (document === shown[at]) continue;
+    for (const [at, { key: flid, text: document }] of page.entries()) {
+      if (document === (shown[at] ?? '')) continue;
       found.push({
         flid,
         problem: !shown[at] ? 'missing from Redis' : document ? 'differs' : 'should not be in Redis',

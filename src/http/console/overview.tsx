@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { durationText, STAGE_LABELS, STAGE_NAMES } from '../../rules/status.js';
+import { durationText } from '../../rules/status.js';
 import type { overviewSchema, serversSchema } from '../routes/overview.js';
 import { type Answer, useApi } from './api.js';
 import { Chart } from './chart.js';
@@ -28,25 +28,21 @@ function AlertTitle({ kind, title }: Data['alerts'][number]): VNode {
   );
 }
 
-function Stages({ stages }: Data): VNode {
+function Stages({ stages, stageLabels }: Data): VNode {
+  const waitText = (stage: Data['stages'][string]): string => {
+    if (!stage) return 'cannot be asked';
+    return stage.count > 0 ? `oldest ${durationText(stage.oldestMs ?? 0)}` : 'nothing waits';
+  };
+
   return (
     <ol class="stages">
-      {STAGE_NAMES.map((name) => {
-        const stage = stages[name];
-        return (
-          <li key={name} class={!stage || (stage.oldestMs ?? 0) > 10_000 ? 'slow' : ''}>
-            {STAGE_LABELS[name]}
-            <b>{stage?.count.toLocaleString('en') ?? '?'}</b>
-            <small>
-              {!stage
-                ? 'cannot be asked'
-                : stage.count > 0
-                  ? `oldest ${durationText(stage.oldestMs ?? 0)}`
-                  : 'nothing waits'}
-            </small>
-          </li>
-        );
-      })}
+      {Object.entries(stages).map(([name, stage]) => (
+        <li key={name} class={!stage || (stage.oldestMs ?? 0) > 10_000 ? 'slow' : ''}>
+          {stageLabels[name]}
+          <b>{stage?.count.toLocaleString('en') ?? '?'}</b>
+          <small>{waitText(stage)}</small>
+        </li>
+      ))}
     </ol>
   );
 }

@@ -7,15 +7,10 @@ import { isLive, isPublished, masterOf } from '../../rules/flight.js';
 import { flightLane } from '../../rules/lanes.js';
 import { WorkingFlights } from '../../rules/working-flights.js';
 import type { Db } from '../../stores/postgres/connection.js';
-import {
-  type BoardRow,
-  commitsDueOnSchd,
-  deliveriesOf,
-  liveBoardRows,
-  timelineMessages,
-  trailOf,
-} from '../../stores/postgres/console.js';
+import { type BoardRow, liveBoardRows, timelineMessages, trailOf } from '../../stores/postgres/console.js';
 import { loadFamilies, mastersOf } from '../../stores/postgres/flights.js';
+import type { Delivery } from '../../stores/postgres/receipts.js';
+import { deliveriesOf, firstSeqAwaitingSchd } from '../../stores/postgres/receipts.js';
 import { loadTombstones } from '../../stores/postgres/tombstones.js';
 import type { Web } from '../context.js';
 import { type Endpoint, found, json, typedText } from '../endpoint.js';
@@ -80,6 +75,17 @@ export const flightPageSchema = z.object({
 
 type FlightPage = z.infer<typeof flightPageSchema>;
 
+function deliveryView({ createdAt, sentAt, overtakenAt, ...delivery }: Delivery): z.infer<typeof deliverySchema> {
+  const dateOf = (instant: number | null): Date | null => (instant === null ? null : new Date(instant));
+
+  return deliverySchema.parse({
+    ...delivery,
+    createdAt: dateOf(createdAt),
+    sentAt: dateOf(sentAt),
+    overtakenAt: dateOf(overtakenAt),
+  });
+}
+
 function foldCodeshares(rows: readonly BoardRow[]): z.infer<typeof boardSchema>['flights'] {
   const codeshares = new Map(
     rows.filter(({ master }) => master === null).map(({ flid }): [string | null, string[]] => [flid, []]),
@@ -132,10 +138,7 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
     flightLane(flid),
   );
 
-  const dueOnSchd = await commitsDueOnSchd(
-    db,
-    messages.flatMap(({ commitId }) => commitId ?? []),
-  );
+  const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, flid)) ?? Infinity;
 
   const byMessage = messages.map((message) => {
     const sent = deliveries.filter(({ seq }) => seq === message.seq);
@@ -145,8 +148,8 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
       message: messageView(message),
       version,
       changes: trail.get(message.seq)?.changes ?? {},
-      deliveries: sent.map((each) => deliverySchema.parse(each)),
-      isDueOnSchd: dueOnSchd.has(message.commitId ?? 0),
+      deliveries: sent.map(deliveryView),
+      isDueOnSchd: message.seq >= firstAwaitingSchd,
     };
   });
   const archivings = own
@@ -155,7 +158,7 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
       message: null,
       version: each.version,
       changes: {},
-      deliveries: [deliverySchema.parse(each)],
+      deliveries: [deliveryView(each)],
       isDueOnSchd: false,
     }));
 

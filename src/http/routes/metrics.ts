@@ -2,6 +2,7 @@
  * `GET /metrics`. Every figure comes from the servers and none from this process, so any web process gives the same
  * answer.
  */
+
 import type { RequestHandler } from 'express';
 import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
@@ -9,7 +10,8 @@ import { currentAlerts, probeServers, readStatus } from '../../operations/status
 import { ALERTS } from '../../rules/alerts.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import { desiredWorkers } from '../../rules/scaling.js';
-import { backlogOf, ROLES, type Stage } from '../../rules/status.js';
+import type { Backlog } from '../../rules/status.js';
+import { backlogOf, ROLES } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { isOutage } from '../../stores/failure.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
@@ -63,7 +65,7 @@ async function fromDatabase(services: Services): Promise<Figures> {
   ]);
   const total: Totals = (name, label) =>
     counters.find((each) => each.name === name && each.label === label)?.value ?? 0;
-  const seconds = (stage: Stage): number => Math.max(0, stage.oldestMs ?? 0) / 1000;
+  const seconds = (stage?: Backlog | null): number => Math.max(0, stage?.oldestMs ?? 0) / 1000;
 
   const registry = histograms(total);
   const gauge = gaugesIn(registry);

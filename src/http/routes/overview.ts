@@ -1,7 +1,7 @@
 /** The console's other views: the state of the pipeline, reference data, unmapped fields and operator actions. */
 import { z } from 'zod';
 import { probeServers, readStatus } from '../../operations/status.js';
-import { ROLES, STAGE_NAMES } from '../../rules/status.js';
+import { ROLES } from '../../rules/status.js';
 import { CATEGORIES } from '../../sis/categories.js';
 import { SERVERS } from '../../stores/failure.js';
 import { recentActions } from '../../stores/postgres/actions.js';
@@ -17,7 +17,8 @@ export const overviewSchema = z.object({
   asOf: instant.nullable().describe('Redis shows all that had reached the mailbox by this time'),
   dataAgeMs: z.number().nullable(),
   missingRoles: z.array(z.enum(ROLES)),
-  stages: z.record(z.enum(STAGE_NAMES), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
+  stages: z.record(z.string(), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
+  stageLabels: z.record(z.string(), z.string()),
   deadLetters: z.int(),
   hasSnapshot: z.boolean(),
   hasPoller: z.boolean(),

@@ -1,28 +1,8 @@
-/** What the two topics have in common: batches that fit the broker, and CloudEvents headers. */
+/** What the two topics have in common: the reporting of failures, and CloudEvents headers. */
 
 import type { Services } from '../../runtime/services.js';
 import { describe } from '../../stores/failure.js';
-import { type KafkaRecord, MAX_BATCH_BYTES, RecordsRefused, type Topic } from '../../stores/kafka.js';
-
-/** Room for a record's key, headers and framing. */
-const RECORD_OVERHEAD = 300;
-
-/** Splits in order. An item that is too large by itself makes a batch of one, for the broker to judge. */
-export function batchesOf<T>(items: readonly T[], textOf: (item: T) => string): T[][] {
-  const batches: T[][] = [];
-  let room = 0;
-
-  for (const item of items) {
-    const bytes = Buffer.byteLength(textOf(item)) + RECORD_OVERHEAD;
-    if (bytes > room) {
-      batches.push([]);
-      room = MAX_BATCH_BYTES;
-    }
-    batches.at(-1)?.push(item);
-    room -= bytes;
-  }
-  return batches;
-}
+import { type KafkaRecord, RecordsRefused, type Topic } from '../../stores/kafka.js';
 
 export const isRefused = (error: unknown): boolean => error instanceof RecordsRefused;
 

@@ -17,21 +17,20 @@ import {
   noteAttempt,
   questionAttempts,
 } from '../../stores/postgres/attempts.js';
+import { appendToLog } from '../../stores/postgres/change-log.js';
 import { type Db, inOneStatement } from '../../stores/postgres/connection.js';
 import { counterWrite, delayCounts, tally, throughputWrite } from '../../stores/postgres/counters.js';
-import { eventWrite } from '../../stores/postgres/events.js';
 import { outcomeWrite, stillPending } from '../../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../../stores/postgres/locks.js';
 import { snapshotWrite } from '../../stores/postgres/snapshots.js';
 import type { Work } from '../../stores/postgres/transaction.js';
 import { loadGroupState } from './group-state.js';
 import { readEntry } from './read.js';
-import { saveChanges } from './save.js';
+import { commitOf, saveChanges } from './save.js';
 
 const TIME_TO_WITHDRAW_MS = 5000;
 
 export interface Committed {
-  commitId: number;
   entries: LedgerEntry[];
   effects: Effects;
   working: WorkingFlights;
@@ -66,17 +65,12 @@ async function claim(tx: Db, planned: PlannedGroup): Promise<{ group: PendingEnt
   return { group, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
 }
 
-async function save(
-  tx: Db,
-  { entries, effects, working }: Omit<Committed, 'commitId'>,
-  now: number,
-  attemptId: string,
-): Promise<number> {
-  const commitId = await saveChanges(tx, working, effects, entries[0]?.seq);
+async function save(tx: Db, { entries, effects, working }: Committed, now: number, attemptId: string): Promise<void> {
+  const commit = commitOf(working, effects, entries);
 
+  await saveChanges(tx, working, effects);
   await inOneStatement(tx, [
-    outcomeWrite(effects.outcomes, commitId),
-    eventWrite(effects.events, commitId),
+    outcomeWrite(effects.outcomes),
     snapshotWrite(effects.snapshots),
     attemptRemoval(attemptId),
   ]);
@@ -90,10 +84,10 @@ async function save(
     newPathAlertWrite(effects.unmapped),
     unmappedWrite(effects.unmapped),
   ]);
-  return commitId;
+  await appendToLog(tx, commit, entries[0]?.seq ?? null);
 }
 
-export interface Batch {
+export interface Group {
   entries: LedgerEntry[];
   /** Why a message is given up instead of run. */
   failureOf(entry: LedgerEntry): string | undefined;
@@ -104,7 +98,7 @@ export interface Batch {
 }
 
 /** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
-export async function runBatch(services: Services, tx: Db, batch: Batch): Promise<Committed | undefined> {
+export async function applyGroup(services: Services, tx: Db, batch: Group): Promise<Committed | undefined> {
   const { entries, isBarrier, attemptId } = batch;
   const now = batch.clock();
   const candidates: Message[] = [];
@@ -119,7 +113,8 @@ export async function runBatch(services: Services, tx: Db, batch: Batch): Promis
   const effects = applyMessages(messages, group);
   const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, working: group.working };
 
-  return { ...done, commitId: await save(tx, done, batch.clock(), attemptId) };
+  await save(tx, done, batch.clock(), attemptId);
+  return done;
 }
 
 /**
@@ -147,7 +142,7 @@ export function commitGroup(
     await extendLimit(timeLimitAfter(attempts, longestMs));
     await noteAttempt(postgres.db, attemptId, seqsOf(group));
 
-    return runBatch(services, tx, {
+    return applyGroup(services, tx, {
       entries: await stillPending(tx, seqsOf(group)),
       failureOf: ({ seq, dismissed }) =>
         dismissed ? 'an operator gave it up' : fatalReason(fatalAttempts(seq, attempts, longestMs)),

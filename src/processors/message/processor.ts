@@ -1,7 +1,6 @@
 /** The processor of message jobs. A job does not apply its own message: it asks that its lane be worked on. */
 
 import { randomUUID } from 'node:crypto';
-import type { Projector } from '../../operations/rebuild.js';
 import { HELD_UP } from '../../rules/attempts.js';
 import { flightOfLane, MAX_GROUP_SIZE, nextGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
 import { type Lane } from '../../rules/message.js';
@@ -27,10 +26,7 @@ export class MessageProcessor {
   /** The lanes of groups that came to nothing, most likely because another worker has them. */
   readonly #avoided = new Set<Lane>();
 
-  constructor(
-    private readonly services: Services,
-    private readonly projector: Projector,
-  ) {}
+  constructor(private readonly services: Services) {}
 
   /**
    * Commits at most one group towards these jobs. Returns the messages now known to have ended, whoever ended them.
@@ -65,16 +61,15 @@ export class MessageProcessor {
   }
 
   async #take(planned: PlannedGroup): Promise<Map<number, Outcome>> {
-    const epoch = this.projector.epoch;
     const result = await this.#attempt(planned);
     if (!result) return new Map();
     if ('messages' in result) return this.#take(result);
 
+    this.services.commitSignal.send();
     this.#avoided.clear();
     this.services.workFailures.clear('apply');
     this.services.flightCache.keep(result.working.changed().map(({ after }) => after));
     this.#report(result);
-    await this.projector.complete(result.commitId, result.working, epoch);
 
     return result.effects.outcomes;
   }

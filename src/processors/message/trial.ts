@@ -12,7 +12,7 @@ import { UTF8 } from '../../sis/encoding.js';
 import { writeMessage, type XmlNode } from '../../sis/write.js';
 import { describe, Outage } from '../../stores/failure.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
-import { runBatch } from './group.js';
+import { applyGroup } from './group.js';
 
 const KEY = 'msgexchange-trial';
 
@@ -48,7 +48,7 @@ export async function runTrial(services: Services, { messages }: PlannedGroup): 
         : entryOf('SCHD', 'ADFT', { SCHD: { FLTR: FLIGHT } }, now);
 
       const batch = { entries: [entry], isBarrier: true, attemptId: randomUUID() };
-      await runBatch(services, tx, { ...batch, failureOf: () => undefined, clock: () => now });
+      await applyGroup(services, tx, { ...batch, failureOf: () => undefined, clock: () => now });
       throw new TrialPassed();
     },
     { limitMs: timeLimitAfter([], settings.MESSAGE_TIME_LIMIT_MS) },

@@ -6,7 +6,7 @@ import type { LedgerRow } from './messages.js';
 import { refMaster } from './schema/aodb.js';
 import { flightTrail } from './schema/flights.js';
 import { unmappedField } from './schema/operations.js';
-import { msgEvent, procState } from './schema/pipeline.js';
+import { procState } from './schema/pipeline.js';
 
 export const TIMELINE_LENGTH = 500;
 
@@ -60,19 +60,6 @@ export function trailOf(db: Db, flid: string): Promise<TrailRow[]> {
     .limit(TIMELINE_LENGTH);
 }
 
-export type DeliveryRow = Omit<typeof msgEvent.$inferSelect, 'payload'>;
-
-export function deliveriesOf(db: Db, key: string): Promise<DeliveryRow[]> {
-  const { payload, ...columns } = getTableColumns(msgEvent);
-
-  return db
-    .select(columns)
-    .from(msgEvent)
-    .where(eq(msgEvent.key, key))
-    .orderBy(sql`${msgEvent.id} + 0 desc`)
-    .limit(TIMELINE_LENGTH);
-}
-
 /** These messages, and the dead letters in a lane, which have no trail. */
 export function timelineMessages(db: Db, seqs: readonly number[], lane: string): Promise<LedgerRow[]> {
   const isDead = and(eq(procState.lane, lane), eq(procState.state, 'dead'));
@@ -83,15 +70,6 @@ export function timelineMessages(db: Db, seqs: readonly number[], lane: string):
     .where(sql`${procState.seq} = any(${bigints(seqs)}) or ${isDead}`)
     .orderBy(sql`${procState.seq} + 0 desc`)
     .limit(TIMELINE_LENGTH);
-}
-
-export async function commitsDueOnSchd(db: Db, commitIds: readonly number[]): Promise<Set<number>> {
-  const rows = await rowsOf<{ id: number }>(
-    db,
-    sql`select commit_id as id from schd_due where commit_id = any(${bigints(commitIds)})`,
-  );
-
-  return new Set(rows.map(({ id }) => id));
 }
 
 export async function categoryCounts(db: Db): Promise<Map<string, number>> {

@@ -17,7 +17,7 @@ export async function probeDatabase(db: Db): Promise<void> {
   // The write is tried even then: its failure drops the connection, and a new one may find a writable server.
   if (hasTables) {
     await db.execute(sql`
-      insert into pipeline_lock (name, holder, expires_at) values ('probe', gen_random_uuid(), now())
+      insert into pipeline_lock (name, holder, held_until) values ('probe', gen_random_uuid(), now())
       on conflict (name) do update set finished_at = now()`);
   } else if (isReadOnly) {
     throw new Outage('postgres', 'it is read-only');
@@ -33,25 +33,17 @@ export async function lastProbedAt(db: Db): Promise<number> {
   return at;
 }
 
-/** Each sequence that gives out keys, with a column that holds them. */
-const SEQUENCES: readonly [sequence: string, table: string, column: string][] = [
-  ['projection_due_commit_id_seq', 'projection_due', 'commit_id'],
-  ['projection_due_commit_id_seq', 'schd_due', 'commit_id'],
-  ['msg_event_id_seq', 'msg_event', 'id'],
-  ['req_track_id_seq', 'req_track', 'id'],
-  ['alert_id_seq', 'alert', 'id'],
-  ['operator_action_id_seq', 'operator_action', 'id'],
-];
+const TABLES_WITH_SEQUENCES: readonly string[] = ['req_track', 'alert', 'operator_action'];
 
 /** Logical replication and some restores copy rows without their sequences. Returns those that it had to move on. */
 export async function repairSequences(db: Db): Promise<string[]> {
-  const mendings = SEQUENCES.map(
-    ([sequence, table, column]) => `
-      select '${sequence}' as name, setval('${sequence}', highest)
-      from ${sequence}, (select max(${column}) as highest from ${table}) as used
+  const repairs = TABLES_WITH_SEQUENCES.map(
+    (table) => `
+      select '${table}_id_seq' as name, setval('${table}_id_seq', highest)
+      from ${table}_id_seq, (select max(id) as highest from ${table}) as used
       where highest >= last_value + is_called::int`,
   );
-  const mended = await rowsOf<{ name: string }>(db, sql.raw(mendings.join(' union all ')));
+  const repaired = await rowsOf<{ name: string }>(db, sql.raw(repairs.join(' union all ')));
 
-  return mended.map(({ name }) => name);
+  return repaired.map(({ name }) => name);
 }

@@ -8,7 +8,7 @@ import { ageMs, type Db, milliseconds, rowsOf } from './connection.js';
 export const LEASE_MS = 6000;
 
 /** An end that is further off than a lease can be was set before the database's clock went back. */
-const IS_HELD = sql`(pipeline_lock.expires_at between now() and clock_timestamp() + ${milliseconds(LEASE_MS + 1000)})`;
+const IS_HELD = sql`(pipeline_lock.held_until between now() and clock_timestamp() + ${milliseconds(LEASE_MS + 1000)})`;
 
 export class Lease {
   readonly #holder: string = randomUUID();
@@ -34,10 +34,10 @@ export class Lease {
   async renew(): Promise<boolean> {
     const asked = performance.now();
     const taking = this.db.execute(sql`
-      insert into pipeline_lock (name, holder, expires_at)
+      insert into pipeline_lock (name, holder, held_until)
       values (${this.name}, ${this.#holder}, now() + ${milliseconds(LEASE_MS)})
       on conflict (name) do update
-      set holder = excluded.holder, expires_at = excluded.expires_at,
+      set holder = excluded.holder, held_until = excluded.held_until,
           tries = pipeline_lock.tries + (pipeline_lock.holder <> excluded.holder)::int
       where pipeline_lock.holder = excluded.holder or not ${IS_HELD}`);
 
@@ -49,7 +49,7 @@ export class Lease {
   async release(finished = false): Promise<void> {
     this.#validUntil = 0;
     await this.db.execute(sql`
-      update pipeline_lock set expires_at = now() - interval '1 second',
+      update pipeline_lock set held_until = now() - interval '1 second',
           finished_at = case when ${finished} then now() else finished_at end,
           tries = case when ${finished} then 0 else tries end
       where name = ${this.name} and holder = ${this.#holder}`);
@@ -81,9 +81,9 @@ export async function withLease<T>(db: Db, name: string, work: (lease: Lease) =>
 /** Renews a lease that any number of processes hold together, as a sign that one of them is alive. */
 export async function renewSharedLease(db: Db, name: string): Promise<void> {
   await db.execute(sql`
-    insert into pipeline_lock (name, holder, expires_at)
+    insert into pipeline_lock (name, holder, held_until)
     values (${name}, gen_random_uuid(), now() + ${milliseconds(LEASE_MS)})
-    on conflict (name) do update set expires_at = excluded.expires_at`);
+    on conflict (name) do update set held_until = excluded.held_until`);
 }
 
 /**
@@ -93,7 +93,7 @@ export async function renewSharedLease(db: Db, name: string): Promise<void> {
 export async function claimOccurrence(tx: Db, name: string, dueAt: number): Promise<boolean> {
   const { rowCount } = await tx.execute(sql`
     with first as (
-      insert into pipeline_lock (name, holder, expires_at) values (${name}, gen_random_uuid(), now())
+      insert into pipeline_lock (name, holder, held_until) values (${name}, gen_random_uuid(), now())
       on conflict do nothing)
     update pipeline_lock set finished_at = clock_timestamp()
     where name = ${name} and finished_at not between ${new Date(dueAt)} and now() + interval '1 minute'`);
@@ -104,7 +104,7 @@ export async function claimOccurrence(tx: Db, name: string, dueAt: number): Prom
 export async function leaseStates(db: Db): Promise<Map<string, LeaseState>> {
   const rows = await rowsOf<LeaseState & { name: string }>(
     db,
-    sql`select name, tries, ${IS_HELD} as "isHeld", ${ageMs(sql`expires_at`)} as "sinceHeldMs",
+    sql`select name, tries, ${IS_HELD} as "isHeld", ${ageMs(sql`held_until`)} as "sinceHeldMs",
                ${ageMs(sql`finished_at`)} as "sinceFinishedMs"
         from pipeline_lock`,
   );

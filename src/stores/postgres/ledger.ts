@@ -2,6 +2,7 @@
 
 import { type SQL, sql } from 'drizzle-orm';
 import type { PendingEntry } from '../../rules/lanes.js';
+import type { EndedMessage } from '../../rules/log-items.js';
 import type { Lane, LedgerEntry } from '../../rules/message.js';
 import type { Outcome } from '../../rules/outcome.js';
 import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
@@ -53,7 +54,7 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
   for (const page of pagesOf(seqs)) {
     const found = await rowsOf<LedgerEntry>(
       db,
-      sql`select ${JOB_COLUMNS}, digest, bytes, truncated, dismissed, raw, encoding, commit_id is not null as "isReplay",
+      sql`select ${JOB_COLUMNS}, digest, bytes, truncated, dismissed, raw, encoding, has_run as "isReplay",
                  lane is null and exists (select from schd_snap_log l where l.seq = s.seq offset 0) as "isLogged",
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
           from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text
@@ -88,12 +89,12 @@ export function appliedAfter(db: Db, lane: string, seq: number): Promise<Pick<Me
   );
 }
 
-export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>, commitId: number): SQL {
+export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>): SQL {
   const rows = [...outcomes].map(([seq, outcome]) => ({ seq, ...outcome }));
 
   return sql`
     update proc_state p
-    set state = o.state, code = o.code, detail = o.detail, commit_id = ${commitId}, finished_at = clock_timestamp(),
+    set state = o.state, code = o.code, detail = o.detail, has_run = true, finished_at = clock_timestamp(),
         dismissed = dismissed and o.state = 'dead'
     from json_to_recordset(${asJson(rows)}) as o(seq bigint, state text, code text, detail text)
     where p.seq = o.seq and p.seq = any(${bigints(outcomes.keys())})`;
@@ -113,4 +114,25 @@ export async function busyLanes(db: Db, lanes: readonly string[]): Promise<Set<s
   const busy = new Set(rows.map((row) => row.lane));
 
   return new Set(lanes.filter((lane) => busy.has(lane) || busy.has(null)));
+}
+
+/** It does not wait for the disk: if it is lost, the rows are only written back again. */
+export async function markWrittenBack(db: Db, seqs: readonly number[]): Promise<void> {
+  await db.execute(sql`
+    update proc_state set written_back_at = now() from set_config('synchronous_commit', 'off', true)
+    where seq = any(${bigints(seqs)}) and written_back_at is null`);
+}
+
+/** For rows that were seen unmarked. Returns those that we had written back before they were seen. */
+export function forgetWriteBack(
+  tx: Db,
+  seqs: readonly number[],
+  seenMsAgo: number,
+): Promise<Omit<EndedMessage, 'key'>[]> {
+  return rowsOf(
+    tx,
+    sql`update proc_state set written_back_at = null
+        where seq = any(${bigints(seqs)}) and ${hasAged(sql`written_back_at`, seenMsAgo)}
+        returning seq, mailbox_id as "mailboxId", digest`,
+  );
 }

@@ -129,7 +129,7 @@ export async function nextReplays(db: Db, limits: { count: number; bytes: number
     db,
     sql`with asked as (select seq, bytes from proc_state where replay_asked order by seq limit ${limits.count}),
              running as (select count(*), coalesce(sum(bytes), 0) as bytes from proc_state
-                         where state = 'pending' and commit_id is not null and exists (select from asked))
+                         where state = 'pending' and has_run and exists (select from asked))
         select seq
         from running, (select seq, count(*) over before as count, coalesce(sum(bytes) over before, 0) as bytes from asked
                        window before as (order by seq rows between unbounded preceding and 1 preceding)) as ahead

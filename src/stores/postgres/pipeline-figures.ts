@@ -1,16 +1,16 @@
 /** How much waits at each stage of the pipeline, as PostgreSQL sees it. */
-import { sql } from 'drizzle-orm';
-import type { Stage } from '../../rules/status.js';
+import { type SQL, sql } from 'drizzle-orm';
+import type { Part } from '../../rules/log-items.js';
+import type { Backlog } from '../../rules/status.js';
+import { COLUMNS, positionOf } from './change-log.js';
 import { ageMs, type Db, epochMs, rowOf } from './connection.js';
-import { IS_WAITING } from './events.js';
 import { CURRENT_GENERATION } from './mailbox-cursor.js';
+import { IS_WAITING } from './set-aside.js';
 
-export interface LedgerFigures {
-  processing: Stage;
-  projection: Stage;
-  writeBack: Stage;
-  msg: Stage;
-  schd: Stage;
+export interface PipelineFigures {
+  processing: Backlog;
+  /** In the order of the outputs that were asked about. */
+  lags: Backlog[];
   deadLetters: number;
   hasSnapshot: boolean;
   asOf: number | null;
@@ -19,19 +19,24 @@ export interface LedgerFigures {
   head: number;
 }
 
-export function loadFigures(db: Db): Promise<LedgerFigures> {
-  const stage = (count: string, since: string, source: string, condition = sql`true`): ReturnType<typeof sql> =>
-    sql`(select json_build_object('count', ${sql.raw(count)}, 'oldestMs', ${ageMs(sql.raw(`min(${since})`))})
-         from ${sql.raw(source)} where ${condition})`;
+/** `rows` gives a count of items, and since when they have waited. */
+function backlogIn(rows: SQL): SQL {
+  return sql`(select json_build_object('count', coalesce(sum(items), 0), 'oldestMs', ${ageMs(sql`min(since)`)})
+              from (${rows}) as waiting(items, since) where items > 0)`;
+}
 
+function lagOf({ name, follows }: { name: string; follows: Part }): SQL {
+  return backlogIn(sql`
+    select json_array_length(${COLUMNS[follows].items}), committed_at from change_log where position > ${positionOf(name)}
+    union all select 1, committed_at from msg_event where output = ${name} and ${IS_WAITING}`);
+}
+
+export function loadFigures(db: Db, outputs: readonly { name: string; follows: Part }[]): Promise<PipelineFigures> {
   return rowOf(
     db,
     sql`select
-      ${stage('count(*)', 'waiting_since', 'proc_state', sql`state = 'pending'`)} as processing,
-      ${stage('coalesce(sum(cardinality(flids)), 0)', 'created_at', 'projection_due')} as projection,
-      ${stage('count(*)', 'finished_at', 'proc_state', sql`state <> 'pending' and written_back_at is null`)} as "writeBack",
-      ${stage('count(*)', 'created_at', 'msg_event', IS_WAITING)} as msg,
-      ${stage('coalesce(sum(cardinality(flids)), 0)', 'created_at', 'schd_due')} as schd,
+      ${backlogIn(sql`select 1, waiting_since from proc_state where state = 'pending'`)} as processing,
+      json_build_array(${sql.join(outputs.map(lagOf), sql`, `)}) as lags,
       (select count(*) from proc_state where state = 'dead' and not dismissed) as "deadLetters",
       exists (select from schd_snap_log) as "hasSnapshot",
       ${epochMs(sql`as_of`)} as "asOf",

@@ -1,8 +1,10 @@
 /** Deletes what has outlived its retention, one small batch to a call. */
+
 import { type SQL, sql } from 'drizzle-orm';
+import { SLOWEST_POSITION } from './change-log.js';
 import { type Db, milliseconds, rowOf } from './connection.js';
-import { IS_WAITING } from './events.js';
 import { CURRENT_GENERATION } from './mailbox-cursor.js';
+import { IS_WAITING } from './set-aside.js';
 
 const BATCH_SIZE = 1000;
 
@@ -16,7 +18,7 @@ const before = (retentionMs: number): SQL => sql`now() - ${milliseconds(retentio
 
 /**
  * Stops short of any pending message or awaited replay, and of the window in which a late row may still appear: each
- * may need the messages after it in order to take its place.
+ * may need the messages after it in order to take its place. It also stops short of what an output has yet to deliver.
  */
 export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Promise<Pruned> {
   return rowOf(
@@ -30,6 +32,7 @@ export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Pr
           and seq <= (select base + floor from mailbox_cursor where generation = ${CURRENT_GENERATION})
           and seq < (select coalesce(min(seq), 9223372036854775807) from proc_state where state = 'pending')
           and seq < (select coalesce(min(seq), 9223372036854775807) from proc_state where replay_asked)
+          and seq < (select coalesce(min(first_seq), 9223372036854775807) from change_log where position > ${SLOWEST_POSITION})
         order by seq limit ${BATCH_SIZE}
       ), gone as (
         delete from proc_state
@@ -48,40 +51,37 @@ export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Pr
   );
 }
 
-export function pruneEvents(db: Db, retentionMs: number, afterId: number): Promise<Pruned> {
-  return rowOf(
-    db,
-    sql`
-      with page as (
-        select id, created_at < ${before(retentionMs)} as is_old, not ${IS_WAITING} as is_over
-        from msg_event where id > ${afterId} order by id limit ${BATCH_SIZE}
-      ), gone as (
-        delete from msg_event where id = any(array(select id from page where is_old and is_over)) returning id
-      )
-      select (select count(*) from gone) as deleted, (select max(id) from page having bool_or(is_old)) as next`,
-  );
-}
+export type Retention = 'MESSAGE_RETENTION_MS' | 'LOG_RETENTION_MS';
 
-/** For each small table, which rows may go once they are older than the limit. */
-export const LOG_TABLES: Readonly<Record<string, (limit: SQL) => SQL>> = {
-  req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
-  // A late message needs the verdicts of the snapshots after it.
-  schd_snap_log: (limit) =>
-    sql`applied_at < ${limit} and seq < (select max(seq) from schd_snap_log)
-        and not exists (select from proc_state p where p.seq = schd_snap_log.seq)`,
-  alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
-  unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
-  operator_action: (limit) => sql`at < ${limit}`,
-  own_post: (limit) => sql`unread <= 0 or posted_at < ${limit}`,
-  throughput: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
+type Condition = (limit: SQL) => SQL;
+
+/** For each retention and table: which rows may go, given the time before which they count as old. */
+export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
+  MESSAGE_RETENTION_MS: {
+    // An entry goes as soon as every output has it. Large entries are slow to delete, so a batch is a short stretch.
+    change_log: () => sql`position <= least(${SLOWEST_POSITION}, (select min(position) + 99 from change_log))`,
+    msg_event: (limit) => sql`overtaken_at < ${limit}`,
+    msg_receipt: (limit) => sql`sent_at < ${limit}`,
+  },
+  LOG_RETENTION_MS: {
+    req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
+    // A late message needs the verdicts of the snapshots after it.
+    schd_snap_log: (limit) =>
+      sql`applied_at < ${limit} and seq < (select max(seq) from schd_snap_log)
+          and not exists (select from proc_state p where p.seq = schd_snap_log.seq)`,
+    alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
+    unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
+    operator_action: (limit) => sql`at < ${limit}`,
+    own_post: (limit) => sql`unread <= 0 or posted_at < ${limit}`,
+    throughput: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
+  },
 };
 
-export async function pruneLog(db: Db, table: string, retentionMs: number): Promise<Pruned> {
+export async function pruneTable(db: Db, table: string, mayGo: Condition, retentionMs: number): Promise<Pruned> {
   const name = sql.identifier(table);
   const { rowCount } = await db.execute(sql`
     delete from ${name}
-    where ctid = any(array(select ctid from ${name}
-                           where ${LOG_TABLES[table]?.(before(retentionMs))} limit ${BATCH_SIZE}))`);
+    where ctid = any(array(select ctid from ${name} where ${mayGo(before(retentionMs))} limit ${BATCH_SIZE}))`);
 
-  return { deleted: rowCount ?? 0, next: rowCount === BATCH_SIZE ? 0 : null };
+  return { deleted: rowCount ?? 0, next: rowCount ? 0 : null };
 }

@@ -1,6 +1,6 @@
-/** The ledger, and the work that follows a commit. */
+/** Our place in the mailbox, the ledger, and the leases. */
 import { sql } from 'drizzle-orm';
-import { bigserial, boolean, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import { boolean, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
 import type { MessageState } from '../../../rules/outcome.js';
 import { big, bytea, instant } from './columns.js';
 
@@ -61,8 +61,8 @@ export const procState = pgTable(
     replayAsked: boolean('replay_asked').notNull().default(false),
     /** On a pending message, this asks the worker to give it up. */
     dismissed: boolean('dismissed').notNull().default(false),
-    /** Null until its first outcome. A replay keeps it. */
-    commitId: big('commit_id'),
+    /** It has had an outcome. On a pending message, that marks a replay. */
+    hasRun: boolean('has_run').notNull().default(false),
     /** By the mailbox's clock. All other times are by ours. */
     receivedAt: instant('received_at'),
     /** When it began to wait: on reaching the mailbox, or on its last replay. */
@@ -74,9 +74,6 @@ export const procState = pgTable(
     index('proc_state_pending').on(table.seq).where(sql`${table.state} = 'pending'`),
     index('proc_state_barriers').on(table.seq).where(sql`${table.state} = 'pending' and ${table.lane} is null`),
     index('proc_state_replay_asked').on(table.seq).where(sql`${table.replayAsked}`),
-    index('proc_state_unmarked')
-      .on(table.seq)
-      .where(sql`${table.state} <> 'pending' and ${table.writtenBackAt} is null`),
     index('proc_state_refused').on(table.state, table.seq).where(sql`${table.state} in ('dead', 'skipped')`),
     index('proc_state_by_lane').on(table.lane),
   ],
@@ -101,55 +98,11 @@ export const procAttempt = pgTable('proc_attempt', {
   startedAt: instant('started_at').notNull().defaultNow(),
 });
 
-/** A commit that Redis does not show yet. Its messages are complete once it and all earlier ones are gone. */
-export const projectionDue = pgTable('projection_due', {
-  commitId: bigserial('commit_id', { mode: 'number' }).primaryKey(),
-  flids: text('flids').array().notNull(),
-  /** None of the commit's messages is lower than this. */
-  firstSeq: big('first_seq').notNull().default(0),
-  createdAt: instant('created_at').notNull().defaultNow(),
-});
-
-/** The flights that a commit changed, until they have gone out on `schd`. */
-export const schdDue = pgTable('schd_due', {
-  commitId: big('commit_id').primaryKey(),
-  flids: text('flids').array().notNull(),
-  createdAt: instant('created_at').notNull().defaultNow(),
-});
-
-/** The outbox of the `msg` topic. For one key, ids rise with versions, since both are given under the flight's lock. */
-export const msgEvent = pgTable(
-  'msg_event',
-  {
-    id: bigserial('id', { mode: 'number' }).primaryKey(),
-    eventId: uuid('event_id').notNull(),
-    commitId: big('commit_id').notNull(),
-    seq: big('seq'),
-    key: text('key').notNull(),
-    change: text('change').notNull(),
-    version: integer('version'),
-    /** Dropped once it is sent. */
-    payload: text('payload'),
-    createdAt: instant('created_at').notNull().defaultNow(),
-    sentAt: instant('sent_at'),
-    error: text('error'),
-    /** Set while the broker refuses it. */
-    retryAt: instant('retry_at'),
-    /** The broker refused it and took a later event of its key, so it will never be sent. */
-    overtakenAt: instant('overtaken_at'),
-  },
-  (table) => [
-    index('msg_event_unsent').on(table.id).where(sql`${table.sentAt} is null`),
-    index('msg_event_parked').on(table.key).where(sql`${table.retryAt} is not null`),
-    index('msg_event_by_key').on(table.key),
-  ],
-);
-
 /** Leases: the poller's and the monitor's leadership, one for each repeatable job, and each role's sign of life. */
 export const pipelineLock = pgTable('pipeline_lock', {
   name: text('name').primaryKey(),
   holder: uuid('holder').notNull(),
-  expiresAt: instant('expires_at').notNull(),
+  heldUntil: instant('held_until').notNull(),
   /** When the holder's work last ran to its end. */
   finishedAt: instant('finished_at').notNull().defaultNow(),
   /** How many holders have begun the work since then. */

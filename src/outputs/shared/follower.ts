@@ -1,0 +1,79 @@
+/** The one mechanism behind every output: read the change log from a cursor, deliver, and move the cursor on. */
+import type { Logged, Part } from '../../rules/log-items.js';
+import type { Stage } from '../../rules/status.js';
+import type { Services } from '../../runtime/services.js';
+import { describe } from '../../stores/failure.js';
+import { type Batch, LOG_END, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
+import { noteDelivered, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
+
+const RETRY_CHECK_MS = 2000;
+
+export interface DeliveryContext<Of extends Part> {
+  /**
+   * For an item that the server refuses though it is healthy. It is tried again later, unless a later item of its key
+   * gets through first. Call it before going on to the next items.
+   */
+  refuse: (item: Logged<Of>, error: unknown) => Promise<void>;
+  /** The cursor's epoch when the items were read. */
+  epoch: string | null;
+}
+
+/** With `everyMs` it runs as a repeatable job. Otherwise the leading poller runs it after every commit. */
+export interface Output<Of extends Part = Part> extends Stage {
+  follows: Of;
+  /** The output that must have a commit before this one gets it. */
+  behind?: string;
+  /** If it throws, all the items come again. So a delivery must be harmless to repeat. */
+  deliver(items: Logged<Of>[], context: DeliveryContext<Of>): Promise<void>;
+}
+
+export class Follower {
+  #retryCheckedAt = -Infinity;
+
+  constructor(
+    private readonly services: Services,
+    readonly output: Output,
+    private readonly onMove: () => void = () => {},
+  ) {}
+
+  /** Delivers one batch. True when more is ready. */
+  async runOnce(): Promise<boolean> {
+    const { db } = this.services.postgres;
+    const { name, follows, behind = LOG_END } = this.output;
+    const batch = await readBatch(db, name, follows, behind);
+
+    if (batch.through > 0) {
+      await this.#deliver(batch.hasSetAside ? await withoutSetAside(db, name, batch.items) : batch.items, batch);
+      await moveCursor(db, name, batch);
+      this.onMove();
+    }
+
+    // Retries come second. The batch may have gone out once before a crash, and has now marked what it overtook.
+    if (batch.hasSetAside && performance.now() > this.#retryCheckedAt + RETRY_CHECK_MS) {
+      await this.#deliver(await takeRetries(db, name), batch);
+      this.#retryCheckedAt = performance.now();
+    }
+    return batch.hasMore;
+  }
+
+  async catchUp(mayGoOn: () => boolean = () => true): Promise<void> {
+    for (let hasMore = true; hasMore && mayGoOn(); ) hasMore = await this.runOnce();
+  }
+
+  async #deliver(items: Logged[], { epoch, hasSetAside }: Batch<Part>): Promise<void> {
+    const { postgres, log } = this.services;
+    const { name } = this.output;
+    const refused = new Set<Logged>();
+    if (items.length === 0) return;
+
+    const refuse = async (item: Logged, error: unknown): Promise<void> => {
+      log.warn({ output: name, key: item.key, error }, 'an item was refused, and is set aside');
+      await setAside(postgres.db, name, item, describe(error));
+      refused.add(item);
+    };
+    await this.output.deliver(items, { refuse, epoch });
+
+    const delivered = items.filter((item) => !refused.has(item));
+    if (hasSetAside || refused.size > 0) await noteDelivered(postgres.db, name, delivered);
+  }
+}

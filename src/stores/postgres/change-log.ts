@@ -1,0 +1,143 @@
+/** The change log: every commit appends to it, and every output reads it from its own cursor. */
+import { type SQL, sql } from 'drizzle-orm';
+import { type Commit, type Logged, logEntriesOf, type Part } from '../../rules/log-items.js';
+import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
+
+const ENTRY_BYTES = 1024 * 1024;
+
+/** A batch ends with the entry that takes it past either limit. */
+const BATCH_BYTES = 512 * 1024;
+const BATCH_ENTRIES = 1000;
+
+/** The name of the cursor that marks the end of the log. */
+export const LOG_END = 'end';
+
+/** For each part: the column that lists its items, and the one that has their texts. */
+export const COLUMNS: Record<Part, { items: SQL; texts: SQL }> = {
+  flights: { items: sql`flights`, texts: sql`documents` },
+  flids: { items: sql`flights`, texts: sql`''::text` },
+  events: { items: sql`events`, texts: sql`payloads` },
+  messages: { items: sql`messages`, texts: sql`''::text` },
+};
+
+export const positionOf = (name: string): SQL => sql`(select position from log_cursor where name = ${name})`;
+
+export const SLOWEST_POSITION = sql`(select min(position) from log_cursor)`;
+
+/** Texts go apart from the items, as plain lines, so that neither side has to escape or parse them. */
+function columnsOf(items: readonly { text: string }[]): SQL {
+  return sql`${asJson(items.map(({ text, ...item }) => item))}, ${items.map(({ text }) => text).join('\n')}`;
+}
+
+/**
+ * This must be the transaction's last step. It locks the row that marks the end of the log until the commit, so
+ * entries become visible in the order of their positions, and no cursor can pass one that is still to come.
+ */
+export async function appendToLog(tx: Db, commit: Commit, firstSeq: number | null): Promise<void> {
+  for (const { flights, events, messages } of logEntriesOf(commit, ENTRY_BYTES)) {
+    await tx.execute(sql`
+      with next as (update log_cursor set position = position + 1 where name = ${LOG_END} returning position)
+      insert into change_log (position, first_seq, flights, documents, events, payloads, messages)
+      values ((select position from next), ${firstSeq}, ${columnsOf(flights)}, ${columnsOf(events)}, ${asJson(messages)})`);
+  }
+}
+
+export interface Batch<Of extends Part> {
+  items: Logged<Of>[];
+  /** The position of its last entry. */
+  through: number;
+  /** The cursor's epoch when the batch was read. */
+  epoch: string | null;
+  hasMore: boolean;
+  /** Whether the output has any item set aside. */
+  hasSetAside: boolean;
+}
+
+interface EntryRow<Of extends Part> extends Pick<Batch<Of>, 'epoch' | 'hasSetAside'> {
+  /** Null when there is no entry to read. */
+  position: number | null;
+  last: number;
+  committedAt: number;
+  items: Logged<Of>[] | null;
+  lines: string | null;
+}
+
+/** The next entries after an output's cursor, as far as the cursor `behind` has come. `through` is 0 if there are none. */
+export async function readBatch<Of extends Part>(db: Db, name: string, part: Of, behind: string): Promise<Batch<Of>> {
+  const columns = COLUMNS[part];
+  const rows = await rowsOf<EntryRow<Of>>(
+    db,
+    sql`select e.position, ${epochMs(sql`e.committed_at`)} as "committedAt", items, lines, epoch,
+               ${positionOf(behind)} as last,
+               exists (select from msg_event where output = name and (overtaken_at is null or position > c.position))
+                 as "hasSetAside"
+        from log_cursor c left join lateral (
+          select position, committed_at, ${columns.items} as items, ${columns.texts} as lines,
+                 sum(pg_column_size(${columns.items}) + octet_length(${columns.texts})) over before as bytes_before
+          from change_log where position > c.position
+                            and position <= least(c.position + ${BATCH_ENTRIES}, ${positionOf(behind)})
+          window before as (order by position rows between unbounded preceding and 1 preceding)
+        ) e on coalesce(bytes_before, 0) < ${BATCH_BYTES}
+        where name = ${name} order by e.position`,
+  );
+
+  const items = rows.flatMap(({ position, committedAt, items, lines }) => {
+    const texts = lines?.split('\n') ?? [];
+    return (items ?? []).map((item, index) =>
+      Object.assign(item, { text: texts[index] ?? '', position, index, committedAt }),
+    );
+  });
+  const { position = null, last = 0, epoch = null, hasSetAside = false } = rows.at(-1) ?? {};
+
+  return { items, through: position ?? 0, epoch, hasMore: (position ?? last) < last, hasSetAside };
+}
+
+/**
+ * The cursor stays if the destination has been built afresh since the batch was read: the batch may have gone to the
+ * old one. The write does not wait for the disk, since losing it only means that the batch is delivered again.
+ */
+export async function moveCursor(db: Db, name: string, { through, epoch }: Batch<Part>): Promise<void> {
+  await db.execute(sql`
+    update log_cursor set position = greatest(position, ${through}) from set_config('synchronous_commit', 'off', true)
+    where name = ${name} and epoch is not distinct from ${epoch}`);
+}
+
+/** An output that is new starts at the end of the log. One that is switched off loses its cursor, and holds nothing back. */
+export async function keepCursors(db: Db, names: readonly string[]): Promise<void> {
+  await db.execute(sql`
+    with dropped as (delete from log_cursor where name <> all(${texts([LOG_END, ...names])})),
+         forgotten as (delete from msg_event where output <> all(${texts(names)}))
+    insert into log_cursor (name, position) select unnest(${texts(names)}), ${positionOf(LOG_END)}
+    on conflict do nothing`);
+}
+
+export async function epochOf(db: Db, name: string): Promise<string | null> {
+  const [cursor] = await rowsOf<{ epoch: string | null }>(db, sql`select epoch from log_cursor where name = ${name}`);
+
+  return cursor?.epoch ?? null;
+}
+
+export async function beginEpoch(db: Db, name: string, epoch: string): Promise<void> {
+  await db.execute(sql`update log_cursor set epoch = ${epoch} where name = ${name}`);
+}
+
+/** Every stored flight, and every archived one that is still named in an entry that the output has to deliver. */
+export async function storedOrLoggedFlids(db: Db, name: string): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid from flight_schd
+        union select key from change_log, json_to_recordset(flights) as f(key text) where position > ${positionOf(name)}`,
+  );
+  return rows.map(({ flid }) => flid);
+}
+
+/** The first message that is pending or that the output has yet to deliver. A pending replay does not count. */
+export async function firstUndeliveredSeq(db: Db, name: string): Promise<number | null> {
+  // Adding zero keeps the planner from walking the whole primary key in search of a minimum.
+  const { seq } = await rowOf<{ seq: number | null }>(
+    db,
+    sql`select least((select min(seq + 0) from proc_state where state = 'pending' and not has_run),
+                     (select min(first_seq) from change_log where position > ${positionOf(name)})) as seq`,
+  );
+  return seq;
+}
