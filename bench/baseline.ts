@@ -86,7 +86,7 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   await store.save(working.changed());
   await postgres.query('commit');
 
-  for (const { flid, document } of working.changed().map(({ after }) => working.latest(after.flid))) {
+  for (const { key: flid, text: document } of working.changed().map(({ after }) => working.latest(after.flid))) {
     await (document
       ? redis.hset(`${NAMESPACE}flightInfo`, flid, document)
       : redis.hdel(`${NAMESPACE}flightInfo`, flid));

@@ -1,12 +1,13 @@
 /** How fast a backlog drains: the product beside the baselines and the ceiling, taking turns. */
 import { strict as assert } from 'node:assert';
-import { eventually } from '../test/support/eventually.js';
 import { Model } from '../test/support/model.js';
+import type { Running } from '../test/support/site/processes.js';
 import type { Site } from '../test/support/site.js';
 import {
+  allSent,
   checkFinalState,
+  eventsSent,
   figure,
-  PATIENCE_MS,
   peakMegabytes,
   percentile,
   type Rig,
@@ -19,7 +20,7 @@ import {
 } from './rig.js';
 import { mixed, onFiveFlights, type Workload } from './workloads.js';
 
-type Contender = 'product' | 'tables' | 'json';
+type Contender = 'product' | 'earlier' | 'tables' | 'json';
 
 interface Drained {
   rate: number;
@@ -27,21 +28,21 @@ interface Drained {
   records: number;
 }
 
-function spawnScript(site: Site, script: string, ...words: string[]): ReturnType<Site['spawn']> {
-  site.program = ['--import', 'tsx', `bench/${script}.ts`];
-  return site.spawn(...words);
+function spawnScript(site: Site, script: string, ...words: string[]): Running {
+  site.processes.program = ['--import', 'tsx', `bench/${script}.ts`];
+  return site.processes.spawn(...words);
 }
 
 /** The backlog is built in a copy of the table and swapped in, so that it appears at one instant. */
 async function stage(site: Site, backlog: readonly string[]): Promise<() => Promise<unknown>> {
-  await site.mysql('CREATE TABLE staged LIKE CMINMSGS');
-  await site.mysql('INSERT INTO staged SELECT * FROM CMINMSGS');
+  await site.mailbox.query('CREATE TABLE staged LIKE CMINMSGS');
+  await site.mailbox.query('INSERT INTO staged SELECT * FROM CMINMSGS');
 
   for (let from = 0; from < backlog.length; from += 1000) {
     const rows = backlog.slice(from, from + 1000).map((xml, at) => [from + at + 2, xml]);
-    await site.mysql('INSERT INTO staged (CMINMSGS_ID, CMINMSGS_CLOB_MSG) VALUES ?', rows);
+    await site.mailbox.query('INSERT INTO staged (CMINMSGS_ID, CMINMSGS_CLOB_MSG) VALUES ?', rows);
   }
-  return () => site.mysql('RENAME TABLE CMINMSGS TO earlier, staged TO CMINMSGS');
+  return () => site.mailbox.query('RENAME TABLE CMINMSGS TO earlier, staged TO CMINMSGS');
 }
 
 /** `arrange` may change the site's settings before it starts. */
@@ -54,22 +55,25 @@ export function drain(
 ): Promise<Drained> {
   return withSite(rig, async (site) => {
     await arrange?.(site);
-    if (contender === 'product') await site.run('start');
-    else await site.command('migrate').then(() => spawnScript(site, 'baseline', contender));
+    const isService = contender === 'product' || contender === 'earlier';
+    if (contender === 'earlier') site.processes.program = [rig.earlierCli ?? ''];
 
-    await writtenBack(site, await site.insert(snapshot));
+    if (isService) await site.run('start');
+    else await site.processes.command('migrate').then(() => spawnScript(site, 'baseline', contender));
+
+    await writtenBack(site, await site.mailbox.insert(snapshot));
     const release = await stage(site, backlog);
-    await site.sql('checkpoint');
+    await site.db.query('checkpoint');
 
     const seconds = await secondsOf(async () => {
       await release();
       await writtenBack(site, backlog.length + 1);
-      await eventually(async () => assert.equal(await site.count('msg_event where sent_at is null'), 0), PATIENCE_MS);
+      if (isService) await allSent(site);
     });
 
     await checkFinalState(site, model);
     const records = await recordsOnMsg(site);
-    if (contender === 'product') assert.equal(records, await site.count('msg_event'), 'every event is on Kafka, once');
+    if (contender === 'product') assert.equal(records, await eventsSent(site), 'every event is on Kafka, once');
 
     return { rate: backlog.length / seconds, megabytes: peakMegabytes(servicePid(site)), records };
   });
@@ -86,6 +90,7 @@ export async function drains(rig: Rig): Promise<void> {
   const [wideModel, narrowModel] = [await modelOf(wide), await modelOf(narrow)];
   const rates: Record<Contender | 'five' | 'ceiling', number[]> = {
     product: [],
+    earlier: [],
     tables: [],
     json: [],
     five: [],
@@ -98,7 +103,7 @@ export async function drains(rig: Rig): Promise<void> {
     rates.product.push(product.rate);
     megabytes.push(product.megabytes);
 
-    for (const baseline of ['tables', 'json'] as const) {
+    for (const baseline of [...(rig.earlierCli ? ['earlier'] : []), 'tables', 'json'] as Contender[]) {
       const { rate, records } = await drain(rig, baseline, wide, wideModel);
       assert.equal(records, product.records, 'the baseline sent as many records as the product');
       rates[baseline].push(rate);
@@ -107,6 +112,7 @@ export async function drains(rig: Rig): Promise<void> {
     rates.ceiling.push(await ceiling(rig));
     console.error(
       `round ${round}: ${Object.entries(rates)
+        .filter(([, all]) => all.length > 0)
         .map(([name, all]) => `${name} ${figure(all[round - 1])}`)
         .join(', ')}`,
     );
@@ -117,6 +123,12 @@ export async function drains(rig: Rig): Promise<void> {
     'Drain of 20,000 over 2,000 flights',
     `${spread(rates.product)} a second, at most ${figure(Math.max(...megabytes))} MB`,
   );
+  if (rig.earlierCli) {
+    rig.report(
+      'The earlier build',
+      `${spread(rates.earlier)} a second; the product is ${times(rates.earlier)} times that`,
+    );
+  }
   rig.report(
     'Baseline on the same tables',
     `${spread(rates.tables)} a second; the product is ${times(rates.tables)} times that`,

@@ -20,12 +20,12 @@ const IDLE_SECONDS = 30;
 
 export function idle(rig: Rig): Promise<void> {
   return withSite(rig, async (site) => {
-    await site.mysql(
+    await site.mailbox.query(
       "INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) SELECT REPEAT('x', 400), NOW() FROM seq_1_to_1000000",
     );
     await site.run('start');
-    const head = await site.insert(adft(1));
-    await eventually(async () => assert.ok(await site.flight(1)), 120_000);
+    const head = await site.mailbox.insert(adft(1));
+    await eventually(async () => assert.ok(await site.web.flight(1)), 120_000);
 
     const mailbox = new Mailbox({
       url: site.settings.MAILBOX_URL,
@@ -54,7 +54,7 @@ export function idle(rig: Rig): Promise<void> {
 export function search(rig: Rig): Promise<void> {
   return withSite(rig, async (site) => {
     await site.run('web');
-    await site.sql(`
+    await site.db.query(`
       insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane, state,
                               waiting_since, finished_at, written_back_at)
       select n, n, md5(n::text), 500, false, false, 'FLOP', case n when 7 then 'FDIV' else 'ESTT' end,
@@ -79,7 +79,7 @@ export function search(rig: Rig): Promise<void> {
     for (const [query, count] of Object.entries(searches)) {
       times.push(
         await secondsOf(async () =>
-          assert.equal((await site.http(`/admin/api/messages?${query}`)).body.messages.length, count),
+          assert.equal((await site.web.http(`/admin/api/messages?${query}`)).body.messages.length, count),
         ),
       );
     }
@@ -108,7 +108,7 @@ export async function archive(rig: Rig): Promise<void> {
 
         let megabytes = 0;
         const started = performance.now();
-        const { child, ended } = site.spawn('archive');
+        const { child, ended } = site.processes.spawn('archive');
 
         for (let PAXC = 1; child.exitCode === null; PAXC += 1) {
           megabytes = peakMegabytes(child.pid ?? 0) || megabytes;
@@ -118,11 +118,14 @@ export async function archive(rig: Rig): Promise<void> {
         assert.equal((await ended).code, 0);
         const seconds = (performance.now() - started) / 1000;
 
-        await site.settle();
+        await site.mailbox.settle();
         await site.history('/_refresh', { method: 'POST' });
-        assert.deepEqual([(await site.history('/_count')).count, Object.keys(await site.flights())], [count, ['live']]);
+        assert.deepEqual(
+          [(await site.history('/_count')).count, Object.keys(await site.web.flights())],
+          [count, ['live']],
+        );
 
-        const [{ wait }] = await site.sql(
+        const [{ wait }] = await site.db.query(
           "select extract(epoch from max(written_back_at - waiting_since)) as wait from proc_state where type = 'FLOP'",
         );
         rig.report(

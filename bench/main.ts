@@ -32,12 +32,14 @@ program
     new Argument('[measures...]', 'default: all but quick').choices(Object.keys({ ...MEASURES, ...FOR_TUNING })),
   )
   .option('--repeats <number>', 'how often drains and snapshots are repeated', wholeNumber, 3)
+  .option('--against <file>', 'the dist/cli/main.js of another build, which takes its turns in drains')
   .parse();
 
 const { sandbox, release } = await borrowSandbox();
 const rig: Rig = {
   sandbox,
   repeats: program.opts().repeats,
+  earlierCli: program.opts().against,
   report: (measure, figure) => console.log(`${measure}: ${figure}`),
 };
 

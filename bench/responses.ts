@@ -8,11 +8,13 @@ import { Model } from '../test/support/model.js';
 import { range, refdata } from '../test/support/sis.js';
 import type { Site } from '../test/support/site.js';
 import {
+  allSent,
   checkFinalState,
   figure,
   peakMegabytes,
   percentile,
   type Rig,
+  recordsOnMsg,
   secondsOf,
   servicePid,
   spread,
@@ -36,8 +38,12 @@ export async function trickle(
 
     const now = performance.now();
     sentAt.set(
-      (await site.mysql('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) VALUES (?, NOW())', xml))
-        .insertId,
+      (
+        await site.mailbox.query(
+          'INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) VALUES (?, NOW())',
+          xml,
+        )
+      ).insertId,
       now,
     );
   }
@@ -53,12 +59,13 @@ export function latency(rig: Rig): Promise<void> {
   return withSite(rig, async (site) => {
     await site.run('start');
     await site.deliver(snapshot);
-    const msg = await site.follow('msg');
+    const msg = await site.topics.follow('msg');
     await eventually(() => assert.ok(msg.length > 0));
 
     const sentAt = await trickle(site, backlog, 200);
-    await site.settle();
-    await eventually(async () => assert.equal(msg.length, await site.count('msg_event')));
+    await site.mailbox.settle();
+    await allSent(site);
+    await eventually(async () => assert.equal(msg.length, await recordsOnMsg(site)));
     await checkFinalState(site, await Model.after([snapshot, ...backlog]));
 
     const times = msg.slice(1).map(({ value, heardAt }) => heardAt - (sentAt.get(value.mailboxId) ?? Number.NaN));
@@ -85,7 +92,7 @@ async function askingWhile(url: string, work: Promise<unknown>): Promise<number[
 }
 
 const applying = (site: Site, xml: string): Promise<number> =>
-  secondsOf(async () => writtenBack(site, await site.insert(xml)));
+  secondsOf(async () => writtenBack(site, await site.mailbox.insert(xml)));
 
 export async function snapshots(rig: Rig): Promise<void> {
   for (const flights of [2000, 10_000]) {
@@ -100,7 +107,7 @@ export async function snapshots(rig: Rig): Promise<void> {
           first.push(await applying(site, xml)),
           again.push(await applying(site, xml)),
         ];
-        pauses.push(...(await askingWhile(`${site.url}/ready`, both())));
+        pauses.push(...(await askingWhile(`${site.web.url}/ready`, both())));
         megabytes.push(peakMegabytes(servicePid(site)));
 
         await checkFinalState(site, model);
@@ -126,7 +133,7 @@ export function referenceList(rig: Rig): Promise<void> {
     await site.deliver(listOf('old'));
     const seconds = await applying(site, listOf('new'));
 
-    assert.equal(await site.count("ref_registration where owner = 'new'"), 20_000);
+    assert.equal(await site.db.count("ref_registration where owner = 'new'"), 20_000);
     rig.report('Replacing 20,000 registrations', `${figure(seconds)} s`);
   });
 }
@@ -138,14 +145,14 @@ export function listing(rig: Rig): Promise<void> {
     await site.run('start');
     await site.deliver(snapshot, backlog.slice(0, 10_000));
 
-    const quiet = await askingWhile(`${site.url}/all/flights`, sleep(10_000));
-    const busy = await askingWhile(`${site.url}/all/flights`, trickle(site, backlog.slice(10_000), 200));
-    const board = await askingWhile(`${site.url}/admin/api/flights`, sleep(3000));
+    const quiet = await askingWhile(`${site.web.url}/all/flights`, sleep(10_000));
+    const busy = await askingWhile(`${site.web.url}/all/flights`, trickle(site, backlog.slice(10_000), 200));
+    const board = await askingWhile(`${site.web.url}/admin/api/flights`, sleep(3000));
 
-    await site.settle();
+    await site.mailbox.settle();
     await checkFinalState(site, await Model.after([snapshot, ...backlog]));
     rig.report(
-      `GET /all/flights (${figure((await site.http('/all/flights')).text.length / 1e6)} MB before gzip)`,
+      `GET /all/flights (${figure((await site.web.http('/all/flights')).text.length / 1e6)} MB before gzip)`,
       percentiles(quiet),
     );
     rig.report('The same, at 200 changes a second', percentiles(busy));

@@ -11,6 +11,8 @@ export const PATIENCE_MS = 900_000;
 export interface Rig {
   sandbox: Pick<Sandbox, 'settings'>;
   repeats: number;
+  /** The `dist/cli/main.js` of another build, to drain beside this one. */
+  earlierCli?: string;
   report: (measure: string, figure: string) => void;
 }
 
@@ -49,7 +51,7 @@ export function spread(values: readonly number[]): string {
 }
 
 export function servicePid(site: Site): number {
-  return [...site.running][0].child.pid ?? 0;
+  return [...site.processes.running][0].child.pid ?? 0;
 }
 
 export function peakMegabytes(pid: number): number {
@@ -66,11 +68,20 @@ export function processorSeconds(pid: number): number {
 export async function writtenBack(site: Site, id: number): Promise<void> {
   const query = 'SELECT 1 FROM CMINMSGS WHERE CMINMSGS_ID = ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL';
 
-  await eventually(async () => assert.ok((await site.mysql(query, id)).length > 0), PATIENCE_MS);
+  await eventually(async () => assert.ok((await site.mailbox.query(query, id)).length > 0), PATIENCE_MS);
 }
 
+export function allSent(site: Site): Promise<void> {
+  return eventually(
+    async () => assert.equal((await site.web.http('/admin/api/overview')).body.stages.msg.count, 0),
+    PATIENCE_MS,
+  );
+}
+
+export const eventsSent = (site: Site): Promise<number> => site.db.count('msg_receipt, json_array_elements(events)');
+
 export async function recordsOnMsg(site: Site): Promise<number> {
-  const admin = site.kafka.admin();
+  const admin = site.topics.kafka.admin();
   const partitions = await admin.fetchTopicOffsets(`${site.name}_msg`).finally(() => admin.disconnect());
 
   return partitions.reduce((sum, { high }) => sum + Number(high), 0);
@@ -82,6 +93,6 @@ export async function checkFinalState(site: Site, model: Model): Promise<void> {
     JSON.parse(text),
   ]);
 
-  assert.deepEqual(await site.unprocessed(), []);
+  assert.deepEqual(await site.mailbox.unprocessed(), []);
   assert.deepEqual(tagsOfAll(Object.fromEntries(shown)), model.published());
 }

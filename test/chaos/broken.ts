@@ -54,12 +54,12 @@ export const GUARDS: Record<string, Guard> = {
     symptom: /AssertionError/,
   },
   'epoch-fence': {
-    cut: ['stores/postgres/due.js', 'where is_current and', 'where'],
-    proof: 'shows on the old primary',
+    cut: ['operations/rebuild.js', 'epoch === (await epochOf(postgres.db, PROJECTION))', 'true'],
+    proof: 'a whole but older hash',
     symptom: /AssertionError/,
   },
   'shown-before-written-back': {
-    cut: ['stores/postgres/due.js', 'from projection_due)`;', 'from projection_due where false)`;'],
+    cut: ['outputs/write-back.js', 'behind: PROJECTION,', ''],
     proof: { rounds: repeated(4, 'fill redis'), flights: 600 },
     symptom: /was written back, and was not shown/,
   },
@@ -69,7 +69,7 @@ export const GUARDS: Record<string, Guard> = {
     symptom: /as of claimed/,
   },
   'job-recovery': {
-    cut: ['queues/lost-jobs.js', 'await queues.add(tickets);', ''],
+    cut: ['queues/lost-jobs.js', 'await queues.add(pending);', ''],
     proof: 'after a flush, the flights',
     symptom: /rows are unprocessed/,
   },

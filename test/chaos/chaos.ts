@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
 import { eventually } from '../support/eventually.js';
-import { CLI, Site, WRONG_CLOCK } from '../support/site.js';
+import { CLI, WRONG_CLOCK } from '../support/site/processes.js';
+import { Site } from '../support/site.js';
 import { checkOutcome } from './checks.js';
 import type { Cluster } from './cluster/cluster.js';
 import { dayOf } from './day.js';
@@ -35,14 +36,18 @@ export interface ChaosOptions {
 }
 
 function assertAllRunning(site: Site) {
-  assert.deepEqual([...site.running].map(({ role }) => role).sort(), ROLES.toSorted(), 'a process ended by itself');
+  assert.deepEqual(
+    [...site.processes.running].map(({ role }) => role).sort(),
+    ROLES.toSorted(),
+    'a process ended by itself',
+  );
 }
 
 /** Waits until every row now in the mailbox is written back, and every event so far is on Kafka. */
 async function catchUp(site: Site, feeder: Feeder) {
   const { lastId } = feeder;
-  const behind = async () => (await site.unprocessed()).filter((id) => id <= lastId && !feeder.lateIds.has(id));
-  const unsent = () => site.count(`msg_event where sent_at is null and seq <= ${lastId}`);
+  const behind = async () => (await site.mailbox.unprocessed()).filter((id) => id <= lastId && !feeder.lateIds.has(id));
+  const unsent = () => site.db.lagOf('msg', lastId);
 
   await eventually(
     async () => assert.deepEqual([await behind(), await unsent()], [[], 0], 'the pipeline did not recover'),
@@ -82,10 +87,10 @@ async function playRounds(stage: Stage, rounds: Fault[][], feeder: Feeder, watch
 /** With no operator: nothing waits, the repeatable jobs run, and as of keeps up again. */
 function untilQuiet(site: Site) {
   return eventually(async () => {
-    assert.equal(await site.count("proc_state where state = 'pending' or replay_asked"), 0, 'messages are pending');
-    assert.equal(await site.count('schd_due'), 0, 'flights are due on schd');
+    assert.equal(await site.db.count("proc_state where state = 'pending' or replay_asked"), 0, 'messages are pending');
+    assert.equal(await site.db.lagOf('schd'), 0, 'flights have not gone out on schd');
 
-    const asOf = (await site.http('/all/flights')).headers.get('data-as-of');
+    const asOf = (await site.web.http('/all/flights')).headers.get('data-as-of');
     assert.ok(Date.now() - Date.parse(asOf ?? '') < 5000, 'as of stands still');
   });
 }
@@ -101,11 +106,14 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
   const day = dayOf(seed, flights);
   const nightFaults = Array.isArray(rounds) ? [] : day.nights.map(() => deck.draw(FAULTS_A_ROUND));
   const servers = { settings: () => ({ ...cluster.settings(), ELASTICSEARCH_URL: historyUrl ?? '' }) };
-  const site = Object.assign(new Site(servers, SETTINGS), { program: [...WRONG_CLOCK, cli] });
+  const site = new Site(servers, SETTINGS);
+  site.processes.program = [...WRONG_CLOCK, cli];
   Object.assign(site.settings, cluster.linkedSettings(site.name));
 
   await cluster.untilWhole(site.name);
   await site.create();
+  await site.processes.command('migrate');
+  await site.db.noteEvents();
   const feeder = new Feeder(site, day.messages, dice);
   const watcher = new Watcher(site, day, feeder);
   say(`seed ${seed}: ${day.messages.length} messages, ${feeder.lateIds.size} of them late`);
@@ -114,7 +122,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     await site.run(...ROLES);
     await playRounds({ cluster, site }, faults, feeder, watcher, say);
     await pTimeout(feeder.finish(), { milliseconds: 120_000, message: 'the day did not end' });
-    await site.settle();
+    await site.mailbox.settle();
     await untilQuiet(site);
     await watcher.stop();
 
@@ -127,7 +135,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     await untilQuiet(site);
     await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds);
   } catch (error) {
-    const lines = site.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
+    const lines = site.processes.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
     say(lines.slice(-40).join('\n'));
     throw error;
   } finally {

@@ -1,7 +1,8 @@
 import { strict as assert } from 'node:assert';
 import { eventually } from '../support/eventually.js';
 import { type Happening, Model, tagsOf, tagsOfAll } from '../support/model.js';
-import { displayed, firstDeliveries, type Site } from '../support/site.js';
+import { displayed, firstDeliveries } from '../support/site/topics.js';
+import { type Site } from '../support/site.js';
 
 /** Compares key by key, so that a failure names one flight and not all. */
 function assertSame(actual: Record<string, unknown>, expected: Record<string, unknown>, what: string) {
@@ -18,9 +19,9 @@ function assertSame(actual: Record<string, unknown>, expected: Record<string, un
 async function checkLedger(site: Site, model: Model, messages: string[], lateIds: Set<number>) {
   const flidOf = (xml: string) => /<FLID>(\w+)/.exec(xml)?.[1];
   const disturbed = new Set([...lateIds].map((id) => flidOf(messages[id - 1])));
-  const states = (await site.sql('select state from proc_state order by seq')).map(({ state }) => state);
-  const [{ outcomes }] = await site.sql("select sum(value) as outcomes from counter where name = 'messages'");
-  const [{ replays }] = await site.sql('select sum(replays) as replays from proc_state');
+  const states = (await site.db.query('select state from proc_state order by seq')).map(({ state }) => state);
+  const [{ outcomes }] = await site.db.query("select sum(value) as outcomes from counter where name = 'messages'");
+  const [{ replays }] = await site.db.query('select sum(replays) as replays from proc_state');
 
   assert.equal(states.length, messages.length, 'the ledger has one entry for each row');
   assert.equal(outcomes, messages.length + Number(replays), 'each row and each replay was given an outcome once');
@@ -34,7 +35,7 @@ async function checkLedger(site: Site, model: Model, messages: string[], lateIds
   const masters = new Set(
     [...[...model.flights.values()].map(({ tags }) => tags), ...model.history.values()].map(({ MAID }) => MAID),
   );
-  for (const { flid, version } of await site.sql('select flid, version from flight_schd')) {
+  for (const { flid, version } of await site.db.query('select flid, version from flight_schd')) {
     if (!disturbed.has(flid) && !masters.has(flid))
       assert.equal(version, model.versions.get(flid), `the version of flight ${flid}`);
   }
@@ -54,17 +55,17 @@ async function checkHistory(site: Site, model: Model) {
 export async function checkOutcome(site: Site, story: Happening[], lateIds = new Set<number>()) {
   const model = await Model.after(story);
   const messages = story.filter((each) => typeof each === 'string');
-  const flights = await eventually(() => site.flights());
+  const flights = await eventually(() => site.web.flights());
 
   assertSame(tagsOfAll(flights), model.published(), 'Redis');
   await checkLedger(site, model, messages, lateIds);
   if (model.history.size > 0) await checkHistory(site, model);
 
-  const reference = await site.sql("select category || ' ' || code as key, fields from ref_master");
+  const reference = await site.db.query("select category || ' ' || code as key, fields from ref_master");
   assert.deepEqual(new Map(reference.map(({ key, fields }) => [key, fields])), model.reference);
 
-  const [msg, schd] = await Promise.all([site.follow('msg'), site.follow('schd')]);
-  const events = await site.count('msg_event');
+  const [msg, schd] = await Promise.all([site.topics.follow('msg'), site.topics.follow('schd')]);
+  const events = await site.db.notedEvents();
   await eventually(() => assert.equal(firstDeliveries(msg).length, events, 'every event reached msg'), 45_000);
   await eventually(() => assertSame(displayed(msg, schd), flights, 'a display'));
 
@@ -76,5 +77,5 @@ export async function checkOutcome(site: Site, story: Happening[], lateIds = new
 
   // What a flush brings back comes from PostgreSQL alone.
   await site.flushRedis();
-  assertSame(await eventually(() => site.flights()), flights, 'PostgreSQL');
+  assertSame(await eventually(() => site.web.flights()), flights, 'PostgreSQL');
 }

@@ -43,7 +43,7 @@ function frozen(pids: number[], forMs: number) {
 function processFaults(role: string): Record<string, Kind> {
   // The oldest poller is the likeliest leader.
   const victimsOf = (site: Site, choice: number) =>
-    [...site.running].filter((each) => each.role === role).slice(0, choice % 2 ? undefined : 1);
+    [...site.processes.running].filter((each) => each.role === role).slice(0, choice % 2 ? undefined : 1);
   const pidsOf = (site: Site, choice: number) => victimsOf(site, choice).map(({ child }) => child.pid!);
 
   const replace =
@@ -121,7 +121,7 @@ const replay = (state: string): Kind => ({
   async strike({ site }, { forMs }) {
     await sleep(forMs);
     await eventually(async () => {
-      const { status, text } = await site.post('/admin/api/messages/replay', { state });
+      const { status, text } = await site.web.post('/admin/api/messages/replay', { state });
       if (status !== 200) throw new Error(text);
     }, 90_000);
   },
@@ -151,7 +151,7 @@ export const KINDS: Record<string, Kind> = {
   },
   'set a sequence back': {
     target: 'postgres',
-    strike: ({ site }) => eventually(() => site.sql("select setval('msg_event_id_seq', 1)")),
+    strike: ({ site }) => eventually(() => site.db.query("select setval('operator_action_id_seq', 1)")),
   },
 
   ...serverFaults('redis', {

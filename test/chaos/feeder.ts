@@ -51,7 +51,7 @@ export class Feeder {
     let taken = 0;
 
     while (!this.#isAbandoned && (taken < this.messages.length || held.length > 0)) {
-      const [firstUnprocessed = Infinity] = await this.site.unprocessed().catch(() => [0]);
+      const [firstUnprocessed = Infinity] = await this.site.mailbox.unprocessed().catch(() => [0]);
       const processed = taken === this.messages.length ? firstUnprocessed : Math.min(firstUnprocessed, taken);
       const ids = held.splice(0, held.filter((id) => id + LATE_BY_ROWS < processed).length);
 
@@ -70,7 +70,7 @@ export class Feeder {
 
     await eventually(
       () =>
-        this.site.mysql(
+        this.site.mailbox.query(
           'INSERT IGNORE INTO CMINMSGS (CMINMSGS_ID, CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) VALUES ?',
           rows,
         ),

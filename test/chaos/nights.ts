@@ -10,13 +10,12 @@ const isFinished: Happening = ({ tags, live }) => !live || Number(tags.SODT.slic
 /** Only this command is given the history server, so the model knows where in the story flights are archived. */
 function archiveAll(site: Site, historyUrl: string) {
   return eventually(async () => {
-    const { settings } = site;
-    site.settings = { ...settings, ELASTICSEARCH_URL: historyUrl, ARCHIVE_AFTER_MS: '100' };
-    const archiving = site.command('archive');
-    site.settings = settings;
+    Object.assign(site.settings, { ELASTICSEARCH_URL: historyUrl, ARCHIVE_AFTER_MS: '100' });
+    const archiving = site.processes.command('archive');
+    Object.assign(site.settings, { ELASTICSEARCH_URL: '', ARCHIVE_AFTER_MS: '' });
 
     await archiving;
-    assert.equal(await site.count("flight_schd where removed_reason is not null or sodt < '2025-01-01'"), 0);
+    assert.equal(await site.db.count("flight_schd where removed_reason is not null or sodt < '2025-01-01'"), 0);
   }, 120_000);
 }
 
@@ -28,8 +27,8 @@ export async function playNights(stage: Stage, day: Day, historyUrl: string, fau
 
   for (const [at, messages] of day.nights.entries()) {
     await cluster.untilWhole(site.name);
-    for (const xml of messages) await eventually(() => site.insertAt(id, xml)).then(() => (id += 1));
-    await site.settle();
+    for (const xml of messages) await eventually(() => site.mailbox.insertAt(id, xml)).then(() => (id += 1));
+    await site.mailbox.settle();
 
     const work = [
       archiveAll(site, historyUrl),

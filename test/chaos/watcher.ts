@@ -32,7 +32,7 @@ export class Watcher {
     for (; this.#isWatching; await sleep(250)) {
       // Asked first, so that these were complete before the flights are read.
       const writtenBack = await this.#writtenBackMarkers();
-      const answer = await this.site.http('/all/flights').catch(() => undefined);
+      const answer = await this.site.web.http('/all/flights').catch(() => undefined);
 
       if (answer?.status === 200)
         this.#check(answer.body, Date.parse(answer.headers.get('data-as-of') ?? ''), writtenBack);
@@ -42,7 +42,7 @@ export class Watcher {
   async #writtenBackMarkers(): Promise<Set<number>> {
     const query =
       'SELECT CMINMSGS_ID AS id FROM CMINMSGS WHERE CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NOT NULL';
-    const asking = this.site.mysql(query, [...this.day.markers.keys()]);
+    const asking = this.site.mailbox.query(query, [...this.day.markers.keys()]);
     const rows = await pTimeout(asking, { milliseconds: 500 }).catch(() => []);
 
     return new Set(rows.map(({ id }: { id: number }) => id));

@@ -6,7 +6,7 @@ import { Cluster } from '../chaos/cluster/cluster.js';
 import { eventually } from '../support/eventually.js';
 import { test as base } from '../support/fixtures.js';
 import { adft, flop, range } from '../support/sis.js';
-import { firstDeliveries } from '../support/site.js';
+import { firstDeliveries } from '../support/site/topics.js';
 
 let starting: Promise<Cluster> | undefined;
 afterAll(async () => (await starting)?.destroy());
@@ -47,12 +47,12 @@ test('when leaders move between two sends, to a broker that takes its part of th
 }) => {
   const brokers = cluster.kafka.addresses('direct');
   const site = await open({ KAFKA_BROKERS: brokers.join() }, []);
-  const [admin, topic, flids] = [site.kafka.admin(), `${site.name}_msg`, range(30)];
+  const [admin, topic, flids] = [site.topics.kafka.admin(), `${site.name}_msg`, range(30)];
   const partitionsOn = (second: number[]) => [[2, 3], second].map((replicas, partition) => ({ partition, replicas }));
 
   const deliverAndSend = async (messages: string[]) => {
     await site.deliver(messages);
-    await eventually(async () => expect(await site.count('msg_event where sent_at is null')).toBe(0));
+    await site.db.untilDelivered('msg');
   };
 
   await admin.createTopics({ topics: [{ topic, replicaAssignment: partitionsOn([3, 2]) }], waitForLeaders: false });
@@ -67,7 +67,7 @@ test('when leaders move between two sends, to a broker that takes its part of th
   await deliverAndSend(flids.map((flid) => flop(flid, { STND: 5 })));
   await admin.disconnect();
 
-  const msg = await site.follow('msg');
+  const msg = await site.topics.follow('msg');
   await eventually(() => expect(firstDeliveries(msg).length, 'every event reached msg').toBe(60));
 });
 
@@ -91,13 +91,13 @@ test("our topics get a replica on each broker, even while someone else's is offl
   await withClusterView(config, [foreign.topic], (view) => view.create(foreign));
   await Promise.all([brokers[0].stop(), brokers[1].stop()]);
   await site.deliver(adft(1));
-  await site.alertOpens('KAFKA_UNAVAILABLE');
-  expect(await site.count('msg_event where sent_at is null')).toBe(1);
+  await site.web.alertOpens('KAFKA_UNAVAILABLE');
+  expect(await site.db.lagOf('msg')).toBe(1);
 
   // Not `start`, whose check asks about every topic, and so never passes while one is offline.
   await brokers[1].launch();
-  await site.alertClears('KAFKA_UNAVAILABLE');
-  expect(await site.count('msg_event where sent_at is null')).toBe(0);
+  await site.web.alertClears('KAFKA_UNAVAILABLE');
+  expect(await site.db.lagOf('msg')).toBe(0);
 
   const other = await open({ KAFKA_BROKERS: site.settings.KAFKA_BROKERS });
   await eventually(async () => expect(await replicasOf(`${other.name}_msg`)).toEqual([3, 3]));

@@ -22,13 +22,13 @@ test('started with every server down, it waits, and announces each outage once a
   });
 
   const site = await open({ ALERT_WEBHOOK_URL, ALERT_AFTER_MS: '1000' }, []);
-  await site.insert(adft(1));
+  await site.mailbox.insert(adft(1));
   await Promise.all(AWAY.map((server) => sandbox.stop(server)));
 
   try {
-    site.spawn('start');
-    await site.answers('/health');
-    expect([(await site.http('/ready')).code, (await site.post('/schd/sync')).code]).toEqual([
+    site.processes.spawn('start');
+    await site.web.answers('/health');
+    expect([(await site.web.http('/ready')).code, (await site.web.post('/schd/sync')).code]).toEqual([
       'PROJECTION_UNAVAILABLE',
       'DATABASE_UNAVAILABLE',
     ]);
@@ -40,16 +40,16 @@ test('started with every server down, it waits, and announces each outage once a
     await sandbox.up();
   }
 
-  await site.settle();
+  await site.mailbox.settle();
   const kinds = ['DATABASE', 'KAFKA', 'MAILBOX', 'REDIS'];
   await eventually(() =>
     expect(heard.toSorted()).toEqual(
       kinds.flatMap((kind) => [`${kind}_UNAVAILABLE firing`, `${kind}_UNAVAILABLE resolved`]),
     ),
   );
-  expect(site.log.match(/(alert|resolved): Redis is unavailable/g)).toHaveLength(2);
+  expect(site.processes.log.match(/(alert|resolved): Redis is unavailable/g)).toHaveLength(2);
 
-  const msg = await site.follow('msg');
+  const msg = await site.topics.follow('msg');
   await eventually(() => expect(msg[0]?.value.FLTR).toMatchObject({ FLID: '1' }));
 });
 
@@ -62,9 +62,9 @@ test('Redis restored from an old dump is never served, and is mended', async ({ 
   await eventually(async () => expect(await sandbox.pid('redis')).toBeUndefined());
   await sandbox.start('redis');
 
-  expect(Object.values(await eventually(() => site.flights()))).toMatchObject([{ FLID: '1', STND: '5' }]);
+  expect(Object.values(await eventually(() => site.web.flights()))).toMatchObject([{ FLID: '1', STND: '5' }]);
   await site.deliver(flop(1, { STND: 6 }));
-  expect(await site.flight(1)).toMatchObject({ version: 3 });
+  expect(await site.web.flight(1)).toMatchObject({ version: 3 });
 });
 
 test('with Redis hanging, readers get an error within 3 s, nothing is written back, and SIGTERM still works', async ({
@@ -77,14 +77,14 @@ test('with Redis hanging, readers get an error within 3 s, nothing is written ba
   await site.deliver(adft(1));
 
   proxy.hang();
-  await site.insert(range(100).map((PAXC) => flop(1, { PAXC })));
+  await site.mailbox.insert(range(100).map((PAXC) => flop(1, { PAXC })));
   const asked = performance.now();
-  expect((await site.http('/all/flights')).code).toBe('PROJECTION_UNAVAILABLE');
+  expect((await site.web.http('/all/flights')).code).toBe('PROJECTION_UNAVAILABLE');
   expect(performance.now() - asked).toBeLessThan(3000);
-  expect((await site.http('/admin/queues/api/queues')).status).toBe(503);
-  expect((await site.unprocessed())[0]).toBe(2);
+  expect((await site.web.http('/admin/queues/api/queues')).status).toBe(503);
+  expect((await site.mailbox.unprocessed())[0]).toBe(2);
 
-  const [{ child, ended }] = site.running;
+  const [{ child, ended }] = site.processes.running;
   const told = performance.now();
   child.kill('SIGTERM');
   expect((await ended).code).toBe(0);
@@ -92,26 +92,26 @@ test('with Redis hanging, readers get an error within 3 s, nothing is written ba
 
   proxy.mend();
   await site.run('start');
-  await site.settle();
-  expect(await site.flight(1)).toMatchObject({ PAXC: '100', version: 101 });
+  await site.mailbox.settle();
+  expect(await site.web.flight(1)).toMatchObject({ PAXC: '100', version: 101 });
 });
 
 test('without workers, the backlog and the stopped repeatable jobs are alerted, and the backlog stays in the mailbox', async ({
   open,
 }) => {
   const site = await open({ ALERT_AFTER_MS: '1000' }, ['web', 'poller']);
-  await site.insert(
+  await site.mailbox.insert(
     adft(1),
     range(6000).map((PAXC) => flop(1, { PAXC })),
   );
 
-  for (const kind of ['BACKLOG', 'REPEATABLE_JOB_STOPPED']) await site.alertOpens(kind);
-  expect(await site.count('proc_state')).toBeLessThanOrEqual(4000);
+  for (const kind of ['BACKLOG', 'REPEATABLE_JOB_STOPPED']) await site.web.alertOpens(kind);
+  expect(await site.db.count('proc_state')).toBeLessThanOrEqual(4000);
 
   await site.run('worker');
-  for (const kind of ['BACKLOG', 'REPEATABLE_JOB_STOPPED']) await site.alertClears(kind);
-  await site.settle();
-  expect(await site.flight(1)).toMatchObject({ version: 6001 });
+  for (const kind of ['BACKLOG', 'REPEATABLE_JOB_STOPPED']) await site.web.alertClears(kind);
+  await site.mailbox.settle();
+  expect(await site.web.flight(1)).toMatchObject({ version: 6001 });
 });
 
 test("PostgreSQL's recovery is announced even if another poller leads afterwards", async ({ open }) => {
@@ -130,7 +130,9 @@ test("PostgreSQL's recovery is announced even if another poller leads afterwards
   await site.run('poller');
 
   proxy.cut();
-  await eventually(() => expect([heard, site.log.match(/this poller leads/g)?.length]).toEqual([['firing'], 2]));
+  await eventually(() =>
+    expect([heard, site.processes.log.match(/this poller leads/g)?.length]).toEqual([['firing'], 2]),
+  );
   proxy.mend();
   await eventually(() => expect(heard).toEqual(['firing', 'resolved']));
 });

@@ -35,7 +35,7 @@ test('300 readers of a cold list all get it, and readers who stop reading cost l
 }) => {
   const site = await open({}, ROLES);
   await site.deliver(largeSchedule());
-  expect(await Promise.all(range(300).map(() => statusOf(`${site.url}/all/flights`)))).toEqual(
+  expect(await Promise.all(range(300).map(() => statusOf(`${site.web.url}/all/flights`)))).toEqual(
     range(300).map(() => '200'),
   );
 
@@ -44,15 +44,15 @@ test('300 readers of a cold list all get it, and readers who stop reading cost l
     await Promise.all(range(5).map(() => stopReading(site, '/all/flights')));
   }
 
-  expect(await site.flight(1)).toMatchObject({ PAXC: '80' });
-  expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
+  expect(await site.web.flight(1)).toMatchObject({ PAXC: '80' });
+  expect(site.processes.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
 });
 
 test('large messages, in or out, are refused past a limit, while small ones still pass', async ({ open }) => {
   const site = await open({}, ROLES);
   const large = Buffer.from(sis('SCHS/DNLD', `<A>${'雾"x'.repeat(60)}</A>`.repeat(48_000)));
   const post = (body: BodyInit) =>
-    statusOf(`${site.url}/cminmsgs/send`, {
+    statusOf(`${site.web.url}/cminmsgs/send`, {
       method: 'POST',
       headers: { 'content-type': 'text/xml' },
       body,
@@ -65,13 +65,13 @@ test('large messages, in or out, are refused past a limit, while small ones stil
   }
   expect(await Promise.all(range(30).map(() => post(new Blob([large]).stream())))).toContain('503 1');
   expect(await post(new Blob([large]).stream())).toBe('200');
-  await site.settle();
+  await site.mailbox.settle();
 
-  const [{ id }] = await site.sql('select max(mailbox_id) as id from proc_state');
+  const [{ id }] = await site.db.query('select max(mailbox_id) as id from proc_state');
   await Promise.all(range(30).map(() => stopReading(site, `/admin/api/messages/${id}`)));
 
   expect(await post(adft(2))).toBe('200');
-  expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
+  expect(site.processes.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
 });
 
 test('a crowd of console calls and scrapes is served or refused, within the same memory', async ({ open }) => {
@@ -79,15 +79,15 @@ test('a crowd of console calls and scrapes is served or refused, within the same
   await site.deliver(snapshot(...range(1000).map((flid) => record(flid))));
 
   // Calls pile up behind this lock, until the first is refused.
-  const other = await site.postgres.connect();
+  const other = await site.db.pool.connect();
   await other.query('begin; lock table flight_schd');
 
-  const calls = range(1500).map((n) => statusOf(site.url + ['/admin/api/flights', '/metrics'][n % 2]));
+  const calls = range(1500).map((n) => statusOf(site.web.url + ['/admin/api/flights', '/metrics'][n % 2]));
   await Promise.any(calls.map(async (call) => expect(await call).toBe('503 1'))).finally(() => other.release(true));
   const statuses = await Promise.all(calls);
 
   expect(new Set(statuses)).toEqual(new Set(['200', '503 1']));
-  expect(site.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
+  expect(site.processes.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
 });
 
 test('500 changes to a master with many codeshares do not fill a worker', async ({ open }) => {
@@ -97,17 +97,18 @@ test('500 changes to a master with many codeshares do not fill a worker', async 
   );
   await site.deliver(range(500).map((PAXC) => flop(1, { PAXC })));
 
-  expect(await site.flight(1)).toMatchObject({ PAXC: '500', version: 501 });
-  expect(site.peakMegabytes('worker')).toBeLessThan(350);
+  expect(await site.web.flight(1)).toMatchObject({ PAXC: '500', version: 501 });
+  expect(site.processes.peakMegabytes('worker')).toBeLessThan(350);
 });
 
 test('compressed posts run side by side, and one that is cut short gives its room back', async ({ site }) => {
   const headers = { 'content-type': 'text/xml', 'content-encoding': 'gzip' };
-  const post = (xml: string) => statusOf(`${site.url}/cminmsgs/send`, { method: 'POST', headers, body: gzipSync(xml) });
+  const post = (xml: string) =>
+    statusOf(`${site.web.url}/cminmsgs/send`, { method: 'POST', headers, body: gzipSync(xml) });
   expect(await Promise.all(range(10).map((flid) => post(adft(flid))))).toEqual(range(10).map(() => '200'));
 
   const large = sis('SCHS/DNLD', `<A>${randomBytes(100_000).toString('hex')}</A>`);
-  const cutShort = request(`${site.url}/cminmsgs/send`, {
+  const cutShort = request(`${site.web.url}/cminmsgs/send`, {
     method: 'POST',
     headers: { ...headers, expect: '100-continue' },
   }).on('error', () => {});

@@ -13,7 +13,7 @@ test('a burst scales workers up and back down, through a 429 and a 503, and lose
     HEROKU_API_TOKEN: 'secret',
   };
   const site = await open(scaling, []);
-  const dynos: ReturnType<typeof site.spawn>[] = [];
+  const dynos: ReturnType<typeof site.processes.spawn>[] = [];
   const refusals = [429, 503];
   const calls: string[] = [];
 
@@ -28,25 +28,25 @@ test('a burst scales workers up and back down, through a 429 and a 503, and lose
     if (refusal) return response.writeHead(refusal).end();
 
     const { quantity = dynos.length } = JSON.parse(body || '{}');
-    while (dynos.length < quantity) dynos.push(site.spawn('worker'));
+    while (dynos.length < quantity) dynos.push(site.processes.spawn('worker'));
     while (dynos.length > quantity) dynos.pop()!.child.kill('SIGTERM');
     return response.end(JSON.stringify({ quantity }));
   });
 
   const flids = range(100);
-  await site.insert(
+  await site.mailbox.insert(
     snapshot(...flids.map((flid) => record(flid))),
     range(100).flatMap((PAXC) => flids.map((flid) => flop(flid, { PAXC }))),
   );
   await site.run('web', 'poller');
-  await site.settle();
-  await eventually(() => expect([...site.running].filter(({ role }) => role === 'worker')).toHaveLength(1));
+  await site.mailbox.settle();
+  await eventually(() => expect([...site.processes.running].filter(({ role }) => role === 'worker')).toHaveLength(1));
 
   expect(calls.filter((call) => call.startsWith('PATCH'))).toEqual(
     ['3} 429', '3} 503', '3} 200', '2} 200', '1} 200'].map((end) => `PATCH {"quantity":${end}`),
   );
   expect(calls).toHaveLength(8);
-  expect(Object.values(await site.flights()).map(({ PAXC, version }) => `${PAXC} ${version}`)).toEqual(
+  expect(Object.values(await site.web.flights()).map(({ PAXC, version }) => `${PAXC} ${version}`)).toEqual(
     flids.map(() => '100 101'),
   );
 });

@@ -16,10 +16,10 @@ test('a change made while the listing is on its way is not missed', async ({ sit
   // Only the first listing is answered, so that no later check can cover for a gap.
   const url = await serveHttp(async (_request, _body, response) => {
     if (++listings > 1) return response.writeHead(503).end();
-    const stale = (await site.http('/all/flights')).text;
+    const stale = (await site.web.http('/all/flights')).text;
 
     await site.deliver(flop(1, gate('07')), fdel(2));
-    await eventually(async () => expect(await site.count('msg_event where sent_at is null')).toBe(0));
+    await site.db.untilDelivered('msg');
     return response.end(stale);
   });
 
@@ -37,7 +37,7 @@ test('repeats, gzip, missing keys and invalid records do no harm', async ({ site
   await feed.on('change', () => expect.unreachable('a listener that fails stops nothing')).start();
   await site.deliver(adft(1), adft(2), fdel(2));
 
-  const msg = await site.follow('msg');
+  const msg = await site.topics.follow('msg');
   await eventually(() => expect(msg).toHaveLength(3));
   await agrees();
   const seen = changes.length;
@@ -48,7 +48,7 @@ test('repeats, gzip, missing keys and invalid records do no harm', async ({ site
     Buffer.from([0xff]),
     '{"change":"upsert"}',
   ];
-  const producer = site.kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
+  const producer = site.topics.kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
   await producer.connect();
   await producer.send({
     topic: `${site.name}_msg`,
@@ -66,7 +66,7 @@ test('repeats, gzip, missing keys and invalid records do no harm', async ({ site
 test('an offset is committed only once the handler has succeeded', async ({ open, realKafka: _ }) => {
   const site = await open({ KAFKA_PARTITIONS: '1', SCHD_INTERVAL_MS: '3600000' });
   await site.deliver(adft(1));
-  await eventually(async () => expect(await site.count('msg_event where sent_at is null')).toBe(0));
+  await site.db.untilDelivered('msg');
 
   let failures = 0;
   let isBroken = true;
@@ -76,7 +76,7 @@ test('an offset is committed only once the handler has succeeded', async ({ open
   await feedOf(site, { groupId: site.name, onChange }).feed.start();
   await site.deliver(flop(1, { STND: 5 }));
 
-  const admin = site.kafka.admin();
+  const admin = site.topics.kafka.admin();
   const committed = async () =>
     Number((await admin.fetchOffsets({ groupId: site.name, topics: [`${site.name}_msg`] }))[0].partitions[0].offset);
   await eventually(() => expect(failures).toBeGreaterThan(1));
@@ -91,11 +91,11 @@ test('the example display, joining in mid-traffic, ends equal to /all/flights', 
   const example = /```js\n(.*?)```/s.exec(await readFile('docs/displays.md', 'utf8'))![1];
   expect(example.trim().split('\n').length).toBeLessThan(20);
 
-  const simulation = site.command('simulate', '--flights', '100', '--rate', '200');
-  await eventually(async () => expect(await site.count('msg_event')).toBeGreaterThan(50));
+  const simulation = site.processes.command('simulate', '--flights', '100', '--rate', '200');
+  await eventually(async () => expect(await site.db.count('proc_state')).toBeGreaterThan(50));
 
   const env = {
-    EXCHANGE_URL: site.url,
+    EXCHANGE_URL: site.web.url,
     NAMESPACE: site.settings.NAMESPACE,
     KAFKA_BROKERS: site.settings.KAFKA_BROKERS,
   };
@@ -108,25 +108,25 @@ test('the example display, joining in mid-traffic, ends equal to /all/flights', 
     await simulation;
 
     // Flights leave msg in order only within a partition, so every flight's last change must be heard.
-    await site.settle();
-    const flids = Object.keys(await site.flights());
+    await site.mailbox.settle();
+    const flids = Object.keys(await site.web.flights());
     await site.deliver(flids.map((flid) => flop(flid, gate('LAST'))));
     await eventually(() => expect(heard.match(/gate LAST/g)).toHaveLength(flids.length));
   } finally {
     display.kill('SIGINT');
   }
   expect(Object.fromEntries(JSON.parse(await board).map((flight: any) => [flight.FLID, flight]))).toEqual(
-    await site.flights(),
+    await site.web.flights(),
   );
 });
 
 test('tail follows one flight, by its number or its codeshare', async ({ site }) => {
   await site.deliver(snapshot(record(1), record(2), record(3, { MAID: 1 })));
-  const tail = site.spawn('tail', '--flight', 'ca 3');
-  await eventually(() => expect(site.log).toContain('(live)'));
+  const tail = site.processes.spawn('tail', '--flight', 'ca 3');
+  await eventually(() => expect(site.processes.log).toContain('(live)'));
 
   await site.deliver(flop(2, gate('9')), flop(1, gate('07')));
-  await eventually(() => expect(site.log).toContain('Gates: 1 07'));
+  await eventually(() => expect(site.processes.log).toContain('Gates: 1 07'));
   tail.child.kill('SIGINT');
 
   expect(await tail.ended).toMatchObject({
@@ -139,7 +139,7 @@ test.for(['lz4', 'snappy', 'zstd'])(
   'topics that the broker compresses with %s are read',
   async (value, { open, realKafka: _ }) => {
     const site = await open({}, []);
-    const admin = site.kafka.admin();
+    const admin = site.topics.kafka.admin();
     const configEntries = [{ name: 'compression.type', value }];
     await admin.createTopics({
       topics: ['msg', 'schd'].map((name) => ({ topic: `${site.name}_${name}`, configEntries })),
@@ -150,7 +150,7 @@ test.for(['lz4', 'snappy', 'zstd'])(
     // The feed's first check against the listing would hide a topic that it cannot read.
     let listings = 0;
     const url = await serveHttp(async (_request, _body, response) => {
-      if (++listings === 1) response.end((await site.http('/all/flights')).text);
+      if (++listings === 1) response.end((await site.web.http('/all/flights')).text);
       else response.writeHead(503).end();
     });
     const { feed, agrees } = feedOf(site, { url });

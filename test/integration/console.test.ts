@@ -47,7 +47,7 @@ test('from a flight number to the XML that set its gate is three clicks, on a bo
     flop(1234, gate('12').replace('</GTDT>', '<GOTM>01MAR600830</GOTM></GTDT>')),
   );
 
-  await page.goto(`${site.url}/admin`);
+  await page.goto(`${site.web.url}/admin`);
   await page.getByRole('link', { name: 'Flights' }).click();
   await shows(page, 'Air China');
   await page.getByRole('searchbox').fill('ca 1234');
@@ -66,7 +66,7 @@ test('a dead letter shows its cause in one click, and can be dismissed; text sta
   const markup = '&lt;img src=x onerror=alert(1)&gt;';
   await site.deliver(adft('a/b?', { REMC: markup, NEW: markup }), flop('a/b?', { ESTT: markup }), adft(2, { MAID: 9 }));
 
-  await page.goto(`${site.url}/admin`);
+  await page.goto(`${site.web.url}/admin`);
   await page.getByRole('link', { name: 'Dead letters need attention' }).click();
   await shows(page, 'ESTT "<img src=x onerror=alert(1)>" is not a time');
   await page.getByRole('button', { name: 'Dismiss', exact: true }).click();
@@ -80,7 +80,7 @@ test('a dead letter shows its cause in one click, and can be dismissed; text sta
     'flights?tab=Without+master': 'CA2',
   };
   for (const [path, text] of Object.entries(views)) {
-    await page.goto(`${site.url}/admin/${path}`);
+    await page.goto(`${site.web.url}/admin/${path}`);
     await shows(page, text);
     expect(await page.locator('img').count()).toBe(0);
   }
@@ -89,20 +89,20 @@ test('a dead letter shows its cause in one click, and can be dismissed; text sta
 test('it sends requests, shows a past flight, and says when it cannot load', async ({ open, page, historyUrl: _ }) => {
   const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });
   await site.deliver(adft(1, { ACTT: hoursAgo(2) }, gate('07')));
-  await eventually(async () => expect((await site.http('/admin/api/history')).body.total).toBe(1));
+  await eventually(async () => expect((await site.web.http('/admin/api/history')).body.total).toBe(1));
 
-  await page.goto(`${site.url}/admin/history?flight=ca1`);
+  await page.goto(`${site.web.url}/admin/history?flight=ca1`);
   await page.getByRole('link', { name: 'CA1' }).click();
   await shows(page, /archived[^]*Gate 07[^]*delete of 1 on msg/);
 
-  await page.goto(`${site.url}/admin/flights/nobody`);
+  await page.goto(`${site.web.url}/admin/flights/nobody`);
   await shows(page, 'there is no flight nobody');
 
-  await page.goto(`${site.url}/admin/requests`);
+  await page.goto(`${site.web.url}/admin/requests`);
   await shows(page, 'Nothing has been asked yet.');
   await page.getByRole('button', { name: 'Ask for the schedule' }).click();
   await shows(page, /RQFD\/NONE\s+sent/);
 
-  await site.kill();
+  await site.processes.kill();
   await shows(page, /This is out of date: the service does not answer[^]*RQFD/);
 });

@@ -27,9 +27,9 @@ function checkerFor(ajv: Ajv, { components }: any) {
 test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) => {
   const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });
   await site.deliver(STORY);
-  await eventually(async () => expect((await site.http('/admin/api/history')).body.total).toBe(2));
+  await eventually(async () => expect((await site.web.http('/admin/api/history')).body.total).toBe(2));
 
-  const description = (await site.http('/openapi.json')).json;
+  const description = (await site.web.http('/openapi.json')).json;
   expect(await new Validator().validate(structuredClone(description))).toEqual({ valid: true });
   const complaints = checkerFor(new Ajv2020({ strict: false }), description);
   const statuses: Record<string, number[]> = {};
@@ -51,7 +51,7 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
         [good, bodies[template]],
         [bad, '<'],
       ]) {
-        const answer = await site.http(path, { method, ...(isPost && { body }) });
+        const answer = await site.web.http(path, { method, ...(isPost && { body }) });
         const { content } = responses[answer.status];
 
         expect(
@@ -60,23 +60,25 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
         ).toEqual([]);
         (statuses[template] ??= []).push(answer.status);
       }
-      await eventually(async () => expect(await site.count("proc_state where state = 'pending'")).toBe(0));
+      await eventually(async () => expect(await site.db.count("proc_state where state = 'pending'")).toBe(0));
     }
   }
 
   expect(Object.entries(statuses).filter(([, [first]]) => first !== 200)).toEqual([]);
   expect(new Set(Object.values(statuses).flat())).toEqual(new Set([200, 400, 404]));
-  expect(complaints({ $ref: '#/components/schemas/Flight' }, { ...(await site.flight(1)), GTDT: {} })).not.toEqual([]);
+  expect(complaints({ $ref: '#/components/schemas/Flight' }, { ...(await site.web.flight(1)), GTDT: {} })).not.toEqual(
+    [],
+  );
 });
 
 test('every record is as AsyncAPI says', async ({ site }) => {
   await site.deliver(STORY);
-  const description = (await site.http('/asyncapi.json')).json;
+  const description = (await site.web.http('/asyncapi.json')).json;
   const meta = new Ajv({ strict: false, validateFormats: false, validateSchema: false, meta: false });
   expect(meta.validate(specs.schemas['3.0.0'], description) || meta.errors).toBe(true);
 
   const complaints = checkerFor(new Ajv({ strict: false }), description);
-  const topics = { msg: await site.follow('msg'), schd: await site.follow('schd') };
+  const topics = { msg: await site.topics.follow('msg'), schd: await site.topics.follow('schd') };
   const types = () => new Set([...topics.msg, ...topics.schd].map(({ headers }) => headers.ce_type));
   await eventually(() => expect([types().size, topics.msg.length]).toEqual([4, 4]));
 

@@ -19,32 +19,26 @@ test('when Redis fails over and the old primary stays as a replica, every role m
 
   name.pointAt(after.port);
   await commandOn(before, 'replicaof', '127.0.0.1', after.port);
-  await site.insert(flop(1, { STND: 5 }));
+  await site.mailbox.insert(flop(1, { STND: 5 }));
 
-  await eventually(async () => expect(await site.flight(1)).toMatchObject({ STND: '5' }));
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: '5' }));
 });
 
-test('a change that a worker shows on the old primary, after the new one was built, is not lost', async ({
-  open,
-  startServer,
-}) => {
+test('a former primary that comes back with a whole but older hash is built afresh', async ({ open, startServer }) => {
   const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
-  const site = await open(before.settings(), ['web', 'poller', 'worker']);
+  const site = await open(before.settings());
   await site.deliver(adft(1));
 
-  // The worker stays behind, with a job that it was given there.
-  const [worker] = [...site.running].filter(({ role }) => role === 'worker');
-  worker.child.kill('SIGSTOP');
-  await site.insert(flop(1, { STND: 5 }));
-  await eventually(async () => expect(await commandOn(before, 'llen', `${site.name}_bull:messages:wait`)).toBe(1));
+  const moveTo = async (redis: typeof before) => {
+    await site.processes.kill();
+    Object.assign(site.settings, redis.settings());
+    await site.run('start');
+  };
+  await moveTo(after);
+  await site.deliver(flop(1, { STND: 5 }));
+  await moveTo(before);
 
-  await Promise.all([site.kill('web'), site.kill('poller')]);
-  Object.assign(site.settings, after.settings());
-  await site.run('web', 'poller');
-  worker.child.kill('SIGCONT');
-
-  await site.settle();
-  expect(await site.flight(1)).toMatchObject({ STND: '5' });
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: '5' }));
 });
 
 test('a backlog drains with Redis 20 ms away', async ({ open }) => {
@@ -53,12 +47,12 @@ test('a backlog drains with Redis 20 ms away', async ({ open }) => {
   site.settings.REDIS_URL = link.url;
   await site.run('start');
 
-  await site.insert(
+  await site.mailbox.insert(
     snapshot(...range(100).map((flid) => record(flid))),
     range(3000).map((PAXC) => flop((PAXC % 100) + 1, { PAXC })),
   );
-  await site.settle(45_000);
-  expect(site.log).not.toContain('so it is replaced');
+  await site.mailbox.settle(45_000);
+  expect(site.processes.log).not.toContain('so it is replaced');
 });
 
 /** With fewer server connections than clients, so that sessions really are shared. */
@@ -94,12 +88,12 @@ test('everything works through PgBouncer in transaction mode, in a database with
 }) => {
   const pooler = await startServer(pgBouncerBefore(sandbox.settings().DATABASE_URL));
   const site = await open({}, []);
-  await site.sql(
+  await site.db.query(
     `alter database ${site.name} set timezone = 'Asia/Kathmandu'; alter database ${site.name} set datestyle = 'German'`,
   );
   site.settings.DATABASE_URL = pooler.settings().DATABASE_URL.replace(/\w+$/, site.name);
 
-  const migrations = await Promise.all(range(3).map(() => site.command('migrate')));
+  const migrations = await Promise.all(range(3).map(() => site.processes.command('migrate')));
   expect(migrations.map(({ code }) => code)).toEqual([0, 0, 0]);
   await site.run('start', 'worker');
 
@@ -108,11 +102,11 @@ test('everything works through PgBouncer in transaction mode, in a database with
     range(500).map((PAXC) => flop(1, { PAXC })),
   );
   expect(Math.abs(Date.parse(finishedAt) - Date.now())).toBeLessThan(60_000);
-  expect(await site.flight(1)).toMatchObject({ version: 501, operatingDay: '2060-03-01' });
+  expect(await site.web.flight(1)).toMatchObject({ version: 501, operatingDay: '2060-03-01' });
   expect(
-    await site.count(
+    await site.db.count(
       "pg_locks where locktype = 'advisory' and classid = 7301 and database = (select oid from pg_database where datname = current_database())",
     ),
   ).toBe(0);
-  expect((await site.command('doctor')).code).toBe(0);
+  expect((await site.processes.command('doctor')).code).toBe(0);
 });

@@ -6,33 +6,33 @@ import { test } from '../support/fixtures.js';
 import { Model, tagsOfAll } from '../support/model.js';
 import { mutatedMessages } from '../support/mutations.js';
 import { adft, EVERY_TAG, fdel, flop, gate, range, record, schd, sis, snapshot } from '../support/sis.js';
-import { displayed, firstDeliveries } from '../support/site.js';
+import { displayed, firstDeliveries } from '../support/site/topics.js';
 
 test('every tag survives the typed columns, to the letter', async ({ site }) => {
   const xml = adft(1, {}, EVERY_TAG);
   await site.deliver(xml);
   const written = await site.redis.hget(`${site.name}_flightInfo`, '1');
 
-  expect(tagsOfAll(await site.flights())).toEqual((await Model.after([xml])).published());
-  expect(await site.sql('select PAXC, LBWT, SODT::text, FDIV_DDES from FLIGHT_SCHD')).toEqual([
+  expect(tagsOfAll(await site.web.flights())).toEqual((await Model.after([xml])).published());
+  expect(await site.db.query('select PAXC, LBWT, SODT::text, FDIV_DDES from FLIGHT_SCHD')).toEqual([
     { paxc: 7, lbwt: '120.50', sodt: '2060-03-01 09:00:00', fdiv_ddes: 'CKG' },
   ]);
-  expect(await site.count('FLIGHT_ROUTE_POINT')).toBe(3);
+  expect(await site.db.count('FLIGHT_ROUTE_POINT')).toBe(3);
 
   await site.flushRedis();
-  await site.answers('/ready');
+  await site.web.answers('/ready');
   expect(await site.redis.hget(`${site.name}_flightInfo`, '1')).toBe(written);
 
-  await site.kill();
+  await site.processes.kill();
   await site.run('start');
   expect((await site.deliver(xml)).state).toBe('unchanged');
 
   await site.deliver(flop(1, '<ERUT RTNO="1"><APCD>SHA</APCD></ERUT><GTDT/>'));
-  expect(await site.sql('select list, apcd from flight_route_point order by list')).toEqual([
+  expect(await site.db.query('select list, apcd from flight_route_point order by list')).toEqual([
     { list: 'ERUT', apcd: 'SHA' },
     { list: 'ROUT', apcd: 'PEK' },
   ]);
-  expect(await site.count('flight_gate')).toBe(0);
+  expect(await site.db.count('flight_gate')).toBe(0);
 });
 
 test('a simulated day on three workers ends as the model says, everywhere', async ({ open }) => {
@@ -41,11 +41,13 @@ test('a simulated day on three workers ends as the model says, everywhere', asyn
   const model = await Model.after(day);
 
   await site.deliver(day);
-  const flights = await site.flights();
+  const flights = await site.web.flights();
   expect(tagsOfAll(flights)).toEqual(model.published());
-  expect((await site.sql('select state from proc_state order by seq')).map(({ state }) => state)).toEqual(model.states);
+  expect((await site.db.query('select state from proc_state order by seq')).map(({ state }) => state)).toEqual(
+    model.states,
+  );
 
-  const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
+  const [msg, batches] = [await site.topics.follow('msg'), await site.topics.follow('schd')];
   await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
 });
 
@@ -53,17 +55,18 @@ test('codeshares that keep changing masters on several workers never give one ve
   open,
 }) => {
   const site = await open({ PROVISIONAL_FLIGHTS: 'true' }, ['web', 'poller', 'worker', 'worker']);
+  await site.db.noteEvents();
   const dice = new Dice(1);
   const change = () =>
     flop(dice.between(1, 12), dice.chance(50) ? { MAID: dice.pick(['', 1, 2, 3, 4]) } : { PAXC: dice.between(1, 999) });
   const messages = [snapshot(...range(12).map((flid) => record(flid))), ...range(3000).map(change)];
 
   await site.deliver(messages);
-  const flights = await site.flights();
+  const flights = await site.web.flights();
   expect(tagsOfAll(flights)).toEqual((await Model.after(messages)).published());
 
-  const [msg, batches] = [await site.follow('msg'), await site.follow('schd')];
-  await eventually(async () => expect(firstDeliveries(msg)).toHaveLength(await site.count('msg_event')));
+  const [msg, batches] = [await site.topics.follow('msg'), await site.topics.follow('schd')];
+  await eventually(async () => expect(firstDeliveries(msg)).toHaveLength(await site.db.notedEvents()));
   await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
 
   const versions = firstDeliveries(msg).map(({ FLID, version }) => `${FLID} ${version}`);
@@ -71,16 +74,16 @@ test('codeshares that keep changing masters on several workers never give one ve
 
   const unseen = range(200).map((PAXC) => flop('new', { PAXC, FFID: 'CA-77-A-01MAR602350-D' }));
   await site.deliver(unseen);
-  expect(await site.flight('new')).toMatchObject({ provisional: true, PAXC: '200', version: 200 });
-  expect(site.log.match(/provisional flight created/g)).toHaveLength(1);
+  expect(await site.web.flight('new')).toMatchObject({ provisional: true, PAXC: '200', version: 200 });
+  expect(site.processes.log.match(/provisional flight created/g)).toHaveLength(1);
 });
 
 test('damaged messages all end, and none by failing in a store', async ({ site }) => {
   await site.deliver([...mutatedMessages(2, 3000), adft('last')]);
 
-  expect(await site.count("proc_state where code = 'PROCESSING_FAILED' or state = 'pending'")).toBe(0);
-  expect(await site.flight('last')).toMatchObject({ version: 1 });
-  await eventually(async () => expect(await site.count('msg_event where sent_at is null')).toBe(0));
+  expect(await site.db.count("proc_state where code = 'PROCESSING_FAILED' or state = 'pending'")).toBe(0);
+  expect(await site.web.flight('last')).toMatchObject({ version: 1 });
+  await site.db.untilDelivered('msg');
 });
 
 test('a row past the size limit is dead, and its start is kept', async ({ open }) => {
@@ -106,13 +109,13 @@ test('an alert has one row however many causes it has, and clears when they do',
     'UNREADABLE_VALUE',
     'HISTORY_NOT_CONFIGURED',
   ];
-  await eventually(async () => expect((await site.alerts()).sort()).toEqual(kinds.sort()));
+  await eventually(async () => expect((await site.web.alerts()).sort()).toEqual(kinds.sort()));
 
   await site.deliver(snapshot(record(1), record(3)));
-  await site.post('/admin/api/messages/3/dismiss');
-  await eventually(async () => expect(await site.alerts()).toEqual(['HISTORY_NOT_CONFIGURED']));
-  expect(await site.count('alert')).toBe(kinds.length);
-  expect(await site.sql('select path, count from UNMAPPED_FIELD')).toEqual([{ path: 'FLTR/ESTT', count: '1' }]);
+  await site.web.post('/admin/api/messages/3/dismiss');
+  await eventually(async () => expect(await site.web.alerts()).toEqual(['HISTORY_NOT_CONFIGURED']));
+  expect(await site.db.count('alert')).toBe(kinds.length);
+  expect(await site.db.query('select path, count from UNMAPPED_FIELD')).toEqual([{ path: 'FLTR/ESTT', count: '1' }]);
 });
 
 test('records on msg have the legacy shape, CloudEvents headers and the Java partition', async ({
@@ -120,7 +123,7 @@ test('records on msg have the legacy shape, CloudEvents headers and the Java par
   realKafka: _,
 }) => {
   await site.deliver(adft('21'), adft('abc'), flop('abc', `<CNCL/>${gate('07')}`), fdel('21'));
-  const msg = await site.follow('msg');
+  const msg = await site.topics.follow('msg');
   await eventually(() => expect(msg).toHaveLength(4));
 
   // The Java client's murmur2 gives -973932308 for "21" and 479470107 for "abc".
@@ -131,7 +134,7 @@ test('records on msg have the legacy shape, CloudEvents headers and the Java par
   expect(changed.value).toMatchObject({
     mailboxId: 3,
     FLOP: { CNCL: null, GTDT: [{ GATE: '07' }] },
-    FLTR: await site.flight('abc'),
+    FLTR: await site.web.flight('abc'),
   });
   expect(changed.headers).toMatchObject({
     ce_id: changed.value.eventId,
@@ -143,7 +146,7 @@ test('a cause that clears at once is still announced', async ({ site }) => {
   await site.deliver(flop(1, { STND: 1 }), adft(1), snapshot(), snapshot(record(1)));
   const over = "alert where kind in ('UNKNOWN_FLIGHT', 'EMPTY_SNAPSHOT') and resolved_at is not null";
 
-  await eventually(async () => expect(await site.count(over)).toBe(2));
+  await eventually(async () => expect(await site.db.count(over)).toBe(2));
 });
 
 test('2400 keeps its spelling through PostgreSQL, in every kind of field', async ({ site }) => {
@@ -151,7 +154,7 @@ test('2400 keeps its spelling through PostgreSQL, in every kind of field', async
   await site.deliver(
     adft(1, { SODT: time }, `<DELY CODE="WX" STRT="${time}"/><ROUT RTNO="1"><SCAT>${time}</SCAT></ROUT>`),
   );
-  const shown = await site.flight(1);
+  const shown = await site.web.flight(1);
 
   expect(shown).toMatchObject({
     SODT: time,
@@ -159,25 +162,25 @@ test('2400 keeps its spelling through PostgreSQL, in every kind of field', async
     operatingDay: '2060-03-02',
     scheduledAt: '2060-03-02T00:00:00+08:00',
   });
-  await site.command('rebuild');
-  expect(await site.flight(1)).toEqual(shown);
+  await site.processes.command('rebuild');
+  expect(await site.web.flight(1)).toEqual(shown);
 });
 
 test('a tag or a type that we have never seen raises an alert once, and an unreadable value does not', async ({
   site,
 }) => {
   const strangers = [flop(1, { STND: 1, ZZZZ: 1 }), sis('SCHS/DNLD', '<SCHS/>')];
-  const causes = () => site.sql("select kind, detail from alert_cause where kind like 'NEW%' order by 1");
+  const causes = () => site.db.query("select kind, detail from alert_cause where kind like 'NEW%' order by 1");
 
   await site.deliver(adft(1, { PAXC: 'x' }), strangers);
-  for (const kind of ['NEW_TAG', 'NEW_TYPE']) await site.alertOpens(kind);
+  for (const kind of ['NEW_TAG', 'NEW_TYPE']) await site.web.alertOpens(kind);
   expect(await causes()).toEqual([
     { kind: 'NEW_TAG', detail: 'FLOP/ZZZZ' },
     { kind: 'NEW_TYPE', detail: 'META/TYPE=SCHS/DNLD' },
   ]);
 
-  await site.sql("update alert_cause set raised_at = now() - interval '25 hours'");
-  await site.alertClears('NEW_TAG');
+  await site.db.query("update alert_cause set raised_at = now() - interval '25 hours'");
+  await site.web.alertClears('NEW_TAG');
   await site.deliver(strangers);
   expect(await causes()).toEqual([]);
 });

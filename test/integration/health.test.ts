@@ -9,39 +9,44 @@ import type { Site } from '../support/site.js';
 
 const QUICK = { ALERT_AFTER_MS: '3000' };
 
-const asOf = async (site: Site) => Date.parse((await site.http('/all/flights')).headers.get('data-as-of')!);
+const asOf = async (site: Site) => Date.parse((await site.web.http('/all/flights')).headers.get('data-as-of')!);
 
 async function expectDownEverywhere(site: Site, server: string, kind: string) {
-  await site.alertOpens(kind);
-  const [status, doctor] = await Promise.all([site.command('status', '--json'), site.command('doctor', '--json')]);
+  await site.web.alertOpens(kind);
+  const [status, doctor] = await Promise.all([
+    site.processes.command('status', '--json'),
+    site.processes.command('doctor', '--json'),
+  ]);
   const isDown = (states: any[]) => states.find((each) => each.server === server).problem !== null;
 
   expect({
     status: [status.code, isDown(JSON.parse(status.stdout).servers)],
     doctor: JSON.parse(doctor.stdout).find(({ name }: any) => name === `${server} does our work`)?.ok,
-    metrics: (await site.metrics())[`server_up{server="${server}"}`],
-    console: isDown((await site.http('/admin/api/servers')).body),
+    metrics: (await site.web.metrics())[`server_up{server="${server}"}`],
+    console: isDown((await site.web.http('/admin/api/servers')).body),
   }).toEqual({ status: [1, true], doctor: false, metrics: 0, console: true });
 }
 
 test('a read-only PostgreSQL is down everywhere, and kills no message', async ({ open }) => {
   const site = await open(QUICK);
   const setReadOnly = async (isOn: boolean) => {
-    await site.sql(`begin read write; alter database ${site.name} set default_transaction_read_only = ${isOn}; commit`);
+    await site.db.query(
+      `begin read write; alter database ${site.name} set default_transaction_read_only = ${isOn}; commit`,
+    );
   };
   await site.deliver(adft(1));
 
   await setReadOnly(true);
-  await site.sql(
+  await site.db.query(
     "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and application_name like 'msgexchange%'",
   );
-  await site.insert(flop(1, { STND: 5 }));
+  await site.mailbox.insert(flop(1, { STND: 5 }));
   await expectDownEverywhere(site, 'postgres', 'DATABASE_UNAVAILABLE');
 
   await setReadOnly(false);
-  await site.settle();
-  await site.alertClears('DATABASE_UNAVAILABLE');
-  expect(await site.flight(1)).toMatchObject({ STND: '5' });
+  await site.mailbox.settle();
+  await site.web.alertClears('DATABASE_UNAVAILABLE');
+  expect(await site.web.flight(1)).toMatchObject({ STND: '5' });
 });
 
 test('a full Redis is down everywhere', async ({ open, startServer }) => {
@@ -49,12 +54,12 @@ test('a full Redis is down everywhere', async ({ open, startServer }) => {
   const site = await open({ ...QUICK, ...redis.settings() });
 
   await commandOn(redis, 'config', 'set', 'maxmemory', 1);
-  await site.insert(adft(1));
+  await site.mailbox.insert(adft(1));
   await expectDownEverywhere(site, 'redis', 'REDIS_UNAVAILABLE');
 
   await commandOn(redis, 'config', 'set', 'maxmemory', 0);
-  await site.settle();
-  await site.alertClears('REDIS_UNAVAILABLE');
+  await site.mailbox.settle();
+  await site.web.alertClears('REDIS_UNAVAILABLE');
 });
 
 test('an index that takes no writes is down everywhere', async ({ open, historyUrl: _ }) => {
@@ -79,16 +84,16 @@ test("another system's index is neither written nor searched, and HISTORY_INDEX 
   await site.deliver(adft(1, { ACTT: hoursAgo(2) }));
 
   await expectDownEverywhere(site, 'elasticsearch', 'HISTORY_INDEX_FOREIGN');
-  expect((await site.http('/admin/api/history')).message).toContain('HISTORY_INDEX');
-  expect(await site.flight(1)).toBeDefined();
+  expect((await site.web.http('/admin/api/history')).message).toContain('HISTORY_INDEX');
+  expect(await site.web.flight(1)).toBeDefined();
 
-  await site.kill();
+  await site.processes.kill();
   site.settings.HISTORY_INDEX = 'own';
   await site.run('start');
   await eventually(async () =>
-    expect((await site.http('/admin/api/history?from=0000-01-01&to=9999-12-31')).body.total).toBe(1),
+    expect((await site.web.http('/admin/api/history?from=0000-01-01&to=9999-12-31')).body.total).toBe(1),
   );
-  await site.alertClears('HISTORY_INDEX_FOREIGN');
+  await site.web.alertClears('HISTORY_INDEX_FOREIGN');
 
   expect(await site.history('/_count')).toMatchObject({ count: 1 });
   await fetch(`${historyUrl}/${site.name}_own`, { method: 'DELETE' });
@@ -100,22 +105,22 @@ test('a web process alone names the roles that are missing, and as of stands sti
   const idleSince = Date.now();
   await eventually(async () => expect(await asOf(site)).toBeGreaterThan(idleSince));
 
-  await site.kill('worker');
-  await site.insert(flop(1, { STND: 5 }));
+  await site.processes.kill('worker');
+  await site.mailbox.insert(flop(1, { STND: 5 }));
   const insertedAt = Date.now();
-  for (const kind of ['WORKER_MISSING', 'DATA_STALE']) await site.alertOpens(kind);
+  for (const kind of ['WORKER_MISSING', 'DATA_STALE']) await site.web.alertOpens(kind);
 
-  await site.kill('poller');
-  await site.alertOpens('POLLER_MISSING');
+  await site.processes.kill('poller');
+  await site.web.alertOpens('POLLER_MISSING');
   expect(await asOf(site)).toBeLessThan(insertedAt);
-  expect((await site.metrics()).data_age_seconds).toBeGreaterThan(6);
-  expect(await site.command('status')).toMatchObject({
+  expect((await site.web.metrics()).data_age_seconds).toBeGreaterThan(6);
+  expect(await site.processes.command('status')).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/NO POLLER.*\nNO WORKER/),
   });
 
   await site.run('poller', 'worker');
-  for (const kind of ['WORKER_MISSING', 'POLLER_MISSING', 'DATA_STALE']) await site.alertClears(kind);
+  for (const kind of ['WORKER_MISSING', 'POLLER_MISSING', 'DATA_STALE']) await site.web.alertClears(kind);
   expect(await asOf(site)).toBeGreaterThan(insertedAt);
 });
 
@@ -124,56 +129,58 @@ test('with PostgreSQL cut off, the metrics still say so, and the age of the data
   const proxy = await TcpProxy.before(site.settings.DATABASE_URL);
   site.settings.DATABASE_URL = proxy.url;
   await site.run('start');
-  await eventually(async () => expect((await site.metrics()).data_age_seconds).toBeLessThan(5));
+  await eventually(async () => expect((await site.web.metrics()).data_age_seconds).toBeLessThan(5));
 
   proxy.cut();
-  await eventually(async () => expect((await site.metrics()).data_age_seconds).toSatisfy((age) => age > 5 && age < 60));
-  expect(await site.metrics()).toMatchObject({ 'server_up{server="postgres"}': 0, 'server_up{server="redis"}': 1 });
+  await eventually(async () =>
+    expect((await site.web.metrics()).data_age_seconds).toSatisfy((age) => age > 5 && age < 60),
+  );
+  expect(await site.web.metrics()).toMatchObject({ 'server_up{server="postgres"}': 0, 'server_up{server="redis"}': 1 });
 });
 
 test('a repeatable job that fails slowly has one alert, and runs again long before its next turn', async ({ open }) => {
   const site = await open({ ...QUICK, PRUNE_INTERVAL_MS: '600000' });
-  await eventually(async () => expect(await site.count("pipeline_lock where name = 'prune' and tries = 0")).toBe(1));
-  await site.sql(`
+  await eventually(async () => expect(await site.db.count("pipeline_lock where name = 'prune' and tries = 0")).toBe(1));
+  await site.db.query(`
     create function trip() returns trigger language plpgsql as $$ begin perform pg_sleep(3); raise 'no'; end $$;
     create trigger trip before delete on proc_text execute function trip();
     update pipeline_lock set finished_at = now() - interval '11 minutes' where name = 'prune'`);
 
   await eventually(
-    async () => expect(await site.count("pipeline_lock where name = 'prune' and tries = 3")).toBe(1),
+    async () => expect(await site.db.count("pipeline_lock where name = 'prune' and tries = 3")).toBe(1),
     60_000,
   );
-  await site.sql('drop function trip cascade');
+  await site.db.query('drop function trip cascade');
   await eventually(async () =>
-    expect(await site.count("alert where kind = 'REPEATABLE_JOB_STOPPED' and resolved_at is null")).toBe(0),
+    expect(await site.db.count("alert where kind = 'REPEATABLE_JOB_STOPPED' and resolved_at is null")).toBe(0),
   );
-  expect(await site.count("alert where kind = 'REPEATABLE_JOB_STOPPED'")).toBe(1);
+  expect(await site.db.count("alert where kind = 'REPEATABLE_JOB_STOPPED'")).toBe(1);
 });
 
 test("only the AODB's own messages end its silence, even one with the text that we posted", async ({ open }) => {
   const site = await open({ ALERT_AFTER_MS: '500', AODB_SILENCE_MS: '60000' });
-  await site.sql("update mailbox_cursor set last_row_at = now() - interval '1 hour'");
+  await site.db.query("update mailbox_cursor set last_row_at = now() - interval '1 hour'");
 
-  for (const _ of [1, 2]) await site.http('/cminmsgs/send', { method: 'POST', body: adft(1, { REMC: '大雾' }) });
-  await site.settle();
-  await site.alertOpens('AODB_SILENT');
+  for (const _ of [1, 2]) await site.web.http('/cminmsgs/send', { method: 'POST', body: adft(1, { REMC: '大雾' }) });
+  await site.mailbox.settle();
+  await site.web.alertOpens('AODB_SILENT');
 
   await site.deliver(adft(1, { REMC: '大雾' }));
-  await site.alertClears('AODB_SILENT');
+  await site.web.alertClears('AODB_SILENT');
 });
 
 test("nothing waits for PostgreSQL's clock after it has gone back", async ({ site }) => {
   await site.deliver(adft(1));
-  await site.kill();
-  await site.insert(flop(1, { STND: 5 }));
+  await site.processes.kill();
+  await site.mailbox.insert(flop(1, { STND: 5 }));
 
   // As the tables are when a standby whose clock is two hours behind takes over.
-  await site.sql(`
-    update pipeline_lock set expires_at = now() + interval '2 hours', finished_at = now() + interval '2 hours';
+  await site.db.query(`
+    update pipeline_lock set held_until = now() + interval '2 hours', finished_at = now() + interval '2 hours';
     update mailbox_cursor set as_of = now() + interval '2 hours';
-    insert into projection_due (flids, created_at) values ('{1}', now() + interval '2 hours')`);
+    update change_log set committed_at = now() + interval '2 hours'`);
   await site.run('start');
 
-  await site.settle(30_000);
-  await eventually(async () => expect((await site.command('status')).code).toBe(0));
+  await site.mailbox.settle(30_000);
+  await eventually(async () => expect((await site.processes.command('status')).code).toBe(0));
 });

@@ -3,7 +3,8 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { serveHttp } from '../support/proxy.js';
 import { adft, fdel, flop, gate, hoursAgo, range, record, snapshot } from '../support/sis.js';
-import { firstDeliveries, type Site } from '../support/site.js';
+import { firstDeliveries } from '../support/site/topics.js';
+import { type Site } from '../support/site.js';
 
 /** Runs happen only when a test asks for one. */
 const BY_HAND = { ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '86400000' };
@@ -38,7 +39,7 @@ async function tamperWithWrites(site: Site, historyUrl: string, tamper: Tamper) 
 async function whereabouts(site: Site) {
   await site.history('/_refresh', { method: 'POST' });
   const past = (await site.history('/_search?size=1000')).hits?.hits.map((hit: any) => hit._source.FLID) ?? [];
-  const live = (await site.sql('select flid from flight_schd')).map(({ flid }) => flid);
+  const live = (await site.db.query('select flid from flight_schd')).map(({ flid }) => flid);
   const inOrder = (flids: string[]) => flids.map(Number).sort((a, b) => a - b);
 
   return { live: inOrder(live), past: inOrder(past) };
@@ -47,7 +48,7 @@ async function whereabouts(site: Site) {
 async function siteWith(open: any, ...messages: string[]): Promise<Site> {
   const site: Site = await open(BY_HAND);
   await eventually(async () =>
-    expect(await site.count("pipeline_lock where name = 'archive' and expires_at < now()")).toBe(1),
+    expect(await site.db.count("pipeline_lock where name = 'archive' and held_until < now()")).toBe(1),
   );
   await site.deliver(messages);
   return site;
@@ -64,16 +65,16 @@ test('a master and its codeshare leave together, can be searched, and versions g
     fdel(4),
   );
 
-  expect((await site.command('archive', '--dry-run')).stdout).toMatch(/^2060-03-01-1\n(.*\n)*2060-03-02-4\n/);
+  expect((await site.processes.command('archive', '--dry-run')).stdout).toMatch(/^2060-03-01-1\n(.*\n)*2060-03-02-4\n/);
   expect(await whereabouts(site)).toEqual({ live: [1, 2, 3, 4], past: [] });
 
-  expect((await site.command('archive')).code).toBe(0);
+  expect((await site.processes.command('archive')).code).toBe(0);
   expect(await whereabouts(site)).toEqual({ live: [3], past: [1, 2, 4] });
-  expect(Object.keys(await site.flights())).toEqual(['3']);
+  expect(Object.keys(await site.web.flights())).toEqual(['3']);
   expect((await site.history('/_count?q=GTDT.GATE:07')).count).toBe(1);
 
   const found = async (query: string) =>
-    (await site.http(`/admin/api/history?${query}`)).body.flights.map(({ FLID }: any) => FLID);
+    (await site.web.http(`/admin/api/history?${query}`)).body.flights.map(({ FLID }: any) => FLID);
   expect([
     await found('flight=ca 1'),
     await found('flid=2'),
@@ -81,13 +82,13 @@ test('a master and its codeshare leave together, can be searched, and versions g
     await found('to=2060-03-01&size=1&page=2'),
   ]).toEqual([['1'], ['2'], ['4'], ['2']]);
   expect([await found('flight=CA*'), await found('flid=1 OR FLID:2')]).toEqual([[], []]);
-  expect((await site.http('/admin/api/history?from=1/3/2060')).message).toMatch(/^from:/);
+  expect((await site.web.http('/admin/api/history?from=1/3/2060')).message).toMatch(/^from:/);
 
   await site.deliver(snapshot(flown, record(3)));
-  expect(await site.flight(1)).toBeUndefined();
+  expect(await site.web.flight(1)).toBeUndefined();
   await site.deliver(adft(1, FLOWN));
 
-  const msg = await site.follow('msg');
+  const msg = await site.topics.follow('msg');
   await eventually(() =>
     expect(firstDeliveries(msg).filter(({ FLID }) => FLID === '1')).toMatchObject([
       { change: 'delete', reason: 'ARCHIVED', version: 2, mailboxId: null },
@@ -122,17 +123,17 @@ test('of a mixed reply only the confirmed leave, and one that keeps failing aler
     };
   });
 
-  expect((await site.command('archive')).code).toBe(1);
+  expect((await site.processes.command('archive')).code).toBe(1);
   expect((await whereabouts(site)).live).toEqual([10, 100, 101]);
 
   refusals = { 10: 400 } as any;
-  await site.command('archive');
-  await site.alertOpens('ARCHIVE_FAILING');
+  await site.processes.command('archive');
+  await site.web.alertOpens('ARCHIVE_FAILING');
   expect(await whereabouts(site)).toEqual({ live: [10], past: range(300).filter((flid) => flid !== 10) });
 
   refusals = {} as any;
-  await site.command('archive');
-  await site.alertClears('ARCHIVE_FAILING');
+  await site.processes.command('archive');
+  await site.web.alertClears('ARCHIVE_FAILING');
   expect(await whereabouts(site)).toEqual({ live: [], past: range(300) });
 });
 
@@ -140,17 +141,17 @@ test('neither a lost reply nor a kill after the write loses or doubles a flight'
   const site = await siteWith(open, adft(1, FLOWN), adft(2, FLOWN));
 
   await tamperWithWrites(site, historyUrl, (lines, forward) => forward(lines).then(() => undefined));
-  expect((await site.command('archive')).code).toBe(1);
+  expect((await site.processes.command('archive')).code).toBe(1);
   expect((await whereabouts(site)).live).toEqual([1, 2]);
 
   await tamperWithWrites(site, historyUrl, async (lines, forward) =>
-    forward(lines).finally(() => site.kill('archive')),
+    forward(lines).finally(() => site.processes.kill('archive')),
   );
-  expect((await site.command('archive')).code).toBe(null);
+  expect((await site.processes.command('archive')).code).toBe(null);
   await site.deliver(flop(2, { ACTT: '' }));
 
   site.settings.ELASTICSEARCH_URL = historyUrl;
-  await eventually(async () => expect((await site.command('archive')).code).toBe(0));
+  await eventually(async () => expect((await site.processes.command('archive')).code).toBe(0));
   expect(await whereabouts(site)).toEqual({ live: [2], past: [1] });
 });
 
@@ -158,13 +159,13 @@ test('a flight that changes in mid-run stays live, and is not left in the histor
   const site = await siteWith(open, adft(1, FLOWN), adft(2, FLOWN));
 
   await tamperWithWrites(site, historyUrl, (lines, forward) =>
-    forward(lines).finally(() => site.insert(flop(1, { REMC: 'late news' }))),
+    forward(lines).finally(() => site.mailbox.insert(flop(1, { REMC: 'late news' }))),
   );
-  await site.command('archive');
+  await site.processes.command('archive');
   expect(await whereabouts(site)).toEqual({ live: [1], past: [2] });
 
   site.settings.ELASTICSEARCH_URL = historyUrl;
-  await site.command('archive');
+  await site.processes.command('archive');
   expect((await site.history('/_doc/2060-03-01-1'))._source).toMatchObject({
     REMC: 'late news',
     version: 2,
@@ -174,10 +175,10 @@ test('a flight that changes in mid-run stays live, and is not left in the histor
 
 test('archiving does not overtake rows that are unread in the mailbox', async ({ open, historyUrl: _ }) => {
   const site = await siteWith(open, adft(1, FLOWN));
-  await site.kill();
-  await site.insert(flop(1, { ACTT: '' }));
+  await site.processes.kill();
+  await site.mailbox.insert(flop(1, { ACTT: '' }));
 
-  expect(await site.command('archive')).toMatchObject({
+  expect(await site.processes.command('archive')).toMatchObject({
     code: 1,
     stdout: expect.stringContaining('messages are waiting'),
   });

@@ -7,10 +7,10 @@ import { adft, flop, range, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const send = (site: Site, body: string | Buffer, type = 'text/xml', headers = {}) =>
-  site.http('/cminmsgs/send', { method: 'POST', body, headers: { 'content-type': type, ...headers } });
+  site.web.http('/cminmsgs/send', { method: 'POST', body, headers: { 'content-type': type, ...headers } });
 
 async function statusForHost(site: Site, path: string, host: string) {
-  const [response] = await once(get(site.url + path, { headers: { host } }), 'response');
+  const [response] = await once(get(site.web.url + path, { headers: { host } }), 'response');
   return response.resume().statusCode;
 }
 
@@ -28,7 +28,7 @@ test('a posted message is read in the charset of its header, and a bad one write
   for (const [answer, code] of refusals)
     expect(answer.json).toEqual({ is_success: false, err_code: code, err_msg: expect.any(String), body: null });
   expect(refusals[1][0].message).toMatch(/^line 3/);
-  expect(await site.mysql('SELECT 1 FROM CMINMSGS')).toEqual([]);
+  expect(await site.mailbox.query('SELECT 1 FROM CMINMSGS')).toEqual([]);
 
   const remark = "'); -- \\ ? 中";
   expect(
@@ -37,19 +37,19 @@ test('a posted message is read in the charset of its header, and a bad one write
   ).toBe(1);
   expect((await send(site, `<MSG>${'x'.repeat(15 * 2 ** 20 - 11)}</MSG>`)).body).toBe(2);
   await send(site, Buffer.from(adft(3, { REMC: '\x80' }), 'latin1'), 'text/xml; charset=windows-1252');
-  await site.settle();
+  await site.mailbox.settle();
 
-  expect([(await site.flight(1)).REMC, (await site.flight(3)).REMC]).toEqual([remark, '€']);
-  expect((await site.message(2)).state).toBe('dead');
+  expect([(await site.web.flight(1)).REMC, (await site.web.flight(3)).REMC]).toEqual([remark, '€']);
+  expect((await site.web.message(2)).state).toBe('dead');
 });
 
 test('all flights come by scheduled time, with gzip and an ETag that follows changes', async ({ site }) => {
   await site.deliver(
     snapshot(record(1, { SODT: '02MAR600100', REMC: '"scheduledAt":"2000-01-01"' }), record(2), record(10)),
   );
-  const first = await site.http('/all/flights');
+  const first = await site.web.http('/all/flights');
   const again = () =>
-    site.http('/all/flights', {
+    site.web.http('/all/flights', {
       headers: { 'if-none-match': first.headers.get('etag')!, 'cache-control': 'max-age=0' },
     });
 
@@ -65,8 +65,9 @@ test('a dead letter is a failed job; retrying it replays the message, and the bo
   site,
 }) => {
   const jobs = async (status: string) =>
-    (await site.http(`/admin/queues/api/queues?activeQueue=messages&status=${status}`)).json.queues[0].jobs;
-  const put = async (path: string) => (await site.http(`/admin/queues/api/queues/${path}`, { method: 'PUT' })).status;
+    (await site.web.http(`/admin/queues/api/queues?activeQueue=messages&status=${status}`)).json.queues[0].jobs;
+  const put = async (path: string) =>
+    (await site.web.http(`/admin/queues/api/queues/${path}`, { method: 'PUT' })).status;
   await site.deliver(adft(1), flop(1, { ESTT: 'soon' }));
 
   await eventually(async () =>
@@ -81,17 +82,17 @@ test('a dead letter is a failed job; retrying it replays the message, and the bo
   ]).toEqual([403, 403, 403]);
 
   // As if a new release could read it.
-  await site.sql('update proc_text set raw = $1 where seq = 2', Buffer.from(flop(1, { ESTT: '01MAR601000' })));
+  await site.db.query('update proc_text set raw = $1 where seq = 2', Buffer.from(flop(1, { ESTT: '01MAR601000' })));
   expect(await put('messages/m-2/retry')).toBe(204);
-  await eventually(async () => expect(await site.flight(1)).toMatchObject({ ESTT: '01MAR601000', version: 2 }));
-  expect(await site.sql('select actor, action from operator_action')).toEqual([
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ ESTT: '01MAR601000', version: 2 }));
+  expect(await site.db.query('select actor, action from operator_action')).toEqual([
     { actor: 'Bull Board', action: 'replay' },
   ]);
 });
 
 test('messages are searched, replayed and dismissed, singly and by filter', async ({ site }) => {
   const ids = async (query: string) =>
-    (await site.http(`/admin/api/messages?${query}`)).body.messages.map(({ id }: any) => id);
+    (await site.web.http(`/admin/api/messages?${query}`)).body.messages.map(({ id }: any) => id);
   await site.deliver(
     snapshot(record(1), record(2)),
     flop(1, { STND: 1 }),
@@ -111,7 +112,7 @@ test('messages are searched, replayed and dismissed, singly and by filter', asyn
   expect(await ids('flight=mu 555')).toEqual([5]);
 
   const codes = async (...paths: string[]) =>
-    Promise.all(paths.map(async (path) => (await site.post(`/admin/api/messages/${path}`)).code));
+    Promise.all(paths.map(async (path) => (await site.web.post(`/admin/api/messages/${path}`)).code));
   expect(await codes('2/replay', '5/dismiss', '99/replay', 'x/replay', 'replay')).toEqual([
     'CONFLICT',
     'CONFLICT',
@@ -120,9 +121,9 @@ test('messages are searched, replayed and dismissed, singly and by filter', asyn
     'BAD_REQUEST',
   ]);
 
-  expect((await site.post('/admin/api/messages/replay', { state: 'dead' })).body).toEqual({ count: 2 });
-  await eventually(async () => expect(await site.message(4)).toMatchObject({ state: 'dead', replays: 1 }));
-  expect((await site.post('/admin/api/messages/dismiss', { flight: '1' })).body).toEqual({ count: 1 });
+  expect((await site.web.post('/admin/api/messages/replay', { state: 'dead' })).body).toEqual({ count: 2 });
+  await eventually(async () => expect(await site.web.message(4)).toMatchObject({ state: 'dead', replays: 1 }));
+  expect((await site.web.post('/admin/api/messages/dismiss', { flight: '1' })).body).toEqual({ count: 1 });
   expect(await ids('state=dead&dismissed=false')).toEqual([4]);
   await eventually(async () =>
     expect(await site.redis.zrange(`${site.name}_bull:messages:failed`, '0', '-1')).toEqual(['m-4-replay-1']),
@@ -132,7 +133,7 @@ test('messages are searched, replayed and dismissed, singly and by filter', asyn
 test('credentials guard every path but the health checks, and stay out of the log', async ({ open }) => {
   const site = await open({ ADMIN_PASSWORD: 'sésame:1', API_TOKEN: 'token-1' });
   const statuses = (authorization: string, ...paths: string[]) =>
-    Promise.all(paths.map(async (path) => (await site.http(path, { headers: { authorization } })).status));
+    Promise.all(paths.map(async (path) => (await site.web.http(path, { headers: { authorization } })).status));
   const basic = (credentials: string) => `Basic ${Buffer.from(credentials).toString('base64')}`;
 
   expect(
@@ -151,18 +152,18 @@ test('credentials guard every path but the health checks, and stay out of the lo
     401, 200, 404,
   ]);
   expect(await statuses(basic('root:sésame:1'), '/admin/api/alerts')).toEqual([401]);
-  expect(site.log).not.toMatch(new RegExp(`sésame|token-1|${new URL(site.settings.DATABASE_URL).password}`));
+  expect(site.processes.log).not.toMatch(new RegExp(`sésame|token-1|${new URL(site.settings.DATABASE_URL).password}`));
 });
 
 test('a forwarded address counts only from a trusted proxy, and only the part that it added', async ({ open }) => {
   const site = await open({ ALLOWED_CIDRS: '127.9.0.0/16', TRUST_PROXY: 'true' });
   const from = async (addresses: string) =>
-    (await site.http('/all/flights', { headers: { 'x-forwarded-for': addresses } })).status;
+    (await site.web.http('/all/flights', { headers: { 'x-forwarded-for': addresses } })).status;
 
   expect([await from('127.9.0.1'), await from('127.9.0.1, 127.8.0.1'), await from('nonsense')]).toEqual([
     200, 403, 403,
   ]);
-  expect((await site.http('/admin/api/alerts')).status).toBe(403);
+  expect((await site.web.http('/admin/api/alerts')).status).toBe(403);
 });
 
 test('a page from another site can neither post nor pass for us by its name', async ({ open }) => {
@@ -174,7 +175,7 @@ test('a page from another site can neither post nor pass for us by its name', as
     await postWith({ origin: 'http://127.0.0.1:1' }),
     await postWith({ 'sec-fetch-site': 'same-site' }),
   ]).toEqual([403, 403, 403]);
-  expect(await postWith({ origin: site.url })).toBe(200);
+  expect(await postWith({ origin: site.web.url })).toBe(200);
   expect([
     await statusForHost(site, '/admin/api/alerts', 'other.example'),
     await statusForHost(site, '/admin/api/alerts', 'exchange.example'),
@@ -186,7 +187,7 @@ test('ten different wrong secrets bar an address for a minute, and one wrong sec
 }) => {
   const site = await open({ API_TOKEN: 'right', ADMIN_PASSWORD: 'right', TRUST_PROXY: '1' });
   const ask = (path: string, authorization: string, from = '10.0.0.1') =>
-    site.http(path, { headers: { authorization, 'x-forwarded-for': from } });
+    site.web.http(path, { headers: { authorization, 'x-forwarded-for': from } });
 
   for (const [path, credentials] of [
     ['/all/flights', (secret: string) => `Bearer ${secret}`],
@@ -206,7 +207,7 @@ test('ten different wrong secrets bar an address for a minute, and one wrong sec
 
 test('a search may be bounded by any date at all', async ({ site }) => {
   await site.deliver(adft(1));
-  const count = async (query: string) => (await site.http(`/admin/api/messages?${query}`)).body.messages.length;
+  const count = async (query: string) => (await site.web.http(`/admin/api/messages?${query}`)).body.messages.length;
 
   expect(await count('from=0000-01-01T00:00:00%2B14:00&to=9999-12-31T23:59:59-12:00')).toBe(1);
   expect(await count('to=0000-02-29T00:00:00Z')).toBe(0);

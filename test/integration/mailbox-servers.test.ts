@@ -10,8 +10,8 @@ import type { Site } from '../support/site.js';
 const FOG = { REMC: '大雾' };
 
 const insertBytes = (site: Site, bytes: Uint8Array) =>
-  site.mysql('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG) VALUES (?)', Buffer.from(bytes));
-const post = (site: Site, body: string) => site.http('/cminmsgs/send', { method: 'POST', body });
+  site.mailbox.query('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG) VALUES (?)', Buffer.from(bytes));
+const post = (site: Site, body: string) => site.web.http('/cminmsgs/send', { method: 'POST', body });
 
 test.for([
   ['MEDIUMBLOB', '', 'utf-8'],
@@ -24,51 +24,53 @@ test.for([
   'a column of %s, with MAILBOX_ENCODING=%s, is read and written as %s',
   async ([type, MAILBOX_ENCODING, held], { open }) => {
     const site = await open({ MAILBOX_ENCODING }, []);
-    await site.mysql(`ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG ${type}`);
+    await site.mailbox.query(`ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG ${type}`);
     await insertBytes(site, iconv.encode(snapshot(...range(100).map((flid) => record(flid, FOG))), held));
     await insertBytes(site, iconv.encode(adft(101, FOG), held));
     await site.run('start');
 
     expect((await post(site, adft(102, FOG))).body).toBe(3);
-    await site.settle();
-    expect(Object.values(await site.flights()).map(({ REMC }) => REMC)).toEqual(range(102).map(() => FOG.REMC));
-    expect((await site.message(2)).xml).toBe(adft(101, FOG));
+    await site.mailbox.settle();
+    expect(Object.values(await site.web.flights()).map(({ REMC }) => REMC)).toEqual(range(102).map(() => FOG.REMC));
+    expect((await site.web.message(2)).xml).toBe(adft(101, FOG));
 
-    const [{ hex }] = await site.mysql('SELECT HEX(CMINMSGS_CLOB_MSG) AS hex FROM CMINMSGS WHERE CMINMSGS_ID = 3');
+    const [{ hex }] = await site.mailbox.query(
+      'SELECT HEX(CMINMSGS_CLOB_MSG) AS hex FROM CMINMSGS WHERE CMINMSGS_ID = 3',
+    );
     expect(iconv.decode(Buffer.from(hex, 'hex'), held)).toBe(adft(102, FOG));
   },
 );
 
 test('a latin1 column is not read, and not written, until its encoding is named', async ({ open }) => {
   const site = await open({ ALERT_AFTER_MS: '1000' }, []);
-  await site.mysql('ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG MEDIUMTEXT CHARACTER SET latin1');
-  await site.insert(adft(1, { REMC: 'Zürich €' }));
+  await site.mailbox.query('ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG MEDIUMTEXT CHARACTER SET latin1');
+  await site.mailbox.insert(adft(1, { REMC: 'Zürich €' }));
   await site.run('start');
 
-  await site.alertOpens('MAILBOX_UNAVAILABLE');
-  expect((await site.command('doctor')).stdout).toContain('MAILBOX_ENCODING');
-  expect([(await post(site, adft(2))).status, await site.count('proc_state')]).toEqual([503, 0]);
+  await site.web.alertOpens('MAILBOX_UNAVAILABLE');
+  expect((await site.processes.command('doctor')).stdout).toContain('MAILBOX_ENCODING');
+  expect([(await post(site, adft(2))).status, await site.db.count('proc_state')]).toEqual([503, 0]);
 
-  await site.kill();
+  await site.processes.kill();
   site.settings.MAILBOX_ENCODING = 'latin1';
   await site.run('start');
-  await site.settle();
-  expect(await site.flight(1)).toMatchObject({ REMC: 'Zürich €' });
+  await site.mailbox.settle();
+  expect(await site.web.flight(1)).toMatchObject({ REMC: 'Zürich €' });
   expect((await post(site, adft(2, FOG))).code).toBe('BAD_ENCODING');
 });
 
 test('bytes that are not in the encoding make a message dead, until the setting is corrected', async ({ site }) => {
-  await site.mysql('ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG MEDIUMBLOB');
+  await site.mailbox.query('ALTER TABLE CMINMSGS MODIFY CMINMSGS_CLOB_MSG MEDIUMBLOB');
   await insertBytes(site, iconv.encode(adft(1, FOG), 'gbk'));
-  await site.settle();
+  await site.mailbox.settle();
 
-  expect((await site.message(1)).reason).toMatch(/^BAD_ENCODING.*MAILBOX_ENCODING/);
+  expect((await site.web.message(1)).reason).toMatch(/^BAD_ENCODING.*MAILBOX_ENCODING/);
 
-  await site.kill();
+  await site.processes.kill();
   site.settings.MAILBOX_ENCODING = 'gbk';
   await site.run('start');
-  await site.command('replay', '1');
-  await eventually(async () => expect(await site.flight(1)).toMatchObject(FOG));
+  await site.processes.command('replay', '1');
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject(FOG));
 });
 
 test.for([
@@ -76,7 +78,7 @@ test.for([
   'DROP PRIMARY KEY, ADD UNIQUE (CMINMSGS_ID), ADD own INT NOT NULL DEFAULT 0, ADD PRIMARY KEY (own, CMINMSGS_ID)',
 ])('the id need not be the primary key: %s', async (change, { open }) => {
   const site = await open({}, []);
-  await site.mysql(`ALTER TABLE CMINMSGS ${change}`);
+  await site.mailbox.query(`ALTER TABLE CMINMSGS ${change}`);
   await site.run('start');
 
   expect(await site.deliver(adft(1), adft(2))).toMatchObject({ state: 'applied' });
@@ -87,15 +89,15 @@ test('a user with the default login gets in by a plain URL, over TLS wherever th
 }) => {
   const site = await open({}, []);
   const user = `'${site.name}'@'127.0.0.1'`;
-  const [{ Value: certificate }] = await site.mysql("SHOW VARIABLES LIKE 'ssl_cert'");
+  const [{ Value: certificate }] = await site.mailbox.query("SHOW VARIABLES LIKE 'ssl_cert'");
 
-  await site.mysql(`CREATE USER ${user} IDENTIFIED BY 'p' ${certificate ? 'REQUIRE SSL' : ''}`);
-  await site.mysql(`GRANT ALL ON ${site.name}.* TO ${user}`);
+  await site.mailbox.query(`CREATE USER ${user} IDENTIFIED BY 'p' ${certificate ? 'REQUIRE SSL' : ''}`);
+  await site.mailbox.query(`GRANT ALL ON ${site.name}.* TO ${user}`);
   site.settings.MAILBOX_URL = site.settings.MAILBOX_URL.replace(/root:\w+/, `${site.name}:p`);
   await site.run('start');
 
   expect(await site.deliver(adft(1))).toMatchObject({ state: 'applied' });
-  await site.mysql(`DROP USER ${user}`);
+  await site.mailbox.query(`DROP USER ${user}`);
 });
 
 test('a server that logs by statement takes our writes, and one that turns read-only is down', async ({
@@ -110,7 +112,7 @@ test('a server that logs by statement takes our writes, and one that turns read-
   const count = async (rows: string) => (await mailbox.query<any[]>(`SELECT COUNT(*) AS n FROM ${rows}`))[0][0].n;
 
   await post(site, adft(1));
-  await site.post('/schd/sync');
+  await site.web.post('/schd/sync');
   await eventually(async () =>
     expect([await count('CMINMSGS WHERE CMINMSGS_DATE_PROCESSED IS NOT NULL'), await count('COUTMSGS')]).toEqual([
       1, 1,
@@ -119,5 +121,5 @@ test('a server that logs by statement takes our writes, and one that turns read-
 
   // It may be a replica that has fallen behind, so as of stands still too.
   await mailbox.query('SET GLOBAL read_only = 1').finally(() => mailbox.end());
-  for (const kind of ['MAILBOX_UNAVAILABLE', 'DATA_STALE']) await site.alertOpens(kind);
+  for (const kind of ['MAILBOX_UNAVAILABLE', 'DATA_STALE']) await site.web.alertOpens(kind);
 });

@@ -2,11 +2,11 @@ import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, fdel, flop, gate, range, record, refdata, snapshot } from '../support/sis.js';
-import { firstDeliveries } from '../support/site.js';
+import { firstDeliveries } from '../support/site/topics.js';
 
 test('a row whose transaction commits late takes its place, as one version', async ({ site }) => {
   await site.deliver(adft(1));
-  const adapter = await site.mailbox.getConnection();
+  const adapter = await site.mailbox.pool.getConnection();
   await adapter.beginTransaction();
   await adapter.query('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG) VALUES (?), (?)', [
     flop(1, { STND: 'old', RUNW: '02L' }),
@@ -21,76 +21,76 @@ test('a row whose transaction commits late takes its place, as one version', asy
   );
   await adapter.commit();
   adapter.release();
-  await site.settle(10_000);
+  await site.mailbox.settle(10_000);
 
-  expect(await site.flight(1)).toMatchObject({ STND: 'new', RUNW: '02L', GTDT: [{ GATE: '7' }], version: 4 });
-  expect(await site.sql('select code from ref_master order by 1')).toEqual([{ code: 'B' }, { code: 'C' }]);
+  expect(await site.web.flight(1)).toMatchObject({ STND: 'new', RUNW: '02L', GTDT: [{ GATE: '7' }], version: 4 });
+  expect(await site.db.query('select code from ref_master order by 1')).toEqual([{ code: 'B' }, { code: 'C' }]);
 
-  const msg = await site.follow('msg');
+  const msg = await site.topics.follow('msg');
   await eventually(() => expect(firstDeliveries(msg).map(({ mailboxId }) => mailboxId)).toEqual([1, 4, 5, 2]));
 });
 
 test('a late snapshot goes under the changes that followed it, and a row behind it is superseded', async ({ site }) => {
   await site.deliver(snapshot(record(1), record(2), record(3)));
-  await site.insertAt(10, flop(1, { STND: 5 }));
+  await site.mailbox.insertAt(10, flop(1, { STND: 5 }));
   await site.deliver(adft(2, { REMC: 'back' }), flop(4, { STND: 4 }), fdel(3));
 
-  await site.insertAt(5, snapshot(record(1, { TRML: 'T1' }), record(3), record(4)));
-  await site.settle();
-  await site.insertAt(3, flop(1, { RUNW: '02L' }));
-  await site.settle();
+  await site.mailbox.insertAt(5, snapshot(record(1, { TRML: 'T1' }), record(3), record(4)));
+  await site.mailbox.settle();
+  await site.mailbox.insertAt(3, flop(1, { RUNW: '02L' }));
+  await site.mailbox.settle();
 
-  expect(Object.values(await site.flights())).toMatchObject([
+  expect(Object.values(await site.web.flights())).toMatchObject([
     { FLID: '1', STND: '5', TRML: 'T1' },
     { FLID: '2', REMC: 'back' },
     { FLID: '4', STND: '4' },
   ]);
-  expect([(await site.message(12)).state, (await site.message(3)).reason]).toEqual(['applied', 'SUPERSEDED']);
+  expect([(await site.web.message(12)).state, (await site.web.message(3)).reason]).toEqual(['applied', 'SUPERSEDED']);
 });
 
 test('years of processed rows are passed over, and the sweep still finds what is unprocessed among them', async ({
   open,
 }) => {
   const site = await open({ LATE_ROW_WINDOW_MS: '200' }, []);
-  await site.mysql(
+  await site.mailbox.query(
     'INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) VALUES ?',
     range(100_000).map(() => ['old', '2020-01-01']),
   );
   await site.run('start');
 
-  await site.insertAt(200_000, adft(1));
-  await site.insertAt(5_000_000_000, flop(1, { STND: 5 }));
-  await site.settle();
-  await eventually(async () => expect(await site.count('mailbox_cursor where floor = head')).toBe(1));
+  await site.mailbox.insertAt(200_000, adft(1));
+  await site.mailbox.insertAt(5_000_000_000, flop(1, { STND: 5 }));
+  await site.mailbox.settle();
+  await eventually(async () => expect(await site.db.count('mailbox_cursor where floor = head')).toBe(1));
 
-  await site.insertAt(200_001, flop(1, { RUNW: '02L' }));
-  await site.mysql('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 200000');
-  await site.settle();
+  await site.mailbox.insertAt(200_001, flop(1, { RUNW: '02L' }));
+  await site.mailbox.query('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 200000');
+  await site.mailbox.settle();
 
-  expect(await site.flight(1)).toMatchObject({ STND: '5', RUNW: '02L', version: 3 });
-  expect(await site.count('proc_state')).toBe(3);
-  expect(await site.mysql("SELECT COUNT(*) AS n FROM CMINMSGS WHERE CMINMSGS_DATE_PROCESSED = '2020-01-01'")).toEqual([
-    { n: 100_000 },
-  ]);
+  expect(await site.web.flight(1)).toMatchObject({ STND: '5', RUNW: '02L', version: 3 });
+  expect(await site.db.count('proc_state')).toBe(3);
+  expect(
+    await site.mailbox.query("SELECT COUNT(*) AS n FROM CMINMSGS WHERE CMINMSGS_DATE_PROCESSED = '2020-01-01'"),
+  ).toEqual([{ n: 100_000 }]);
 });
 
 test('after a reset, resume reads the new rows in order and loses none', async ({ site }) => {
   await site.deliver(adft(1), flop(1, { STND: 1 }));
-  expect((await site.command('resume', '--yes')).stderr).toMatch(/nothing to resume/);
+  expect((await site.processes.command('resume', '--yes')).stderr).toMatch(/nothing to resume/);
 
-  await site.mysql('TRUNCATE CMINMSGS');
-  await site.insert(adft(2), flop(1, { STND: 2 }), flop(1, { STND: 3 }), flop(2, { STND: 4 }));
-  await site.alertOpens('MAILBOX_ID_REUSED');
-  await eventually(async () => expect(await site.unprocessed()).toEqual([1, 2]));
+  await site.mailbox.query('TRUNCATE CMINMSGS');
+  await site.mailbox.insert(adft(2), flop(1, { STND: 2 }), flop(1, { STND: 3 }), flop(2, { STND: 4 }));
+  await site.web.alertOpens('MAILBOX_ID_REUSED');
+  await eventually(async () => expect(await site.mailbox.unprocessed()).toEqual([1, 2]));
 
-  expect((await site.command('resume')).stdout).toMatch(/would read rows 1 to 4/);
-  expect((await site.command('resume', '--yes')).code).toBe(0);
-  await site.settle();
-  await site.alertClears('MAILBOX_ID_REUSED');
+  expect((await site.processes.command('resume')).stdout).toMatch(/would read rows 1 to 4/);
+  expect((await site.processes.command('resume', '--yes')).code).toBe(0);
+  await site.mailbox.settle();
+  await site.web.alertClears('MAILBOX_ID_REUSED');
 
-  expect(Object.values(await site.flights())).toMatchObject([{ STND: '3' }, { STND: '4' }]);
-  expect((await site.message(1)).FLID).toBe('2');
-  expect((await site.http('/admin/api/messages/1?seq=1')).body.FLID).toBe('1');
+  expect(Object.values(await site.web.flights())).toMatchObject([{ STND: '3' }, { STND: '4' }]);
+  expect((await site.web.message(1)).FLID).toBe('2');
+  expect((await site.web.http('/admin/api/messages/1?seq=1')).body.FLID).toBe('1');
 });
 
 test('three grants are enough; without UPDATE it goes on, alerts, and catches up', async ({ open }) => {
@@ -98,65 +98,65 @@ test('three grants are enough; without UPDATE it goes on, alerts, and catches up
   const user = `'${site.name}'@'127.0.0.1'`;
   const update = 'UPDATE (CMINMSGS_DATE_PROCESSED) ON CMINMSGS';
 
-  await site.mysql('RENAME TABLE COUTMSGS TO coutmsgs');
-  await site.mysql(`CREATE USER ${user} IDENTIFIED BY 'p@ss'`);
+  await site.mailbox.query('RENAME TABLE COUTMSGS TO coutmsgs');
+  await site.mailbox.query(`CREATE USER ${user} IDENTIFIED BY 'p@ss'`);
   for (const grant of ['SELECT, INSERT ON CMINMSGS', 'SELECT, INSERT ON coutmsgs', update])
-    await site.mysql(`GRANT ${grant} TO ${user}`);
+    await site.mailbox.query(`GRANT ${grant} TO ${user}`);
   site.settings.MAILBOX_URL = site.settings.MAILBOX_URL.replace(/root:\w+/, `${site.name}:p%40ss`);
   await site.run('start');
 
-  await site.http('/cminmsgs/send', { method: 'POST', body: adft(1) });
-  await site.post('/schd/sync');
-  await site.settle();
-  await eventually(async () => expect(await site.mysql('SELECT 1 FROM coutmsgs')).toHaveLength(1));
+  await site.web.http('/cminmsgs/send', { method: 'POST', body: adft(1) });
+  await site.web.post('/schd/sync');
+  await site.mailbox.settle();
+  await eventually(async () => expect(await site.mailbox.query('SELECT 1 FROM coutmsgs')).toHaveLength(1));
 
-  await site.mysql(`REVOKE ${update} FROM ${user}`);
-  await site.insert(flop(1, { STND: 5 }));
-  await site.alertOpens('WRITE_BACK_STUCK');
-  await site.insert(flop(1, { STND: 6 }));
-  await eventually(async () => expect(await site.flight(1)).toMatchObject({ STND: '6', version: 3 }));
-  expect(await site.unprocessed()).toEqual([2, 3]);
+  await site.mailbox.query(`REVOKE ${update} FROM ${user}`);
+  await site.mailbox.insert(flop(1, { STND: 5 }));
+  await site.web.alertOpens('WRITE_BACK_STUCK');
+  await site.mailbox.insert(flop(1, { STND: 6 }));
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: '6', version: 3 }));
+  expect(await site.mailbox.unprocessed()).toEqual([2, 3]);
 
-  await site.mysql(`GRANT ${update} TO ${user}`);
-  await site.settle();
-  await site.alertClears('WRITE_BACK_STUCK');
-  await site.mysql(`DROP USER ${user}`);
+  await site.mailbox.query(`GRANT ${update} TO ${user}`);
+  await site.mailbox.settle();
+  await site.web.alertClears('WRITE_BACK_STUCK');
+  await site.mailbox.query(`DROP USER ${user}`);
 });
 
 test('a row that someone keeps locked holds up no other write-back', async ({ open }) => {
   const site = await open({}, []);
-  await site.insert(adft(1), adft(2), adft(3));
-  const other = await site.mailbox.getConnection();
+  await site.mailbox.insert(adft(1), adft(2), adft(3));
+  const other = await site.mailbox.pool.getConnection();
   await other.beginTransaction();
   await other.query('SELECT 1 FROM CMINMSGS WHERE CMINMSGS_ID = 2 FOR UPDATE');
 
   await site.run('start');
-  await site.insert(adft(4));
-  await eventually(async () => expect(await site.unprocessed()).toEqual([2]));
+  await site.mailbox.insert(adft(4));
+  await eventually(async () => expect(await site.mailbox.unprocessed()).toEqual([2]));
 
   await other.rollback();
   other.release();
-  await site.settle();
+  await site.mailbox.settle();
 });
 
 test('resume also reads new rows that were taken for late ones, and refuses to take a stray row for a reset', async ({
   site,
 }) => {
-  await site.insertAt(3, snapshot(record(1)));
+  await site.mailbox.insertAt(3, snapshot(record(1)));
   await site.deliver(range(5).map((STND) => flop(1, { STND })));
 
-  await site.mysql(
+  await site.mailbox.query(
     "UPDATE CMINMSGS SET CMINMSGS_CLOB_MSG = 'edited', CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 4",
   );
-  expect((await site.command('resume', '--yes')).stderr).toMatch(/stray row/);
+  expect((await site.processes.command('resume', '--yes')).stderr).toMatch(/stray row/);
 
-  await site.mysql('TRUNCATE CMINMSGS');
+  await site.mailbox.query('TRUNCATE CMINMSGS');
   expect((await site.deliver(flop(1, { RENO: 'B1' }), adft(2))).reason).toBe('SUPERSEDED');
-  await site.insert(flop(2, { STND: 7 }));
+  await site.mailbox.insert(flop(2, { STND: 7 }));
 
-  expect((await site.command('resume', '--yes')).stdout).toMatch(/^Reading rows 1 to 3/);
-  await site.settle();
-  expect(Object.values(await site.flights())).toMatchObject([{ RENO: 'B1' }, { STND: '7' }]);
+  expect((await site.processes.command('resume', '--yes')).stdout).toMatch(/^Reading rows 1 to 3/);
+  await site.mailbox.settle();
+  expect(Object.values(await site.web.flights())).toMatchObject([{ RENO: 'B1' }, { STND: '7' }]);
 });
 
 test('a transaction that stays open for many windows is still watched for, so as of never passes its row', async ({
@@ -164,7 +164,7 @@ test('a transaction that stays open for many windows is still watched for, so as
 }) => {
   const site = await open({ LATE_ROW_WINDOW_MS: '200' });
   await site.deliver(adft(1));
-  const adapter = await site.mailbox.getConnection();
+  const adapter = await site.mailbox.pool.getConnection();
 
   try {
     await adapter.beginTransaction();
@@ -172,15 +172,15 @@ test('a transaction that stays open for many windows is still watched for, so as
     await site.deliver(flop(1, { STND: 5 }));
 
     await eventually(async () =>
-      expect(await site.count("mailbox_cursor where floor_moved_at < now() - interval '4 s'")).toBe(1),
+      expect(await site.db.count("mailbox_cursor where floor_moved_at < now() - interval '4 s'")).toBe(1),
     );
-    expect(await site.count('mailbox_cursor where floor < 2')).toBe(1);
+    expect(await site.db.count('mailbox_cursor where floor < 2')).toBe(1);
     await adapter.commit();
   } finally {
     adapter.release();
   }
 
-  await eventually(async () => expect(await site.count('mailbox_cursor where floor = 3')).toBe(1));
-  await site.settle();
-  expect(await site.flight(1)).toMatchObject({ RUNW: '02L', STND: '5' });
+  await eventually(async () => expect(await site.db.count('mailbox_cursor where floor = 3')).toBe(1));
+  await site.mailbox.settle();
+  expect(await site.web.flight(1)).toMatchObject({ RUNW: '02L', STND: '5' });
 });

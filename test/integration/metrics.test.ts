@@ -11,7 +11,7 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
   const site = await open({ BACKLOG_PER_WORKER: '2000' }, []);
   const proxy = await TcpProxy.before(site.settings.MAILBOX_URL);
   site.settings.MAILBOX_URL = proxy.url;
-  await site.insert(
+  await site.mailbox.insert(
     adft(1),
     adft(1),
     'x',
@@ -20,7 +20,7 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
 
   await site.run('web', 'poller');
   await eventually(async () =>
-    expect(await site.metrics()).toMatchObject({
+    expect(await site.web.metrics()).toMatchObject({
       backlog_messages: 4503,
       'stage_waiting{stage="processing"}': 4000,
       desired_workers: 3,
@@ -28,9 +28,9 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
   );
 
   await site.run('worker', 'worker');
-  await site.settle();
+  await site.mailbox.settle();
   await eventually(async () =>
-    expect(await site.metrics()).toMatchObject({
+    expect(await site.web.metrics()).toMatchObject({
       backlog_messages: 0,
       desired_workers: 1,
       'messages_total{state="applied"}': 4501,
@@ -44,7 +44,7 @@ test('the figures cover every process, and an unknown backlog is left out', asyn
   );
 
   proxy.cut();
-  const blind = await site.metrics();
+  const blind = await site.web.metrics();
   expect([blind.backlog_messages, blind.desired_workers, blind['server_up{server="mailbox"}']]).toEqual([
     undefined,
     undefined,
@@ -57,7 +57,7 @@ test('promtool accepts the metrics and the alert rules, which name only metrics 
     !process.env.CI && !which.sync('promtool', { nothrow: true }),
     'promtool is not installed: apt-get install prometheus',
   );
-  const { text } = await site.http('/metrics');
+  const { text } = await site.web.http('/metrics');
   const manifests = await Promise.all(
     ['prometheus-rules', 'keda'].map((name) => readFile(`deploy/${name}.yaml`, 'utf8')),
   );

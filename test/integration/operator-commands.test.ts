@@ -8,16 +8,16 @@ import { adft, flop, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 async function json(site: Site, ...words: string[]) {
-  const { code, stdout } = await site.command(...words, '--json');
+  const { code, stdout } = await site.processes.command(...words, '--json');
   return [code, JSON.parse(stdout)];
 }
 
 test('doctor names each problem with its fix, and writes nothing', async ({ open }) => {
   const site = await open({}, []);
   const user = `'${site.name}'@'127.0.0.1'`;
-  await site.mysql(`GRANT SELECT ON ${site.name}.* TO ${user} IDENTIFIED BY 'p'`);
-  await site.mysql(`GRANT INSERT ON CMINMSGS TO ${user}`);
-  await site.mysql('ALTER TABLE COUTMSGS DROP ROUTINGID');
+  await site.mailbox.query(`GRANT SELECT ON ${site.name}.* TO ${user} IDENTIFIED BY 'p'`);
+  await site.mailbox.query(`GRANT INSERT ON CMINMSGS TO ${user}`);
+  await site.mailbox.query('ALTER TABLE COUTMSGS DROP ROUTINGID');
   site.settings.MAILBOX_URL = site.settings.MAILBOX_URL.replace(/root:\w+/, `${site.name}:p`);
 
   const [code, checks] = await json(site, 'doctor');
@@ -30,8 +30,8 @@ test('doctor names each problem with its fix, and writes nothing', async ({ open
     { fix: 'Run: msgexchange migrate' },
     { name: 'kafka topics' },
   ]);
-  expect(await site.insert(adft(1))).toBe(1);
-  await site.mysql(`DROP USER ${user}`);
+  expect(await site.mailbox.insert(adft(1))).toBe(1);
+  await site.mailbox.query(`DROP USER ${user}`);
 });
 
 test('send, status, replay and dismiss report for scripts, and fail when they should', async ({ site }) => {
@@ -54,26 +54,29 @@ test('send, status, replay and dismiss report for scripts, and fail when they sh
     ...Object.keys(files).map((name) => join(folder, name)),
   );
   expect([code, sent.map(({ state }: any) => state)]).toEqual([1, ['applied', 'dead', 'refused', 'not sent']]);
-  expect((await site.flight(1)).REMC).toBe('中');
+  expect((await site.web.flight(1)).REMC).toBe('中');
 
   expect(await json(site, 'status')).toMatchObject([0, { deadLetters: 1, stages: { processing: { count: 0 } } }]);
   expect(await json(site, 'replay', '1', '2')).toEqual([1, { count: 1, refused: ['message 1 is applied'] }]);
-  await eventually(async () => expect(await site.message(2)).toMatchObject({ state: 'dead', replays: 1 }));
+  await eventually(async () => expect(await site.web.message(2)).toMatchObject({ state: 'dead', replays: 1 }));
   expect(await json(site, 'dismiss', '--flight', 'ca1')).toEqual([0, { count: 1, refused: [] }]);
 
   expect(await json(site, 'replay', '--state', 'dead')).toEqual([0, { count: 0, refused: [] }]);
 
-  await site.kill();
-  await site.sql("update pipeline_lock set expires_at = now() where name = 'poller'");
+  await site.processes.kill();
+  await site.db.query("update pipeline_lock set held_until = now() where name = 'poller'");
   expect(await json(site, 'status')).toMatchObject([1, { hasPoller: false }]);
 
   site.settings.REDIS_URL = 'redis://127.0.0.1:1';
-  expect(await site.command('status')).toMatchObject({ code: 1, stdout: expect.stringContaining('ECONNREFUSED') });
+  expect(await site.processes.command('status')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('ECONNREFUSED'),
+  });
 });
 
 test('verify reports and does not mend; rebuild mends, and can publish', async ({ site }) => {
   await site.deliver(snapshot(record(1), record(2), record(3)));
-  await eventually(async () => expect(await site.count('schd_due')).toBe(0));
+  await site.db.untilDelivered('schd');
   await site.redis
     .multi()
     .hset(`${site.name}_flightInfo`, 1, '{}', 9, '{}')
@@ -88,8 +91,8 @@ test('verify reports and does not mend; rebuild mends, and can publish', async (
   expect(await site.redis.hget(`${site.name}_flightInfo`, '1')).toBe('{}');
 
   expect(await json(site, 'rebuild', '--publish')).toEqual([0, { flights: 3, published: 3, refused: [] }]);
-  expect((await site.command('verify')).code).toBe(0);
+  expect((await site.processes.command('verify')).code).toBe(0);
 
-  const batches = await site.follow('schd');
+  const batches = await site.topics.follow('schd');
   await eventually(() => expect(batches.map(({ value }) => value.length)).toEqual([3, 3]));
 });

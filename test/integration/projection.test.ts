@@ -6,9 +6,9 @@ import { TcpProxy } from '../support/proxy.js';
 import { adft, flop } from '../support/sis.js';
 
 const showing = (flid: string, version: number, isShown = true) => ({
-  flid,
+  key: flid,
   version,
-  document: isShown ? `v${version}` : null,
+  text: isShown ? `v${version}` : '',
 });
 
 async function* only<T>(page: T, meanwhile = async () => {}) {
@@ -50,29 +50,29 @@ test('after a flush, the flights, the waiting and failed jobs and the repeatable
   site,
 }) => {
   await site.deliver(adft(1), 'not XML');
-  await site.kill();
+  await site.processes.kill();
   await site.run('web', 'poller');
-  await site.insert(flop(1, { STND: 5 }));
+  await site.mailbox.insert(flop(1, { STND: 5 }));
   await eventually(async () => expect(await site.redis.llen(`${site.name}_bull:messages:wait`)).toBe(1));
 
   await site.flushRedis();
   await site.run('worker');
-  await site.settle();
+  await site.mailbox.settle();
 
   await eventually(async () => expect(await site.redis.zcard(`${site.name}_bull:messages:failed`)).toBe(1));
 
-  const batches = await site.follow('schd');
+  const batches = await site.topics.follow('schd');
   await eventually(() => expect(batches.at(-1)?.value).toMatchObject([{ FLID: '1', STND: '5' }]));
 });
 
-test("a worker's write that is held up on its way to Redis does not undo a later one", async ({ open }) => {
-  const site = await open({}, ['web', 'poller']);
+test("a poller's write that is held up on its way to Redis does not undo a later one", async ({ open }) => {
+  const site = await open({}, ['web', 'worker']);
   const { REDIS_URL } = site.settings;
   const link = await TcpProxy.before(REDIS_URL);
   const revision = () => site.redis.hget(`${site.name}_flightInfo:state`, 'revision');
 
   site.settings.REDIS_URL = link.url;
-  await site.run('worker');
+  await site.run('poller');
   site.settings.REDIS_URL = REDIS_URL;
   await site.deliver(adft(1));
 
@@ -80,13 +80,13 @@ test("a worker's write that is held up on its way to Redis does not undo a later
     if (sent.includes('"STND":"old"')) link.latencyMs = 24_000;
     return undefined;
   };
-  await site.insert(flop(1, { STND: 'old' }));
+  await site.mailbox.insert(flop(1, { STND: 'old' }));
   await eventually(() => expect(link.latencyMs).toBeGreaterThan(0));
-  await site.kill('worker');
-  await site.run('worker');
+  await site.processes.kill('poller');
+  await site.run('poller');
   await site.deliver(flop(1, { STND: 'new' }));
 
   const before = await revision();
   await eventually(async () => expect(await revision()).not.toBe(before));
-  expect(await site.flight(1)).toMatchObject({ STND: 'new', version: 3 });
+  expect(await site.web.flight(1)).toMatchObject({ STND: 'new', version: 3 });
 });

@@ -13,11 +13,11 @@ const SHORT = {
 };
 
 async function sizes(site: Site) {
-  const tables = await site.sql(
+  const tables = await site.db.query(
     "select tablename from pg_tables where schemaname = 'public' and tablename <> 'flight_tombstone'",
   );
   const counts: Record<string, number> = {};
-  for (const { tablename } of tables) counts[tablename] = await site.count(tablename);
+  for (const { tablename } of tables) counts[tablename] = await site.db.count(tablename);
 
   const keys = await site.redis.keys(`${site.name}_*`);
   counts.redisKeys = keys.filter((key) => !key.includes(':repeatable:')).length;
@@ -35,8 +35,8 @@ test('after several days, no table and nothing in Redis is larger than after the
   const empty = {
     flight_schd: 0,
     proc_state: 0,
-    msg_event: 0,
-    schd_due: 0,
+    change_log: 0,
+    msg_receipt: 0,
     redisVersions: 0,
     operator_action: 0,
     unmapped_field: 0,
@@ -48,8 +48,8 @@ test('after several days, no table and nothing in Redis is larger than after the
 
   while (days.length < 4) {
     await site.deliver([...aodb.nextDay()]);
-    await site.post('/admin/api/messages/dismiss', { state: 'dead' });
-    await site.sql("update alert_cause set raised_at = '2020-01-01'");
+    await site.web.post('/admin/api/messages/dismiss', { state: 'dead' });
+    await site.db.query("update alert_cause set raised_at = '2020-01-01'");
 
     days.push(
       await eventually(async () => {
@@ -63,23 +63,32 @@ test('after several days, no table and nothing in Redis is larger than after the
   // The counters have one row for each bucket of a histogram, so they are bounded but need not all exist on day one.
   expect(days[3].counter).toBeLessThanOrEqual(34);
   expect(Object.keys(days[0]).filter((name) => name !== 'counter' && days[3][name] > days[0][name])).toEqual([]);
-  expect(await site.count('flight_tombstone')).toBe(400);
-  expect(await site.alerts()).toEqual(['SCHEDULE_RUNNING_OUT']);
+  expect(await site.db.count('flight_tombstone')).toBe(400);
+  expect(await site.web.alerts()).toEqual(['SCHEDULE_RUNNING_OUT']);
 });
 
 test('a dead letter, an unsent event and a row not written back are kept, and a pruned id is not run again', async ({
   open,
+  sandbox,
 }) => {
   const site = await open({ ...SHORT, KAFKA_BROKERS: '127.0.0.1:1' });
-  await site.mysql(
+  const kept = async () => (await site.db.query('select seq::int from proc_state order by 1')).map(({ seq }) => seq);
+  await site.mailbox.query(
     "CREATE TRIGGER refuse BEFORE UPDATE ON CMINMSGS FOR EACH ROW IF OLD.CMINMSGS_ID = 3 THEN SIGNAL SQLSTATE '45000'; END IF",
   );
-  await site.insert(adft(1), flop(1, { PAXC: 'x' }), adft(1), adft(1));
+  await site.mailbox.insert(adft(1), flop(1, { PAXC: 'x' }), adft(1), adft(1));
 
-  await eventually(async () => expect(await site.count('mailbox_cursor where pruned_seq = 4')).toBe(1));
-  expect(await site.sql('select seq::int from proc_state order by 1')).toEqual([{ seq: 1 }, { seq: 2 }, { seq: 3 }]);
-  expect(await site.count('msg_event')).toBe(1);
+  // A run of the job that starts once all four are old enough finds the event unsent.
+  const lastRun =
+    "pipeline_lock where name = 'prune' and finished_at > (select max(finished_at) + '2 s' from proc_state)";
+  await eventually(async () => expect(await site.db.count(lastRun)).toBe(1));
+  expect(await kept()).toEqual([1, 2, 3, 4]);
 
-  await site.mysql('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 4');
-  await site.alertOpens('MAILBOX_ID_REUSED');
+  await site.processes.kill();
+  site.settings.KAFKA_BROKERS = sandbox.settings().KAFKA_BROKERS;
+  await site.run('start');
+  await eventually(async () => expect(await kept()).toEqual([2, 3]));
+
+  await site.mailbox.query('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 4');
+  await site.web.alertOpens('MAILBOX_ID_REUSED');
 });

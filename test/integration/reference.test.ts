@@ -11,9 +11,9 @@ test('admin-api can read every view, with its named columns, and nothing else', 
   await site.deliver(CATEGORIES.map((category) => refdata(`${category.code}/DNLD`, [recordOf(category)])));
 
   const script = await readFile('sql/admin-api-role.sql', 'utf8');
-  await site.sql(script);
-  await site.sql(script);
-  await site.sql(`create role ${site.name} login password 'p' in role msgexchange_reference_reader`);
+  await site.db.query(script);
+  await site.db.query(script);
+  await site.db.query(`create role ${site.name} login password 'p' in role msgexchange_reference_reader`);
   const reader = new pg.Client(site.settings.DATABASE_URL.replace(/postgres:\w+@/, `${site.name}:p@`));
   await reader.connect();
 
@@ -32,7 +32,7 @@ test('admin-api can read every view, with its named columns, and nothing else', 
     await expect(reader.query(query)).rejects.toThrow(/permission denied/);
   }
   await reader.end();
-  await site.sql(`drop role ${site.name}`);
+  await site.db.query(`drop role ${site.name}`);
 });
 
 test('a reader sees the old list of 20,000 or the new one, never a mix', async ({ site }) => {
@@ -42,12 +42,12 @@ test('a reader sees the old list of 20,000 or the new one, never a mix', async (
       range(20_000, first).map((number) => ({ RNUM: `B${number}`, ITAT: '320', OWID })),
     );
   const look = async () =>
-    JSON.stringify(await site.sql('select owner, count(*)::int from ref_registration group by 1'));
+    JSON.stringify(await site.db.query('select owner, count(*)::int from ref_registration group by 1'));
   await site.deliver(listOf(1, 'old'));
 
   const seen = new Set([await look()]);
-  await site.insert(listOf(5001, 'new'));
-  while ((await site.unprocessed()).length > 0) seen.add(await look());
+  await site.mailbox.insert(listOf(5001, 'new'));
+  while ((await site.mailbox.unprocessed()).length > 0) seen.add(await look());
 
   expect([...seen.add(await look())]).toEqual(['[{"owner":"old","count":20000}]', '[{"owner":"new","count":20000}]']);
   expect((await site.deliver(listOf(5001, 'new'))).state).toBe('unchanged');
@@ -61,9 +61,9 @@ test('a bad or empty list leaves its category alone and alerts, until a good one
   );
   expect((await site.deliver(refdata('GLST/DNLD', []))).reason).toBe('EMPTY_LIST');
   expect((await site.deliver(refdata('RSTA/DNLD', []))).state).toBe('applied');
-  expect(await site.sql('select category, code from ref_master')).toEqual([{ category: 'GLST', code: 'A' }]);
+  expect(await site.db.query('select category, code from ref_master')).toEqual([{ category: 'GLST', code: 'A' }]);
 
-  for (const kind of ['REFERENCE_INVALID', 'EMPTY_REFERENCE_LIST']) await site.alertOpens(kind);
+  for (const kind of ['REFERENCE_INVALID', 'EMPTY_REFERENCE_LIST']) await site.web.alertOpens(kind);
   await site.deliver(refdata('GLST/DNLD', [{ GCOD: 'B' }]));
-  for (const kind of ['REFERENCE_INVALID', 'EMPTY_REFERENCE_LIST']) await site.alertClears(kind);
+  for (const kind of ['REFERENCE_INVALID', 'EMPTY_REFERENCE_LIST']) await site.web.alertClears(kind);
 });

@@ -5,9 +5,9 @@ import { TcpProxy } from '../support/proxy.js';
 import { adft, range, record, schd } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
-const outbound = (site: Site) => site.mysql('SELECT COUTMSGS_CLOB_MSG AS xml FROM COUTMSGS');
+const outbound = (site: Site) => site.mailbox.query('SELECT COUTMSGS_CLOB_MSG AS xml FROM COUTMSGS');
 const reaches = (site: Site, id: number, expected: object) =>
-  eventually(async () => expect((await site.http(`/admin/api/requests/${id}`)).body).toMatchObject(expected));
+  eventually(async () => expect((await site.web.http(`/admin/api/requests/${id}`)).body).toMatchObject(expected));
 
 async function withFaultOnInsert(site: Site, fault: ReturnType<TcpProxy['inspect']>) {
   const proxy = await TcpProxy.before(site.settings.MAILBOX_URL);
@@ -17,7 +17,7 @@ async function withFaultOnInsert(site: Site, fault: ReturnType<TcpProxy['inspect
   // Without TLS, so that the proxy can see the statement.
   site.settings.MAILBOX_URL = `${proxy.url}?ssl=false`;
   await site.run('start');
-  await site.post('/schd/sync');
+  await site.web.post('/schd/sync');
 
   return () => inserts;
 }
@@ -27,7 +27,7 @@ test('a write whose reply is lost is found again, and not repeated', async ({ op
   const inserts = await withFaultOnInsert(site, 'drop-reply');
 
   await reaches(site, 1, { state: 'sent', write: 'written' });
-  expect(site.log).toContain('may or may not');
+  expect(site.processes.log).toContain('may or may not');
   expect([inserts(), (await outbound(site)).length]).toEqual([1, 1]);
 });
 
@@ -36,8 +36,8 @@ test('a kill between the write and our record of it does not repeat it', async (
   const inserts = await withFaultOnInsert(site, 'hold-reply');
 
   await eventually(async () => expect(await outbound(site)).toHaveLength(1));
-  await site.kill();
-  expect(await site.sql('select write_state from req_track')).toEqual([{ write_state: 'writing' }]);
+  await site.processes.kill();
+  expect(await site.db.query('select write_state from req_track')).toEqual([{ write_state: 'writing' }]);
 
   await site.run('start');
   await reaches(site, 1, { write: 'written' });
@@ -49,25 +49,25 @@ test('a write that cannot be found alerts, counts as sent and times out', async 
   const site = await open({ REQUEST_TIMEOUT_MS: '8000' }, []);
   const inserts = await withFaultOnInsert(site, 'drop-request');
 
-  await site.alertOpens('REQUEST_UNCERTAIN');
+  await site.web.alertOpens('REQUEST_UNCERTAIN');
   await reaches(site, 1, { state: 'timed_out', write: 'uncertain' });
   expect([inserts(), (await outbound(site)).length]).toEqual([1, 0]);
 });
 
 test('a write that the mailbox refuses stays queued until it can be made', async ({ site }) => {
-  await site.mysql("CREATE TRIGGER refuse BEFORE INSERT ON COUTMSGS FOR EACH ROW SIGNAL SQLSTATE '45000'");
-  await site.post('/schd/sync');
-  await site.alertOpens('REQUEST_NOT_WRITTEN');
+  await site.mailbox.query("CREATE TRIGGER refuse BEFORE INSERT ON COUTMSGS FOR EACH ROW SIGNAL SQLSTATE '45000'");
+  await site.web.post('/schd/sync');
+  await site.web.alertOpens('REQUEST_NOT_WRITTEN');
 
-  await site.mysql('DROP TRIGGER refuse');
+  await site.mailbox.query('DROP TRIGGER refuse');
   await reaches(site, 1, { state: 'sent', write: 'written' });
-  await site.alertClears('REQUEST_NOT_WRITTEN');
+  await site.web.alertClears('REQUEST_NOT_WRITTEN');
   expect(await outbound(site)).toHaveLength(1);
 });
 
 test('bad bodies are refused by field, and the database itself allows one request in flight', async ({ site }) => {
   const refusal = async (body: unknown, path = '/refdata/sync') => {
-    const { status, message } = await site.post(path, body);
+    const { status, message } = await site.web.post(path, body);
     return `${status} ${message}`;
   };
 
@@ -75,15 +75,15 @@ test('bad bodies are refused by field, and the database itself allows one reques
   expect(await refusal({ categories: 'GLST' })).toMatch(/^400 categories:/);
   expect(await refusal({ category: ['GLST'] })).toMatch(/^400 .*category/);
   expect(await refusal({ startDate: 5 }, '/schd/sync')).toMatch(/^400 startDate:/);
-  expect((await site.http('/refdata/sync', { method: 'POST', body: '{"categories":' })).message).toMatch(
+  expect((await site.web.http('/refdata/sync', { method: 'POST', body: '{"categories":' })).message).toMatch(
     /^body: not JSON/,
   );
-  expect(await site.count('req_track')).toBe(0);
+  expect(await site.db.count('req_track')).toBe(0);
 
-  await Promise.all(range(10).map(() => site.post('/refdata/sync', { categories: [' glst', 'SLST'] })));
+  await Promise.all(range(10).map(() => site.web.post('/refdata/sync', { categories: [' glst', 'SLST'] })));
   await eventually(async () => expect(await outbound(site)).toHaveLength(1));
-  expect(await site.count("req_track where state <> 'superseded'")).toBe(2);
-  await expect(site.sql("update req_track set in_flight = true where state = 'queued'")).rejects.toThrow(
+  expect(await site.db.count("req_track where state <> 'superseded'")).toBe(2);
+  await expect(site.db.query("update req_track set in_flight = true where state = 'queued'")).rejects.toThrow(
     /req_track_one_in_flight/,
   );
 });
@@ -95,18 +95,18 @@ test('a retry waits while the AODB is silent, and goes out when it speaks', asyn
     REQUEST_BACKOFF_MS: '10',
     AODB_SILENCE_MS: '3000',
   });
-  await site.alertOpens('AODB_SILENT');
-  await site.post('/schd/sync');
+  await site.web.alertOpens('AODB_SILENT');
+  await site.web.post('/schd/sync');
 
-  await site.alertOpens('REQUEST_TIMED_OUT');
-  await site.post('/refdata/sync', { categories: ['GLST'] });
+  await site.web.alertOpens('REQUEST_TIMED_OUT');
+  await site.web.post('/refdata/sync', { categories: ['GLST'] });
   await reaches(site, 3, { state: 'timed_out' });
   await reaches(site, 2, { state: 'queued', attempt: 2 });
 
   await site.deliver(adft(1));
   await reaches(site, 2, { state: 'timed_out' });
   await reaches(site, 4, { state: 'timed_out' });
-  expect([await site.count('req_track'), (await outbound(site)).length]).toEqual([4, 4]);
+  expect([await site.db.count('req_track'), (await outbound(site)).length]).toEqual([4, 4]);
 });
 
 test.for([
@@ -117,13 +117,13 @@ test.for([
   ['never', 'timed_out'],
 ])('when the simulator answers %s, sync --wait ends %s', async ([manner, state], { open }) => {
   const site = await open({ REQUEST_TIMEOUT_MS: state === 'timed_out' ? '1000' : '60000' });
-  site.spawn('simulate', '--days', '0', '--stay', '--flights', '10', '--answer', manner, '--late-by', '2500');
-  await eventually(() => expect(site.log).toContain('Playing'));
+  site.processes.spawn('simulate', '--days', '0', '--stay', '--flights', '10', '--answer', manner, '--late-by', '2500');
+  await eventually(() => expect(site.processes.log).toContain('Playing'));
 
-  const { code, stdout } = await site.command('sync', 'reference', 'glst', '--wait', '--json');
+  const { code, stdout } = await site.processes.command('sync', 'reference', 'glst', '--wait', '--json');
   expect([code, JSON.parse(stdout)[0].state]).toEqual([state === 'answered' ? 0 : 1, state]);
 
   if (manner === 'late' || manner === 'wrongly')
-    await eventually(async () => expect((await site.message(1))?.reason).toBe('NO_OPEN_REQUEST'));
-  expect(await site.count('ref_gate')).toBe(state === 'answered' ? 40 : 0);
+    await eventually(async () => expect((await site.web.message(1))?.reason).toBe('NO_OPEN_REQUEST'));
+  expect(await site.db.count('ref_gate')).toBe(state === 'answered' ? 40 : 0);
 });

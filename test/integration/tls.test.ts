@@ -56,7 +56,7 @@ test('a certificate is verified unless a setting says otherwise', async ({ open,
 
   const unreachable = async (mode: string, caFile = '') => {
     for (const name of prefixes) Object.assign(site.settings, { [`${name}_TLS`]: mode, [`${name}_CA_FILE`]: caFile });
-    const checks = JSON.parse((await site.command('doctor', '--json')).stdout);
+    const checks = JSON.parse((await site.processes.command('doctor', '--json')).stdout);
 
     return checks.filter(({ name, ok }: any) => name.endsWith('connection') && !ok).map(({ name }: any) => name);
   };
@@ -78,7 +78,7 @@ async function startAltered(recipe: Recipe, alterations: Alterations) {
 
 async function problemWith(site: Site, server: string, settings: Record<string, string>) {
   Object.assign(site.settings, settings);
-  const checks = JSON.parse((await site.command('doctor', '--json')).stdout);
+  const checks = JSON.parse((await site.processes.command('doctor', '--json')).stdout);
   const { ok, detail } = checks.find(({ name }: any) => name === `${server} connection`);
 
   return ok ? null : detail;
@@ -99,7 +99,7 @@ test('the mailbox is reached over TLS, and only by a name that can be checked', 
   expect(await problemWith(site, 'mailbox', { MAILBOX_CA_FILE: certFile })).toBeNull();
 
   site.settings.MAILBOX_URL = MAILBOX_URL;
-  expect((await site.command('doctor', '--json')).stdout).toContain('must give a host name');
+  expect((await site.processes.command('doctor', '--json')).stdout).toContain('must give a host name');
 });
 
 test('Kafka is reached over TLS with SASL', async ({ open, realKafka: _ }) => {

@@ -1,39 +1,91 @@
-import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { drizzle } from 'drizzle-orm/node-postgres';
-import { migrate } from 'drizzle-orm/node-postgres/migrator';
+import { readFile } from 'node:fs/promises';
 import { expect } from 'vitest';
+import { DELETED, FINISHED } from '../released/flights.js';
+import { migrateAsReleased, restoreStores } from '../released/stores.js';
+import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { DELETED, FINISHED } from '../support/released-flights.js';
 import { record, snapshot } from '../support/sis.js';
-import type { Site } from '../support/site.js';
+import { displayed, firstDeliveries } from '../support/site/topics.js';
 
-/** Gives the site the tables of release 0.1.0, which had the first two migrations. */
-async function migrateAsReleased(site: Site) {
-  const migrationsFolder = await mkdtemp(join(tmpdir(), 'migrations-'));
-  await cp('drizzle', migrationsFolder, { recursive: true });
+const UNFINISHED = JSON.parse(await readFile('test/released/unfinished.json', 'utf8'));
 
-  const path = join(migrationsFolder, 'meta/_journal.json');
-  const journal = JSON.parse(await readFile(path, 'utf8'));
-  await writeFile(path, JSON.stringify({ ...journal, entries: journal.entries.slice(0, 2) }));
+test('the work that release 0.1.0 left unfinished, at every stage, is finished', async ({ open }) => {
+  const site = await open({}, []);
+  await restoreStores(site, UNFINISHED);
+  const unsent = await site.db.query('select payload from msg_event where sent_at is null order by id');
+  const [sent] = await site.db.query("select sent_at from msg_event where key = '11' and sent_at is not null");
+  expect(await site.mailbox.unprocessed()).toEqual([7, 8, 9, 10]);
 
-  await migrate(drizzle(site.postgres), { migrationsFolder });
-  await rm(migrationsFolder, { recursive: true });
-}
+  await site.run('start');
+  await site.mailbox.settle();
+  const flights = await site.web.flights();
+  const stands = Object.values(flights).map(({ FLID, STND, version }) => [FLID, STND, version]);
+  expect(stands).toEqual([
+    ['11', 'pending', 4],
+    ['12', 'by snapshot', 2],
+    ['13', 'unprojected', 2],
+    ['15', undefined, 2],
+  ]);
+
+  // The old events go out as they were written, in order, and the pending message's follows them.
+  const [msg, schd] = [await site.topics.follow('msg'), await site.topics.follow('schd')];
+  await eventually(() => expect(firstDeliveries(msg)).toHaveLength(unsent.length + 1));
+  expect(firstDeliveries(msg)).toEqual(expect.arrayContaining(unsent.map(({ payload }) => JSON.parse(payload))));
+
+  const versionsOf = (flid: string) => msg.filter(({ key }) => key === flid).map(({ value }) => value.version);
+  expect(['11', '13', '14', '15'].map(versionsOf)).toEqual([[3, 4], [2], [2], [1, 2]]);
+  await eventually(() => expect(displayed([], schd)).toEqual(flights));
+
+  const requestStates = async () =>
+    (await site.db.query('select state from req_track order by id')).map(({ state }) => state);
+  await eventually(async () => expect(await requestStates()).toEqual(['answered', 'sent']));
+
+  const { timeline } = (await site.web.http('/admin/api/flights/11')).body;
+  expect(timeline.find(({ message }: any) => message.id === 2)).toMatchObject({
+    version: 2,
+    changes: { GTDT: [null, [{ GATE: '07' }]] },
+    deliveries: [{ change: 'upsert', sentAt: sent.sent_at.toISOString() }],
+  });
+
+  await site.web.post('/admin/api/messages/3/replay');
+  await eventually(async () => expect(await site.web.message(3)).toMatchObject({ state: 'dead', replays: 1 }));
+
+  await site.deliver(snapshot(FINISHED[0], record(11)));
+  expect(Object.keys(await site.web.flights())).toEqual(['11']);
+
+  const unfinishedJobs = () =>
+    Promise.all(['wait', 'active'].map((list) => site.redis.llen(`${site.name}_bull:messages:${list}`)));
+  await eventually(async () => expect(await unfinishedJobs()).toEqual([0, 0]));
+});
+
+test('a migration waits for a transaction of the old release, and does not deadlock with it', async ({ open }) => {
+  const site = await open({}, []);
+  await restoreStores(site, UNFINISHED);
+  const old = await site.db.pool.connect();
+  await old.query('begin; update msg_event set error = null');
+
+  const migrating = site.processes.command('migrate');
+  await eventually(async () =>
+    expect(await site.db.count("pg_locks where not granted and relation = 'msg_event'::regclass")).toBe(1),
+  );
+  await old.query('update mailbox_cursor set head = head; commit');
+  old.release();
+
+  expect(await migrating).toMatchObject({ code: 0 });
+});
 
 test('the tombstones of release 0.1.0 keep finished flights away, and let the others back', async ({ open }) => {
   const site = await open({}, []);
   await migrateAsReleased(site);
-  await site.sql(await readFile('test/support/released-tombstones.sql', 'utf8'));
+  await site.db.query(await readFile('test/released/tombstones.sql', 'utf8'));
   await site.run('start');
 
-  await site.insertAt(100, snapshot(...FINISHED, DELETED));
-  await site.settle();
-  expect(await site.sql('select flid, version from flight_schd')).toEqual([{ flid: '6', version: 3 }]);
+  await site.mailbox.insertAt(100, snapshot(...FINISHED, DELETED));
+  await site.mailbox.settle();
+  expect(await site.db.query('select flid, version from flight_schd')).toEqual([{ flid: '6', version: 3 }]);
 
   await site.deliver(snapshot(record(1, { SODT: '14JAN200845' }), record(3, { SODT: '14JAN210830', ESTT: 'soon' })));
-  expect(await site.flights()).toMatchObject({
+  expect(await site.web.flights()).toMatchObject({
     1: { operatingDay: '2020-01-14' },
     3: { operatingDay: '2021-01-14' },
   });

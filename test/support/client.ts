@@ -6,7 +6,7 @@ import type { Site } from './site.js';
 export function feedOf(site: Site, options: Partial<FeedOptions> = {}) {
   const warnings: string[] = [];
   const feed = new FlightFeed({
-    url: site.url,
+    url: site.web.url,
     namespace: site.settings.NAMESPACE,
     kafka: { brokers: [site.settings.KAFKA_BROKERS] },
     logger: { warn: (line) => warnings.push(line) },
@@ -15,6 +15,6 @@ export function feedOf(site: Site, options: Partial<FeedOptions> = {}) {
   onTestFinished(() => feed.stop());
 
   const agrees = () =>
-    eventually(async () => expect(Object.fromEntries(feed.flights)).toEqual(await site.flights()), 60_000);
+    eventually(async () => expect(Object.fromEntries(feed.flights)).toEqual(await site.web.flights()), 60_000);
   return { feed, warnings, agrees };
 }

@@ -38,7 +38,7 @@ export const test = base.extend<{
     });
 
     for (const site of sites) {
-      if (task.result?.state === 'fail') console.error(site.log.slice(-4000));
+      if (task.result?.state === 'fail') console.error(site.processes.log.slice(-4000));
       await site.close();
     }
   },

@@ -6,7 +6,7 @@ import { Effects, type GroupState, type TrailEntry } from '../../src/rules/effec
 import type { Notice } from '../../src/rules/events.js';
 import { isLive, isPublished } from '../../src/rules/flight.js';
 import { type JudgedSnapshot, withSnapshots } from '../../src/rules/later-steps.js';
-import type { Message } from '../../src/rules/outcome.js';
+import type { Message } from '../../src/rules/message.js';
 import type { AodbRequest } from '../../src/rules/request.js';
 import { type Tombstone, tombstoneOf, VOCABULARY } from '../../src/rules/tombstone.js';
 import { WorkingFlights } from '../../src/rules/working-flights.js';

@@ -1,8 +1,8 @@
-import { EVERY_TAG, record } from './sis.js';
+import { EVERY_TAG, record } from '../support/sis.js';
 
 const flown = (flid: number, values = {}, more = '') => record(flid, { SODT: '14JAN200830', ...values }, more);
 
-/** Release 0.1.0 archived these, which gave `released-tombstones.sql`. It could read neither `soon` nor `2400`. */
+/** Release 0.1.0 archived these, which gave `tombstones.sql`. It could read neither `soon` nor `2400`. */
 export const FINISHED = [
   flown(1),
   flown(2, {}, EVERY_TAG),

@@ -1,4 +1,4 @@
--- As release 0.1.0 wrote them for released-flights.ts. FLOPs had given flight 1 a CTOT, and flight 3 an ESTT.
+-- As release 0.1.0 wrote them for flights.ts. FLOPs had given flight 1 a CTOT, and flight 3 an ESTT.
 insert into flight_tombstone (flid, version, operating_day, fingerprint, seq, removed_reason) values
   ('1', 3, '2020-01-14', 'kR6Si31MhTwYzHMO6cF-hv', 3, NULL),
   ('2', 2, '2020-01-14', 'RP07-4hJvMb-vcO0cGVdM7', 1, NULL),
