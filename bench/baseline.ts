@@ -86,8 +86,8 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   await store.save(working.changed());
   await postgres.query('commit');
 
-  for (const { key: flid, text: document } of working.changed().map(({ after }) => working.latest(after.flid))) {
-    await (document
+  for (const { key: flid, body: document } of working.changed().map(({ after }) => working.latest(after.flid))) {
+    await (document.length > 0
       ? redis.hset(`${NAMESPACE}flightInfo`, flid, document)
       : redis.hdel(`${NAMESPACE}flightInfo`, flid));
   }

@@ -3,9 +3,9 @@ CREATE TABLE "change_log" (
 	"committed_at" timestamp (3) with time zone DEFAULT clock_timestamp() NOT NULL,
 	"first_seq" bigint,
 	"flights" json NOT NULL,
-	"documents" text NOT NULL,
+	"documents" bytea NOT NULL,
 	"events" json NOT NULL,
-	"payloads" text NOT NULL,
+	"payloads" bytea NOT NULL,
 	"messages" json NOT NULL
 );
 --> statement-breakpoint
@@ -30,7 +30,7 @@ ALTER TABLE "change_log"
 -- no documents. No cursor has an epoch yet, so Redis is built afresh, and their version 0 overwrites nothing there.
 -- Refused events are simply tried again.
 INSERT INTO "change_log"
-SELECT row_number() OVER (ORDER BY step, page), committed_at, first_seq, flights, '', events, payloads, messages
+SELECT row_number() OVER (ORDER BY step, page), committed_at, first_seq, flights, '', events, convert_to(payloads, 'UTF8'), messages
 FROM (
 	SELECT 1 AS step, page, min(created_at) AS committed_at, 0::bigint AS first_seq,
 		json_agg(json_build_object('key', flid, 'version', 0)) AS flights,
@@ -44,7 +44,7 @@ FROM (
 	UNION ALL
 	SELECT 2, page, min(created_at), min(seq), '[]',
 		json_agg(json_build_object('key', key, 'eventId', event_id, 'seq', seq, 'change', change, 'version', version) ORDER BY id),
-		string_agg(payload, chr(10) ORDER BY id), '[]'
+		string_agg(payload || chr(10), '' ORDER BY id), '[]'
 	FROM (
 		SELECT *, sum(octet_length(payload) + 300) OVER (ORDER BY id) / 500000 AS page
 		FROM msg_event WHERE sent_at IS NULL AND overtaken_at IS NULL
@@ -77,6 +77,7 @@ CREATE TABLE "msg_event" (
 	"key" text NOT NULL,
 	"seq" bigint,
 	"item" json NOT NULL,
+	"body" bytea NOT NULL,
 	"committed_at" timestamp (3) with time zone NOT NULL,
 	"error" text NOT NULL,
 	"refused_at" timestamp (3) with time zone,
@@ -86,6 +87,8 @@ CREATE TABLE "msg_event" (
 --> statement-breakpoint
 CREATE INDEX "msg_event_by_key" ON "msg_event" USING btree ("key");--> statement-breakpoint
 DROP INDEX "proc_state_unmarked";--> statement-breakpoint
+-- With room on its page, marking a row as written back touches no index.
+ALTER TABLE "proc_state" SET (fillfactor = 50);--> statement-breakpoint
 -- The first default fills the existing rows without rewriting the table.
 ALTER TABLE "proc_state" ADD COLUMN "has_run" boolean DEFAULT true NOT NULL;--> statement-breakpoint
 ALTER TABLE "proc_state" ALTER COLUMN "has_run" SET DEFAULT false;--> statement-breakpoint

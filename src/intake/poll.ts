@@ -35,6 +35,9 @@ const CURSOR_FRESH_MS = 1000;
 
 const BUSY_MS = 1000;
 
+/** The workers need longer than this for what is pending when the poll holds back. */
+const HELD_BACK_MS = 200;
+
 /** A larger batch gets a time limit that allows for this slow a link to PostgreSQL. */
 const SMALL_BATCH_BYTES = 1024 * 1024;
 const SLOWEST_BYTES_PER_MS = 50;
@@ -42,6 +45,7 @@ const SLOWEST_BYTES_PER_MS = 50;
 export class Poll {
   #cached: { cursor: MailboxCursor; until: number } | undefined;
   #lastRowAt = -Infinity;
+  #isHeldBack = false;
 
   constructor(
     private readonly services: Services,
@@ -50,6 +54,8 @@ export class Poll {
 
   /** One row is often followed by more, so a busy mailbox is polled twice as often. */
   pauseMs(): number {
+    if (this.#isHeldBack) return HELD_BACK_MS;
+
     return this.services.settings.POLL_INTERVAL_MS / (performance.now() - this.#lastRowAt < BUSY_MS ? 2 : 1);
   }
 
@@ -58,7 +64,8 @@ export class Poll {
     const { mailbox, postgres } = this.services;
     const cursor = await this.#cursor();
     const unread = await mailbox.idsAbove(cursor.head);
-    if (!unread || (await countPending(postgres.db)) > MAX_PENDING - BATCH_ROWS) return false;
+    this.#isHeldBack = unread !== undefined && (await countPending(postgres.db)) > MAX_PENDING - BATCH_ROWS;
+    if (!unread || this.#isHeldBack) return false;
 
     const range = { first: unread.first, last: Math.min(unread.last, unread.first + SPAN) };
     const rows = await mailbox.read(range, cursor.rereadThrough, BATCH_ROWS);

@@ -14,9 +14,9 @@ export function msgOutput(services: Services): Output<'events'> {
   const { postgres, settings } = services;
 
   const send = async (events: readonly Logged<'events'>[]): Promise<void> => {
-    const records = events.map(({ key, text, eventId, change, committedAt }) => ({
+    const records = events.map(({ key, body, eventId, change, committedAt }) => ({
       key,
-      value: text,
+      value: body,
       headers: cloudEventHeaders(settings.NAMESPACE, eventId, change, committedAt),
     }));
     await sendRecords(services, 'msg', records);

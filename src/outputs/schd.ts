@@ -16,16 +16,16 @@ export async function publishFlights<Flight extends { key: string }>(
 ): Promise<void> {
   const { projection, settings } = services;
 
-  const send = (batch: readonly { text: string }[]): Promise<void> => {
+  const send = (batch: readonly { body: Buffer }[]): Promise<void> => {
     const headers = cloudEventHeaders(settings.NAMESPACE, randomUUID(), 'flights', Date.now());
-    const value = `[${batch.map(({ text }) => text).join()}]`;
+    const value = Buffer.from(`[${batch.map(({ body }) => body.toString()).join()}]`);
 
     return sendRecords(services, 'schd', [{ key: 'schd', value, headers }]);
   };
 
   for (const page of pagesOf(flights, 2000)) {
     const documents = await projection.read(page.map(({ key }) => key));
-    const shown = page.flatMap((flight, at) => (documents[at] ? { flight, text: documents[at] } : []));
+    const shown = page.flatMap((flight, at) => (documents[at] ? { flight, body: Buffer.from(documents[at]) } : []));
 
     for (const batch of batchesOf(shown, MAX_BATCH_BYTES)) {
       await isolating(batch, isRefused, send, ({ flight }, error) => refuse(flight, error));

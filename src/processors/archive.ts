@@ -11,6 +11,7 @@ import { deleteEvent, eventOf } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
 import type { Commit } from '../rules/log-items.js';
+import { NO_BODY } from '../rules/log-items.js';
 import { lastVersionOf } from '../rules/tombstone.js';
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
@@ -49,7 +50,7 @@ export interface ArchiveOptions {
 /** A flight that was live leaves the displays as it is archived. */
 function removalOf(live: readonly Flight[], now: number, zone: AirportZone): Commit {
   const meta = { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') };
-  const flights = live.map((flight) => ({ key: flight.flid, version: lastVersionOf(flight), text: '' }));
+  const flights = live.map((flight) => ({ key: flight.flid, version: lastVersionOf(flight), body: NO_BODY }));
   const drafts = flights.map(({ key, version }) =>
     deleteEvent({ seq: null, mailboxId: null, meta }, key, version, 'ARCHIVED'),
   );

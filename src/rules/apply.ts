@@ -11,8 +11,8 @@ import { Effects, type GroupState } from './effects.js';
 import { type Message } from './message.js';
 import { BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 
-/** Each event holds its whole flight, with all its codeshares. Past this many characters, a group stops early. */
-const MAX_EVENT_TEXT = 4_000_000;
+/** Each event holds its whole flight, with all its codeshares. Past this many bytes, a group stops early. */
+const MAX_EVENT_BYTES = 4_000_000;
 
 const SNAPSHOT_ALERTS: Partial<Record<InvalidCode, AlertKind>> = {
   INCOMPLETE_LIST: 'SNAPSHOT_INCOMPLETE',
@@ -79,7 +79,7 @@ function applyMessage(message: Message, group: GroupState, effects: Effects): Ou
 /** Applies the messages in the order given. Those that it leaves without an outcome stay pending. */
 export function applyMessages(messages: readonly Message[], group: GroupState): Effects {
   const effects = new Effects();
-  let eventText = 0;
+  let eventBytes = 0;
 
   const late = lateByFlight(
     messages.filter((message) => mayApply(message, group)),
@@ -87,7 +87,7 @@ export function applyMessages(messages: readonly Message[], group: GroupState): 
   );
 
   for (const message of messages) {
-    if (eventText > MAX_EVENT_TEXT) break;
+    if (eventBytes > MAX_EVENT_BYTES) break;
     if (effects.outcomes.has(message.seq)) continue;
 
     const eventsBefore = effects.events.length;
@@ -96,7 +96,7 @@ export function applyMessages(messages: readonly Message[], group: GroupState): 
     if (together) applyLateTogether(together, group, effects);
     else effects.outcomes.set(message.seq, applyMessage(message, group, effects));
 
-    for (const { document } of effects.events.slice(eventsBefore)) eventText += document?.length ?? 0;
+    for (const { document } of effects.events.slice(eventsBefore)) eventBytes += document?.length ?? 0;
   }
 
   for (const { seq, unmapped } of messages) {

@@ -40,7 +40,9 @@ export function isFinished(
   if (masterOf(flight) !== undefined && master !== 'none') return master === 'flown';
 
   return (
-    isOlder('ACTT', afterMs) || ('CNCL' in flight.content && isOlder('SODT', afterMs)) || isOlder('SODT', THREE_DAYS_MS)
+    isOlder('ACTT', afterMs) ||
+    (flight.content.CNCL !== undefined && isOlder('SODT', afterMs)) ||
+    isOlder('SODT', THREE_DAYS_MS)
   );
 }
 

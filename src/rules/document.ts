@@ -1,33 +1,30 @@
-import { FLIGHT_TAGS, textOf } from '../sis/tags.js';
+import { textOf } from '../sis/tags.js';
 import type { AirportZone } from '../sis/zone.js';
+import type { FlightDocument } from './contracts.js';
 import type { Flight } from './flight.js';
 
-/** A document as JSON. Keys come in the tag table's order, so every copy of one version is the same text. */
+/** A `FlightDocument` as JSON. Every copy of one version is the same text. */
 export function documentJson(flight: Flight, codeshares: readonly Flight[], zone: AirportZone): string {
   const { content, version, operatingDay, provisional } = flight;
-  let tags = '';
 
-  // Joining text is several times faster than building an object with keys that vary, and then serialising it.
-  for (const { name } of FLIGHT_TAGS) {
-    const value = content[name];
-    if (value !== undefined) tags += `"${name}":${JSON.stringify(value)},`;
-  }
-
-  const instant = (name: string): string | null => {
-    const time = textOf(content, name);
+  const instantOf = (tag: string): string | null => {
+    const time = textOf(content, tag);
     return time === undefined ? null : zone.isoOfSisTime(time);
   };
 
-  const own = JSON.stringify({
+  const ownFields = {
     version,
     operatingDay,
     provisional,
     updatedAt: zone.isoOfInstant(flight.updatedAt),
-    scheduledAt: instant('SODT'),
-    estimatedAt: instant('ESTT'),
-    actualAt: instant('ACTT'),
-  });
+    scheduledAt: instantOf('SODT'),
+    estimatedAt: instantOf('ESTT'),
+    actualAt: instantOf('ACTT'),
+  } satisfies Partial<Record<keyof FlightDocument, unknown>>;
+
+  // Joining the two texts is much quicker than merging the two objects.
+  const fields = `${JSON.stringify(content).slice(1, -1)},${JSON.stringify(ownFields).slice(1, -1)}`;
   const inner = codeshares.map((codeshare) => documentJson(codeshare, [], zone));
 
-  return `{${tags}${own.slice(1, -1)},"codeshares":[${inner.join()}]}`;
+  return `{${fields},"codeshares":[${inner.join()}]}`;
 }

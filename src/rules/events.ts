@@ -4,9 +4,11 @@ import type { Instruction, Tags } from '../sis/instructions.js';
 import type { Meta } from '../sis/message.js';
 import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
 import type { FlightEvent } from './log-items.js';
+import { NO_BODY } from './log-items.js';
 import type { FlightChange, WorkingFlights } from './working-flights.js';
 
 const SCHEDULE_KEY = 'schedule';
+const CLOSING: Buffer = Buffer.from('}');
 
 export type DeleteReason = RemovedReason | 'ARCHIVED' | 'CODESHARE';
 
@@ -26,14 +28,15 @@ export interface EventDraft {
   seq: number | null;
   notice: Notice;
   /** The JSON of the flight after an upsert. */
-  document?: string;
+  document?: Buffer;
 }
 
 export function eventOf({ seq, notice, document }: EventDraft, eventId: string): FlightEvent {
   const { FLID, change, version } = notice;
-  const text = `{"eventId":"${eventId}",${JSON.stringify(notice).slice(1, -1)}${document ? `,"FLTR":${document}` : ''}}`;
+  const opening = `{"eventId":"${eventId}",${JSON.stringify(notice).slice(1, -1)}${document ? ',"FLTR":' : ''}`;
+  const body = Buffer.concat([Buffer.from(opening), document ?? NO_BODY, CLOSING]);
 
-  return { key: FLID ?? SCHEDULE_KEY, eventId, seq, change, version, text };
+  return { key: FLID ?? SCHEDULE_KEY, eventId, seq, change, version, body };
 }
 
 /** The message behind an event. Archiving has none. */

@@ -1,4 +1,4 @@
-import { type Content, type TagValue, textOf } from '../sis/tags.js';
+import { type Content, NO_CONTENT, type TagValue, textOf } from '../sis/tags.js';
 
 export type RemovedReason = 'FDEL' | 'ABSENT';
 
@@ -39,11 +39,11 @@ export type FieldValue = TagValue | boolean | null;
 export type Changes = Record<string, [from: FieldValue, to: FieldValue]>;
 
 const OWN_FIELDS = ['operatingDay', 'provisional', 'removedReason'] as const;
-const NOTHING: FlightState = { content: {}, operatingDay: null, provisional: false, removedReason: null };
+const NOTHING: FlightState = { content: NO_CONTENT, operatingDay: null, provisional: false, removedReason: null };
 
 /** Items always list their fields in the tag table's order, so their JSON can be compared. */
 export function sameValue(a: TagValue | undefined, b: TagValue | undefined): boolean {
-  return a === b || (typeof a === 'object' && JSON.stringify(a) === JSON.stringify(b));
+  return a === b || (typeof a === 'object' && b !== undefined && JSON.stringify(a) === JSON.stringify(b));
 }
 
 /** Null when the two states are the same. */
@@ -53,9 +53,6 @@ export function changesBetween(before: FlightState = NOTHING, after: FlightState
   for (const name in after.content) {
     const [from, to] = [before.content[name], after.content[name]];
     if (!sameValue(from, to)) changes[name] = [from ?? null, to ?? null];
-  }
-  for (const name in before.content) {
-    if (after.content[name] === undefined) changes[name] = [before.content[name] ?? null, null];
   }
   for (const name of OWN_FIELDS) {
     if (before[name] !== after[name]) changes[name] = [before[name], after[name]];
@@ -70,8 +67,7 @@ export function undo(state: FlightState | undefined, changes: Changes | null): F
   const earlier: FlightState = { ...state, content: { ...state.content } };
   for (const [name, [from]] of Object.entries(changes)) {
     if (OWN_FIELDS.some((own) => own === name)) Object.assign(earlier, { [name]: from });
-    else if (from === null) delete earlier.content[name];
-    else earlier.content[name] = from as TagValue;
+    else earlier.content[name] = (from ?? undefined) as TagValue | undefined;
   }
   return earlier.content.FLID === undefined ? undefined : earlier;
 }

@@ -48,7 +48,7 @@ export function judgeRemovals(
 
   for (const [flid, flight] of live) {
     const [time, isLacking] = [scheduledAt(flight.content), !records.has(flid)];
-    const isOver = 'ACTT' in flight.content || 'CNCL' in flight.content || time <= arrivedAt - UPCOMING_SINCE_MS;
+    const isOver = flight.content.ACTT || flight.content.CNCL || time <= arrivedAt - UPCOMING_SINCE_MS;
 
     if (isLacking && askedAbout?.has(flid) && time >= earliest && time <= latest) {
       held.removesOnly.add(flid);

@@ -1,27 +1,27 @@
 /** What a commit adds to the change log, and so what the outputs deliver. */
 import type { LedgerEntry } from './message.js';
 
-/** An output delivers the items of one `key` in order. `text` has no line break. */
+/** An output delivers the items of one `key` in order. `body` is JSON in UTF-8, which has no line break. */
 interface Item {
   key: string;
   /** The message behind it. */
   seq?: number | null;
-  text?: string;
+  body?: Buffer;
 }
 
-/** A flight as the commit left it. `key` is its `FLID`, and `text` is its document, or empty if it is not published. */
+/** A flight as the commit left it. `key` is its `FLID`, and `body` is its document, or empty if it is not published. */
 export interface FlightVersion extends Item {
   version: number;
-  text: string;
+  body: Buffer;
 }
 
-/** A record for the `msg` topic. `text` is its value. */
+/** A record for the `msg` topic. `body` is its value. */
 export interface FlightEvent extends Item {
   eventId: string;
   seq: number | null;
   change: 'upsert' | 'delete' | 'schedule';
   version: number | null;
-  text: string;
+  body: Buffer;
 }
 
 /** A message that the commit gave its outcome. `key` is its `seq`. */
@@ -33,6 +33,8 @@ export const endedMessage = ({ seq, mailboxId, digest }: Omit<EndedMessage, 'key
   mailboxId,
   digest,
 });
+
+export const NO_BODY: Buffer = Buffer.alloc(0);
 
 export interface Commit {
   flights: FlightVersion[];
@@ -54,16 +56,16 @@ export type Part = keyof ItemByPart;
 /** An item as an output gets it, with its place in the log. */
 export type Logged<Of extends Part = Part> = ItemByPart[Of] & { position: number; index: number; committedAt: number };
 
-/** Room for what surrounds an item's text, in a log entry or in a Kafka record. */
+/** Room for what surrounds an item's body, in a log entry or in a Kafka record. */
 const ITEM_OVERHEAD = 300;
 
 /** Splits in order. An item that is larger than `maxBytes` makes a batch of one. */
-export function batchesOf<T extends Pick<Item, 'text'>>(items: readonly T[], maxBytes: number): T[][] {
+export function batchesOf<T extends Pick<Item, 'body'>>(items: readonly T[], maxBytes: number): T[][] {
   const batches: T[][] = [];
   let room = 0;
 
   for (const item of items) {
-    const bytes = Buffer.byteLength(item.text ?? '') + ITEM_OVERHEAD;
+    const bytes = (item.body?.length ?? 0) + ITEM_OVERHEAD;
     if (bytes > room) {
       batches.push([]);
       room = maxBytes;

@@ -1,4 +1,5 @@
 /** How a message's tags combine with a flight's stored content. */
+
 import type { ScheduleRecord, Tags } from '../sis/instructions.js';
 import {
   type Content,
@@ -6,6 +7,7 @@ import {
   type Item,
   itemsOf,
   type ListTag,
+  NO_CONTENT,
   sortItems,
   TAG_BY_NAME,
   textOf,
@@ -28,13 +30,12 @@ function mergeKeyed(tag: ListTag, stored: readonly Item[], incoming: readonly It
 export function patched(stored: Content, tags: Tags): Content {
   const content = { ...stored };
 
-  for (const [name, incoming] of Object.entries(tags)) {
-    const tag = TAG_BY_NAME.get(name);
+  for (const name in tags) {
+    const [incoming, tag] = [tags[name], TAG_BY_NAME.get(name)];
     const merges = tag?.shape === 'keyed' && Array.isArray(incoming);
     const value = merges ? mergeKeyed(tag, itemsOf(stored, name), incoming) : incoming;
 
-    if (value === null) delete content[name];
-    else content[name] = value;
+    content[name] = value ?? undefined;
   }
   return content;
 }
@@ -45,10 +46,15 @@ export function isKeptBy(record: ScheduleRecord, name: string): boolean {
 }
 
 export function outlastingOf(content: Content): Content {
-  return Object.fromEntries(Object.entries(content).filter(([name]) => OUTLASTING.includes(name)));
+  return Object.fromEntries(OUTLASTING.map((name) => [name, content[name]]));
 }
 
 /** A schedule record is the whole flight, but for what it could not tell us. */
 export function replaced(stored: Content, record: ScheduleRecord): Content {
-  return patched(Object.fromEntries(Object.entries(stored).filter(([name]) => isKeptBy(record, name))), record.tags);
+  const content = patched(NO_CONTENT, record.tags);
+
+  for (const name of [...OUTLASTING, ...Object.keys(record.unreadable)]) {
+    if (isKeptBy(record, name)) content[name] = stored[name];
+  }
+  return content;
 }

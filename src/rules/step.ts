@@ -1,5 +1,7 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
+
 import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord } from '../sis/instructions.js';
+import { NO_CONTENT } from '../sis/tags.js';
 import { type Changes, changesBetween, type FlightState, isLive, undo } from './flight.js';
 import { patched, replaced } from './merge.js';
 import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './tombstone.js';
@@ -43,9 +45,11 @@ function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombsto
 }
 
 function provisionalFlight(flop: Flop, { provisionalFlights }: StepContext): State {
-  const content = provisionalFlights && flop.kind === 'patch' ? identityOfFfid(flop.flid, flop.ffid) : undefined;
+  const identity = provisionalFlights && flop.kind === 'patch' ? identityOfFfid(flop.flid, flop.ffid) : undefined;
 
-  return content && { content, operatingDay: null, provisional: true, removedReason: null };
+  return (
+    identity && { content: { ...NO_CONTENT, ...identity }, operatingDay: null, provisional: true, removedReason: null }
+  );
 }
 
 function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState | Refusal {
@@ -55,9 +59,11 @@ function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState
   const state = stored ?? provisionalFlight(flop, context);
   if (!state) return 'UNKNOWN_FLIGHT';
 
+  const { content, operatingDay, provisional } = state;
+
   return flop.kind === 'remove'
-    ? { ...state, removedReason: 'FDEL' }
-    : { ...state, content: patched(state.content, flop.tags) };
+    ? { content, operatingDay, provisional, removedReason: 'FDEL' }
+    : { content: patched(content, flop.tags), operatingDay, provisional, removedReason: null };
 }
 
 interface Stepped {
@@ -98,7 +104,10 @@ export function rewind(current: State, later: readonly TakenStep[]): State {
 }
 
 function takenFrom(before: State, step: Step, { state, refusal }: Stepped): TakenStep {
-  return { ...step, changes: changesBetween(before, state), refusal, spared: step.spares && isLive(before) };
+  const { seq, fromSnapshot, instructions, spares } = step;
+  const spared = spares && isLive(before);
+
+  return { seq, fromSnapshot, instructions, spares, spared, refusal, changes: changesBetween(before, state) };
 }
 
 /**

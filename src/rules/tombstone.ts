@@ -46,7 +46,9 @@ export function digestOf(value: unknown, length = 8): string {
 }
 
 function digestsOf(content: Content): Record<string, string> {
-  return Object.fromEntries(Object.entries(content).map(([name, value]) => [name, digestOf(value)]));
+  return Object.fromEntries(
+    Object.entries(content).flatMap(([name, value]) => (value ? [[name, digestOf(value)]] : [])),
+  );
 }
 
 function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, values: Values, prefix = ''): Values {
@@ -54,9 +56,11 @@ function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, 
     if (typeof value === 'string') return value;
     return Array.isArray(value) ? value.map((item) => within(vocabulary, item, path)) : within(vocabulary, value, path);
   };
-  const known = Object.entries(values).filter(([name]) => vocabulary.has(prefix + name));
+  const known = Object.entries(values).flatMap(([name, value]) =>
+    value && vocabulary.has(prefix + name) ? [[name, inner(value, `${prefix}${name}/`)]] : [],
+  );
 
-  return Object.fromEntries(known.map(([name, value]) => [name, inner(value, `${prefix}${name}/`)])) as Values;
+  return Object.fromEntries(known) as Values;
 }
 
 /**

@@ -3,6 +3,7 @@ import { type FlightDocument } from './contracts.js';
 import { documentJson } from './document.js';
 import { type Flight, type FlightState, isLive, isPublished, masterOf } from './flight.js';
 import type { FlightVersion } from './log-items.js';
+import { NO_BODY } from './log-items.js';
 import type { Tombstone } from './tombstone.js';
 
 export interface FlightChange {
@@ -14,7 +15,7 @@ export interface FlightChange {
 export class WorkingFlights {
   readonly #flights = new Map<string, Flight>();
   readonly #codeshares = new Map<string, Set<string>>();
-  readonly #documents = new Map<Flight, string>();
+  readonly #documents = new Map<Flight, Buffer>();
   readonly #tombstones: Map<string, Tombstone>;
   readonly #changed = new Map<string, FlightChange>();
 
@@ -40,29 +41,31 @@ export class WorkingFlights {
   }
 
   /** For a flight's current version. An event and the projection usually want the same one, so it is kept. */
-  json(flight: Flight): string {
+  json(flight: Flight): Buffer {
+    const known = this.#documents.get(flight);
+    if (known) return known;
+
     const flids = isPublished(flight) ? [...(this.#codeshares.get(flight.flid) ?? [])].sort() : [];
-    const json =
-      this.#documents.get(flight) ??
-      documentJson(
-        flight,
-        flids.flatMap((flid) => this.#flights.get(flid) ?? []),
-        this.zone,
-      );
+    const codeshares = flids.flatMap((flid) => this.#flights.get(flid) ?? []);
+    const json = Buffer.from(documentJson(flight, codeshares, this.zone));
 
     this.#documents.set(flight, json);
     return json;
   }
 
   document(flight: Flight): FlightDocument {
-    return JSON.parse(this.json(flight)) as FlightDocument;
+    return JSON.parse(this.json(flight).toString()) as FlightDocument;
   }
 
   /** What the projection should hold for a flight. */
   latest(flid: string): FlightVersion {
     const flight = this.get(flid);
 
-    return { key: flid, version: this.#versionOf(flid), text: flight && isPublished(flight) ? this.json(flight) : '' };
+    return {
+      key: flid,
+      version: this.#versionOf(flid),
+      body: flight && isPublished(flight) ? this.json(flight) : NO_BODY,
+    };
   }
 
   /** Makes one new version of each flight that a message changed, and of each published master that it touched. */

@@ -55,8 +55,8 @@ export interface Item {
 
 export type TagValue = string | Item | Item[];
 
-/** Everything the AODB says about a flight, by tag. Empty values and lists are absent. */
-export type Content = Record<string, TagValue>;
+/** What the AODB says about a flight, by tag. An empty value or list is undefined. */
+export type Content = Record<string, TagValue | undefined>;
 
 type Maker = <Name extends string>(name: Name, label: string, more?: Partial<Omit<Field, 'name'>>) => Field<Name>;
 
@@ -299,6 +299,12 @@ export type TypedContent = Partial<Record<(typeof VALUES)[number]['name'], strin
 export const FLIGHT_TAGS: readonly FlightTag[] = [...VALUE_TAGS, ...INCIDENT_TAGS, ...LIST_TAGS];
 
 export const TAG_BY_NAME: ReadonlyMap<string, FlightTag> = new Map(FLIGHT_TAGS.map((tag) => [tag.name, tag]));
+
+/**
+ * A flight's content starts as a copy of this, and never loses a key. So its JSON always has the tags in the table's
+ * order, and all flights share one shape, which makes them several times quicker to copy and to compare.
+ */
+export const NO_CONTENT: Readonly<Content> = Object.fromEntries(FLIGHT_TAGS.map((tag) => [tag.name, undefined]));
 
 /** The text of a single-value tag or of an item's field. */
 export function textOf(values: Content | Item | undefined, name: string): string | undefined {

@@ -1,6 +1,7 @@
 /** Typed values → XML text: our requests, and everything the simulated AODB says. */
 import XMLBuilder from 'fast-xml-builder';
 import type { Tags } from './instructions.js';
+import type { Content } from './tags.js';
 import { type Field, type Item, TAG_BY_NAME } from './tags.js';
 
 /** Keys are tags; `@NAME` is an attribute and `#text` the text beside it; an array repeats its tag. */
@@ -60,7 +61,7 @@ function itemNode(fields: readonly Field[], item: Item): XmlNode {
 }
 
 /** The inside of a `FLTR` or a `FLOP`. */
-export function flightNode(tags: Tags): XmlNode {
+export function flightNode(tags: Tags | Content): XmlNode {
   const node: XmlNode = {};
 
   for (const [name, value] of Object.entries(tags)) {
@@ -68,7 +69,7 @@ export function flightNode(tags: Tags): XmlNode {
     const fields = tag && tag.shape !== 'value' ? tag.fields : [];
 
     if (value === null || typeof value === 'string') node[name] = value ?? '';
-    else node[name] = [value].flat().map((item) => itemNode(fields, item));
+    else if (value) node[name] = [value].flat().map((item) => itemNode(fields, item));
   }
   return node;
 }

@@ -11,7 +11,12 @@ export class AirportZone {
 
   /** `14JAN270830` → `2027-01-14T08:30:00+08:00` */
   isoOfSisTime(sisTime: string): string {
-    return this.#remembered(sisTime, () => timeIn(this.name, toLocal(sisTime)).toFormat("yyyy-MM-dd'T'HH:mm:ssZZ"));
+    return this.#remembered(sisTime, () => {
+      const local = toLocal(sisTime);
+      const offset = this.#steadyOffsetOn(local.slice(0, 10));
+
+      return offset ? local + offset : timeIn(this.name, local).toFormat("yyyy-MM-dd'T'HH:mm:ssZZ");
+    });
   }
 
   instantOfSisTime(sisTime: string): number {
@@ -28,6 +33,15 @@ export class AirportZone {
   /** Milliseconds since 1970 → `2027-01-14T06:15:02` */
   localOfInstant(instant: number): string {
     return this.isoOfInstant(instant).slice(0, 19);
+  }
+
+  /** `2027-01-14` → `+08:00`, or empty if the clocks change around that day. */
+  #steadyOffsetOn(day: string): string {
+    return this.#remembered(day, () => {
+      const noon = DateTime.fromISO(`${day}T12:00`, { zone: this.name });
+
+      return noon.minus({ days: 1 }).offset === noon.plus({ days: 1 }).offset ? noon.toFormat('ZZ') : '';
+    });
   }
 
   #remembered(key: string | number, compute: () => string): string {

@@ -32,7 +32,7 @@ export type Topic = (typeof TOPICS)[number];
 
 export interface KafkaRecord {
   key: string;
-  value: string;
+  value: Buffer;
   headers: Record<string, string>;
 }
 

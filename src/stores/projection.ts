@@ -106,8 +106,8 @@ export class ProjectionNotWhole extends Outage {
   }
 }
 
-const valuesOf = (flights: readonly FlightVersion[]): (string | number)[] =>
-  flights.flatMap(({ key, version, text }) => [key, version, text]);
+const valuesOf = (flights: readonly FlightVersion[]): (string | number | Buffer)[] =>
+  flights.flatMap(({ key, version, body }) => [key, version, body]);
 
 export class Projection {
   readonly #hash: string;
@@ -125,7 +125,11 @@ export class Projection {
     return [PRELUDE + SCRIPTS[script], this.#keys.length, ...this.#keys];
   }
 
-  async #write(script: keyof typeof SCRIPTS, token: string, values: (string | number)[] = []): Promise<boolean> {
+  async #write(
+    script: keyof typeof SCRIPTS,
+    token: string,
+    values: (string | number | Buffer)[] = [],
+  ): Promise<boolean> {
     return (
       (await onRedis(this.redis.call('EVAL', [...this.#call(script), token, ...values]), TRANSFER_TIMEOUT_MS)) !== 0
     );

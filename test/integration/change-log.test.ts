@@ -12,7 +12,7 @@ import { range } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const commitOf = (...flights: [key: string, version: number, text?: string][]) => ({
-  flights: flights.map(([key, version, text = '']) => ({ key, version, text })),
+  flights: flights.map(([key, version, text = '']) => ({ key, version, body: Buffer.from(text) })),
   events: [],
   messages: [],
 });

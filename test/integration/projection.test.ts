@@ -8,7 +8,7 @@ import { adft, flop } from '../support/sis.js';
 const showing = (flid: string, version: number, isShown = true) => ({
   key: flid,
   version,
-  text: isShown ? `v${version}` : '',
+  body: Buffer.from(isShown ? `v${version}` : ''),
 });
 
 async function* only<T>(page: T, meanwhile = async () => {}) {

@@ -21,7 +21,8 @@ async function differences(app: App, flids: readonly string[]): Promise<Differen
   for await (const page of latestVersions(app, flids)) {
     const shown = await app.projection.peek(page.map(({ key }) => key));
 
-    for (const [at, { key: flid, text: document }] of page.entries()) {
+    for (const [at, { key: flid, body }] of page.entries()) {
+      const document = body.toString();
       if (document === (shown[at] ?? '')) continue;
       found.push({
         flid,

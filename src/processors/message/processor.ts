@@ -38,21 +38,37 @@ export class MessageProcessor {
       this.#blameless.delete(id);
     }
 
-    // Messages behind a barrier are still waiting, so they are not asked about.
-    const pending = await oldestPending(db, LOOKAHEAD);
+    const { planned, pending } = await this.#plan(new Set(jobs.map(({ lane }) => lane)));
+
+    // A job's message may have been ended by another worker, unless it comes after all that we saw to be pending.
     const pendingSeqs = new Set(pending.map(({ seq }) => seq));
-    const barrierSeq = pending.find(({ lane }) => lane === null)?.seq ?? Infinity;
-    const unseen = jobs.filter(({ seq }) => seq < barrierSeq && !pendingSeqs.has(seq)).map(({ seq }) => seq);
+    const last = pending.at(-1);
+    const lastSeen = last && (last.lane === null || pending.length >= MAX_GROUP_SIZE) ? last.seq : Infinity;
+    const unseen = jobs.filter(({ seq }) => seq < lastSeen && !pendingSeqs.has(seq)).map(({ seq }) => seq);
 
     const ended = unseen.length > 0 ? await outcomesOf(db, unseen) : new Map<number, Outcome>();
-    if (ended.size === jobs.length) return ended;
+    if (ended.size === jobs.length || planned.messages.length === 0) return ended;
 
-    const planned = this.#choose(pending, new Set(jobs.map(({ lane }) => lane)));
-    return planned.messages.length > 0 ? new Map([...ended, ...(await this.#take(planned))]) : ended;
+    return new Map([...ended, ...(await this.#take(planned))]);
+  }
+
+  /** In a backlog the oldest messages usually fill a group, so the others are read only when they do not. */
+  async #plan(ownLanes: ReadonlySet<Lane>): Promise<{ planned: PlannedGroup; pending: PendingEntry[] }> {
+    const { db } = this.services.postgres;
+    const oldest = await oldestPending(db, MAX_GROUP_SIZE);
+    const planned = nextGroup(oldest, ownLanes, new Set([...this.#busyLanes(), ...this.#avoided]));
+    if (planned.messages.length === MAX_GROUP_SIZE) return { planned, pending: oldest };
+
+    const pending = oldest.length < MAX_GROUP_SIZE ? oldest : await oldestPending(db, LOOKAHEAD);
+    return { planned: this.#choose(pending, ownLanes), pending };
+  }
+
+  #busyLanes(): Lane[] {
+    return [...this.#underWay].flatMap(({ messages }) => messages.map(({ lane }) => lane));
   }
 
   #choose(pending: readonly PendingEntry[], ownLanes: ReadonlySet<Lane>): PlannedGroup {
-    const busy = [...this.#underWay].flatMap(({ messages }) => messages.map(({ lane }) => lane));
+    const busy = this.#busyLanes();
     const planned = nextGroup(pending, ownLanes, new Set([...busy, ...this.#avoided]));
     if (planned.messages.length > 0 || this.#avoided.size === 0) return planned;
 

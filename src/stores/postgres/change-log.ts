@@ -1,7 +1,10 @@
 /** The change log: every commit appends to it, and every output reads it from its own cursor. */
+
 import { type SQL, sql } from 'drizzle-orm';
-import { type Commit, type Logged, logEntriesOf, type Part } from '../../rules/log-items.js';
+import { type Commit, type Logged, logEntriesOf, NO_BODY, type Part } from '../../rules/log-items.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
+
+const LINE_BREAK: Buffer = Buffer.from('\n');
 
 const ENTRY_BYTES = 1024 * 1024;
 
@@ -12,21 +15,35 @@ const BATCH_ENTRIES = 1000;
 /** The name of the cursor that marks the end of the log. */
 export const LOG_END = 'end';
 
-/** For each part: the column that lists its items, and the one that has their texts. */
-export const COLUMNS: Record<Part, { items: SQL; texts: SQL }> = {
-  flights: { items: sql`flights`, texts: sql`documents` },
-  flids: { items: sql`flights`, texts: sql`''::text` },
-  events: { items: sql`events`, texts: sql`payloads` },
-  messages: { items: sql`messages`, texts: sql`''::text` },
+/** For each part: the column that lists its items, and the one that has their bodies. */
+export const COLUMNS: Record<Part, { items: SQL; bodies: SQL }> = {
+  flights: { items: sql`flights`, bodies: sql`documents` },
+  flids: { items: sql`flights`, bodies: sql`''::bytea` },
+  events: { items: sql`events`, bodies: sql`payloads` },
+  messages: { items: sql`messages`, bodies: sql`''::bytea` },
 };
 
 export const positionOf = (name: string): SQL => sql`(select position from log_cursor where name = ${name})`;
 
 export const SLOWEST_POSITION = sql`(select min(position) from log_cursor)`;
 
-/** Texts go apart from the items, as plain lines, so that neither side has to escape or parse them. */
-function columnsOf(items: readonly { text: string }[]): SQL {
-  return sql`${asJson(items.map(({ text, ...item }) => item))}, ${items.map(({ text }) => text).join('\n')}`;
+/** Bodies go apart from the items, as lines of bytes, so that nothing has to escape, parse or decode them. */
+function columnsOf(items: readonly { body: Buffer }[]): SQL {
+  const lines = Buffer.concat(items.flatMap(({ body }) => [body, LINE_BREAK]));
+
+  return sql`${asJson(items.map((item) => ({ ...item, body: undefined })))}, ${lines}`;
+}
+
+function itemsOf<Of extends Part>({ position, committedAt, items, lines }: EntryRow<Of>): Logged<Of>[] {
+  let start = 0;
+
+  return (items ?? []).map((item, index) => {
+    const end = lines?.indexOf(LINE_BREAK, start) ?? -1;
+    const body = lines && end >= 0 ? lines.subarray(start, end) : NO_BODY;
+
+    start = end + 1;
+    return Object.assign(item, { body, position, index, committedAt });
+  });
 }
 
 /**
@@ -59,7 +76,7 @@ interface EntryRow<Of extends Part> extends Pick<Batch<Of>, 'epoch' | 'hasSetAsi
   last: number;
   committedAt: number;
   items: Logged<Of>[] | null;
-  lines: string | null;
+  lines: Buffer | null;
 }
 
 /** The next entries after an output's cursor, as far as the cursor `behind` has come. `through` is 0 if there are none. */
@@ -72,8 +89,8 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
                exists (select from msg_event where output = name and (overtaken_at is null or position > c.position))
                  as "hasSetAside"
         from log_cursor c left join lateral (
-          select position, committed_at, ${columns.items} as items, ${columns.texts} as lines,
-                 sum(pg_column_size(${columns.items}) + octet_length(${columns.texts})) over before as bytes_before
+          select position, committed_at, ${columns.items} as items, ${columns.bodies} as lines,
+                 sum(pg_column_size(${columns.items}) + octet_length(${columns.bodies})) over before as bytes_before
           from change_log where position > c.position
                             and position <= least(c.position + ${BATCH_ENTRIES}, ${positionOf(behind)})
           window before as (order by position rows between unbounded preceding and 1 preceding)
@@ -81,12 +98,7 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
         where name = ${name} order by e.position`,
   );
 
-  const items = rows.flatMap(({ position, committedAt, items, lines }) => {
-    const texts = lines?.split('\n') ?? [];
-    return (items ?? []).map((item, index) =>
-      Object.assign(item, { text: texts[index] ?? '', position, index, committedAt }),
-    );
-  });
+  const items = rows.flatMap(itemsOf);
   const { position = null, last = 0, epoch = null, hasSetAside = false } = rows.at(-1) ?? {};
 
   return { items, through: position ?? 0, epoch, hasMore: (position ?? last) < last, hasSetAside };

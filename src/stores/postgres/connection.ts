@@ -114,7 +114,7 @@ export const bigints = (values: Iterable<number>): SQL => sql`${sql.param([...va
 export const asJson = (value: unknown): SQL => sql`${JSON.stringify(value)}::json`;
 
 export const milliseconds = (count: number): SQL => sql`(${count}::float8 * interval '1 millisecond')`;
-export const epochMs = (instant: SQL): SQL => sql`(extract(epoch from ${instant}) * 1000)::bigint`;
+export const epochMs = (instant: SQL): SQL => sql`(date_part('epoch', ${instant}) * 1000)::bigint`;
 
 /** How long ago something was, in milliseconds; null for null. After the clock has gone back, it errs on the old side. */
 export const ageMs = (instant: SQL): SQL => sql`abs(${epochMs(sql`(now() - ${instant})`)})`;

@@ -1,6 +1,15 @@
 /** A flight ⇄ its row and the rows of its lists. */
+
 import type { Flight, RemovedReason } from '../../rules/flight.js';
-import { type Content, type Field, INCIDENT_TAGS, type Item, type ListTag, VALUE_TAGS } from '../../sis/tags.js';
+import {
+  type Content,
+  type Field,
+  INCIDENT_TAGS,
+  type Item,
+  type ListTag,
+  NO_CONTENT,
+  VALUE_TAGS,
+} from '../../sis/tags.js';
 import { isEndOfDay, toLocal, toSisTime } from '../../sis/time.js';
 
 /** A row as JSON, without its nulls. */
@@ -81,7 +90,7 @@ export function toFlightRow(flight: Flight): FlightRow {
 
 /** The flight without its lists. */
 export function fromFlightRow(row: FlightRow): Flight {
-  const content: Content = read(row, VALUE_COLUMNS);
+  const content: Content = { ...NO_CONTENT, ...read(row, VALUE_COLUMNS) };
 
   for (const [name, columns] of INCIDENT_COLUMNS) {
     if (columns.some((column) => column.name in row)) content[name] = read(row, columns);

@@ -8,7 +8,14 @@ import { TIMELINE_LENGTH } from './console.js';
 /** Returns the database's time. It does not wait for the disk: if it is lost, the events are sent again. */
 export async function saveReceipt(db: Db, events: readonly Logged<'events'>[]): Promise<number> {
   const keys = texts(new Set(events.map(({ key }) => key)));
-  const kept = events.map(({ text, position, index, ...event }) => event);
+  const kept = events.map(({ key, eventId, seq, change, version, committedAt }) => ({
+    key,
+    eventId,
+    seq,
+    change,
+    version,
+    committedAt,
+  }));
 
   const { sentAt } = await rowOf<{ sentAt: number }>(
     db,
@@ -19,7 +26,7 @@ export async function saveReceipt(db: Db, events: readonly Logged<'events'>[]): 
   return sentAt;
 }
 
-export interface Delivery extends Omit<FlightEvent, 'text'> {
+export interface Delivery extends Omit<FlightEvent, 'body'> {
   createdAt: number;
   sentAt: number | null;
   overtakenAt: number | null;

@@ -10,11 +10,12 @@ const RETRIES_AT_ONCE = 500;
 export const IS_WAITING: SQL = sql`overtaken_at is null`;
 
 export async function setAside(db: Db, output: string, item: Logged, error: string): Promise<void> {
-  const { position, index, key, seq = null, committedAt } = item;
+  const { position, index, key, seq = null, committedAt, body } = item;
 
   await db.execute(sql`
-    insert into msg_event (output, position, index, key, seq, item, committed_at, error, refused_at)
-    values (${output}, ${position}, ${index}, ${key}, ${seq}, ${asJson(item)}, ${new Date(committedAt)}, ${error}, now())
+    insert into msg_event (output, position, index, key, seq, item, body, committed_at, error, refused_at)
+    values (${output}, ${position}, ${index}, ${key}, ${seq}, ${asJson({ ...item, body: undefined })}, ${body},
+            ${new Date(committedAt)}, ${error}, now())
     on conflict (output, position, index) do update set error = excluded.error, refused_at = now()`);
 }
 
@@ -56,9 +57,9 @@ export async function takeRetries<Of extends Part>(db: Db, output: string): Prom
       and not exists (select from msg_event l where ${own} and l.key = e.key and l.refused_at is null
                                                 and (l.position, l.index) > (e.position, e.index))`);
 
-  const rows = await rowsOf<{ item: Logged<Of> }>(
+  const rows = await rowsOf<{ item: Logged<Of>; body: Buffer }>(
     db,
-    sql`select item from msg_event where ${own} and refused_at is null order by position, index limit ${RETRIES_AT_ONCE}`,
+    sql`select item, body from msg_event where ${own} and refused_at is null order by position, index limit ${RETRIES_AT_ONCE}`,
   );
-  return rows.map(({ item }) => item);
+  return rows.map(({ item, body }) => ({ ...item, body }));
 }

@@ -1,7 +1,7 @@
 /** The change log, and what its outputs keep. */
 import { sql } from 'drizzle-orm';
 import { index, integer, json, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import { big, instant } from './columns.js';
+import { big, bytea, instant } from './columns.js';
 
 /** One row for each commit, or several for a large one. Each JSON column is a list of items. */
 export const changeLog = pgTable('change_log', {
@@ -11,10 +11,10 @@ export const changeLog = pgTable('change_log', {
   firstSeq: big('first_seq'),
   flights: json('flights').notNull(),
   /** One line for each of `flights`. */
-  documents: text('documents').notNull(),
+  documents: bytea('documents').notNull(),
   events: json('events').notNull(),
   /** One line for each of `events`. */
-  payloads: text('payloads').notNull(),
+  payloads: bytea('payloads').notNull(),
   messages: json('messages').notNull(),
 });
 
@@ -36,6 +36,7 @@ export const msgEvent = pgTable(
     key: text('key').notNull(),
     seq: big('seq'),
     item: json('item').notNull(),
+    body: bytea('body').notNull(),
     committedAt: instant('committed_at').notNull(),
     error: text('error').notNull(),
     /** Null while it is being tried again. */
