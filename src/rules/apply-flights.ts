@@ -5,41 +5,38 @@ import type { Body } from '../sis/message.js';
 import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
 import { type Message } from './message.js';
-import { isVisible, MessageRun, reportUnreadable, type Verdict } from './message-run.js';
+import { isVisible, MessageRun, reportUnreadable } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { Step } from './step.js';
+import { type Refusal } from './step.js';
 import type { FlightChange } from './working-flights.js';
 
-const VERDICTS: Record<Verdict, (flid: string) => string> = {
+const REFUSALS: Record<Refusal, (flid: string) => string> = {
   UNKNOWN_FLIGHT: (flid) => `flight ${flid} was not known at this point`,
   FLIGHT_REMOVED: (flid) => `flight ${flid} had been removed or archived`,
   UNSUPPORTED: (flid) => `the change to flight ${flid} has no tag that we know`,
   SUPERSEDED: (flid) => `flight ${flid} has been archived since`,
 };
 
-export function instructionsByFlight(body: Body): Map<string, Instruction[]> {
-  const all = body.is === 'changes' ? body.instructions : body.is === 'snapshot' ? body.records : [];
-  const byFlight = new Map<string, Instruction[]>();
+const NO_INSTRUCTIONS: ReadonlyMap<string, Instruction[]> = new Map();
 
-  for (const instruction of all) {
-    if (!byFlight.get(instruction.flid)?.push(instruction)) byFlight.set(instruction.flid, [instruction]);
-  }
-  return byFlight;
-}
+/** Empty unless the message is about single flights. */
+export const instructionsByFlight = (body: Body): ReadonlyMap<string, Instruction[]> =>
+  body.is === 'changes' ? body.byFlight : NO_INSTRUCTIONS;
 
 const stepOf = ({ seq }: Message, instructions: Instruction[]): Step => ({ seq, fromSnapshot: false, instructions });
 
 function outcomeOf(
   seq: number,
   changes: readonly FlightChange[],
-  refused: [flid: string, verdict: Verdict] | undefined,
+  refused: [flid: string, refusal: Refusal] | undefined,
   { lastSnapshotSeq }: GroupState,
 ): Outcome {
   if (seq < lastSnapshotSeq) return changes.some(isVisible) ? appliedIf(true) : BEHIND_SNAPSHOT;
   if (!refused || changes.length > 0) return appliedIf(changes.length > 0);
 
-  const [flid, verdict] = refused;
-  return skipped(verdict, VERDICTS[verdict](flid));
+  const [flid, refusal] = refused;
+  return skipped(refusal, REFUSALS[refusal](flid));
 }
 
 export function applyChanges(message: Message, group: GroupState, effects: Effects): Outcome {
@@ -50,7 +47,7 @@ export function applyChanges(message: Message, group: GroupState, effects: Effec
   const changes = run.publish();
   for (const event of upsertEvents(message, changes, byFlight, group.working)) effects.events.push(event);
 
-  const [refused] = run.verdicts.size === byFlight.size ? run.verdicts : [];
+  const [refused] = run.refusals.size === byFlight.size ? run.refusals : [];
   return outcomeOf(message.seq, changes, refused, group);
 }
 
@@ -69,7 +66,7 @@ export function lateByFlight(
   const byFlight = new Map<string, LateMessages>();
 
   for (const message of laterSteps.size > 0 ? messages : []) {
-    const [flid, another] = message.body.is === 'changes' ? instructionsByFlight(message.body).keys() : [];
+    const [flid, another] = instructionsByFlight(message.body).keys();
     if (flid === undefined || another !== undefined) continue;
 
     const isLate = message.seq <= (laterSteps.get(flid)?.at(-1)?.seq ?? 0);

@@ -38,7 +38,7 @@ function reportHold({ mailboxId }: Message, { lacking, upcoming }: Held, { hold 
 /** `request` is the one that the snapshot answers. */
 export function applySnapshot(
   message: Message,
-  list: readonly ScheduleRecord[],
+  records: ReadonlyMap<string, ScheduleRecord>,
   request: AodbRequest | undefined,
   group: GroupState,
   effects: Effects,
@@ -48,7 +48,7 @@ export function applySnapshot(
   const { alerts } = effects;
   const isLatest = seq > group.lastSnapshotSeq;
 
-  if (list.length === 0) {
+  if (records.size === 0) {
     if (!isLatest) return BEHIND_SNAPSHOT;
 
     alerts.raise('EMPTY_SNAPSHOT', '', `message ${mailboxId}`);
@@ -60,7 +60,6 @@ export function applySnapshot(
   }
 
   const run = new MessageRun(message, group, effects);
-  const records = new Map(list.map((record) => [record.flid, record]));
   const live = liveBefore(run, group);
   const askedAbout = isLatest && hold && (request?.sending?.afterSeq ?? -1) >= hold.sinceSeq ? hold.flids : undefined;
   const held = judgeRemovals(
@@ -78,7 +77,7 @@ export function applySnapshot(
 
   effects.snapshots.push({
     seq,
-    flights: list.length,
+    flights: records.size,
     ...counts,
     removesOnly: held ? [...held.removesOnly] : null,
     holdSince: held && isLatest ? (hold?.sinceSeq ?? seq) : null,

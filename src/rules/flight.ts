@@ -46,11 +46,15 @@ export function sameValue(a: TagValue | undefined, b: TagValue | undefined): boo
   return a === b || (typeof a === 'object' && b !== undefined && JSON.stringify(a) === JSON.stringify(b));
 }
 
-/** Null when the two states are the same. */
-export function changesBetween(before: FlightState = NOTHING, after: FlightState = NOTHING): Changes | null {
+/** Null when the two states are the same. Only the tags that are keys of `named` are compared. */
+export function changesBetween(
+  before: FlightState = NOTHING,
+  after: FlightState = NOTHING,
+  named: object = NO_CONTENT,
+): Changes | null {
   const changes: Changes = {};
 
-  for (const name in after.content) {
+  for (const name in named) {
     const [from, to] = [before.content[name], after.content[name]];
     if (!sameValue(from, to)) changes[name] = [from ?? null, to ?? null];
   }

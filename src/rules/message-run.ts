@@ -9,8 +9,6 @@ import type { Message } from './message.js';
 import { type Placed, placeStep, type Refusal, rewind, type Step, type TakenStep } from './step.js';
 import type { FlightChange } from './working-flights.js';
 
-export type Verdict = Refusal | 'SUPERSEDED';
-
 export type FlightContext = Pick<
   GroupState,
   'now' | 'provisionalFlights' | 'working' | 'laterSteps' | 'lastSnapshotSeq'
@@ -37,7 +35,7 @@ export function reportUnreadable(
 }
 
 export class MessageRun {
-  readonly verdicts = new Map<string, Verdict>();
+  readonly refusals = new Map<string, Refusal>();
   readonly #states = new Map<string, FlightState>();
 
   constructor(
@@ -58,7 +56,7 @@ export class MessageRun {
     const [current, tombstone] = [working.get(flid), working.tombstone(flid)];
 
     if (tombstone && seq <= tombstone.seq) {
-      this.verdicts.set(flid, current || instructions[0]?.kind === 'record' ? 'SUPERSEDED' : 'FLIGHT_REMOVED');
+      this.refusals.set(flid, current || instructions[0]?.kind === 'record' ? 'SUPERSEDED' : 'FLIGHT_REMOVED');
       return [];
     }
 
@@ -66,7 +64,7 @@ export class MessageRun {
     const placed = placeStep(current, step, later, { tombstone, provisionalFlights });
     const netChanges = later.length > 0 ? changesBetween(current, placed.state) : placed.taken[0].changes;
 
-    if (placed.refusal) this.verdicts.set(flid, placed.refusal);
+    if (placed.refusal) this.refusals.set(flid, placed.refusal);
     if (placed.state && netChanges) this.#states.set(flid, placed.state);
     if (later.length > 0) laterSteps.set(flid, placed.taken.slice(1));
 

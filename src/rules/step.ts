@@ -29,7 +29,7 @@ export interface StepContext {
   provisionalFlights: boolean;
 }
 
-export type Refusal = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED';
+export type Refusal = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED';
 
 type State = FlightState | undefined;
 
@@ -107,7 +107,11 @@ function takenFrom(before: State, step: Step, { state, refusal }: Stepped): Take
   const { seq, fromSnapshot, instructions, spares } = step;
   const spared = spares && isLive(before);
 
-  return { seq, fromSnapshot, instructions, spares, spared, refusal, changes: changesBetween(before, state) };
+  // Most steps are one FLOP on a known flight, which changes no tag but its own.
+  const [first, second] = instructions;
+  const changes = changesBetween(before, state, before && !second && first?.kind === 'patch' ? first.tags : undefined);
+
+  return { seq, fromSnapshot, instructions, spares, spared, refusal, changes };
 }
 
 /**

@@ -1,5 +1,7 @@
 /** `FLTR` and `FLOP` elements → what they tell us to do with one flight. */
+
 import { childrenNamed, type Element, soleText } from './elements.js';
+import { groupBy } from './group-by.js';
 import { excerpt, Invalid } from './invalid.js';
 import { type Content, TAG_BY_NAME, type TagValue, textOf, VALUE_TAGS } from './tags.js';
 import { isSisTime } from './time.js';
@@ -30,16 +32,7 @@ export type Instruction = ScheduleRecord | Flop;
 const IDENTITY: readonly string[] = VALUE_TAGS.filter((tag) => tag.required).map((tag) => tag.name);
 const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
 
-function byName(elements: readonly Element[]): Map<string, Element[]> {
-  const groups = new Map<string, Element[]>();
-
-  for (const element of elements) {
-    const group = groups.get(element.name);
-    if (group) group.push(element);
-    else groups.set(element.name, [element]);
-  }
-  return groups;
-}
+const byName = (elements: readonly Element[]): Map<string, Element[]> => groupBy(elements, ({ name }) => name);
 
 function flidOf(tags: Tags, path: string): string {
   if (typeof tags.FLID !== 'string') throw new Invalid('INVALID_VALUE', `${path}/FLID is missing`);

@@ -1,6 +1,8 @@
 /** XML text → one typed message. */
+
 import type { Category } from './categories.js';
 import { type Element, forEachElement, soleText } from './elements.js';
+import { groupBy } from './group-by.js';
 import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
 import { excerpt, Invalid, type InvalidCode } from './invalid.js';
 import { kindOf, type ReferenceAction } from './kinds.js';
@@ -29,8 +31,8 @@ export interface ErrorBody {
 }
 
 export type Body =
-  | { is: 'changes'; instructions: Instruction[] }
-  | { is: 'snapshot'; records: ScheduleRecord[] }
+  | { is: 'changes'; byFlight: Map<string, Instruction[]> }
+  | { is: 'snapshot'; records: Map<string, ScheduleRecord> }
   | ReferenceBody
   | ErrorBody
   | { is: 'unsupported' }
@@ -110,7 +112,7 @@ class Reader {
     if (instructions.length === 0) {
       throw new Invalid('INVALID_MESSAGE', `${name === 'FLTR' ? 'SCHD/FLTR' : name} is missing`);
     }
-    return { is: 'changes', instructions };
+    return { is: 'changes', byFlight: groupBy(instructions, ({ flid }) => flid) };
   }
 
   async #snapshot(): Promise<Body> {
@@ -125,7 +127,7 @@ class Reader {
       records.map((record) => record.flid),
     );
 
-    return { is: 'snapshot', records };
+    return { is: 'snapshot', records: new Map(records.map((record) => [record.flid, record])) };
   }
 
   async #reference(category: Category, action: ReferenceAction): Promise<Body> {

@@ -34,6 +34,19 @@ function sentinelOptions({ url, tls, sentinels, sentinelPassword }: RedisAddress
   };
 }
 
+/** A group's jobs all end at once, so their commands share one write. ioredis's own pipelining costs more CPU. */
+class BatchingRedis extends Redis {
+  override sendCommand(...args: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+
+    if (this.status === 'ready' && stream.writableCorked === 0) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return super.sendCommand(...args);
+  }
+}
+
 /**
  * While Redis is away, a command either fails or waits for it. BullMQ needs the second: one failure can disable a
  * queue.
@@ -41,7 +54,7 @@ function sentinelOptions({ url, tls, sentinels, sentinelPassword }: RedisAddress
 export function connectRedis(address: RedisAddress, whileAway: 'fail' | 'wait'): Redis {
   const { url, tls } = address;
 
-  return new Redis(url, {
+  return new (whileAway === 'wait' ? BatchingRedis : Redis)(url, {
     ...(tls && { tls }),
     ...sentinelOptions(address),
     // A primary that has become a replica keeps its connections. A new one asks again where the primary is.
@@ -49,8 +62,6 @@ export function connectRedis(address: RedisAddress, whileAway: 'fail' | 'wait'):
     connectTimeout: 3000,
     socketTimeout: SILENCE_LIMIT_MS,
     keepAlive: 10_000,
-    // A group's jobs all end in one tick, so their commands share one write.
-    enableAutoPipelining: whileAway === 'wait',
     retryStrategy: () => RETRY_MS,
     maxRetriesPerRequest: whileAway === 'fail' ? 0 : null,
   }).on('error', () => {});

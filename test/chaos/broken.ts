@@ -29,7 +29,7 @@ export const GUARDS: Record<string, Guard> = {
     symptom: WRONG_RESULT,
   },
   'master-locks': {
-    cut: ['processors/message/group-state.js', 'isBarrier ? [] : await lockMasters(tx, reach)', '[]'],
+    cut: ['processors/message/group-state.js', 'isBarrier ? [] : await lockMasters(tx, masters)', '[]'],
     proof: 'codeshares that keep changing masters',
     symptom: /AssertionError/,
   },

@@ -72,10 +72,10 @@ export class Model {
 
   #apply(body: any): string {
     if (body.is === 'invalid') return 'dead';
-    if (body.is === 'unsupported' || (body.is === 'snapshot' && body.records.length === 0)) return 'skipped';
+    if (body.is === 'unsupported' || (body.is === 'snapshot' && body.records.size === 0)) return 'skipped';
     if (body.is === 'reference') return this.#applyReference(body);
 
-    const instructions = body.instructions ?? body.records;
+    const instructions = [...(body.byFlight ?? body.records).values()].flat();
     const named = new Set<string>(instructions.map(({ flid }: any) => flid));
     const removes = body.is === 'snapshot' && !this.#isHeld(named);
     const concerned = removes ? [...new Set([...named, ...this.flights.keys()])] : [...named];

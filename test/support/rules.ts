@@ -1,3 +1,4 @@
+import { namedFlights } from '../../src/processors/message/later-messages.js';
 import { applyMessages } from '../../src/rules/apply.js';
 import { instructionsByFlight } from '../../src/rules/apply-flights.js';
 import { confirmRemovals } from '../../src/rules/apply-snapshot.js';
@@ -65,7 +66,7 @@ export class Rules {
     this.notices.push(...effects.events.map(({ notice }) => notice));
 
     for (const { seq, removesOnly, holdSince } of effects.snapshots) {
-      const records = new Map((this.#ran.get(seq)!.body as any).records.map((each: any) => [each.flid, each]));
+      const { records } = this.#ran.get(seq)!.body as any;
       this.#snapshots.push({ seq, holdSince, records, removesOnly: removesOnly && new Set(removesOnly) });
     }
     this.#snapshots.sort((a, b) => a.seq - b.seq);
@@ -124,7 +125,7 @@ export class Rules {
       isReplay,
       isLogged,
     };
-    this.#loadLaterSteps(instructionsByFlight(message.body).keys());
+    this.#loadLaterSteps(namedFlights([message]).keys());
 
     const effects = applyMessages([message], this.group);
     const outcome = effects.outcomes.get(seq)!;

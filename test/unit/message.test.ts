@@ -12,7 +12,7 @@ import { AirportZone } from '../../src/sis/zone.js';
 import { adft, EVERY_TAG, flop, gate, range, record, refdata, schd, sis, snapshot } from '../support/sis.js';
 
 const bodyOf = async (xml: string): Promise<any> => (await readMessage(xml)).body;
-const tagsOf = async (xml: string) => (await bodyOf(xml)).instructions[0].tags;
+const tagsOf = async (xml: string) => [...(await bodyOf(xml)).byFlight.values()][0][0].tags;
 
 describe('a message as people write it reads like the tidy one', () => {
   const tidy = adft(1, { REMC: 'A &amp; B 中', ESTT: '01MAR600930' }, gate('07'));
@@ -45,7 +45,7 @@ describe('a message as people write it reads like the tidy one', () => {
 
 test('every tag of the format is known', async () => {
   const { body, unmapped } = await readMessage(adft(1, { MAID: 2 }, EVERY_TAG));
-  const [{ tags, unreadable }] = (body as any).instructions;
+  const [[{ tags, unreadable }]] = (body as any).byFlight.values();
 
   expect([unmapped, unreadable]).toEqual([[], {}]);
   expect(Object.keys(tags).sort()).toEqual(FLIGHT_TAGS.map(({ name }) => name).sort());
@@ -167,7 +167,7 @@ test('records survive the cuts between slices, wherever CRLF and wide characters
       snapshot(' '.repeat(padding) + records[0], ...records.slice(1)).replaceAll('><', '>\r\n<'),
     );
 
-    expect(read.map(({ tags }: any) => tags.REMC)).toEqual(range(1500).map((flid) => `🛫\n🛬${flid}`));
+    expect([...read.values()].map(({ tags }: any) => tags.REMC)).toEqual(range(1500).map((flid) => `🛫\n🛬${flid}`));
   }
 });
 

@@ -8,6 +8,8 @@ function roleCommand(name: string, roles: Role[], description: string): Command 
   return new Command(name).description(description).action(async (_options, command: Command) => {
     // On a large machine V8 lets garbage grow to four times the live heap, which a small dyno or container cannot hold.
     setFlagsFromString('--heap-growing-percent=60');
+    // By default V8 optimises small functions on sight, and again for each group of messages, which costs more than it saves.
+    setFlagsFromString('--max-bytecode-size-for-early-opt=0');
 
     const stop = stopRequested();
     const settings = loadSettings(environmentOf(command));

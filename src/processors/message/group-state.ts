@@ -1,6 +1,7 @@
-/** Gathers the state that a group of messages concerns. */
+/** Loads the state that a group of messages concerns. */
 
 import { mayApply } from '../../rules/apply.js';
+import { instructionsByFlight } from '../../rules/apply-flights.js';
 import { isAnswer } from '../../rules/apply-replies.js';
 import type { GroupState } from '../../rules/effects.js';
 import { flightLane } from '../../rules/lanes.js';
@@ -17,43 +18,43 @@ import { loadTombstones } from '../../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../../stores/postgres/trail.js';
 import { isSnapshot, loadCategories, loadLaterSteps, namedFlights } from './later-messages.js';
 
-function withoutFlights(messages: readonly Message[], flids: ReadonlySet<string>): Message[] {
-  return messages.filter(({ body }) => body.is !== 'changes' || !body.instructions.some(({ flid }) => flids.has(flid)));
+function withoutFlights(messages: readonly Message[], flids: ReadonlySet<string>): readonly Message[] {
+  if (flids.size === 0) return messages;
+
+  return messages.filter(({ body }) => ![...instructionsByFlight(body).keys()].some((flid) => flids.has(flid)));
 }
 
-/** For each named flight: itself, and every flight that is, was or may become its master. */
-async function reachOf(
+/** For each codeshare among the flights: every flight that is, was or may become its master. */
+async function possibleMasters(
   tx: Db,
+  flids: readonly string[],
   messages: readonly Message[],
-  later: GroupState['laterSteps'],
-): Promise<Map<string, Set<string>>> {
-  const reach = new Map([...namedFlights(messages).keys()].map((flid) => [flid, new Set([flid])]));
-  const add = (flid: string, master: unknown): void => {
-    if (typeof master === 'string') reach.get(flid)?.add(master);
-  };
+  laterSteps: GroupState['laterSteps'],
+): Promise<{ flid: string; master: string }[]> {
+  const pairs: [flid: string, master: unknown][] = flids.length > 0 ? [...(await mastersOf(tx, flids))] : [];
 
   for (const { body } of messages) {
-    if (body.is === 'changes') for (const each of body.instructions) add(each.flid, masterNamedBy(each));
+    for (const [flid, instructions] of instructionsByFlight(body)) {
+      for (const instruction of instructions) pairs.push([flid, masterNamedBy(instruction)]);
+    }
   }
-  for (const [flid, steps] of later) {
-    for (const each of steps.flatMap((step) => step.instructions)) add(flid, masterNamedBy(each));
-    for (const step of steps) add(flid, step.changes?.MAID?.[0]);
+  for (const [flid, steps] of laterSteps) {
+    for (const instruction of steps.flatMap((step) => step.instructions))
+      pairs.push([flid, masterNamedBy(instruction)]);
+    for (const step of steps) pairs.push([flid, step.changes?.MAID?.[0]]);
   }
-  if (reach.size > 0) for (const [flid, master] of await mastersOf(tx, reach.keys())) add(flid, master);
-
-  return reach;
+  return pairs.flatMap(([flid, master]) => (typeof master === 'string' ? { flid, master } : []));
 }
 
-/** A codeshare changes only under its master's lock. Returns those for which another worker has it. */
-async function lockMasters(tx: Db, reach: Map<string, Set<string>>): Promise<Set<string>> {
-  const mastersFor = (flid: string): string[] =>
-    [...(reach.get(flid) ?? [])].filter((each) => each !== flid).map(flightLane);
-  const locked = await lockFreeLanes(tx, [...reach.keys()].flatMap(mastersFor));
+/** A codeshare changes only under its master's lock. Returns the codeshares whose masters another worker has. */
+async function lockMasters(tx: Db, masters: readonly { flid: string; master: string }[]): Promise<string[]> {
+  const lanes = masters.map(({ master }) => flightLane(master));
+  const locked = await lockFreeLanes(tx, lanes);
 
-  return new Set([...reach.keys()].filter((flid) => !mastersFor(flid).every((lane) => locked.has(lane))));
+  return masters.filter(({ master }) => !locked.has(flightLane(master))).map(({ flid }) => flid);
 }
 
-export interface Gathered {
+export interface LoadedGroup {
   /** The messages that can run now. */
   messages: readonly Message[];
   group: GroupState;
@@ -65,7 +66,7 @@ export async function loadGroupState(
   tx: Db,
   candidates: readonly Message[],
   { isBarrier, now }: { isBarrier: boolean; now: number },
-): Promise<Gathered> {
+): Promise<LoadedGroup> {
   const marks = await loadLedgerMarks(tx);
   const hasReplies = candidates.some((message) => isAnswer(message) || message.body.is === 'error');
   const requests = hasReplies ? await lockOpenRequests(tx) : [];
@@ -73,14 +74,16 @@ export async function loadGroupState(
   // Nothing is loaded for a message that is sure to be refused.
   const effective = candidates.filter((message) => mayApply(message, { ...marks, requests }));
   const { steps, postponed } = await loadLaterSteps(tx, effective, { ...marks, isBarrier });
-  const reach = await reachOf(tx, withoutFlights(effective, postponed), steps);
-  const blocked = isBarrier ? [] : await lockMasters(tx, reach);
+  const runnable = withoutFlights(effective, postponed);
+  const named = [...namedFlights(runnable).keys()];
+  const masters = await possibleMasters(tx, named, runnable, steps);
+  const blocked = isBarrier ? [] : await lockMasters(tx, masters);
 
   const hasSnapshot = effective.some(isSnapshot);
-  const flids = hasSnapshot ? await allFlids(tx) : new Set([...reach.values()].flatMap((each) => [...each]));
+  const flids = hasSnapshot ? await allFlids(tx) : [...named, ...masters.map(({ master }) => master)];
   const working = new WorkingFlights(
     await flightCache.loadFamilies(tx, flids),
-    await loadTombstones(tx, [...new Set([...reach.keys(), ...steps.keys()])]),
+    await loadTombstones(tx, [...new Set([...named, ...steps.keys()])]),
     zone,
   );
 

@@ -6,6 +6,7 @@ import { referenceLane } from '../../rules/lanes.js';
 import { type JudgedSnapshot, withSnapshots } from '../../rules/later-steps.js';
 import type { Message } from '../../rules/message.js';
 import type { TakenStep } from '../../rules/step.js';
+import { groupBy } from '../../sis/group-by.js';
 import type { Instruction } from '../../sis/instructions.js';
 import { kindOf } from '../../sis/kinds.js';
 import type { ReferenceBody } from '../../sis/message.js';
@@ -27,7 +28,8 @@ export function namedFlights(messages: readonly Message[]): Map<string, number> 
   const named = new Map<string, number>();
 
   for (const { body, seq } of messages.toReversed()) {
-    for (const flid of instructionsByFlight(body).keys()) named.set(flid, seq);
+    for (const flid of (body.is === 'snapshot' ? body.records : instructionsByFlight(body)).keys())
+      named.set(flid, seq);
   }
   return named;
 }
@@ -43,13 +45,11 @@ async function withInstructions(
   trail: readonly TrailEntry[],
   snapshots: readonly JudgedSnapshot[],
 ): Promise<GroupState['laterSteps']> {
-  const bySeq = new Map<number, TrailEntry[]>();
-  for (const entry of trail) if (!bySeq.get(entry.seq)?.push(entry)) bySeq.set(entry.seq, [entry]);
+  const bySeq = groupBy(trail, ({ seq }) => seq);
+  const steps: (TakenStep & { flid: string })[] = [];
 
-  const steps = new Map<string, TakenStep[]>();
   const add = ({ seq, flid, changes }: TrailEntry, instructions: Instruction[]): void => {
-    const step: TakenStep = { seq, changes, instructions, fromSnapshot: false };
-    if (!steps.get(flid)?.push(step)) steps.set(flid, [step]);
+    steps.push({ seq, flid, changes, instructions, fromSnapshot: false });
   };
 
   for (const { seq } of snapshots) {
@@ -65,7 +65,7 @@ async function withInstructions(
       add(entry, instructions);
     }
   }
-  return steps;
+  return groupBy(steps, ({ flid }) => flid);
 }
 
 /** Each flight's steps from its own message on. `firstSeq` is the lowest of those. */

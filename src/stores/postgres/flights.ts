@@ -108,8 +108,9 @@ function listWrites(tag: ListTag, changes: readonly FlightChange[]): SQL[] {
 
     const items = itemsOf(after.content, tag.name);
     for (const row of toItemRows(tag, after.flid, items)) rows.push(row);
-    if (items.length < itemsOf(before?.content, tag.name).length)
+    if (items.length < itemsOf(before?.content, tag.name).length) {
       shortened.push({ flid: after.flid, length: items.length });
+    }
   }
 
   const cut = sql`
