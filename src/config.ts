@@ -166,6 +166,11 @@ export type SettingName = keyof Settings;
 
 export const SETTING_NAMES = Object.keys(FIELDS) as SettingName[];
 
+/** The names of one server's settings, for a command that needs no others. */
+export function namesFor<Server extends string>(server: Server): Extract<SettingName, `${Server}_${string}`>[] {
+  return SETTING_NAMES.filter((name): name is Extract<SettingName, `${Server}_${string}`> => name.startsWith(server));
+}
+
 export class SettingsError extends Error {
   constructor(readonly problems: string[]) {
     super(`The settings are not valid:\n${problems.map((problem) => `  ${problem}`).join('\n')}`);

@@ -49,10 +49,9 @@ function clock(server: Server, readClock: () => Promise<number>): Examination {
     const theirs = await readClock();
     const skew = Math.round(theirs - (before + Date.now()) / 2);
 
-    return insist(
-      Math.abs(skew) <= MAX_SKEW_MS,
-      `${Math.abs(skew)} ms ${skew < 0 ? 'behind' : 'ahead of'} this machine`,
-    );
+    const side = skew < 0 ? 'behind' : 'ahead of';
+
+    return insist(Math.abs(skew) <= MAX_SKEW_MS, `${Math.abs(skew)} ms ${side} this machine`);
   };
   return [`${server} clock`, 'Run NTP on that server and on this machine.', look];
 }
@@ -90,11 +89,7 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
       clock('mailbox', async () => (await mailbox.moment()).now),
     ],
     postgres: [
-      [
-        'postgres version',
-        `Use PostgreSQL ${OLDEST_POSTGRES} or later, and a database created with ENCODING 'UTF8'.`,
-        version,
-      ],
+      ['postgres version', `Use PostgreSQL ${OLDEST_POSTGRES} or later, with ENCODING 'UTF8'.`, version],
       ['postgres migrations', 'Run: msgexchange migrate', migrations],
       clock('postgres', () => databaseNow(postgres.db)),
     ],
@@ -110,21 +105,13 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
 }
 
 /** For each server, a call that needs only a connection. */
-function greetingsOf({
-  mailbox,
-  postgres,
-  redis,
-  topics,
-  history,
-}: App): Record<Server, () => Promise<unknown> | undefined> {
-  return {
-    mailbox: () => mailbox.moment(),
-    postgres: () => databaseNow(postgres.db),
-    redis: () => redis.ping(),
-    kafka: () => topics.survey(),
-    elasticsearch: () => history?.mappings(),
-  };
-}
+const GREETINGS: Record<Server, (app: App) => Promise<unknown> | undefined> = {
+  mailbox: (app) => app.mailbox.moment(),
+  postgres: (app) => databaseNow(app.postgres.db),
+  redis: (app) => app.redis.ping(),
+  kafka: (app) => app.topics.survey(),
+  elasticsearch: (app) => app.history?.mappings(),
+};
 
 function run([name, fix, look]: Examination): Promise<Check> {
   return look().then(
@@ -133,31 +120,22 @@ function run([name, fix, look]: Examination): Promise<Check> {
   );
 }
 
+async function examineServer(app: App, server: Server, probe: () => Promise<unknown>): Promise<Check[]> {
+  const ask = (call: Promise<unknown> | undefined, finding: string): Promise<string> =>
+    within(server, PATIENCE_MS, Promise.resolve(call)).then(() => finding);
+
+  const work = await run([`${server} does our work`, WHEN_IT_REFUSES[server], () => ask(probe(), 'yes')]);
+  const greet = (): Promise<string> => ask(work.ok ? undefined : GREETINGS[server](app), 'answers');
+  const fix = `Check that it is running, and check ${ADDRESSES[server]}.`;
+
+  const connection = await run([`${server} connection`, fix, greet]);
+  if (!connection.ok) return [{ ...connection, detail: work.detail }];
+
+  const checks = [connection, work];
+  for (const examination of examinationsOf(app)[server]) checks.push(await run(examination));
+  return checks;
+}
+
 export async function examine(app: App): Promise<Check[]> {
-  const [greetings, examinations] = [greetingsOf(app), examinationsOf(app)];
-
-  const examineServer = async (server: Server, probe: () => Promise<unknown>): Promise<Check[]> => {
-    const ask = (call: () => Promise<unknown> | undefined): Promise<unknown> =>
-      within(server, PATIENCE_MS, Promise.resolve(call()));
-
-    const work = await run([`${server} does our work`, WHEN_IT_REFUSES[server], () => ask(probe).then(() => 'yes')]);
-    const answers =
-      work.ok ||
-      (await ask(greetings[server]).then(
-        () => true,
-        () => false,
-      ));
-
-    if (!answers) {
-      return [
-        { ...work, name: `${server} connection`, fix: `Check that it is running, and check ${ADDRESSES[server]}.` },
-      ];
-    }
-
-    const checks = [{ name: `${server} connection`, ok: true, detail: 'answers', fix: null }, work];
-    for (const examination of examinations[server]) checks.push(await run(examination));
-    return checks;
-  };
-
-  return (await Promise.all([...app.probes].map(([server, probe]) => examineServer(server, probe)))).flat();
+  return (await Promise.all([...app.probes].map(([server, probe]) => examineServer(app, server, probe)))).flat();
 }

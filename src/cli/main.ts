@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { SettingsError } from '../config.js';
+import { PACKAGE } from '../runtime/package.js';
 import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
 import { demoCommand } from './commands/demo.js';
@@ -29,12 +29,9 @@ REDIS_URL, KAFKA_BROKERS and AIRPORT_TZ; docs/settings.md lists them all.
 To see it work with nothing set up: msgexchange demo`;
 
 function buildProgram(): Command {
-  const { version, description } = JSON.parse(
-    readFileSync(new URL('../../package.json', import.meta.url), 'utf8'),
-  ) as Record<string, string>;
   const program = new Command('msgexchange')
-    .description(description ?? '')
-    .version(version ?? '')
+    .description(PACKAGE.description)
+    .version(PACKAGE.version)
     .option('--settings <file>', 'read NAME=value lines from this file, in preference to the environment')
     .configureHelp({ showGlobalOptions: true })
     .addHelpText('after', EPILOGUE);

@@ -47,7 +47,10 @@ export function operatorOf(app: App): Operator {
   return new Operator(app, app.queues, 'command line');
 }
 
-export function printTable(head: string[], rows: (string | number | null | undefined)[][]): void {
+type Cell = string | number | null | undefined;
+
+export function printTable<Item>(head: string[], items: readonly Item[], cellsOf: (item: Item) => Cell[]): void {
+  const rows = items.map(cellsOf);
   const isLastLong = rows.some((row) => String(row.at(-1)).length > LAST_COLUMN_WIDTH);
   const colWidths = head.map((_, at) => (isLastLong && at === head.length - 1 ? LAST_COLUMN_WIDTH : null));
   const table = new Table({

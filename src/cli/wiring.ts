@@ -3,7 +3,7 @@
 import type { Redis } from 'ioredis';
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { Settings } from '../config.js';
+import type { SettingName, Settings } from '../config.js';
 import { Queues } from '../queues/queues.js';
 import type { Role } from '../rules/status.js';
 import type { Stoppable } from '../runtime/loop.js';
@@ -12,6 +12,7 @@ import { AirportZone } from '../sis/zone.js';
 import type { Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
+import type { KafkaOptions } from '../stores/kafka.js';
 import { Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
 import { Postgres } from '../stores/postgres/connection.js';
@@ -24,27 +25,9 @@ import { WorkFailures } from '../stores/work-failures.js';
 import { startPoller } from './poller.js';
 import { startWorker } from './worker.js';
 
-export const MAILBOX_SETTINGS = [
-  'MAILBOX_URL',
-  'MAILBOX_TLS',
-  'MAILBOX_CA_FILE',
-  'MAILBOX_IN_TABLE',
-  'MAILBOX_OUT_TABLE',
-  'MAILBOX_ENCODING',
-] as const;
-export const DATABASE_SETTINGS = ['DATABASE_URL', 'DATABASE_TLS', 'DATABASE_CA_FILE'] as const;
-export const KAFKA_SETTINGS = [
-  'KAFKA_BROKERS',
-  'KAFKA_TLS',
-  'KAFKA_CA_FILE',
-  'KAFKA_SASL_MECHANISM',
-  'KAFKA_SASL_USERNAME',
-  'KAFKA_SASL_PASSWORD',
-] as const;
+type SettingsOf<Server extends string> = Pick<Settings, Extract<SettingName, `${Server}_${string}`>>;
 
-type Only<Names extends readonly (keyof Settings)[]> = Pick<Settings, Names[number]>;
-
-export function openMailbox(settings: Only<typeof MAILBOX_SETTINGS>): Mailbox {
+export function openMailbox(settings: SettingsOf<'MAILBOX'>): Mailbox {
   return new Mailbox({
     url: settings.MAILBOX_URL,
     tls: tlsOptions(settings.MAILBOX_TLS, settings.MAILBOX_CA_FILE),
@@ -54,15 +37,11 @@ export function openMailbox(settings: Only<typeof MAILBOX_SETTINGS>): Mailbox {
   });
 }
 
-export function openPostgres(settings: Only<typeof DATABASE_SETTINGS>): Postgres {
+export function openPostgres(settings: SettingsOf<'DATABASE'>): Postgres {
   return new Postgres(settings.DATABASE_URL, tlsOptions(settings.DATABASE_TLS, settings.DATABASE_CA_FILE));
 }
 
-export function kafkaAddress(settings: Only<typeof KAFKA_SETTINGS>): {
-  brokers: string[];
-  ssl?: object;
-  sasl?: SASLOptions;
-} {
+export function kafkaAddress(settings: SettingsOf<'KAFKA'>): Pick<KafkaOptions, 'brokers' | 'ssl' | 'sasl'> {
   const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = settings;
 
   return {
@@ -121,22 +100,17 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   ]);
   if (history) probes.set('elasticsearch', () => history.probe());
 
-  const [projection, commitSignal, zone] = [
-    new Projection(redis, namespace),
-    new CommitSignal(redis, namespace),
-    new AirportZone(settings.AIRPORT_TZ),
-  ];
   const { HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
   const heroku = HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined;
   const services: Services = {
     settings,
     log,
-    zone,
+    zone: new AirportZone(settings.AIRPORT_TZ),
     mailbox,
     postgres,
     flightCache: new FlightCache(),
-    projection,
-    commitSignal,
+    projection: new Projection(redis, namespace),
+    commitSignal: new CommitSignal(redis, namespace),
     topics,
     workFailures,
     history,
@@ -158,7 +132,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     },
 
     async close(): Promise<void> {
-      commitSignal.close();
+      services.commitSignal.close();
       for (const client of [redis, queueRedis]) client.disconnect();
       await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close()]);
     },

@@ -11,7 +11,6 @@ import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, HttpError } from './errors.js';
 import { fewAtATime, limitConnections, MessageRoom } from './limits.js';
 import { consolePages } from './pages.js';
-import { alertsEndpoint } from './routes/alerts.js';
 import { allFlightsEndpoint } from './routes/all-flights.js';
 import { flightEndpoints } from './routes/flights.js';
 import { healthEndpoints } from './routes/health.js';
@@ -65,7 +64,6 @@ function buildApp(web: Web): Express {
     ...holdEndpoints(web),
     ...requestEndpoints(web),
     ...syncEndpoints(web, '/admin/api'),
-    alertsEndpoint(web),
     historyEndpoint(web.history),
   ];
 

@@ -1,19 +1,17 @@
 /** OpenAPI and AsyncAPI, made from the schemas that the code itself uses. */
-import { readFileSync } from 'node:fs';
+
+import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
+import { PACKAGE } from '../runtime/package.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
-function infoOf(title: string): object {
-  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
-    version: string;
-  };
+const GUARD_ERRORS: ErrorCode[] = ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMPTS', 'BUSY'];
 
-  return { title, version };
-}
+const infoOf = (title: string): object => ({ title, version: PACKAGE.version });
 
 /** Converts schemas, and gathers the named ones that they share. */
 class Components {
@@ -53,15 +51,9 @@ function responsesOf({ answer, errors }: Endpoint, guards: ErrorCode[], componen
   const codes = [...errors, ...guards];
   const failures = [...new Set(codes.map((code) => STATUS_OF[code]))].map((status): [number, object] => {
     const own = codes.filter((code) => STATUS_OF[code] === status);
-    return [
-      status,
-      enveloped(own.join(', '), {
-        is_success: z.literal(false),
-        err_code: z.enum(own),
-        err_msg: z.string(),
-        body: z.null(),
-      }),
-    ];
+    const shape = { is_success: z.literal(false), err_code: z.enum(own), err_msg: z.string(), body: z.null() };
+
+    return [status, enveloped(own.join(', '), shape)];
   });
   return { 200: success, ...Object.fromEntries(failures) };
 }
@@ -89,11 +81,7 @@ function operationOf(endpoint: Endpoint, security: object[], components: Compone
     security,
     parameters: [...parametersOf('path', params), ...parametersOf('query', query)],
     requestBody: raw ?? (body && { content: { 'application/json': { schema: components.convert(body, 'input') } } }),
-    responses: responsesOf(
-      endpoint,
-      security.length > 0 ? ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMPTS', 'BUSY'] : [],
-      components,
-    ),
+    responses: responsesOf(endpoint, security.length > 0 ? GUARD_ERRORS : [], components),
   };
 }
 
@@ -107,10 +95,8 @@ export function openApiOf(groups: Record<'open' | 'api' | 'admin', readonly Endp
 
     for (const endpoint of endpoints) {
       const path = endpoint.path.replace(/:(\w+)/g, '{$1}');
-      paths[path] = {
-        ...paths[path],
-        [endpoint.method]: { tags: [group], ...operationOf(endpoint, security, components) },
-      };
+      const operation = { tags: [group], ...operationOf(endpoint, security, components) };
+      paths[path] = { ...paths[path], [endpoint.method]: operation };
     }
   }
 
@@ -165,15 +151,9 @@ export function asyncApiOf(namespace: string): object {
 /** A description is served as it is, without the envelope, so that tools can read it. */
 export function descriptionEndpoint(path: string, summary: string, describe: () => object): Endpoint {
   let bytes: Buffer | undefined;
-
-  return {
-    method: 'get',
-    path,
-    summary,
-    answer: 'application/json',
-    errors: [],
-    handlers: [
-      (_request, response) => void response.type('json').send((bytes ??= Buffer.from(JSON.stringify(describe())))),
-    ],
+  const answer: RequestHandler = (_request, response) => {
+    response.type('json').send((bytes ??= Buffer.from(JSON.stringify(describe()))));
   };
+
+  return { method: 'get', path, summary, answer: 'application/json', errors: [], handlers: [answer] };
 }

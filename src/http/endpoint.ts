@@ -82,6 +82,16 @@ export function json<
   };
 }
 
+/** An endpoint of the console that takes no input, and reads PostgreSQL. */
+export function adminView<Answer extends z.ZodType>(
+  name: string,
+  summary: string,
+  answer: Answer,
+  handle: () => Promise<z.input<Answer>>,
+): Endpoint {
+  return json({ method: 'get', path: `/admin/api/${name}`, summary, answer, handle, errors: ['DATABASE_UNAVAILABLE'] });
+}
+
 export function routerOf(endpoints: readonly Endpoint[]): Router {
   const router = express.Router();
   for (const { method, path, handlers } of endpoints) router[method](path, ...handlers);

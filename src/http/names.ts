@@ -1,5 +1,7 @@
 /** Names from the reference data, for the codes that flights carry. */
+
 import { CATEGORY_BY_CODE } from '../sis/categories.js';
+import type { ReferenceFields } from '../sis/reference.js';
 import type { Db } from '../stores/postgres/connection.js';
 import { loadRecords } from '../stores/postgres/reference.js';
 
@@ -39,14 +41,10 @@ export async function namesIn(db: Db, tags: unknown): Promise<Names> {
     if (!category) continue;
 
     const records = [...(await loadRecords(db, category.code, wanted))];
-    const named = records.map(([code, fields]) => [
-      code,
-      category.names
-        .map((name) => fields[name])
-        .filter((name) => typeof name === 'string')
-        .join(' '),
-    ]);
-    names[tag] = Object.fromEntries(named) as Record<string, string>;
+    const nameIn = (fields: ReferenceFields): string =>
+      category.names.flatMap((name) => (typeof fields[name] === 'string' ? fields[name] : [])).join(' ');
+
+    names[tag] = Object.fromEntries(records.map(([code, fields]) => [code, nameIn(fields)]));
   }
   return names;
 }

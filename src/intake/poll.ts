@@ -97,21 +97,17 @@ export class Poll {
 
   async #cursor(): Promise<MailboxCursor> {
     if (!this.#cached || this.#cached.until < performance.now()) {
-      this.#cached = {
-        cursor: await loadMailboxCursor(this.services.postgres.db),
-        until: performance.now() + CURSOR_FRESH_MS,
-      };
+      const cursor = await loadMailboxCursor(this.services.postgres.db);
+      this.#cached = { cursor, until: performance.now() + CURSOR_FRESH_MS };
     }
     return this.#cached.cursor;
   }
 
   async #firstHorizon([first]: readonly MailboxRow[]): Promise<number | null> {
     if (!first) return null;
+    const { mailboxId } = first;
 
-    return Math.max(
-      await this.services.mailbox.lastProcessedBelow(first.mailboxId),
-      first.mailboxId - FIRST_NEIGHBOURS,
-    );
+    return Math.max(await this.services.mailbox.lastProcessedBelow(mailboxId), mailboxId - FIRST_NEIGHBOURS);
   }
 
   /** As many of the rows, from the first, as fit into one batch. */
@@ -135,21 +131,8 @@ export class Poll {
       const flightNumber = (lane && (flno || textOf(identityOfFfid('', ffid), 'FLNO'))) || null;
 
       batchBytes += raw.length;
-      entries.push({
-        seq: cursor.base + mailboxId,
-        mailboxId,
-        digest,
-        bytes,
-        truncated,
-        type,
-        subtype,
-        lane,
-        flightNumber,
-        receivedAt,
-        waitedMs,
-        raw,
-        encoding,
-      });
+      const found = { truncated, type, subtype, lane, flightNumber, waitedMs };
+      entries.push({ seq: cursor.base + mailboxId, mailboxId, digest, bytes, raw, encoding, receivedAt, ...found });
     }
     return entries;
   }

@@ -39,14 +39,12 @@ export async function inspect(
 
   const range: IdRange = { first, last: Math.min(lastId, first + SWEEP_SPAN) };
   const rows = await mailbox.unprocessedIn(range, PAGE_ROWS);
-  const known = await knownRows(
-    postgres.db,
-    rows.map(({ mailboxId }) => cursor.base + mailboxId),
-  );
+  const ids = rows.map(({ mailboxId }) => mailboxId);
+  const known = await knownRows(postgres.db, cursor, ids);
   const horizon = Math.max(cursor.horizon ?? cursor.head, cursor.prunedSeq - cursor.base);
 
   for (const { mailboxId, digest } of rows) {
-    const entry = known.get(cursor.base + mailboxId);
+    const entry = known.get(mailboxId);
 
     if (!entry) findings[mailboxId > horizon ? 'late' : 'reused'].push(mailboxId);
     else if (entry.digest !== digest) findings.reused.push(mailboxId);

@@ -69,12 +69,8 @@ export async function decideHold(
 
   await endHold(tx, hold.seq, removed);
   await saveAlertChanges(tx, new AlertChanges().clearAll('SNAPSHOT_HELD'));
-  await recordAction(
-    tx,
-    actor,
-    decision,
-    `the removal of ${hold.flids.size} held flights: ${[...hold.flids].join(', ')}`,
-  );
+  const flids = [...hold.flids];
+  await recordAction(tx, actor, decision, `the removal of ${flids.length} held flights: ${flids.join(', ')}`);
   if (commit) await appendToLog(tx, commit, hold.seq);
 
   return hold.flids.size;

@@ -1,6 +1,7 @@
 /** What an operator can ask for, over HTTP or on the command line. Each action is recorded with its effect. */
 
 import type { Queues } from '../queues/queues.js';
+import type { MessageState } from '../rules/outcome.js';
 import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
@@ -49,16 +50,11 @@ export class Operator {
   /** Dismissed messages are left alone unless the filter asks for them. Pending ones always are. */
   async remedyAll(remedy: Remedy, filter: MessageFilter, onProgress?: (done: number) => void): Promise<number> {
     const { db } = this.services.postgres;
+    const states: MessageState[] = remedy === 'replay' ? ['dead', 'skipped'] : ['dead'];
     let done = 0;
 
     for (let after = 0; ; ) {
-      const seqs = await seqsMatching(
-        db,
-        { dismissed: false, ...filter },
-        remedy === 'replay' ? ['dead', 'skipped'] : ['dead'],
-        after,
-        PAGE_SIZE,
-      );
+      const seqs = await seqsMatching(db, { dismissed: false, ...filter, states, after }, PAGE_SIZE);
       if (seqs.length === 0) return done;
 
       const jobs = await this.#recorded(remedy, (tx) =>

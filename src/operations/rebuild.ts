@@ -1,25 +1,19 @@
 /** Builds the Redis projection afresh from PostgreSQL. */
+
 import { randomUUID } from 'node:crypto';
 import { PROJECTION } from '../outputs/projection.js';
 import type { FlightVersion } from '../rules/log-items.js';
-import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
 import { beginEpoch, epochOf, storedOrLoggedFlids } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
-import { allFlids, loadFamilies } from '../stores/postgres/flights.js';
+import { allFlids, loadWorking } from '../stores/postgres/flights.js';
 import { withLease } from '../stores/postgres/leases.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
-import { loadTombstones } from '../stores/postgres/tombstones.js';
 
 /** What Redis should hold for these flights, a page at a time. */
-export async function* latestVersions(
-  { postgres, zone }: Services,
-  flids: readonly string[],
-): AsyncGenerator<FlightVersion[]> {
+export async function* latestVersions(services: Services, flids: readonly string[]): AsyncGenerator<FlightVersion[]> {
   for (const page of pagesOf(flids)) {
-    const flights = await loadFamilies(postgres.db, page);
-    const working = new WorkingFlights(flights, await loadTombstones(postgres.db, page), zone);
-
+    const working = await loadWorking(services.postgres.db, page, services.zone);
     yield page.map((flid) => working.latest(flid));
   }
 }
@@ -43,7 +37,7 @@ export async function rebuildProjection(services: Services): Promise<boolean> {
 
     // The log is then delivered from the cursor. An archived flight's version keeps its older entries from showing.
     const flids = await storedOrLoggedFlids(postgres.db, PROJECTION);
-    return projection.rebuild(epoch, () => latestVersions(services, flids), asOf?.getTime());
+    return projection.rebuild(epoch, latestVersions(services, flids), asOf?.getTime());
   });
 
   commitSignal.send();

@@ -6,7 +6,9 @@ import { outlineOf } from '../sis/outline.js';
 import { codeOf, within } from '../stores/failure.js';
 import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
 
-type RefusalCode = 'EMPTY_MESSAGE' | 'MALFORMED_XML' | 'BAD_ENCODING' | 'TOO_LARGE';
+export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
+
+type RefusalCode = (typeof REFUSAL_CODES)[number];
 
 /** Nothing was written. */
 export class MessageRefused extends Error {

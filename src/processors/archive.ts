@@ -21,7 +21,7 @@ import { isAlertRaised, saveAlertChanges } from '../stores/postgres/alert-change
 import * as store from '../stores/postgres/archive.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { type Db, databaseNow } from '../stores/postgres/connection.js';
-import { loadFamilies, mastersOf } from '../stores/postgres/flights.js';
+import { loadWorking, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
@@ -89,7 +89,7 @@ export class ArchiveRun {
   async #archive(flids: readonly string[]): Promise<string[]> {
     const { postgres, zone } = this.services;
     const now = await databaseNow(postgres.db);
-    const { working, finished } = await this.#finishedAmong(postgres.db, flids, now);
+    const [finished, working] = await this.#finishedAmong(postgres.db, flids, now);
     if (finished.length === 0) return [];
 
     const past = finished.map((flight) => pastVersionOf(flight, working, zone.isoOfInstant(now)));
@@ -103,23 +103,17 @@ export class ArchiveRun {
     return gone.flatMap(({ document }) => document.codeshares.map((codeshare) => codeshare.FLID));
   }
 
-  async #finishedAmong(
-    db: Db,
-    flids: readonly string[],
-    now: number,
-  ): Promise<{ working: WorkingFlights; finished: Flight[] }> {
+  async #finishedAmong(db: Db, flids: readonly string[], now: number): Promise<[Flight[], WorkingFlights]> {
     const { settings, zone } = this.services;
-    const working = new WorkingFlights(await loadFamilies(db, flids), [], zone);
+    const working = await loadWorking(db, flids, zone);
     const flights = flids.flatMap((flid) => working.get(flid) ?? []);
-    const places = await store.placesOfMasters(
-      db,
-      flights.flatMap((flight) => masterOf(flight) ?? []),
-    );
+    const masters = flights.flatMap((flight) => masterOf(flight) ?? []);
+    const places = await store.placesOfMasters(db, masters);
 
     const finished = flights.filter((flight) =>
       isFinished(flight, places.get(masterOf(flight) ?? '') ?? 'none', now, settings.ARCHIVE_AFTER_MS, zone),
     );
-    return { working, finished };
+    return [finished, working];
   }
 
   async #isCaughtUp(): Promise<boolean> {
@@ -186,7 +180,7 @@ export class ArchiveRun {
 
     const gone = await postgres.transaction(async (tx) => {
       const now = await takeBarrierLock(tx, false);
-      const { finished } = await this.#finishedAmong(tx, await this.#lockIdle(tx, [...written.keys()]), now);
+      const [finished] = await this.#finishedAmong(tx, await this.#lockIdle(tx, [...written.keys()]), now);
       const flights = finished.filter(({ flid, version }) => written.get(flid)?.version === version);
       const documents = flights.flatMap(({ flid }) => written.get(flid) ?? []);
 

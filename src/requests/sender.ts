@@ -48,13 +48,8 @@ export class RequestSender {
     const { now, lastSeq } = await mailboxEnd(this.services);
     const seqn = await nextSeqn(postgres.db);
     const outbound = writeRequest(type, subtype, seqn, zone.localOfInstant(now));
-    const sending = {
-      seqn,
-      xml: outbound.xml,
-      afterSeq: lastSeq,
-      afterOutId,
-      deadline: now + settings.REQUEST_TIMEOUT_MS,
-    };
+    const deadline = now + settings.REQUEST_TIMEOUT_MS;
+    const sending = { seqn, xml: outbound.xml, afterSeq: lastSeq, afterOutId, deadline };
 
     const isOurs = await postgres.transaction(async (tx) => {
       const isStillNext = nextToSend(await lockOpenRequests(tx), type, await databaseNow(tx), isSilent)?.id === id;

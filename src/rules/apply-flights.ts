@@ -4,7 +4,7 @@ import type { Instruction } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
 import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
-import { type Message } from './message.js';
+import { bySeq, type Message } from './message.js';
 import { isVisible, MessageRun, reportUnreadable } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { Step } from './step.js';
@@ -89,10 +89,7 @@ export function applyLateTogether({ flid, first, others }: LateMessages, group: 
     const { seq } = other;
     if (!later.has(seq)) later.set(seq, { ...stepOf(other, instructionsOf(other)), changes: null });
   }
-  group.laterSteps.set(
-    flid,
-    [...later.values()].sort((a, b) => a.seq - b.seq),
-  );
+  group.laterSteps.set(flid, [...later.values()].sort(bySeq));
 
   const run = new MessageRun(first, group, effects);
   const taken = new Map(run.step(flid, stepOf(first, instructionsOf(first))).map((step) => [step.seq, step]));

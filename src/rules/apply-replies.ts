@@ -46,12 +46,8 @@ export function settleAnswer(
   const request = requestAnsweredBy(message, group.requests);
   if (!request) return skipped('NO_OPEN_REQUEST', `no request for ${type} was open when this answer arrived`);
 
-  end(
-    request,
-    fault ? { is: 'failed', seq, detail: `invalid answer: ${fault}` } : { is: 'answered', seq },
-    group,
-    effects,
-  );
+  if (fault) end(request, { is: 'failed', seq, detail: `invalid answer: ${fault}` }, group, effects);
+  else end(request, { is: 'answered', seq }, group, effects);
 
   return request.state === 'superseded'
     ? skipped('SUPERSEDED', `it answers request ${request.id}, which a newer request has replaced`)

@@ -62,11 +62,8 @@ export function applySnapshot(
   const run = new MessageRun(message, group, effects);
   const live = liveBefore(run, group);
   const askedAbout = isLatest && hold && (request?.sending?.afterSeq ?? -1) >= hold.sinceSeq ? hold.flids : undefined;
-  const held = judgeRemovals(
-    { records, live, askedAbout, arrivedAt: receivedAt ?? waitingSince },
-    holdPercent,
-    working.zone,
-  );
+  const arrivedAt = receivedAt ?? waitingSince;
+  const held = judgeRemovals({ records, live, askedAbout, arrivedAt }, holdPercent, working.zone);
   const snapshot: JudgedSnapshot = { seq, records, removesOnly: held?.removesOnly ?? null };
 
   for (const flid of new Set([...records.keys(), ...working.all().map((flight) => flight.flid)])) {

@@ -81,10 +81,8 @@ export function applyMessages(messages: readonly Message[], group: GroupState): 
   const effects = new Effects();
   let eventBytes = 0;
 
-  const late = lateByFlight(
-    messages.filter((message) => mayApply(message, group)),
-    group,
-  );
+  const effective = messages.filter((message) => mayApply(message, group));
+  const late = lateByFlight(effective, group);
 
   for (const message of messages) {
     if (eventBytes > MAX_EVENT_BYTES) break;

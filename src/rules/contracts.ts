@@ -2,8 +2,10 @@
  * The published shapes as schemas. The feed client checks records with them, and OpenAPI and AsyncAPI are made from
  * them.
  */
+
 import { z } from 'zod';
-import { type Field, FLIGHT_TAGS, type FlightTag, type Repeated, type TypedContent } from '../sis/tags.js';
+import type { ItemShape } from '../sis/tags.js';
+import { type Field, FLIGHT_TAGS, type FlightTag, type TypedContent } from '../sis/tags.js';
 
 const PATTERNS: Partial<Record<Field['kind'], RegExp>> = {
   time: /^\d\d[A-Z]{3}\d{6}$/,
@@ -19,7 +21,7 @@ function fieldSchema({ kind, choices, label }: Field): z.ZodType<string> {
   return (choices ? z.enum(choices) : text).describe(label);
 }
 
-function itemSchema({ fields, repeated }: { fields: readonly Field[]; repeated?: Repeated }): z.ZodType {
+function itemSchema({ fields, repeated }: ItemShape): z.ZodType {
   const shape: [string, z.ZodType][] = fields.map((field) => [
     field.name,
     field.required ? fieldSchema(field) : fieldSchema(field).optional(),

@@ -51,12 +51,10 @@ export function scheduleEvent({ seq, mailboxId, meta }: EventOrigin): EventDraft
 }
 
 export function deleteEvent(origin: EventOrigin, FLID: string, version: number, reason: DeleteReason): EventDraft {
-  const META = { ...origin.meta, TYPE: 'FLOP', STYP: 'FDEL' };
+  const { seq, mailboxId, meta } = origin;
+  const META = { ...meta, TYPE: 'FLOP', STYP: 'FDEL' };
 
-  return {
-    seq: origin.seq,
-    notice: { META, FLOP: { FLID }, change: 'delete', reason, FLID, version, mailboxId: origin.mailboxId },
-  };
+  return { seq, notice: { META, FLOP: { FLID }, change: 'delete', reason, FLID, version, mailboxId } };
 }
 
 function deleteReason({ before, after }: FlightChange): DeleteReason | null {
@@ -92,7 +90,7 @@ function bodyOf(instructions: readonly Instruction[]): Pick<Notice, 'FLOP' | 'SC
  * One event for each published flight that changed. A master that changed through a codeshare carries that one's body.
  */
 export function upsertEvents(
-  origin: EventOrigin,
+  { seq, mailboxId, meta: META }: EventOrigin,
   changes: readonly FlightChange[],
   instructionsByFlight: ReadonlyMap<string, readonly Instruction[]>,
   working: WorkingFlights,
@@ -106,17 +104,9 @@ export function upsertEvents(
     const { flid: FLID, version } = flight;
     const instructions = instructionsByFlight.get(FLID) ?? instructionsByFlight.get(changedThrough.get(FLID) ?? '');
     const { FLOP, SCHD } = bodyOf(instructions ?? []);
-    const notice: Notice = {
-      META: origin.meta,
-      FLOP,
-      SCHD,
-      change: 'upsert',
-      FLID,
-      version,
-      mailboxId: origin.mailboxId,
-    };
+    const notice: Notice = { META, FLOP, SCHD, change: 'upsert', FLID, version, mailboxId };
 
-    return { seq: origin.seq, notice, document: working.json(flight) };
+    return { seq, notice, document: working.json(flight) };
   };
 
   return changes

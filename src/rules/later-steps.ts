@@ -1,5 +1,7 @@
 /** A flight's steps since some message. The trail lacks the snapshots that left it as it was, so they are added. */
+
 import type { ScheduleRecord } from '../sis/instructions.js';
+import { bySeq } from './message.js';
 import type { Step, TakenStep } from './step.js';
 
 /** A snapshot, with the verdict on its removals. */
@@ -24,10 +26,10 @@ export function withSnapshots(
   trail: readonly TakenStep[],
   snapshots: readonly JudgedSnapshot[],
 ): TakenStep[] {
-  const bySeq = new Map(trail.map((step) => [step.seq, step]));
+  const steps = new Map(trail.map((step) => [step.seq, step]));
 
   for (const snapshot of snapshots) {
-    bySeq.set(snapshot.seq, { ...snapshotStep(snapshot, flid), changes: bySeq.get(snapshot.seq)?.changes ?? null });
+    steps.set(snapshot.seq, { ...snapshotStep(snapshot, flid), changes: steps.get(snapshot.seq)?.changes ?? null });
   }
-  return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
+  return [...steps.values()].sort(bySeq);
 }

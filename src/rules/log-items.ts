@@ -27,12 +27,9 @@ export interface FlightEvent extends Item {
 /** A message that the commit gave its outcome. `key` is its `seq`. */
 export type EndedMessage = Item & Pick<LedgerEntry, 'seq' | 'mailboxId' | 'digest'>;
 
-export const endedMessage = ({ seq, mailboxId, digest }: Omit<EndedMessage, 'key'>): EndedMessage => ({
-  key: String(seq),
-  seq,
-  mailboxId,
-  digest,
-});
+export function endedMessage({ seq, mailboxId, digest }: Omit<EndedMessage, 'key'>): EndedMessage {
+  return { key: String(seq), seq, mailboxId, digest };
+}
 
 export const NO_BODY: Buffer = Buffer.alloc(0);
 

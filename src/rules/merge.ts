@@ -1,17 +1,8 @@
 /** How a message's tags combine with a flight's stored content. */
 
 import type { ScheduleRecord, Tags } from '../sis/instructions.js';
-import {
-  type Content,
-  FLIGHT_TAGS,
-  type Item,
-  itemsOf,
-  type ListTag,
-  NO_CONTENT,
-  sortItems,
-  TAG_BY_NAME,
-  textOf,
-} from '../sis/tags.js';
+import type { Content, Item, ListTag } from '../sis/tags.js';
+import { FLIGHT_TAGS, itemsOf, NO_CONTENT, sortItems, TAG_BY_NAME, textOf } from '../sis/tags.js';
 
 const OUTLASTING: readonly string[] = FLIGHT_TAGS.filter((tag) => tag.outlastsRecord).map((tag) => tag.name);
 

@@ -33,3 +33,5 @@ export interface LedgerEntry {
 /** What the rules are given. */
 export type Message = SisMessage &
   Pick<LedgerEntry, 'seq' | 'mailboxId' | 'receivedAt' | 'waitingSince' | 'isReplay' | 'isLogged'>;
+
+export const bySeq = (a: { seq: number }, b: { seq: number }): number => a.seq - b.seq;

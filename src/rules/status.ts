@@ -78,6 +78,9 @@ export function durationText(milliseconds: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
 
+export const dataAgeText = (dataAgeMs: number | null): string =>
+  dataAgeMs === null ? 'have never been proven current' : `are as of ${durationText(dataAgeMs)} ago`;
+
 export function conditionsOf(
   status: PipelineStatus,
   pipeline: readonly Stage[],
@@ -133,9 +136,6 @@ export function absencesOf(
   });
   if (stopped.length > 0) found.set('REPEATABLE_JOB_STOPPED', stopped.join('; '));
 
-  if ((dataAgeMs ?? watchedMs) > alertAfterMs) {
-    const age = dataAgeMs === null ? 'have never been proven current' : `are as of ${durationText(dataAgeMs)} ago`;
-    found.set('DATA_STALE', `the flights ${age}`);
-  }
+  if ((dataAgeMs ?? watchedMs) > alertAfterMs) found.set('DATA_STALE', `the flights ${dataAgeText(dataAgeMs)}`);
   return found;
 }

@@ -61,11 +61,9 @@ export class WorkingFlights {
   latest(flid: string): FlightVersion {
     const flight = this.get(flid);
 
-    return {
-      key: flid,
-      version: this.#versionOf(flid),
-      body: flight && isPublished(flight) ? this.json(flight) : NO_BODY,
-    };
+    const body = flight && isPublished(flight) ? this.json(flight) : NO_BODY;
+
+    return { key: flid, version: this.#versionOf(flid), body };
   }
 
   /** Makes one new version of each flight that a message changed, and of each published master that it touched. */

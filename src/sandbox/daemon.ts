@@ -72,26 +72,16 @@ export class Daemon {
   async lastWords(): Promise<string> {
     const log = await readFile(join(this.folder, 'log'), 'utf8').catch(() => '');
 
-    return log
-      .trim()
-      .split('\n')
-      .filter((line) => !/^\s+at /.test(line))
-      .slice(-8)
-      .join('\n');
+    const lines = log.split('\n').filter((line) => line && !/^\s+at /.test(line));
+
+    return lines.slice(-8).join('\n');
   }
 
   /** Servers see none of the caller's environment, so that no setting meant for production can reach them. */
   #options(env: Record<string, string>): { cwd: string; env: NodeJS.ProcessEnv } {
-    return {
-      ...SERVER_USER,
-      cwd: this.folder,
-      env: {
-        PATH: '/usr/local/bin:/usr/bin:/bin',
-        LANG: 'C.UTF-8',
-        HOME: this.folder,
-        TMPDIR: join(this.folder, 'tmp'),
-        ...env,
-      },
-    };
+    const cwd = this.folder;
+    const basics = { PATH: '/usr/local/bin:/usr/bin:/bin', LANG: 'C.UTF-8', HOME: cwd, TMPDIR: join(cwd, 'tmp') };
+
+    return { ...SERVER_USER, cwd, env: { ...basics, ...env } };
   }
 }

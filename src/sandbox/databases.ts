@@ -47,17 +47,12 @@ export const POSTGRES: Recipe = {
   },
 
   async check(place) {
-    const client = new pg.Client({
-      connectionString: postgresUrl(place),
-      ssl: false,
-      connectionTimeoutMillis: 2000,
-    }).on('error', () => {});
+    const client = new pg.Client({ connectionString: postgresUrl(place), ssl: false, connectionTimeoutMillis: 2000 });
+
     try {
-      await client.connect();
-      return (
-        (await client.query<{ server_version: string }>('show server_version')).rows[0]?.server_version.split(' ')[0] ??
-        ''
-      );
+      await client.on('error', () => {}).connect();
+      const { rows } = await client.query<{ server_version: string }>('show server_version');
+      return rows[0]?.server_version.split(' ')[0] ?? '';
     } finally {
       await client.end();
     }
@@ -89,24 +84,11 @@ export const MARIADB: Recipe = {
     );
 
     // The socket's path is relative to the data folder, since an absolute one may be too long.
-    const network = [
-      '--bind-address=127.0.0.1',
-      `--port=${place.ports[0]}`,
-      '--socket=./socket',
-      '--max-connections=300',
-    ];
-    const text = ['--character-set-server=utf8mb4', '--max-allowed-packet=64M'];
+    const network = ['--bind-address=127.0.0.1', `--port=${place.ports[0]}`, '--socket=./socket'];
+    const limits = ['--max-connections=300', '--character-set-server=utf8mb4', '--max-allowed-packet=64M'];
+    const files = [`--datadir=${data}`, `--init-file=${await tools.write('init.sql', passwords)}`];
 
-    return {
-      ...server,
-      args: [
-        ...common,
-        `--datadir=${data}`,
-        ...network,
-        ...text,
-        `--init-file=${await tools.write('init.sql', passwords)}`,
-      ],
-    };
+    return { ...server, args: [...common, ...files, ...network, ...limits] };
   },
 
   async check(place) {
@@ -138,27 +120,15 @@ export const REDIS: Recipe = {
     const server = await program('redis-server', ['redis-server', 'redis-tools'], 'redis-server', say);
 
     // One distant save point: Redis then keeps its data across a stop, and does not fork under load.
-    const options = {
-      bind: '127.0.0.1',
-      port: String(ports[0]),
-      dir: folder,
-      save: '86400 1',
-      'maxmemory-policy': 'noeviction',
-    };
-    return {
-      ...server,
-      args: Object.entries(options).flatMap(([name, value]) => [
-        `--${name}`,
-        ...(name === 'save' ? value.split(' ') : [value]),
-      ]),
-    };
+    const storage = ['--dir', folder, '--save', '86400', '1', '--maxmemory-policy', 'noeviction'];
+
+    return { ...server, args: ['--bind', '127.0.0.1', '--port', String(ports[0]), ...storage] };
   },
 
   async check(place) {
-    const client = new Redis(redisUrl(place), { retryStrategy: () => null, commandTimeout: 2000 }).on(
-      'error',
-      () => {},
-    );
+    const client = new Redis(redisUrl(place), { retryStrategy: () => null, commandTimeout: 2000 });
+    client.on('error', () => {});
+
     try {
       return /redis_version:(\S+)/.exec(await client.info('server'))?.[1] ?? '';
     } finally {

@@ -12,11 +12,7 @@ const urlOf = ({ ports }: Place): string => `http://127.0.0.1:${ports[0]}`;
 
 async function configure({ folder, ports }: Place, tools: Tools, file: string, more: string[]): Promise<string> {
   await tools.write('config/log4j2.properties', LOG_TO_CONSOLE);
-  await tools.write('config/jvm.options', [
-    ...LEAN_JVM,
-    '-XX:-AlwaysPreTouch',
-    `-Djava.io.tmpdir=${join(folder, 'tmp')}`,
-  ]);
+  await tools.write('config/jvm.options', [...LEAN_JVM, '-XX:-AlwaysPreTouch', `-Djava.io.tmpdir=${folder}/tmp`]);
   await tools.write(`config/${file}`, [
     'discovery.type: single-node',
     'network.host: 127.0.0.1',
@@ -62,6 +58,15 @@ export const ELASTICSEARCH: Recipe = {
   check: (place) => awaitHealth(place).then(() => ELASTICSEARCH_VERSION),
 };
 
+/** The package is the same for every processor, but only linux-64 can resolve it. */
+async function fetchOpenSearch(folder: string): Promise<void> {
+  const options = '--yes --no-deps --always-copy --override-channels -c conda-forge --platform linux-64'.split(' ');
+  const places = ['-r', join(folder, 'mamba'), '-p', join(folder, 'env')];
+
+  await run('micromamba', ['create', ...options, ...places, `opensearch=${OPENSEARCH_VERSION}`]);
+  await mkdir(join(folder, 'env/libexec/opensearch/plugins'), { recursive: true });
+}
+
 export const OPENSEARCH: Recipe = {
   name: 'OpenSearch',
   caveat: 'It stands in for Elasticsearch.',
@@ -71,41 +76,15 @@ export const OPENSEARCH: Recipe = {
   async prepare(place, tools) {
     const { home } = await java();
 
-    // The package is the same for every processor, but only linux-64 can resolve it.
     const prefix = await cached(
       `opensearch-${OPENSEARCH_VERSION}`,
       `OpenSearch ${OPENSEARCH_VERSION}`,
       tools.say,
-      async (folder) => {
-        const options = [
-          '--yes',
-          '--no-deps',
-          '--always-copy',
-          '--override-channels',
-          '-c',
-          'conda-forge',
-          '--platform',
-          'linux-64',
-        ];
-        await run('micromamba', [
-          'create',
-          ...options,
-          '-r',
-          join(folder, 'mamba'),
-          '-p',
-          join(folder, 'env'),
-          `opensearch=${OPENSEARCH_VERSION}`,
-        ]);
-        await mkdir(join(folder, 'env/libexec/opensearch/plugins'), { recursive: true });
-      },
+      fetchOpenSearch,
     );
 
     const config = await configure(place, tools, 'opensearch.yml', []);
-    const env = {
-      OPENSEARCH_JAVA_HOME: home,
-      OPENSEARCH_PATH_CONF: config,
-      OPENSEARCH_TMPDIR: join(place.folder, 'tmp'),
-    };
+    const env = { OPENSEARCH_JAVA_HOME: home, OPENSEARCH_PATH_CONF: config, OPENSEARCH_TMPDIR: `${place.folder}/tmp` };
 
     return { path: join(prefix, 'env/libexec/opensearch/bin/opensearch'), args: [], env };
   },

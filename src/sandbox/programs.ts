@@ -80,15 +80,8 @@ async function unpackDebian(packages: string[], folder: string): Promise<void> {
 
   for (const part of ['lists/partial', 'archives/partial']) await mkdir(join(apt, part), { recursive: true });
   await run('apt-get', [...options, 'update']);
-  await run('apt-get', [
-    ...options,
-    'install',
-    '--yes',
-    '--download-only',
-    '--reinstall',
-    '--no-install-recommends',
-    ...packages,
-  ]);
+  const download = ['install', '--yes', '--download-only', '--reinstall', '--no-install-recommends'];
+  await run('apt-get', [...options, ...download, ...packages]);
 
   for (const file of await readdir(archives)) {
     if (file.endsWith('.deb')) await run('dpkg', ['-x', join(archives, file), folder]);
@@ -106,12 +99,8 @@ async function locate(name: string, root: string): Promise<string | null> {
   const postgres = join(root, 'usr/lib/postgresql');
   const versions = await readdir(postgres).catch((): string[] => []);
   const newestFirst = versions.sort((a, b) => Number(b) - Number(a)).map((version) => join(postgres, version, 'bin'));
-  const folders = [
-    ...(root === '/' ? [process.env.PATH] : []),
-    join(root, 'usr/bin'),
-    join(root, 'usr/sbin'),
-    ...newestFirst,
-  ];
+  const onPath = root === '/' ? [process.env.PATH] : [];
+  const folders = [...onPath, join(root, 'usr/bin'), join(root, 'usr/sbin'), ...newestFirst];
 
   return which(name, { path: folders.join(delimiter), nothrow: true });
 }

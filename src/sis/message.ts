@@ -122,10 +122,7 @@ class Reader {
     if (!/^\d*$/.test(this.#count ?? '')) {
       throw new Invalid('INVALID_VALUE', `SCHD/RECS "${excerpt(this.#count ?? '')}" is not a whole number`);
     }
-    this.#checkFullList(
-      'FLID',
-      records.map((record) => record.flid),
-    );
+    this.#checkFullList('FLID', records, ({ flid }) => flid);
 
     return { is: 'snapshot', records: new Map(records.map((record) => [record.flid, record])) };
   }
@@ -134,18 +131,15 @@ class Reader {
     const records = await this.#records(category.code, (element, position) =>
       readReferenceRecord(category, element, position),
     );
-    if (action === 'list')
-      this.#checkFullList(
-        category.key.join(':'),
-        records.map((record) => record.code),
-      );
+    if (action === 'list') this.#checkFullList(category.key.join(':'), records, ({ code }) => code);
 
     const wrongCount = Number(this.#count ?? records.length) === records.length ? undefined : this.#count;
     return { is: 'reference', category, action, records, wrongCount };
   }
 
   /** A full list removes whatever it lacks, so it must be provably whole. */
-  #checkFullList(keyName: string, keys: readonly string[]): void {
+  #checkFullList<T>(keyName: string, records: readonly T[], keyOf: (record: T) => string): void {
+    const keys = records.map(keyOf);
     const count = this.#count ?? '0';
     const unknown = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
     if (keys.length === 0 && unknown)

@@ -18,6 +18,9 @@ export interface Repeated {
   fields: readonly Field[];
 }
 
+/** The fields of an incident, of a list's item, or of a group that repeats inside one. */
+export type ItemShape = Pick<Repeated, 'fields'> & { repeated?: Repeated };
+
 interface Tag {
   name: string;
   label: string;

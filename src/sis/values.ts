@@ -1,17 +1,8 @@
 /** Reads one flight tag, as the tag table describes it. */
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
 import { excerpt, Invalid } from './invalid.js';
-import {
-  type Field,
-  type FlightTag,
-  type IncidentTag,
-  type Item,
-  type ListTag,
-  type Repeated,
-  sortItems,
-  type TagValue,
-  type ValueKind,
-} from './tags.js';
+import type { Field, FlightTag, IncidentTag, Item, ItemShape, ListTag, TagValue, ValueKind } from './tags.js';
+import { sortItems } from './tags.js';
 import { isSisTime } from './time.js';
 import type { Unmapped } from './unmapped.js';
 
@@ -52,11 +43,6 @@ function rawField(element: Element, field: Field, path: string): string | undefi
     case 'element':
       return soleText(childrenNamed(element, field.name), pathOf(path, field));
   }
-}
-
-interface ItemShape {
-  fields: readonly Field[];
-  repeated?: Repeated;
 }
 
 function noteUnknown(element: Element, shape: ItemShape, path: string, unmapped: Unmapped): void {

@@ -159,24 +159,14 @@ export class History {
     }));
     const { items } = await ask(this.#client.bulk({ index: this.#index, operations }));
     const byId = new Map(items.map((item) => [item.delete?._id, item.delete]));
+    const isGone = (id: string): boolean => [200, 404, 409].includes(byId.get(id)?.status ?? 0);
 
-    return new Map(
-      documents.map(({ id }) => [
-        id,
-        [200, 404, 409].includes(byId.get(id)?.status ?? 0) ? null : failureOf(byId.get(id)),
-      ]),
-    );
+    return new Map(documents.map(({ id }) => [id, isGone(id) ? null : failureOf(byId.get(id))]));
   }
 
   /** The caller's text only ever goes into term queries, which have no syntax. */
-  async search({
-    flightNumber,
-    flid,
-    from,
-    to,
-    page,
-    size,
-  }: HistoryQuery): Promise<{ total: number; flights: PastFlight[] }> {
+  async search(query: HistoryQuery): Promise<{ total: number; flights: PastFlight[] }> {
+    const { flightNumber, flid, from, to, page, size } = query;
     if (!(await this.#hasOwnIndex())) return { total: 0, flights: [] };
 
     const filter: estypes.QueryDslQueryContainer[] = [];

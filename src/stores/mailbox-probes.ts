@@ -1,7 +1,7 @@
 /**
  * Ways to learn whether the mailbox has our columns and grants. EXPLAIN checks a statement's rights without running it.
  */
-import type { Mailbox } from './mailbox.js';
+import { IN_COLUMNS, type Mailbox, OUT_COLUMNS } from './mailbox.js';
 
 export interface MailboxProbe {
   name: string;
@@ -11,33 +11,22 @@ export interface MailboxProbe {
 
 export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
   const { inTable, outTable } = mailbox;
-  const probe = (name: string, fix: string, statement: string): MailboxProbe => ({
-    name: `mailbox ${name}`,
-    fix,
-    run: () => mailbox.select(statement),
+
+  const columns = (table: string, setting: string, names: string): MailboxProbe => ({
+    name: `mailbox columns of ${table}`,
+    fix: `Check ${setting}, ask for GRANT SELECT ON ${table}, and compare the table with sql/sandbox-mailbox.sql.`,
+    run: () => mailbox.select(`SELECT ${names} FROM ${table} LIMIT 0`),
   });
 
-  const columns = (table: string, setting: string, names: string): MailboxProbe =>
-    probe(
-      `columns of ${table}`,
-      `Check ${setting}, ask for GRANT SELECT ON ${table}, and compare the table with sql/sandbox-mailbox.sql.`,
-      `SELECT ${names} FROM ${table} LIMIT 0`,
-    );
-
-  const grant = (right: string, table: string, statement: string): MailboxProbe =>
-    probe(
-      `${right.split(' ')[0]} on ${table}`,
-      `Ask the mailbox's owner for: GRANT ${right} ON ${table}`,
-      `EXPLAIN ${statement}`,
-    );
+  const grant = (right: string, table: string, statement: string): MailboxProbe => ({
+    name: `mailbox ${right.split(' ')[0]} on ${table}`,
+    fix: `Ask the mailbox's owner for: GRANT ${right} ON ${table}`,
+    run: () => mailbox.select(`EXPLAIN ${statement} WHERE 1 = 0`),
+  });
 
   return [
-    columns(
-      inTable,
-      'MAILBOX_IN_TABLE',
-      'CMINMSGS_ID, CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED, CMINMSGS_DATE_PROCESSED',
-    ),
-    columns(outTable, 'MAILBOX_OUT_TABLE', 'COUTMSGS_ID, COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID'),
+    columns(inTable, 'MAILBOX_IN_TABLE', `CMINMSGS_ID, ${IN_COLUMNS}, CMINMSGS_DATE_PROCESSED`),
+    columns(outTable, 'MAILBOX_OUT_TABLE', `COUTMSGS_ID, ${OUT_COLUMNS}`),
     {
       name: `mailbox index of ${inTable}`,
       fix: "Ask the mailbox's owner for an index that starts with CMINMSGS_ID.",
@@ -45,21 +34,8 @@ export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
         if (!(await mailbox.idIndex())) throw new Error('without one, every poll reads the whole table');
       },
     },
-    grant(
-      'UPDATE (CMINMSGS_DATE_PROCESSED)',
-      inTable,
-      `UPDATE ${inTable} SET CMINMSGS_DATE_PROCESSED = NOW() WHERE 1 = 0`,
-    ),
-    grant(
-      'INSERT',
-      inTable,
-      `INSERT INTO ${inTable} (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) SELECT '', NOW() FROM DUAL WHERE 1 = 0`,
-    ),
-    grant(
-      'INSERT',
-      outTable,
-      `INSERT INTO ${outTable} (COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID)
-       SELECT '', NOW(), '' FROM DUAL WHERE 1 = 0`,
-    ),
+    grant('UPDATE (CMINMSGS_DATE_PROCESSED)', inTable, `UPDATE ${inTable} SET CMINMSGS_DATE_PROCESSED = NOW()`),
+    grant('INSERT', inTable, `INSERT INTO ${inTable} (${IN_COLUMNS}) SELECT '', NOW() FROM DUAL`),
+    grant('INSERT', outTable, `INSERT INTO ${outTable} (${OUT_COLUMNS}) SELECT '', NOW(), '' FROM DUAL`),
   ];
 }

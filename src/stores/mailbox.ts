@@ -23,6 +23,10 @@ const AS_BYTES = `IF(CHARSET(CMINMSGS_CLOB_MSG) IN (${mysql.escape([...BYTE_CHAR
 const DIGEST = "LEFT(SHA2(COALESCE(CMINMSGS_CLOB_MSG, ''), 256), 16)";
 const NOW_MS = 'UNIX_TIMESTAMP(NOW(3)) * 1000';
 
+/** The columns that we insert. */
+export const IN_COLUMNS = 'CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED';
+export const OUT_COLUMNS = 'COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID';
+
 export interface MailboxOptions {
   url: string;
   tls: TlsOptions | undefined;
@@ -278,8 +282,7 @@ export class Mailbox {
 
   /** Adds rows as the adapter would, and returns the id of the first. They go as parameters, which need no escaping. */
   async deliver(messages: readonly (string | Buffer)[]): Promise<number> {
-    const statement = `INSERT INTO ${this.inTable} (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED)
-      VALUES ${messages.map(() => '(?, NOW())').join()}`;
+    const statement = `INSERT INTO ${this.inTable} (${IN_COLUMNS}) VALUES ${messages.map(() => '(?, NOW())').join()}`;
 
     const { insertId } = await this.#pool.run<ResultSetHeader>((connection) =>
       connection.execute(statement, [...messages]),
@@ -293,10 +296,7 @@ export class Mailbox {
 
   /** Throws `UncertainWrite` when the row may have been written. Any other error means that it was not. */
   async sendRequest({ xml, routingId }: OutboundRequest): Promise<void> {
-    await this.#run(
-      `INSERT INTO ${this.outTable} (COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID) VALUES (?, NOW(), ?)`,
-      [xml, routingId],
-    );
+    await this.#run(`INSERT INTO ${this.outTable} (${OUT_COLUMNS}) VALUES (?, NOW(), ?)`, [xml, routingId]);
   }
 
   requestsAfter(id: number): Promise<{ id: number; xml: string | null }[]> {

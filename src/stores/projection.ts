@@ -9,7 +9,7 @@
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
 
-import type { Redis } from 'ioredis';
+import type { Redis, RedisValue } from 'ioredis';
 import type { FlightVersion } from '../rules/log-items.js';
 import { Outage } from './failure.js';
 import { onRedis } from './redis.js';
@@ -45,6 +45,7 @@ const PRELUDE = `
 
 const SCRIPTS = {
   status: `if whole() then return redis.call('HMGET', state, 'epoch') end`,
+  read: `if whole() then return redis.call('HMGET', flights, unpack(ARGV)) end`,
   show: `
     if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
     write(flights, versions)
@@ -106,7 +107,7 @@ export class ProjectionNotWhole extends Outage {
   }
 }
 
-const valuesOf = (flights: readonly FlightVersion[]): (string | number | Buffer)[] =>
+const valuesOf = (flights: readonly FlightVersion[]): RedisValue[] =>
   flights.flatMap(({ key, version, body }) => [key, version, body]);
 
 export class Projection {
@@ -125,14 +126,10 @@ export class Projection {
     return [PRELUDE + SCRIPTS[script], this.#keys.length, ...this.#keys];
   }
 
-  async #write(
-    script: keyof typeof SCRIPTS,
-    token: string,
-    values: (string | number | Buffer)[] = [],
-  ): Promise<boolean> {
-    return (
-      (await onRedis(this.redis.call('EVAL', [...this.#call(script), token, ...values]), TRANSFER_TIMEOUT_MS)) !== 0
-    );
+  async #write(script: keyof typeof SCRIPTS, token: string, values: RedisValue[] = []): Promise<boolean> {
+    const writing = this.redis.call('EVAL', [...this.#call(script), token, ...values]);
+
+    return (await onRedis(writing, TRANSFER_TIMEOUT_MS)) !== 0;
   }
 
   /** Undefined unless the hash is whole. */
@@ -157,14 +154,10 @@ export class Projection {
   }
 
   /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
-  async rebuild(
-    epoch: string,
-    pages: () => AsyncIterable<FlightVersion[]>,
-    asOf: number | null = null,
-  ): Promise<boolean> {
+  async rebuild(epoch: string, pages: AsyncIterable<FlightVersion[]>, asOf: number | null = null): Promise<boolean> {
     await this.#write('begin', epoch);
 
-    for await (const page of pages()) if (!(await this.#write('fill', epoch, valuesOf(page)))) return false;
+    for await (const page of pages) if (!(await this.#write('fill', epoch, valuesOf(page)))) return false;
     return this.#write('swap', epoch, [asOf ?? '']);
   }
 
@@ -197,18 +190,9 @@ export class Projection {
 
   /** The documents of these flights, in the same order, with null for each that is not shown. */
   async read(flids: readonly string[]): Promise<(string | null)[]> {
-    const replies = await onRedis(
-      this.redis
-        .multi()
-        .eval(...this.#call('status'))
-        .hmget(this.#hash, ...flids)
-        .exec(),
-      TRANSFER_TIMEOUT_MS,
-    );
-    const failure = replies?.find(([error]) => error)?.[0];
+    const documents = await onRedis(this.redis.eval(...this.#call('read'), ...flids), TRANSFER_TIMEOUT_MS);
+    if (!documents) throw new ProjectionNotWhole();
 
-    if (failure) throw new Outage('redis', failure);
-    if (!replies?.[0]?.[1]) throw new ProjectionNotWhole();
-    return replies[1]?.[1] as (string | null)[];
+    return documents as (string | null)[];
   }
 }

@@ -23,13 +23,13 @@ test('a slow writer neither overwrites a newer version nor brings a flight back,
   const projection = new Projection(site.redis, site.settings.NAMESPACE);
   const hash = () => site.redis.hgetall(`${site.name}_flightInfo`);
 
-  await projection.rebuild('e1', () => only([showing('1', 5), showing('2', 3, false)]));
+  await projection.rebuild('e1', only([showing('1', 5), showing('2', 3, false)]));
   const epoch = (await projection.status())!.epoch!;
   expect(await projection.show(epoch, [showing('1', 4), showing('2', 2), showing('3', 1)])).toBe(true);
   expect(await hash()).toEqual({ 1: 'v5', 3: 'v1' });
 
   const readOldHash = async () => expect(await hash()).toEqual({ 1: 'v5', 3: 'v1' });
-  await projection.rebuild('e2', () => only([showing('1', 6)], readOldHash));
+  await projection.rebuild('e2', only([showing('1', 6)], readOldHash));
   expect(await projection.show(epoch, [showing('2', 2)])).toBe(false);
   expect(await hash()).toEqual({ 1: 'v6' });
 });
@@ -38,10 +38,15 @@ test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole
   const site = await open({}, []);
   const projection = new Projection(site.redis, site.settings.NAMESPACE);
 
-  expect(await projection.rebuild('e3', () => only([showing('1', 1)], () => site.flushRedis()))).toBe(false);
+  expect(
+    await projection.rebuild(
+      'e3',
+      only([showing('1', 1)], () => site.flushRedis()),
+    ),
+  ).toBe(false);
   await expect(projection.since(undefined)).rejects.toThrow(/rebuilt/);
 
-  await projection.rebuild('e4', () => only([showing('1', 1)]));
+  await projection.rebuild('e4', only([showing('1', 1)]));
   await site.redis.del(`${site.name}_flightInfo`);
   expect(await projection.status()).toBeUndefined();
 });

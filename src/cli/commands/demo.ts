@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
+import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
 import { paced } from '../../sandbox/aodb/pace.js';
@@ -74,10 +75,8 @@ async function demo(): Promise<void> {
     say('Stopping…');
   });
 
-  const [{ Sandbox }, { startService }] = await Promise.all([
-    import('../../sandbox/sandbox.js'),
-    import('../service.js'),
-  ]);
+  const { Sandbox } = await import('../../sandbox/sandbox.js');
+  const { startService } = await import('../service.js');
   const dir = await mkdtemp(join(tmpdir(), 'msgexchange-demo-'));
   await chmod(dir, 0o711);
   const sandbox = await Sandbox.open(dir, say, 'create');
@@ -88,11 +87,7 @@ async function demo(): Promise<void> {
     await appendFile(join(dir, 'env'), `PORT=${PORT}\n`);
     if (isStopping) return;
 
-    const service = await startService(
-      loadSettings({ ...sandbox.settings(), ...DEMO_SETTINGS, ...own }),
-      ['web', 'poller', 'worker'],
-      true,
-    );
+    const service = await startService(loadSettings({ ...sandbox.settings(), ...DEMO_SETTINGS, ...own }), ROLES, true);
     running.push(service);
     running.unshift(await playAirport(service.app));
 

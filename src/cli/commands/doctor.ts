@@ -32,10 +32,11 @@ export function doctorCommand(): Command {
       const problems = checks.filter(({ ok }) => !ok);
 
       const show = (): void => {
-        printTable(
-          ['Check', 'Result', 'Detail'],
-          checks.map(({ name, ok, detail }) => [name, ok ? 'ok' : 'PROBLEM', detail]),
-        );
+        printTable(['Check', 'Result', 'Detail'], checks, ({ name, ok, detail }) => [
+          name,
+          ok ? 'ok' : 'PROBLEM',
+          detail,
+        ]);
         for (const line of new Set(problems.map(({ name, fix }) => `To fix ${name}: ${fix}`))) print(line);
       };
       report({ json: checks, failed: problems.length > 0, show }, json);

@@ -12,10 +12,12 @@ async function list(app: App): Promise<Result> {
   const show = (): void => {
     if (!snapshot) return print('No snapshot is held.');
 
-    printTable(
-      ['FLID', 'Flight', 'MVIN', 'Scheduled'],
-      flights.map(({ FLID, FLNO, MVIN, scheduledAt }) => [FLID, FLNO, MVIN, scheduledAt]),
-    );
+    printTable(['FLID', 'Flight', 'MVIN', 'Scheduled'], flights, ({ FLID, FLNO, MVIN, scheduledAt }) => [
+      FLID,
+      FLNO,
+      MVIN,
+      scheduledAt,
+    ]);
     print(`The latest snapshot lacked these ${flights.length} flights, and has not removed them.`);
     print(`To remove them: msgexchange held confirm --seq ${snapshot.seq}`);
     print(`To keep them:   msgexchange held discard --seq ${snapshot.seq}`);

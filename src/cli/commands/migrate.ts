@@ -1,14 +1,14 @@
 import { Command } from 'commander';
-import { loadSettings } from '../../config.js';
+import { loadSettings, namesFor } from '../../config.js';
 import { environmentOf, print } from '../terminal.js';
 
 export function migrateCommand(): Command {
   return new Command('migrate')
     .description('bring PostgreSQL up to date; safe to run twice, or at once')
     .action(async (_options, command: Command) => {
-      const { DATABASE_SETTINGS, openPostgres } = await import('../wiring.js');
+      const { openPostgres } = await import('../wiring.js');
 
-      await openPostgres(loadSettings(environmentOf(command), DATABASE_SETTINGS)).migrate();
+      await openPostgres(loadSettings(environmentOf(command), namesFor('DATABASE'))).migrate();
       print('PostgreSQL is up to date.');
     });
 }

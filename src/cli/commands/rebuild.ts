@@ -38,12 +38,7 @@ export function rebuildCommand(): Command {
 
     say('Rebuilding the projection');
     await whenFree('the projection', () => rebuildProjection(app));
-    await recordAction(
-      postgres.db,
-      'command line',
-      'rebuild',
-      publish ? 'the projection, and publish it' : 'the projection',
-    );
+    await recordAction(postgres.db, 'command line', 'rebuild', `the projection${publish ? ', and publish it' : ''}`);
     const flids = await projection.peekFlids();
 
     if (publish) say(`Publishing ${flids.length} flights`);

@@ -35,11 +35,8 @@ async function firstNewId(app: App): Promise<number> {
   const cursor = await loadMailboxCursor(app.postgres.db);
   const reused = await firstReusedId(app, cursor);
   const below = await app.mailbox.idsBelow(reused);
-  const known = await knownRows(
-    app.postgres.db,
-    below.map((id) => cursor.base + id),
-  );
-  const lastOld = below.findIndex((id) => !known.get(cursor.base + id)?.late);
+  const known = await knownRows(app.postgres.db, cursor, below);
+  const lastOld = below.findIndex((id) => !known.get(id)?.late);
 
   return below.slice(0, lastOld < 0 ? undefined : lastOld).at(-1) ?? reused;
 }

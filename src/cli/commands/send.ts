@@ -70,10 +70,12 @@ export function sendCommand(): Command {
       json: results,
       failed: results.some(({ state }) => state === 'refused' || state === 'dead' || state === 'pending'),
       show: () =>
-        printTable(
-          ['File', 'Mailbox id', 'State', 'Reason'],
-          results.map(({ file, id, state, reason }) => [file, id, state, reason]),
-        ),
+        printTable(['File', 'Mailbox id', 'State', 'Reason'], results, ({ file, id, state, reason }) => [
+          file,
+          id,
+          state,
+          reason,
+        ]),
     };
   });
 }

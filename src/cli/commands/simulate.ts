@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
-import { loadSettings } from '../../config.js';
+import { loadSettings, namesFor } from '../../config.js';
 import { Loop } from '../../runtime/loop.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
 import { paced } from '../../sandbox/aodb/pace.js';
@@ -36,8 +36,13 @@ function flightCount(text: string): number {
 }
 
 async function simulate(options: Options, command: Command): Promise<void> {
-  const { MAILBOX_SETTINGS, openMailbox } = await import('../wiring.js');
-  const settings = loadSettings(environmentOf(command), [...MAILBOX_SETTINGS, 'AIRPORT_TZ', 'LOG_LEVEL', 'LOG_FORMAT']);
+  const { openMailbox } = await import('../wiring.js');
+  const settings = loadSettings(environmentOf(command), [
+    ...namesFor('MAILBOX'),
+    'AIRPORT_TZ',
+    'LOG_LEVEL',
+    'LOG_FORMAT',
+  ]);
   const mailbox = openMailbox(settings);
 
   if (!options.allowRealMailbox && !(await isSandboxMailbox(mailbox))) {
@@ -48,11 +53,8 @@ async function simulate(options: Options, command: Command): Promise<void> {
 
   const today = new AirportZone(settings.AIRPORT_TZ).localOfInstant(Date.now()).slice(0, 10);
   const aodb = new Aodb({ seed: options.seed, flights: options.flights, day: options.day ?? today });
-  const simulator = new Simulator(aodb, mailbox, {
-    days: options.days,
-    manner: options.answer,
-    lateByMs: options.lateBy,
-  });
+  const { days, answer: manner, lateBy: lateByMs } = options;
+  const simulator = new Simulator(aodb, mailbox, { days, manner, lateByMs });
   await simulator.ignoreEarlierRequests();
 
   let finish = (): void => {};

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../operations/status.js';
-import { durationText, type PipelineStatus, ROLES } from '../../rules/status.js';
+import { dataAgeText, durationText, type PipelineStatus, ROLES } from '../../rules/status.js';
 import { isOutage } from '../../stores/failure.js';
 import { printTable, task } from '../task.js';
 import { print } from '../terminal.js';
@@ -9,28 +9,23 @@ function showPipeline(
   { stages, stageLabels, silentMs, missingRoles, dataAgeMs }: PipelineStatus,
   alerts: OpenAlert[],
 ): void {
-  const rows = Object.entries(stages).map(([name, stage]) => [
+  printTable(['Stage', 'Waiting', 'Oldest'], Object.entries(stages), ([name, stage]) => [
     stageLabels[name],
     stage?.count ?? 'unknown',
     stage?.count ? durationText(stage.oldestMs ?? 0) : '',
   ]);
-
-  printTable(['Stage', 'Waiting', 'Oldest'], rows);
-  print(
-    dataAgeMs === null
-      ? 'The flights have never been proven current.'
-      : `The flights are as of ${durationText(dataAgeMs)} ago.`,
-  );
+  print(`The flights ${dataAgeText(dataAgeMs)}.`);
   print(`The AODB has been quiet for ${durationText(silentMs)}.`);
 
   for (const role of missingRoles) print(`NO ${role.toUpperCase()} PROCESS IS RUNNING.`);
   if (missingRoles.length === ROLES.length) print('Nothing keeps the alerts up to date.');
   if (alerts.length === 0) print('No alert is open.');
   else
-    printTable(
-      ['Alert', 'Open for', 'Detail'],
-      alerts.map(({ kind, openedAt, detail }) => [kind, durationText(Date.now() - openedAt.getTime()), detail]),
-    );
+    printTable(['Alert', 'Open for', 'Detail'], alerts, ({ kind, openedAt, detail }) => [
+      kind,
+      durationText(Date.now() - openedAt.getTime()),
+      detail,
+    ]);
 }
 
 export function statusCommand(): Command {
@@ -58,10 +53,7 @@ export function statusCommand(): Command {
       },
       failed: servers.some(({ problem }) => problem) || !isCurrent || pipeline?.missingRoles.length !== 0,
       show(): void {
-        printTable(
-          ['Server', 'State'],
-          servers.map(({ server, problem }) => [server, problem ?? 'up']),
-        );
+        printTable(['Server', 'State'], servers, ({ server, problem }) => [server, problem ?? 'up']);
         if (pipeline) showPipeline(pipeline, alerts);
       },
     };

@@ -64,10 +64,12 @@ export function syncCommand(): Command {
       json: requests.map(requestView),
       failed: wait && requests.some(({ state }) => state !== 'answered'),
       show: () =>
-        printTable(
-          ['Request', 'For', 'State', 'Detail'],
-          requests.map((each) => [each.id, topicOf(each), each.state, each.detail]),
-        ),
+        printTable(['Request', 'For', 'State', 'Detail'], requests, (each) => [
+          each.id,
+          topicOf(each),
+          each.state,
+          each.detail,
+        ]),
     };
   });
 }

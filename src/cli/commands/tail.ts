@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { type Flight, type FlightChange, FlightFeed } from '../../client/index.js';
-import { loadSettings } from '../../config.js';
+import { loadSettings, namesFor } from '../../config.js';
 import { FLIGHT_TAGS } from '../../sis/tags.js';
 import { environmentOf, print, printable, say, stopRequested } from '../terminal.js';
 
@@ -49,8 +49,8 @@ function lineOf({ flight, previous, flid }: FlightChange): string {
 }
 
 async function tail({ flight: name, url, json }: Options, command: Command): Promise<void> {
-  const { KAFKA_SETTINGS, kafkaAddress } = await import('../wiring.js');
-  const settings = loadSettings(environmentOf(command), [...KAFKA_SETTINGS, 'NAMESPACE', 'PORT', 'API_TOKEN']);
+  const { kafkaAddress } = await import('../wiring.js');
+  const settings = loadSettings(environmentOf(command), [...namesFor('KAFKA'), 'NAMESPACE', 'PORT', 'API_TOKEN']);
   const readerLeft = new Promise((resolve) => process.stdout.once('error', resolve));
 
   const feed = new FlightFeed({

@@ -56,11 +56,7 @@ export function verifyCommand(): Command {
       json: { compared: flids.length, isWhole, differences: found },
       failed,
       show(): void {
-        if (found.length > 0)
-          printTable(
-            ['FLID', 'Problem'],
-            found.map(({ flid, problem }) => [flid, problem]),
-          );
+        if (found.length > 0) printTable(['FLID', 'Problem'], found, ({ flid, problem }) => [flid, problem]);
         if (!isWhole) print('The projection is not marked as whole, so /all/flights is not served.');
         print(failed ? 'To mend it, run: msgexchange rebuild' : 'Redis agrees with PostgreSQL.');
       },

@@ -93,18 +93,11 @@ export function Flights(): VNode {
 
   const content = ({ flights, names }: Data): VNode => {
     const wanted = plain(text);
-    const wordsOf = ({ flid, number, codeshares, airline, airport, gates }: Row): unknown[] => [
-      flid,
-      number,
-      codeshares,
-      airport,
-      gates,
-      names.ALCD?.[airline],
-      names.APCD?.[airport ?? ''],
-    ];
-    const rows = flights.filter(
-      wanted ? (row) => plain(wordsOf(row).join('|')).includes(wanted) : (TABS[tab] ?? Boolean),
-    );
+    const matches = ({ flid, number, codeshares, airline, airport, gates }: Row): boolean => {
+      const words = [flid, number, codeshares, airport, gates, names.ALCD?.[airline], names.APCD?.[airport ?? '']];
+      return plain(words.join('|')).includes(wanted);
+    };
+    const rows = flights.filter(wanted ? matches : (TABS[tab] ?? Boolean));
 
     return (
       <>

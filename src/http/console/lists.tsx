@@ -5,7 +5,7 @@ import type { historyPageSchema } from '../routes/history.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/overview.js';
 import type { requestSchema } from '../views.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { Action, Badge, Field, FlightLink, Loaded, MessageLink, Search, Table } from './parts.js';
+import { Action, Badge, Field, FlightLink, Loaded, LoadedTable, MessageLink, Search, Table } from './parts.js';
 import { timeText } from './time.js';
 import { Value } from './values.js';
 
@@ -24,35 +24,31 @@ export function Requests(): VNode {
         </Action>
         <a href="/admin/reference">Ask for one list</a>
       </p>
-      <Loaded from={requests}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            empty="Nothing has been asked yet."
-            columns={{
-              Id: ({ id }) => id,
-              Asked: ({ createdAt }) => <time>{timeText(createdAt)}</time>,
-              For: ({ type, subtype }) => (
-                <>
-                  {CATEGORY_BY_CODE.get(subtype)?.label ?? 'Schedule'}{' '}
-                  <small>
-                    {type}/{subtype}
-                  </small>
-                </>
-              ),
-              State: ({ state, write }) => (
-                <>
-                  <Badge>{state}</Badge> {write === 'uncertain' && <small>may not have been written</small>}
-                </>
-              ),
-              Since: ({ updatedAt }) => <time>{timeText(updatedAt)}</time>,
-              Attempt: ({ attempt }) => attempt,
-              SEQN: ({ seqn }) => seqn,
-              Detail: ({ detail }) => detail,
-            }}
-          />
-        )}
-      </Loaded>
+      <LoadedTable
+        from={requests}
+        empty="Nothing has been asked yet."
+        columns={{
+          Id: ({ id }) => id,
+          Asked: ({ createdAt }) => <time>{timeText(createdAt)}</time>,
+          For: ({ type, subtype }) => (
+            <>
+              {CATEGORY_BY_CODE.get(subtype)?.label ?? 'Schedule'}{' '}
+              <small>
+                {type}/{subtype}
+              </small>
+            </>
+          ),
+          State: ({ state, write }) => (
+            <>
+              <Badge>{state}</Badge> {write === 'uncertain' && <small>may not have been written</small>}
+            </>
+          ),
+          Since: ({ updatedAt }) => <time>{timeText(updatedAt)}</time>,
+          Attempt: ({ attempt }) => attempt,
+          SEQN: ({ seqn }) => seqn,
+          Detail: ({ detail }) => detail,
+        }}
+      />
     </>
   );
 }
@@ -63,27 +59,23 @@ export function Categories(): VNode {
   return (
     <>
       <h1>Reference data</h1>
-      <Loaded from={categories}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            empty=""
-            columns={{
-              Category: ({ code, label }) => (
-                <>
-                  <a href={`/admin/reference/${code}`}>{label}</a> <small>{code}</small>
-                </>
-              ),
-              Records: ({ count }) => count.toLocaleString('en'),
-              '': ({ code }) => (
-                <Action path="/refdata/sync" body={{ categories: [code] }} onDone={categories.reload}>
-                  Ask the AODB
-                </Action>
-              ),
-            }}
-          />
-        )}
-      </Loaded>
+      <LoadedTable
+        from={categories}
+        empty=""
+        columns={{
+          Category: ({ code, label }) => (
+            <>
+              <a href={`/admin/reference/${code}`}>{label}</a> <small>{code}</small>
+            </>
+          ),
+          Records: ({ count }) => count.toLocaleString('en'),
+          '': ({ code }) => (
+            <Action path="/refdata/sync" body={{ categories: [code] }} onDone={categories.reload}>
+              Ask the AODB
+            </Action>
+          ),
+        }}
+      />
     </>
   );
 }
@@ -135,21 +127,17 @@ export function Unmapped(): VNode {
         Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each
         message was applied.
       </p>
-      <Loaded from={useApi<Answer<typeof unmappedSchema>>('/unmapped', 5000)}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            empty="Everything that the AODB sent had its place."
-            columns={{
-              Path: ({ path }) => <code>{path}</code>,
-              Times: ({ count }) => count,
-              Sample: ({ sample }) => sample,
-              'Last seen': ({ lastSeenAt }) => <time>{timeText(lastSeenAt)}</time>,
-              Message: ({ mailboxId, lastSeq }) => mailboxId && <MessageLink id={mailboxId} seq={lastSeq} />,
-            }}
-          />
-        )}
-      </Loaded>
+      <LoadedTable
+        from={useApi<Answer<typeof unmappedSchema>>('/unmapped', 5000)}
+        empty="Everything that the AODB sent had its place."
+        columns={{
+          Path: ({ path }) => <code>{path}</code>,
+          Times: ({ count }) => count,
+          Sample: ({ sample }) => sample,
+          'Last seen': ({ lastSeenAt }) => <time>{timeText(lastSeenAt)}</time>,
+          Message: ({ mailboxId, lastSeq }) => mailboxId && <MessageLink id={mailboxId} seq={lastSeq} />,
+        }}
+      />
     </>
   );
 }
@@ -158,20 +146,16 @@ export function Actions(): VNode {
   return (
     <>
       <h1>Operator actions</h1>
-      <Loaded from={useApi<Answer<typeof actionsSchema>>('/actions', 5000)}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            empty="No one has done anything yet."
-            columns={{
-              When: ({ at }) => <time>{timeText(at)}</time>,
-              Who: ({ actor }) => actor,
-              Did: ({ action }) => action,
-              What: ({ detail }) => detail,
-            }}
-          />
-        )}
-      </Loaded>
+      <LoadedTable
+        from={useApi<Answer<typeof actionsSchema>>('/actions', 5000)}
+        empty="No one has done anything yet."
+        columns={{
+          When: ({ at }) => <time>{timeText(at)}</time>,
+          Who: ({ actor }) => actor,
+          Did: ({ action }) => action,
+          What: ({ detail }) => detail,
+        }}
+      />
     </>
   );
 }

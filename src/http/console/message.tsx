@@ -93,7 +93,7 @@ export function MessagePage({ id }: { id: string }): VNode {
         </span>
         <span>Finished {timeText(message.finishedAt) || 'not yet'}</span>
         <span>Written back {timeText(message.writtenBackAt) || 'not yet'}</span>
-        <Remedies message={message} onDone={page.reload} />
+        <Remedies {...message} onDone={page.reload} />
       </p>
       <p class="bar">
         {[...new Set([message.FLID ?? [], message.flights.slice(0, 20)].flat())].map((flid) => (

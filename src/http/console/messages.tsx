@@ -9,13 +9,7 @@ type Data = Answer<typeof messagePageSchema>;
 
 export type Message = Data['messages'][number];
 
-export function Remedies({
-  message: { id, seq, state, dismissed },
-  onDone,
-}: {
-  message: Message;
-  onDone: () => void;
-}): VNode {
+export function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
   return (
     <>
       {(state === 'dead' || state === 'skipped') && (
@@ -96,7 +90,7 @@ export function Messages(): VNode {
             ),
           State,
           Reason: ({ detail }) => detail,
-          '': (message) => <Remedies message={message} onDone={page.reload} />,
+          '': (message) => <Remedies {...message} onDone={page.reload} />,
         }}
       />
       {next && (

@@ -11,13 +11,12 @@ export function Empty({ children }: WithChildren): VNode {
   return <p class="empty">{children}</p>;
 }
 
-export function Loaded<Data>({
-  from,
-  children,
-}: {
+interface LoadedProps<Data> {
   from: Loading<Data>;
   children: (data: Data) => ComponentChildren;
-}): VNode {
+}
+
+export function Loaded<Data>({ from, children }: LoadedProps<Data>): VNode {
   const { data, problem, reload } = from;
 
   return (
@@ -76,6 +75,10 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VN
   );
 }
 
+export function LoadedTable<Row>({ from, ...table }: Omit<TableProps<Row>, 'rows'> & { from: Loading<Row[]> }): VNode {
+  return <Loaded from={from}>{(rows) => <Table rows={rows} {...table} />}</Loaded>;
+}
+
 const TONES: Readonly<Record<string, string>> = {
   good: 'applied answered published up',
   bad: 'dead failed timed_out cancelled down',
@@ -92,13 +95,10 @@ export function FlightLink({ flid, children }: { flid: string } & Partial<WithCh
   return <a href={`/admin/flights/${encodeURIComponent(flid)}`}>{children ?? flid}</a>;
 }
 
+type MessageLinkProps = { id: number; seq: number; flid?: string } & Partial<WithChildren>;
+
 /** With a flight, a large message opens at that flight's record. */
-export function MessageLink({
-  id,
-  seq,
-  flid,
-  children,
-}: { id: number; seq: number; flid?: string } & Partial<WithChildren>): VNode {
+export function MessageLink({ id, seq, flid, children }: MessageLinkProps): VNode {
   const query = new URLSearchParams({ seq: String(seq), ...(flid && { flid }) });
 
   return <a href={`/admin/messages/${id}?${query.toString()}`}>{children ?? id}</a>;

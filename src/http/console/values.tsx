@@ -1,6 +1,6 @@
 /** A flight's tags, under readable labels. */
 import type { VNode } from 'preact';
-import { type Field, type Item, type Repeated, TAG_BY_NAME } from '../../sis/tags.js';
+import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../sis/tags.js';
 import type { Names } from '../names.js';
 import { FlightLink } from './parts.js';
 import { sisTimeText } from './time.js';
@@ -25,15 +25,7 @@ function FieldValue({ field, text, names }: { field: Field; text: string; names:
   );
 }
 
-function Items({
-  shape,
-  items,
-  names,
-}: {
-  shape: { fields: readonly Field[]; repeated?: Repeated };
-  items: Item[];
-  names: Names;
-}): VNode {
+function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names: Names }): VNode {
   const { fields, repeated } = shape;
 
   return (

@@ -5,62 +5,30 @@ import type { FlightDocument } from '../../rules/contracts.js';
 import { flightSchema } from '../../rules/contracts.js';
 import { isLive, isPublished, masterOf } from '../../rules/flight.js';
 import { flightLane } from '../../rules/lanes.js';
-import { WorkingFlights } from '../../rules/working-flights.js';
+import { deliverySchema, flightSummarySchema } from '../../rules/views.js';
+import { groupBy } from '../../sis/group-by.js';
 import type { Db } from '../../stores/postgres/connection.js';
-import { type BoardRow, liveBoardRows, timelineMessages, trailOf } from '../../stores/postgres/console.js';
-import { loadFamilies, mastersOf } from '../../stores/postgres/flights.js';
-import type { Delivery } from '../../stores/postgres/receipts.js';
+import { liveFlightSummaries, timelineMessages, trailOf } from '../../stores/postgres/console.js';
+import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
 import { deliveriesOf, firstSeqAwaitingSchd } from '../../stores/postgres/receipts.js';
-import { loadTombstones } from '../../stores/postgres/tombstones.js';
 import type { Web } from '../context.js';
-import { type Endpoint, found, json, typedText } from '../endpoint.js';
+import { adminView, type Endpoint, found, json, typedText } from '../endpoint.js';
 import { namesIn } from '../names.js';
-import { instant, messageSchema, messageView } from '../views.js';
+import { messageSchema, messageView } from '../views.js';
 
-const optional = z.string().nullable();
 const namesSchema = z
   .record(z.string(), z.record(z.string(), z.string()))
   .describe('By tag and code, from the reference data');
 
 export const boardSchema = z.object({
   names: namesSchema,
-  flights: z.array(
-    z.object({
-      flid: z.string(),
-      number: z.string(),
-      airline: z.string(),
-      direction: z.enum(['A', 'D']),
-      scheduled: z.string().describe('Airport time, without an offset'),
-      estimated: optional,
-      actual: optional,
-      airport: optional,
-      terminal: optional,
-      stand: optional,
-      gates: optional,
-      carousels: optional,
-      remark: optional,
-      cancelled: z.boolean(),
-      provisional: z.boolean(),
-      master: optional.describe('Set only on a codeshare that has no live master, and so is not published'),
-      codeshares: z.array(z.string()),
-    }),
-  ),
-});
-
-const deliverySchema = z.object({
-  key: z.string(),
-  change: z.string(),
-  version: z.int().nullable(),
-  createdAt: instant,
-  sentAt: instant.nullable(),
-  overtakenAt: instant.nullable().describe('When Kafka took a later event, having refused this one'),
-  error: optional,
+  flights: z.array(flightSummarySchema.extend({ codeshares: z.array(z.string()) })),
 });
 
 export const flightPageSchema = z.object({
   standing: z.enum(['published', 'codeshare', 'without master', 'removed', 'archived', 'unknown']),
   flight: flightSchema.nullable(),
-  problem: optional.describe('Why the flight itself cannot be shown'),
+  problem: z.string().nullable().describe('Why the flight itself cannot be shown'),
   names: namesSchema,
   timeline: z.array(
     z.object({
@@ -75,26 +43,20 @@ export const flightPageSchema = z.object({
 
 type FlightPage = z.infer<typeof flightPageSchema>;
 
-function deliveryView({ createdAt, sentAt, overtakenAt, ...delivery }: Delivery): z.infer<typeof deliverySchema> {
-  const dateOf = (instant: number | null): Date | null => (instant === null ? null : new Date(instant));
+/** A codeshare is listed inside its master, or by itself if it has none. */
+async function boardOf(db: Db): Promise<z.infer<typeof boardSchema>> {
+  const rows = await liveFlightSummaries(db);
+  const byMaster = groupBy(rows, ({ master }) => master);
+  const masters = new Set<string | null>(byMaster.get(null)?.map(({ flid }) => flid));
 
-  return deliverySchema.parse({
-    ...delivery,
-    createdAt: dateOf(createdAt),
-    sentAt: dateOf(sentAt),
-    overtakenAt: dateOf(overtakenAt),
-  });
-}
+  const numbersIn = (flid: string): string[] =>
+    (masters.has(flid) && byMaster.get(flid)?.map(({ number }) => number)) || [];
+  const flights = rows
+    .filter(({ master }) => !masters.has(master))
+    .map((row) => ({ ...row, codeshares: numbersIn(row.flid) }));
+  const codes = flights.map(({ airline, airport }) => ({ ALCD: airline, APCD: airport }));
 
-function foldCodeshares(rows: readonly BoardRow[]): z.infer<typeof boardSchema>['flights'] {
-  const codeshares = new Map(
-    rows.filter(({ master }) => master === null).map(({ flid }): [string | null, string[]] => [flid, []]),
-  );
-  for (const { master, number } of rows) codeshares.get(master)?.push(number);
-
-  return rows
-    .filter(({ master }) => !codeshares.has(master))
-    .map((row) => ({ ...row, codeshares: codeshares.get(row.flid) ?? [] }));
+  return { flights, names: await namesIn(db, codes) };
 }
 
 interface Located extends Pick<FlightPage, 'standing' | 'problem'> {
@@ -110,12 +72,7 @@ async function locateInHistory({ history }: Web, flid: string): Promise<Located>
 }
 
 async function locate(web: Web, flid: string, master: string | undefined): Promise<Located> {
-  const { db } = web.postgres;
-  const working = new WorkingFlights(
-    await loadFamilies(db, [flid, master ?? flid]),
-    await loadTombstones(db, [flid]),
-    web.zone,
-  );
+  const working = await loadWorking(web.postgres.db, [flid, master ?? flid], web.zone);
   const flight = working.get(flid);
 
   if (!flight && working.tombstone(flid)) return locateInHistory(web, flid);
@@ -132,40 +89,27 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
   const trail = new Map((await trailOf(db, flid)).map((entry) => [entry.seq, entry]));
   const own = await deliveriesOf(db, flid);
   const deliveries = [...own, ...(master ? await deliveriesOf(db, master) : [])];
-  const messages = await timelineMessages(
-    db,
-    [...trail.keys(), ...own.flatMap(({ seq }) => seq ?? [])],
-    flightLane(flid),
-  );
-
+  const seqs = [...trail.keys(), ...own.flatMap(({ seq }) => seq ?? [])];
   const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, flid)) ?? Infinity;
 
-  const byMessage = messages.map((message) => {
+  const timeline: FlightPage['timeline'] = (await timelineMessages(db, seqs, flightLane(flid))).map((message) => {
     const sent = deliveries.filter(({ seq }) => seq === message.seq);
-    const version = trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null;
 
     return {
       message: messageView(message),
-      version,
+      version: trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null,
       changes: trail.get(message.seq)?.changes ?? {},
-      deliveries: sent.map(deliveryView),
+      deliveries: deliverySchema.array().parse(sent),
       isDueOnSchd: message.seq >= firstAwaitingSchd,
     };
   });
-  const archivings = own
-    .filter(({ seq }) => seq === null)
-    .map((each) => ({
-      message: null,
-      version: each.version,
-      changes: {},
-      deliveries: [deliveryView(each)],
-      isDueOnSchd: false,
-    }));
 
-  const timeline: FlightPage['timeline'] = byMessage;
-  for (const entry of archivings) {
+  // No message stands behind an archiving, so its version gives its place.
+  for (const archiving of deliverySchema.array().parse(own.filter(({ seq }) => seq === null))) {
+    const entry = { message: null, version: archiving.version, changes: {}, isDueOnSchd: false };
     const below = timeline.findIndex(({ version }) => version !== null && version < (entry.version ?? 0));
-    timeline.splice(below < 0 ? timeline.length : below, 0, entry);
+
+    timeline.splice(below < 0 ? timeline.length : below, 0, { ...entry, deliveries: [archiving] });
   }
   return timeline;
 }
@@ -174,23 +118,7 @@ export function flightEndpoints(web: Web): Endpoint[] {
   const { db } = web.postgres;
 
   return [
-    json({
-      method: 'get',
-      path: '/admin/api/flights',
-      summary: 'The board: all live flights in brief, unpublished codeshares included',
-      answer: boardSchema,
-      errors: ['DATABASE_UNAVAILABLE'],
-      async handle() {
-        const flights = foldCodeshares(await liveBoardRows(db));
-        return {
-          flights,
-          names: await namesIn(
-            db,
-            flights.map(({ airline, airport }) => ({ ALCD: airline, APCD: airport })),
-          ),
-        };
-      },
-    }),
+    adminView('flights', 'All live flights in brief, unpublished codeshares included', boardSchema, () => boardOf(db)),
     json({
       method: 'get',
       path: '/admin/api/flights/:flid',

@@ -1,11 +1,12 @@
 /** The removals that a short snapshot has held. */
+
 import { z } from 'zod';
 import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
 import type { Services } from '../../runtime/services.js';
 import { toSisTime } from '../../sis/time.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import { operatorOf, type Web } from '../context.js';
-import { type Endpoint, found, json } from '../endpoint.js';
+import { adminView, type Endpoint, found, json } from '../endpoint.js';
 import { instant } from '../views.js';
 
 export const holdSchema = z
@@ -50,15 +51,8 @@ function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
 }
 
 export function holdEndpoints(web: Web): Endpoint[] {
-  return [
-    json({
-      method: 'get',
-      path: '/admin/api/hold',
-      summary: 'The held snapshot, if there is one, and the flights that it would remove',
-      answer: holdSchema,
-      errors: ['DATABASE_UNAVAILABLE'],
-      handle: () => holdView(web),
-    }),
-    ...HOLD_DECISIONS.map((decision) => decisionEndpoint(web, decision)),
-  ];
+  const summary = 'The held snapshot, if there is one, and the flights that it would remove';
+  const decisions = HOLD_DECISIONS.map((decision) => decisionEndpoint(web, decision));
+
+  return [adminView('hold', summary, holdSchema, () => holdView(web)), ...decisions];
 }

@@ -1,17 +1,29 @@
-/** The console's other views: the state of the pipeline, reference data, unmapped fields and operator actions. */
+/** The console's other views: the state of the pipeline, alerts, reference data, unmapped fields and operator actions. */
+
 import { z } from 'zod';
-import { probeServers, readStatus } from '../../operations/status.js';
+import { currentAlerts, probeServers, readStatus } from '../../operations/status.js';
+import { ALERTS } from '../../rules/alerts.js';
 import { ROLES } from '../../rules/status.js';
+import type { Services } from '../../runtime/services.js';
 import { CATEGORIES } from '../../sis/categories.js';
 import { SERVERS } from '../../stores/failure.js';
 import { recentActions } from '../../stores/postgres/actions.js';
 import { categoryCounts, searchRecords, unmappedFields } from '../../stores/postgres/console.js';
 import { recentThroughput } from '../../stores/postgres/counters.js';
 import type { Web } from '../context.js';
-import { type Endpoint, json, typedText } from '../endpoint.js';
+import { adminView, type Endpoint, json, typedText } from '../endpoint.js';
 import { instant } from '../views.js';
-import { alertSchema, listAlerts } from './alerts.js';
 import { categorySchema } from './requests.js';
+
+const alertSchema = z
+  .object({ id: z.int(), kind: z.enum(Object.keys(ALERTS)), title: z.string(), detail: z.string(), openedAt: instant })
+  .meta({ id: 'Alert' });
+
+async function listAlerts(services: Services): Promise<z.infer<typeof alertSchema>[]> {
+  const open = await currentAlerts(services);
+
+  return open.map(({ id, kind, detail, openedAt }) => ({ id, kind, title: ALERTS[kind].title, detail, openedAt }));
+}
 
 export const overviewSchema = z.object({
   asOf: instant.nullable().describe('Redis shows all that had reached the mailbox by this time'),
@@ -55,60 +67,37 @@ export const actionsSchema = z.array(
 
 export function overviewEndpoints(web: Web): Endpoint[] {
   const { db } = web.postgres;
-  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
+
+  const overview = async (): Promise<z.infer<typeof overviewSchema>> => ({
+    ...(await readStatus(web)),
+    alerts: await listAlerts(web),
+    throughput: await recentThroughput(db),
+  });
+
+  const categories = async (): Promise<z.infer<typeof categoriesSchema>> => {
+    const counts = await categoryCounts(db);
+    return CATEGORIES.map(({ code, label }) => ({ code, label, count: counts.get(code) ?? 0 }));
+  };
 
   return [
-    json({
-      ...reading,
-      path: '/admin/api/overview',
-      summary: 'What waits at each stage, recent throughput, and the open alerts',
-      answer: overviewSchema,
-      handle: async () => ({
-        ...(await readStatus(web)),
-        alerts: await listAlerts(web),
-        throughput: await recentThroughput(db),
-      }),
-    }),
+    adminView('overview', 'What waits at each stage, recent throughput, and the open alerts', overviewSchema, overview),
+    {
+      ...adminView('servers', 'Whether each server does our work', serversSchema, () => probeServers(web)),
+      errors: [],
+    },
+    adminView('alerts', 'The open alerts, newest first', z.array(alertSchema), () => listAlerts(web)),
+    adminView('unmapped', 'Tags and attributes that we have no place for', unmappedSchema, () => unmappedFields(db)),
+    adminView('actions', 'What operators did lately', actionsSchema, () => recentActions(db)),
+    adminView('reference', 'The reference categories, with their sizes', categoriesSchema, categories),
     json({
       method: 'get',
-      errors: [],
-      path: '/admin/api/servers',
-      summary: 'Whether each server does our work',
-      answer: serversSchema,
-      handle: () => probeServers(web),
-    }),
-    json({
-      ...reading,
-      path: '/admin/api/reference',
-      summary: 'The reference categories, with their sizes',
-      answer: categoriesSchema,
-      async handle() {
-        const counts = await categoryCounts(db);
-        return CATEGORIES.map(({ code, label }) => ({ code, label, count: counts.get(code) ?? 0 }));
-      },
-    }),
-    json({
-      ...reading,
       path: '/admin/api/reference/:category',
       summary: 'The first 500 records of a category that contain a text',
       params: z.object({ category: categorySchema }),
       query: z.object({ text: typedText.optional() }),
       answer: recordsSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
       handle: ({ category, text = '' }) => searchRecords(db, category, text, 500),
-    }),
-    json({
-      ...reading,
-      path: '/admin/api/unmapped',
-      summary: 'Tags and attributes that we have no place for',
-      answer: unmappedSchema,
-      handle: () => unmappedFields(db),
-    }),
-    json({
-      ...reading,
-      path: '/admin/api/actions',
-      summary: 'What operators did lately',
-      answer: actionsSchema,
-      handle: () => recentActions(db),
     }),
   ];
 }

@@ -1,10 +1,11 @@
 /** Requests to the AODB. An answer here means that the request is registered, and no more. */
+
 import { z } from 'zod';
 import { CATEGORIES } from '../../sis/categories.js';
 import { excerpt } from '../../sis/invalid.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
 import { operatorOf, type Web } from '../context.js';
-import { type Endpoint, found, idSchema, json } from '../endpoint.js';
+import { adminView, type Endpoint, found, idSchema, json } from '../endpoint.js';
 import { requestSchema, requestView } from '../views.js';
 
 const CODES: string[] = CATEGORIES.map(({ code }) => code);
@@ -49,14 +50,9 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
 
 export function requestEndpoints({ postgres }: Web): Endpoint[] {
   return [
-    json({
-      method: 'get',
-      path: '/admin/api/requests',
-      summary: 'The latest requests, newest first',
-      answer: z.array(requestSchema),
-      errors: ['DATABASE_UNAVAILABLE'],
-      handle: async () => (await recentRequests(postgres.db)).map(requestView),
-    }),
+    adminView('requests', 'The latest requests, newest first', z.array(requestSchema), async () =>
+      (await recentRequests(postgres.db)).map(requestView),
+    ),
     json({
       method: 'get',
       path: '/admin/api/requests/:id',

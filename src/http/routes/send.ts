@@ -1,8 +1,9 @@
 /** `POST /cminmsgs/send`: a message goes into the mailbox, and from there takes the same path as any other. */
+
 import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
-import { MessageRefused, sendMessage } from '../../operations/send-message.js';
+import { MessageRefused, REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
 import { excerpt } from '../../sis/invalid.js';
 import type { Web } from '../context.js';
 import type { Endpoint } from '../endpoint.js';
@@ -80,14 +81,7 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
     summary: 'Put one XML message into the mailbox',
     accepts: MEDIA_TYPES,
     answer: z.int().describe('The mailbox id'),
-    errors: [
-      'EMPTY_MESSAGE',
-      'MALFORMED_XML',
-      'BAD_ENCODING',
-      'TOO_LARGE',
-      'UNSUPPORTED_MEDIA_TYPE',
-      'MAILBOX_UNAVAILABLE',
-    ],
+    errors: [...REFUSAL_CODES, 'UNSUPPORTED_MEDIA_TYPE', 'MAILBOX_UNAVAILABLE'],
     handlers: [post],
   };
 }

@@ -51,10 +51,8 @@ async function isInDoubt(tx: Db, attempts: readonly Attempt[], now: number): Pro
 
 /** Locks what is free of the group. Returns the messages that fit into one group, and their failed attempts. */
 async function claim(tx: Db, planned: PlannedGroup): Promise<{ group: PendingEntry[]; attempts: Attempt[] }> {
-  const lanes = await lockFreeLanes(
-    tx,
-    planned.messages.flatMap(({ lane }) => lane ?? []),
-  );
+  const wanted = planned.messages.flatMap(({ lane }) => lane ?? []);
+  const lanes = await lockFreeLanes(tx, wanted);
   const locked = planned.messages.filter(({ lane }) => lane === null || lanes.has(lane));
   if (locked.length === 0) return { group: [], attempts: [] };
 

@@ -25,15 +25,9 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Led
   const job = { seq: Number.MAX_SAFE_INTEGER, mailboxId: 0, digest: '', type, subtype, lane: KEY, replays: 0 };
   const text = { raw, encoding: UTF8, bytes: raw.length, truncated: false };
 
-  return {
-    ...job,
-    ...text,
-    dismissed: false,
-    isReplay: false,
-    isLogged: false,
-    receivedAt: null,
-    waitingSince: now,
-  };
+  const history = { dismissed: false, isReplay: false, isLogged: false, receivedAt: null, waitingSince: now };
+
+  return { ...job, ...text, ...history };
 }
 
 /** Throws an outage unless an ordinary message like the group's would commit now. */

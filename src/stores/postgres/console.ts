@@ -1,6 +1,8 @@
 /** Queries that only the console needs. */
+
 import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import type { Changes } from '../../rules/flight.js';
+import type { FlightSummary } from '../../rules/views.js';
 import { bigints, type Db, rowsOf } from './connection.js';
 import type { LedgerRow } from './messages.js';
 import { refMaster } from './schema/aodb.js';
@@ -10,27 +12,7 @@ import { procState } from './schema/pipeline.js';
 
 export const TIMELINE_LENGTH = 500;
 
-/** Times are the airport's own, as `2027-01-14T08:30:00`. */
-export interface BoardRow {
-  flid: string;
-  number: string;
-  airline: string;
-  direction: 'A' | 'D';
-  scheduled: string;
-  estimated: string | null;
-  actual: string | null;
-  airport: string | null;
-  terminal: string | null;
-  stand: string | null;
-  gates: string | null;
-  carousels: string | null;
-  remark: string | null;
-  cancelled: boolean;
-  provisional: boolean;
-  master: string | null;
-}
-
-export function liveBoardRows(db: Db): Promise<BoardRow[]> {
+export function liveFlightSummaries(db: Db): Promise<FlightSummary[]> {
   return rowsOf(
     db,
     sql`select flid, flno as number, alcd as airline, mvin as direction, to_json(sodt) as scheduled,

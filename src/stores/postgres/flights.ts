@@ -1,12 +1,15 @@
 /** Reads and writes flights, a set at a time. */
+
 import { getTableColumns, getTableName, is, type SQL, sql } from 'drizzle-orm';
 import { PgTable } from 'drizzle-orm/pg-core';
 import { type Flight, sameValue } from '../../rules/flight.js';
-import type { FlightChange } from '../../rules/working-flights.js';
+import { type FlightChange, WorkingFlights } from '../../rules/working-flights.js';
 import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
+import { AirportZone } from '../../sis/zone.js';
 import { asJson, type Db, inOneStatement, pagesOf, rowOf, rowsOf, texts } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
 import * as schema from './schema/flights.js';
+import { loadTombstones } from './tombstones.js';
 
 const LIST_TABLES: readonly string[] = [...new Set(LIST_TAGS.map((tag) => tag.table))];
 const LIST_BY_NAME: ReadonlyMap<unknown, ListTag> = new Map(LIST_TAGS.map((tag) => [tag.name, tag]));
@@ -53,6 +56,10 @@ export async function loadFamilies(db: Db, flids: Iterable<string>): Promise<Fli
     for (const flight of await load(db, sql`${texts(page)} || ${codeshares}`)) flights.set(flight.flid, flight);
   }
   return [...flights.values()];
+}
+
+export async function loadWorking(db: Db, flids: readonly string[], zone: AirportZone): Promise<WorkingFlights> {
+  return new WorkingFlights(await loadFamilies(db, flids), await loadTombstones(db, flids), zone);
 }
 
 export async function allFlids(db: Db): Promise<string[]> {
@@ -125,12 +132,11 @@ function listWrites(tag: ListTag, changes: readonly FlightChange[]): SQL[] {
 
 export async function saveFlights(tx: Db, changes: readonly FlightChange[]): Promise<void> {
   for (const page of pagesOf(changes)) {
-    const flights = upsert(
-      'flight_schd',
-      'flid',
-      page.map(({ after }) => toFlightRow(after)),
-    );
+    const rows = page.map(({ after }) => toFlightRow(after));
 
-    await inOneStatement(tx, [flights, ...LIST_TAGS.flatMap((tag) => listWrites(tag, page))]);
+    await inOneStatement(tx, [
+      upsert('flight_schd', 'flid', rows),
+      ...LIST_TAGS.flatMap((tag) => listWrites(tag, page)),
+    ]);
   }
 }

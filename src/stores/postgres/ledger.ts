@@ -4,6 +4,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { PendingEntry } from '../../rules/lanes.js';
 import type { EndedMessage } from '../../rules/log-items.js';
 import type { Lane, LedgerEntry } from '../../rules/message.js';
+import { bySeq } from '../../rules/message.js';
 import type { Outcome } from '../../rules/outcome.js';
 import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
 
@@ -62,7 +63,7 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
     );
     entries.push(...found);
   }
-  return entries.sort((a, b) => a.seq - b.seq);
+  return entries.sort(bySeq);
 }
 
 export const entriesOf = (db: Db, seqs: readonly number[]): Promise<LedgerEntry[]> => loadEntries(db, seqs, sql`true`);

@@ -110,13 +110,14 @@ export interface KnownRow {
   isWrittenBack: boolean;
 }
 
-export async function knownRows(db: Db, seqs: readonly number[]): Promise<Map<number, KnownRow>> {
+/** By mailbox id. */
+export async function knownRows(db: Db, { base }: MailboxCursor, ids: number[]): Promise<Map<number, KnownRow>> {
   const rows = await rowsOf<KnownRow>(
     db,
     sql`select seq, digest, late, written_back_at is not null as "isWrittenBack"
-        from proc_state where seq = any(${bigints(seqs)})`,
+        from proc_state where seq = any(${bigints(ids.map((id) => base + id))})`,
   );
-  return new Map(rows.map((row) => [row.seq, row]));
+  return new Map(rows.map((row) => [row.seq - base, row]));
 }
 
 /** Starts reading the mailbox afresh from `firstId`, after everything that the ledger holds. */

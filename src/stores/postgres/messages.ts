@@ -1,5 +1,5 @@
 /** The ledger as operators use it: look-up, search, replay and dismissal. */
-import { and, desc, eq, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
 import { flightLane } from '../../rules/lanes.js';
 import type { MessageState } from '../../rules/outcome.js';
 import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
@@ -16,11 +16,13 @@ export interface MessageFilter {
   /** A `TYPE` or an `STYP`. */
   type?: string;
   state?: MessageState;
+  states?: MessageState[];
   dismissed?: boolean;
   from?: Date;
   to?: Date;
-  /** For paging: only messages whose `seq` is lower. */
+  /** For paging: only messages whose `seq` is lower, or higher. */
   before?: number;
+  after?: number;
 }
 
 /** After a reset, an id can stand for one message in each life of the mailbox. */
@@ -38,7 +40,18 @@ function namingFlight(flight: string): SQL {
     union select seq from proc_state where lane = any(array(select ${flightLane('')} || unnest(${flids})))))`;
 }
 
-function matching({ id, flight, type, state, dismissed, from, to, before }: MessageFilter): SQL | undefined {
+function matching({
+  id,
+  flight,
+  type,
+  state,
+  states,
+  dismissed,
+  from,
+  to,
+  before,
+  after,
+}: MessageFilter): SQL | undefined {
   const when = <T>(value: T | undefined, condition: (value: T) => SQL | undefined): SQL | undefined =>
     value === undefined ? undefined : condition(value);
 
@@ -47,6 +60,8 @@ function matching({ id, flight, type, state, dismissed, from, to, before }: Mess
     when(flight, namingFlight),
     when(type, (value) => or(eq(procState.type, value), eq(procState.subtype, value))),
     when(state, (value) => eq(procState.state, value)),
+    when(states, (values) => inArray(procState.state, values)),
+    when(after, (value) => gt(procState.seq, value)),
     when(dismissed, (value) => eq(procState.dismissed, value)),
     when(from, (value) => gte(procState.waitingSince, value)),
     when(to, (value) => lte(procState.waitingSince, value)),
@@ -69,20 +84,10 @@ export async function xmlOf(db: Db, seq: number): Promise<string> {
   return row ? decodeLoosely(row.raw, row.encoding) : '';
 }
 
-/** The oldest matching messages after `afterSeq` that are in one of these states. */
-export async function seqsMatching(
-  db: Db,
-  filter: MessageFilter,
-  states: MessageState[],
-  afterSeq: number,
-  limit: number,
-): Promise<number[]> {
-  const rows = await db
-    .select({ seq: procState.seq })
-    .from(procState)
-    .where(and(matching(filter), inArray(procState.state, states), sql`${procState.seq} > ${afterSeq}`))
-    .orderBy(procState.seq)
-    .limit(limit);
+/** Oldest first. */
+export async function seqsMatching(db: Db, filter: MessageFilter, limit: number): Promise<number[]> {
+  const { seq } = procState;
+  const rows = await db.select({ seq }).from(procState).where(matching(filter)).orderBy(seq).limit(limit);
 
   return rows.map((row) => row.seq);
 }

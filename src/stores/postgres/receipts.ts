@@ -1,6 +1,9 @@
 /** What became of each flight's events, for its timeline. */
+
 import { sql } from 'drizzle-orm';
+import type { z } from 'zod';
 import type { FlightEvent, Logged } from '../../rules/log-items.js';
+import { deliverySchema } from '../../rules/views.js';
 import { positionOf } from './change-log.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
 import { TIMELINE_LENGTH } from './console.js';
@@ -8,14 +11,7 @@ import { TIMELINE_LENGTH } from './console.js';
 /** Returns the database's time. It does not wait for the disk: if it is lost, the events are sent again. */
 export async function saveReceipt(db: Db, events: readonly Logged<'events'>[]): Promise<number> {
   const keys = texts(new Set(events.map(({ key }) => key)));
-  const kept = events.map(({ key, eventId, seq, change, version, committedAt }) => ({
-    key,
-    eventId,
-    seq,
-    change,
-    version,
-    committedAt,
-  }));
+  const kept = events.map(({ body, position, index, ...event }) => event);
 
   const { sentAt } = await rowOf<{ sentAt: number }>(
     db,
@@ -26,12 +22,7 @@ export async function saveReceipt(db: Db, events: readonly Logged<'events'>[]): 
   return sentAt;
 }
 
-export interface Delivery extends Omit<FlightEvent, 'body'> {
-  createdAt: number;
-  sentAt: number | null;
-  overtakenAt: number | null;
-  error: string | null;
-}
+export type Delivery = z.input<typeof deliverySchema> & Pick<FlightEvent, 'seq'>;
 
 /** Newest first. An event that was sent twice, or is found in two of the three places, counts once. */
 export function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {

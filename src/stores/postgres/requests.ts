@@ -8,17 +8,8 @@ export type RequestRow = typeof reqTrack.$inferSelect;
 
 export type NewRequest = Pick<AodbRequest, 'type' | 'subtype'> & Partial<Pick<AodbRequest, 'attempt' | 'notBefore'>>;
 
-function fromRow({
-  seqn,
-  xml,
-  afterSeq,
-  afterOutId,
-  deadline,
-  notBefore,
-  createdAt,
-  updatedAt,
-  ...row
-}: RequestRow): AodbRequest {
+function fromRow({ notBefore, createdAt, updatedAt, ...columns }: RequestRow): AodbRequest {
+  const { seqn, xml, afterSeq, afterOutId, deadline, ...row } = columns;
   const isOut = seqn !== null && xml !== null && afterSeq !== null && afterOutId !== null && deadline !== null;
   const sending = isOut ? { seqn, xml, afterSeq, afterOutId, deadline: deadline.getTime() } : null;
 
