@@ -31,7 +31,7 @@ function startOutputs(services: Services, outputs: readonly Output[], asLeader: 
     const { name, behind } = output;
     const follower = new Follower(services, output, () => wakeThoseBehind(name));
 
-    return { behind, loop: asLeader(`the output ${name}`, behind ? 3000 : 1000, () => follower.runOnce()) };
+    return { behind, loop: asLeader(`the output ${name}`, behind ? 5000 : 1000, () => follower.runOnce()) };
   });
 
   services.commitSignal.listen(() => wakeThoseBehind(undefined));
@@ -58,6 +58,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
   const outputNames = outputs.map(({ name }) => name);
   const promptOutputs = outputs.filter(({ everyMs }) => !everyMs);
   const pollPauseMs = (): number => poll.pauseMs();
+  const requestPauseMs = (): number => requestSender.pauseMs();
 
   const asLeader: StartLoop = (what, intervalMs, step) =>
     new Loop(what, log, intervalMs, async () => lease.held && step());
@@ -71,12 +72,12 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
     asLeader("the check of the outputs' cursors", 60_000, () => keepCursors(postgres.db, outputNames)),
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
 
-    asLeader('the recovery of the projection', 1000, () => rebuildIfLost(services)),
+    asLeader('the recovery of the projection', 2000, () => rebuildIfLost(services)),
     asLeader('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetArchivedVersions(services)),
-    asLeader('the recovery of jobs', 2000, () => recoverJobs(services, queues)),
+    asLeader('the recovery of jobs', 3000, () => recoverJobs(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
 
-    asLeader('the sending of requests', 250, () => requestSender.runOnce()),
+    asLeader('the sending of requests', requestPauseMs, () => requestSender.runOnce()),
     asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
     ...(dailyRequest ? [asLeader('the daily request for the schedule', 1000, dailyRequest)] : []),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),

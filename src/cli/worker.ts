@@ -11,7 +11,7 @@ export function startWorker(services: Services, queues: Queues): Stoppable {
   const parts = [
     startMessageJobs(services, queues),
     startRepeatableJobs(services, queues, jobs),
-    new Loop('the recovery of repeatable jobs', services.log, 2000, () => recoverRepeatable(services, queues, jobs)),
+    new Loop('the recovery of repeatable jobs', services.log, 3000, () => recoverRepeatable(services, queues, jobs)),
   ];
 
   return { stop: () => Promise.all(parts.map((part) => part.stop())).then(() => {}) };

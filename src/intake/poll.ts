@@ -31,9 +31,10 @@ export const SPAN = 20_000;
 const FIRST_NEIGHBOURS = 1000;
 
 /** An idle poll does not ask PostgreSQL, but a reset must be noticed. */
-const CURSOR_FRESH_MS = 1000;
+const CURSOR_FRESH_MS = 3000;
 
 const BUSY_MS = 1000;
+const QUIET_MS = 10_000;
 
 /** The workers need longer than this for what is pending when the poll holds back. */
 const HELD_BACK_MS = 200;
@@ -52,11 +53,12 @@ export class Poll {
     private readonly addJobs: (jobs: MessageJob[]) => Promise<void>,
   ) {}
 
-  /** One row is often followed by more, so a busy mailbox is polled twice as often. */
+  /** One row is often followed by more, so a busy mailbox is polled twice as often, and a quiet one half as often. */
   pauseMs(): number {
-    if (this.#isHeldBack) return HELD_BACK_MS;
+    const quietMs = performance.now() - this.#lastRowAt;
+    const factor = quietMs < BUSY_MS ? 0.5 : quietMs < QUIET_MS ? 1 : 2;
 
-    return this.services.settings.POLL_INTERVAL_MS / (performance.now() - this.#lastRowAt < BUSY_MS ? 2 : 1);
+    return this.#isHeldBack ? HELD_BACK_MS : this.services.settings.POLL_INTERVAL_MS * factor;
   }
 
   /** True when more rows are waiting and there is room for them. */

@@ -195,8 +195,13 @@ export function startMonitor(services: Services): Stoppable {
   const loops = [
     new Loop("the renewal of the monitor's lease", log, LEASE_MS / 3, () => lease.renew().then(() => false)),
     new Loop('the probing of servers', log, Math.min(5000, settings.ALERT_AFTER_MS), () => monitor.probe()),
-    new Loop('the check for alerts', log, 2000, async () => lease.held && monitor.reconcile()),
-    new Loop('the announcement of alerts', log, 2000, async () => lease.held && monitor.announce()),
+    new Loop(
+      'the check for alerts',
+      log,
+      Math.min(4000, settings.ALERT_AFTER_MS),
+      async () => lease.held && monitor.reconcile(),
+    ),
+    new Loop('the announcement of alerts', log, 4000, async () => lease.held && monitor.announce()),
   ];
 
   return {

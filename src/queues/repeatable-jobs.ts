@@ -35,7 +35,7 @@ export function repeatableJobsOf(services: Services): RepeatableJob[] {
 
   const jobs: RepeatableJob[] = [
     ...outputJobs(services),
-    { name: 'request-timeouts', everyMs: 1000, run: () => timeOutRequests(services) },
+    { name: 'request-timeouts', everyMs: 2000, run: () => timeOutRequests(services) },
     {
       name: 'prune',
       everyMs: settings.PRUNE_INTERVAL_MS,

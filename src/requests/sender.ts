@@ -18,11 +18,18 @@ import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../sto
 const TYPES: readonly RequestType[] = ['RQFD', 'RQRD'];
 
 export class RequestSender {
+  #hasOpenRequests = false;
+
   constructor(private readonly services: Services) {}
+
+  pauseMs(): number {
+    return this.#hasOpenRequests ? 250 : 1000;
+  }
 
   async runOnce(): Promise<void> {
     const { postgres, settings } = this.services;
     const open = await openRequests(postgres.db);
+    this.#hasOpenRequests = open.length > 0;
 
     for (const request of open) if (request.inFlight && request.write !== 'written') await this.#lookFor(request);
 

@@ -26,6 +26,7 @@ export const ALERTS = {
   WRITE_BACK_STUCK: { title: 'Finished messages are not marked in the mailbox' },
   EVENTS_STUCK: { title: 'Changes are not reaching the msg topic' },
   SCHD_STUCK: { title: 'Changes are not reaching the schd topic' },
+  OUTPUT_STUCK: { title: 'Changes are not reaching an output' },
   REPEATABLE_JOB_STOPPED: { title: 'A repeatable job has stopped' },
   MAILBOX_ID_REUSED: { title: 'The mailbox may have been reset' },
 

@@ -11,8 +11,8 @@ export interface Backlog {
 export interface Stage {
   name: string;
   label: string;
-  /** Opens when something has waited here for too long. */
-  alert: AlertKind;
+  /** Opens when something has waited here for too long. The default is `OUTPUT_STUCK`. */
+  alert?: AlertKind;
   /** For an output that gathers changes and sends them at this interval. */
   everyMs?: number;
 }
@@ -90,7 +90,7 @@ export function conditionsOf(
   const found = new Map<AlertKind, string>();
 
   // Where stages share an alert, it names the first that is slow.
-  for (const { name, label, alert, everyMs = 0 } of pipeline.toReversed()) {
+  for (const { name, label, alert = 'OUTPUT_STUCK', everyMs = 0 } of pipeline.toReversed()) {
     const { count, oldestMs } = stages[name] ?? {};
 
     if (oldestMs && oldestMs > limits.alertAfterMs + everyMs) {

@@ -28,7 +28,6 @@ async function follow(site: Site) {
   const output: Output<'flights'> = {
     name: 'test',
     label: 'Going to the test',
-    alert: 'BACKLOG',
     follows: 'flights',
 
     async deliver(flights, { refuse }) {

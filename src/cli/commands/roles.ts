@@ -26,7 +26,7 @@ export function roleCommands(): Command[] {
   return [
     roleCommand('start', ['web', 'poller', 'worker'], 'migrate, then run web, poller and worker in one process'),
     roleCommand('web', ['web'], 'serve the HTTP API, the console and Bull Board on HOST and PORT'),
-    roleCommand('poller', ['poller'], 'read the mailbox, write back, relay to Kafka and recover; extra ones stand by'),
+    roleCommand('poller', ['poller'], 'read the mailbox, feed the outputs and recover; extra ones stand by'),
     roleCommand('worker', ['worker'], 'apply messages and run the repeatable jobs'),
   ];
 }

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { type Flight, type FlightChange, FlightFeed } from '../../client/index.js';
+import type { Flight, FlightChange } from '../../client/index.js';
 import { loadSettings, namesFor } from '../../config.js';
 import { FLIGHT_TAGS } from '../../sis/tags.js';
 import { environmentOf, print, printable, say, stopRequested } from '../terminal.js';
@@ -49,6 +49,7 @@ function lineOf({ flight, previous, flid }: FlightChange): string {
 }
 
 async function tail({ flight: name, url, json }: Options, command: Command): Promise<void> {
+  const { FlightFeed } = await import('../../client/index.js');
   const { kafkaAddress } = await import('../wiring.js');
   const settings = loadSettings(environmentOf(command), [...namesFor('KAFKA'), 'NAMESPACE', 'PORT', 'API_TOKEN']);
   const readerLeft = new Promise((resolve) => process.stdout.once('error', resolve));

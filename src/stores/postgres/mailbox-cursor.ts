@@ -112,6 +112,8 @@ export interface KnownRow {
 
 /** By mailbox id. */
 export async function knownRows(db: Db, { base }: MailboxCursor, ids: number[]): Promise<Map<number, KnownRow>> {
+  if (ids.length === 0) return new Map();
+
   const rows = await rowsOf<KnownRow>(
     db,
     sql`select seq, digest, late, written_back_at is not null as "isWrittenBack"
