@@ -17,7 +17,7 @@ import { type FlightChange, WorkingFlights } from '../dist/rules/working-flights
 import { masterNamedBy } from '../dist/sis/instructions.js';
 import { readMessage } from '../dist/sis/message.js';
 import { AirportZone } from '../dist/sis/zone.js';
-import { loadFamilies, saveFlights } from '../dist/stores/postgres/flights.js';
+import { loadWithCodeshares, saveFlights } from '../dist/stores/postgres/flights.js';
 
 const {
   MAILBOX_URL = '',
@@ -41,7 +41,7 @@ interface FlightStore {
 }
 
 const STORES: Record<string, FlightStore> = {
-  tables: { load: (flids) => loadFamilies(db, flids), save: (changes) => saveFlights(db, changes) },
+  tables: { load: (flids) => loadWithCodeshares(db, flids), save: (changes) => saveFlights(db, changes) },
   json: {
     async load(flids) {
       const text = 'select flight from flight_json where flid = any($1) or master = any($1)';
@@ -71,7 +71,17 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   const categories = new Map([['RSTA', { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]]);
   const rest = { provisionalFlights: false, laterSteps: new Map(), lastSnapshotSeq: 0, prunedSeq: 0, requests: [] };
   const { events } = applyMessages(
-    [{ ...message, seq: id, mailboxId: id, receivedAt: null, waitingSince: 0, isReplay: false, isLogged: false }],
+    [
+      {
+        ...message,
+        seq: id,
+        mailboxId: id,
+        receivedAt: null,
+        waitingSince: 0,
+        isReplay: false,
+        isAppliedSnapshot: false,
+      },
+    ],
     {
       holdPercent: 100,
       lastPassedSeq: 0,

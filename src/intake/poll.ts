@@ -36,7 +36,7 @@ const CURSOR_FRESH_MS = 3000;
 const BUSY_MS = 1000;
 const QUIET_MS = 10_000;
 
-/** The workers need longer than this for what is pending when the poll holds back. */
+/** The pause while the ledger is full. The workers need longer than this to empty it. */
 const HELD_BACK_MS = 200;
 
 /** A larger batch gets a time limit that allows for this slow a link to PostgreSQL. */

@@ -7,7 +7,7 @@ import type { IdRange } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { forgetWriteBack } from '../stores/postgres/ledger.js';
-import { knownRows, loadMailboxCursor, type MailboxCursor, trailFloor } from '../stores/postgres/mailbox-cursor.js';
+import { advanceFloor, knownRows, loadMailboxCursor, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { type Poll, SPAN } from './poll.js';
 
 const PAGE_ROWS = 5000;
@@ -85,7 +85,7 @@ export class Sweep {
       after = through;
     }
     this.#recentHasReuse = hasReuse;
-    if (mayMoveFloor && !hasLateRowsLeft) await trailFloor(this.services.postgres.db, cursor);
+    if (mayMoveFloor && !hasLateRowsLeft) await advanceFloor(this.services.postgres.db, cursor);
 
     return !hasReuse && !hasLateRowsLeft;
   }

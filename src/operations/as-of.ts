@@ -57,7 +57,7 @@ export class AsOf {
   async #advance(recordedThrough: number): Promise<void> {
     const { postgres, projection } = this.services;
 
-    // The epoch is read second. A hash with the latest epoch holds all that the cursor had passed before.
+    // The cursor is read before the epoch, so a rebuild in between is either noticed or includes these entries.
     const firstUnshown = (await firstUndeliveredSeq(postgres.db, PROJECTION)) ?? Infinity;
     const epoch = await currentEpoch(this.services);
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);

@@ -28,7 +28,7 @@ export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
 async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const marks = await loadLedgerMarks(tx);
-  const flights = await flightCache.loadFamilies(tx, await allFlids(tx));
+  const flights = await flightCache.loadWithCodeshares(tx, await allFlids(tx));
   const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone);
   const effects = new Effects();
 
@@ -42,7 +42,7 @@ async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hol
   return commitOf(working, effects);
 }
 
-/** A short answer would begin a new hold at once, and the next would remove what the operator has just kept. */
+/** The hold's request is withdrawn: its answer would start a new hold, and the next would remove the kept flights. */
 async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
   for (const request of await lockOpenRequests(tx)) {
     const isAboutHold = request.type === 'RQFD' && (request.sending?.afterSeq ?? sinceSeq) >= sinceSeq;

@@ -69,7 +69,7 @@ class Monitor {
 
     const open = await store.openAlerts(postgres.db);
     const wanted = new Map([
-      ...this.#steadied(await this.#measured(open), open),
+      ...this.#withRecentlyTrue(await this.#measured(open), open),
       ...(await store.raisedAlerts(postgres.db)),
     ]);
 
@@ -160,7 +160,7 @@ class Monitor {
   }
 
   /** The conditions that hold, and the open alerts whose conditions held a moment ago. */
-  #steadied(measured: Map<AlertKind, string>, open: readonly store.AlertRow[]): Map<AlertKind, string> {
+  #withRecentlyTrue(measured: Map<AlertKind, string>, open: readonly store.AlertRow[]): Map<AlertKind, string> {
     const calmMs = Math.min(LONGEST_CALM_MS, this.services.settings.ALERT_AFTER_MS);
     const now = performance.now();
     for (const kind of measured.keys()) this.#lastHeldAt.set(kind, now);

@@ -30,12 +30,13 @@ export async function rebuildProjection(services: Services): Promise<boolean> {
   const { postgres, projection, commitSignal } = services;
 
   const isRebuilt = await withLease(postgres.db, 'rebuild', async () => {
-    // The new epoch stops the projection's cursor. So the flights, which are read afterwards, include all before it.
     const { asOf } = await loadMailboxCursor(postgres.db);
+
+    // The new epoch stops the projection's cursor, so the flights that are read next include all that it has passed.
     const epoch = randomUUID();
     await beginEpoch(postgres.db, PROJECTION, epoch);
 
-    // The log is then delivered from the cursor. An archived flight's version keeps its older entries from showing.
+    // Archived flights that undelivered entries name are included, so that those entries cannot bring them back.
     const flids = await storedOrLoggedFlids(postgres.db, PROJECTION);
     return projection.rebuild(epoch, latestVersions(services, flids), asOf?.getTime());
   });

@@ -6,8 +6,8 @@ import { MAX_BATCH_BYTES } from '../stores/kafka.js';
 import { counterWrite, delayCounts } from '../stores/postgres/counters.js';
 import { saveReceipt } from '../stores/postgres/receipts.js';
 import { PROJECTION } from './projection.js';
+import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
-import { isolating } from './shared/isolating.js';
 import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
 
 export function msgOutput(services: Services): Output<'events'> {
@@ -34,7 +34,7 @@ export function msgOutput(services: Services): Output<'events'> {
     behind: PROJECTION,
 
     async deliver(events, { refuse }): Promise<void> {
-      for (const batch of batchesOf(events, MAX_BATCH_BYTES)) await isolating(batch, isRefused, send, refuse);
+      for (const batch of batchesOf(events, MAX_BATCH_BYTES)) await bisectFailures(batch, isRefused, send, refuse);
     },
   };
 }

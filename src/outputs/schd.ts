@@ -1,12 +1,14 @@
-/** Sends the latest document of each changed flight to the `schd` topic. They come from Redis, so all are complete. */
+/** Sends the latest document of each changed flight to the `schd` topic. The documents come from Redis. */
+
 import { randomUUID } from 'node:crypto';
 import { batchesOf } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
 import { MAX_BATCH_BYTES } from '../stores/kafka.js';
+import { epochOf } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { PROJECTION } from './projection.js';
+import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
-import { isolating } from './shared/isolating.js';
 import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
 
 export async function publishFlights<Flight extends { key: string }>(
@@ -14,7 +16,10 @@ export async function publishFlights<Flight extends { key: string }>(
   flights: readonly Flight[],
   refuse: (flight: Flight, error: unknown) => Promise<void> | void,
 ): Promise<void> {
-  const { projection, settings } = services;
+  const { postgres, projection, settings } = services;
+
+  // A former primary can still look whole, but it has an older epoch.
+  const epoch = (await epochOf(postgres.db, PROJECTION)) ?? '';
 
   const send = (batch: readonly { body: Buffer }[]): Promise<void> => {
     const headers = cloudEventHeaders(settings.NAMESPACE, randomUUID(), 'flights', Date.now());
@@ -24,11 +29,14 @@ export async function publishFlights<Flight extends { key: string }>(
   };
 
   for (const page of pagesOf(flights, 2000)) {
-    const documents = await projection.read(page.map(({ key }) => key));
+    const documents = await projection.read(
+      epoch,
+      page.map(({ key }) => key),
+    );
     const shown = page.flatMap((flight, at) => (documents[at] ? { flight, body: Buffer.from(documents[at]) } : []));
 
     for (const batch of batchesOf(shown, MAX_BATCH_BYTES)) {
-      await isolating(batch, isRefused, send, ({ flight }, error) => refuse(flight, error));
+      await bisectFailures(batch, isRefused, send, ({ flight }, error) => refuse(flight, error));
     }
   }
 }

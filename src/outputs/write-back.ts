@@ -5,8 +5,8 @@ import { isAboutOneRow } from '../stores/mailbox-pool.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { markWrittenBack } from '../stores/postgres/ledger.js';
 import { PROJECTION } from './projection.js';
+import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
-import { isolating } from './shared/isolating.js';
 
 export function writeBackOutput({ mailbox, postgres }: Services): Output<'messages'> {
   const write = async (messages: readonly EndedMessage[]): Promise<void> => {
@@ -24,7 +24,7 @@ export function writeBackOutput({ mailbox, postgres }: Services): Output<'messag
     behind: PROJECTION,
 
     async deliver(messages, { refuse }): Promise<void> {
-      for (const page of pagesOf(messages)) await isolating(page, isAboutOneRow, write, refuse);
+      for (const page of pagesOf(messages)) await bisectFailures(page, isAboutOneRow, write, refuse);
     },
   };
 }

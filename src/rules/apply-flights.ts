@@ -58,7 +58,7 @@ export interface LateMessages {
   others: Message[];
 }
 
-/** By the first of each set. */
+/** Keyed by each set's first message. */
 export function lateByFlight(
   messages: readonly Message[],
   { working, laterSteps }: GroupState,
@@ -78,8 +78,8 @@ export function lateByFlight(
 }
 
 /**
- * The others join the steps that run again behind the first, so the flight's history is gone through once for them
- * all. The net change is one version, in the name of the last of them that changed anything.
+ * Several late messages of one flight share one undoing and redoing of its later steps.
+ * The net change is one version, in the name of the last of them that changed anything.
  */
 export function applyLateTogether({ flid, first, others }: LateMessages, group: GroupState, effects: Effects): void {
   const instructionsOf = ({ body }: Message): Instruction[] => instructionsByFlight(body).get(flid) ?? [];

@@ -34,11 +34,11 @@ function dead(message: Message, code: InvalidCode, detail: string, group: GroupS
 
 /** Why a message that runs late can no longer take its place. */
 function superseded(
-  { seq, body, isReplay, isLogged }: Message,
+  { seq, body, isReplay, isAppliedSnapshot }: Message,
   group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq'>,
 ): Outcome | undefined {
-  // Placing an old snapshot stops all flights while their histories run again, and a complete one has replaced it.
-  if (body.is === 'snapshot' && (isLogged || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
+  // An old snapshot that a complete one has replaced is skipped, since running it again would block all flights.
+  if (body.is === 'snapshot' && (isAppliedSnapshot || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
 
   return seq < group.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
 }

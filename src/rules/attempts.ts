@@ -10,7 +10,7 @@ const DOUBLINGS = 5;
  * The `timedOutMs` of an attempt that a lock, or a damaged row, held up. It splits the group so that the others can
  * pass, but earns no more time and is never fatal.
  */
-export const HELD_UP = 0;
+export const BLOCKED = 0;
 
 /** A group that a worker took up and did not commit. With no error, the worker died. */
 export interface FailedAttempt {

@@ -27,11 +27,11 @@ export interface LedgerEntry {
   dismissed: boolean;
   isReplay: boolean;
   /** A snapshot that has been applied before. */
-  isLogged: boolean;
+  isAppliedSnapshot: boolean;
 }
 
 /** What the rules are given. */
 export type Message = SisMessage &
-  Pick<LedgerEntry, 'seq' | 'mailboxId' | 'receivedAt' | 'waitingSince' | 'isReplay' | 'isLogged'>;
+  Pick<LedgerEntry, 'seq' | 'mailboxId' | 'receivedAt' | 'waitingSince' | 'isReplay' | 'isAppliedSnapshot'>;
 
 export const bySeq = (a: { seq: number }, b: { seq: number }): number => a.seq - b.seq;

@@ -127,7 +127,7 @@ export function absencesOf(
     if (!isHeld && sinceHeldMs > alertAfterMs) found.set(kind, `for ${durationText(sinceHeldMs)}, so ${effect}`);
   }
 
-  // A first try may take as long as it needs. A retry proves nothing until it has finished.
+  // A job on its first try does not count as stopped. One that is being retried does, until it finishes.
   const stopped = jobs.flatMap(({ name, everyMs }) => {
     const { isHeld = false, tries = 0, sinceFinishedMs = watchedMs } = leases.get(name) ?? {};
     const isStopped = sinceFinishedMs > everyMs + alertAfterMs && !(isHeld && tries === 1);

@@ -131,7 +131,7 @@ export function placeStep(current: State, step: Step, later: readonly TakenStep[
     state = next.state;
   }
 
-  // Two things outrank the order: an operating day never changes once set, and a flight once seen is never unseen.
+  // Whatever the order, an operating day never changes once set, and a flight that exists goes on existing.
   if (state && current?.operatingDay && later.length > 0) state = { ...state, operatingDay: current.operatingDay };
   return { state: state ?? current, refusal: own.refusal, taken };
 }

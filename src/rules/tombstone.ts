@@ -64,8 +64,8 @@ function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, 
 }
 
 /**
- * A fingerprint cannot leave out one tag. So a record with a value that could not be read when it was taken, which
- * includes `2400`, cannot be shown to differ.
+ * A fingerprint is one digest of all tags. So a record with a value that could not be read when it was made, which
+ * includes `2400`, counts as unchanged.
  */
 function fitsFingerprint({ vocabulary, fingerprint }: Tombstone, content: Content, record: ScheduleRecord): boolean {
   const names = [...vocabulary].filter((name) => name in content && name !== 'CTOT' && name !== 'PSHT');

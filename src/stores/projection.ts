@@ -40,21 +40,22 @@ const PRELUDE = `
       end
     end
   end
+  local function current() return whole() and redis.call('HGET', state, 'epoch') == ARGV[1] end
   local function building() return redis.call('HGET', state, 'building') == ARGV[1] .. run() end
 `;
 
 const SCRIPTS = {
   status: `if whole() then return redis.call('HMGET', state, 'epoch') end`,
-  read: `if whole() then return redis.call('HMGET', flights, unpack(ARGV)) end`,
+  read: `if current() then return redis.call('HMGET', flights, unpack(ARGV, 2)) end`,
   show: `
-    if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
+    if not current() then return 0 end
     write(flights, versions)
     local revision = redis.call('HINCRBY', state, 'revision', 1)
     for i = 2, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
     redis.call('HSET', state, 'count', redis.call('HLEN', flights))
     return 1`,
   setAsOf: `
-    if not whole() or redis.call('HGET', state, 'epoch') ~= ARGV[1] then return 0 end
+    if not current() then return 0 end
     redis.call('HSET', state, 'asOf', ARGV[2])
     return 1`,
   asOf: `return redis.call('HGET', state, 'asOf')`,
@@ -188,9 +189,9 @@ export class Projection {
     };
   }
 
-  /** The documents of these flights, in the same order, with null for each that is not shown. */
-  async read(flids: readonly string[]): Promise<(string | null)[]> {
-    const documents = await onRedis(this.redis.eval(...this.#call('read'), ...flids), TRANSFER_TIMEOUT_MS);
+  /** The documents of these flights, in the same order, with null for each that is not shown. It is refused as `show` is. */
+  async read(epoch: string, flids: readonly string[]): Promise<(string | null)[]> {
+    const documents = await onRedis(this.redis.eval(...this.#call('read'), epoch, ...flids), TRANSFER_TIMEOUT_MS);
     if (!documents) throw new ProjectionNotWhole();
 
     return documents as (string | null)[];

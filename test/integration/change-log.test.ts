@@ -4,7 +4,7 @@ import { wire } from '../../src/cli/wiring.js';
 import { loadSettings } from '../../src/config.js';
 import { Follower, type Output } from '../../src/outputs/shared/follower.js';
 import { prune } from '../../src/processors/prune.js';
-import { appendToLog, keepCursors } from '../../src/stores/postgres/change-log.js';
+import { appendToLog, keepCursors, moveCursor, readBatch } from '../../src/stores/postgres/change-log.js';
 import { loadFigures } from '../../src/stores/postgres/pipeline-figures.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
@@ -111,4 +111,31 @@ test('the log is kept for the slowest output, but not for one that is switched o
 
   await keepCursors(app.postgres.db, ['test']);
   expect(await entriesAfterPruning()).toBe(0);
+});
+
+test('a cursor does not pass entries that PostgreSQL has lost since they were read', async ({ open }) => {
+  const site = await open({}, []);
+  const { app, append, catchUp, delivered } = await follow(site);
+  await append(commitOf(['lost', 1]));
+  const batch = await readBatch(app.postgres.db, 'test', 'flights', 'end');
+
+  await site.db.query('delete from change_log; update log_cursor set position = 0');
+  await append(commitOf(['new', 1]));
+  await moveCursor(app.postgres.db, 'test', batch);
+
+  await catchUp();
+  expect(delivered).toEqual(['new1']);
+});
+
+test('items that are refused for good do not keep the others from their retries', async ({ open }) => {
+  const site = await open({}, []);
+  const { append, catchUp, delivered, script } = await follow(site);
+  await append(commitOf(...range(20).map((key): [string, number] => [`k${key}-`, 1])));
+
+  script.refuses = range(20).map((key) => `k${key}-1`);
+  await catchUp();
+  script.refuses.pop();
+  await site.db.query("update msg_event set refused_at = refused_at - interval '1 minute'");
+
+  await eventually(() => catchUp().then(() => expect(delivered).toEqual(['k20-1'])));
 });

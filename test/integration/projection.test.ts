@@ -32,6 +32,9 @@ test('a slow writer neither overwrites a newer version nor brings a flight back,
   await projection.rebuild('e2', only([showing('1', 6)], readOldHash));
   expect(await projection.show(epoch, [showing('2', 2)])).toBe(false);
   expect(await hash()).toEqual({ 1: 'v6' });
+
+  expect(await projection.read('e2', ['1', '2'])).toEqual(['v6', null]);
+  await expect(projection.read(epoch, ['1'])).rejects.toThrow(/rebuilt/);
 });
 
 test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole', async ({ open }) => {

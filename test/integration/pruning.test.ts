@@ -41,6 +41,7 @@ test('after several days, no table and nothing in Redis is larger than after the
     operator_action: 0,
     unmapped_field: 0,
     throughput: 0,
+    alert_cause: 0,
     // The days are long past, so SCHEDULE_RUNNING_OUT stays open.
     alert: 1,
   };

@@ -115,7 +115,7 @@ export class Rules {
   }
 
   async at(seq: number, xml: string, receivedAt: number | null = null) {
-    const [isReplay, isLogged] = [this.#ran.has(seq), this.#snapshots.some((each) => each.seq === seq)];
+    const [isReplay, isAppliedSnapshot] = [this.#ran.has(seq), this.#snapshots.some((each) => each.seq === seq)];
     const message = {
       ...(await readMessage(xml)),
       seq,
@@ -123,7 +123,7 @@ export class Rules {
       receivedAt,
       waitingSince: NOW,
       isReplay,
-      isLogged,
+      isAppliedSnapshot,
     };
     this.#loadLaterSteps(namedFlights([message]).keys());
 

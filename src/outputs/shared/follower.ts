@@ -6,7 +6,8 @@ import { describe } from '../../stores/failure.js';
 import { type Batch, LOG_END, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
 import { noteDelivered, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
 
-const RETRY_CHECK_MS = 2000;
+/** After a retry that was refused, new items get this long, and four times what the retry took, to themselves. */
+const RETRY_REST_MS = 500;
 
 export interface DeliveryContext<Of extends Part> {
   /**
@@ -28,7 +29,7 @@ export interface Output<Of extends Part = Part> extends Stage {
 }
 
 export class Follower {
-  #retryCheckedAt = -Infinity;
+  #restsUntil = 0;
 
   constructor(
     private readonly services: Services,
@@ -48,23 +49,30 @@ export class Follower {
       this.onMove();
     }
 
-    // Retries come second. The batch may have gone out once before a crash, and has now marked what it overtook.
-    if (batch.hasSetAside && performance.now() > this.#retryCheckedAt + RETRY_CHECK_MS) {
-      await this.#deliver(await takeRetries(db, name), batch);
-      this.#retryCheckedAt = performance.now();
-    }
-    return batch.hasMore;
+    // Retries follow the batch, so that the items that it overtook are marked first.
+    const mayRetry = batch.hasSetAside && performance.now() > this.#restsUntil;
+    return (mayRetry && (await this.#retry(batch))) || batch.hasMore;
   }
 
   async catchUp(mayGoOn: () => boolean = () => true): Promise<void> {
     for (let hasMore = true; hasMore && mayGoOn(); ) hasMore = await this.runOnce();
   }
 
-  async #deliver(items: Logged[], { epoch, hasSetAside }: Batch<Part>): Promise<void> {
+  /** True if it delivered anything. */
+  async #retry(batch: Batch<Part>): Promise<boolean> {
+    const started = performance.now();
+    const count = await this.#deliver(await takeRetries(this.services.postgres.db, this.output.name), batch);
+
+    if (count === 0) this.#restsUntil = performance.now() + RETRY_REST_MS + 4 * (performance.now() - started);
+    return count > 0;
+  }
+
+  /** Returns how many were not refused. */
+  async #deliver(items: Logged[], { epoch, hasSetAside }: Batch<Part>): Promise<number> {
     const { postgres, log } = this.services;
     const { name } = this.output;
     const refused = new Set<Logged>();
-    if (items.length === 0) return;
+    if (items.length === 0) return 0;
 
     const refuse = async (item: Logged, error: unknown): Promise<void> => {
       log.warn({ output: name, key: item.key, error }, 'an item was refused, and is set aside');
@@ -75,5 +83,6 @@ export class Follower {
 
     const delivered = items.filter((item) => !refused.has(item));
     if (hasSetAside || refused.size > 0) await noteDelivered(postgres.db, name, delivered);
+    return delivered.length;
   }
 }

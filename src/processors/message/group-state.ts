@@ -57,7 +57,7 @@ async function lockMasters(tx: Db, masters: readonly { flid: string; master: str
 export interface LoadedGroup {
   /** The messages that can run now. */
   messages: readonly Message[];
-  group: GroupState;
+  state: GroupState;
 }
 
 /** The caller holds the messages' lanes, or the barrier lock alone. */
@@ -82,12 +82,12 @@ export async function loadGroupState(
   const hasSnapshot = effective.some(isSnapshot);
   const flids = hasSnapshot ? await allFlids(tx) : [...named, ...masters.map(({ master }) => master)];
   const working = new WorkingFlights(
-    await flightCache.loadFamilies(tx, flids),
+    await flightCache.loadWithCodeshares(tx, flids),
     await loadTombstones(tx, [...new Set([...named, ...steps.keys()])]),
     zone,
   );
 
-  const group: GroupState = {
+  const state: GroupState = {
     ...marks,
     now,
     provisionalFlights: settings.PROVISIONAL_FLIGHTS,
@@ -98,5 +98,5 @@ export async function loadGroupState(
     categories: await loadCategories(tx, effective),
     requests,
   };
-  return { messages: withoutFlights(candidates, new Set([...postponed, ...blocked])), group };
+  return { messages: withoutFlights(candidates, new Set([...postponed, ...blocked])), state };
 }

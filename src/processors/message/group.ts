@@ -14,8 +14,8 @@ import {
   attemptName,
   attemptRemoval,
   attemptsOn,
+  markFirstSeen,
   noteAttempt,
-  questionAttempts,
 } from '../../stores/postgres/attempts.js';
 import { appendToLog } from '../../stores/postgres/change-log.js';
 import { type Db, inOneStatement } from '../../stores/postgres/connection.js';
@@ -38,14 +38,14 @@ export interface Committed {
 
 const seqsOf = (messages: readonly { seq: number }[]): number[] => messages.map(({ seq }) => seq);
 
-/** An attempt with no error is a crash only if its worker, given time with a healthy database, does not withdraw it. */
-async function isInDoubt(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
+/** An attempt with no error counts as a crash only once its worker has had 5 s to withdraw it. */
+async function mayYetBeWithdrawn(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
   const doubtful = attempts.filter(
     ({ error, questionedAt }) => !error && Math.abs(now - (questionedAt?.getTime() ?? now)) < TIME_TO_WITHDRAW_MS,
   );
   const unquestioned = doubtful.filter(({ questionedAt }) => !questionedAt).map(({ id }) => id);
 
-  if (unquestioned.length > 0) await questionAttempts(tx, unquestioned);
+  if (unquestioned.length > 0) await markFirstSeen(tx, unquestioned);
   return doubtful.length > 0;
 }
 
@@ -73,7 +73,7 @@ async function save(tx: Db, { entries, effects, working }: Committed, now: numbe
     attemptRemoval(attemptId),
   ]);
 
-  // Every worker updates these same rows, so they come last and stay locked only for the commit.
+  // Every worker updates these same rows, so they are locked as late as possible.
   const delays = entries.map(({ waitingSince }) => Math.max(0, now - waitingSince) / 1000);
   const states = [...effects.outcomes.values()].map(({ state }) => state);
   await inOneStatement(tx, [
@@ -96,22 +96,22 @@ export interface Group {
 }
 
 /** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
-export async function applyGroup(services: Services, tx: Db, batch: Group): Promise<Committed | undefined> {
-  const { entries, isBarrier, attemptId } = batch;
-  const now = batch.clock();
+export async function applyGroup(services: Services, tx: Db, group: Group): Promise<Committed | undefined> {
+  const { entries, isBarrier, attemptId } = group;
+  const now = group.clock();
   const candidates: Message[] = [];
-  for (const entry of entries) candidates.push(await readEntry(entry, batch.failureOf(entry)));
+  for (const entry of entries) candidates.push(await readEntry(entry, group.failureOf(entry)));
 
-  const { messages, group } = await loadGroupState(services, tx, candidates, { isBarrier, now: Math.round(now) });
+  const { messages, state } = await loadGroupState(services, tx, candidates, { isBarrier, now: Math.round(now) });
   if (messages.length === 0) {
     await tx.execute(attemptRemoval(attemptId));
     return undefined;
   }
 
-  const effects = applyMessages(messages, group);
-  const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, working: group.working };
+  const effects = applyMessages(messages, state);
+  const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, working: state.working };
 
-  await save(tx, done, batch.clock(), attemptId);
+  await save(tx, done, group.clock(), attemptId);
   return done;
 }
 
@@ -131,7 +131,7 @@ export function commitGroup(
     const now = await takeBarrierLock(tx, planned.isBarrier);
     const started = performance.now();
     const { group, attempts } = await claim(tx, planned);
-    if (group.length === 0 || (await isInDoubt(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)))
+    if (group.length === 0 || (await mayYetBeWithdrawn(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)))
       return undefined;
 
     const wasSlow = attempts.some(({ timedOutMs }) => timedOutMs !== null);

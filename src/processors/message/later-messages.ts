@@ -18,7 +18,7 @@ import { snapshotsFrom } from '../../stores/postgres/snapshots.js';
 import { countTrailFrom, trailAfter, trailFrom } from '../../stores/postgres/trail.js';
 import { readAgain, readRecordsAgain } from './read.js';
 
-/** A group runs no more steps again than this, unless one flight alone has more. */
+/** The most later steps that a group runs again. A single flight may exceed it. */
 const MAX_LATER_STEPS = 5000;
 
 export const isSnapshot = ({ body }: Message): boolean => body.is === 'snapshot';

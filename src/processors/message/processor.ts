@@ -1,14 +1,14 @@
 /** The processor of message jobs. A job does not apply its own message: it asks that its lane be worked on. */
 
 import { randomUUID } from 'node:crypto';
-import { HELD_UP } from '../../rules/attempts.js';
+import { BLOCKED } from '../../rules/attempts.js';
 import { flightOfLane, MAX_GROUP_SIZE, nextGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
 import { type Lane } from '../../rules/message.js';
 import type { Outcome } from '../../rules/outcome.js';
 import { reasonOf } from '../../rules/outcome.js';
 import type { Services } from '../../runtime/services.js';
 import { describe, isLockWait, isOutage, isServersAnswer, TimedOut } from '../../stores/failure.js';
-import { attemptRemoval, blameAttempt } from '../../stores/postgres/attempts.js';
+import { attemptRemoval, recordAttemptFailure } from '../../stores/postgres/attempts.js';
 import { type MessageJob, oldestPending, outcomesOf } from '../../stores/postgres/ledger.js';
 import { type Committed, commitGroup } from './group.js';
 import { runTrial } from './trial.js';
@@ -18,7 +18,7 @@ const LOOKAHEAD = 10 * MAX_GROUP_SIZE;
 
 export class MessageProcessor {
   /** Attempts that an outage cut short. They must not count against their messages. */
-  readonly #blameless = new Set<string>();
+  readonly #attemptsToDelete = new Set<string>();
 
   /** The groups that this process is in the middle of. */
   readonly #underWay = new Set<PlannedGroup>();
@@ -33,14 +33,14 @@ export class MessageProcessor {
    */
   async advance(jobs: readonly MessageJob[]): Promise<Map<number, Outcome>> {
     const { db } = this.services.postgres;
-    for (const id of this.#blameless) {
+    for (const id of this.#attemptsToDelete) {
       await db.execute(attemptRemoval(id));
-      this.#blameless.delete(id);
+      this.#attemptsToDelete.delete(id);
     }
 
     const { planned, pending } = await this.#plan(new Set(jobs.map(({ lane }) => lane)));
 
-    // A job's message may have been ended by another worker, unless it comes after all that we saw to be pending.
+    // A message that is not in the pending list has ended, unless the list was cut off before it.
     const pendingSeqs = new Set(pending.map(({ seq }) => seq));
     const last = pending.at(-1);
     const lastSeen = last && (last.lane === null || pending.length >= MAX_GROUP_SIZE) ? last.seq : Infinity;
@@ -100,8 +100,8 @@ export class MessageProcessor {
       return result;
     } catch (error) {
       this.#avoid(planned);
-      await this.#blame(planned, id, error).catch((outage: unknown) => {
-        this.#blameless.add(id);
+      await this.#recordFailure(planned, id, error).catch((outage: unknown) => {
+        this.#attemptsToDelete.add(id);
         throw outage;
       });
       return undefined;
@@ -115,25 +115,25 @@ export class MessageProcessor {
   }
 
   /** Counts a failure against the group's messages, or throws it if it is nothing to do with them. */
-  async #blame(planned: PlannedGroup, id: string, error: unknown): Promise<void> {
+  async #recordFailure(planned: PlannedGroup, id: string, error: unknown): Promise<void> {
     const { postgres, settings, log } = this.services;
     let timedOutMs: number | null = null;
 
     if (error instanceof TimedOut) {
-      // Below the longest limit it kills nothing. It earns more time, which a slow server needs too.
+      // A timeout below the longest limit only doubles the next limit.
       timedOutMs = error.limitMs;
       if (timedOutMs >= settings.MESSAGE_TIME_LIMIT_MS) await runTrial(this.services, planned);
     } else if (!isOutage(error)) {
       await runTrial(this.services, planned);
     } else {
-      // An outage may still strike only one of the messages. One that is alone already just waits.
-      timedOutMs = HELD_UP;
+      // A lock or a damaged row may affect only one message, so the group is split. A single message just waits.
+      timedOutMs = BLOCKED;
       if (isServersAnswer(error) && !isLockWait(error)) await runTrial(this.services, planned);
       if (!isServersAnswer(error) || planned.messages.length === 1) throw error;
     }
 
     log.warn({ error }, 'a group of messages failed, and will be split to find the cause');
-    await blameAttempt(postgres.db, id, describe(error), timedOutMs);
+    await recordAttemptFailure(postgres.db, id, describe(error), timedOutMs);
   }
 
   #report({ entries, effects }: Committed): void {

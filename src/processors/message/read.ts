@@ -22,12 +22,12 @@ async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: Led
 
 /** With a `failure`, the text is not read: reading it may be what fails. */
 export async function readEntry(entry: LedgerEntry, failure?: string): Promise<Message> {
-  const { seq, mailboxId, receivedAt, waitingSince, isReplay, isLogged, type, subtype } = entry;
+  const { seq, mailboxId, receivedAt, waitingSince, isReplay, isAppliedSnapshot, type, subtype } = entry;
   const message = failure
     ? invalidMessage(type, subtype, new Invalid('PROCESSING_FAILED', failure))
     : await messageOf(entry);
 
-  return { seq, mailboxId, receivedAt, waitingSince, isReplay, isLogged, ...message };
+  return { seq, mailboxId, receivedAt, waitingSince, isReplay, isAppliedSnapshot, ...message };
 }
 
 /** Messages that have run before, a few at a time, so that the caller need keep only what it wants of each. */

@@ -25,7 +25,7 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Led
   const job = { seq: Number.MAX_SAFE_INTEGER, mailboxId: 0, digest: '', type, subtype, lane: KEY, replays: 0 };
   const text = { raw, encoding: UTF8, bytes: raw.length, truncated: false };
 
-  const history = { dismissed: false, isReplay: false, isLogged: false, receivedAt: null, waitingSince: now };
+  const history = { dismissed: false, isReplay: false, isAppliedSnapshot: false, receivedAt: null, waitingSince: now };
 
   return { ...job, ...text, ...history };
 }

@@ -21,11 +21,16 @@ export async function noteAttempt(db: Db, id: string, seqs: readonly number[]): 
     select ${id}, ${bigints(seqs)} from set_config('synchronous_commit', 'off', true)`);
 }
 
-export async function blameAttempt(db: Db, id: string, error: string, timedOutMs: number | null): Promise<void> {
+export async function recordAttemptFailure(
+  db: Db,
+  id: string,
+  error: string,
+  timedOutMs: number | null,
+): Promise<void> {
   await db.update(procAttempt).set({ error, timedOutMs }).where(eq(procAttempt.id, id));
 }
 
-export async function questionAttempts(tx: Db, ids: readonly string[]): Promise<void> {
+export async function markFirstSeen(tx: Db, ids: readonly string[]): Promise<void> {
   await tx.update(procAttempt).set({ questionedAt: sql`now()` }).where(inArray(procAttempt.id, ids));
 }
 

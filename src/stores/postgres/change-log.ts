@@ -12,6 +12,9 @@ const ENTRY_BYTES = 1024 * 1024;
 const BATCH_BYTES = 512 * 1024;
 const BATCH_ENTRIES = 1000;
 
+/** A look at what is undelivered reads no more entries than this, however long an output has been away. */
+export const MAX_ENTRIES_SEEN = 20_000;
+
 /** The name of the cursor that marks the end of the log. */
 export const LOG_END = 'end';
 
@@ -61,8 +64,9 @@ export async function appendToLog(tx: Db, commit: Commit, firstSeq: number | nul
 
 export interface Batch<Of extends Part> {
   items: Logged<Of>[];
-  /** The position of its last entry. */
+  /** The position and the time of its last entry. */
   through: number;
+  committedAt: number;
   /** The cursor's epoch when the batch was read. */
   epoch: string | null;
   hasMore: boolean;
@@ -91,30 +95,33 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
         from log_cursor c left join lateral (
           select position, committed_at, ${columns.items} as items, ${columns.bodies} as lines,
                  sum(pg_column_size(${columns.items}) + octet_length(${columns.bodies})) over before as bytes_before
-          from change_log where position > c.position
-                            and position <= least(c.position + ${BATCH_ENTRIES}, ${positionOf(behind)})
+          from change_log where position between c.position + 1 and c.position + ${BATCH_ENTRIES}
+                            and position <= ${positionOf(behind)}
           window before as (order by position rows between unbounded preceding and 1 preceding)
         ) e on coalesce(bytes_before, 0) < ${BATCH_BYTES}
         where name = ${name} order by e.position`,
   );
 
   const items = rows.flatMap(itemsOf);
-  const { position = null, last = 0, epoch = null, hasSetAside = false } = rows.at(-1) ?? {};
+  const { position = null, last = 0, committedAt = 0, epoch = null, hasSetAside = false } = rows.at(-1) ?? {};
 
-  return { items, through: position ?? 0, epoch, hasMore: (position ?? last) < last, hasSetAside };
+  return { items, through: position ?? 0, committedAt, epoch, hasMore: (position ?? last) < last, hasSetAside };
 }
 
 /**
- * The cursor stays if the destination has been built afresh since the batch was read: the batch may have gone to the
- * old one. The write does not wait for the disk, since losing it only means that the batch is delivered again.
+ * The cursor stays if, since the batch was read, the destination was built afresh or PostgreSQL fell back to a copy
+ * without the batch. The write does not wait for the disk: losing it only means that the batch is delivered again.
  */
-export async function moveCursor(db: Db, name: string, { through, epoch }: Batch<Part>): Promise<void> {
+export async function moveCursor(db: Db, name: string, batch: Batch<Part>): Promise<void> {
+  const { through, committedAt, epoch } = batch;
+
   await db.execute(sql`
     update log_cursor set position = greatest(position, ${through}) from set_config('synchronous_commit', 'off', true)
-    where name = ${name} and epoch is not distinct from ${epoch}`);
+    where name = ${name} and epoch is not distinct from ${epoch}
+      and exists (select from change_log where position = ${through} and committed_at = ${new Date(committedAt)})`);
 }
 
-/** An output that is new starts at the end of the log. One that is switched off loses its cursor, and holds nothing back. */
+/** An output that is new starts at the end of the log. One that is switched off loses its cursor and its set-aside items. */
 export async function keepCursors(db: Db, names: readonly string[]): Promise<void> {
   await db.execute(sql`
     with dropped as (delete from log_cursor where name <> all(${texts([LOG_END, ...names])})),

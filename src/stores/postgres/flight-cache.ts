@@ -13,8 +13,8 @@ const MAX_FLIGHTS = 5000;
 export class FlightCache {
   readonly #flights = new LRUCache<string, Flight>({ max: MAX_FLIGHTS });
 
-  /** Like `loadFamilies`, for a caller that holds the flights' locks. */
-  async loadFamilies(tx: Db, flids: Iterable<string>): Promise<Flight[]> {
+  /** Like `loadWithCodeshares`, for a caller that holds the flights' locks. */
+  async loadWithCodeshares(tx: Db, flids: Iterable<string>): Promise<Flight[]> {
     const wanted = texts(flids);
     const current = await rowsOf<Pick<Flight, 'flid' | 'version' | 'updatedAt'>>(
       tx,

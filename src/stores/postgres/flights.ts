@@ -48,7 +48,7 @@ export async function loadFlights(db: Db, flids: readonly string[]): Promise<Fli
 }
 
 /** These flights, as far as they exist, and their live codeshares. */
-export async function loadFamilies(db: Db, flids: Iterable<string>): Promise<Flight[]> {
+export async function loadWithCodeshares(db: Db, flids: Iterable<string>): Promise<Flight[]> {
   const flights = new Map<string, Flight>();
 
   for (const page of pagesOf([...flids])) {
@@ -59,7 +59,7 @@ export async function loadFamilies(db: Db, flids: Iterable<string>): Promise<Fli
 }
 
 export async function loadWorking(db: Db, flids: readonly string[], zone: AirportZone): Promise<WorkingFlights> {
-  return new WorkingFlights(await loadFamilies(db, flids), await loadTombstones(db, flids), zone);
+  return new WorkingFlights(await loadWithCodeshares(db, flids), await loadTombstones(db, flids), zone);
 }
 
 export async function allFlids(db: Db): Promise<string[]> {

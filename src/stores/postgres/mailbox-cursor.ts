@@ -17,7 +17,10 @@ export async function loadMailboxCursor(db: Db): Promise<MailboxCursor> {
   return cursor;
 }
 
-export type NewEntry = Omit<LedgerEntry, 'waitingSince' | 'replays' | 'dismissed' | 'isReplay' | 'isLogged'> & {
+export type NewEntry = Omit<
+  LedgerEntry,
+  'waitingSince' | 'replays' | 'dismissed' | 'isReplay' | 'isAppliedSnapshot'
+> & {
   flightNumber: string | null;
   /** How long it had been in the mailbox when we read it. */
   waitedMs: number;
@@ -84,7 +87,7 @@ export async function recordEntries(
 }
 
 /** The floor moves to where the head was at its last move. It does nothing if another poller has just done that. */
-export async function trailFloor(db: Db, from: MailboxCursor): Promise<void> {
+export async function advanceFloor(db: Db, from: MailboxCursor): Promise<void> {
   await db.execute(sql`
     update mailbox_cursor set floor = next_floor, next_floor = head, floor_moved_at = now()
     where generation = ${from.generation} and floor_moved_at = ${from.floorMovedAt}`);

@@ -1,8 +1,9 @@
 /** How much waits at each stage of the pipeline, as PostgreSQL sees it. */
+
 import { type SQL, sql } from 'drizzle-orm';
 import type { Part } from '../../rules/log-items.js';
 import type { Backlog } from '../../rules/status.js';
-import { COLUMNS, positionOf } from './change-log.js';
+import { COLUMNS, MAX_ENTRIES_SEEN, positionOf } from './change-log.js';
 import { ageMs, type Db, epochMs, rowOf } from './connection.js';
 import { CURRENT_GENERATION } from './mailbox-cursor.js';
 import { IS_WAITING } from './set-aside.js';
@@ -27,7 +28,8 @@ function backlogIn(rows: SQL): SQL {
 
 function lagOf({ name, follows }: { name: string; follows: Part }): SQL {
   return backlogIn(sql`
-    select json_array_length(${COLUMNS[follows].items}), committed_at from change_log where position > ${positionOf(name)}
+    select json_array_length(${COLUMNS[follows].items}), committed_at from change_log
+    where position > ${positionOf(name)} and position <= ${positionOf(name)} + ${MAX_ENTRIES_SEEN}
     union all select 1, committed_at from msg_event where output = ${name} and ${IS_WAITING}`);
 }
 

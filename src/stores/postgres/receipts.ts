@@ -1,12 +1,16 @@
 /** What became of each flight's events, for its timeline. */
 
+import type { SQL } from 'drizzle-orm';
 import { sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { FlightEvent, Logged } from '../../rules/log-items.js';
 import { deliverySchema } from '../../rules/views.js';
-import { positionOf } from './change-log.js';
+import { LOG_END, MAX_ENTRIES_SEEN, positionOf } from './change-log.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
 import { TIMELINE_LENGTH } from './console.js';
+
+const awaits = (output: string): SQL =>
+  sql`position > greatest(${positionOf(output)}, ${positionOf(LOG_END)} - ${MAX_ENTRIES_SEEN})`;
 
 /** Returns the database's time. It does not wait for the disk: if it is lost, the events are sent again. */
 export async function saveReceipt(db: Db, events: readonly Logged<'events'>[]): Promise<number> {
@@ -33,7 +37,7 @@ export function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {
            where keys @> ${texts([key])} order by sent_at + interval '0' desc limit ${TIMELINE_LENGTH})
           union all select json_build_array(item), null, null, overtaken_at, error from msg_event
                     where output = 'msg' and key = ${key}
-          union all select events, committed_at, null, null, null from change_log where position > ${positionOf('msg')}
+          union all select events, committed_at, null, null, null from change_log where ${awaits('msg')}
         )
         select * from (
           select distinct on ("eventId") "eventId", key, seq, change, version, error,
@@ -51,7 +55,7 @@ export async function firstSeqAwaitingSchd(db: Db, flid: string): Promise<number
   const { seq } = await rowOf<{ seq: number | null }>(
     db,
     sql`select min(first_seq) as seq from change_log, json_to_recordset(flights) as f(key text)
-        where key = ${flid} and position > ${positionOf('schd')}`,
+        where key = ${flid} and ${awaits('schd')}`,
   );
   return seq;
 }

@@ -1,21 +1,26 @@
-/** `MSG_EVENT`: the items that an output's server has refused. They wait here, so that the output's cursor can move on. */
+/** `MSG_EVENT`: the items that an output's server has refused. They are kept here, so that its cursor can move on. */
+
 import { type SQL, sql } from 'drizzle-orm';
 import type { Logged, Part } from '../../rules/log-items.js';
+import { positionOf } from './change-log.js';
 import { asJson, type Db, hasAged, inOneStatement, rowsOf } from './connection.js';
 
 const RETRY_MS = 10_000;
-const RETRIES_AT_ONCE = 500;
+const RETRIES_AT_ONCE = 4;
 
 /** The items that are still to go out. */
 export const IS_WAITING: SQL = sql`overtaken_at is null`;
 
+/** A poller that has lost its lease may call this late, so a new item counts only if the cursor has not passed it. */
 export async function setAside(db: Db, output: string, item: Logged, error: string): Promise<void> {
   const { position, index, key, seq = null, committedAt, body } = item;
 
   await db.execute(sql`
     insert into msg_event (output, position, index, key, seq, item, body, committed_at, error, refused_at)
-    values (${output}, ${position}, ${index}, ${key}, ${seq}, ${asJson({ ...item, body: undefined })}, ${body},
-            ${new Date(committedAt)}, ${error}, now())
+    select ${output}, ${position}, ${index}, ${key}, ${seq}, ${asJson({ ...item, body: undefined })}, ${body},
+            ${new Date(committedAt)}, ${error}, now()
+    where ${position} > ${positionOf(output)}
+       or exists (select from msg_event where (output, position, index) = (${output}, ${position}, ${index}))
     on conflict (output, position, index) do update set error = excluded.error, refused_at = now()`);
 }
 
@@ -45,21 +50,22 @@ export async function noteDelivered(db: Db, output: string, items: readonly Logg
 }
 
 /**
- * The items to try again, in order. One waits while a later item of its key is in the middle of a try: that one may
+ * The few items that have waited longest, in log order. One waits while a later item of its key is in the middle of a try: that one may
  * have been delivered just before a crash, and the older must not follow it.
  */
 export async function takeRetries<Of extends Part>(db: Db, output: string): Promise<Logged<Of>[]> {
   const own = sql`output = ${output} and ${IS_WAITING}`;
 
   await db.execute(sql`
-    update msg_event e set refused_at = null
+    update msg_event set refused_at = null where ctid = any(array(select ctid from msg_event e
     where ${own} and refused_at is not null and ${hasAged(sql`refused_at`, RETRY_MS)}
       and not exists (select from msg_event l where ${own} and l.key = e.key and l.refused_at is null
-                                                and (l.position, l.index) > (e.position, e.index))`);
+                                                and (l.position, l.index) > (e.position, e.index))
+    order by refused_at limit ${RETRIES_AT_ONCE}))`);
 
   const rows = await rowsOf<{ item: Logged<Of>; body: Buffer }>(
     db,
-    sql`select item, body from msg_event where ${own} and refused_at is null order by position, index limit ${RETRIES_AT_ONCE}`,
+    sql`select item, body from msg_event where ${own} and refused_at is null order by position, index`,
   );
   return rows.map(({ item, body }) => ({ ...item, body }));
 }

@@ -1,5 +1,5 @@
 /** Tries all the items, then each half in turn, until those that fail for a reason of their own stand alone. */
-export async function isolating<T>(
+export async function bisectFailures<T>(
   items: readonly T[],
   isOwnFault: (error: unknown) => boolean,
   attempt: (items: readonly T[]) => Promise<void>,
@@ -13,7 +13,7 @@ export async function isolating<T>(
     if (items.length === 1) return giveUp(first, error);
 
     const middle = Math.ceil(items.length / 2);
-    await isolating(items.slice(0, middle), isOwnFault, attempt, giveUp);
-    await isolating(items.slice(middle), isOwnFault, attempt, giveUp);
+    await bisectFailures(items.slice(0, middle), isOwnFault, attempt, giveUp);
+    await bisectFailures(items.slice(middle), isOwnFault, attempt, giveUp);
   }
 }
