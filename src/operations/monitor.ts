@@ -123,7 +123,8 @@ class Monitor {
     // Just after a start or an outage everything is overdue, so each gets the usual time before a new alert opens.
     const watchedMs = this.#watchedMs();
     const jobs = repeatableJobsOf(this.services);
-    for (const [kind, detail] of absencesOf(status, leases, jobs, { alertAfterMs, watchedMs })) {
+    const isJobAlertOpen = standing('REPEATABLE_JOB_STOPPED') !== undefined;
+    for (const [kind, detail] of absencesOf(status, leases, jobs, { alertAfterMs, watchedMs, isJobAlertOpen })) {
       if (watchedMs > alertAfterMs || standing(kind)) found.set(kind, detail);
     }
 

@@ -117,7 +117,7 @@ export function absencesOf(
   { dataAgeMs }: PipelineStatus,
   leases: Leases,
   jobs: readonly { name: string; everyMs: number }[],
-  { alertAfterMs, watchedMs }: { alertAfterMs: number; watchedMs: number },
+  { alertAfterMs, watchedMs, isJobAlertOpen }: { alertAfterMs: number; watchedMs: number; isJobAlertOpen: boolean },
 ): Map<AlertKind, string> {
   const found = new Map<AlertKind, string>();
 
@@ -127,10 +127,10 @@ export function absencesOf(
     if (!isHeld && sinceHeldMs > alertAfterMs) found.set(kind, `for ${durationText(sinceHeldMs)}, so ${effect}`);
   }
 
-  // A job on its first try does not count as stopped. One that is being retried does, until it finishes.
+  // A job's first try may take as long as it needs. But only a run that finishes ends an alert.
   const stopped = jobs.flatMap(({ name, everyMs }) => {
     const { isHeld = false, tries = 0, sinceFinishedMs = watchedMs } = leases.get(name) ?? {};
-    const isStopped = sinceFinishedMs > everyMs + alertAfterMs && !(isHeld && tries === 1);
+    const isStopped = sinceFinishedMs > everyMs + alertAfterMs && (isJobAlertOpen || !isHeld || tries > 1);
 
     return isStopped ? `${name} has not finished a run for ${durationText(sinceFinishedMs)}` : [];
   });

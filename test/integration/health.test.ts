@@ -139,7 +139,7 @@ test('with PostgreSQL cut off, the metrics still say so, and the age of the data
 });
 
 test('a repeatable job that fails slowly has one alert, and runs again long before its next turn', async ({ open }) => {
-  const site = await open({ ALERT_AFTER_MS: '2500', PRUNE_INTERVAL_MS: '600000' });
+  const site = await open({ ...QUICK, PRUNE_INTERVAL_MS: '600000' });
   await eventually(async () => expect(await site.db.count("pipeline_lock where name = 'prune' and tries = 0")).toBe(1));
   await site.db.query(`
     create function trip() returns trigger language plpgsql as $$ begin perform pg_sleep(3); raise 'no'; end $$;
