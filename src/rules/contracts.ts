@@ -53,7 +53,7 @@ const requiredFields = z.object({
   FLID: identity.describe('Flight id'),
   ALCD: identity.describe('Airline'),
   FLNO: identity.describe('Flight number, with its airline code'),
-  MVIN: z.enum(['A', 'D']).describe('Message or departure'),
+  MVIN: z.enum(['A', 'D']).describe('Arrival or departure'),
   SODT: identity.describe('Scheduled time, as ddMONyyHHmm at the airport'),
   version: z.int().positive().describe('Rises with each change. Keep the highest.'),
   operatingDay: z.iso.date().nullable().describe('Never changes once set. Null for a provisional flight.'),

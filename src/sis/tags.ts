@@ -118,7 +118,7 @@ const VALUES = [
   value(flid('FLID', 'Flight id', REQUIRED)),
   value(text('ALCD', 'Airline', REQUIRED)),
   value(text('FLNO', 'Flight number', REQUIRED)),
-  value(text('MVIN', 'Message or departure', { ...REQUIRED, choices: ['A', 'D'] })),
+  value(text('MVIN', 'Arrival or departure', { ...REQUIRED, choices: ['A', 'D'] })),
   value(time('SODT', 'Scheduled time', REQUIRED)),
 
   value(text('ALSC', 'Subcompany')),
@@ -132,7 +132,7 @@ const VALUES = [
   value(text('FTSS', 'Status')),
   value(text('EXSC', 'Public status')),
   value(text('EXSR', 'Public remark')),
-  value(text('REMC', 'LogLine')),
+  value(text('REMC', 'Remark')),
   value(text('PHAG', 'Passenger handler')),
   value(text('FHAG', 'Ramp handler')),
   value(text('MHAG', 'Maintenance handler')),
