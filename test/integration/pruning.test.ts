@@ -19,7 +19,11 @@ async function sizes(site: Site) {
   const counts: Record<string, number> = {};
   for (const { tablename } of tables) counts[tablename] = await site.db.count(tablename);
 
-  const keys = await site.redis.keys(`${site.name}_*`);
+  // Locks and probes come and go, and expire by themselves.
+  const all = await site.redis.keys(`${site.name}_*`);
+  const lifetimes = await Promise.all(all.map((key) => site.redis.pttl(key)));
+  const keys = all.filter((_, at) => lifetimes[at] === -1);
+
   counts.redisKeys = keys.filter((key) => !key.includes(':repeatable:')).length;
   counts.repeatableRuns = Math.max(0, keys.length - counts.redisKeys - 60);
   counts.redisVersions = await site.redis.hlen(`${site.name}_flightInfo:versions`);
@@ -56,6 +60,9 @@ test('after several days, no table and nothing in Redis is larger than after the
       await eventually(async () => {
         const now = await sizes(site);
         expect(now).toMatchObject(empty);
+        expect(now.redisKeys, (await site.redis.keys(`${site.name}_*`)).join()).toBeLessThanOrEqual(
+          days[0]?.redisKeys ?? Infinity,
+        );
         return now;
       }),
     );
