@@ -69,7 +69,14 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
   const working = new WorkingFlights([...flights, ...(masters.length > 0 ? await store.load(masters) : [])], [], zone);
 
   const categories = new Map([['RSTA', { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]]);
-  const rest = { provisionalFlights: false, laterSteps: new Map(), lastSnapshotSeq: 0, prunedSeq: 0, requests: [] };
+  const rest = {
+    provisionalFlights: false,
+    laterSteps: new Map(),
+    lastSnapshotSeq: 0,
+    prunedSeq: 0,
+    startSeq: 0,
+    requests: [],
+  };
   const { events } = applyMessages(
     [
       {
@@ -78,6 +85,7 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
         mailboxId: id,
         receivedAt: null,
         waitingSince: 0,
+        askedBy: null,
         isReplay: false,
         isAppliedSnapshot: false,
       },

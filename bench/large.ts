@@ -3,7 +3,7 @@ import { strict as assert } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mailbox } from '../src/stores/mailbox.js';
 import { eventually } from '../test/support/eventually.js';
-import { adft, flop, gate, hoursAgo, range, record, schd } from '../test/support/sis.js';
+import { adft, flop, gate, hoursAgo, range, record, schd, snapshot } from '../test/support/sis.js';
 import { trickle } from './responses.js';
 import {
   figure,
@@ -24,7 +24,7 @@ export function idle(rig: Rig): Promise<void> {
       "INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) SELECT REPEAT('x', 400), NOW() FROM seq_1_to_1000000",
     );
     await site.run('start');
-    const head = await site.mailbox.insert(adft(1));
+    const head = await site.mailbox.insert(snapshot(record(1)));
     await eventually(async () => assert.ok(await site.web.flight(1)), 120_000);
 
     const mailbox = new Mailbox({

@@ -86,6 +86,8 @@ const FIELDS = {
     .regex(/^[a-z0-9][a-z0-9._-]{0,63}$/i, 'must be letters, digits, dots, dashes or underscores')
     .default(''),
 
+  SHADOW: flag.default(false),
+
   HOST: text.default('127.0.0.1'),
   PORT: whole(1, 65_535).default(3000),
   ADMIN_PASSWORD: text.optional(),
@@ -202,6 +204,9 @@ function conflicts(settings: Partial<Settings>): string[] {
     (names) => `${names.join(', ')}: set all of these, or none`,
   );
 
+  if (settings.SHADOW && !NAMESPACE) {
+    problems.push("SHADOW needs a NAMESPACE, or it would write over the legacy system's flights and topics");
+  }
   if (MIN_WORKERS > MAX_WORKERS) problems.push(`MIN_WORKERS=${MIN_WORKERS} is above MAX_WORKERS=${MAX_WORKERS}`);
   if (ELASTICSEARCH_URL && /[A-Z]/.test(NAMESPACE)) {
     problems.push(`NAMESPACE="${NAMESPACE}" must be in lower case, as Elasticsearch requires of index names`);

@@ -1,9 +1,12 @@
 /** What `doctor` looks at, and the fix for each problem. */
+
+import { checkIdentity } from '../operations/going-live/identity.js';
 import { describe, type Server, within } from '../stores/failure.js';
 import { MAX_REPLICAS } from '../stores/kafka.js';
 import { mailboxProbes } from '../stores/mailbox-probes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { installation } from '../stores/postgres/installation.js';
+import { leaseStates } from '../stores/postgres/leases.js';
 import { onRedis } from '../stores/redis.js';
 import type { App } from './wiring.js';
 
@@ -56,7 +59,9 @@ function clock(server: Server, readClock: () => Promise<number>): Examination {
   return [`${server} clock`, 'Run NTP on that server and on this machine.', look];
 }
 
-function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Server, Examination[]> {
+function examinationsOf(app: App): Record<Server, Examination[]> {
+  const { mailbox, postgres, redis, topics, settings } = app;
+
   const migrations = async (): Promise<string> => {
     const { applied, known } = await installation(postgres.db);
     return insist(applied >= known, `${applied} of ${known} applied`);
@@ -71,7 +76,11 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
   };
   const bothTopics = async (): Promise<string> => {
     const missing = (await topics.survey()).topics.filter(({ replicas }) => replicas === 0).map(({ name }) => name);
-    return insist(missing.length === 0, missing.length > 0 ? `missing: ${missing.join(', ')}` : 'both exist');
+    if (missing.length === 0) return 'both exist';
+
+    // A poller creates them as it starts, so they are a problem only while one runs.
+    const leases = await leaseStates(postgres.db).catch(() => undefined);
+    return insist(!leases?.get('poller')?.isHeld, `to be created by the poller: ${missing.join(', ')}`);
   };
   const replication = async (): Promise<string> => {
     const survey = await topics.survey();
@@ -83,7 +92,7 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
 
   return {
     mailbox: [
-      ...mailboxProbes(mailbox).map(
+      ...mailboxProbes(mailbox, settings.SHADOW).map(
         ({ name, fix, run }): Examination => [name, fix, () => run().then(() => 'in place')],
       ),
       clock('mailbox', async () => (await mailbox.moment()).now),
@@ -91,13 +100,14 @@ function examinationsOf({ mailbox, postgres, redis, topics }: App): Record<Serve
     postgres: [
       ['postgres version', `Use PostgreSQL ${OLDEST_POSTGRES} or later, with ENCODING 'UTF8'.`, version],
       ['postgres migrations', 'Run: msgexchange migrate', migrations],
+      ['identity', 'Correct the settings, or run: msgexchange takeover', () => checkIdentity(app).then(() => 'agrees')],
       clock('postgres', () => databaseNow(postgres.db)),
     ],
     redis: [
       ['redis eviction policy', 'Set maxmemory-policy to noeviction, or Redis may drop jobs and flights.', eviction],
     ],
     kafka: [
-      ['kafka topics', 'Start a poller, which creates them, or have the Kafka administrator do so.', bothTopics],
+      ['kafka topics', 'Have the Kafka administrator create them, or let us do so.', bothTopics],
       ['kafka replicas', 'Have the Kafka administrator add replicas, with kafka-reassign-partitions.', replication],
     ],
     elasticsearch: [],

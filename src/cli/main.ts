@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { SettingsError } from '../config.js';
+import { IdentityConflict } from '../operations/going-live/identity.js';
 import { PACKAGE } from '../runtime/package.js';
 import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
@@ -8,6 +9,7 @@ import { demoCommand } from './commands/demo.js';
 import { doctorCommand } from './commands/doctor.js';
 import { heldCommand } from './commands/held.js';
 import { migrateCommand } from './commands/migrate.js';
+import { pauseCommand, unpauseCommand } from './commands/pause.js';
 import { rebuildCommand } from './commands/rebuild.js';
 import { remedyCommand } from './commands/replay.js';
 import { resumeCommand } from './commands/resume.js';
@@ -18,6 +20,7 @@ import { simulateCommand } from './commands/simulate.js';
 import { statusCommand } from './commands/status.js';
 import { syncCommand } from './commands/sync.js';
 import { tailCommand } from './commands/tail.js';
+import { takeoverCommand } from './commands/takeover.js';
 import { verifyCommand } from './commands/verify.js';
 import { say } from './terminal.js';
 
@@ -52,6 +55,7 @@ function buildProgram(): Command {
       archiveCommand(),
       resumeCommand(),
     ],
+    'Go live:': [takeoverCommand(), pauseCommand(), unpauseCommand()],
     'Try it:': [demoCommand(), sandboxCommand(), simulateCommand()],
   };
   for (const [heading, commands] of Object.entries(groups)) {
@@ -64,9 +68,9 @@ function buildProgram(): Command {
 function explain(error: unknown): string {
   if (codeOf(error) === UNDEFINED_TABLE) return 'PostgreSQL lacks our tables. Run: msgexchange migrate';
 
-  return error instanceof SettingsError || (error instanceof Error && error.constructor === Error)
-    ? error.message
-    : describe(error);
+  const isOwnWords = error instanceof SettingsError || error instanceof IdentityConflict;
+
+  return isOwnWords || (error instanceof Error && error.constructor === Error) ? error.message : describe(error);
 }
 
 // A reader such as `head` may leave early.

@@ -3,7 +3,8 @@
 import { Poll } from '../intake/poll.js';
 import { Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
-import { forgetArchivedVersions, rebuildIfLost } from '../operations/rebuild.js';
+import { PlaceCheck } from '../operations/going-live/place-check.js';
+import { forgetArchivedVersions } from '../operations/rebuild.js';
 import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
 import { outputsOf } from '../outputs/index.js';
@@ -51,8 +52,11 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
   const sweep = new Sweep(services, poll);
   const requestSender = new RequestSender(services);
   const asOf = new AsOf(services, sweep);
-  const dailyRequest = settings.SCHEDULE_SYNC_AT && dailyRequestOf(services, settings.SCHEDULE_SYNC_AT);
+  const dailyRequest =
+    !settings.SHADOW && settings.SCHEDULE_SYNC_AT && dailyRequestOf(services, settings.SCHEDULE_SYNC_AT);
   const scaler = services.heroku && new Scaler(services, services.heroku);
+
+  const place = new PlaceCheck(services, sweep, () => wakeAll());
 
   const outputs = outputsOf(services);
   const outputNames = outputs.map(({ name }) => name);
@@ -60,24 +64,36 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
   const pollPauseMs = (): number => poll.pauseMs();
   const requestPauseMs = (): number => requestSender.pauseMs();
 
+  const placePauseMs = (): number => place.pauseMs();
+
   const asLeader: StartLoop = (what, intervalMs, step) =>
     new Loop(what, log, intervalMs, async () => lease.held && step());
 
-  const duties = [
-    asLeader('the poll', pollPauseMs, () => poll.runOnce()),
-    asLeader('the search for late rows, and as of', 1000, () => asOf.runOnce()),
-    asLeader('the sweep of the mailbox', 2000, () => sweep.older()),
+  const asReader: StartLoop = (what, intervalMs, step) =>
+    asLeader(what, intervalMs, async () => place.mayRead && step());
+  const asPublisher: StartLoop = (what, intervalMs, step) =>
+    asLeader(what, intervalMs, async () => place.mayPublish && step());
 
-    ...startOutputs(services, promptOutputs, asLeader),
+  const wakeAll = (): void => {
+    poll.forget();
+    for (const loop of duties) loop.wake();
+  };
+
+  const duties: Loop[] = [
+    asLeader('the check of our place, and of the projection', placePauseMs, () => place.runOnce()),
+    asReader('the poll', pollPauseMs, () => poll.runOnce()),
+    asReader('the search for late rows, and as of', 1000, () => asOf.runOnce()),
+    asReader('the sweep of the mailbox', 2000, () => sweep.older()),
+
+    ...startOutputs(services, promptOutputs, asPublisher),
     asLeader("the check of the outputs' cursors", 60_000, () => keepCursors(postgres.db, outputNames)),
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
 
-    asLeader('the recovery of the projection', 2000, () => rebuildIfLost(services)),
-    asLeader('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetArchivedVersions(services)),
+    asPublisher('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetArchivedVersions(services)),
     asLeader('the recovery of jobs', 3000, () => recoverJobs(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
 
-    asLeader('the sending of requests', requestPauseMs, () => requestSender.runOnce()),
+    ...(settings.SHADOW ? [] : [asReader('the sending of requests', requestPauseMs, () => requestSender.runOnce())]),
     asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
     ...(dailyRequest ? [asLeader('the daily request for the schedule', 1000, dailyRequest)] : []),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),
@@ -85,11 +101,12 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   const leadership = new Loop('the renewal of the lease', log, LEASE_MS / 6, async () => {
     const wasLeader = lease.held;
+    if (!wasLeader) place.restart();
     if (!(await lease.renew()) || wasLeader) return;
 
     log.info('this poller leads');
     scaler?.forget();
-    for (const loop of duties) loop.wake();
+    wakeAll();
   });
 
   return {

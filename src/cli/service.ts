@@ -1,6 +1,13 @@
 /** Runs roles until the process is asked to stop. */
+
 import pTimeout from 'p-timeout';
 import { checkExposure, type Settings } from '../config.js';
+import {
+  checkIdentityIfPossible,
+  claimIdentity,
+  disownIfOverwritten,
+  IdentityConflict,
+} from '../operations/going-live/identity.js';
 import { startMonitor } from '../operations/monitor.js';
 import type { Role } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
@@ -14,10 +21,14 @@ import { type App, wire } from './wiring.js';
  */
 const STOP_LIMIT_MS = 12_000;
 
+const IDENTITY_CHECK_MS = 5000;
+
 const READ_ONLY = '25006';
 
 export interface Running extends Stoppable {
   app: App;
+  /** Resolves if the process turns out to be on another site's database or namespace. It must then stop. */
+  conflict: Promise<IdentityConflict>;
 }
 
 /** While PostgreSQL is away or read-only, the roles start without waiting for it: they serve from Redis, and announce the outage. */
@@ -44,14 +55,44 @@ function signOfLife({ postgres, log }: App, role: Role): Stoppable[] {
   return [new Loop(`the ${role} role's sign of life`, log, LEASE_MS / 3, () => renewSharedLease(postgres.db, role))];
 }
 
+/** Checks now, and again and again. It throws only for a conflict that shows at once. */
+async function watchIdentity(app: App, onConfirmed: () => Promise<void>): Promise<Omit<Running, 'app'>> {
+  let isConfirmed = false;
+  let report: (conflict: IdentityConflict) => void = () => {};
+  const conflict = new Promise<IdentityConflict>((resolve) => (report = resolve));
+
+  const check = async (): Promise<void> => {
+    await claimIdentity(app);
+    if (!isConfirmed) await onConfirmed();
+    isConfirmed = true;
+  };
+
+  await checkIdentityIfPossible(app);
+  await disownIfOverwritten(app);
+  const loop = new Loop('the check of who we are', app.log, IDENTITY_CHECK_MS, () =>
+    check().catch((error: unknown) => {
+      if (!(error instanceof IdentityConflict)) throw error;
+      report(error);
+    }),
+  );
+  return { conflict, stop: () => loop.stop() };
+}
+
 export async function startService(settings: Settings, roles: readonly Role[], migrates: boolean): Promise<Running> {
   if (roles.includes('web')) checkExposure(settings);
 
   const app = await wire(settings, createLog(settings));
   const started: Stoppable[] = migrates ? await migrateWhenPossible(app) : [];
+  let isStopping = false;
 
-  for (const role of roles) started.push(await app.start(role), ...signOfLife(app, role));
-  started.push(startMonitor(app));
+  const startRoles = async (some: readonly Role[]): Promise<void> => {
+    for (const role of some) if (!isStopping) started.push(await app.start(role), ...signOfLife(app, role));
+  };
+
+  // A poller or a worker could do nothing without PostgreSQL and Redis, so they wait until both have been asked.
+  const identity = await watchIdentity(app, () => startRoles(roles.filter((role) => role !== 'web')));
+  await startRoles(roles.filter((role) => role === 'web'));
+  started.push(identity, startMonitor(app));
   app.log.info({ roles }, 'started');
 
   const stop = async (): Promise<void> => {
@@ -61,7 +102,9 @@ export async function startService(settings: Settings, roles: readonly Role[], m
 
   return {
     app,
+    conflict: identity.conflict,
     async stop(): Promise<void> {
+      isStopping = true;
       app.log.info('stopping');
       await pTimeout(stop(), {
         milliseconds: STOP_LIMIT_MS,

@@ -1,7 +1,9 @@
 /** Commands that do one thing on the service's servers and end. */
+
 import Table from 'cli-table3';
 import type { Command } from 'commander';
 import { loadSettings } from '../config.js';
+import { checkIdentityIfPossible } from '../operations/going-live/identity.js';
 import { Operator } from '../operations/operator.js';
 import { createLog } from './log.js';
 import { environmentOf, print, printable } from './terminal.js';
@@ -38,8 +40,11 @@ export function task<Options>(
 ): Command {
   return command.option('--json', 'print JSON, for scripts').action(async () => {
     const options = command.opts<Options & { json?: true }>();
+    const app = await connect(command);
 
-    report(await work(await connect(command), options, command.args), options.json);
+    // Only `takeover` may act with settings that are not the site's own.
+    if (command.name() !== 'takeover') await checkIdentityIfPossible(app);
+    report(await work(app, options, command.args), options.json);
   });
 }
 

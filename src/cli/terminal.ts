@@ -36,5 +36,12 @@ export function stopRequested(): Promise<void> {
   });
 }
 
+export function stopSignal(): AbortSignal {
+  const stopping = new AbortController();
+  void stopRequested().then(() => stopping.abort());
+
+  return stopping.signal;
+}
+
 /** The AODB's text may hold control characters, which a terminal would obey. */
 export const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');

@@ -15,6 +15,7 @@ import type { History } from '../stores/history.js';
 import type { KafkaOptions } from '../stores/kafka.js';
 import { Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
+import { NamespaceOwner } from '../stores/namespace.js';
 import { Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
@@ -39,6 +40,15 @@ export function openMailbox(settings: SettingsOf<'MAILBOX'>): Mailbox {
 
 export function openPostgres(settings: SettingsOf<'DATABASE'>): Postgres {
   return new Postgres(settings.DATABASE_URL, tlsOptions(settings.DATABASE_TLS, settings.DATABASE_CA_FILE));
+}
+
+export function redisAddress(settings: SettingsOf<'REDIS'>): RedisAddress {
+  return {
+    url: settings.REDIS_URL,
+    tls: tlsOptions(settings.REDIS_TLS, settings.REDIS_CA_FILE),
+    sentinels: settings.REDIS_SENTINELS,
+    sentinelPassword: settings.REDIS_SENTINEL_PASSWORD,
+  };
 }
 
 export function kafkaAddress(settings: SettingsOf<'KAFKA'>): Pick<KafkaOptions, 'brokers' | 'ssl' | 'sasl'> {
@@ -82,18 +92,13 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   const postgres = openPostgres(settings);
   const topics = new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS });
 
-  const address: RedisAddress = {
-    url: settings.REDIS_URL,
-    tls: tlsOptions(settings.REDIS_TLS, settings.REDIS_CA_FILE),
-    sentinels: settings.REDIS_SENTINELS,
-    sentinelPassword: settings.REDIS_SENTINEL_PASSWORD,
-  };
+  const address = redisAddress(settings);
   const redis = connectRedis(address, 'fail');
   const queueRedis = connectRedis(address, 'wait');
 
   const workFailures = new WorkFailures(redis, namespace);
   const probes = new Map<Server, () => Promise<unknown>>([
-    ['mailbox', () => mailbox.probe()],
+    ['mailbox', () => mailbox.probe(!settings.SHADOW)],
     ['postgres', () => workFailures.probe('postgres', probeDatabase(postgres.db))],
     ['redis', probeOf(redis, namespace)],
     ['kafka', () => workFailures.probe('kafka', topics.probe())],
@@ -110,6 +115,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     postgres,
     flightCache: new FlightCache(),
     projection: new Projection(redis, namespace),
+    namespaceOwner: new NamespaceOwner(redis),
     commitSignal: new CommitSignal(redis, namespace),
     topics,
     workFailures,

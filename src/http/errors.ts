@@ -1,5 +1,7 @@
 import type { ErrorRequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
+import { ShadowRefusal } from '../operations/going-live/shadow.js';
+import { SwapCannotBeDiscarded } from '../operations/hold.js';
 import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
 
 export const STATUS_OF = {
@@ -11,6 +13,7 @@ export const STATUS_OF = {
   FORBIDDEN: 403,
   NOT_FOUND: 404,
   CONFLICT: 409,
+  SHADOW: 409,
   TOO_LARGE: 413,
   UNSUPPORTED_MEDIA_TYPE: 415,
   TOO_MANY_ATTEMPTS: 429,
@@ -48,6 +51,8 @@ export function succeed(response: Response, body: unknown): void {
 
 /** Express and its body readers mark the caller's faults with a status. */
 function callersFault(error: unknown): HttpError | undefined {
+  if (error instanceof ShadowRefusal) return new HttpError('SHADOW', error.message);
+  if (error instanceof SwapCannotBeDiscarded) return new HttpError('CONFLICT', error.message);
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 
   if (error.status === 413)

@@ -32,7 +32,7 @@ export const messageSchema = z
   .meta({ id: 'Message' });
 
 export function messageView(row: LedgerRow): z.infer<typeof messageSchema> {
-  const { mailboxId, lane, code, digest, late, hasRun, receivedAt, ...shown } = row;
+  const { mailboxId, lane, code, digest, late, hasRun, wasMarked, askedBy, receivedAt, ...shown } = row;
 
   return { id: mailboxId, ...shown, FLID: flightOfLane(lane), reason: reasonOf(row.state, code, row.detail) };
 }

@@ -1,12 +1,9 @@
 /** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
 
-import { laneOf } from '../rules/lanes.js';
+import { AlertChanges } from '../rules/alerts.js';
 import type { Services } from '../runtime/services.js';
-import { decodeLoosely } from '../sis/encoding.js';
-import { identityOfFfid } from '../sis/instructions.js';
-import { outlineOf } from '../sis/outline.js';
-import { textOf } from '../sis/tags.js';
 import type { MailboxRow } from '../stores/mailbox.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
 import { countPending } from '../stores/postgres/ledger.js';
@@ -17,9 +14,10 @@ import {
   type NewEntry,
   recordEntries,
 } from '../stores/postgres/mailbox-cursor.js';
+import { loadSite } from '../stores/postgres/site.js';
+import { entriesFor } from './entries.js';
 
 const BATCH_ROWS = 1000;
-const BATCH_BYTES = 8 * 1024 * 1024;
 
 /** Past this, the backlog waits in the mailbox. */
 export const MAX_PENDING = 4000;
@@ -65,36 +63,43 @@ export class Poll {
   async runOnce(): Promise<boolean> {
     const { mailbox, postgres } = this.services;
     const cursor = await this.#cursor();
+    const { startId } = cursor;
+    if (startId === null || cursor.isPaused) return false;
+
     const unread = await mailbox.idsAbove(cursor.head);
     this.#isHeldBack = unread !== undefined && (await countPending(postgres.db)) > MAX_PENDING - BATCH_ROWS;
     if (!unread || this.#isHeldBack) return false;
 
     const range = { first: unread.first, last: Math.min(unread.last, unread.first + SPAN) };
-    const rows = await mailbox.read(range, cursor.rereadThrough, BATCH_ROWS);
-    const entries = await this.#prepare(cursor, rows);
+    const rows = await mailbox.read(range, startId, BATCH_ROWS);
+    const entries = await entriesFor(this.services, cursor, rows);
 
     const isCut = entries.length < rows.length || rows.length === BATCH_ROWS;
     const head = isCut ? (entries.at(-1)?.mailboxId ?? cursor.head) : range.last;
-    const onlyOldRows = rows.length === 0 && cursor.floor === cursor.head && head < unread.last;
-    const move = {
-      head,
-      horizon: cursor.horizon ?? (await this.#firstHorizon(rows)),
-      ...(onlyOldRows && { floor: head }),
-    };
+    const horizon = cursor.horizon ?? (await this.#firstHorizon(rows));
 
-    await this.#record(cursor, move, entries);
+    await this.#record(cursor, { head, horizon, floor: Math.min(head, startId - FIRST_NEIGHBOURS) }, entries);
     this.#lastRowAt = performance.now();
     return head < unread.last;
   }
 
-  /** For rows below the head that committed after the poll had passed them. False if not all fitted into one batch. */
+  /** For rows below the head that committed after the poll had passed them. False unless all were recorded. */
   async admitLate(cursor: MailboxCursor, ids: readonly number[]): Promise<boolean> {
-    const entries = await this.#prepare(cursor, await this.services.mailbox.readIds(ids.slice(0, BATCH_ROWS)));
+    const entries = await entriesFor(
+      this.services,
+      cursor,
+      await this.services.mailbox.readIds(ids.slice(0, BATCH_ROWS)),
+    );
 
     for (const { mailboxId } of entries) this.services.log.info({ mailboxId }, 'found a row that committed late');
-    await this.#record(cursor, { head: 0, horizon: null }, entries);
+    const isRecorded = await this.#record(cursor, { head: 0, horizon: null, floor: 0 }, entries);
 
-    return entries.length === ids.length;
+    return isRecorded && entries.length === ids.length;
+  }
+
+  /** The next poll reads the cursor afresh. */
+  forget(): void {
+    this.#cached = undefined;
   }
 
   async #cursor(): Promise<MailboxCursor> {
@@ -112,35 +117,8 @@ export class Poll {
     return Math.max(await this.services.mailbox.lastProcessedBelow(mailboxId), mailboxId - FIRST_NEIGHBOURS);
   }
 
-  /** As many of the rows, from the first, as fit into one batch. */
-  async #prepare(cursor: MailboxCursor, rows: readonly MailboxRow[]): Promise<NewEntry[]> {
-    const { mailbox, settings } = this.services;
-    const entries: NewEntry[] = [];
-    let batchBytes = 0;
-
-    for (const row of rows) {
-      if (batchBytes > BATCH_BYTES) break;
-
-      const { mailboxId, digest, bytes, encoding, receivedAt, readAt } = row;
-      const truncated = bytes > settings.MAX_MESSAGE_BYTES;
-      const raw = row.raw ?? (await mailbox.rawOf(row, truncated));
-      const outline = await outlineOf(decodeLoosely(raw, encoding));
-
-      // The mailbox's times are whole seconds, so a wait of less than one cannot be told from none.
-      const waitedMs = Math.max(0, readAt - (receivedAt ?? readAt) - 1000);
-      const { type, subtype, flno, ffid } = outline;
-      const lane = laneOf(outline);
-      const flightNumber = (lane && (flno || textOf(identityOfFfid('', ffid), 'FLNO'))) || null;
-
-      batchBytes += raw.length;
-      const found = { truncated, type, subtype, lane, flightNumber, waitedMs };
-      entries.push({ seq: cursor.base + mailboxId, mailboxId, digest, bytes, raw, encoding, receivedAt, ...found });
-    }
-    return entries;
-  }
-
   /** The ledger comes first. If adding the jobs fails, recovery adds them. */
-  async #record(cursor: MailboxCursor, move: CursorMove, entries: readonly NewEntry[]): Promise<void> {
+  async #record(cursor: MailboxCursor, move: CursorMove, entries: readonly NewEntry[]): Promise<boolean> {
     const { postgres } = this.services;
     const bytes = entries.reduce((sum, { raw }) => sum + raw.length, 0);
     const record = (db: Db): Promise<boolean> => recordEntries(db, cursor, move, entries);
@@ -149,10 +127,22 @@ export class Poll {
       bytes > SMALL_BATCH_BYTES
         ? postgres.transaction(record, { limitMs: Math.ceil(bytes / SLOWEST_BYTES_PER_MS) })
         : record(postgres.db);
-    const isRecorded = await recording.finally(() => {
-      this.#cached = undefined;
-    });
+    const isRecorded = await recording.finally(() => this.forget());
 
-    if (isRecorded) await this.addJobs(entries.map((entry) => ({ replays: 0, ...entry })));
+    if (!isRecorded) return false;
+
+    await this.#reportOtherReader(entries);
+    await this.addJobs(entries.map((entry) => ({ replays: 0, ...entry })));
+    return true;
+  }
+
+  /** A shadow and a catch-up expect marked rows. */
+  async #reportOtherReader(entries: readonly NewEntry[]): Promise<void> {
+    const { postgres, settings } = this.services;
+    const marked = entries.findLast(({ wasMarked }) => wasMarked);
+    if (!marked || settings.SHADOW || (await loadSite(postgres.db)).isCatchingUp) return;
+
+    const detail = `row ${marked.mailboxId} was marked before we read it; it is applied all the same`;
+    await saveAlertChanges(postgres.db, new AlertChanges().raise('OTHER_READER', '', detail));
   }
 }

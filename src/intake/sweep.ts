@@ -1,4 +1,4 @@
-/** Second looks below the head, for rows that are unprocessed though the poll has passed them. */
+/** Second looks below the head, for rows that the poll has passed and the ledger lacks, or that are still unmarked. */
 
 import { AlertChanges } from '../rules/alerts.js';
 import { endedMessage } from '../rules/log-items.js';
@@ -7,7 +7,14 @@ import type { IdRange } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { forgetWriteBack } from '../stores/postgres/ledger.js';
-import { advanceFloor, knownRows, loadMailboxCursor, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
+import {
+  advanceFloor,
+  knownRows,
+  ledgerChecksum,
+  loadMailboxCursor,
+  type MailboxCursor,
+} from '../stores/postgres/mailbox-cursor.js';
+import { loadSite } from '../stores/postgres/site.js';
 import { type Poll, SPAN } from './poll.js';
 
 const PAGE_ROWS = 5000;
@@ -26,9 +33,12 @@ export interface Findings {
   through: number;
 }
 
+const horizonOf = ({ horizon, head, prunedSeq, base }: MailboxCursor): number =>
+  Math.max(horizon ?? head, prunedSeq - base);
+
 /** Looks at the next stretch of rows above `afterId`, up to `lastId`. */
 export async function inspect(
-  { mailbox, postgres }: Services,
+  { mailbox, postgres, settings }: Services,
   cursor: MailboxCursor,
   afterId: number,
   lastId: number,
@@ -41,16 +51,37 @@ export async function inspect(
   const rows = await mailbox.unprocessedIn(range, PAGE_ROWS);
   const ids = rows.map(({ mailboxId }) => mailboxId);
   const known = await knownRows(postgres.db, cursor, ids);
-  const horizon = Math.max(cursor.horizon ?? cursor.head, cursor.prunedSeq - cursor.base);
+  const horizon = horizonOf(cursor);
+  const forgotten: number[] = [];
 
   for (const { mailboxId, digest } of rows) {
     const entry = known.get(mailboxId);
 
-    if (!entry) findings[mailboxId > horizon ? 'late' : 'reused'].push(mailboxId);
+    if (!entry) (mailboxId > horizon ? findings.late : forgotten).push(mailboxId);
     else if (entry.digest !== digest) findings.reused.push(mailboxId);
-    else if (entry.isWrittenBack) findings.unmarked.push(entry.seq);
+    else if (entry.isWrittenBack && !settings.SHADOW) findings.unmarked.push(entry.seq);
+  }
+
+  // A shadow prunes rows without marking them. After a takeover they are read again, skipped and marked.
+  if (forgotten.length > 0 && !settings.SHADOW) {
+    const lastFromShadow = (await loadSite(postgres.db)).shadowPrunedSeq - cursor.base;
+    for (const id of forgotten) findings[id <= lastFromShadow ? 'late' : 'reused'].push(id);
+    findings.reused.sort((a, b) => a - b);
   }
   return { ...findings, through: rows[PAGE_ROWS - 1]?.mailboxId ?? range.last };
+}
+
+/** The ids of a range that the mailbox has and the ledger lacks, marked or not. */
+async function unknownIds({ mailbox, postgres }: Services, cursor: MailboxCursor, range: IdRange): Promise<number[]> {
+  const ours = await ledgerChecksum(postgres.db, cursor, range);
+  if (ours.count > range.last - range.first) return [];
+
+  const theirs = await mailbox.idChecksum(range);
+  if (theirs.count === ours.count && theirs.sum === ours.sum) return [];
+
+  const ids = await mailbox.idsIn(range);
+  const known = await knownRows(postgres.db, cursor, ids);
+  return ids.filter((id) => !known.has(id));
 }
 
 export class Sweep {
@@ -80,7 +111,9 @@ export class Sweep {
       after < cursor.head;
     ) {
       const { through, reused, late } = await this.#look(cursor, after, cursor.head);
-      hasLateRowsLeft ||= late.length > 0;
+      const areMarkedAdmitted = await this.#admitMarked(cursor, after, through);
+
+      hasLateRowsLeft ||= late.length > 0 || !areMarkedAdmitted;
       hasReuse ||= reused.length > 0;
       after = through;
     }
@@ -88,6 +121,14 @@ export class Sweep {
     if (mayMoveFloor && !hasLateRowsLeft) await advanceFloor(this.services.postgres.db, cursor);
 
     return !hasReuse && !hasLateRowsLeft;
+  }
+
+  /** Another reader may mark a late row before we see it. True unless some such rows are still not in the ledger. */
+  async #admitMarked(cursor: MailboxCursor, afterId: number, last: number): Promise<boolean> {
+    const first = Math.max(afterId + 1, cursor.floor + 1, horizonOf(cursor) + 1, cursor.startId ?? Infinity);
+    const ids = first <= last ? await unknownIds(this.services, cursor, { first, last }) : [];
+
+    return ids.length === 0 || this.poll.admitLate(cursor, ids);
   }
 
   /** Asked before the search, so that the search sees every row that the floor is about to pass. */

@@ -18,6 +18,7 @@ import { type Db } from '../stores/postgres/connection.js';
 import { allFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLock } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
+import { loadSite, updateSite } from '../stores/postgres/site.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
@@ -26,10 +27,16 @@ export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 
 export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
+export class SwapCannotBeDiscarded extends Error {
+  constructor() {
+    super('a held swap can only be confirmed. To give it up, pause, stop the service and start the legacy system');
+  }
+}
+
 async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const marks = await loadLedgerMarks(tx);
   const flights = await flightCache.loadWithCodeshares(tx, await allFlids(tx));
-  const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone);
+  const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, marks.versionFloor);
   const effects = new Effects();
 
   for await (const snapshot of readAgain(tx, [hold.seq])) {
@@ -60,6 +67,16 @@ export async function decideHold(
   { actor, decision, seenSeq }: { actor: string; decision: HoldDecision; seenSeq: number | undefined },
 ): Promise<number | undefined> {
   const now = Math.round(await takeBarrierLock(tx, true));
+  const { swapLacks } = await loadSite(tx);
+
+  if (swapLacks && seenSeq === undefined) {
+    if (decision === 'discard') throw new SwapCannotBeDiscarded();
+
+    await updateSite(tx, { isSwapConfirmed: true });
+    await recordAction(tx, actor, decision, `the swap, without ${swapLacks.length} flights: ${swapLacks.join(', ')}`);
+    return swapLacks.length;
+  }
+
   const hold = await loadHold(tx);
   if (!hold || (seenSeq ?? hold.seq) !== hold.seq) return undefined;
 
@@ -68,7 +85,7 @@ export async function decideHold(
   if (decision === 'discard') await withdrawRequests(tx, hold);
 
   await endHold(tx, hold.seq, removed);
-  await saveAlertChanges(tx, new AlertChanges().clearAll('SNAPSHOT_HELD'));
+  await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', ''));
   const flids = [...hold.flids];
   await recordAction(tx, actor, decision, `the removal of ${flids.length} held flights: ${flids.join(', ')}`);
   if (commit) await appendToLog(tx, commit, hold.seq);

@@ -16,6 +16,7 @@ import {
   seqsMatching,
 } from '../stores/postgres/messages.js';
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
+import { refuseInShadow } from './going-live/shadow.js';
 import { decideHold, type HoldDecision } from './hold.js';
 import { replaceJobs } from './replays.js';
 
@@ -89,6 +90,8 @@ export class Operator {
   }
 
   #request(requests: readonly NewRequest[]): Promise<RequestRow[]> {
+    refuseInShadow(this.services.settings);
+
     return this.services.postgres.transaction(async (tx) => {
       const added: (RequestRow | undefined)[] = [];
       for (const request of requests) added.push(await findRequest(tx, await addRequest(tx, request)));

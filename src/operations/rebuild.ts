@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { PROJECTION } from '../outputs/projection.js';
 import type { FlightVersion } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
-import { beginEpoch, epochOf, storedOrLoggedFlids } from '../stores/postgres/change-log.js';
+import { beginEpoch, epochOf, lastLogMark, storedOrLoggedFlids } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { allFlids, loadWorking } from '../stores/postgres/flights.js';
 import { withLease } from '../stores/postgres/leases.js';
@@ -25,7 +25,7 @@ export async function currentEpoch({ projection, postgres }: Services): Promise<
   return epoch && epoch === (await epochOf(postgres.db, PROJECTION)) ? epoch : undefined;
 }
 
-/** False if another process is rebuilding, or Redis was emptied meanwhile. */
+/** False during a catch-up, if another process is rebuilding, or if Redis was emptied meanwhile. */
 export async function rebuildProjection(services: Services): Promise<boolean> {
   const { postgres, projection, commitSignal } = services;
 
@@ -34,25 +34,23 @@ export async function rebuildProjection(services: Services): Promise<boolean> {
 
     // The new epoch stops the projection's cursor, so the flights that are read next include all that it has passed.
     const epoch = randomUUID();
-    await beginEpoch(postgres.db, PROJECTION, epoch);
+    if (!(await beginEpoch(postgres.db, PROJECTION, epoch))) return false;
 
     // Archived flights that undelivered entries name are included, so that those entries cannot bring them back.
     const flids = await storedOrLoggedFlids(postgres.db, PROJECTION);
-    return projection.rebuild(epoch, latestVersions(services, flids), asOf?.getTime());
+    const origin = { asOf: asOf?.getTime(), lastMark: () => lastLogMark(postgres.db) };
+
+    return projection.rebuild(epoch, latestVersions(services, flids), origin);
   });
 
   commitSignal.send();
   return isRebuilt ?? false;
 }
 
-export async function rebuildIfLost(services: Services): Promise<void> {
-  if (await currentEpoch(services)) return;
-  if (await rebuildProjection(services)) services.log.info('built the projection from PostgreSQL');
-}
-
 /** Only a rebuild may forget an archived flight's version: its new epoch shuts out any slow writer with an older one. */
 export async function forgetArchivedVersions(services: Services): Promise<void> {
   const { postgres, projection } = services;
+  if (!(await currentEpoch(services)) || (await loadMailboxCursor(postgres.db)).isPaused) return;
 
   if ((await projection.versionCount()) > 2 * (await allFlids(postgres.db)).length) await rebuildProjection(services);
 }

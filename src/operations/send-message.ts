@@ -1,10 +1,12 @@
 /** A message from a caller, and not from the AODB, on its way into the mailbox. */
+
 import { crc32 } from 'node:zlib';
 import type { Services } from '../runtime/services.js';
 import { decodeStrictly } from '../sis/encoding.js';
 import { outlineOf } from '../sis/outline.js';
 import { codeOf, within } from '../stores/failure.js';
 import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
+import { refuseInShadow } from './going-live/shadow.js';
 
 export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
 
@@ -31,6 +33,8 @@ export async function sendMessage(
   bytes: Uint8Array,
   charset: string,
 ): Promise<number> {
+  refuseInShadow(settings);
+
   const xml = decodeStrictly(bytes, charset);
   if (xml === undefined) {
     throw new MessageRefused('BAD_ENCODING', `the bytes are not ${charset}: name their charset, or save them as UTF-8`);

@@ -25,10 +25,10 @@ export const OUTAGE_ALERTS: Record<Server, AlertKind> = {
 export async function readStatus(services: Services): Promise<PipelineStatus> {
   const { postgres, mailbox } = services;
   const outputs = outputsOf(services);
-  const { processing, lags, asOf, head, ...figures } = await loadFigures(postgres.db, outputs);
+  const { processing, lags, asOf, head, startId, ...figures } = await loadFigures(postgres.db, outputs);
   const leases = await leaseStates(postgres.db);
   const missingRoles = ROLES.filter((role) => !leases.get(role)?.isHeld);
-  const unread = await within('mailbox', PATIENCE_MS, mailbox.unread(head, MAX_COUNTED)).catch(() => null);
+  const unread = await within('mailbox', PATIENCE_MS, mailbox.unread(head, startId, MAX_COUNTED)).catch(() => null);
   const backlogs = [unread, processing, ...lags];
   const stages = [...LEDGER_STAGES, ...outputs];
 

@@ -8,18 +8,19 @@ import { PROJECTION } from './projection.js';
 import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
 
-export function writeBackOutput({ mailbox, postgres }: Services): Output<'messages'> {
+export function writeBackOutput({ mailbox, postgres, settings }: Services): Output<'messages'> {
   const write = async (messages: readonly EndedMessage[]): Promise<void> => {
     const seqs = messages.map(({ seq }) => seq);
 
-    await mailbox.markProcessed(messages);
+    // A shadow only notes the time. After a takeover, the sweep finds the rows that nobody has marked.
+    if (!settings.SHADOW) await mailbox.markProcessed(messages);
     await markWrittenBack(postgres.db, seqs);
   };
 
   return {
     name: 'writeBack',
     label: 'To write back',
-    alert: 'WRITE_BACK_STUCK',
+    alert: settings.SHADOW ? 'BACKLOG' : 'WRITE_BACK_STUCK',
     follows: 'messages',
     behind: PROJECTION,
 

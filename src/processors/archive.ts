@@ -7,7 +7,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AlertChanges } from '../rules/alerts.js';
 import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js';
-import { deleteEvent, eventOf } from '../rules/events.js';
+import { deleteEvent, eventOf, ownOrigin } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
 import type { Commit } from '../rules/log-items.js';
@@ -24,6 +24,7 @@ import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { loadWorking, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
+import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
 
@@ -49,11 +50,9 @@ export interface ArchiveOptions {
 
 /** A flight that was live leaves the displays as it is archived. */
 function removalOf(live: readonly Flight[], now: number, zone: AirportZone): Commit {
-  const meta = { SNDR: 'OSH5', DTTM: zone.localOfInstant(now).replace(/\D/g, '') };
+  const origin = ownOrigin(zone.localOfInstant(now));
   const flights = live.map((flight) => ({ key: flight.flid, version: lastVersionOf(flight), body: NO_BODY }));
-  const drafts = flights.map(({ key, version }) =>
-    deleteEvent({ seq: null, mailboxId: null, meta }, key, version, 'ARCHIVED'),
-  );
+  const drafts = flights.map(({ key, version }) => deleteEvent(origin, key, version, 'ARCHIVED'));
 
   return { flights, events: drafts.map((draft) => eventOf(draft, randomUUID())), messages: [] };
 }
@@ -120,8 +119,9 @@ export class ArchiveRun {
     const { lastSeq } = await mailboxEnd(this.services);
     const deadline = performance.now() + PATIENCE_MS;
 
-    // Rows that are held after a reset are unread too.
-    this.#report.heldByBacklog ||= await isAlertRaised(this.services.postgres.db, 'MAILBOX_ID_REUSED');
+    // Rows that are held after a reset are unread too, and a catch-up is not over until its swap.
+    const { db } = this.services.postgres;
+    this.#report.heldByBacklog ||= (await isAlertRaised(db, 'MAILBOX_ID_REUSED')) || (await loadSite(db)).isCatchingUp;
 
     while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
       this.#report.heldByBacklog = performance.now() > deadline;

@@ -5,9 +5,16 @@
 
 import { mailboxEnd } from '../processors/progress.js';
 import { AlertChanges } from '../rules/alerts.js';
-import { type AodbRequest, nextToSend, type RequestEvent, type RequestType, topicOf } from '../rules/request.js';
+import {
+  type AodbRequest,
+  nextToSend,
+  type RequestEvent,
+  type RequestType,
+  seqnsToSkip,
+  topicOf,
+} from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
-import { writeRequest } from '../sis/write.js';
+import { seqnIn, writeRequest } from '../sis/write.js';
 import { describe } from '../stores/failure.js';
 import { UncertainWrite } from '../stores/mailbox-pool.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
@@ -53,7 +60,7 @@ export class RequestSender {
 
     const afterOutId = await mailbox.lastRequestId();
     const { now, lastSeq } = await mailboxEnd(this.services);
-    const seqn = await nextSeqn(postgres.db);
+    const seqn = await this.#unusedSeqn();
     const outbound = writeRequest(type, subtype, seqn, zone.localOfInstant(now));
     const deadline = now + settings.REQUEST_TIMEOUT_MS;
     const sending = { seqn, xml: outbound.xml, afterSeq: lastSeq, afterOutId, deadline };
@@ -75,6 +82,16 @@ export class RequestSender {
     }
     await this.#record(request, { is: 'written' });
     log.info({ request: id, topic: topicOf(request), seqn }, 'request sent');
+  }
+
+  /** A restored database has forgotten its latest requests, and the legacy system signs its own as we do. */
+  async #unusedSeqn(): Promise<number> {
+    const { mailbox, postgres } = this.services;
+    const used = (await mailbox.latestRequests()).flatMap(({ xml }) => seqnIn(xml) ?? []);
+    const next = await nextSeqn(postgres.db);
+    const skipped = seqnsToSkip(next, used);
+
+    return skipped > 0 ? nextSeqn(postgres.db, skipped - 1) : next;
   }
 
   /** Not finding the row settles nothing, since the adapter may have taken it. The request then counts as sent. */

@@ -29,6 +29,8 @@ export const ALERTS = {
   OUTPUT_STUCK: { title: 'Changes are not reaching an output' },
   REPEATABLE_JOB_STOPPED: { title: 'A repeatable job has stopped' },
   MAILBOX_ID_REUSED: { title: 'The mailbox may have been reset' },
+  OTHER_READER: { title: 'Another system is marking rows in the mailbox', lapsesAfterMs: HOUR_MS / 6 },
+  PAUSED: { title: 'The reading of the mailbox is paused' },
 
   NO_SNAPSHOT: { title: 'No schedule snapshot has been applied yet' },
   SNAPSHOT_INCOMPLETE: { title: 'A snapshot had fewer flights than it announced' },

@@ -13,11 +13,14 @@ export function isAnswer({ type, subtype }: Pick<Message, 'type' | 'subtype'>): 
   return subtype === 'RESP' && (is === 'snapshot' || is === 'reference');
 }
 
+export const isReply = (message: Pick<Message, 'type' | 'subtype'>): boolean =>
+  isAnswer(message) || message.type === 'EROR';
+
 export function requestAnsweredBy(
-  { seq, receivedAt, type }: Message,
+  { seq, receivedAt, type, askedBy }: Message,
   requests: readonly AodbRequest[],
 ): AodbRequest | undefined {
-  return answeredBy(awaiting(requests, seq, receivedAt), type);
+  return askedBy === 'other' ? undefined : answeredBy(awaiting(requests, seq, receivedAt), type);
 }
 
 function end(request: AodbRequest, event: RequestEvent, group: GroupState, effects: Effects): void {
@@ -44,6 +47,7 @@ export function settleAnswer(
 ): Outcome | undefined {
   const { seq, type } = message;
   const request = requestAnsweredBy(message, group.requests);
+  if (!request && message.askedBy) return undefined;
   if (!request) return skipped('NO_OPEN_REQUEST', `no request for ${type} was open when this answer arrived`);
 
   if (fault) end(request, { is: 'failed', seq, detail: `invalid answer: ${fault}` }, group, effects);
@@ -59,7 +63,7 @@ export function applyError(message: Message, error: ErrorBody, group: GroupState
   const request = refusedBy(awaiting(group.requests, seq, receivedAt), error);
 
   if (!request) {
-    effects.alerts.raise('UNMATCHED_ERROR', '', `message ${mailboxId}: ${error.text}`);
+    if (!message.askedBy) effects.alerts.raise('UNMATCHED_ERROR', '', `message ${mailboxId}: ${error.text}`);
     return skipped('NO_OPEN_REQUEST', 'the error matches no open request');
   }
 

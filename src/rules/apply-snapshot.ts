@@ -56,7 +56,7 @@ export function applySnapshot(
   }
   if (isLatest) {
     alerts.clearAll('SNAPSHOT_INCOMPLETE', 'SNAPSHOT_DUPLICATE_FLID', 'SNAPSHOT_INVALID', 'EMPTY_SNAPSHOT');
-    alerts.clearAll('MASS_REMOVAL', 'SNAPSHOT_HELD', 'UNREADABLE_VALUE', 'UNKNOWN_FLIGHT');
+    alerts.clearAll('MASS_REMOVAL', 'UNREADABLE_VALUE', 'UNKNOWN_FLIGHT').clear('SNAPSHOT_HELD', '');
   }
 
   const run = new MessageRun(message, group, effects);
@@ -78,6 +78,7 @@ export function applySnapshot(
     ...counts,
     removesOnly: held ? [...held.removesOnly] : null,
     holdSince: held && isLatest ? (hold?.sinceSeq ?? seq) : null,
+    isPartial: false,
   });
   if (counts.removed > live.size / 2) {
     alerts.raise('MASS_REMOVAL', '', `message ${mailboxId} removed ${counts.removed} of ${live.size} flights`);
@@ -87,6 +88,26 @@ export function applySnapshot(
   if (held && isLatest) reportHold(message, held, group, effects);
   effects.events.push(scheduleEvent(message));
   group.lastSnapshotSeq = Math.max(seq, group.lastSnapshotSeq);
+
+  return appliedIf(changes.length > 0);
+}
+
+/** An answer to someone else's request may cover only some days. It updates the flights that it lists, and removes none. */
+export function applyPartialSnapshot(
+  message: Message,
+  records: ReadonlyMap<string, ScheduleRecord>,
+  group: GroupState,
+  effects: Effects,
+): Outcome {
+  const { seq } = message;
+  const run = new MessageRun(message, group, effects);
+
+  for (const [flid, record] of records) run.step(flid, { seq, fromSnapshot: true, instructions: [record] });
+  const changes = run.publish();
+
+  const summary = { seq, flights: records.size, removesOnly: [], holdSince: null, isPartial: true };
+  effects.snapshots.push({ ...summary, ...countsOf(changes) });
+  effects.events.push(scheduleEvent(message));
 
   return appliedIf(changes.length > 0);
 }

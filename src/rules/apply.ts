@@ -6,7 +6,7 @@ import type { AlertKind } from './alerts.js';
 import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
 import { applyError, isAnswer, requestAnsweredBy, settleAnswer } from './apply-replies.js';
-import { applySnapshot } from './apply-snapshot.js';
+import { applyPartialSnapshot, applySnapshot } from './apply-snapshot.js';
 import { Effects, type GroupState } from './effects.js';
 import { type Message } from './message.js';
 import { BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
@@ -26,7 +26,7 @@ function dead(message: Message, code: InvalidCode, detail: string, group: GroupS
   if (isAnswer(message)) settleAnswer(message, detail, group, effects);
   if (kind.is === 'reference' && kind.action === 'list')
     effects.alerts.raise('REFERENCE_INVALID', kind.category.code, cause);
-  if (kind.is === 'snapshot' && message.seq > group.lastSnapshotSeq) {
+  if (kind.is === 'snapshot' && message.askedBy !== 'other' && message.seq > group.lastSnapshotSeq) {
     effects.alerts.raise(SNAPSHOT_ALERTS[code] ?? 'SNAPSHOT_INVALID', '', cause);
   }
   return { state: 'dead', code, detail };
@@ -40,23 +40,30 @@ function superseded(
   // An old snapshot that a complete one has replaced is skipped, since running it again would block all flights.
   if (body.is === 'snapshot' && (isAppliedSnapshot || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
 
-  return seq < group.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
+  return seq <= group.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
+}
+
+/** The first start's snapshot covers the flights before it. It does not cover reference data. */
+function isBeforeStart({ seq, type, subtype }: Message, { startSeq }: Pick<GroupState, 'startSeq'>): boolean {
+  return seq < startSeq && kindOf(type, subtype).is !== 'reference';
 }
 
 /** False for a message that will be refused whatever the flights and the reference data hold. */
 export function mayApply(
   message: Message,
-  group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq' | 'requests'>,
+  group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq' | 'startSeq' | 'requests'>,
 ): boolean {
   const hasContent = ['changes', 'snapshot', 'reference'].includes(message.body.is);
-  const isWanted = !isAnswer(message) || requestAnsweredBy(message, group.requests)?.state === 'sent';
+  const request = isAnswer(message) ? requestAnsweredBy(message, group.requests) : undefined;
+  const isWanted = request ? request.state === 'sent' : !isAnswer(message) || message.askedBy !== null;
 
-  return hasContent && isWanted && !superseded(message, group);
+  return hasContent && isWanted && !isBeforeStart(message, group) && !superseded(message, group);
 }
 
 function applyMessage(message: Message, group: GroupState, effects: Effects): Outcome {
   const { body } = message;
 
+  if (isBeforeStart(message, group)) return skipped('SUPERSEDED', 'it is from before the place where we began');
   if (body.is === 'invalid') return dead(message, body.code, body.detail, group, effects);
   if (body.is === 'unsupported') return skipped('UNSUPPORTED', `${message.type}/${message.subtype} is not supported`);
   if (body.is === 'error') return applyError(message, body, group, effects);
@@ -70,7 +77,9 @@ function applyMessage(message: Message, group: GroupState, effects: Effects): Ou
     case 'changes':
       return applyChanges(message, group, effects);
     case 'snapshot':
-      return applySnapshot(message, body.records, request, group, effects);
+      return message.askedBy === 'other'
+        ? applyPartialSnapshot(message, body.records, group, effects)
+        : applySnapshot(message, body.records, request, group, effects);
     case 'reference':
       return applyReference(message, body, group, effects);
   }

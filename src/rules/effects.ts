@@ -36,6 +36,8 @@ export interface GroupState {
   lastPassedSeq: number;
   /** The ledger no longer holds all that happened up to here. */
   prunedSeq: number;
+  /** The first start began here. */
+  startSeq: number;
   categories: Map<string, CategoryState>;
   requests: AodbRequest[];
 }
@@ -61,6 +63,7 @@ export interface SnapshotSummary {
   removesOnly: string[] | null;
   /** While its hold is open: the snapshot with which the hold began. */
   holdSince: number | null;
+  isPartial: boolean;
 }
 
 export interface LogLine {

@@ -46,6 +46,11 @@ export interface EventOrigin {
   meta: Meta;
 }
 
+/** For an event that no message caused. `local` is the airport's time. */
+export function ownOrigin(local: string): EventOrigin {
+  return { seq: null, mailboxId: null, meta: { SNDR: 'OSH5', DTTM: local.replace(/\D/g, '') } };
+}
+
 export function scheduleEvent({ seq, mailboxId, meta }: EventOrigin): EventDraft {
   return { seq, notice: { META: meta, change: 'schedule', FLID: null, version: null, mailboxId } };
 }

@@ -34,6 +34,10 @@ export interface Held {
   upcoming: number;
 }
 
+export function lacksTooMany(lacking: number, total: number, holdPercent: number): boolean {
+  return lacking > FEW_FLIGHTS && lacking * 100 > total * holdPercent;
+}
+
 /** Undefined when the snapshot passes. */
 export function judgeRemovals(
   { records, live, arrivedAt, askedAbout }: SnapshotFacts,
@@ -57,5 +61,5 @@ export function judgeRemovals(
       held.lacking += Number(isLacking);
     }
   }
-  return held.lacking > FEW_FLIGHTS && held.lacking * 100 > held.upcoming * holdPercent ? held : undefined;
+  return lacksTooMany(held.lacking, held.upcoming, holdPercent) ? held : undefined;
 }

@@ -68,7 +68,7 @@ export class MessageRun {
     if (placed.state && netChanges) this.#states.set(flid, placed.state);
     if (later.length > 0) laterSteps.set(flid, placed.taken.slice(1));
 
-    this.#recordTrail(flid, placed, later, netChanges ? ((current ?? tombstone)?.version ?? 0) + 1 : null);
+    this.#recordTrail(flid, placed, later, netChanges ? working.nextVersion(flid) : null);
 
     // A later snapshot would have cleared whatever this message raised.
     if (seq >= lastSnapshotSeq) this.#report(flid, instructions, current, placed);

@@ -22,6 +22,10 @@ export interface LedgerEntry {
   receivedAt: number | null;
   /** When it began to wait in the ledger, by the database's clock. */
   waitingSince: number;
+  /** It was marked as processed before we read it. */
+  wasMarked: boolean;
+  /** Whose request an answer is for, going by `COUTMSGS`. Null if only our open requests can tell. */
+  askedBy: 'us' | 'other' | null;
   replays: number;
   /** An operator has given it up. */
   dismissed: boolean;
@@ -32,6 +36,6 @@ export interface LedgerEntry {
 
 /** What the rules are given. */
 export type Message = SisMessage &
-  Pick<LedgerEntry, 'seq' | 'mailboxId' | 'receivedAt' | 'waitingSince' | 'isReplay' | 'isAppliedSnapshot'>;
+  Pick<LedgerEntry, 'seq' | 'mailboxId' | 'receivedAt' | 'waitingSince' | 'askedBy' | 'isReplay' | 'isAppliedSnapshot'>;
 
 export const bySeq = (a: { seq: number }, b: { seq: number }): number => a.seq - b.seq;

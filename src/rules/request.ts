@@ -120,6 +120,18 @@ export function refusedBy(
   return open.length === 1 ? open[0] : undefined;
 }
 
+export const MAX_SEQN = 999_999;
+
+/** Numbers wrap, so one that is further ahead than this counts as behind. */
+export const MAX_SEQN_LEAD = 100_000;
+
+/** How many numbers, from `next` on, must be left out in order to pass all that are in use. */
+export function seqnsToSkip(next: number, used: readonly number[]): number {
+  const leads = used.map((seqn) => (seqn - next + MAX_SEQN) % MAX_SEQN).filter((lead) => lead < MAX_SEQN_LEAD);
+
+  return Math.max(-1, ...leads) + 1;
+}
+
 export interface RetryPolicy {
   attempts: number;
   backoffMs: number;

@@ -49,6 +49,10 @@ export interface PipelineStatus {
   asOf: Date | null;
   dataAgeMs: number | null;
   missingRoles: Role[];
+  isShadow: boolean;
+  isPaused: boolean;
+  /** Nothing is published until the swap. */
+  isCatchingUp: boolean;
   /** By name, in the pipeline's order. `mailbox` is null while the mailbox cannot be asked. */
   stages: Record<string, Backlog | null>;
   /** By name. */
@@ -78,6 +82,19 @@ export function durationText(milliseconds: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
 
+/** What is unusual about the site, in sentences. */
+export function modeNotes({
+  isShadow,
+  isPaused,
+  isCatchingUp,
+}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'isCatchingUp'>): string[] {
+  return [
+    isShadow && 'This is a shadow: it marks no row and sends no request.',
+    isPaused && 'The reading of the mailbox is paused.',
+    isCatchingUp && 'It is catching up with the mailbox, and publishes nothing until then.',
+  ].filter((note) => note !== false);
+}
+
 export const dataAgeText = (dataAgeMs: number | null): string =>
   dataAgeMs === null ? 'have never been proven current' : `are as of ${durationText(dataAgeMs)} ago`;
 
@@ -98,6 +115,7 @@ export function conditionsOf(
     }
   }
 
+  if (status.isPaused) found.set('PAUSED', 'to go on, run: msgexchange unpause');
   if (deadLetters > 0) found.set('DEAD_LETTERS', `${deadLetters} to replay or dismiss`);
   if (!hasSnapshot) found.set('NO_SNAPSHOT', 'the list of flights may be incomplete until the AODB sends one');
   if (silentMs > limits.silenceMs && !stages.mailbox?.count) {

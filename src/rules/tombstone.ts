@@ -99,7 +99,10 @@ export function tombstoneOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fin
 }
 
 /** Whether this is another flight, to which the AODB has given the archived one's `FLID`. */
-export function isReuseOf({ scheduledDay, operatingDay }: Tombstone, record: ScheduleRecord): boolean {
+export function isReuseOf(
+  { scheduledDay, operatingDay }: Pick<Tombstone, 'scheduledDay' | 'operatingDay'>,
+  record: ScheduleRecord,
+): boolean {
   const [day, listedDay] = [scheduledDay ?? operatingDay, scheduledDayOf(record.tags as Content)];
 
   return day !== null && Math.abs(Date.parse(listedDay) - Date.parse(day)) > REUSE_AFTER_MS;

@@ -23,6 +23,8 @@ export class WorkingFlights {
     flights: readonly Flight[],
     tombstones: readonly Tombstone[],
     readonly zone: AirportZone,
+    /** Every new version is above this. */
+    private readonly versionFloor = 0,
   ) {
     for (const flight of flights) this.#put(flight);
     this.#tombstones = new Map(tombstones.map((tombstone) => [tombstone.flid, tombstone]));
@@ -83,6 +85,10 @@ export class WorkingFlights {
     return [...this.#changed.values()];
   }
 
+  nextVersion(flid: string): number {
+    return Math.max(this.#versionOf(flid), this.versionFloor) + 1;
+  }
+
   #versionOf(flid: string): number {
     return (this.get(flid) ?? this.tombstone(flid))?.version ?? 0;
   }
@@ -90,7 +96,7 @@ export class WorkingFlights {
   #advanceOne(flid: string, state: FlightState, now: number): FlightChange {
     const before = this.get(flid);
     const { content, operatingDay, provisional, removedReason } = state;
-    const version = this.#versionOf(flid) + 1;
+    const version = this.nextVersion(flid);
     const after: Flight = { content, operatingDay, provisional, removedReason, flid, version, updatedAt: now };
 
     this.#put(after);

@@ -6,6 +6,7 @@ import type { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import type { Topics } from '../stores/kafka.js';
 import type { Mailbox } from '../stores/mailbox.js';
+import { NamespaceOwner } from '../stores/namespace.js';
 import type { Postgres } from '../stores/postgres/connection.js';
 import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
@@ -21,6 +22,7 @@ export interface Services {
   postgres: Postgres;
   flightCache: FlightCache;
   projection: Projection;
+  namespaceOwner: NamespaceOwner;
   commitSignal: CommitSignal;
   topics: Topics;
   workFailures: WorkFailures;

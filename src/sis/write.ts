@@ -52,6 +52,13 @@ export function writeRequest(type: 'RQFD' | 'RQRD', subtype: string, seqn: numbe
   return { xml: writeMessage({ sender: 'OSH5', seqn, local, type, subtype }, body), routingId: `OSH5${type}` };
 }
 
+export function seqnIn(request: string | null): number | undefined {
+  return Number(/<SEQN>\s*(\d+)/.exec(request ?? '')?.[1]) || undefined;
+}
+
+/** Our own requests for the schedule have no range of dates, and the legacy system's have one. */
+export const hasDateRange = (request: string | null): boolean => /<STD[BE]>\s*[^<\s]/.test(request ?? '');
+
 function itemNode(fields: readonly Field[], item: Item): XmlNode {
   const keyOf = (name: string): string => {
     const place = fields.find((field) => field.name === name)?.place;

@@ -9,7 +9,8 @@ export interface MailboxProbe {
   run: () => Promise<unknown>;
 }
 
-export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
+/** A shadow only reads. */
+export function mailboxProbes(mailbox: Mailbox, isShadow: boolean): MailboxProbe[] {
   const { inTable, outTable } = mailbox;
 
   const columns = (table: string, setting: string, names: string): MailboxProbe => ({
@@ -24,7 +25,7 @@ export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
     run: () => mailbox.select(`EXPLAIN ${statement} WHERE 1 = 0`),
   });
 
-  return [
+  const reading: MailboxProbe[] = [
     columns(inTable, 'MAILBOX_IN_TABLE', `CMINMSGS_ID, ${IN_COLUMNS}, CMINMSGS_DATE_PROCESSED`),
     columns(outTable, 'MAILBOX_OUT_TABLE', `COUTMSGS_ID, ${OUT_COLUMNS}`),
     {
@@ -34,8 +35,11 @@ export function mailboxProbes(mailbox: Mailbox): MailboxProbe[] {
         if (!(await mailbox.idIndex())) throw new Error('without one, every poll reads the whole table');
       },
     },
+  ];
+  const writing: MailboxProbe[] = [
     grant('UPDATE (CMINMSGS_DATE_PROCESSED)', inTable, `UPDATE ${inTable} SET CMINMSGS_DATE_PROCESSED = NOW()`),
     grant('INSERT', inTable, `INSERT INTO ${inTable} (${IN_COLUMNS}) SELECT '', NOW() FROM DUAL`),
     grant('INSERT', outTable, `INSERT INTO ${outTable} (${OUT_COLUMNS}) SELECT '', NOW(), '' FROM DUAL`),
   ];
+  return isShadow ? reading : [...reading, ...writing];
 }

@@ -49,9 +49,15 @@ export interface MailboxRow extends RowMark {
   charset: string;
   /** Of `raw`. */
   encoding: string;
-  /** Both by the mailbox's clock. */
+  /** All by the mailbox's clock. */
   receivedAt: number | null;
+  markedAt: number | null;
   readAt: number;
+}
+
+export interface IdChecksum {
+  count: number;
+  sum: number;
 }
 
 export interface IdRange {
@@ -108,19 +114,56 @@ export class Mailbox {
   }
 
   async lastProcessedBelow(id: number): Promise<number> {
-    const [row] = await this.select<{ id: number }>(
-      `SELECT CMINMSGS_ID AS id FROM ${this.inTable}
-       WHERE CMINMSGS_ID < ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL ORDER BY CMINMSGS_ID DESC LIMIT 1`,
-      id,
+    return (
+      (await this.#ids('CMINMSGS_ID < ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL ORDER BY 1 DESC LIMIT 1', id))[0] ?? 0
     );
-    return row?.id ?? 0;
   }
 
   /** The nearest ids below this one, highest first. */
-  async idsBelow(id: number): Promise<number[]> {
-    const statement = `SELECT CMINMSGS_ID AS id FROM ${this.inTable} WHERE CMINMSGS_ID < ? ORDER BY 1 DESC LIMIT 5000`;
+  idsBelow(id: number, limit: number): Promise<number[]> {
+    return this.#ids('CMINMSGS_ID < ? ORDER BY 1 DESC LIMIT ?', id, limit);
+  }
 
-    return (await this.select<{ id: number }>(statement, id)).map((row) => row.id);
+  async #ids(condition: string, ...values: unknown[]): Promise<number[]> {
+    const rows = await this.select<{ id: number }>(
+      `SELECT CMINMSGS_ID AS id FROM ${this.inTable} WHERE ${condition}`,
+      ...values,
+    );
+
+    return rows.map(({ id }) => id);
+  }
+
+  idsIn({ first, last }: IdRange): Promise<number[]> {
+    return this.#ids('CMINMSGS_ID BETWEEN ? AND ? ORDER BY 1', first, last);
+  }
+
+  /** Tells cheaply whether a range holds the same ids as the ledger's. */
+  idChecksum({ first, last }: IdRange): Promise<IdChecksum> {
+    const statement = `SELECT COUNT(*) AS count, COALESCE(SUM(CMINMSGS_ID - ?), 0) AS sum FROM ${this.inTable}`;
+
+    return this.#one(`${statement} WHERE CMINMSGS_ID BETWEEN ? AND ?`, first, first, last);
+  }
+
+  /** Highest first. The server sifts the texts, so that only likely snapshots are fetched. */
+  likelySnapshotsIn({ first, last }: IdRange): Promise<number[]> {
+    const isLikely = "CMINMSGS_CLOB_MSG LIKE '%DNLD%' AND CMINMSGS_CLOB_MSG LIKE '%SCHD%'";
+
+    return this.#ids(`CMINMSGS_ID BETWEEN ? AND ? AND ${isLikely} ORDER BY 1 DESC`, first, last);
+  }
+
+  async hasMarkedAbove(id: number): Promise<boolean> {
+    return (await this.#ids('CMINMSGS_ID > ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL LIMIT 1', id)).length > 0;
+  }
+
+  markedAmong(ids: readonly number[]): Promise<number[]> {
+    return this.#ids('CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NOT NULL', [...ids, -1]);
+  }
+
+  digestsOf(ids: readonly number[]): Promise<RowMark[]> {
+    return this.select(
+      `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest FROM ${this.inTable} WHERE CMINMSGS_ID IN (?)`,
+      [...ids, -1],
+    );
   }
 
   countFrom(id: number): Promise<{ total: number; processed: number }> {
@@ -139,12 +182,12 @@ export class Mailbox {
     return { now, lastId, isReadOnly: readOnly === 1 };
   }
 
-  /** Fails unless we can read the messages and mark them. EXPLAIN checks a statement's rights without running it. */
-  async probe(): Promise<void> {
+  /** Fails unless we can read the messages and, if we are to, mark them. EXPLAIN checks rights without running anything. */
+  async probe(marksRows: boolean): Promise<void> {
     if ((await this.moment()).isReadOnly) throw new Outage('mailbox', 'the server is read-only');
 
     this.#encodingOf((await this.#column()).charset);
-    await this.select(`EXPLAIN UPDATE ${this.inTable} SET CMINMSGS_DATE_PROCESSED = NOW() WHERE 1 = 0`);
+    if (marksRows) await this.select(`EXPLAIN UPDATE ${this.inTable} SET CMINMSGS_DATE_PROCESSED = NOW() WHERE 1 = 0`);
   }
 
   /** The message column's character set, and how many bytes one statement may carry. */
@@ -172,21 +215,22 @@ export class Mailbox {
       `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest, COALESCE(LENGTH(CMINMSGS_CLOB_MSG), 0) AS bytes,
               IF(LENGTH(CMINMSGS_CLOB_MSG) <= ${INLINE_BYTES}, ${AS_BYTES}, NULL) AS raw,
               CHARSET(CMINMSGS_CLOB_MSG) AS charset,
-              NULLIF(UNIX_TIMESTAMP(CMINMSGS_DATE_RECEIVED), 0) * 1000 AS receivedAt, ${NOW_MS} AS readAt
+              NULLIF(UNIX_TIMESTAMP(CMINMSGS_DATE_RECEIVED), 0) * 1000 AS receivedAt, ${NOW_MS} AS readAt,
+              IF(CMINMSGS_DATE_PROCESSED IS NULL, NULL, COALESCE(UNIX_TIMESTAMP(CMINMSGS_DATE_PROCESSED), 0) * 1000) AS markedAt
        FROM ${this.inTable} WHERE ${condition}`,
       ...values,
     );
     return rows.map((row) => Object.assign(row, { encoding: this.#encodingOf(row.charset) }));
   }
 
-  /** The unprocessed rows of a range, in order. Rows up to `rereadThrough` come even if they are processed. */
-  read({ first, last }: IdRange, rereadThrough: number, limit: number): Promise<MailboxRow[]> {
+  /** The rows of a range, in order. Below `startId`, only the unmarked ones. */
+  read({ first, last }: IdRange, startId: number, limit: number): Promise<MailboxRow[]> {
     return this.#rows(
-      `CMINMSGS_ID BETWEEN ? AND ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID <= ?)
+      `CMINMSGS_ID BETWEEN ? AND ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID >= ?)
        ORDER BY CMINMSGS_ID LIMIT ?`,
       first,
       last,
-      rereadThrough,
+      startId,
       limit,
     );
   }
@@ -229,15 +273,22 @@ export class Mailbox {
   }
 
   /** How many rows wait above this id, counting no further than `most`, and how long the first has waited. */
-  async unread(afterId: number, most: number): Promise<{ count: number; oldestMs: number | null }> {
-    const waiting = `FROM ${this.inTable} WHERE CMINMSGS_ID > ? AND CMINMSGS_DATE_PROCESSED IS NULL ORDER BY CMINMSGS_ID`;
+  async unread(
+    afterId: number,
+    startId: number | null,
+    most: number,
+  ): Promise<{ count: number; oldestMs: number | null }> {
+    const waiting = `FROM ${this.inTable} WHERE CMINMSGS_ID > ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID >= ?)
+      ORDER BY CMINMSGS_ID`;
 
     return this.#one(
       `SELECT (SELECT COUNT(*) FROM (SELECT 1 ${waiting} LIMIT ?) AS unread) AS count,
               (SELECT TIMESTAMPDIFF(SECOND, CMINMSGS_DATE_RECEIVED, NOW()) * 1000 ${waiting} LIMIT 1) AS oldestMs`,
       afterId,
+      startId,
       most,
       afterId,
+      startId,
     );
   }
 
@@ -297,6 +348,19 @@ export class Mailbox {
   /** Throws `UncertainWrite` when the row may have been written. Any other error means that it was not. */
   async sendRequest({ xml, routingId }: OutboundRequest): Promise<void> {
     await this.#run(`INSERT INTO ${this.outTable} (${OUT_COLUMNS}) VALUES (?, NOW(), ?)`, [xml, routingId]);
+  }
+
+  /** The latest requests, whoever made them, newest first. With `between`, only those made between these two times. */
+  latestRequests(between?: [from: number, to: number]): Promise<{ routingId: string; xml: string | null }[]> {
+    const when = between
+      ? 'WHERE COUTMSGS_DATE_INSERTED BETWEEN FROM_UNIXTIME(? / 1000) AND FROM_UNIXTIME(? / 1000)'
+      : '';
+
+    return this.select(
+      `SELECT ROUTINGID AS routingId, CAST(LEFT(COUTMSGS_CLOB_MSG, 2000) AS CHAR) AS xml FROM ${this.outTable} ${when}
+       ORDER BY COUTMSGS_ID DESC LIMIT 100`,
+      ...(between ?? []),
+    );
   }
 
   requestsAfter(id: number): Promise<{ id: number; xml: string | null }[]> {

@@ -5,13 +5,14 @@
  *   writer neither overwrites a newer document nor brings a flight back.
  * - `flightInfo:state` says that the hash is whole. It names the server's run as a primary, so it survives neither a
  *   restart from a dump nor a failover, and an epoch, which each rebuild changes. Only a writer that
- *   knows the epoch can write. It also holds *as of*, so that this is lost whenever the flights are.
+ *   knows the epoch can write. It also holds *as of* and the last log entry shown, so these are lost with the flights.
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
  */
 
 import type { Redis, RedisValue } from 'ioredis';
 import type { FlightVersion } from '../rules/log-items.js';
 import { Outage } from './failure.js';
+import type { LogMark } from './postgres/change-log.js';
 import { onRedis } from './redis.js';
 
 /** For calls that carry flights, which a distant server may take long over. A dead link is noticed sooner. */
@@ -31,8 +32,9 @@ const PRELUDE = `
     local s = redis.call('HMGET', state, 'run', 'count')
     return s[1] == run() and tonumber(s[2]) == redis.call('HLEN', flights)
   end
+  -- ARGV is the epoch, a log entry's position and time, and then three values for each flight.
   local function write(flights, versions)
-    for i = 2, #ARGV, 3 do
+    for i = 4, #ARGV, 3 do
       local flid, version, document = ARGV[i], ARGV[i + 1], ARGV[i + 2]
       if tonumber(version) > tonumber(redis.call('HGET', versions, flid) or 0) then
         redis.call('HSET', versions, flid, version)
@@ -49,15 +51,32 @@ const SCRIPTS = {
   read: `if current() then return redis.call('HMGET', flights, unpack(ARGV, 2)) end`,
   show: `
     if not current() then return 0 end
+    if tonumber(ARGV[2]) > tonumber(redis.call('HGET', state, 'position') or 0) then
+      redis.call('HSET', state, 'position', ARGV[2], 'committedAt', ARGV[3])
+    end
+    if #ARGV == 3 then return 1 end
     write(flights, versions)
     local revision = redis.call('HINCRBY', state, 'revision', 1)
-    for i = 2, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
+    for i = 4, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
     redis.call('HSET', state, 'count', redis.call('HLEN', flights))
     return 1`,
   setAsOf: `
     if not current() then return 0 end
     redis.call('HSET', state, 'asOf', ARGV[2])
     return 1`,
+  history: `
+    local ran, position, committedAt = unpack(redis.call('HMGET', state, 'run', 'position', 'committedAt'))
+    return { position or '', committedAt or '', ran == run() and 1 or 0 }`,
+  census: `
+    local all, ours, foreign, highest = redis.call('HGETALL', flights), {}, {}, 0
+    for i = 1, #all, 2 do
+      local isOurs = string.sub(all[i + 1], 1, 8) == '{"FLID":' and string.find(all[i + 1], '"codeshares":[', 1, true)
+      table.insert(isOurs and ours or foreign, all[i])
+    end
+    for _, version in ipairs(redis.call('HVALS', versions)) do highest = math.max(highest, tonumber(version)) end
+    return { ours, foreign, highest }`,
+  disown: `redis.call('HDEL', state, 'count') return 1`,
+  forgetHistory: `redis.call('HDEL', state, 'position', 'committedAt') return 1`,
   asOf: `return redis.call('HGET', state, 'asOf')`,
   since: `
     if not whole() then return end
@@ -81,7 +100,7 @@ const SCRIPTS = {
     if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
     if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
     return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0,
-      'count', redis.call('HLEN', flights), 'asOf', ARGV[2])`,
+      'count', redis.call('HLEN', flights), 'position', ARGV[2], 'committedAt', ARGV[3], 'asOf', ARGV[4])`,
 } as const;
 
 export interface ProjectionStatus {
@@ -100,6 +119,19 @@ export interface Difference {
   /** By `FLID`; an empty text means that it is gone. If the build differs from the one asked about, these are all. */
   documents: Map<string, string>;
   asOf: number | null;
+}
+
+export interface Census {
+  ours: string[];
+  foreign: string[];
+  highestVersion: number;
+}
+
+/** Where a rebuild's flights come from. */
+interface Origin {
+  asOf: number | undefined;
+  /** Asked once they have all been read, so that none is from a later entry. */
+  lastMark(): Promise<LogMark>;
 }
 
 export class ProjectionNotWhole extends Outage {
@@ -141,8 +173,8 @@ export class Projection {
   }
 
   /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
-  show(epoch: string, flights: readonly FlightVersion[]): Promise<boolean> {
-    return this.#write('show', epoch, valuesOf(flights));
+  show(epoch: string, flights: readonly FlightVersion[], through: LogMark): Promise<boolean> {
+    return this.#write('show', epoch, [through.position, through.committedAt, ...valuesOf(flights)]);
   }
 
   /** Says that the hash shows all that reached the mailbox by this time. It is refused as `show` is. */
@@ -155,11 +187,39 @@ export class Projection {
   }
 
   /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
-  async rebuild(epoch: string, pages: AsyncIterable<FlightVersion[]>, asOf: number | null = null): Promise<boolean> {
+  async rebuild(epoch: string, pages: AsyncIterable<FlightVersion[]>, origin: Origin): Promise<boolean> {
     await this.#write('begin', epoch);
 
-    for await (const page of pages) if (!(await this.#write('fill', epoch, valuesOf(page)))) return false;
-    return this.#write('swap', epoch, [asOf ?? '']);
+    for await (const page of pages) if (!(await this.#write('fill', epoch, [0, 0, ...valuesOf(page)]))) return false;
+
+    const { position, committedAt } = await origin.lastMark();
+    return this.#write('swap', epoch, [position, committedAt, origin.asOf ?? '']);
+  }
+
+  /** The last log entry that the hash has shown. After a restart or a failover of Redis, a later one may have been. */
+  async history(): Promise<{ shown: LogMark | undefined; isComplete: boolean }> {
+    const reply = await onRedis(this.redis.eval(...this.#call('history')));
+    const [position, committedAt, isSameRun] = reply as [string, string, number];
+    const shown = position ? { position: Number(position), committedAt: Number(committedAt) } : undefined;
+
+    return { shown, isComplete: shown !== undefined && isSameRun === 1 };
+  }
+
+  async forgetHistory(): Promise<void> {
+    await this.#write('forgetHistory', '');
+  }
+
+  /** Who wrote the flights that the hash holds, whether it is whole or not. */
+  async census(): Promise<Census> {
+    const reply = await onRedis(this.redis.eval(...this.#call('census')), TRANSFER_TIMEOUT_MS);
+    const [ours, foreign, highestVersion] = reply as [string[], string[], number];
+
+    return { ours, foreign, highestVersion };
+  }
+
+  /** Stops serving a hash that another system has written into. The hash itself is left alone. */
+  async disown(): Promise<void> {
+    await this.#write('disown', '');
   }
 
   /** How many flights have a version here, archived ones included. */

@@ -56,9 +56,9 @@ test('years of processed rows are passed over, and the sweep still finds what is
     'INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) VALUES ?',
     range(100_000).map(() => ['old', '2020-01-01']),
   );
+  await site.mailbox.insertAt(200_000, snapshot(record(1)));
   await site.run('start');
 
-  await site.mailbox.insertAt(200_000, adft(1));
   await site.mailbox.insertAt(5_000_000_000, flop(1, { STND: 5 }));
   await site.mailbox.settle();
   await eventually(async () => expect(await site.db.count('mailbox_cursor where floor = head')).toBe(1));

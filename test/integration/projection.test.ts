@@ -11,6 +11,9 @@ const showing = (flid: string, version: number, isShown = true) => ({
   body: Buffer.from(isShown ? `v${version}` : ''),
 });
 
+const MARK = { position: 0, committedAt: 0 };
+const ORIGIN = { asOf: undefined, lastMark: async () => MARK };
+
 async function* only<T>(page: T, meanwhile = async () => {}) {
   yield page;
   await meanwhile();
@@ -23,14 +26,14 @@ test('a slow writer neither overwrites a newer version nor brings a flight back,
   const projection = new Projection(site.redis, site.settings.NAMESPACE);
   const hash = () => site.redis.hgetall(`${site.name}_flightInfo`);
 
-  await projection.rebuild('e1', only([showing('1', 5), showing('2', 3, false)]));
+  await projection.rebuild('e1', only([showing('1', 5), showing('2', 3, false)]), ORIGIN);
   const epoch = (await projection.status())!.epoch!;
-  expect(await projection.show(epoch, [showing('1', 4), showing('2', 2), showing('3', 1)])).toBe(true);
+  expect(await projection.show(epoch, [showing('1', 4), showing('2', 2), showing('3', 1)], MARK)).toBe(true);
   expect(await hash()).toEqual({ 1: 'v5', 3: 'v1' });
 
   const readOldHash = async () => expect(await hash()).toEqual({ 1: 'v5', 3: 'v1' });
-  await projection.rebuild('e2', only([showing('1', 6)], readOldHash));
-  expect(await projection.show(epoch, [showing('2', 2)])).toBe(false);
+  await projection.rebuild('e2', only([showing('1', 6)], readOldHash), ORIGIN);
+  expect(await projection.show(epoch, [showing('2', 2)], MARK)).toBe(false);
   expect(await hash()).toEqual({ 1: 'v6' });
 
   expect(await projection.read('e2', ['1', '2'])).toEqual(['v6', null]);
@@ -45,11 +48,12 @@ test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole
     await projection.rebuild(
       'e3',
       only([showing('1', 1)], () => site.flushRedis()),
+      ORIGIN,
     ),
   ).toBe(false);
   await expect(projection.since(undefined)).rejects.toThrow(/rebuilt/);
 
-  await projection.rebuild('e4', only([showing('1', 1)]));
+  await projection.rebuild('e4', only([showing('1', 1)]), ORIGIN);
   await site.redis.del(`${site.name}_flightInfo`);
   expect(await projection.status()).toBeUndefined();
 });

@@ -39,6 +39,7 @@ export class Rules {
       lastSnapshotSeq: 0,
       lastPassedSeq: 0,
       prunedSeq: 0,
+      startSeq: 0,
       categories: new Map(
         CATEGORIES.map(({ code }) => [code, { stored: new Map(), lastListSeq: 0, lastNamedBy: new Map() }]),
       ),
@@ -122,6 +123,7 @@ export class Rules {
       mailboxId: seq,
       receivedAt,
       waitingSince: NOW,
+      askedBy: null,
       isReplay,
       isAppliedSnapshot,
     };

@@ -76,6 +76,20 @@ export class Site {
     await this.#asOwner(create, `${create}; USE ${this.name}; ${await mailboxTables()}`);
   }
 
+  /** With the site stopped. The function that it returns puts the copy in the database's place. */
+  async backUp() {
+    const [{ name }, copy] = [this, `${this.name}_copy`];
+    const endSessions = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '${name}'`;
+
+    await this.#asOwner(endSessions, 'DO 0');
+    await this.#asOwner(`CREATE DATABASE ${copy} TEMPLATE ${name}`, 'DO 0');
+
+    return async () => {
+      await this.#asOwner(`DROP DATABASE ${name} WITH (FORCE)`, 'DO 0');
+      await this.#asOwner(`ALTER DATABASE ${copy} RENAME TO ${name}`, 'DO 0');
+    };
+  }
+
   async close() {
     await this.processes.kill();
     await Promise.allSettled([this.mailbox.pool.end(), this.db.pool.end(), this.topics.close()]);

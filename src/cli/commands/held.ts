@@ -2,14 +2,20 @@ import { Argument, Command } from 'commander';
 import { holdView } from '../../http/routes/hold.js';
 import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
 import { operatorOf, printTable, type Result, task } from '../task.js';
-import { print, wholeNumber } from '../terminal.js';
+import { print, printable, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
 
 async function list(app: App): Promise<Result> {
   const hold = await holdView(app);
-  const { snapshot, flights } = hold;
+  const { snapshot, flights, swapLacks } = hold;
 
   const show = (): void => {
+    if (swapLacks) {
+      print(
+        `Going live is held. Redis has ${swapLacks.length} flights that we lack: ${printable(swapLacks.join(' '))}`,
+      );
+      return print('To go live without them: msgexchange held confirm');
+    }
     if (!snapshot) return print('No snapshot is held.');
 
     printTable(['FLID', 'Flight', 'MVIN', 'Scheduled'], flights, ({ FLID, FLNO, MVIN, scheduledAt }) => [

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { isBehindMailbox } from '../../operations/going-live/catch-up.js';
 import { rebuildProjection } from '../../operations/rebuild.js';
 import { publishFlights } from '../../outputs/schd.js';
 import { recordAction } from '../../stores/postgres/actions.js';
@@ -36,6 +37,11 @@ export function rebuildCommand(): Command {
   return task<{ publish?: true }>(command, async (app, { publish }) => {
     const { postgres, projection } = app;
 
+    if (await isBehindMailbox(app)) {
+      throw new Error(
+        'the database is behind the mailbox, so its flights are stale. Start the service, which catches up',
+      );
+    }
     say('Rebuilding the projection');
     await whenFree('the projection', () => rebuildProjection(app));
     await recordAction(postgres.db, 'command line', 'rebuild', `the projection${publish ? ', and publish it' : ''}`);

@@ -34,7 +34,7 @@ async function firstReusedId(app: App, cursor: MailboxCursor): Promise<number> {
 async function firstNewId(app: App): Promise<number> {
   const cursor = await loadMailboxCursor(app.postgres.db);
   const reused = await firstReusedId(app, cursor);
-  const below = await app.mailbox.idsBelow(reused);
+  const below = await app.mailbox.idsBelow(reused, 5000);
   const known = await knownRows(app.postgres.db, cursor, below);
   const lastOld = below.findIndex((id) => !known.get(id)?.late);
 
@@ -60,7 +60,7 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
   if (yes) {
     await app.postgres.transaction(async (tx) => {
       await startGeneration(tx, firstId, lastId);
-      await saveAlertChanges(tx, new AlertChanges().clear('MAILBOX_ID_REUSED', ''));
+      await saveAlertChanges(tx, new AlertChanges().clearAll('MAILBOX_ID_REUSED'));
       await recordAction(tx, 'command line', 'resume', plan);
     });
   }

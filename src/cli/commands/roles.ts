@@ -2,12 +2,12 @@ import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { loadSettings } from '../../config.js';
 import type { Role } from '../../rules/status.js';
+import { limitHeapGrowth } from '../heap.js';
 import { environmentOf, stopRequested } from '../terminal.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {
-    // On a large machine V8 lets garbage grow to four times the live heap, which a small dyno or container cannot hold.
-    setFlagsFromString('--heap-growing-percent=60');
+    limitHeapGrowth();
     // By default V8 optimises small functions on sight, and again for each group of messages, which costs more than it saves.
     setFlagsFromString('--max-bytecode-size-for-early-opt=0');
 
@@ -17,8 +17,10 @@ function roleCommand(name: string, roles: Role[], description: string): Command 
 
     // A migration may be long, and is safe to cut short.
     const service = await Promise.race([startService(settings, roles, name === 'start'), stop]);
-    await stop;
+    const conflict = await Promise.race([stop, service?.conflict]);
+
     await service?.stop();
+    if (conflict) throw conflict;
   });
 }
 

@@ -1,20 +1,20 @@
 import { Command } from 'commander';
 import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../operations/status.js';
-import { dataAgeText, durationText, type PipelineStatus, ROLES } from '../../rules/status.js';
+import { dataAgeText, durationText, modeNotes, type PipelineStatus, ROLES } from '../../rules/status.js';
 import { isOutage } from '../../stores/failure.js';
 import { printTable, task } from '../task.js';
 import { print } from '../terminal.js';
 
-function showPipeline(
-  { stages, stageLabels, silentMs, missingRoles, dataAgeMs }: PipelineStatus,
-  alerts: OpenAlert[],
-): void {
+function showPipeline(status: PipelineStatus, alerts: OpenAlert[]): void {
+  const { stages, stageLabels, silentMs, missingRoles, dataAgeMs } = status;
+
   printTable(['Stage', 'Waiting', 'Oldest'], Object.entries(stages), ([name, stage]) => [
     stageLabels[name],
     stage?.count ?? 'unknown',
     stage?.count ? durationText(stage.oldestMs ?? 0) : '',
   ]);
   print(`The flights ${dataAgeText(dataAgeMs)}.`);
+  for (const note of modeNotes(status)) print(note);
   print(`The AODB has been quiet for ${durationText(silentMs)}.`);
 
   for (const role of missingRoles) print(`NO ${role.toUpperCase()} PROCESS IS RUNNING.`);

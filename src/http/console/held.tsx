@@ -9,7 +9,28 @@ const MOST_ROWS = 2000;
 
 type Hold = Answer<typeof holdSchema>;
 
-function Decision({ snapshot, flights, onDone }: Hold & { onDone: () => void }): VNode {
+function HeldSwap({ flids, onDone }: { flids: string[]; onDone: () => void }): VNode {
+  return (
+    <>
+      <p>
+        Going live is held, so the boards still show the legacy system's last flights. Either the mailbox has no
+        snapshot, or we lack too many of those flights. The answer to our <a href="/admin/requests">request</a> for the
+        schedule settles it.
+      </p>
+      <Action
+        path="/hold/confirm"
+        confirm={`Go live, and take ${flids.length} flights off every board?`}
+        onDone={onDone}
+      >
+        Confirm: go live without them
+      </Action>
+      <Table rows={flids.slice(0, MOST_ROWS)} empty="We lack none of them." columns={{ FLID: (flid) => flid }} />
+    </>
+  );
+}
+
+function Decision({ snapshot, flights, swapLacks, onDone }: Hold & { onDone: () => void }): VNode {
+  if (swapLacks) return <HeldSwap flids={swapLacks} onDone={onDone} />;
   if (!snapshot) return <Empty>No snapshot is held.</Empty>;
 
   const { id, seq, heldAt } = snapshot;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { durationText } from '../../rules/status.js';
+import { durationText, modeNotes } from '../../rules/status.js';
 import type { overviewSchema, serversSchema } from '../routes/overview.js';
 import { type Answer, useApi } from './api.js';
 import { Chart } from './chart.js';
@@ -56,6 +56,11 @@ function Pipeline(data: Data): VNode {
       {missingRoles.map((role) => (
         <p key={role} class="problem">
           No {role} process is running.
+        </p>
+      ))}
+      {modeNotes(data).map((note) => (
+        <p key={note} class="note">
+          {note}
         </p>
       ))}
       <p>{asOf ? `The flights are as of ${timeText(asOf)}.` : 'The flights have never been proven current.'}</p>

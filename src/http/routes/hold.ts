@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
 import type { Services } from '../../runtime/services.js';
 import { toSisTime } from '../../sis/time.js';
+import { loadSite } from '../../stores/postgres/site.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import { operatorOf, type Web } from '../context.js';
 import { adminView, type Endpoint, found, json } from '../endpoint.js';
@@ -13,14 +14,17 @@ export const holdSchema = z
   .object({
     snapshot: z.object({ id: z.int().nullable(), seq: z.int(), heldAt: instant }).nullable(),
     flights: z.array(z.object({ FLID: z.string(), FLNO: z.string(), MVIN: z.string(), scheduledAt: z.string() })),
+    swapLacks: z.array(z.string()).nullable().describe('While going live is held: the FLIDs in Redis that we lack'),
   })
   .meta({ id: 'Hold' });
 
 export async function holdView({ postgres, zone }: Services): Promise<z.infer<typeof holdSchema>> {
   const hold = await loadHold(postgres.db);
-  if (!hold) return { snapshot: null, flights: [] };
+  const { swapLacks } = await loadSite(postgres.db);
+  if (!hold) return { snapshot: null, flights: [], swapLacks };
 
   return {
+    swapLacks,
     snapshot: { id: hold.mailboxId, seq: hold.seq, heldAt: new Date(hold.heldAt) },
     flights: hold.flights.map((flight) => ({
       ...flight,
@@ -41,7 +45,7 @@ function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
     summary: SUMMARIES[decision],
     body: z.strictObject({ seq: z.int().optional().describe('Refuse unless this is still the held snapshot') }),
     answer: z.object({ count: z.int() }),
-    errors: ['NOT_FOUND', 'DATABASE_UNAVAILABLE'],
+    errors: ['NOT_FOUND', 'CONFLICT', 'DATABASE_UNAVAILABLE'],
     handle: async ({ seq }, request) => {
       const count = await operatorOf(web, request).decideHold(decision, seq);
 

@@ -29,7 +29,7 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
       summary: 'Ask the AODB for the whole schedule',
       body: z.object({ startDate: ignored, endDate: ignored }),
       answer: requestSchema,
-      errors: ['DATABASE_UNAVAILABLE'],
+      errors: ['SHADOW', 'DATABASE_UNAVAILABLE'],
       handle: async (_input, request) =>
         requestView(found((await operatorOf(web, request).requestSchedule())[0], 'request')),
     }),
@@ -41,7 +41,7 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
         categories: z.array(categorySchema).min(1, 'is empty; leave it out to ask for all').nullish(),
       }),
       answer: z.array(requestSchema),
-      errors: ['DATABASE_UNAVAILABLE'],
+      errors: ['SHADOW', 'DATABASE_UNAVAILABLE'],
       handle: async ({ categories }, request) =>
         (await operatorOf(web, request).requestReference(categories ?? CODES)).map(requestView),
     }),

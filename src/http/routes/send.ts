@@ -81,7 +81,7 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
     summary: 'Put one XML message into the mailbox',
     accepts: MEDIA_TYPES,
     answer: z.int().describe('The mailbox id'),
-    errors: [...REFUSAL_CODES, 'UNSUPPORTED_MEDIA_TYPE', 'MAILBOX_UNAVAILABLE'],
+    errors: [...REFUSAL_CODES, 'SHADOW', 'UNSUPPORTED_MEDIA_TYPE', 'MAILBOX_UNAVAILABLE'],
     handlers: [post],
   };
 }

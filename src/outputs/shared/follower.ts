@@ -1,8 +1,10 @@
 /** The one mechanism behind every output: read the change log from a cursor, deliver, and move the cursor on. */
+
 import type { Logged, Part } from '../../rules/log-items.js';
 import type { Stage } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { describe } from '../../stores/failure.js';
+import type { LogMark } from '../../stores/postgres/change-log.js';
 import { type Batch, LOG_END, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
 import { noteDelivered, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
 
@@ -17,6 +19,8 @@ export interface DeliveryContext<Of extends Part> {
   refuse: (item: Logged<Of>, error: unknown) => Promise<void>;
   /** The cursor's epoch when the items were read. */
   epoch: string | null;
+  /** The last log entry that they come from. */
+  through: LogMark;
 }
 
 /** With `everyMs` it runs as a repeatable job. Otherwise the leading poller runs it after every commit. */
@@ -24,7 +28,7 @@ export interface Output<Of extends Part = Part> extends Stage {
   follows: Of;
   /** The output that must have a commit before this one gets it. */
   behind?: string;
-  /** If it throws, all the items come again. So a delivery must be harmless to repeat. */
+  /** If it throws, all the items come again. So a delivery must be harmless to repeat. There may be none. */
   deliver(items: Logged<Of>[], context: DeliveryContext<Of>): Promise<void>;
 }
 
@@ -43,7 +47,7 @@ export class Follower {
     const { name, follows, behind = LOG_END } = this.output;
     const batch = await readBatch(db, name, follows, behind);
 
-    if (batch.through > 0) {
+    if (batch.through.position > 0) {
       await this.#deliver(batch.hasSetAside ? await withoutSetAside(db, name, batch.items) : batch.items, batch);
       await moveCursor(db, name, batch);
       this.onMove();
@@ -68,18 +72,17 @@ export class Follower {
   }
 
   /** Returns how many were not refused. */
-  async #deliver(items: Logged[], { epoch, hasSetAside }: Batch<Part>): Promise<number> {
+  async #deliver(items: Logged[], { epoch, through, hasSetAside }: Batch<Part>): Promise<number> {
     const { postgres, log } = this.services;
     const { name } = this.output;
     const refused = new Set<Logged>();
-    if (items.length === 0) return 0;
 
     const refuse = async (item: Logged, error: unknown): Promise<void> => {
       log.warn({ output: name, key: item.key, error }, 'an item was refused, and is set aside');
       await setAside(postgres.db, name, item, describe(error));
       refused.add(item);
     };
-    await this.output.deliver(items, { refuse, epoch });
+    await this.output.deliver(items, { refuse, epoch, through });
 
     const delivered = items.filter((item) => !refused.has(item));
     if (hasSetAside || refused.size > 0) await noteDelivered(postgres.db, name, delivered);

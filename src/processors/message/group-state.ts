@@ -58,6 +58,7 @@ export interface LoadedGroup {
   /** The messages that can run now. */
   messages: readonly Message[];
   state: GroupState;
+  isCatchingUp: boolean;
 }
 
 /** The caller holds the messages' lanes, or the barrier lock alone. */
@@ -85,6 +86,7 @@ export async function loadGroupState(
     await flightCache.loadWithCodeshares(tx, flids),
     await loadTombstones(tx, [...new Set([...named, ...steps.keys()])]),
     zone,
+    marks.versionFloor,
   );
 
   const state: GroupState = {
@@ -98,5 +100,9 @@ export async function loadGroupState(
     categories: await loadCategories(tx, effective),
     requests,
   };
-  return { messages: withoutFlights(candidates, new Set([...postponed, ...blocked])), state };
+  return {
+    messages: withoutFlights(candidates, new Set([...postponed, ...blocked])),
+    state,
+    isCatchingUp: marks.isCatchingUp,
+  };
 }

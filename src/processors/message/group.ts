@@ -26,7 +26,7 @@ import { snapshotWrite } from '../../stores/postgres/snapshots.js';
 import type { Work } from '../../stores/postgres/transaction.js';
 import { loadGroupState } from './group-state.js';
 import { readEntry } from './read.js';
-import { commitOf, saveChanges } from './save.js';
+import { catchUpCommitOf, commitOf, saveChanges } from './save.js';
 
 const TIME_TO_WITHDRAW_MS = 5000;
 
@@ -64,8 +64,6 @@ async function claim(tx: Db, planned: PlannedGroup): Promise<{ group: PendingEnt
 }
 
 async function save(tx: Db, { entries, effects, working }: Committed, now: number, attemptId: string): Promise<void> {
-  const commit = commitOf(working, effects, entries);
-
   await saveChanges(tx, working, effects);
   await inOneStatement(tx, [
     outcomeWrite(effects.outcomes),
@@ -82,7 +80,6 @@ async function save(tx: Db, { entries, effects, working }: Committed, now: numbe
     newPathAlertWrite(effects.unmapped),
     unmappedWrite(effects.unmapped),
   ]);
-  await appendToLog(tx, commit, entries[0]?.seq ?? null);
 }
 
 export interface Group {
@@ -102,7 +99,8 @@ export async function applyGroup(services: Services, tx: Db, group: Group): Prom
   const candidates: Message[] = [];
   for (const entry of entries) candidates.push(await readEntry(entry, group.failureOf(entry)));
 
-  const { messages, state } = await loadGroupState(services, tx, candidates, { isBarrier, now: Math.round(now) });
+  const loaded = await loadGroupState(services, tx, candidates, { isBarrier, now: Math.round(now) });
+  const { messages, state, isCatchingUp } = loaded;
   if (messages.length === 0) {
     await tx.execute(attemptRemoval(attemptId));
     return undefined;
@@ -111,7 +109,12 @@ export async function applyGroup(services: Services, tx: Db, group: Group): Prom
   const effects = applyMessages(messages, state);
   const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, working: state.working };
 
+  const commit = isCatchingUp ? catchUpCommitOf(effects, done.entries) : commitOf(state.working, effects, done.entries);
+  if (services.settings.SHADOW) effects.asksForSchedule = false;
+
   await save(tx, done, group.clock(), attemptId);
+  if (!isCatchingUp || commit.messages.length > 0) await appendToLog(tx, commit, done.entries[0]?.seq ?? null);
+
   return done;
 }
 

@@ -10,7 +10,9 @@ import { entriesOf } from '../../stores/postgres/ledger.js';
 
 const PAGE_SIZE = 200;
 
-async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: LedgerEntry): Promise<SisMessage> {
+type Text = Pick<LedgerEntry, 'type' | 'subtype' | 'raw' | 'encoding' | 'bytes' | 'truncated'>;
+
+export async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: Text): Promise<SisMessage> {
   const xml = truncated ? undefined : decodeStrictly(raw, encoding);
   if (xml !== undefined) return readMessage(xml);
 
@@ -22,12 +24,12 @@ async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: Led
 
 /** With a `failure`, the text is not read: reading it may be what fails. */
 export async function readEntry(entry: LedgerEntry, failure?: string): Promise<Message> {
-  const { seq, mailboxId, receivedAt, waitingSince, isReplay, isAppliedSnapshot, type, subtype } = entry;
+  const { seq, mailboxId, receivedAt, waitingSince, askedBy, isReplay, isAppliedSnapshot, type, subtype } = entry;
   const message = failure
     ? invalidMessage(type, subtype, new Invalid('PROCESSING_FAILED', failure))
     : await messageOf(entry);
 
-  return { seq, mailboxId, receivedAt, waitingSince, isReplay, isAppliedSnapshot, ...message };
+  return { seq, mailboxId, receivedAt, waitingSince, askedBy, isReplay, isAppliedSnapshot, ...message };
 }
 
 /** Messages that have run before, a few at a time, so that the caller need keep only what it wants of each. */

@@ -29,6 +29,19 @@ export function commitOf(working: WorkingFlights, effects: Effects, ended: reado
   return {
     flights: working.changed().map(({ after }) => working.latest(after.flid)),
     events: effects.events.map((draft) => eventOf(draft, randomUUID())),
-    messages: ended.map(endedMessage),
+    messages: ended.filter(({ wasMarked }) => !wasMarked).map(endedMessage),
+  };
+}
+
+/** The swap will show every flight, and whoever marked a row has announced it. So only unmarked rows leave anything. */
+export function catchUpCommitOf(effects: Effects, ended: readonly LedgerEntry[]): Commit {
+  const unmarked = ended.filter(({ wasMarked }) => !wasMarked);
+  const seqs = new Set<number | null>(unmarked.map(({ seq }) => seq));
+  const drafts = effects.events.filter(({ seq }) => seqs.has(seq));
+
+  return {
+    flights: [],
+    events: drafts.map((draft) => eventOf(draft, randomUUID())),
+    messages: unmarked.map(endedMessage),
   };
 }

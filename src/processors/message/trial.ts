@@ -27,7 +27,7 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Led
 
   const history = { dismissed: false, isReplay: false, isAppliedSnapshot: false, receivedAt: null, waitingSince: now };
 
-  return { ...job, ...text, ...history };
+  return { ...job, ...text, ...history, wasMarked: false, askedBy: null };
 }
 
 /** Throws an outage unless an ordinary message like the group's would commit now. */

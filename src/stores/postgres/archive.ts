@@ -67,3 +67,7 @@ export async function dropClaims(db: Db, claims: readonly Omit<Claim, 'flid'>[])
     delete from archive_claim using json_to_recordset(${asJson(keys)}) as c(id text, version int)
     where document_id = c.id and archive_claim.version = c.version`);
 }
+
+export async function dropAllClaims(tx: Db): Promise<void> {
+  await tx.execute(sql`delete from archive_claim`);
+}

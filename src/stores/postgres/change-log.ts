@@ -1,6 +1,7 @@
 /** The change log: every commit appends to it, and every output reads it from its own cursor. */
 
 import { type SQL, sql } from 'drizzle-orm';
+import type { FlightEvent } from '../../rules/log-items.js';
 import { type Commit, type Logged, logEntriesOf, NO_BODY, type Part } from '../../rules/log-items.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
 
@@ -64,9 +65,8 @@ export async function appendToLog(tx: Db, commit: Commit, firstSeq: number | nul
 
 export interface Batch<Of extends Part> {
   items: Logged<Of>[];
-  /** The position and the time of its last entry. */
-  through: number;
-  committedAt: number;
+  /** Its last entry. The position is 0 if it has none. */
+  through: LogMark;
   /** The cursor's epoch when the batch was read. */
   epoch: string | null;
   hasMore: boolean;
@@ -83,7 +83,7 @@ interface EntryRow<Of extends Part> extends Pick<Batch<Of>, 'epoch' | 'hasSetAsi
   lines: Buffer | null;
 }
 
-/** The next entries after an output's cursor, as far as the cursor `behind` has come. `through` is 0 if there are none. */
+/** The next entries after an output's cursor, as far as the cursor `behind` has come. */
 export async function readBatch<Of extends Part>(db: Db, name: string, part: Of, behind: string): Promise<Batch<Of>> {
   const columns = COLUMNS[part];
   const rows = await rowsOf<EntryRow<Of>>(
@@ -105,20 +105,26 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
   const items = rows.flatMap(itemsOf);
   const { position = null, last = 0, committedAt = 0, epoch = null, hasSetAside = false } = rows.at(-1) ?? {};
 
-  return { items, through: position ?? 0, committedAt, epoch, hasMore: (position ?? last) < last, hasSetAside };
+  return {
+    items,
+    through: { position: position ?? 0, committedAt },
+    epoch,
+    hasMore: (position ?? last) < last,
+    hasSetAside,
+  };
 }
 
 /**
  * The cursor stays if, since the batch was read, the destination was built afresh or PostgreSQL fell back to a copy
  * without the batch. The write does not wait for the disk: losing it only means that the batch is delivered again.
  */
-export async function moveCursor(db: Db, name: string, batch: Batch<Part>): Promise<void> {
-  const { through, committedAt, epoch } = batch;
+export async function moveCursor(db: Db, name: string, { through, epoch }: Batch<Part>): Promise<void> {
+  const { position, committedAt } = through;
 
   await db.execute(sql`
-    update log_cursor set position = greatest(position, ${through}) from set_config('synchronous_commit', 'off', true)
+    update log_cursor set position = greatest(position, ${position}) from set_config('synchronous_commit', 'off', true)
     where name = ${name} and epoch is not distinct from ${epoch}
-      and exists (select from change_log where position = ${through} and committed_at = ${new Date(committedAt)})`);
+      and exists (select from change_log where position = ${position} and committed_at = ${new Date(committedAt)})`);
 }
 
 /** An output that is new starts at the end of the log. One that is switched off loses its cursor and its set-aside items. */
@@ -136,8 +142,65 @@ export async function epochOf(db: Db, name: string): Promise<string | null> {
   return cursor?.epoch ?? null;
 }
 
-export async function beginEpoch(db: Db, name: string, epoch: string): Promise<void> {
-  await db.execute(sql`update log_cursor set epoch = ${epoch} where name = ${name}`);
+/** False until the first start has chosen its place, and during a catch-up. */
+export async function beginEpoch(db: Db, name: string, epoch: string): Promise<boolean> {
+  const { rowCount } = await db.execute(sql`
+    update log_cursor set epoch = ${epoch}
+    where name = ${name} and exists (select from site where has_published and not is_catching_up for share)`);
+
+  return rowCount === 1;
+}
+
+export async function endEpoch(tx: Db, name: string): Promise<void> {
+  await tx.execute(sql`update log_cursor set epoch = null where name = ${name}`);
+}
+
+/** A position alone does not name an entry: after a restore, other commits take the same positions. */
+export interface LogMark {
+  position: number;
+  /** 0 if the entry had been pruned. */
+  committedAt: number;
+}
+
+export function lastLogMark(db: Db): Promise<LogMark> {
+  return rowOf(
+    db,
+    sql`select position, coalesce(${epochMs(sql`committed_at`)}, 0) as "committedAt"
+        from log_cursor left join change_log using (position) where name = ${LOG_END}`,
+  );
+}
+
+/** False if PostgreSQL has lost that entry. */
+export async function isInLog(db: Db, { position, committedAt }: LogMark): Promise<boolean> {
+  const { isKept } = await rowOf<{ isKept: boolean }>(
+    db,
+    sql`select ${position} <= ${positionOf(LOG_END)} and not exists (
+          select from change_log where position = ${position} and committed_at <> ${new Date(committedAt)}) as "isKept"`,
+  );
+  return isKept;
+}
+
+export type UndeliveredEvent = Pick<FlightEvent, 'key' | 'change' | 'version'>;
+
+export function undeliveredEvents(db: Db, name: string): Promise<UndeliveredEvent[]> {
+  return rowsOf(
+    db,
+    sql`select key, change, version from change_log, json_to_recordset(events) as e(key text, change text, version int)
+        where position > ${positionOf(name)} and version is not null`,
+  );
+}
+
+/** Empties the entries that an output has yet to deliver, but for their messages. */
+export async function withdrawUndelivered(tx: Db, name: string): Promise<void> {
+  await tx.execute(sql`
+    update change_log set flights = '[]', documents = '', events = '[]', payloads = '' where position > ${positionOf(name)}`);
+}
+
+/** These outputs will never deliver what is in the log now. */
+export async function skipToEnd(tx: Db, names: readonly string[]): Promise<void> {
+  await tx.execute(sql`
+    with forgotten as (delete from msg_event where output = any(${texts(names)}))
+    update log_cursor set position = ${positionOf(LOG_END)} where name = any(${texts(names)})`);
 }
 
 /** Every stored flight, and every archived one that is still named in an entry that the output has to deliver. */

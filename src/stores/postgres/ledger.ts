@@ -55,7 +55,8 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
   for (const page of pagesOf(seqs)) {
     const found = await rowsOf<LedgerEntry>(
       db,
-      sql`select ${JOB_COLUMNS}, digest, bytes, truncated, dismissed, raw, encoding, has_run as "isReplay",
+      sql`select ${JOB_COLUMNS}, digest, bytes, truncated, dismissed, raw, encoding,
+                 was_marked as "wasMarked", asked_by as "askedBy", has_run as "isReplay",
                  lane is null and exists (select from schd_snap_log l where l.seq = s.seq offset 0) as "isAppliedSnapshot",
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
           from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text

@@ -18,6 +18,10 @@ export interface PipelineFigures {
   dataAgeMs: number | null;
   silentMs: number;
   head: number;
+  startId: number | null;
+  isShadow: boolean;
+  isPaused: boolean;
+  isCatchingUp: boolean;
 }
 
 /** `rows` gives a count of items, and since when they have waited. */
@@ -40,11 +44,11 @@ export function loadFigures(db: Db, outputs: readonly { name: string; follows: P
       ${backlogIn(sql`select 1, waiting_since from proc_state where state = 'pending'`)} as processing,
       json_build_array(${sql.join(outputs.map(lagOf), sql`, `)}) as lags,
       (select count(*) from proc_state where state = 'dead' and not dismissed) as "deadLetters",
-      exists (select from schd_snap_log) as "hasSnapshot",
+      exists (select from schd_snap_log where not is_partial) as "hasSnapshot",
       ${epochMs(sql`as_of`)} as "asOf",
       ${ageMs(sql`as_of`)} as "dataAgeMs",
       ${ageMs(sql`last_row_at`)} as "silentMs",
-      head
-    from mailbox_cursor where generation = ${CURRENT_GENERATION}`,
+      head, start_id as "startId", is_shadow as "isShadow", is_paused as "isPaused", is_catching_up as "isCatchingUp"
+    from site, mailbox_cursor where generation = ${CURRENT_GENERATION}`,
   );
 }

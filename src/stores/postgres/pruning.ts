@@ -5,6 +5,7 @@ import { SLOWEST_POSITION } from './change-log.js';
 import { type Db, milliseconds, rowOf } from './connection.js';
 import { CURRENT_GENERATION } from './mailbox-cursor.js';
 import { IS_WAITING } from './set-aside.js';
+import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
 const BATCH_SIZE = 1000;
 
@@ -67,11 +68,12 @@ export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
     req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
     // A late message needs the verdicts of the snapshots after it.
     schd_snap_log: (limit) =>
-      sql`applied_at < ${limit} and seq < (select max(seq) from schd_snap_log)
+      sql`applied_at < ${limit} and seq <> coalesce(${LAST_SNAPSHOT_SEQ}, 0)
           and not exists (select from proc_state p where p.seq = schd_snap_log.seq)`,
     alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
     unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
     operator_action: (limit) => sql`at < ${limit}`,
+    legacy_difference: (limit) => sql`last_seen_at < ${limit}`,
     own_post: (limit) => sql`unread <= 0 or posted_at < ${limit}`,
     throughput: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
   },

@@ -1,6 +1,7 @@
 /** `REQ_TRACK`. Every change happens under one lock, taken by `lockOpenRequests`. */
+
 import { desc, eq, sql } from 'drizzle-orm';
-import { type AodbRequest, advance, type RequestEvent } from '../../rules/request.js';
+import { type AodbRequest, advance, MAX_SEQN, type RequestEvent } from '../../rules/request.js';
 import { type Db, LOCKS, rowOf } from './connection.js';
 import { reqTrack } from './schema/aodb.js';
 
@@ -63,8 +64,13 @@ export async function addRequest(tx: Db, { notBefore, ...request }: NewRequest):
   return added?.id ?? 0;
 }
 
-export async function nextSeqn(db: Db): Promise<number> {
-  return (await rowOf<{ seqn: number }>(db, sql`select nextval('request_seqn') as seqn`)).seqn;
+/** Leaves out `skipped` numbers first. */
+export async function nextSeqn(db: Db, skipped = 0): Promise<number> {
+  const { seqn } = await rowOf<{ seqn: number }>(
+    db,
+    sql`select setval('request_seqn', (nextval('request_seqn') + ${skipped} - 1) % ${MAX_SEQN} + 1) as seqn`,
+  );
+  return seqn;
 }
 
 export async function findRequest(db: Db, id: number): Promise<RequestRow | undefined> {

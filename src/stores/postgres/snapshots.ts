@@ -4,13 +4,16 @@ import type { SnapshotSummary } from '../../rules/effects.js';
 import type { Hold } from '../../rules/hold.js';
 import { asJson, type Db, epochMs, rowsOf, texts } from './connection.js';
 
+export const LAST_SNAPSHOT_SEQ: SQL = sql`(select max(seq) from schd_snap_log where not is_partial)`;
+
 export function snapshotWrite(snapshots: readonly SnapshotSummary[]): SQL | undefined {
   if (snapshots.length === 0) return undefined;
 
   return sql`
-    insert into schd_snap_log (seq, flights, created, changed, removed, removes_only, hold_since)
+    insert into schd_snap_log (seq, flights, created, changed, removed, removes_only, hold_since, is_partial)
     select * from json_to_recordset(${asJson(snapshots)})
-      as s(seq bigint, flights int, created int, changed int, removed int, "removesOnly" text[], "holdSince" bigint)`;
+      as s(seq bigint, flights int, created int, changed int, removed int, "removesOnly" text[], "holdSince" bigint,
+           "isPartial" boolean)`;
 }
 
 export function snapshotsFrom(db: Db, seq: number): Promise<Pick<SnapshotSummary, 'seq' | 'removesOnly'>[]> {
@@ -38,7 +41,7 @@ export async function loadHold(db: Db): Promise<OpenHold | undefined> {
     db,
     sql`select seq, hold_since as "sinceSeq", mailbox_id as "mailboxId", ${epochMs(sql`applied_at`)} as "heldAt"
         from schd_snap_log left join proc_state using (seq)
-        where seq = (select max(seq) from schd_snap_log) and hold_since is not null`,
+        where seq = ${LAST_SNAPSHOT_SEQ} and hold_since is not null`,
   );
   if (!latest) return undefined;
 
@@ -48,7 +51,8 @@ export async function loadHold(db: Db): Promise<OpenHold | undefined> {
         from flight_trail t join flight_schd f using (flid)
         where t.seq = ${latest.seq} and t.spared and f.removed_reason is null
           and not exists (select from flight_trail since join proc_state p using (seq)
-                          where since.flid = t.flid and since.seq > t.seq and p.type in ('SCHD', 'ADFT') offset 0)
+                          where since.flid = t.flid and since.seq > t.seq and p.type in ('SCHD', 'ADFT')
+                            and since.spared is not true offset 0)
         order by sodt, flid`,
   );
   return { ...latest, flights, flids: new Set(flights.map(({ FLID }) => FLID)) };

@@ -1,7 +1,9 @@
 /** The trail of what each message did to each flight. */
+
 import { type SQL, sql } from 'drizzle-orm';
 import type { TrailEntry } from '../../rules/effects.js';
 import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js';
+import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
 export interface LedgerMarks {
   lastSnapshotSeq: number;
@@ -9,15 +11,21 @@ export interface LedgerMarks {
   prunedSeq: number;
   /** The highest message that has concerned any flight. */
   lastTrailSeq: number;
+  startSeq: number;
+  isCatchingUp: boolean;
+  versionFloor: number;
 }
 
 export function loadLedgerMarks(db: Db): Promise<LedgerMarks> {
   return rowOf(
     db,
-    sql`select (select coalesce(max(seq), 0) from schd_snap_log) as "lastSnapshotSeq",
+    sql`select coalesce(${LAST_SNAPSHOT_SEQ}, 0) as "lastSnapshotSeq",
                (select coalesce(max(seq), 0) from schd_snap_log where removes_only is null) as "lastPassedSeq",
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
-               greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq"`,
+               greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq",
+               (select coalesce(max(start_id), 0) from mailbox_cursor) as "startSeq",
+               is_catching_up as "isCatchingUp", version_floor as "versionFloor"
+        from site`,
   );
 }
 

@@ -28,6 +28,22 @@ export class SiteMailbox {
     return (await this.query('SELECT MAX(CMINMSGS_ID) AS id FROM CMINMSGS'))[0].id;
   }
 
+  /** Adds rows that another reader has marked before we could see them. */
+  async insertMarked(...messages: string[]) {
+    const columns = 'CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED, CMINMSGS_DATE_PROCESSED';
+
+    await this.query(
+      `INSERT INTO CMINMSGS (${columns}) VALUES ${messages.map(() => '(?, NOW(), NOW())').join()}`,
+      ...messages,
+    );
+  }
+
+  async requests(): Promise<string[]> {
+    const rows = await this.query('SELECT COUTMSGS_CLOB_MSG AS xml FROM COUTMSGS ORDER BY COUTMSGS_ID');
+
+    return rows.map(({ xml }: { xml: string }) => xml);
+  }
+
   async insertAt(id: number, xml: string) {
     await this.query(
       'INSERT INTO CMINMSGS (CMINMSGS_ID, CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED) VALUES (?, ?, NOW())',

@@ -50,6 +50,18 @@ export class Processes {
     return this.spawn(...words).ended;
   }
 
+  /** Runs a command with `--json`. */
+  async json(...words: string[]) {
+    const { code, stdout, stderr } = await this.command(...words, '--json');
+
+    return { code, stderr, json: stdout ? JSON.parse(stdout) : undefined };
+  }
+
+  /** Asks all processes to stop, and waits for them. */
+  async stop() {
+    await Promise.all([...this.running].map(({ child, ended }) => (child.kill(), ended)));
+  }
+
   /** Kills the processes of one role, or all. */
   async kill(role?: string) {
     const victims = [...this.running].filter((each) => !role || each.role === role);

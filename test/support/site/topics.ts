@@ -99,3 +99,13 @@ export function displayed(msg: TopicRecord[], schd: TopicRecord[]): Record<strin
 
   return Object.fromEntries([...latest].filter(([, flight]) => flight));
 }
+
+export function assertOneContentAVersion(msg: TopicRecord[], schd: TopicRecord[]) {
+  const published = new Map<string, unknown>();
+
+  for (const flight of [...msg.flatMap(({ value }) => value.FLTR ?? []), ...schd.flatMap(({ value }) => value)]) {
+    const key = `version ${flight.version} of flight ${flight.FLID}`;
+    assert.deepEqual(flight, published.get(key) ?? flight, `${key} has two contents`);
+    published.set(key, flight);
+  }
+}

@@ -1,4 +1,5 @@
 /** Reference data, and our requests for it and for schedules. */
+
 import { sql } from 'drizzle-orm';
 import {
   bigserial,
@@ -13,6 +14,7 @@ import {
   uniqueIndex,
 } from 'drizzle-orm/pg-core';
 import type { RequestState, RequestType, WriteState } from '../../../rules/request.js';
+import { MAX_SEQN } from '../../../rules/request.js';
 import type { ReferenceFields } from '../../../sis/reference.js';
 import { big, instant } from './columns.js';
 
@@ -27,7 +29,7 @@ export const refMaster = pgTable(
   (table) => [primaryKey({ columns: [table.category, table.code] })],
 );
 
-export const requestSeqn = pgSequence('request_seqn', { minValue: 1, maxValue: 999_999, cycle: true });
+export const requestSeqn = pgSequence('request_seqn', { minValue: 1, maxValue: MAX_SEQN, cycle: true });
 
 export const reqTrack = pgTable(
   'req_track',

@@ -139,5 +139,7 @@ export const schdSnapLog = pgTable('schd_snap_log', {
   removesOnly: text('removes_only').array(),
   /** Set until its hold is confirmed or discarded. A hold is open only if this is the latest snapshot. */
   holdSince: big('hold_since'),
+  /** It answered someone else's request, so it removed nothing and does not count as the latest snapshot. */
+  isPartial: boolean('is_partial').notNull().default(false),
   appliedAt: instant('applied_at').notNull().defaultNow(),
 });

@@ -1,6 +1,8 @@
 /** Our place in the mailbox, the ledger, and the leases. */
+
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import type { LedgerEntry } from '../../../rules/message.js';
 import type { MessageState } from '../../../rules/outcome.js';
 import { big, bytea, instant } from './columns.js';
 
@@ -19,7 +21,10 @@ export const mailboxCursor = pgTable('mailbox_cursor', {
    * An unknown row at or below this id cannot be a late one: it is from before our time, or its neighbours are pruned.
    */
   horizon: big('horizon'),
-  /** After a reset, rows up to this id are read even if they are marked as processed. */
+  /** Below this id, only unmarked rows are read. Null until the first start has chosen it. */
+  startId: big('start_id'),
+  isPaused: boolean('is_paused').notNull().default(false),
+  /** After a reset, we may have marked rows up to this id ourselves, so their marks are no sign of another reader. */
   rereadThrough: big('reread_through').notNull().default(0),
   prunedSeq: big('pruned_seq').notNull().default(0),
   /** When we last read a row that the AODB sent. */
@@ -47,6 +52,9 @@ export const procState = pgTable(
     truncated: boolean('truncated').notNull(),
     /** It was found below the head. */
     late: boolean('late').notNull(),
+    /** It was marked as processed before we read it. */
+    wasMarked: boolean('was_marked').notNull().default(false),
+    askedBy: text('asked_by').$type<LedgerEntry['askedBy']>(),
     type: text('type').notNull(),
     subtype: text('subtype').notNull(),
     /** For searching, since the flight itself may be unknown or archived. */

@@ -1,0 +1,41 @@
+import { Command } from 'commander';
+import { planOf, takeOver, watchForReader } from '../../operations/going-live/takeover.js';
+import { type Result, task } from '../task.js';
+import { print, say, wholeNumber } from '../terminal.js';
+import type { App } from '../wiring.js';
+
+interface Options {
+  yes?: true;
+  watch: number;
+}
+
+/** A role's sign of life outlasts its process by six seconds, so a shorter watch could take a stopped one for running. */
+const SHORTEST_WATCH_SECONDS = 7;
+
+async function run(app: App, { yes, watch }: Options): Promise<Result> {
+  const plan = await planOf(app);
+  if (!yes) return { json: { plan, done: false }, show: () => print(`Now ${plan} if you add --yes.`) };
+
+  const seconds = Math.max(watch, SHORTEST_WATCH_SECONDS);
+  say(`Watching the mailbox for ${seconds} s`);
+  const { rows, markedId } = await watchForReader(app, seconds * 1000);
+
+  if (markedId !== undefined && !app.settings.SHADOW) {
+    throw new Error(
+      `someone else has just marked row ${markedId}. Stop the legacy system, and any other reader, first`,
+    );
+  }
+  if (rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
+
+  await takeOver(app, 'command line');
+  return { json: { plan, done: true, watchedRows: rows }, show: () => print(`Done: ${plan}. Now start the service.`) };
+}
+
+export function takeoverCommand(): Command {
+  const command = new Command('takeover')
+    .description('give the database the NAMESPACE and SHADOW of these settings, as when a shadow goes live')
+    .option('--yes', 'do it; without this, only say what would be done')
+    .option('--watch <seconds>', 'how long to look out for another reader of the mailbox', wholeNumber, 10);
+
+  return task<Options>(command, run);
+}

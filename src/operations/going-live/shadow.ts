@@ -1,0 +1,11 @@
+import type { Settings } from '../../config.js';
+
+export class ShadowRefusal extends Error {
+  constructor() {
+    super('this is a shadow, which writes nothing into the mailbox');
+  }
+}
+
+export function refuseInShadow({ SHADOW }: Settings): void {
+  if (SHADOW) throw new ShadowRefusal();
+}

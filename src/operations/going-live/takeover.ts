@@ -1,0 +1,100 @@
+/** Gives a database another namespace or mode, or a namespace another database, on purpose. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { outputsOf } from '../../outputs/index.js';
+import { ROLES } from '../../rules/status.js';
+import type { Services } from '../../runtime/services.js';
+import { recordAction } from '../../stores/postgres/actions.js';
+import { dropAllClaims } from '../../stores/postgres/archive.js';
+import { skipToEnd } from '../../stores/postgres/change-log.js';
+import { leaseStates } from '../../stores/postgres/leases.js';
+import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
+import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
+import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
+
+const WATCHED_ROWS = 5000;
+
+export interface Watched {
+  /** How many rows were unmarked, or arrived, while we watched. With none, the watch proves nothing. */
+  rows: number;
+  markedId: number | undefined;
+}
+
+/** A reader may work on the newest rows or be far behind, so both ends of what is unmarked are watched. */
+export async function watchForReader({ mailbox }: Services, forMs: number): Promise<Watched> {
+  const { lastId } = await mailbox.moment();
+  const lastMarked = await mailbox.lastProcessedBelow(lastId + 1);
+  const holes = await mailbox.unprocessedIn({ first: lastMarked - WATCHED_ROWS, last: lastMarked }, WATCHED_ROWS);
+  await sleep(forMs);
+
+  const [filledHole] = await mailbox.markedAmong(holes.map(({ mailboxId }) => mailboxId));
+  const { total, processed } = await mailbox.countFrom(lastMarked + 1);
+
+  return {
+    rows: total,
+    markedId: processed > 0 ? await mailbox.lastProcessedBelow(Number.MAX_SAFE_INTEGER) : filledHole,
+  };
+}
+
+const describeSite = (namespace: string | null, isShadow: boolean): string =>
+  namespace === null ? 'new' : `${isShadow ? 'a shadow' : 'live'} in the namespace "${namespace}"`;
+
+export async function planOf({ postgres, namespaceOwner, settings }: Services): Promise<string> {
+  const site = await loadSite(postgres.db);
+  const owner = (await namespaceOwner.get(settings.NAMESPACE)) ?? site.id;
+  const displaced = owner === site.id ? '' : `, in place of the database ${owner}`;
+
+  return `the database is ${describeSite(site.namespace, site.isShadow)}, and becomes ${describeSite(settings.NAMESPACE, settings.SHADOW)}${displaced}`;
+}
+
+async function refuseIfUnsafe(services: Services): Promise<void> {
+  const { db } = services.postgres;
+  const leases = await leaseStates(db);
+  const running = ROLES.filter((role) => leases.get(role)?.isHeld);
+
+  if (running.length > 0) throw new Error(`stop the service first: it still runs as ${running.join(', ')}`);
+  if (await disagreesWithLedger(services, await loadMailboxCursor(db))) {
+    throw new Error("the mailbox's rows are not those in the ledger: this database has been reading another mailbox");
+  }
+}
+
+/** The next start catches up, and ends in the swap. */
+export async function takeOver(services: Services, actor: string): Promise<void> {
+  const { postgres, projection, namespaceOwner, settings } = services;
+  const { NAMESPACE: namespace, SHADOW: isShadow } = settings;
+  await refuseIfUnsafe(services);
+
+  const plan = await planOf(services);
+  const site: Site = await loadSite(postgres.db);
+  const { startId, prunedSeq } = await loadMailboxCursor(postgres.db);
+  const isMoving = site.namespace !== null && site.namespace !== namespace;
+
+  // Whoever published here before may have reached higher versions than ours.
+  const isOthers = ((await namespaceOwner.get(namespace)) ?? site.id) !== site.id;
+  const hasOtherVersions = isOthers || (isMoving && (await projection.census()).highestVersion > 0);
+  const versionFloor = hasOtherVersions ? await versionFloorFor(services) : 0;
+
+  await postgres.transaction(async (tx) => {
+    if (isMoving) {
+      // What was meant for the old namespace's topics and index does not go to the new ones.
+      const publishing = outputsOf(services).filter(({ behind, follows }) => behind && follows !== 'messages');
+
+      await skipToEnd(
+        tx,
+        publishing.map(({ name }) => name),
+      );
+      await dropAllClaims(tx);
+      await updateSite(tx, { hasPublished: false, publishedBefore: [] });
+    }
+    if (startId !== null || versionFloor > 0) await beginCatchUp(tx, versionFloor);
+
+    await updateSite(tx, { namespace, isShadow, ...(site.isShadow && { shadowPrunedSeq: prunedSeq }) });
+    await setPaused(tx, false);
+    await recordAction(tx, actor, 'takeover', plan);
+  });
+
+  await namespaceOwner.take(namespace, site.id);
+  if (isMoving) await namespaceOwner.release(site.namespace ?? '', site.id);
+
+  // What Redis remembers of the change log was another database's.
+  if (hasOtherVersions) await projection.forgetHistory();
+}

@@ -1,0 +1,99 @@
+/** The database's identity, and the PostgreSQL side of a catch-up and its swap. */
+import { sql } from 'drizzle-orm';
+import type { RemovedReason } from '../../rules/flight.js';
+import { type Db, rowOf, rowsOf, texts } from './connection.js';
+import { site } from './schema/site.js';
+import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
+
+export type Site = typeof site.$inferSelect;
+
+/** Version floors count seconds from here, which lasts a 32-bit version for 68 years. */
+const VERSION_CLOCK_START = '2026-01-01Z';
+
+const IS_PUBLISHED = sql`removed_reason is null and coalesce(maid, flid) = flid`;
+
+export async function loadSite(db: Db): Promise<Site> {
+  const [row] = await db.select().from(site);
+  if (!row) throw new Error('SITE is empty: the database was not made by `msgexchange migrate`');
+
+  return row;
+}
+
+export async function updateSite(db: Db, values: Partial<Site>): Promise<void> {
+  await db.update(site).set(values);
+}
+
+/** Only the first caller's values are taken. */
+export async function adoptIdentity(db: Db, namespace: string, isShadow: boolean): Promise<void> {
+  await db.update(site).set({ namespace, isShadow }).where(sql`${site.namespace} is null`);
+}
+
+export async function publishedFlids(db: Db): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(db, sql`select flid from flight_schd where ${IS_PUBLISHED}`);
+
+  return rows.map(({ flid }) => flid);
+}
+
+/**
+ * Above any version that a lost commit can have published. The clock covers an earlier jump that was lost too, as long as
+ * no flight has changed more than once a second since then.
+ */
+export async function floorAboveLostVersions(db: Db, unreadRows: number): Promise<number> {
+  const { floor } = await rowOf<{ floor: number }>(
+    db,
+    sql`select greatest(date_part('epoch', now() - ${VERSION_CLOCK_START}::timestamptz)::bigint,
+                        (select max(version) from flight_schd) + ${unreadRows}::bigint) as floor`,
+  );
+  return floor;
+}
+
+/** Gives every flight a new version, above the floor. */
+export async function raiseVersions(tx: Db, floor: number): Promise<void> {
+  await tx.execute(sql`update flight_schd set version = greatest(version, ${floor}) + 1`);
+}
+
+export interface Departure {
+  flid: string;
+  version: number;
+  reason: RemovedReason | 'ARCHIVED' | 'CODESHARE';
+}
+
+/**
+ * Those of the flights that are not published, and with a floor every removed one too. A flight that we never had gets a
+ * tombstone, so that its versions go on from that of its `delete`.
+ */
+export function departuresAmong(tx: Db, flids: Iterable<string>, floor: number): Promise<Departure[]> {
+  return rowsOf(
+    tx,
+    sql`with absent as (
+          insert into flight_tombstone (flid, version, seq, removed_reason)
+          select flid, ${floor + 1}, 0, 'ABSENT' from (select unnest(${texts(flids)}) except select flid from flight_schd) as f(flid)
+          on conflict (flid) do update set version = greatest(flight_tombstone.version, excluded.version)
+          returning flid, version, coalesce(removed_reason, 'ARCHIVED') as reason
+        )
+        select * from absent
+        union all
+        select flid, version, coalesce(removed_reason, 'CODESHARE') from flight_schd
+        where not (${IS_PUBLISHED}) and (flid = any(${texts(flids)}) or (${floor > 0} and removed_reason is not null))`,
+  );
+}
+
+/** Whether any snapshot has been applied, and whether one has answered this request or a later one. */
+export function snapshotsSeen(
+  db: Db,
+  requestId: number | null,
+): Promise<{ hasSnapshot: boolean; isAnswered: boolean }> {
+  return rowOf(
+    db,
+    sql`select ${LAST_SNAPSHOT_SEQ} is not null as "hasSnapshot",
+               exists (select from req_track join schd_snap_log on seq = ended_by_seq where id >= ${requestId}) as "isAnswered"`,
+  );
+}
+
+export async function notLiveAmong(db: Db, flids: readonly string[]): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select unnest(${texts(flids)}) as flid except select flid from flight_schd where removed_reason is null order by 1`,
+  );
+  return rows.map(({ flid }) => flid);
+}

@@ -1,0 +1,142 @@
+import { expect } from 'vitest';
+import { eventually } from '../support/eventually.js';
+import { test } from '../support/fixtures.js';
+import { adft, flop, range, record, refdata, schd, snapshot } from '../support/sis.js';
+import { assertOneContentAVersion, displayed } from '../support/site/topics.js';
+import type { Site } from '../support/site.js';
+
+const legacyHash = (flids: number[]) =>
+  Object.fromEntries(flids.map((flid) => [flid, JSON.stringify({ '@class': 'x.FLTR', flid })]));
+
+const shows = (site: Site, flid: number, values: object) =>
+  eventually(async () => expect(await site.web.flight(flid)).toMatchObject(values));
+
+test('a first start begins at the last good snapshot, and announces only what nobody has', async ({ open }) => {
+  const site = await open({}, []);
+  await site.mailbox.insert(adft(8), refdata('AIRL/ADD', [{ ITOP: 'CA' }]));
+  await site.mailbox.insertMarked(snapshot(record(9)), snapshot(record(1), record(2)), schd('DNLD', [record(1)], 5));
+  await site.mailbox.insertMarked(flop(1, { STND: 'marked' }), schd('RESP', [record(2, { STND: 'answer' })]));
+  const waiting = await site.mailbox.insert(flop(1, { RUNW: 'waiting' }));
+  await site.redis.hset(`${site.name}_flightInfo`, legacyHash([1, 5]));
+
+  await site.run('start');
+  await site.mailbox.settle();
+  const flights = await site.web.flights();
+  const [msg, batches] = await Promise.all([site.topics.follow('msg'), site.topics.follow('schd')]);
+
+  expect(Object.keys(flights)).toEqual(['1', '2']);
+  expect(flights).toMatchObject({ 1: { STND: 'marked', RUNW: 'waiting' }, 2: { STND: 'answer' } });
+  expect([await site.web.message(1), await site.web.message(2)]).toMatchObject([
+    { reason: 'SUPERSEDED' },
+    { state: 'applied' },
+  ]);
+
+  await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
+  await eventually(() =>
+    expect(msg.map(({ value }) => `${value.FLID} ${value.change} ${value.mailboxId}`).sort()).toEqual([
+      `1 upsert ${waiting}`,
+      '5 delete null',
+    ]),
+  );
+  await eventually(async () => expect((await site.mailbox.requests()).join()).toContain('RQFD'));
+});
+
+test('a swap that would shorten the boards waits for an operator, or for the answer', async ({ open }) => {
+  const heldSite = async (marked: string) => {
+    const site = await open({}, []);
+    await site.mailbox.insertMarked(marked);
+    await site.redis.hset(`${site.name}_flightInfo`, legacyHash(range(30)));
+    site.processes.spawn('start');
+
+    await site.web.answers('/admin/api/alerts');
+    await site.web.alertOpens('SNAPSHOT_HELD');
+    expect((await site.web.http('/all/flights')).status).toBe(503);
+    expect(await site.redis.hgetall(`${site.name}_flightInfo`)).toEqual(legacyHash(range(30)));
+    return site;
+  };
+  const [short, blind] = await Promise.all([heldSite(snapshot(record(1))), heldSite(flop(1, { STND: '1' }))]);
+
+  expect((await short.processes.json('held')).json.swapLacks).toHaveLength(29);
+  expect((await short.web.post('/admin/api/hold/discard', {})).status).toBe(409);
+  expect((await short.processes.command('held', 'confirm')).code).toBe(0);
+
+  await eventually(async () => expect((await blind.mailbox.requests()).join()).toContain('RQFD'));
+  await blind.mailbox.insert(schd('RESP', [record(1)]));
+
+  for (const site of [short, blind]) {
+    await eventually(async () => expect(Object.keys(await site.web.flights())).toEqual(['1']));
+    await site.web.alertClears('SNAPSHOT_HELD');
+  }
+});
+
+test('a second reader takes nothing, not even a row that commits late', async ({ site }) => {
+  await site.deliver(snapshot(record(1), record(2)));
+  const late = await site.mailbox.pool.getConnection();
+  await late.beginTransaction();
+  await late.query('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) VALUES (?, NOW())', [
+    flop(1, { RUNW: 'late' }),
+  ]);
+
+  await site.mailbox.insertMarked(flop(1, { STND: 'taken' }), schd('RESP', [record(3)]));
+  await shows(site, 3, { FLID: '3' });
+  await late.commit();
+  late.release();
+
+  await shows(site, 1, { STND: 'taken', RUNW: 'late' });
+  expect(Object.keys(await site.web.flights())).toEqual(['1', '2', '3']);
+  await site.web.alertOpens('OTHER_READER');
+});
+
+test.for(['kept', 'lost'])('a restored database catches up by itself, with Redis %s', async (redis, { open }) => {
+  const site = await open();
+  await site.deliver(snapshot(record(1), record(3)));
+  await site.processes.stop();
+  const restore = await site.backUp();
+
+  await site.run('start');
+  await site.web.post('/schd/sync');
+  await eventually(async () => expect(await site.mailbox.requests()).toHaveLength(1));
+  await site.deliver(
+    schd('RESP', [record(1), record(2)]),
+    ['a', 'b', 'c'].map((STND) => flop(1, { STND })),
+  );
+  await Promise.all(['msg', 'schd'].map((output) => site.db.untilDelivered(output)));
+  const marks = () => site.mailbox.query('SELECT CMINMSGS_DATE_PROCESSED FROM CMINMSGS LIMIT 5');
+  const marksBefore = await marks();
+
+  await site.processes.stop();
+  await restore();
+  if (redis === 'lost') await site.flushRedis();
+  expect((await site.processes.command('rebuild')).stderr).toContain('behind the mailbox');
+
+  await site.mailbox.insert(flop(1, { RUNW: 'after' }));
+  await site.run('start');
+  await shows(site, 1, { STND: 'c', RUNW: 'after' });
+  const flights = await site.web.flights();
+  const [msg, batches] = await Promise.all([site.topics.follow('msg'), site.topics.follow('schd')]);
+
+  expect(Object.keys(flights)).toEqual(['1', '2']);
+  expect(await marks()).toEqual(marksBefore);
+  await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
+  assertOneContentAVersion(msg, batches);
+
+  await eventually(async () => expect((await site.mailbox.requests()).length).toBeGreaterThan(1));
+  const numbers = (await site.mailbox.requests()).map((xml) => /<SEQN>(\d+)/.exec(xml)![1]);
+  expect(new Set(numbers).size).toBe(numbers.length);
+});
+
+test('a pause lasts through a restart, and shows as an alert', async ({ site }) => {
+  await site.deliver(snapshot(record(1)));
+  expect((await site.processes.command('pause')).code).toBe(0);
+  const id = await site.mailbox.insert(flop(1, { STND: 'after' }));
+
+  await site.processes.stop();
+  await site.run('start');
+  await site.web.alertOpens('PAUSED');
+  expect((await site.processes.command('status')).stdout).toContain('is paused');
+  expect(await site.mailbox.unprocessed()).toEqual([id]);
+
+  await site.processes.command('unpause');
+  await shows(site, 1, { STND: 'after' });
+  await site.web.alertClears('PAUSED');
+});
