@@ -7,6 +7,7 @@ import { drains, productDrain } from './drains.js';
 import { archive, idle, search } from './large.js';
 import { latency, listing, referenceList, snapshots } from './responses.js';
 import type { Rig } from './rig.js';
+import { survey } from './survey.js';
 import { mixed, plain } from './workloads.js';
 
 const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
@@ -21,6 +22,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   idle,
   search,
   archive,
+  survey,
 };
 
 const FOR_TUNING = { quick: productDrain(20_000, mixed) };

@@ -18,6 +18,7 @@ import { sandboxCommand } from './commands/sandbox.js';
 import { sendCommand } from './commands/send.js';
 import { simulateCommand } from './commands/simulate.js';
 import { statusCommand } from './commands/status.js';
+import { surveyCommand } from './commands/survey.js';
 import { syncCommand } from './commands/sync.js';
 import { tailCommand } from './commands/tail.js';
 import { takeoverCommand } from './commands/takeover.js';
@@ -55,7 +56,7 @@ function buildProgram(): Command {
       archiveCommand(),
       resumeCommand(),
     ],
-    'Go live:': [takeoverCommand(), pauseCommand(), unpauseCommand()],
+    'Go live:': [surveyCommand(), takeoverCommand(), pauseCommand(), unpauseCommand()],
     'Try it:': [demoCommand(), sandboxCommand(), simulateCommand()],
   };
   for (const [heading, commands] of Object.entries(groups)) {
