@@ -5,6 +5,7 @@ import { IdentityConflict } from '../operations/going-live/identity.js';
 import { PACKAGE } from '../runtime/package.js';
 import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
+import { compareCommand } from './commands/compare.js';
 import { demoCommand } from './commands/demo.js';
 import { doctorCommand } from './commands/doctor.js';
 import { heldCommand } from './commands/held.js';
@@ -56,7 +57,7 @@ function buildProgram(): Command {
       archiveCommand(),
       resumeCommand(),
     ],
-    'Go live:': [surveyCommand(), takeoverCommand(), pauseCommand(), unpauseCommand()],
+    'Go live:': [surveyCommand(), compareCommand(), takeoverCommand(), pauseCommand(), unpauseCommand()],
     'Try it:': [demoCommand(), sandboxCommand(), simulateCommand()],
   };
   for (const [heading, commands] of Object.entries(groups)) {

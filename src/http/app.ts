@@ -1,4 +1,5 @@
 /** The web role: every route, behind its guards. */
+
 import { once } from 'node:events';
 import express, { type Express, type RequestHandler } from 'express';
 import helmet from 'helmet';
@@ -12,6 +13,7 @@ import { answerErrors, HttpError } from './errors.js';
 import { fewAtATime, limitConnections, MessageRoom } from './limits.js';
 import { consolePages } from './pages.js';
 import { allFlightsEndpoint } from './routes/all-flights.js';
+import { comparisonEndpoint } from './routes/comparison.js';
 import { flightEndpoints } from './routes/flights.js';
 import { healthEndpoints } from './routes/health.js';
 import { historyEndpoint } from './routes/history.js';
@@ -62,6 +64,7 @@ function buildApp(web: Web): Express {
     ...flightEndpoints(web),
     ...overviewEndpoints(web),
     ...holdEndpoints(web),
+    comparisonEndpoint(web),
     ...requestEndpoints(web),
     ...syncEndpoints(web, '/admin/api'),
     historyEndpoint(web.history),

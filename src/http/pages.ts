@@ -13,6 +13,7 @@ const VIEWS: string[] = [
   '/requests',
   '/reference{/:category}',
   '/unmapped',
+  '/comparison',
   '/actions',
 ];
 

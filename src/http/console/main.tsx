@@ -1,5 +1,6 @@
 /** The console's frame. Every link loads a page, so the address holds all state and the back button works. */
 import { render, type VNode } from 'preact';
+import { Comparison } from './comparison.js';
 import { Flight } from './flight.js';
 import { Flights } from './flights.js';
 import { Held } from './held.js';
@@ -26,6 +27,7 @@ const SECTIONS: Readonly<Record<string, Section>> = {
     view: (category) => (category ? <Records category={category} /> : <Categories />),
   },
   unmapped: { label: 'Unmapped', view: () => <Unmapped /> },
+  comparison: { label: 'Comparison', view: () => <Comparison /> },
   actions: { label: 'Actions', view: () => <Actions /> },
 };
 

@@ -1,0 +1,64 @@
+import type { VNode } from 'preact';
+import type { comparisonSchema } from '../routes/comparison.js';
+import { type Answer, useApi } from './api.js';
+import { Empty, FlightLink, Loaded, Table } from './parts.js';
+import { timeText } from './time.js';
+
+type Tally = Answer<typeof comparisonSchema>;
+
+const labelOf = (tag: string): string => (tag === '*' ? 'Flights that only one side has' : tag);
+
+function Examples({ tag, examples }: Tally['tags'][number]): VNode {
+  return (
+    <>
+      <h2 id={tag}>{labelOf(tag)}</h2>
+      <Table
+        rows={examples}
+        empty=""
+        columns={{
+          Flight: ({ flid, ours }) => (tag === '*' && ours === null ? flid : <FlightLink flid={flid} />),
+          Ours: ({ ours }) => ours ?? <small>nothing</small>,
+          Legacy: ({ legacy }) => legacy ?? <small>nothing</small>,
+          'Set by': ({ mailboxId }) => mailboxId && <a href={`/admin/messages/${mailboxId}`}>{mailboxId}</a>,
+          'Last seen': ({ lastSeenAt, isOpen }) => (
+            <>
+              <time>{timeText(lastSeenAt)}</time> {!isOpen && <small>gone since</small>}
+            </>
+          ),
+        }}
+      />
+    </>
+  );
+}
+
+function Tags({ lastComparedAt, tags }: Tally): VNode {
+  if (!lastComparedAt)
+    return <Empty>Nothing has been compared yet. Run: msgexchange compare --legacy URL --watch</Empty>;
+
+  return (
+    <>
+      <p>Last compared at {timeText(lastComparedAt)}.</p>
+      <Table
+        rows={tags}
+        empty="No difference has been found."
+        columns={{
+          Tag: ({ tag }) => <a href={`#${encodeURIComponent(tag)}`}>{labelOf(tag)}</a>,
+          'Flights now': ({ open }) => open,
+          'Flights in all': ({ flights }) => flights,
+        }}
+      />
+      {tags.map((each) => (
+        <Examples key={each.tag} {...each} />
+      ))}
+    </>
+  );
+}
+
+export function Comparison(): VNode {
+  return (
+    <>
+      <h1>Comparison with the legacy system</h1>
+      <Loaded from={useApi<Tally>('/comparison', 5000)}>{(tally) => <Tags {...tally} />}</Loaded>
+    </>
+  );
+}
