@@ -18,6 +18,7 @@ import { roleCommands } from './commands/roles.js';
 import { sandboxCommand } from './commands/sandbox.js';
 import { sendCommand } from './commands/send.js';
 import { simulateCommand } from './commands/simulate.js';
+import { simulateLegacyCommand } from './commands/simulate-legacy.js';
 import { statusCommand } from './commands/status.js';
 import { surveyCommand } from './commands/survey.js';
 import { syncCommand } from './commands/sync.js';
@@ -58,7 +59,7 @@ function buildProgram(): Command {
       resumeCommand(),
     ],
     'Go live:': [surveyCommand(), compareCommand(), takeoverCommand(), pauseCommand(), unpauseCommand()],
-    'Try it:': [demoCommand(), sandboxCommand(), simulateCommand()],
+    'Try it:': [demoCommand(), sandboxCommand(), simulateCommand(), simulateLegacyCommand()],
   };
   for (const [heading, commands] of Object.entries(groups)) {
     for (const command of commands)

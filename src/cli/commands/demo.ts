@@ -4,7 +4,9 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
+import type { Environment } from '../../config.js';
 import { loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
 import { ROLES } from '../../rules/status.js';
@@ -12,9 +14,10 @@ import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
 import { paced } from '../../sandbox/aodb/pace.js';
 import { Simulator } from '../../sandbox/aodb/simulator.js';
+import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { CATEGORIES } from '../../sis/categories.js';
-import { print, say, stopRequested } from '../terminal.js';
+import { print, say, stopSignal } from '../terminal.js';
 import type { App } from '../wiring.js';
 
 const FLIGHTS = 400;
@@ -48,6 +51,25 @@ async function playAirport(app: App): Promise<Stoppable> {
   return new Loop('the simulator', app.log, 100, paced(simulator, MESSAGES_A_SECOND));
 }
 
+/** It adds what it starts to `running`, in the order of stopping. */
+type Play = (environment: Environment, running: Stoppable[], signal: AbortSignal) => Promise<void>;
+
+const playService: Play = async (environment, running, signal) => {
+  const { startService } = await import('../service.js');
+  const service = await startService(loadSettings(environment), ROLES, true);
+
+  running.push(service);
+  running.unshift(await playAirport(service.app));
+  while (!(await service.app.projection.versionCount())) await sleep(100, undefined, { signal });
+};
+
+const playCutOver: Play = (environment, running, signal) => {
+  const story = new CutOver(fileURLToPath(new URL('../main.js', import.meta.url)), environment, say, signal);
+
+  running.push(story);
+  return story.play();
+};
+
 function tour(port: number, sandbox: Sandbox): string {
   const site = `http://127.0.0.1:${port}`;
 
@@ -64,19 +86,15 @@ A few messages are broken on purpose, so expect some alerts. Ctrl-C stops the se
 }
 
 /** Of the caller's environment it reads only PORT and LOG_LEVEL, so it cannot reach a real server. */
-async function demo(): Promise<void> {
+async function demo({ cutOver }: { cutOver?: true }): Promise<void> {
   const own = { PORT: process.env.PORT, LOG_LEVEL: process.env.LOG_LEVEL ?? 'warn' };
   const { PORT } = loadSettings(own, ['PORT', 'LOG_LEVEL']);
   await checkPort(PORT);
 
-  let isStopping = false;
-  const stop = stopRequested().then(() => {
-    isStopping = true;
-    say('Stopping…');
-  });
+  const signal = stopSignal();
+  const stop = once(signal, 'abort').then(() => say('Stopping…'));
 
   const { Sandbox } = await import('../../sandbox/sandbox.js');
-  const { startService } = await import('../service.js');
   const dir = await mkdtemp(join(tmpdir(), 'msgexchange-demo-'));
   await chmod(dir, 0o711);
   const sandbox = await Sandbox.open(dir, say, 'create');
@@ -85,15 +103,15 @@ async function demo(): Promise<void> {
   try {
     await sandbox.up();
     await appendFile(join(dir, 'env'), `PORT=${PORT}\n`);
-    if (isStopping) return;
+    if (signal.aborted) return;
 
-    const service = await startService(loadSettings({ ...sandbox.settings(), ...DEMO_SETTINGS, ...own }), ROLES, true);
-    running.push(service);
-    running.unshift(await playAirport(service.app));
+    const environment = { ...sandbox.settings(), ...DEMO_SETTINGS, ...own, PORT: String(PORT) };
+    await (cutOver ? playCutOver : playService)(environment, running, signal);
 
-    while (!isStopping && !(await service.app.projection.versionCount())) await sleep(100);
     print(tour(PORT, sandbox));
     await stop;
+  } catch (error) {
+    if (!signal.aborted) throw error;
   } finally {
     for (const part of running) await part.stop();
     await sandbox.destroy();
@@ -101,5 +119,8 @@ async function demo(): Promise<void> {
 }
 
 export function demoCommand(): Command {
-  return new Command('demo').description('run a sandbox, the service and a simulated AODB together').action(demo);
+  return new Command('demo')
+    .description('run a sandbox, the service and a simulated AODB together')
+    .option('--cut-over', 'first play going live against a simulated legacy system, and back')
+    .action(demo);
 }
