@@ -8,7 +8,7 @@ import { Site } from '../support/site.js';
 import { checkOutcome } from './checks.js';
 import type { Cluster } from './cluster/cluster.js';
 import { dayOf } from './day.js';
-import { type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
+import { CATCH_UP_KINDS, type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
 import { playNights } from './nights.js';
 import { Watcher } from './watcher.js';
@@ -98,13 +98,15 @@ function untilQuiet(site: Site) {
 /** Plays one seeded day under seeded faults. It throws if anything was lost, repeated, reordered or slow to recover. */
 export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = CLI, historyUrl, say }: ChaosOptions) {
   const dice = new Dice(seed);
-  const deck = new FaultDeck(dice);
+  const deck = new FaultDeck(dice, seed % 2 === 0);
   const faults = Array.isArray(rounds)
     ? rounds.map((names) => names.map((name) => deck.named(name)))
     : Array.from({ length: rounds }, () => deck.draw(FAULTS_A_ROUND));
 
   const day = dayOf(seed, flights);
-  const nightFaults = Array.isArray(rounds) ? [] : day.nights.map(() => deck.draw(FAULTS_A_ROUND));
+  const nightDeck = new FaultDeck(dice, false);
+  const nightFaults = Array.isArray(rounds) ? [] : day.nights.map(() => nightDeck.draw(FAULTS_A_ROUND));
+  const isExact = !faults.flat().some(({ name }) => name in CATCH_UP_KINDS);
   const servers = { settings: () => ({ ...cluster.settings(), ELASTICSEARCH_URL: historyUrl ?? '' }) };
   const site = new Site(servers, SETTINGS);
   site.processes.program = [...WRONG_CLOCK, cli];
@@ -128,12 +130,12 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
-    await checkOutcome(site, day.messages, feeder.lateIds);
+    await checkOutcome(site, day.messages, feeder.lateIds, isExact);
     if (!historyUrl) return;
 
     const nights = await playNights({ cluster, site }, day, historyUrl, nightFaults);
     await untilQuiet(site);
-    await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds);
+    await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds, isExact);
   } catch (error) {
     const lines = site.processes.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
     say(lines.slice(-40).join('\n'));

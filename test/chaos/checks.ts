@@ -1,7 +1,7 @@
 import { strict as assert } from 'node:assert';
 import { eventually } from '../support/eventually.js';
 import { type Happening, Model, tagsOf, tagsOfAll } from '../support/model.js';
-import { displayed, firstDeliveries } from '../support/site/topics.js';
+import { assertOneContentAVersion, displayed, firstDeliveries } from '../support/site/topics.js';
 import { type Site } from '../support/site.js';
 
 /** Compares key by key, so that a failure names one flight and not all. */
@@ -16,7 +16,7 @@ function assertSame(actual: Record<string, unknown>, expected: Record<string, un
 }
 
 /** A late row is published with the changes around it, so its flight's states and version may differ from the model's. */
-async function checkLedger(site: Site, model: Model, messages: string[], lateIds: Set<number>) {
+async function checkLedger(site: Site, model: Model, messages: string[], lateIds: Set<number>, isExact: boolean) {
   const flidOf = (xml: string) => /<FLID>(\w+)/.exec(xml)?.[1];
   const disturbed = new Set([...lateIds].map((id) => flidOf(messages[id - 1])));
   const states = (await site.db.query('select state from proc_state order by seq')).map(({ state }) => state);
@@ -36,7 +36,7 @@ async function checkLedger(site: Site, model: Model, messages: string[], lateIds
     [...[...model.flights.values()].map(({ tags }) => tags), ...model.history.values()].map(({ MAID }) => MAID),
   );
   for (const { flid, version } of await site.db.query('select flid, version from flight_schd')) {
-    if (!disturbed.has(flid) && !masters.has(flid))
+    if (isExact && !disturbed.has(flid) && !masters.has(flid))
       assert.equal(version, model.versions.get(flid), `the version of flight ${flid}`);
   }
 }
@@ -52,13 +52,13 @@ async function checkHistory(site: Site, model: Model) {
 }
 
 /** Checks a settled site against the model: the ledger, PostgreSQL, Redis, the history and both topics. */
-export async function checkOutcome(site: Site, story: Happening[], lateIds = new Set<number>()) {
+export async function checkOutcome(site: Site, story: Happening[], lateIds = new Set<number>(), isExact = true) {
   const model = await Model.after(story);
   const messages = story.filter((each) => typeof each === 'string');
   const flights = await eventually(() => site.web.flights());
 
   assertSame(tagsOfAll(flights), model.published(), 'Redis');
-  await checkLedger(site, model, messages, lateIds);
+  await checkLedger(site, model, messages, lateIds, isExact);
   if (model.history.size > 0) await checkHistory(site, model);
 
   const reference = await site.db.query("select category || ' ' || code as key, fields from ref_master");
@@ -66,8 +66,10 @@ export async function checkOutcome(site: Site, story: Happening[], lateIds = new
 
   const [msg, schd] = await Promise.all([site.topics.follow('msg'), site.topics.follow('schd')]);
   const events = await site.db.notedEvents();
-  await eventually(() => assert.equal(firstDeliveries(msg).length, events, 'every event reached msg'), 45_000);
+  if (isExact)
+    await eventually(() => assert.equal(firstDeliveries(msg).length, events, 'every event reached msg'), 45_000);
   await eventually(() => assertSame(displayed(msg, schd), flights, 'a display'));
+  assertOneContentAVersion(msg, schd);
 
   const latest = new Map<string, number>();
   for (const { FLID, version } of firstDeliveries(msg).filter((event) => event.FLID)) {

@@ -22,6 +22,8 @@ interface Draw {
 interface Kind {
   /** Two faults with one target never strike together. */
   target: string;
+  /** Nor does it strike together with one that has this target. */
+  apartFrom?: string;
   /** Resolves when the fault is over. */
   strike(stage: Stage, draw: Draw): Promise<unknown>;
 }
@@ -127,7 +129,35 @@ const replay = (state: string): Kind => ({
   },
 });
 
+/** The rival's marks can be told from ours by their date. */
+export const RIVAL_MARK = '2000-01-01 00:00:00';
+
+async function markAsRival(site: Site) {
+  const rows = await site.mailbox.query('SELECT CMINMSGS_ID AS id FROM CMINMSGS WHERE CMINMSGS_DATE_PROCESSED IS NULL');
+  const marking =
+    'UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = ? WHERE CMINMSGS_ID = ? AND CMINMSGS_DATE_PROCESSED IS NULL';
+
+  for (const { id } of rows.slice(-50)) await site.mailbox.query(marking, RIVAL_MARK, id);
+}
+
+/** These can end in a catch-up, after which versions and events cannot be counted exactly. */
+export const CATCH_UP_KINDS: Record<string, Kind> = {
+  'read the mailbox as a rival': {
+    target: 'mailbox',
+    async strike({ site }, { forMs }) {
+      for (const end = performance.now() + forMs; performance.now() < end; await sleep(10)) await markAsRival(site);
+    },
+  },
+  'let postgres fall back': {
+    target: 'postgres',
+    // If Redis is lost too, only the mailbox can tell that the database is behind.
+    apartFrom: 'mailbox',
+    strike: ({ cluster }, { forMs }) => cluster.postgres.fallBack(forMs),
+  },
+};
+
 export const KINDS: Record<string, Kind> = {
+  ...CATCH_UP_KINDS,
   ...processFaults('worker'),
   ...processFaults('poller'),
 
@@ -194,20 +224,26 @@ export const KINDS: Record<string, Kind> = {
   'replay the dead': replay('dead'),
 };
 
+const clash = (a: Kind, b: Kind) => a.target === b.target || a.apartFrom === b.target || b.apartFrom === a.target;
+
 /** Deals the kinds out like cards, so that a long run meets every one, and about as often. */
 export class FaultDeck {
   #left: string[] = [];
 
-  constructor(private readonly dice: Dice) {}
+  constructor(
+    private readonly dice: Dice,
+    private readonly hasCatchUps: boolean,
+  ) {}
 
   /** Faults that strike together, each at another target. */
   draw(count: number): Fault[] {
     const names: string[] = [];
 
     while (names.length < count) {
-      const fitting = this.#left.filter((name) => names.every((other) => KINDS[other].target !== KINDS[name].target));
+      const fitting = this.#left.filter((name) => names.every((other) => !clash(KINDS[other], KINDS[name])));
 
-      if (fitting.length === 0) this.#left.push(...Object.keys(KINDS));
+      if (fitting.length === 0)
+        this.#left.push(...Object.keys(KINDS).filter((name) => this.hasCatchUps || !(name in CATCH_UP_KINDS)));
       else names.push(...this.#left.splice(this.#left.indexOf(this.dice.pick(fitting)), 1));
     }
     return names.map((name) => this.named(name));

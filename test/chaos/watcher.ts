@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
 import type { Site } from '../support/site.js';
 import type { Day } from './day.js';
+import { RIVAL_MARK } from './faults.js';
 import type { Feeder } from './feeder.js';
 
 /** Reads `/all/flights` all along, as a display would, and notes each promise that an answer breaks. */
@@ -40,9 +41,8 @@ export class Watcher {
   }
 
   async #writtenBackMarkers(): Promise<Set<number>> {
-    const query =
-      'SELECT CMINMSGS_ID AS id FROM CMINMSGS WHERE CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NOT NULL';
-    const asking = this.site.mailbox.query(query, [...this.day.markers.keys()]);
+    const query = 'SELECT CMINMSGS_ID AS id FROM CMINMSGS WHERE CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED > ?';
+    const asking = this.site.mailbox.query(query, [...this.day.markers.keys()], RIVAL_MARK);
     const rows = await pTimeout(asking, { milliseconds: 500 }).catch(() => []);
 
     return new Set(rows.map(({ id }: { id: number }) => id));

@@ -30,6 +30,12 @@ test('a short chaos run, in which every server fails over, passes', { timeout: 3
   ).resolves.toBeUndefined();
 });
 
+test('so does one with a rival reader, and a PostgreSQL that falls back', { timeout: 300_000 }, async ({ cluster }) => {
+  const rounds = [['read the mailbox as a rival', 'kill worker'], ['let postgres fall back']];
+
+  await expect(runChaos(cluster, { seed: 2, rounds, flights: 100, say: console.log })).resolves.toBeUndefined();
+});
+
 test('the chaos run fails when late rows are not put in their place', async ({ cluster }) => {
   const { proof, symptom } = GUARDS['late-rows'];
   const options = { ...(proof as ChaosOptions), seed: 1, cli: await buildWithout('late-rows'), say: () => {} };

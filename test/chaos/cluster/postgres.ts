@@ -1,6 +1,9 @@
 import { strict as assert } from 'node:assert';
-import { realpath, rm } from 'node:fs/promises';
+import { execFile } from 'node:child_process';
+import { realpath, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import pg from 'pg';
 import { POSTGRES } from '../../../src/sandbox/databases.js';
 import { program } from '../../../src/sandbox/programs.js';
@@ -49,11 +52,31 @@ export class PostgresPair {
   /** The primary dies, the standby is promoted, and the old primary is made anew as its standby. */
   async failOver() {
     await this.primary.crash();
+    await this.#promoteStandby();
+  }
+
+  async #promoteStandby() {
     await asOwner(this.standby, 'select pg_promote()');
 
     [this.primary, this.standby] = [this.standby, this.primary];
     for (const proxy of [this.link, this.name]) proxy.pointAt(this.primary.port);
     await this.#copyToStandby();
+  }
+
+  /** A failover to a standby that lacks the last commits. */
+  async fallBack(lostMs: number) {
+    const [data, copy] = ['data', 'older'].map((name) => join(this.standby.place.folder, name));
+
+    await this.standby.stop();
+    await promisify(execFile)('cp', ['-a', data, copy]);
+    await this.standby.start();
+    await sleep(lostMs);
+
+    await Promise.all([this.primary.crash(), this.standby.crash()]);
+    await rm(data, { recursive: true });
+    await rename(copy, data);
+    await this.standby.start();
+    await this.#promoteStandby();
   }
 
   async assertWhole() {
