@@ -83,7 +83,7 @@ export function sectionsOf(report: SurveyReport, withText: boolean): Section[] {
       ]),
     },
   ];
-  return sections.filter(({ rows }) => rows.length > 0);
+  return sections.filter(({ rows }) => report.messages > 0 && rows.length > 0);
 }
 
 const elements = (name: string, texts: readonly (string | number)[]): string =>
@@ -98,7 +98,9 @@ function tableHtml({ title, head, rows }: Section): string {
 }
 
 export function surveyPage(report: SurveyReport, withText: boolean): string {
-  const note = withText ? 'The examples quote the messages.' : 'The page names tags and rows, and quotes no value.';
+  const note = withText
+    ? 'The examples quote the messages.'
+    : 'The page names tags, rows and statuses, and quotes no message.';
 
   return `<!doctype html>
 <html lang="en">

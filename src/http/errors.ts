@@ -41,7 +41,10 @@ export class HttpError extends Error {
 const OUTAGES: Partial<Record<Server, HttpError>> = {
   mailbox: new HttpError('MAILBOX_UNAVAILABLE', 'the mailbox is unavailable'),
   postgres: new HttpError('DATABASE_UNAVAILABLE', 'PostgreSQL is unavailable'),
-  redis: new HttpError('PROJECTION_UNAVAILABLE', 'Redis is unavailable, or the flights in it are being rebuilt'),
+  redis: new HttpError(
+    'PROJECTION_UNAVAILABLE',
+    'Redis is unavailable, or the flights in it are being rebuilt, or we are still catching up with the mailbox',
+  ),
   elasticsearch: new HttpError('HISTORY_UNAVAILABLE', 'Elasticsearch is unavailable'),
 };
 

@@ -1,4 +1,5 @@
 /** Reads the legacy system's flights, and writes nothing there. */
+import { unescape } from 'node:querystring';
 import {
   type FlightSet,
   flightSetOfAnswer,
@@ -25,6 +26,10 @@ async function fromRedis({ url, key, tls }: LegacyAddress): Promise<FlightSet> {
 
   try {
     const type = await onRedis(redis.type(key), TIMEOUT_MS).catch((error: unknown) => Promise.reject(cause ?? error));
+
+    // After a refused database number, the client goes on in database 0.
+    if (cause) throw cause;
+
     const what = type === 'none' ? 'does not exist' : `is a ${type}, and not a hash`;
     if (type !== 'hash')
       throw new UnreadableFlights(`the key ${JSON.stringify(key)} ${what}. Name the right one with --key`);
@@ -36,7 +41,7 @@ async function fromRedis({ url, key, tls }: LegacyAddress): Promise<FlightSet> {
 }
 
 async function fromHttp({ url }: LegacyAddress): Promise<FlightSet> {
-  const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
+  const login = Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
   const headers = { accept: 'application/json', ...(url.username && { authorization: `Basic ${login}` }) };
   const path = url.pathname === '/' ? '/all/flights' : url.pathname;
 

@@ -56,6 +56,16 @@ test('a swap that would shorten the boards waits for an operator, or for the ans
   };
   const [short, blind] = await Promise.all([heldSite(snapshot(record(1))), heldSite(flop(1, { STND: '1' }))]);
 
+  // Rolling back from here needs no wait, and the next attempt asks the AODB again.
+  await short.mailbox.insert(flop(1, { STND: '2' }));
+  expect(await short.processes.command('pause')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('before the swap'),
+  });
+  expect((await short.web.post('/admin/api/hold/confirm', {})).body).toEqual({ count: 0 });
+  await short.processes.command('unpause');
+  await eventually(async () => expect((await short.web.http('/admin/api/hold')).body.swapLacks).not.toBeNull());
+
   expect((await short.processes.json('held')).json.swapLacks).toHaveLength(29);
   expect((await short.web.post('/admin/api/hold/discard', {})).status).toBe(409);
   expect((await short.processes.command('held', 'confirm')).code).toBe(0);
@@ -67,6 +77,20 @@ test('a swap that would shorten the boards waits for an operator, or for the ans
     await eventually(async () => expect(Object.keys(await site.web.flights())).toEqual(['1']));
     await site.web.alertClears('SNAPSHOT_HELD');
   }
+});
+
+test('a new database that begins at a short snapshot does not shorten the boards that an earlier one left', async ({
+  open,
+}) => {
+  const site = await open({}, []);
+  const ours = Object.fromEntries(range(30).map((flid) => [flid, `{"FLID":"${flid}","version":4,"codeshares":[]}`]));
+  await site.mailbox.insertMarked(snapshot(record(1)));
+  await site.redis.hset(`${site.name}_flightInfo`, ours);
+  site.processes.spawn('start');
+
+  await site.web.answers('/admin/api/alerts');
+  await site.web.alertOpens('SNAPSHOT_HELD');
+  expect(await site.redis.hgetall(`${site.name}_flightInfo`)).toEqual(ours);
 });
 
 test('a second reader takes nothing, not even a row that commits late', async ({ site }) => {

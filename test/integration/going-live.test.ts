@@ -30,7 +30,7 @@ async function manualFor(site: Site) {
 
   const shadow = { SHADOW: 'true', NAMESPACE: `${site.name}_shadow_`, MAILBOX_URL: reader.href };
   for (const [name, more] of Object.entries({ live: {}, shadow })) {
-    const settings = Object.entries({ ...site.settings, ...more });
+    const settings = Object.entries<string>({ ...site.settings, ...more });
     await writeFile(join(cwd, `${name}.env`), settings.map(([key, value]) => `${key}="${value}"\n`).join(''));
   }
 
@@ -153,6 +153,13 @@ test('the manual takes a site live, back, live again and through a restore, with
     { tag: 'GTDT/GATE', flights: 1, open: 1, examples: [{ flid: '7', mailboxId: 1 }] },
   ]);
   await watching.stop();
+
+  const ownUrl = ['--legacy', site.web.url, '--settings', join(cwd, 'shadow.env')];
+  expect((await site.processes.json('compare', ...ownUrl)).json).toMatchObject({
+    isAgainstOurselves: true,
+    flights: { same: 40 },
+  });
+  expect((await tally()).tags[0].open).toBe(1);
 
   await Promise.all([service.stop(), site.processes.stop()]);
   await run('takeover');

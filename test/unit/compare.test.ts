@@ -19,6 +19,21 @@ test.for<[what: string, ours: object, legacy: object]>([
   ['null and empty', {}, { reno: null, stnd: '', gtdt: ['java.util.ArrayList', []], fdiv: { ddes: null } }],
   ['our own fields', { version: 3, provisional: false, scheduledAt: 'x', codeshares: [] }, { ffid: 'y' }],
   ['the order of a list', gates('1', '2'), { gtdt: gates('1', '2').GTDT.toReversed() }],
+  [
+    'the order of items with one number',
+    {
+      GTDT: [
+        { GTNO: '1', GATE: 'a' },
+        { GTNO: '1', GATE: 'b' },
+      ],
+    },
+    {
+      gtdt: [
+        { gate: 'b', gtno: 1 },
+        { gate: 'a', gtno: 1 },
+      ],
+    },
+  ],
   ['an item against a list of one', gates('1'), { gtdt: gates('1').GTDT[0] }],
   ['the key of the codeshares', { codeshares: [{ FLID: '2' }] }, { mafl: [{ flid: 2 }] }],
   ['codeshares that it does not show at all', { codeshares: [{ FLID: '2' }] }, {}],
@@ -44,6 +59,6 @@ test('only a difference with the same values at both looks lasts', () => {
 test('what cannot be read is refused by name', () => {
   expect(() => flightSetOfHash([['12', '\xAC\xED\0\x05']])).toThrow('the entry "12" is not JSON');
   expect(() => flightSetOfHash([['12', '{"id":12}']])).toThrow('the entry "12" is not an object with an FLID');
-  expect(() => flightSetOfAnswer('{"is_success":false}')).toThrow('no list of flights');
+  expect(() => flightSetOfAnswer('{"is_success":false}')).toThrow('lists no flights');
   expect([...flightSetOfAnswer('{"body":["java.util.ArrayList",[{"flid":5}]]}').flights.keys()]).toEqual(['5']);
 });

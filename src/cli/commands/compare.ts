@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import type { ComparisonReport } from '../../operations/going-live/compare.js';
 import { type CompareOptions, compareWithLegacy } from '../../operations/going-live/compare.js';
-import type { Comparison } from '../../rules/compare/differences.js';
 import { dataAgeText } from '../../rules/status.js';
 import { describe } from '../../stores/failure.js';
 import { readLegacy } from '../../stores/legacy.js';
@@ -22,10 +22,16 @@ interface Options {
 const SCHEMES: readonly string[] = ['redis:', 'rediss:', 'http:', 'https:'];
 const SHOWN_FLIDS = 20;
 
-const countsText = ({ flights: { same, different, onlyOurs, onlyLegacy } }: Comparison): string =>
-  `${same} flights are the same, ${different} differ, ${onlyOurs} are only ours, and ${onlyLegacy} only the legacy system's.`;
+function countsText({
+  flights: { same, different, onlyOurs, onlyLegacy },
+  isAgainstOurselves,
+}: ComparisonReport): string {
+  const counts = `${same} flights are the same, ${different} differ, ${onlyOurs} are only ours, and ${onlyLegacy} only the legacy system's.`;
 
-function show(found: Comparison & { asOf: Date | null }): void {
+  return isAgainstOurselves ? `${counts} BUT MSGEXCHANGE WROTE BOTH SIDES: check --legacy and --key.` : counts;
+}
+
+function show(found: ComparisonReport): void {
   const { fields, onlyOurs, onlyLegacy, asOf } = found;
 
   if (fields.length > 0) {

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { putSwapOff } from '../../operations/going-live/swap.js';
 import { readStatus } from '../../operations/status.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { setPaused } from '../../stores/postgres/mailbox-cursor.js';
+import { loadSite } from '../../stores/postgres/site.js';
 import { type Result, task } from '../task.js';
 import { print, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
 
 function save({ postgres }: App, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
+    if (isPaused) await putSwapOff(tx);
     await setPaused(tx, isPaused);
     await recordAction(tx, 'command line', isPaused ? 'pause' : 'unpause', 'the reading of the mailbox');
   });
@@ -26,6 +29,12 @@ async function unfinished(app: App): Promise<string[]> {
 async function pause(app: App, { timeout }: { timeout: number }): Promise<Result> {
   const deadline = performance.now() + timeout * 1000;
   await save(app, true);
+
+  if ((await loadSite(app.postgres.db)).isCatchingUp) {
+    const note =
+      'Paused before the swap. The rows that it has read are unmarked, so the legacy system will read them too.';
+    return { json: { isPaused: true, unfinished: [] }, show: () => print(note) };
+  }
 
   let waiting = await unfinished(app);
   for (; waiting.length > 0 && performance.now() < deadline; waiting = await unfinished(app)) await sleep(200);
@@ -48,6 +57,6 @@ export function pauseCommand(): Command {
 export function unpauseCommand(): Command {
   return task(new Command('unpause').description('go on reading the mailbox'), async (app) => {
     await save(app, false);
-    return { json: { isPaused: false }, show: () => print('The mailbox is being read again.') };
+    return { json: { isPaused: false }, show: () => print('The pause is over.') };
   });
 }

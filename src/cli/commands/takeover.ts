@@ -14,21 +14,23 @@ const SHORTEST_WATCH_SECONDS = 7;
 
 async function run(app: App, { yes, watch }: Options): Promise<Result> {
   const plan = await planOf(app);
-  if (!yes) return { json: { plan, done: false }, show: () => print(`Now ${plan} if you add --yes.`) };
+  if (!yes)
+    return {
+      json: { plan, done: false },
+      show: () => print(`With --yes, this would ${plan}. The next start then swaps our flights in.`),
+    };
 
   const seconds = Math.max(watch, SHORTEST_WATCH_SECONDS);
   say(`Watching the mailbox for ${seconds} s`);
-  const { rows, markedId } = await watchForReader(app, seconds * 1000);
+  const watched = await watchForReader(app, seconds * 1000);
 
-  if (markedId !== undefined && !app.settings.SHADOW) {
-    throw new Error(
-      `someone else has just marked row ${markedId}. Stop the legacy system, and any other reader, first`,
-    );
-  }
-  if (rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
+  await takeOver(app, 'command line', watched);
+  if (watched.rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
 
-  await takeOver(app, 'command line');
-  return { json: { plan, done: true, watchedRows: rows }, show: () => print(`Done: ${plan}. Now start the service.`) };
+  return {
+    json: { plan, done: true, watchedRows: watched.rows },
+    show: () => print(`Done: ${plan}. Now start the service.`),
+  };
 }
 
 export function takeoverCommand(): Command {

@@ -13,9 +13,9 @@ function HeldSwap({ flids, onDone }: { flids: string[]; onDone: () => void }): V
   return (
     <>
       <p>
-        Going live is held, so the boards still show the legacy system's last flights. Either the mailbox has no
-        snapshot, or we lack too many of those flights. The answer to our <a href="/admin/requests">request</a> for the
-        schedule settles it.
+        Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we
+        lack too many of those flights. The answer to our <a href="/admin/requests">request</a> for the schedule settles
+        it.
       </p>
       <Action
         path="/hold/confirm"

@@ -23,6 +23,7 @@ interface Look {
   flightCount: number;
   differences: Difference[];
   asOf: number | null;
+  isOurForm: boolean;
 }
 
 async function look({ projection }: Services, { readLegacy, ignored }: CompareOptions): Promise<Look> {
@@ -36,22 +37,33 @@ async function look({ projection }: Services, { readLegacy, ignored }: CompareOp
 
   return {
     asOf,
+    isOurForm: legacy.isOurForm,
     flightCount: flidsToCompare(ours, legacy).size,
     differences: differencesBetween(ours, legacy, ignored),
   };
 }
 
-/** `asOf` is that of our flights. */
-export async function compareWithLegacy(
-  services: Services,
-  options: CompareOptions,
-): Promise<Comparison & { asOf: Date | null }> {
-  const first = await look(services, options);
-  const second =
-    first.differences.length > 0 ? await sleep(options.secondLookMs).then(() => look(services, options)) : first;
+export interface ComparisonReport extends Comparison {
+  /** Of our flights. */
+  asOf: Date | null;
+  /** The other side is msgexchange too. That proves nothing about the legacy system, so it is left out of the tally. */
+  isAgainstOurselves: boolean;
+}
 
-  const traced = await services.postgres.transaction((tx) =>
-    saveDifferences(tx, lasting(first.differences, second.differences)),
-  );
-  return { asOf: second.asOf === null ? null : new Date(second.asOf), ...comparisonOf(second.flightCount, traced) };
+export async function compareWithLegacy(services: Services, options: CompareOptions): Promise<ComparisonReport> {
+  const first = await look(services, options);
+  if (first.differences.length > 0) await sleep(options.secondLookMs);
+
+  const { asOf, flightCount, differences, isOurForm } =
+    first.differences.length > 0 ? await look(services, options) : first;
+  const found = lasting(first.differences, differences);
+  const traced = isOurForm
+    ? found.map((difference) => ({ ...difference, mailboxId: null }))
+    : await services.postgres.transaction((tx) => saveDifferences(tx, found));
+
+  return {
+    asOf: asOf === null ? null : new Date(asOf),
+    isAgainstOurselves: isOurForm,
+    ...comparisonOf(flightCount, traced),
+  };
 }

@@ -2,10 +2,12 @@
  * The leading poller's check of its place: at each start, after a pause, and whenever Redis has lost the flights. It
  * decides between going on and catching up, and sees a catch-up through to its swap.
  */
+
 import { FirstPlaceSearch } from '../../intake/first-place.js';
 import type { Sweep } from '../../intake/sweep.js';
 import { hasFinishedThrough, mailboxEnd } from '../../processors/progress.js';
 import { AlertChanges } from '../../rules/alerts.js';
+import { catchUpFor } from '../../rules/catch-up.js';
 import type { Services } from '../../runtime/services.js';
 import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
@@ -15,7 +17,7 @@ import { loadMailboxCursor, type MailboxCursor, saveStartId } from '../../stores
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
 import { currentEpoch, rebuildProjection } from '../rebuild.js';
 import { beginCatchUp, disagreesWithLedger, hasMarkedPastHead, hasMarkedUnshown, versionFloorFor } from './catch-up.js';
-import { swapUnlessShort } from './swap.js';
+import { NO_REQUEST, swapUnlessShort } from './swap.js';
 
 const PAUSE_MS = 2000;
 const CATCH_UP_PAUSE_MS = 200;
@@ -60,11 +62,11 @@ export class PlaceCheck {
 
     // The mailbox's marks say nothing new while all is well, so they are looked at only when something may have changed.
     const isWhole = (await currentEpoch(this.services)) !== undefined;
-    const isStart = !this.mayRead || cursor.isPaused;
+    const isNotReading = !this.mayRead || cursor.isPaused;
     const hasLostCommits = await this.#hasLostCommits();
-    if (isWhole && !isStart && !hasLostCommits) return false;
+    if (isWhole && !isNotReading && !hasLostCommits) return false;
 
-    const verdict = await this.#check(cursor, isStart, hasLostCommits);
+    const verdict = await this.#check(cursor, isNotReading, hasLostCommits);
     const site = await loadSite(postgres.db);
     this.#isCatchingUp = site.isCatchingUp;
 
@@ -107,7 +109,7 @@ export class PlaceCheck {
     await postgres.transaction(async (tx) => {
       await saveStartId(tx, startId);
       if (mustSwap) await beginCatchUp(tx, versionFloor);
-      if (!isServed) await updateSite(tx, mustSwap ? { swapRequestId: 0 } : { hasPublished: true });
+      if (!isServed) await updateSite(tx, mustSwap ? { swapRequestId: NO_REQUEST } : { hasPublished: true });
     });
     if (isServed) log.info({ mailboxId: startId }, 'another system has served this mailbox; catching up from this row');
     return true;
@@ -123,31 +125,34 @@ export class PlaceCheck {
   /** Begins a catch-up if one is needed. */
   async #check(
     cursor: MailboxCursor,
-    isStart: boolean,
+    isNotReading: boolean,
     hasLostCommits: boolean,
   ): Promise<'checked' | 'other mailbox' | 'no mailbox'> {
     const { postgres, projection, settings, log } = this.services;
     const site = await loadSite(postgres.db);
-    if (site.isCatchingUp && !isStart && !(hasLostCommits && site.versionFloor === 0)) return 'checked';
+    if (site.isCatchingUp && !isNotReading && !(hasLostCommits && site.versionFloor === 0)) return 'checked';
 
     const { foreign, highestVersion } = await projection.census();
-    const isOverwritten = isStart && foreign.length > 0;
+    const isOverwritten = isNotReading && foreign.length > 0;
     if (isOverwritten) await projection.disown();
 
     try {
-      if (isStart && !(await this.#agreesWithLedger(cursor))) return 'other mailbox';
+      if (isNotReading && !(await this.#agreesWithLedger(cursor))) return 'other mailbox';
 
-      // If Redis knows all that was ever shown, marked rows are another reader's work. If not, they may be our own, lost.
-      const { isComplete } = await projection.history();
-      const looksAtMarks = !settings.SHADOW && !site.isCatchingUp;
-      const isBehind =
-        looksAtMarks &&
-        ((await hasMarkedPastHead(this.services, cursor)) ||
-          (!isComplete && (await hasMarkedUnshown(this.services, cursor))));
+      const { isComplete: knowsLastShown } = await projection.history();
+      const isBehindMarks =
+        !settings.SHADOW && !site.isCatchingUp && (await this.#isBehindMarks(cursor, knowsLastShown));
 
-      const mustJump = (hasLostCommits && highestVersion >= site.versionFloor) || (isBehind && !isComplete);
-      if (!mustJump && (site.isCatchingUp || !(isBehind || isOverwritten))) return 'checked';
+      const step = catchUpFor({
+        isCatchingUp: site.isCatchingUp,
+        isBehindMarks,
+        isOverwritten,
+        hasLostCommits: hasLostCommits && highestVersion >= site.versionFloor,
+        knowsLastShown,
+      });
+      if (step === 'none') return 'checked';
 
+      const mustJump = step === 'catch up with higher versions';
       const versionFloor = mustJump ? (await versionFloorFor(this.services)) + 1 : 0;
       await postgres.transaction((tx) => beginCatchUp(tx, versionFloor), { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
       log.warn({ versionsJump: mustJump }, 'the database is behind the mailbox or the displays; catching up');
@@ -160,6 +165,12 @@ export class PlaceCheck {
       if (!mayGoOn) throw error;
       return 'no mailbox';
     }
+  }
+
+  async #isBehindMarks(cursor: MailboxCursor, knowsLastShown: boolean): Promise<boolean> {
+    if (await hasMarkedPastHead(this.services, cursor)) return true;
+
+    return !knowsLastShown && hasMarkedUnshown(this.services, cursor);
   }
 
   async #agreesWithLedger(cursor: MailboxCursor): Promise<boolean> {

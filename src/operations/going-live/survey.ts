@@ -81,7 +81,9 @@ export async function surveyMailbox(
   const { AIRPORT_TZ, PROVISIONAL_FLIGHTS: provisionalFlights, SNAPSHOT_HOLD_PERCENT: holdPercent } = settings;
   const ids = await rangeOf(mailbox, options);
   const [firstRow] = await mailbox.read(ids, 0, 1);
-  const requests = await pastRequests(mailbox, (firstRow?.receivedAt ?? 0) - settings.REQUEST_TIMEOUT_MS);
+  const requests = firstRow
+    ? await pastRequests(mailbox, (firstRow.receivedAt ?? 0) - settings.REQUEST_TIMEOUT_MS)
+    : [];
   const survey = new Survey({ zone: new AirportZone(AIRPORT_TZ), provisionalFlights, holdPercent }, requests);
 
   // Hours of reading are worth a report, even if the end was not reached.

@@ -1,4 +1,5 @@
 /** The end of a catch-up: our flights take the place of whatever the displays had. */
+
 import { randomUUID } from 'node:crypto';
 import { PROJECTION } from '../../outputs/projection.js';
 import { AlertChanges } from '../../rules/alerts.js';
@@ -13,17 +14,26 @@ import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
+import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
 import * as store from '../../stores/postgres/site.js';
 
+/** In place of a request's id, where the swap is to ask for nothing. */
+export const NO_REQUEST = 0;
+
+const NOT_ASKED: Partial<store.Site> = { swapRequestId: null, swapLacks: null, isSwapConfirmed: false };
 const NOT_CATCHING_UP: Partial<store.Site> = {
+  ...NOT_ASKED,
   isCatchingUp: false,
   versionFloor: 0,
   publishedBefore: [],
-  swapRequestId: null,
-  swapLacks: null,
-  isSwapConfirmed: false,
 };
+
+/** A swap that is put off asks and waits afresh, since its answer or its confirmation would be out of date by then. */
+export async function putSwapOff(tx: Db): Promise<void> {
+  await store.updateSite(tx, NOT_ASKED);
+  await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', 'swap'));
+}
 
 /** Another system's hash may have keys that cannot be one of our `FLID`s. */
 const couldBeFlid = (key: string): boolean => key.length <= 32 && !key.includes('\0');
@@ -39,29 +49,36 @@ async function requestEverything(tx: Db): Promise<number> {
 }
 
 /** Raises the alert, and returns true, if the swap would leave the boards empty or short. */
-async function holdIfShort({ postgres, settings }: Services, site: store.Site, foreign: string[]): Promise<boolean> {
+async function holdIfShort(
+  { postgres, settings }: Services,
+  site: store.Site,
+  shown: string[],
+  isForeign: boolean,
+): Promise<boolean> {
   const { db } = postgres;
   const { hasSnapshot, isAnswered } = await store.snapshotsSeen(db, site.swapRequestId);
   if (settings.SHADOW || site.isSwapConfirmed || isAnswered) return false;
 
-  const swapLacks = await store.notLiveAmong(db, foreign);
-  const isBlind = !hasSnapshot && (!site.hasPublished || foreign.length > 0);
-  if (!isBlind && !lacksTooMany(swapLacks.length, foreign.length, settings.SNAPSHOT_HOLD_PERCENT)) return false;
+  const swapLacks = await store.notLiveAmong(db, shown);
+  const isBlind = !hasSnapshot && (!site.hasPublished || isForeign);
+  if (!isBlind && !lacksTooMany(swapLacks.length, shown.length, settings.SNAPSHOT_HOLD_PERCENT)) return false;
 
   const why = isBlind
     ? 'the mailbox has no snapshot'
-    : `we lack ${swapLacks.length} of the ${foreign.length} flights in Redis`;
-  const detail = `nothing is published yet, because ${why}. The AODB's answer settles it, or: msgexchange held confirm`;
+    : `we lack ${swapLacks.length} of the ${shown.length} flights in Redis`;
+  const detail = `nothing is published yet, because ${why}. An answer to a request for the schedule settles it, or: msgexchange held confirm`;
 
   await store.updateSite(db, { swapLacks });
   await saveAlertChanges(db, new AlertChanges().raise('SNAPSHOT_HELD', 'swap', detail));
   return true;
 }
 
-async function commitSwap({ zone }: Services, tx: Db, shown: readonly string[]): Promise<void> {
+async function commitSwap({ zone }: Services, tx: Db, shown: readonly string[]): Promise<boolean> {
   const now = await takeBarrierLock(tx, true);
-  const { isCatchingUp, versionFloor, publishedBefore } = await store.loadSite(tx);
-  if (!isCatchingUp) return;
+  const { isCatchingUp, versionFloor, publishedBefore } = await store.lockSite(tx);
+
+  // A pause locks the same row, so the legacy system may be started as soon as that has returned.
+  if (!isCatchingUp || (await loadMailboxCursor(tx)).isPaused) return false;
 
   if (versionFloor > 0) await store.raiseVersions(tx, versionFloor);
 
@@ -82,9 +99,10 @@ async function commitSwap({ zone }: Services, tx: Db, shown: readonly string[]):
   await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', 'swap'));
   await recordAction(tx, 'catch-up', 'swap', `${flights.length} flights, and ${events.length} deleted`);
   await appendToLog(tx, { flights, events, messages: [] }, null);
+  return true;
 }
 
-/** For a site that has caught up. False if the swap is held. The caller then rebuilds the projection. */
+/** For a site that has caught up. False if the swap is held or paused. The caller then rebuilds the projection. */
 export async function swapUnlessShort(services: Services, site: store.Site): Promise<boolean> {
   const { postgres, projection, settings } = services;
   const mustAsk = site.swapRequestId === null && !settings.SHADOW;
@@ -92,9 +110,8 @@ export async function swapUnlessShort(services: Services, site: store.Site): Pro
 
   const census = await projection.census();
   const foreign = census.foreign.filter(couldBeFlid);
-  if (await holdIfShort(services, { ...site, swapRequestId }, foreign)) return false;
-
   const shown = [...census.ours, ...foreign];
-  await postgres.transaction((tx) => commitSwap(services, tx, shown), { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
-  return true;
+  if (await holdIfShort(services, { ...site, swapRequestId }, shown, foreign.length > 0)) return false;
+
+  return postgres.transaction((tx) => commitSwap(services, tx, shown), { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
 }

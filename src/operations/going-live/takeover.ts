@@ -1,4 +1,5 @@
 /** Gives a database another namespace or mode, or a namespace another database, on purpose. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { outputsOf } from '../../outputs/index.js';
 import { ROLES } from '../../rules/status.js';
@@ -10,6 +11,7 @@ import { leaseStates } from '../../stores/postgres/leases.js';
 import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
 import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
+import { putSwapOff } from './swap.js';
 
 const WATCHED_ROWS = 5000;
 
@@ -43,25 +45,32 @@ export async function planOf({ postgres, namespaceOwner, settings }: Services): 
   const owner = (await namespaceOwner.get(settings.NAMESPACE)) ?? site.id;
   const displaced = owner === site.id ? '' : `, in place of the database ${owner}`;
 
-  return `the database is ${describeSite(site.namespace, site.isShadow)}, and becomes ${describeSite(settings.NAMESPACE, settings.SHADOW)}${displaced}`;
+  const [from, to] = [describeSite(site.namespace, site.isShadow), describeSite(settings.NAMESPACE, settings.SHADOW)];
+
+  return `${from === to ? `keep the database ${to}` : `change the database from ${from} to ${to}`}${displaced}`;
 }
 
-async function refuseIfUnsafe(services: Services): Promise<void> {
+async function refuseIfUnsafe(services: Services, { markedId }: Watched): Promise<void> {
   const { db } = services.postgres;
   const leases = await leaseStates(db);
   const running = ROLES.filter((role) => leases.get(role)?.isHeld);
 
   if (running.length > 0) throw new Error(`stop the service first: it still runs as ${running.join(', ')}`);
+  if (markedId !== undefined && !services.settings.SHADOW) {
+    throw new Error(
+      `someone else has just marked row ${markedId}. Stop the legacy system, and any other reader, first`,
+    );
+  }
   if (await disagreesWithLedger(services, await loadMailboxCursor(db))) {
     throw new Error("the mailbox's rows are not those in the ledger: this database has been reading another mailbox");
   }
 }
 
 /** The next start catches up, and ends in the swap. */
-export async function takeOver(services: Services, actor: string): Promise<void> {
+export async function takeOver(services: Services, actor: string, watched: Watched): Promise<void> {
   const { postgres, projection, namespaceOwner, settings } = services;
   const { NAMESPACE: namespace, SHADOW: isShadow } = settings;
-  await refuseIfUnsafe(services);
+  await refuseIfUnsafe(services, watched);
 
   const plan = await planOf(services);
   const site: Site = await loadSite(postgres.db);
@@ -88,6 +97,7 @@ export async function takeOver(services: Services, actor: string): Promise<void>
     if (startId !== null || versionFloor > 0) await beginCatchUp(tx, versionFloor);
 
     await updateSite(tx, { namespace, isShadow, ...(site.isShadow && { shadowPrunedSeq: prunedSeq }) });
+    await putSwapOff(tx);
     await setPaused(tx, false);
     await recordAction(tx, actor, 'takeover', plan);
   });

@@ -53,13 +53,24 @@ function isSameValue(a: Value, b: Value): boolean {
   return hasNumber && isNumeric(a) && isNumeric(b) ? Number(a) === Number(b) : a === b;
 }
 
-/** By the list's number or key, since the order of its items means nothing. */
+/** The same for equal values, whatever the order of their keys or the type of their numbers. */
+function sortText(value: Value): string {
+  if (!isRecord(value))
+    return Array.isArray(value) ? value.map(sortText).sort().join() : String(Number(value) || value);
+
+  return Object.keys(value)
+    .sort()
+    .map((name) => `${name}=${sortText(value[name])}`)
+    .join();
+}
+
+/** By the list's number or key, and then by content, since the order of its items means nothing. */
 function sorted(path: string, value: Value): Plain[] {
   const tag = TAG_BY_NAME.get(path);
   const key = tag && 'table' in tag ? tag.fields[0].name : '';
-  const rank = (item: Plain): string => (isRecord(item) ? shown(item[key]) : null) ?? '';
+  const rank = (item: Plain): string => `${isRecord(item) ? sortText(item[key]) : ''} ${sortText(item)}`;
 
-  return listOf(value).toSorted((a, b) => rank(a).localeCompare(rank(b), 'en', { numeric: true }));
+  return listOf(value).toSorted((a, b) => rank(a).localeCompare(rank(b)));
 }
 
 function mismatches(path: string, ours: Value, legacy: Value, ignored: ReadonlySet<string>): Mismatch[] {

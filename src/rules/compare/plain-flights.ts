@@ -61,6 +61,8 @@ export interface FlightSet {
   flights: Map<string, PlainFlight>;
   /** Those that were found inside another flight. */
   codeshares: Set<string>;
+  /** Every entry has our own fields, so msgexchange wrote them. */
+  isOurForm: boolean;
 }
 
 function addFlight(set: FlightSet, flid: string, flight: PlainFlight): void {
@@ -81,7 +83,7 @@ function addFlight(set: FlightSet, flid: string, flight: PlainFlight): void {
 
 /** Each entry comes with the name by which a refusal calls it. */
 export function flightSetOf(entries: Iterable<[name: string, entry: unknown]>): FlightSet {
-  const set: FlightSet = { flights: new Map(), codeshares: new Set() };
+  const set: FlightSet = { flights: new Map(), codeshares: new Set(), isOurForm: true };
 
   for (const [name, entry] of entries) {
     const flight = plainOf(entry);
@@ -90,6 +92,7 @@ export function flightSetOf(entries: Iterable<[name: string, entry: unknown]>): 
     if (flid === undefined || !isRecord(flight)) {
       throw new UnreadableFlights(`${name} is not an object with an FLID: ${excerpt(JSON.stringify(entry))}`);
     }
+    set.isOurForm &&= 'VERSION' in flight && 'SCHEDULEDAT' in flight;
     addFlight(set, flid, flight);
   }
   return set;
@@ -118,7 +121,7 @@ export function flightSetOfAnswer(text: string): FlightSet {
   const answer = plainOf(parseJson('the answer', text));
   const flights = isRecord(answer) ? answer.BODY : answer;
   if (!Array.isArray(flights))
-    throw new UnreadableFlights(`the answer has no list of flights: ${JSON.stringify(excerpt(text, 200))}`);
+    throw new UnreadableFlights(`the answer lists no flights: ${JSON.stringify(excerpt(text, 200))}`);
 
   return flightSetOf(flights.map((flight, at) => [`flight ${at + 1} of the answer`, flight]));
 }

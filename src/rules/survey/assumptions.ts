@@ -47,8 +47,8 @@ const deadOf = ({ reasons }: Facts, code: string): ReturnType<typeof together> =
 
 function snapshotsAreWhole({ evidence }: Facts): Judgement {
   const [all, oneDay, held] = [evidence.of('snapshot'), evidence.of('one-day snapshot'), evidence.of('held snapshot')];
-  const days = `${oneDay.count} cover one day, and the longest ${evidence.mostDaysInSnapshot}`;
-  const text = `Of ${all.count} snapshots, ${days}. Held for lacking upcoming flights: ${cited(held)}.`;
+  const days = `Snapshots: ${all.count}. Of one day only: ${oneDay.count}. Most days in one: ${evidence.mostDaysInSnapshot}.`;
+  const text = `${days} Held for lacking upcoming flights: ${cited(held)}.`;
 
   return judged(held.count > 0, all.count > 1 && all.count > oneDay.count, text);
 }
@@ -62,7 +62,11 @@ function neverSeen(sign: Sign, evidence: Evidence, isTelling: boolean, context: 
 function statusSaysNothing({ evidence }: Facts): Judgement {
   const statuses = evidence.statuses.list();
   const hasOtherWord = statuses.some(({ name }) => !/^(VALID|\(null\)|)$/i.test(name));
-  const values = statuses.map(({ name, count }) => `${name || '(empty)'} ${count}`).join(', ');
+  const values = statuses
+    .map(
+      ({ name, count }) => `${/^(\w{1,20}|\(null\))$/.test(name) ? name : name ? '(other text)' : '(empty)'} ${count}`,
+    )
+    .join(', ');
 
   return judged(statuses.length > 1 && hasOtherWord, statuses.length === 1, `Its values: ${values || 'none'}.`);
 }
@@ -115,7 +119,7 @@ const ASSUMPTIONS: Record<string, (facts: Facts) => Judgement> = {
       'reused FLID',
       evidence,
       evidence.scheduledDays > DAYS_TO_SHOW_REUSE,
-      `Used again within ${evidence.scheduledDays + 1} days of schedule`,
+      `Days of schedule seen: ${evidence.scheduledDays + 1}. FLIDs used again`,
     ),
 
   'Ids follow the time of arrival': ({ evidence }) =>
@@ -128,9 +132,13 @@ const ASSUMPTIONS: Record<string, (facts: Facts) => Judgement> = {
 
   'CMINMSGS_STATUS can be ignored': statusSaysNothing,
 
-  'Every row gets marked, even a bad one': ({ evidence, marked }) => {
+  'Every row gets marked, even a bad one': ({ evidence, marked, outcomes }) => {
     const holes = evidence.of('unmarked among marked');
-    return judged(false, marked > 0 && holes.count === 0, `Unmarked rows below a marked one: ${cited(holes)}.`);
+    return judged(
+      false,
+      marked > 0 && outcomes.dead > 0 && holes.count === 0,
+      `Unmarked rows below a marked one: ${cited(holes)}.`,
+    );
   },
 
   "Times are in the airport's zone": timesAreLocal,

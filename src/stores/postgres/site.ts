@@ -19,6 +19,12 @@ export async function loadSite(db: Db): Promise<Site> {
   return row;
 }
 
+export async function lockSite(tx: Db): Promise<Site> {
+  await tx.execute(sql`select from site for update`);
+
+  return loadSite(tx);
+}
+
 export async function updateSite(db: Db, values: Partial<Site>): Promise<void> {
   await db.update(site).set(values);
 }

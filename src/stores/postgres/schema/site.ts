@@ -23,7 +23,7 @@ export const site = pgTable('site', {
   publishedBefore: text('published_before').array().notNull().default([]),
   /** The swap's request for the schedule. Null until it is made, and 0 if none is to be. */
   swapRequestId: big('swap_request_id'),
-  /** While the swap is held: the legacy system's flights that we lack. */
+  /** While the swap is held: the flights in Redis that we lack. */
   swapLacks: text('swap_lacks').array(),
   isSwapConfirmed: boolean('is_swap_confirmed').notNull().default(false),
 });
