@@ -1,6 +1,6 @@
 /** What `doctor` looks at, and the fix for each problem. */
 
-import { checkIdentity } from '../operations/going-live/identity.js';
+import { checkIdentity, IdentityConflict } from '../operations/going-live/identity.js';
 import { describe, type Server, within } from '../stores/failure.js';
 import { MAX_REPLICAS } from '../stores/kafka.js';
 import { mailboxProbes } from '../stores/mailbox-probes.js';
@@ -74,6 +74,12 @@ function examinationsOf(app: App): Record<Server, Examination[]> {
     const policy = /maxmemory_policy:(\S+)/.exec(await onRedis(redis.info('memory')))?.[1];
     return insist(policy === 'noeviction', policy ?? 'not reported');
   };
+  // Whatever else keeps it from being checked has a line of its own.
+  const identity = (): Promise<string> =>
+    checkIdentity(app).then(
+      () => 'the database and the namespace belong together',
+      (error: unknown) => (error instanceof IdentityConflict ? Promise.reject(error) : 'cannot be checked yet'),
+    );
   const bothTopics = async (): Promise<string> => {
     const missing = (await topics.survey()).topics.filter(({ replicas }) => replicas === 0).map(({ name }) => name);
     if (missing.length === 0) return 'both exist';
@@ -100,7 +106,7 @@ function examinationsOf(app: App): Record<Server, Examination[]> {
     postgres: [
       ['postgres version', `Use PostgreSQL ${OLDEST_POSTGRES} or later, with ENCODING 'UTF8'.`, version],
       ['postgres migrations', 'Run: msgexchange migrate', migrations],
-      ['identity', 'Correct the settings, or run: msgexchange takeover', () => checkIdentity(app).then(() => 'agrees')],
+      ['identity', 'Correct the settings, or run: msgexchange takeover', identity],
       clock('postgres', () => databaseNow(postgres.db)),
     ],
     redis: [

@@ -73,7 +73,7 @@ test('a dead letter shows its cause in one click, and can be dismissed; text sta
   await shows(page, 'No message matches.');
 
   const views = {
-    'flights/a%2Fb%3F': /LogLine REMC\s+<img/,
+    'flights/a%2Fb%3F': /Remark REMC\s+<img/,
     'messages/2': '&lt;img',
     unmapped: /FLTR\/NEW\s+1\s+<img/,
     actions: /admin at 127.0.0.1\s+dismiss\s+message 2/,

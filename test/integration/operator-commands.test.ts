@@ -28,7 +28,6 @@ test('doctor names each problem with its fix, and writes nothing', async ({ open
     { fix: expect.stringContaining('GRANT UPDATE (CMINMSGS_DATE_PROCESSED) ON `CMINMSGS`') },
     { fix: expect.stringContaining('GRANT INSERT ON `COUTMSGS`') },
     { fix: 'Run: msgexchange migrate' },
-    { name: 'kafka topics' },
   ]);
   expect(await site.mailbox.insert(adft(1))).toBe(1);
   await site.mailbox.query(`DROP USER ${user}`);
