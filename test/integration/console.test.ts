@@ -106,3 +106,26 @@ test('it sends requests, shows a past flight, and says when it cannot load', asy
   await site.processes.kill();
   await shows(page, /This is out of date: the service does not answer[^]*RQFD/);
 });
+
+test("a difference from the legacy system leads to the flight's timeline, and its text stays text", async ({
+  site,
+  page,
+}) => {
+  const legacy = { flid: 1, alcd: 'CA', flno: 'CA1', mvin: 'D', sodt: '01MAR600900', stnd: '<img src=x>' };
+  await site.deliver(adft(1), flop(1, { STND: '5' }));
+  await site.redis.hset(`${site.name}_legacy`, 1, JSON.stringify(legacy));
+  await site.processes.command(
+    'compare',
+    '--legacy',
+    site.settings.REDIS_URL,
+    '--key',
+    `${site.name}_legacy`,
+    '--second-look',
+    '0',
+  );
+
+  await page.goto(`${site.web.url}/admin/comparison`);
+  await shows(page, /STND\s+1\s+1[^]*1\s+5\s+<img src=x>\s+2/);
+  await page.getByRole('link', { name: '1', exact: true }).click();
+  await shows(page, 'Timeline');
+});
