@@ -12,6 +12,7 @@ import { type Outline, outlineOf } from '../sis/outline.js';
 import { textOf } from '../sis/tags.js';
 import { hasDateRange } from '../sis/write.js';
 import type { Mailbox, MailboxRow } from '../stores/mailbox.js';
+import { latestRequests } from '../stores/mailbox-requests.js';
 import type { MailboxCursor, NewEntry } from '../stores/postgres/mailbox-cursor.js';
 
 const BATCH_BYTES = 8 * 1024 * 1024;
@@ -29,7 +30,7 @@ async function askerOf(
   if (type !== 'SCHD') return 'us';
 
   const answeredAt = row.receivedAt ?? row.markedAt ?? row.readAt;
-  const requests = await mailbox.latestRequests([answeredAt - settings.REQUEST_TIMEOUT_MS, answeredAt]);
+  const requests = await latestRequests(mailbox, { between: [answeredAt - settings.REQUEST_TIMEOUT_MS, answeredAt] });
   const latest = requests.find(({ routingId }) => routingId === 'OSH5RQFD');
 
   return latest && !hasDateRange(latest.xml) ? 'us' : 'other';

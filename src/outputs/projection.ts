@@ -8,7 +8,14 @@ import type { Output } from './shared/follower.js';
 
 export const PROJECTION = 'projection';
 
-export function projectionOutput({ projection, postgres }: Services): Output<'flights'> {
+/** Whether Redis has shown a commit that PostgreSQL no longer has. */
+export async function hasLostShownCommit({ projection, postgres }: Services): Promise<boolean> {
+  const { shown } = await projection.history();
+
+  return shown !== undefined && !(await isInLog(postgres.db, shown));
+}
+
+export function projectionOutput(services: Services): Output<'flights'> {
   return {
     name: PROJECTION,
     label: 'Going to Redis',
@@ -16,12 +23,11 @@ export function projectionOutput({ projection, postgres }: Services): Output<'fl
     follows: 'flights',
 
     async deliver(flights, { epoch, through }): Promise<void> {
-      // If Redis has shown a commit that PostgreSQL has lost, these versions may have been published with other content.
-      const { shown } = await projection.history();
-      if (!epoch || (shown && !(await isInLog(postgres.db, shown)))) throw new ProjectionNotWhole();
+      // If PostgreSQL has fallen back, these versions may have been published with other content.
+      if (!epoch || (await hasLostShownCommit(services))) throw new ProjectionNotWhole();
 
       for (const page of flights.length > 0 ? pagesOf(flights) : [[]]) {
-        if (!(await projection.show(epoch, page, through))) throw new ProjectionNotWhole();
+        if (!(await services.projection.show(epoch, page, through))) throw new ProjectionNotWhole();
       }
     },
   };

@@ -17,6 +17,7 @@ import type { Services } from '../runtime/services.js';
 import { seqnIn, writeRequest } from '../sis/write.js';
 import { describe } from '../stores/failure.js';
 import { UncertainWrite } from '../stores/mailbox-pool.js';
+import { lastRequestId, latestRequests, requestsAfter, sendRequest } from '../stores/mailbox-requests.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
@@ -58,7 +59,7 @@ export class RequestSender {
     const { mailbox, postgres, settings, zone, log } = this.services;
     const { id, type, subtype } = request;
 
-    const afterOutId = await mailbox.lastRequestId();
+    const afterOutId = await lastRequestId(mailbox);
     const { now, lastSeq } = await mailboxEnd(this.services);
     const seqn = await this.#unusedSeqn();
     const outbound = writeRequest(type, subtype, seqn, zone.localOfInstant(now));
@@ -72,7 +73,7 @@ export class RequestSender {
     if (!isOurs) return;
 
     try {
-      await mailbox.sendRequest(outbound);
+      await sendRequest(mailbox, outbound);
     } catch (error) {
       await this.#record(
         request,
@@ -87,7 +88,7 @@ export class RequestSender {
   /** A restored database has forgotten its latest requests, and the legacy system signs its own as we do. */
   async #unusedSeqn(): Promise<number> {
     const { mailbox, postgres } = this.services;
-    const used = (await mailbox.latestRequests()).flatMap(({ xml }) => seqnIn(xml) ?? []);
+    const used = (await latestRequests(mailbox)).flatMap(({ xml }) => seqnIn(xml) ?? []);
     const next = await nextSeqn(postgres.db);
     const skipped = seqnsToSkip(next, used);
 
@@ -98,7 +99,7 @@ export class RequestSender {
   async #lookFor(request: AodbRequest): Promise<void> {
     if (request.write === 'writing') await this.#record(request, { is: 'uncertain' });
 
-    const rows = await this.services.mailbox.requestsAfter(request.sending?.afterOutId ?? 0);
+    const rows = await requestsAfter(this.services.mailbox, request.sending?.afterOutId ?? 0);
     if (rows.some(({ xml }) => xml === request.sending?.xml)) await this.#record(request, { is: 'written' });
   }
 

@@ -2,6 +2,7 @@
  * A stand-in for the legacy system, which we have never seen. It marks rows, keeps a typed `flightInfo`, and asks for
  * the schedule with a range of dates. On purpose, it drops the zeros before a gate's number and ignores `LACL`.
  */
+
 import type { Redis } from 'ioredis';
 import { flightSetOfHash } from '../rules/compare/plain-flights.js';
 import { patched, replaced } from '../rules/merge.js';
@@ -13,6 +14,7 @@ import { toSisTime } from '../sis/time.js';
 import { writeMessage } from '../sis/write.js';
 import type { AirportZone } from '../sis/zone.js';
 import type { Mailbox } from '../stores/mailbox.js';
+import { sendRequest } from '../stores/mailbox-requests.js';
 import { onRedis } from '../stores/redis.js';
 
 const BATCH_ROWS = 500;
@@ -63,7 +65,7 @@ export class LegacySystem {
     const header = { sender: 'OSH5', seqn: 1, local: localIn(0), type: 'RQFD', subtype: 'NONE' };
     const RQFD = { STDB: toSisTime(localIn(-1)), STDE: toSisTime(localIn(1)) };
 
-    await this.mailbox.sendRequest({ xml: writeMessage(header, { RQFD }), routingId: 'OSH5RQFD' });
+    await sendRequest(this.mailbox, { xml: writeMessage(header, { RQFD }), routingId: 'OSH5RQFD' });
   }
 
   /** True if more rows are waiting. */

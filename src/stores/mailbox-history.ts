@@ -1,6 +1,8 @@
 /** Queries that only a survey needs. */
+
 import type { PastRequest } from '../rules/survey/past-requests.js';
 import type { IdRange, Mailbox } from './mailbox.js';
+import { latestRequests } from './mailbox-requests.js';
 
 const MAX_REQUESTS = 5000;
 
@@ -41,10 +43,7 @@ export function statusesIn(
 
 /** The latest ones, newest first, as far back as `since`. */
 export async function pastRequests(mailbox: Mailbox, since: number): Promise<PastRequest[]> {
-  const requests = await mailbox.select<PastRequest>(
-    `SELECT ROUTINGID AS routingId, CAST(LEFT(COUTMSGS_CLOB_MSG, 2000) AS CHAR) AS xml,
-            UNIX_TIMESTAMP(COUTMSGS_DATE_INSERTED) * 1000 AS insertedAt
-     FROM ${mailbox.outTable} ORDER BY COUTMSGS_ID DESC LIMIT ${MAX_REQUESTS}`,
-  );
+  const requests = await latestRequests(mailbox, { limit: MAX_REQUESTS });
+
   return requests.filter(({ insertedAt }) => insertedAt >= since);
 }

@@ -1,7 +1,9 @@
 /**
  * Ways to learn whether the mailbox has our columns and grants. EXPLAIN checks a statement's rights without running it.
  */
-import { IN_COLUMNS, type Mailbox, OUT_COLUMNS } from './mailbox.js';
+
+import { IN_COLUMNS, type Mailbox } from './mailbox.js';
+import { OUT_COLUMNS } from './mailbox-requests.js';
 
 export interface MailboxProbe {
   name: string;

@@ -1,7 +1,6 @@
 /** The adapter's two tables. Reads take no locks and updates go by id, so we do not hold up its inserts. */
 import mysql, { type ResultSetHeader } from 'mysql2/promise';
 import { encodeStrictly, UTF8 } from '../sis/encoding.js';
-import type { OutboundRequest } from '../sis/write.js';
 import { Outage } from './failure.js';
 import { MailboxPool } from './mailbox-pool.js';
 import type { TlsOptions } from './tls.js';
@@ -25,7 +24,6 @@ const NOW_MS = 'UNIX_TIMESTAMP(NOW(3)) * 1000';
 
 /** The columns that we insert. */
 export const IN_COLUMNS = 'CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED';
-export const OUT_COLUMNS = 'COUTMSGS_CLOB_MSG, COUTMSGS_DATE_INSERTED, ROUTINGID';
 
 export interface MailboxOptions {
   url: string;
@@ -87,12 +85,12 @@ export class Mailbox {
     this.#encoding = encoding;
   }
 
-  #run<Result>(statement: string, values: unknown[]): Promise<Result> {
+  run<Result>(statement: string, values: unknown[]): Promise<Result> {
     return this.#pool.run((connection) => connection.query(statement, values));
   }
 
   select<Row>(statement: string, ...values: unknown[]): Promise<Row[]> {
-    return this.#run(statement, values);
+    return this.run(statement, values);
   }
 
   async #one<Row>(statement: string, ...values: unknown[]): Promise<Row> {
@@ -308,7 +306,7 @@ export class Mailbox {
     this.#indexHint ??= await this.idIndex().then((name) => (name ? `FORCE INDEX (${mysql.escapeId(name)})` : ''));
 
     try {
-      await this.#run(
+      await this.run(
         `UPDATE ${this.inTable} ${this.#indexHint} SET CMINMSGS_DATE_PROCESSED = NOW()
          WHERE CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NULL AND CONCAT(CMINMSGS_ID, ':', ${DIGEST}) IN (?)`,
         [rows.map((row) => row.mailboxId), rows.map((row) => `${row.mailboxId}:${row.digest}`)],
@@ -339,36 +337,6 @@ export class Mailbox {
       connection.execute(statement, [...messages]),
     );
     return insertId;
-  }
-
-  async lastRequestId(): Promise<number> {
-    return (await this.#one<{ id: number }>(`SELECT COALESCE(MAX(COUTMSGS_ID), 0) AS id FROM ${this.outTable}`)).id;
-  }
-
-  /** Throws `UncertainWrite` when the row may have been written. Any other error means that it was not. */
-  async sendRequest({ xml, routingId }: OutboundRequest): Promise<void> {
-    await this.#run(`INSERT INTO ${this.outTable} (${OUT_COLUMNS}) VALUES (?, NOW(), ?)`, [xml, routingId]);
-  }
-
-  /** The latest requests, whoever made them, newest first. With `between`, only those made between these two times. */
-  latestRequests(between?: [from: number, to: number]): Promise<{ routingId: string; xml: string | null }[]> {
-    const when = between
-      ? 'WHERE COUTMSGS_DATE_INSERTED BETWEEN FROM_UNIXTIME(? / 1000) AND FROM_UNIXTIME(? / 1000)'
-      : '';
-
-    return this.select(
-      `SELECT ROUTINGID AS routingId, CAST(LEFT(COUTMSGS_CLOB_MSG, 2000) AS CHAR) AS xml FROM ${this.outTable} ${when}
-       ORDER BY COUTMSGS_ID DESC LIMIT 100`,
-      ...(between ?? []),
-    );
-  }
-
-  requestsAfter(id: number): Promise<{ id: number; xml: string | null }[]> {
-    return this.select(
-      `SELECT COUTMSGS_ID AS id, CAST(COUTMSGS_CLOB_MSG AS CHAR) AS xml FROM ${this.outTable}
-       WHERE COUTMSGS_ID > ? AND ROUTINGID LIKE 'OSH5%' ORDER BY COUTMSGS_ID LIMIT 1000`,
-      id,
-    );
   }
 
   close(): Promise<void> {

@@ -8,8 +8,8 @@ import { adft, flop, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 async function json(site: Site, ...words: string[]) {
-  const { code, stdout } = await site.processes.command(...words, '--json');
-  return [code, JSON.parse(stdout)];
+  const { code, json } = await site.processes.json(...words);
+  return [code, json];
 }
 
 test('doctor names each problem with its fix, and writes nothing', async ({ open }) => {

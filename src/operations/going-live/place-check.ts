@@ -5,13 +5,13 @@
 
 import { FirstPlaceSearch } from '../../intake/first-place.js';
 import type { Sweep } from '../../intake/sweep.js';
+import { hasLostShownCommit } from '../../outputs/projection.js';
 import { hasFinishedThrough, mailboxEnd } from '../../processors/progress.js';
 import { AlertChanges } from '../../rules/alerts.js';
 import { catchUpFor } from '../../rules/catch-up.js';
 import type { Services } from '../../runtime/services.js';
 import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
-import { isInLog } from '../../stores/postgres/change-log.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
 import { loadMailboxCursor, type MailboxCursor, saveStartId } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
@@ -63,7 +63,7 @@ export class PlaceCheck {
     // The mailbox's marks say nothing new while all is well, so they are looked at only when something may have changed.
     const isWhole = (await currentEpoch(this.services)) !== undefined;
     const isNotReading = !this.mayRead || cursor.isPaused;
-    const hasLostCommits = await this.#hasLostCommits();
+    const hasLostCommits = await hasLostShownCommit(this.services);
     if (isWhole && !isNotReading && !hasLostCommits) return false;
 
     const verdict = await this.#check(cursor, isNotReading, hasLostCommits);
@@ -113,13 +113,6 @@ export class PlaceCheck {
     });
     if (isServed) log.info({ mailboxId: startId }, 'another system has served this mailbox; catching up from this row');
     return true;
-  }
-
-  /** Whether Redis has shown a commit that PostgreSQL no longer has. */
-  async #hasLostCommits(): Promise<boolean> {
-    const { shown } = await this.services.projection.history();
-
-    return shown !== undefined && !(await isInLog(this.services.postgres.db, shown));
   }
 
   /** Begins a catch-up if one is needed. */

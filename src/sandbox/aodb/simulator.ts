@@ -1,6 +1,8 @@
 /** Connects the simulated AODB to a mailbox: it delivers the day's messages, and answers our requests. */
+
 import { outlineOf } from '../../sis/outline.js';
 import type { Mailbox } from '../../stores/mailbox.js';
+import { lastRequestId, requestsAfter } from '../../stores/mailbox-requests.js';
 import { SANDBOX_DATABASE } from '../databases.js';
 import type { Aodb } from './aodb.js';
 
@@ -66,7 +68,7 @@ export class Simulator {
 
   /** Leaves the requests that are in the mailbox already unanswered. */
   async ignoreEarlierRequests(): Promise<void> {
-    this.#lastRequestId = await this.mailbox.lastRequestId();
+    this.#lastRequestId = await lastRequestId(this.mailbox);
   }
 
   async play(count: number): Promise<void> {
@@ -82,7 +84,7 @@ export class Simulator {
   async answer(): Promise<void> {
     const { manner, lateByMs } = this.options;
 
-    for (const { id, xml } of await this.mailbox.requestsAfter(this.#lastRequestId)) {
+    for (const { id, xml } of await requestsAfter(this.mailbox, this.#lastRequestId)) {
       const reply = await this.#replyTo(xml ?? '');
       if (manner !== 'never') this.#promised.push({ dueAt: Date.now() + (manner === 'late' ? lateByMs : 0), reply });
       this.#lastRequestId = id;
