@@ -28,8 +28,8 @@ export async function trickle(
   site: Site,
   messages: readonly string[],
   perSecond: number,
+  sentAt = new Map<number, number>(),
 ): Promise<Map<number, number>> {
-  const sentAt = new Map<number, number>();
   const started = performance.now();
 
   for (const [at, xml] of messages.entries()) {
@@ -50,7 +50,7 @@ export async function trickle(
   return sentAt;
 }
 
-const percentiles = (times: readonly number[]): string =>
+export const percentiles = (times: readonly number[]): string =>
   `median ${figure(percentile(times, 0.5))} ms, p99 ${figure(percentile(times, 0.99))} ms`;
 
 export function latency(rig: Rig): Promise<void> {

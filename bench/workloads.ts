@@ -1,6 +1,8 @@
 /** What the simulated AODB says in each measure. */
+
+import { CAROUSELS, COUNTERS, GATES } from '../src/sandbox/aodb/airport.js';
 import { Aodb } from '../src/sandbox/aodb/aodb.js';
-import { flop, range, record, snapshot as snapshotOf } from '../test/support/sis.js';
+import { flop, gate, hoursAgo, range, record, snapshot as snapshotOf } from '../test/support/sis.js';
 
 export interface Workload {
   /** Applied before the clock starts. */
@@ -42,4 +44,25 @@ export function noonSnapshot(flights: number): string {
   while (aodb.minute < 12 * 60) day.next();
 
   return aodb.schedule('DNLD');
+}
+
+/** 2,000 flights over the next 20 hours, each at a gate and a counter, or at a carousel. */
+export function placesSnapshot(): string {
+  const route = '<ROUT RTNO="1"><APCD>PEK</APCD></ROUT>';
+
+  const records = range(2000).map((flid) => {
+    const [values, turn] = [{ SODT: hoursAgo(-flid / 100), TRML: 'T2' }, Math.floor(flid / 2)];
+    const counter = `<CKDT CKNO="1"><CHKC>${COUNTERS[turn % COUNTERS.length]}</CHKC></CKDT>`;
+    const carousel = `<CLDT CLNO="1"><BELT>${CAROUSELS[turn % CAROUSELS.length]}</BELT></CLDT>`;
+
+    return flid % 2
+      ? record(flid, values, route + gate(GATES[turn % GATES.length]) + counter)
+      : record(flid, { ...values, MVIN: 'A' }, route + carousel);
+  });
+  return snapshotOf(...records);
+}
+
+/** Each shows its own number, from 1, and so its mailbox id after the snapshot's. They go through the flights in turn. */
+export function numberedChanges(count: number, flights = 2000): string[] {
+  return range(count).map((number) => flop(((number * 7) % flights) + 1, { EXSR: `change ${number}` }));
 }

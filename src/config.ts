@@ -54,6 +54,17 @@ const table = text.regex(/^[\w$]{1,64}$/, 'must be a plain table name');
 const networks = list(isNetwork, 'networks such as 10.1.0.0/16');
 const addresses = list((item) => /^[\w.-]+:\d{1,5}$/.test(item), 'host:port pairs');
 
+function isOrigin(item: string): boolean {
+  const parsed = URL.parse(item);
+
+  return /^https?:\/\/[^*]+$/i.test(item) && parsed?.href === `${parsed?.origin}/`;
+}
+
+/** They end up as a browser sends them: in lower case, with no slash and no default port. */
+const origins = list(isOrigin, 'origins such as https://boards.example, with no path').transform((items) =>
+  items.map((item) => new URL(item).origin),
+);
+
 /** A Chinese keyboard types its own colons and commas. */
 const timesOfDay = text
   .transform((value) => value.normalize('NFKC').replace(/[、;]/g, ','))
@@ -92,6 +103,8 @@ const FIELDS = {
   PORT: whole(1, 65_535).default(3000),
   ADMIN_PASSWORD: text.optional(),
   API_TOKEN: text.optional(),
+  DISPLAY_TOKEN: text.optional(),
+  ALLOWED_ORIGINS: origins.default([]),
   ALLOWED_CIDRS: networks.optional(),
   ALLOWED_HOSTS: list((item) => /^[\w.-]+$/.test(item), 'host names').default([]),
   TRUST_PROXY: z
@@ -206,6 +219,9 @@ function conflicts(settings: Partial<Settings>): string[] {
 
   if (settings.SHADOW && !NAMESPACE) {
     problems.push("SHADOW needs a NAMESPACE, or it would write over the legacy system's flights and topics");
+  }
+  if (settings.DISPLAY_TOKEN && (settings.API_TOKEN ?? settings.DISPLAY_TOKEN) === settings.DISPLAY_TOKEN) {
+    problems.push('DISPLAY_TOKEN needs an API_TOKEN that differs from it, or a display could read and post everything');
   }
   if (MIN_WORKERS > MAX_WORKERS) problems.push(`MIN_WORKERS=${MIN_WORKERS} is above MAX_WORKERS=${MAX_WORKERS}`);
   if (ELASTICSEARCH_URL && /[A-Z]/.test(NAMESPACE)) {

@@ -14,13 +14,15 @@ import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import type { KafkaOptions } from '../stores/kafka.js';
 import { Topics } from '../stores/kafka.js';
+import { LiveFlights } from '../stores/live-flights.js';
 import { Mailbox } from '../stores/mailbox.js';
 import { NamespaceOwner } from '../stores/namespace.js';
 import { Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
+import { NameCache } from '../stores/postgres/name-cache.js';
 import { Projection } from '../stores/projection.js';
-import { CommitSignal, connectRedis, probeOf, type RedisAddress } from '../stores/redis.js';
+import { connectRedis, probeOf, type RedisAddress, Signal } from '../stores/redis.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { startPoller } from './poller.js';
@@ -96,6 +98,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   const redis = connectRedis(address, 'fail');
   const queueRedis = connectRedis(address, 'wait');
 
+  const projection = new Projection(redis, namespace);
   const workFailures = new WorkFailures(redis, namespace);
   const probes = new Map<Server, () => Promise<unknown>>([
     ['mailbox', () => mailbox.probe(!settings.SHADOW)],
@@ -114,9 +117,11 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     mailbox,
     postgres,
     flightCache: new FlightCache(),
-    projection: new Projection(redis, namespace),
+    projection,
     namespaceOwner: new NamespaceOwner(redis),
-    commitSignal: new CommitSignal(redis, namespace),
+    liveFlights: new LiveFlights(projection, new NameCache(postgres.db)),
+    commitSignal: new Signal(redis, `${namespace}msgexchange:commit`),
+    shownSignal: new Signal(redis, `${namespace}msgexchange:shown`),
     topics,
     workFailures,
     history,
@@ -138,7 +143,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     },
 
     async close(): Promise<void> {
-      services.commitSignal.close();
+      for (const signal of [services.commitSignal, services.shownSignal]) signal.close();
       for (const client of [redis, queueRedis]) client.disconnect();
       await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close()]);
     },

@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kafka, KafkaConfig } from 'kafkajs';
+import { BoardClient } from '../board-client/index.js';
 import { flightsListed, updatesOnMsg, updatesOnSchd } from './decode.js';
 import type { Flight, FlightChange, Update } from './flight.js';
 import { FlightSet } from './flight-set.js';
+import { lateUpdates } from './stand-by.js';
 import { kafkaOf, type RawRecord, Subscription } from './subscription.js';
 
 const RETRY_MS = 1000;
@@ -36,14 +38,19 @@ export interface FeedOptions {
   logger?: { warn(message: string): void };
 }
 
-/** A live, correct set of flights: it starts from `GET /all/flights`, follows both topics, and reconnects by itself. */
+/**
+ * A live, correct set of flights: it starts from `GET /all/flights`, follows both topics, and reconnects by itself.
+ * What Kafka does not deliver promptly, it takes from the HTTP stream.
+ */
 export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [FeedState] }> {
   readonly #set = new FlightSet();
   readonly #kafka: Kafka;
   readonly #groupId: string;
   readonly #stopping = new AbortController();
   #state: FeedState = 'connecting';
-  #running: Promise<void> | undefined;
+  #running: Promise<unknown> | undefined;
+  #kafkaState: 'connecting' | 'following' | 'failed' = 'connecting';
+  #isStreamLive = false;
 
   /** Listings and records take turns, so that a listing is newer than every record before it. */
   #turn: Promise<unknown> = Promise.resolve();
@@ -67,7 +74,7 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
 
   /** Resolves once the feed is live, or has been stopped. Until then it keeps trying. */
   async start(): Promise<void> {
-    this.#running ??= this.#run();
+    this.#running ??= Promise.all([this.#run(), this.#standBy()]);
     while (this.#state !== 'live' && this.#state !== 'stopped') await once(this, 'state');
   }
 
@@ -93,7 +100,11 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
         ]);
       } catch (error) {
         this.#warn('the connection failed, and will be tried again', error);
-        if (this.#state === 'live') this.#become('reconnecting');
+
+        // Kafka may have been the last to speak of a flight that came and went before the stream showed it.
+        if (this.#kafkaState === 'following') await this.#check(signal);
+        this.#kafkaState = 'failed';
+        this.#settleState();
       }
       over.abort();
       await subscription.close();
@@ -103,21 +114,49 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
 
   /** The ends of the topics are noted before the listing is read, so no change can fall between the two. */
   async #follow(subscription: Subscription, signal: AbortSignal): Promise<void> {
-    const { checkIntervalMs = 60_000 } = this.options;
     const ends = await subscription.ends();
 
     await this.#inTurn(() => this.#list(signal));
     signal.throwIfAborted();
-    await subscription.follow(ends, (record) => this.#inTurn(() => this.#take(record)));
+    await subscription.follow(ends, (record) => this.#inTurn(() => this.#apply(this.#updatesIn(record))));
     signal.throwIfAborted();
-    this.#become('live');
+    this.#kafkaState = 'following';
+    this.#settleState();
+
+    await this.#checkNowAndAgain(signal);
+  }
+
+  async #standBy(): Promise<void> {
+    const { url, token } = this.options;
+    const { signal } = this.#stopping;
+    const stream = new BoardClient<Flight>({ url, token, documents: true });
+
+    try {
+      for await (const { updates, isLive } of lateUpdates(stream, signal)) {
+        await this.#inTurn(() => this.#apply(updates));
+        this.#isStreamLive = isLive;
+        this.#settleState();
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      stream.stop();
+    }
+  }
+
+  async #checkNowAndAgain(signal: AbortSignal): Promise<void> {
+    const { checkIntervalMs = 60_000 } = this.options;
 
     for (let pause = Math.min(FIRST_CHECK_MS, checkIntervalMs); ; pause = checkIntervalMs) {
       await sleep(pause, undefined, { signal });
-      await this.#inTurn(() => this.#list(signal)).catch(
-        (error: unknown) => signal.aborted || this.#warn('the flights could not be checked', error),
-      );
+      await this.#check(signal);
     }
+  }
+
+  async #check(signal: AbortSignal): Promise<void> {
+    await this.#inTurn(() => this.#list(signal)).catch(
+      (error: unknown) => signal.aborted || this.#warn('the flights could not be checked', error),
+    );
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {
@@ -139,8 +178,8 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     for (const change of this.#set.replaceAll(flightsListed(body))) await this.#deliver(change);
   }
 
-  async #take(record: RawRecord): Promise<void> {
-    for (const update of this.#updatesIn(record)) {
+  async #apply(updates: readonly Update[]): Promise<void> {
+    for (const update of updates) {
       const change = this.#set.apply(update);
       if (change) await this.#deliver(change);
     }
@@ -173,6 +212,13 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     } catch (error) {
       this.#warn(`a listener failed for flight ${change.flid}`, error);
     }
+  }
+
+  #settleState(): void {
+    const isLive = this.#kafkaState === 'following' || (this.#kafkaState === 'failed' && this.#isStreamLive);
+
+    if (isLive) this.#become('live');
+    else if (this.#state === 'live') this.#become('reconnecting');
   }
 
   #become(state: FeedState): void {

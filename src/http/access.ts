@@ -1,6 +1,7 @@
 /** Who may call: by network, by credentials, and never through a browser on another site's behalf. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
+import cors from 'cors';
 import type { Request, RequestHandler } from 'express';
 import { isLoopback, type Settings } from '../config.js';
 import { HttpError } from './errors.js';
@@ -25,33 +26,48 @@ export function allowedNetworks(cidrs: readonly string[] | undefined): RequestHa
 
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
-function requireCredentials(scheme: 'Basic' | 'Bearer', secret: string): RequestHandler {
-  const expected = digestOf(secret);
-  const guesses = new Guesses();
+/** What a caller offers as its secret, if anything. */
+function offeredAs(scheme: 'Basic' | 'Bearer', request: Request): string | undefined {
+  const [, givenScheme, token = ''] = /^(\w+) +(.*)$/.exec(request.get('authorization') ?? '') ?? [];
+  if (givenScheme?.toLowerCase() !== scheme.toLowerCase()) return undefined;
 
+  return scheme === 'Basic' ? Buffer.from(token, 'base64').toString() : token;
+}
+
+const isSecret = (offered: string | undefined, secret: string | undefined): boolean =>
+  offered !== undefined && secret !== undefined && timingSafeEqual(digestOf(offered), digestOf(secret));
+
+interface Credentials {
+  scheme: 'Basic' | 'Bearer';
+  /** Any of these will do. */
+  secrets: (string | undefined)[];
+  /** One that may also come as `?token=`. */
+  inQuery?: string;
+  advice: string;
+}
+
+function requireCredentials({ scheme, secrets, inQuery, advice }: Credentials, guesses: Guesses): RequestHandler {
   return (request, response, next) => {
     const { ip = '' } = request;
-    const [, givenScheme, token = ''] = /^(\w+) +(.*)$/.exec(request.get('authorization') ?? '') ?? [];
-    const isOffered = givenScheme?.toLowerCase() === scheme.toLowerCase();
-    const given = digestOf(scheme === 'Basic' ? Buffer.from(token, 'base64').toString() : token);
+    const inHeader = offeredAs(scheme, request);
+    const token = inQuery && typeof request.query.token === 'string' ? request.query.token : undefined;
 
     // The right secret is refused too, or a guesser would still learn which one it is.
     const wait = guesses.secondsToWait(ip);
     if (wait > 0) throw new HttpError('TOO_MANY_ATTEMPTS', `too many wrong credentials; try again in ${wait} s`, wait);
 
-    if (!isOffered || !timingSafeEqual(given, expected)) {
-      if (isOffered) guesses.noteWrong(ip, given);
-      response.set('www-authenticate', `${scheme} realm="msgexchange", charset="UTF-8"`);
-      throw new HttpError(
-        'UNAUTHORIZED',
-        scheme === 'Basic' ? 'sign in as admin, with ADMIN_PASSWORD' : 'send API_TOKEN as a bearer token',
-      );
-    }
-    next();
+    // A query turns an unescaped plus, as in a token of Base64, into a space.
+    const isRightInQuery = isSecret(token?.replaceAll(' ', '+'), inQuery?.replaceAll(' ', '+'));
+    if (inHeader === undefined ? isRightInQuery : secrets.some((secret) => isSecret(inHeader, secret))) return next();
+
+    const offered = inHeader ?? token;
+    if (offered !== undefined) guesses.noteWrong(ip, digestOf(offered));
+    response.set('www-authenticate', `${scheme} realm="msgexchange", charset="UTF-8"`);
+    throw new HttpError('UNAUTHORIZED', advice);
   };
 }
 
-const isChange = ({ method }: Request): boolean => method !== 'GET' && method !== 'HEAD';
+const isChange = ({ method }: Request): boolean => !['GET', 'HEAD', 'OPTIONS'].includes(method);
 
 /** Browsers say where a request comes from, and a page cannot alter that. Other clients say nothing, and pass. */
 export const sameSiteChanges: RequestHandler = (request, _response, next) => {
@@ -75,13 +91,44 @@ function knownHosts({ ALLOWED_HOSTS }: Settings, applies: (request: Request) => 
 }
 
 export function adminAccess(settings: Settings): RequestHandler {
-  const { ADMIN_PASSWORD } = settings;
+  const secrets = [`admin:${settings.ADMIN_PASSWORD}`];
+  const advice = 'sign in as admin, with ADMIN_PASSWORD';
 
-  return ADMIN_PASSWORD ? requireCredentials('Basic', `admin:${ADMIN_PASSWORD}`) : knownHosts(settings, () => true);
+  return settings.ADMIN_PASSWORD
+    ? requireCredentials({ scheme: 'Basic', secrets, advice }, new Guesses())
+    : knownHosts(settings, () => true);
 }
 
-export function apiAccess(settings: Settings): RequestHandler {
-  const fromBrowser = (request: Request): boolean => isChange(request) && request.get('origin') !== undefined;
+/** The guards of board rows, and of the rest of the API. Wrong tokens at either count together. */
+export function tokenAccess(settings: Settings): Record<'display' | 'api', RequestHandler> {
+  const { API_TOKEN, DISPLAY_TOKEN } = settings;
 
-  return settings.API_TOKEN ? requireCredentials('Bearer', settings.API_TOKEN) : knownHosts(settings, fromBrowser);
+  if (!API_TOKEN) {
+    const withoutToken = knownHosts(settings, (request) => isChange(request) && request.get('origin') !== undefined);
+    return { display: withoutToken, api: withoutToken };
+  }
+
+  const guesses = new Guesses();
+  const api: Credentials = { scheme: 'Bearer', secrets: [API_TOKEN], advice: 'send API_TOKEN as a bearer token' };
+  const display: Credentials = {
+    scheme: 'Bearer',
+    secrets: [API_TOKEN, DISPLAY_TOKEN],
+    inQuery: DISPLAY_TOKEN,
+    advice: 'send DISPLAY_TOKEN as a bearer token, or as ?token=',
+  };
+  return {
+    display: requireCredentials(DISPLAY_TOKEN ? display : api, guesses),
+    api: requireCredentials(api, guesses),
+  };
+}
+
+/** Lets pages of these origins read an answer, a refusal too. It stands before the tokens, as a preflight has none. */
+export function allowedOrigins({ ALLOWED_ORIGINS }: Settings): RequestHandler {
+  return cors({
+    origin: ALLOWED_ORIGINS,
+    methods: ['GET'],
+    allowedHeaders: ['authorization', 'cache-control', 'if-none-match', 'last-event-id'],
+    exposedHeaders: ['data-as-of', 'etag', 'retry-after'],
+    maxAge: 7200,
+  });
 }

@@ -4,16 +4,18 @@ import { once } from 'node:events';
 import express, { type Express, type RequestHandler } from 'express';
 import helmet from 'helmet';
 import type { Stoppable } from '../runtime/loop.js';
-import { adminAccess, allowedNetworks, apiAccess, sameSiteChanges } from './access.js';
-import { BOARD_PATH, bullBoard } from './bull-board.js';
+import { adminAccess, allowedNetworks, allowedOrigins, sameSiteChanges, tokenAccess } from './access.js';
+import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import type { Web } from './context.js';
 import { asyncApiOf, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, HttpError } from './errors.js';
 import { fewAtATime, limitConnections, MessageRoom } from './limits.js';
-import { consolePages } from './pages.js';
-import { allFlightsEndpoint } from './routes/all-flights.js';
+import { boardPages, consolePages } from './pages.js';
 import { comparisonEndpoint } from './routes/comparison.js';
+import type { DisplayEndpoints } from './routes/displays.js';
+import { displayEndpoints } from './routes/displays.js';
+import { flightListEndpoint } from './routes/flight-list.js';
 import { flightEndpoints } from './routes/flights.js';
 import { healthEndpoints } from './routes/health.js';
 import { historyEndpoint } from './routes/history.js';
@@ -46,21 +48,25 @@ const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', 'there is no such endpoint');
 };
 
-function buildApp(web: Web): Express {
-  const { settings, projection, zone } = web;
+function buildApp(web: Web, displays: DisplayEndpoints): Express {
+  const { settings, projection } = web;
+  const tokens = tokenAccess(settings);
   const room = new MessageRoom(settings.MAX_MESSAGE_BYTES);
 
   const open = healthEndpoints(projection);
   const api: Endpoint[] = [
     sendEndpoint(web, room),
-    allFlightsEndpoint(projection, zone),
+    ...displays.documents,
     ...syncEndpoints(web, ''),
     metricsEndpoint(web),
-    descriptionEndpoint('/openapi.json', 'This description', () => openApiOf({ open, api, admin })),
+    descriptionEndpoint('/openapi.json', 'This description', () =>
+      openApiOf({ open, display: displays.rows, api, admin }),
+    ),
     descriptionEndpoint('/asyncapi.json', 'The description of the Kafka topics', () => asyncApiOf(settings.NAMESPACE)),
   ];
   const admin = [
     ...messageEndpoints(web, room),
+    flightListEndpoint(web),
     ...flightEndpoints(web),
     ...overviewEndpoints(web),
     ...holdEndpoints(web),
@@ -74,11 +80,14 @@ function buildApp(web: Web): Express {
     .set('trust proxy', settings.TRUST_PROXY)
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
     .use('/admin', adminAccess(settings))
-    .use(['/admin/api', `${BOARD_PATH}/api`], fewAtATime())
+    .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
-    .use(BOARD_PATH, bullBoard(web.queues))
+    .use(BULL_BOARD_PATH, bullBoard(web.queues))
     .use('/admin', consolePages(settings.AIRPORT_TZ), notFound)
-    .use(apiAccess(settings))
+    .use('/board', boardPages(), notFound)
+    .use(['/flights', '/all/flights'], allowedOrigins(settings))
+    .use('/flights', tokens.display)
+    .use(routerOf(displays.rows), tokens.api)
     .use(['/schd', '/refdata'], fewAtATime())
     .use(routerOf(api), notFound)
     .use(answerErrors(web.log));
@@ -86,7 +95,8 @@ function buildApp(web: Web): Express {
 
 export async function startWeb(web: Web): Promise<Stoppable> {
   const { HOST, PORT } = web.settings;
-  const server = limitConnections(buildApp(web).listen({ port: PORT, host: HOST, backlog: 4096 }));
+  const displays = displayEndpoints(web);
+  const server = limitConnections(buildApp(web, displays).listen({ port: PORT, host: HOST, backlog: 4096 }));
 
   await once(server, 'listening').catch((error: Error) => {
     throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
@@ -96,7 +106,7 @@ export async function startWeb(web: Web): Promise<Stoppable> {
   return {
     async stop(): Promise<void> {
       const draining = setInterval(() => server.closeIdleConnections(), 100);
-      await once(server.close(), 'close');
+      await Promise.all([once(server.close(), 'close'), displays.stop()]);
       clearInterval(draining);
     },
   };

@@ -8,12 +8,12 @@ import express, { type RequestHandler, type Router } from 'express';
 import { MESSAGES, type Queues } from '../queues/queues.js';
 import { HttpError } from './errors.js';
 
-export const BOARD_PATH = '/admin/queues';
+export const BULL_BOARD_PATH = '/admin/queues';
 
 const RETRY = new RegExp(`^/api/queues/${MESSAGES}/(retry/failed|[\\w-]+/retry)$`);
 
 export function bullBoard(queues: Queues): Router {
-  const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
+  const serverAdapter = new ExpressAdapter().setBasePath(BULL_BOARD_PATH);
 
   createBullBoard({
     serverAdapter,

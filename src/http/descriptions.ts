@@ -37,15 +37,20 @@ class Components {
   }
 }
 
-function responsesOf({ answer, errors }: Endpoint, guards: ErrorCode[], components: Components): object {
+function responsesOf({ answer, events, errors }: Endpoint, guards: ErrorCode[], components: Components): object {
   const enveloped = (description: string, shape: z.ZodRawShape): object => ({
     description,
     content: { 'application/json': { schema: components.convert(z.object(shape)) } },
   });
 
+  const eventSchemas = Object.entries(events ?? {}).map(([name, data]) => z.object({ event: z.literal(name), data }));
+  const raw = events
+    ? { schema: components.convert(z.union(eventSchemas).describe('One event. Its data is JSON.')) }
+    : {};
+
   const success =
     typeof answer === 'string'
-      ? { description: 'Success', content: { [answer]: {} } }
+      ? { description: 'Success', content: { [answer]: raw } }
       : enveloped('Success', { is_success: z.literal(true), err_code: z.null(), err_msg: z.null(), body: answer });
 
   const codes = [...errors, ...guards];
@@ -85,27 +90,40 @@ function operationOf(endpoint: Endpoint, security: object[], components: Compone
   };
 }
 
-export function openApiOf(groups: Record<'open' | 'api' | 'admin', readonly Endpoint[]>): object {
+const SECURITY_SCHEMES = {
+  api: { type: 'http', scheme: 'bearer', description: 'API_TOKEN' },
+  display: { type: 'http', scheme: 'bearer', description: 'DISPLAY_TOKEN' },
+  displayInQuery: { type: 'apiKey', in: 'query', name: 'token', description: 'DISPLAY_TOKEN' },
+  admin: { type: 'http', scheme: 'basic', description: 'admin, and ADMIN_PASSWORD' },
+};
+
+/** The empty choice is there because credentials are needed only where the site has set them. */
+const SECURITY = {
+  open: [],
+  display: [{ display: [] }, { displayInQuery: [] }, { api: [] }, {}],
+  api: [{ api: [] }, {}],
+  admin: [{ admin: [] }, {}],
+};
+
+type Group = keyof typeof SECURITY;
+
+export function openApiOf(groups: Record<Group, readonly Endpoint[]>): object {
   const components = new Components('draft-2020-12');
   const paths: Record<string, object> = {};
 
   for (const [group, endpoints] of Object.entries(groups)) {
-    // Credentials are needed only where the site has set them.
-    const security = group === 'open' ? [] : [{ [group]: [] }, {}];
-
     for (const endpoint of endpoints) {
       const path = endpoint.path.replace(/:(\w+)/g, '{$1}');
-      const operation = { tags: [group], ...operationOf(endpoint, security, components) };
+      const operation = { tags: [group], ...operationOf(endpoint, SECURITY[group as Group], components) };
       paths[path] = { ...paths[path], [endpoint.method]: operation };
     }
   }
 
-  const securitySchemes = { api: { type: 'http', scheme: 'bearer' }, admin: { type: 'http', scheme: 'basic' } };
   return {
     openapi: '3.1.0',
     info: infoOf('msgexchange HTTP API'),
     paths,
-    components: { schemas: components.schemas, securitySchemes },
+    components: { schemas: components.schemas, securitySchemes: SECURITY_SCHEMES },
   };
 }
 

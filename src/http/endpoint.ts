@@ -15,6 +15,8 @@ export interface Endpoint {
   accepts?: readonly string[];
   /** The envelope's `body`, or the media type of an answer that has no envelope. */
   answer: z.ZodType | string;
+  /** For a stream: the data of each kind of event. */
+  events?: Record<string, z.ZodType>;
   errors: readonly ErrorCode[];
   handlers: RequestHandler[];
 }
@@ -36,13 +38,17 @@ interface JsonEndpoint<
   ): Promise<z.input<Answer>>;
 }
 
-function checked(schema: z.ZodType | undefined, value: unknown, code: ErrorCode = 'BAD_REQUEST'): object {
-  const result = schema?.safeParse(value) ?? { success: true, data: {} };
-  if (result.success) return result.data as object;
+export function checked<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  code: ErrorCode = 'BAD_REQUEST',
+): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
 
   const problems = result.error.issues
     .slice(0, 5)
-    .map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
   throw new HttpError(code, excerpt(problems.join('; '), 600));
 }
 
@@ -63,9 +69,9 @@ export function json<
     // A form sends its empty fields too.
     const filled = Object.fromEntries(Object.entries(request.query).filter(([, value]) => value !== ''));
     const input = {
-      ...checked(params, request.params, 'NOT_FOUND'),
-      ...checked(query, filled),
-      ...checked(body, request.body ?? {}),
+      ...(params && checked(params, request.params, 'NOT_FOUND')),
+      ...(query && checked(query, filled)),
+      ...(body && (checked(body, request.body ?? {}) as object)),
     };
 
     succeed(response, await declared.handle(input as Parameters<typeof declared.handle>[0], request, response));

@@ -21,7 +21,8 @@ const SMALLEST_SHARE_BYTES = 8 * 1024;
 /** Beside one message of the largest size. */
 const ROOM_FOR_SMALL_MESSAGES = 4 * 1024 * 1024;
 
-const busy = (what: string): HttpError => new HttpError('BUSY', `too many ${what} at once; try again shortly`, 1);
+export const busy = (what: string): HttpError =>
+  new HttpError('BUSY', `too many ${what} at once; try again shortly`, 1);
 
 export function limitConnections(server: Server): Server {
   return Object.assign(server.setTimeout(SILENCE_LIMIT_MS), {
@@ -39,10 +40,13 @@ export function onceOver(response: Response, callback: () => void): void {
   const { socket } = response.req;
   if (response.closed || socket.destroyed) return callback();
 
+  // Both events can come in one step, in which removing a listener no longer stops it.
+  let isOver = false;
   const finish = (): void => {
     response.off('close', finish);
     socket.off('close', finish);
-    callback();
+    if (!isOver) callback();
+    isOver = true;
   };
   response.on('close', finish);
   socket.setMaxListeners(0).on('close', finish);
@@ -104,23 +108,4 @@ export class MessageRoom {
       },
     };
   }
-}
-
-/**
- * Callers share runs of the work. One that comes during a run waits for the next, so nobody gets an answer from before
- * they asked.
- */
-export function shared<T>(work: () => Promise<T>): () => Promise<T> {
-  let current: Promise<unknown> = Promise.resolve();
-  let next: Promise<T> | undefined;
-
-  const start = (): Promise<T> => {
-    next = undefined;
-    return work();
-  };
-
-  return () => {
-    if (!next) current = next = current.then(start, start);
-    return next;
-  };
 }

@@ -1,7 +1,6 @@
 /** Names from the reference data, for the codes that flights carry. */
 
-import { CATEGORY_BY_CODE } from '../sis/categories.js';
-import type { ReferenceFields } from '../sis/reference.js';
+import { namesOf } from '../sis/categories.js';
 import type { Db } from '../stores/postgres/connection.js';
 import { loadRecords } from '../stores/postgres/reference.js';
 
@@ -18,10 +17,11 @@ const CATEGORY_OF: Readonly<Record<string, string>> = {
   PHAG: 'ORGN',
   FHAG: 'ORGN',
   MHAG: 'ORGN',
+  EXSC: 'STTS',
 };
 
-/** By tag and code: `{ ALCD: { '3U': '四川航空 Sichuan Airlines' } }`. */
-export type Names = Record<string, Record<string, string>>;
+/** By tag and code: `{ ALCD: { '3U': { en: 'Sichuan Airlines', zh: '四川航空' } } }`. */
+export type Names = Record<string, Record<string, { en?: string; zh?: string }>>;
 
 function collectCodes(value: unknown, tag: string, codes: Map<string, Set<string>>): void {
   if (typeof value === 'string' && tag in CATEGORY_OF) codes.set(tag, (codes.get(tag) ?? new Set<string>()).add(value));
@@ -37,14 +37,10 @@ export async function namesIn(db: Db, tags: unknown): Promise<Names> {
   collectCodes(tags, '', codes);
 
   for (const [tag, wanted] of codes) {
-    const category = CATEGORY_BY_CODE.get(CATEGORY_OF[tag] ?? '');
-    if (!category) continue;
+    const category = CATEGORY_OF[tag] ?? '';
+    const records = [...(await loadRecords(db, category, wanted))];
 
-    const records = [...(await loadRecords(db, category.code, wanted))];
-    const nameIn = (fields: ReferenceFields): string =>
-      category.names.flatMap((name) => (typeof fields[name] === 'string' ? fields[name] : [])).join(' ');
-
-    names[tag] = Object.fromEntries(records.map(([code, fields]) => [code, nameIn(fields)]));
+    names[tag] = Object.fromEntries(records.map(([code, fields]) => [code, namesOf(category, fields)]));
   }
   return names;
 }

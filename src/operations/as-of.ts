@@ -34,6 +34,7 @@ export class AsOf {
   async runOnce(): Promise<void> {
     const { mailbox, postgres } = this.services;
     const at = await databaseNow(postgres.db);
+    const askedAt = performance.now();
     const { lastId, isReadOnly } = await mailbox.moment();
     const cursor = await loadMailboxCursor(postgres.db);
 
@@ -44,7 +45,7 @@ export class AsOf {
 
     const isAllRecorded = await this.sweep.recent(cursor, lastId, at);
     if (isAllRecorded && !(await isAlertRaised(postgres.db, 'MAILBOX_ID_REUSED'))) {
-      await this.#advance(cursor.base + cursor.head);
+      await this.#advance(cursor.base + cursor.head, () => at + Math.round(performance.now() - askedAt));
     }
   }
 
@@ -54,14 +55,14 @@ export class AsOf {
     this.#checkpoints.push(checkpoint);
   }
 
-  async #advance(recordedThrough: number): Promise<void> {
+  async #advance(recordedThrough: number, now: () => number): Promise<void> {
     const { postgres, projection } = this.services;
 
     // The cursor is read before the epoch, so a rebuild in between is either noticed or includes these entries.
     const firstUnshown = (await firstUndeliveredSeq(postgres.db, PROJECTION)) ?? Infinity;
     const epoch = await currentEpoch(this.services);
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
-    if (!epoch || !proven || !(await projection.setAsOf(epoch, proven.at))) return;
+    if (!epoch || !proven || !(await projection.setAsOf(epoch, proven.at, now()))) return;
 
     this.#checkpoints.splice(0, this.#checkpoints.indexOf(proven) + 1);
     await saveAsOf(postgres.db, proven.at);

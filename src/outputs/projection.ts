@@ -29,6 +29,7 @@ export function projectionOutput(services: Services): Output<'flights'> {
       for (const page of flights.length > 0 ? pagesOf(flights) : [[]]) {
         if (!(await services.projection.show(epoch, page, through))) throw new ProjectionNotWhole();
       }
+      if (flights.length > 0) services.shownSignal.send();
     },
   };
 }

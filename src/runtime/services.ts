@@ -5,12 +5,13 @@ import type { Server } from '../stores/failure.js';
 import type { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import type { Topics } from '../stores/kafka.js';
+import { LiveFlights } from '../stores/live-flights.js';
 import type { Mailbox } from '../stores/mailbox.js';
-import { NamespaceOwner } from '../stores/namespace.js';
+import type { NamespaceOwner } from '../stores/namespace.js';
 import type { Postgres } from '../stores/postgres/connection.js';
 import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
-import type { CommitSignal } from '../stores/redis.js';
+import type { Signal } from '../stores/redis.js';
 import type { WorkFailures } from '../stores/work-failures.js';
 
 /** What the product's parts are given. `cli/wiring.ts` builds it. */
@@ -23,7 +24,11 @@ export interface Services {
   flightCache: FlightCache;
   projection: Projection;
   namespaceOwner: NamespaceOwner;
-  commitSignal: CommitSignal;
+  liveFlights: LiveFlights;
+  /** The change log has grown. */
+  commitSignal: Signal;
+  /** The projection has changed. */
+  shownSignal: Signal;
   topics: Topics;
   workFailures: WorkFailures;
   history: History | undefined;

@@ -10,15 +10,14 @@ export interface Category {
   /** The other known tags, each with its column in the view. */
   columns: Readonly<Record<string, string>>;
   repeating: readonly string[];
-  /** The tags that hold a record's name, best first. */
-  names: readonly string[];
   /** A changing status and not a catalogue: its full list may be empty, and any subtype updates it. */
   status?: true;
+  /** A request for all categories leaves it out, since an AODB may not know it. */
+  onlyByName?: true;
 }
 
 function category(code: string, label: string, view: string, key: string, tags: string): Category {
   const pairs = tags.split(/\s+/).map((pair) => pair.split(/\+?=/) as [string, string]);
-  const tagsNamed = (column: RegExp): string[] => pairs.filter(([, name]) => column.test(name)).map(([tag]) => tag);
 
   return {
     code,
@@ -27,7 +26,6 @@ function category(code: string, label: string, view: string, key: string, tags: 
     key: key.split(' '),
     columns: Object.fromEntries(pairs),
     repeating: tags.match(/\w+(?=\+)/g) ?? [],
-    names: [...tagsNamed(/^local_name$/), ...tagsNamed(/^name$/)],
   };
 }
 
@@ -90,6 +88,26 @@ export const CATEGORIES: readonly Category[] = [
     ...category('RSTA', 'Resource status', 'ref_resource_status', 'RTYP RSID', 'RTYP=resource_type RSID=resource_id'),
     status: true,
   },
+  {
+    ...category('STTS', 'Public statuses', 'ref_public_status', 'STTC', 'STTD=name STDC=local_name ABNS=abns'),
+    onlyByName: true,
+  },
 ];
 
+/** What a request for all reference data asks for. */
+export const USUAL_CATEGORIES: readonly string[] = CATEGORIES.filter((each) => !each.onlyByName).map(
+  ({ code }) => code,
+);
+
 export const CATEGORY_BY_CODE: ReadonlyMap<string, Category> = new Map(CATEGORIES.map((each) => [each.code, each]));
+
+/** A record's English and Chinese names, where it has them. */
+export function namesOf(category: string, fields: Readonly<Record<string, unknown>>): { en?: string; zh?: string } {
+  const columns = Object.entries(CATEGORY_BY_CODE.get(category)?.columns ?? {});
+
+  const [en, zh] = ['name', 'local_name'].map((wanted) => {
+    const value = fields[columns.find(([, column]) => column === wanted)?.[0] ?? ''];
+    return typeof value === 'string' ? value : undefined;
+  });
+  return { en, zh };
+}

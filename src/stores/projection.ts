@@ -43,6 +43,7 @@ const PRELUDE = `
     end
   end
   local function current() return whole() and redis.call('HGET', state, 'epoch') == ARGV[1] end
+  local function clock() local t = redis.call('TIME') return t[1] * 1000 + math.floor(t[2] / 1000) end
   local function building() return redis.call('HGET', state, 'building') == ARGV[1] .. run() end
 `;
 
@@ -62,7 +63,7 @@ const SCRIPTS = {
     return 1`,
   setAsOf: `
     if not current() then return 0 end
-    redis.call('HSET', state, 'asOf', ARGV[2])
+    redis.call('HSET', state, 'asOf', ARGV[2], 'clockLead', clock() - tonumber(ARGV[3]))
     return 1`,
   history: `
     local ran, position, committedAt = unpack(redis.call('HMGET', state, 'run', 'position', 'committedAt'))
@@ -80,12 +81,12 @@ const SCRIPTS = {
   asOf: `return redis.call('HGET', state, 'asOf')`,
   since: `
     if not whole() then return end
-    local build, revision, asOf = unpack(redis.call('HMGET', state, 'build', 'revision', 'asOf'))
+    local build, revision, asOf, lead = unpack(redis.call('HMGET', state, 'build', 'revision', 'asOf', 'clockLead'))
     local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf')
       or redis.call('HKEYS', flights)
     local documents = {}
     for i, flid in ipairs(flids) do documents[i] = redis.call('HGET', flights, flid) or '' end
-    return { build, revision, flids, documents, asOf }`,
+    return { build, revision, flids, documents, asOf or '', clock() - tonumber(lead or 0) }`,
   begin: `
     redis.call('UNLINK', newFlights, newVersions)
     redis.call('HDEL', state, 'epoch')
@@ -96,11 +97,13 @@ const SCRIPTS = {
     return 1`,
   swap: `
     if not building() then return 0 end
+    local lead = redis.call('HGET', state, 'clockLead') or 0
     redis.call('UNLINK', flights, versions, state, changes)
     if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
     if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
     return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0,
-      'count', redis.call('HLEN', flights), 'position', ARGV[2], 'committedAt', ARGV[3], 'asOf', ARGV[4])`,
+      'count', redis.call('HLEN', flights), 'position', ARGV[2], 'committedAt', ARGV[3], 'asOf', ARGV[4],
+      'clockLead', lead)`,
 } as const;
 
 export interface ProjectionStatus {
@@ -119,6 +122,8 @@ export interface Difference {
   /** By `FLID`; an empty text means that it is gone. If the build differs from the one asked about, these are all. */
   documents: Map<string, string>;
   asOf: number | null;
+  /** By PostgreSQL's clock, as `asOf` is, so that every process has the same time. */
+  now: number;
 }
 
 export interface Census {
@@ -177,9 +182,9 @@ export class Projection {
     return this.#write('show', epoch, [through.position, through.committedAt, ...valuesOf(flights)]);
   }
 
-  /** Says that the hash shows all that reached the mailbox by this time. It is refused as `show` is. */
-  setAsOf(epoch: string, asOf: number): Promise<boolean> {
-    return this.#write('setAsOf', epoch, [asOf]);
+  /** Says that the hash shows all that reached the mailbox by `asOf`. It is refused as `show` is. */
+  setAsOf(epoch: string, asOf: number, databaseNow: number): Promise<boolean> {
+    return this.#write('setAsOf', epoch, [asOf, databaseNow]);
   }
 
   async asOf(): Promise<number | null> {
@@ -241,11 +246,19 @@ export class Projection {
     const reply = await onRedis(asking, TRANSFER_TIMEOUT_MS);
     if (!reply) throw new ProjectionNotWhole();
 
-    const [build, revision, flids, documents, asOf] = reply as [string, string, string[], string[], string | null];
+    const [build, revision, flids, documents, asOf, now] = reply as [
+      string,
+      string,
+      string[],
+      string[],
+      string,
+      number,
+    ];
     return {
       edition: { build, revision: Number(revision) },
       documents: new Map(flids.map((flid, at) => [flid, documents[at] ?? ''])),
       asOf: Number(asOf) || null,
+      now,
     };
   }
 

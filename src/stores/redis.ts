@@ -76,27 +76,24 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
   return within('redis', milliseconds, explained);
 }
 
-/** Tells the poller, in whichever process it runs, that the change log has grown. A lost signal only costs a second. */
-export class CommitSignal {
-  readonly #channel: string;
+/** Wakes work in whichever process it runs. That work also has a timer, so a lost signal only costs a second. */
+export class Signal {
   #listener: Redis | undefined;
   #pinging: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly redis: Redis,
-    namespace: string,
-  ) {
-    this.#channel = `${namespace}msgexchange:commit`;
-  }
+    private readonly channel: string,
+  ) {}
 
   send(): void {
-    this.redis.publish(this.#channel, '').catch(() => {});
+    this.redis.publish(this.channel, '').catch(() => {});
   }
 
   listen(hear: () => void): void {
     const listener = this.redis.duplicate({ autoResubscribe: false }).on('error', () => {});
 
-    listener.on('ready', () => void listener.subscribe(this.#channel).catch(() => {})).on('message', hear);
+    listener.on('ready', () => void listener.subscribe(this.channel).catch(() => {})).on('message', hear);
     this.#listener = listener;
 
     // A listener never writes, so it cannot learn of a failover by itself.

@@ -4,15 +4,17 @@ import pTimeout from 'p-timeout';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
 import { eventually } from '../support/eventually.js';
 import { CLI, WRONG_CLOCK } from '../support/site/processes.js';
-import { Site } from '../support/site.js';
+import { freePort, Site } from '../support/site.js';
 import { checkOutcome } from './checks.js';
 import type { Cluster } from './cluster/cluster.js';
 import { dayOf } from './day.js';
+import { Displays } from './displays.js';
 import { CATCH_UP_KINDS, type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
 import { playNights } from './nights.js';
 import { Watcher } from './watcher.js';
 
+/** One more web process runs, on a port of its own. */
 const ROLES = ['web', 'poller', 'poller', 'worker', 'worker', 'worker'];
 
 export const FAULTS_A_ROUND = 3;
@@ -38,7 +40,7 @@ export interface ChaosOptions {
 function assertAllRunning(site: Site) {
   assert.deepEqual(
     [...site.processes.running].map(({ role }) => role).sort(),
-    ROLES.toSorted(),
+    [...ROLES, 'web'].sort(),
     'a process ended by itself',
   );
 }
@@ -118,10 +120,15 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
   await site.db.noteEvents();
   const feeder = new Feeder(site, day.messages, dice);
   const watcher = new Watcher(site, day, feeder);
+  const displays = new Displays(site);
   say(`seed ${seed}: ${day.messages.length} messages, ${feeder.lateIds.size} of them late`);
 
   try {
+    const secondPort = await freePort();
+    site.processes.spawnWith({ PORT: String(secondPort) }, 'web');
     await site.run(...ROLES);
+    await displays.start([Number(site.settings.PORT), secondPort]);
+
     await playRounds({ cluster, site }, faults, feeder, watcher, say);
     await pTimeout(feeder.finish(), { milliseconds: 120_000, message: 'the day did not end' });
     await site.mailbox.settle();
@@ -131,16 +138,19 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
     await checkOutcome(site, day.messages, feeder.lateIds, isExact);
+    await displays.check();
     if (!historyUrl) return;
 
     const nights = await playNights({ cluster, site }, day, historyUrl, nightFaults);
     await untilQuiet(site);
     await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds, isExact);
+    await displays.check();
   } catch (error) {
     const lines = site.processes.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
     say(lines.slice(-40).join('\n'));
     throw error;
   } finally {
+    displays.stop();
     await watcher.stop();
     await feeder.abandon();
     await cluster.untilWhole(site.name);

@@ -55,7 +55,7 @@ function processFaults(role: string): Record<string, Kind> {
       for (const { child } of victims) child.kill(signal);
 
       await Promise.all(victims.map(({ ended }) => ended));
-      await site.run(...victims.map(() => role));
+      for (const { own } of victims) site.processes.spawnWith(own, role);
     };
 
   const strikes: Record<string, Kind['strike']> = {
@@ -160,6 +160,7 @@ export const KINDS: Record<string, Kind> = {
   ...CATCH_UP_KINDS,
   ...processFaults('worker'),
   ...processFaults('poller'),
+  ...processFaults('web'),
 
   ...serverFaults('mailbox', { server: ({ mailbox }) => mailbox.primary, links: ({ mailbox }) => [mailbox.link] }),
   'switch the mailbox over': { target: 'mailbox', strike: ({ cluster }) => cluster.mailbox.switchOver() },

@@ -31,7 +31,10 @@ test('a short chaos run, in which every server fails over, passes', { timeout: 3
 });
 
 test('so does one with a rival reader, and a PostgreSQL that falls back', { timeout: 300_000 }, async ({ cluster }) => {
-  const rounds = [['read the mailbox as a rival', 'kill worker'], ['let postgres fall back']];
+  const rounds = [
+    ['read the mailbox as a rival', 'kill worker'],
+    ['let postgres fall back', 'kill web'],
+  ];
 
   await expect(runChaos(cluster, { seed: 2, rounds, flights: 100, say: console.log })).resolves.toBeUndefined();
 });

@@ -4,7 +4,7 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, fdel, flop } from '../support/sis.js';
 
-test('the feed says that it is reconnecting while the broker is away, and then catches up', async ({
+test('the feed stays current over HTTP while the broker is away, and says so once the service is away too', async ({
   site,
   sandbox,
   realKafka: _,
@@ -15,15 +15,24 @@ test('the feed says that it is reconnecting while the broker is away, and then c
   await site.deliver(adft(1), adft(2));
   await agrees();
 
-  await sandbox.stop('kafka');
+  // A frozen broker takes longest to notice.
+  const broker = (await sandbox.pid('kafka'))!;
+  process.kill(broker, 'SIGSTOP');
   try {
-    await site.deliver(fdel(1), flop(2, { STND: 5 }));
+    await site.deliver(fdel(1), flop(2, { STND: 5 }), adft(3));
+    await eventually(() => expect([...feed.flights.values()]).toMatchObject([{ STND: '5' }, { FLID: '3' }]), 5000);
+  } finally {
+    process.kill(broker, 'SIGCONT');
+  }
+
+  await Promise.all([site.processes.kill(), sandbox.stop('kafka')]);
+  try {
     await eventually(() => expect(feed.state).toBe('reconnecting'), 60_000);
+    await site.run('start');
+    await eventually(() => expect(states).toEqual(['live', 'reconnecting', 'live']));
   } finally {
     await sandbox.start('kafka');
   }
-
-  await eventually(() => expect(states).toEqual(['live', 'reconnecting', 'live']), 60_000);
-  await site.deliver(adft(3));
+  await site.deliver(adft(4));
   await agrees();
 });

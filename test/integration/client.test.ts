@@ -14,8 +14,8 @@ test('a change made while the listing is on its way is not missed', async ({ sit
   let listings = 0;
 
   // Only the first listing is answered, so that no later check can cover for a gap.
-  const url = await serveHttp(async (_request, _body, response) => {
-    if (++listings > 1) return response.writeHead(503).end();
+  const url = await serveHttp(async (request, _body, response) => {
+    if (request.url !== '/all/flights' || ++listings > 1) return response.writeHead(503).end();
     const stale = (await site.web.http('/all/flights')).text;
 
     await site.deliver(flop(1, gate('07')), fdel(2));
@@ -149,8 +149,8 @@ test.for(['lz4', 'snappy', 'zstd'])(
 
     // The feed's first check against the listing would hide a topic that it cannot read.
     let listings = 0;
-    const url = await serveHttp(async (_request, _body, response) => {
-      if (++listings === 1) response.end((await site.web.http('/all/flights')).text);
+    const url = await serveHttp(async (request, _body, response) => {
+      if (request.url === '/all/flights' && ++listings === 1) response.end((await site.web.http('/all/flights')).text);
       else response.writeHead(503).end();
     });
     const { feed, agrees } = feedOf(site, { url });

@@ -43,6 +43,8 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
 
   for (const [template, operations] of Object.entries<any>(description.paths)) {
     for (const [method, { responses }] of Object.entries<any>(operations)) {
+      if (template.endsWith('/stream')) continue;
+
       const good = Object.entries(examples).reduce((path, [from, to]) => path.replace(from, to), template);
       const bad = `${template.replace(/\{\w+\}/, '77')}?limit=0`;
       const isPost = method === 'post';
@@ -62,6 +64,18 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
       }
       await eventually(async () => expect(await site.db.count("proc_state where state = 'pending'")).toBe(0));
     }
+  }
+
+  for (const path of ['/flights/stream', '/all/flights/stream']) {
+    const { schema } = description.paths[path].get.responses[200].content['text/event-stream'];
+    const { events, heartbeats } = await site.web.listen(path);
+    await site.deliver(adft(8, {}, EVERY_TAG.replace(/<ACTT>.*?<\/ACTT>/, '')));
+    await eventually(() => expect(events.at(-1).event).toBe('upsert'));
+    await site.deliver(fdel(8));
+    await eventually(() => expect(events.at(-1).event).toBe('delete'));
+
+    expect([...events, ...heartbeats].flatMap((event) => complaints(schema, event))).toEqual([]);
+    expect(complaints(schema, { event: 'upsert', data: { flid: '1' } })).not.toEqual([]);
   }
 
   expect(Object.entries(statuses).filter(([, [first]]) => first !== 200)).toEqual([]);

@@ -16,7 +16,7 @@ import { paced } from '../../sandbox/aodb/pace.js';
 import { Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
-import { CATEGORIES } from '../../sis/categories.js';
+import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { print, say, stopSignal } from '../terminal.js';
 import type { App } from '../wiring.js';
 
@@ -41,7 +41,7 @@ async function checkPort(port: number): Promise<void> {
 /** Starts as a real site would: by asking for the reference data and the schedule. */
 async function playAirport(app: App): Promise<Stoppable> {
   const operator = new Operator(app, app.queues, 'demo');
-  await operator.requestReference(['AIRL', 'ARPT', ...CATEGORIES.map(({ code }) => code)]);
+  await operator.requestReference(['AIRL', 'ARPT', 'STTS', ...USUAL_CATEGORIES]);
   await operator.requestSchedule();
 
   const aodb = new Aodb({ seed: 1, flights: FLIGHTS, day: app.zone.localOfInstant(Date.now()).slice(0, 10) });
@@ -77,6 +77,9 @@ function tour(port: number, sandbox: Sandbox): string {
 The demo is playing a day of ${FLIGHTS} flights.
 
   Console       ${site}/admin
+  Departures    ${site}/board
+  Arrivals      ${site}/board?direction=arrival
+  One gate      ${site}/board?gate=07
   Live flights  ${site}/all/flights
   Bull Board    ${site}/admin/queues
   Commands      npx msgexchange status --settings ${join(sandbox.dir, 'env')}

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, Command } from 'commander';
 import { requestView } from '../../http/views.js';
 import { topicOf } from '../../rules/request.js';
-import { CATEGORY_BY_CODE } from '../../sis/categories.js';
+import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { leaseStates } from '../../stores/postgres/leases.js';
 import { findRequest, findRetry, type RequestRow } from '../../stores/postgres/requests.js';
 import { operatorOf, printTable, task } from '../task.js';
@@ -33,13 +33,13 @@ async function ending({ postgres }: App, first: RequestRow): Promise<RequestRow>
   }
 }
 
-function categoriesOf(words: string[]): string[] {
+function categoriesOf(words: string[]): readonly string[] {
   const codes = words.flatMap((word) => word.toUpperCase().split(',')).filter(Boolean);
   const all = [...CATEGORY_BY_CODE.keys()];
   const unknown = codes.find((code) => !all.includes(code));
   if (unknown) throw new Error(`${unknown} is not a category; they are ${all.join(', ')}`);
 
-  return codes.length > 0 ? codes : all;
+  return codes.length > 0 ? codes : USUAL_CATEGORIES;
 }
 
 export function syncCommand(): Command {

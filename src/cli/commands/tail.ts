@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import type { Flight, FlightChange } from '../../client/index.js';
 import { loadSettings, namesFor } from '../../config.js';
+import { flightNumberOf, isMeant } from '../../rules/spelling.js';
 import { FLIGHT_TAGS } from '../../sis/tags.js';
 import { environmentOf, print, printable, say, stopRequested } from '../terminal.js';
 
@@ -13,7 +14,7 @@ interface Options {
 function isNamed(flight: Flight, name: string): boolean {
   return (
     flight.FLID === name ||
-    flight.FLNO.toUpperCase() === name.replace(/\s/g, '').toUpperCase() ||
+    isMeant(flightNumberOf(name), flightNumberOf(flight.FLNO)) ||
     flight.codeshares.some((codeshare) => isNamed(codeshare, name))
   );
 }

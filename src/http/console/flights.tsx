@@ -1,43 +1,38 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { boardSchema } from '../routes/flights.js';
+import { plainText } from '../../rules/spelling.js';
+import type { staffRowSchema } from '../routes/flight-list.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
 import { Badge, FlightLink, Loaded, Table } from './parts.js';
-import { timeText } from './time.js';
 
-type Data = Answer<typeof boardSchema>;
-type Row = Data['flights'][number];
+type Row = Answer<typeof staffRowSchema>;
 
 const PAGE_ROWS = 200;
 
 const TABS: Readonly<Record<string, (row: Row) => boolean>> = {
-  Departures: ({ direction, master }) => direction === 'D' && !master,
-  Arrivals: ({ direction, master }) => direction === 'A' && !master,
+  Departures: ({ direction, lacksMaster }) => direction === 'departure' && !lacksMaster,
+  Arrivals: ({ direction, lacksMaster }) => direction === 'arrival' && !lacksMaster,
   Provisional: ({ provisional }) => provisional,
-  'Without master': ({ master }) => master !== null,
+  'Without master': ({ lacksMaster }) => lacksMaster,
 };
-
-/** Full-width letters, case and spaces make no difference. */
-const plain = (text: string): string => text.normalize('NFKC').toUpperCase().replace(/\s/g, '');
 
 /** The day is shown only where it is not the scheduled one. */
 function clock(time: string | null, scheduled: string): string {
   return time?.slice(time.startsWith(scheduled.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ') ?? '';
 }
 
-/** A long list starts at the flights of an hour ago, since earlier ones have mostly left. */
+/** A long list starts with what the boards show now. */
 function aroundNow(rows: Row[], count: number): Row[] {
-  const hourAgo = timeText(Date.now() - 3_600_000, "yyyy-MM-dd'T'HH:mm:ss");
-  const first = Math.min(rows.filter(({ scheduled }) => scheduled < hourAgo).length, rows.length - count);
+  const current = rows.filter(({ isCurrent }) => isCurrent);
 
-  return rows.slice(first, first + count);
+  return (current.length > 0 ? current : rows).slice(0, count);
 }
 
-function Rows({ rows, names, empty }: { rows: Row[]; names: Data['names']; empty: string }): VNode {
-  const named = (tag: string, code: string | null): VNode => (
-    <>
-      {code} <small>{names[tag]?.[code ?? '']}</small>
-    </>
+function Rows({ rows, empty }: { rows: Row[]; empty: string }): VNode {
+  const named = ({ code, en, zh }: Row['airline']): VNode => (
+    <span key={code}>
+      {code} {zh !== code && <small>{zh}</small>} {en !== code && <small>{en}</small>}{' '}
+    </span>
   );
 
   return (
@@ -46,31 +41,31 @@ function Rows({ rows, names, empty }: { rows: Row[]; names: Data['names']; empty
       keyOf={({ flid }) => flid}
       empty={empty}
       columns={{
-        Scheduled: ({ scheduled }) => <time>{clock(scheduled, 'another day')}</time>,
-        Flight: ({ flid, number, codeshares }) => (
+        Scheduled: ({ scheduledAt }) => <time>{clock(scheduledAt, 'another day')}</time>,
+        Flight: ({ flid, flight, codeshares }) => (
           <>
             <FlightLink flid={flid}>
-              <b>{number}</b>
+              <b>{flight}</b>
             </FlightLink>{' '}
             <small>{codeshares.join(' ')}</small>
           </>
         ),
-        Airline: ({ airline }) => named('ALCD', airline),
-        'From or to': ({ direction, airport }) => (
+        Airline: ({ airline }) => named(airline),
+        'From or to': ({ direction, airports }) => (
           <>
-            {direction === 'A' ? 'from' : 'to'} {named('APCD', airport)}
+            {direction === 'arrival' ? 'from' : 'to'} {airports.map(named)}
           </>
         ),
-        Estimated: ({ estimated, scheduled }) => clock(estimated, scheduled),
-        Actual: ({ actual, scheduled }) => clock(actual, scheduled),
+        Estimated: ({ estimatedAt, scheduledAt }) => clock(estimatedAt, scheduledAt),
+        Actual: ({ actualAt, scheduledAt }) => clock(actualAt, scheduledAt),
         Terminal: ({ terminal }) => terminal,
-        Gate: ({ gates }) => <b>{gates}</b>,
-        Stand: ({ stand }) => stand,
-        Carousel: ({ carousels }) => carousels,
-        Status: ({ remark, cancelled, provisional, master }) => (
+        Gate: ({ gates }) => <b>{gates.join(' ')}</b>,
+        Stand: ({ stands }) => stands.join(' '),
+        Carousel: ({ carousels }) => carousels.join(' '),
+        Status: ({ status, remark, provisional, lacksMaster }) => (
           <>
-            {cancelled && <Badge>cancelled</Badge>} {provisional && <Badge>provisional</Badge>}{' '}
-            {master && <Badge>without master</Badge>} {remark}
+            <Badge>{status.code}</Badge> {provisional && <Badge>provisional</Badge>}{' '}
+            {lacksMaster && <Badge>without master</Badge>} {remark?.text}
           </>
         ),
       }}
@@ -79,7 +74,7 @@ function Rows({ rows, names, empty }: { rows: Row[]; names: Data['names']; empty
 }
 
 export function Flights(): VNode {
-  const board = useApi<Data>('/flights', 3000);
+  const board = useApi<Row[]>('/flights', 3000);
   const [{ tab, text, shown }, setView] = useState({
     tab: pageQuery().tab ?? 'Departures',
     text: pageQuery().text ?? '',
@@ -91,11 +86,11 @@ export function Flights(): VNode {
     setView({ ...view, shown: PAGE_ROWS });
   };
 
-  const content = ({ flights, names }: Data): VNode => {
-    const wanted = plain(text);
-    const matches = ({ flid, number, codeshares, airline, airport, gates }: Row): boolean => {
-      const words = [flid, number, codeshares, airport, gates, names.ALCD?.[airline], names.APCD?.[airport ?? '']];
-      return plain(words.join('|')).includes(wanted);
+  const content = (flights: Row[]): VNode => {
+    const wanted = plainText(text);
+    const matches = ({ flid, flight, codeshares, airline, airports, gates }: Row): boolean => {
+      const words = [flid, flight, codeshares, gates, [airline, ...airports].map(({ code, en, zh }) => [code, en, zh])];
+      return plainText(words.join('|')).includes(wanted);
     };
     const rows = flights.filter(wanted ? matches : (TABS[tab] ?? Boolean));
 
@@ -103,13 +98,12 @@ export function Flights(): VNode {
       <>
         <Rows
           rows={shown < rows.length ? aroundNow(rows, shown) : rows}
-          names={names}
           empty={wanted ? 'No live flight matches.' : 'There are no such flights.'}
         />
         <p class="bar">
           {rows.length > shown && (
             <button type="button" onClick={() => setView({ tab, text, shown: Infinity })}>
-              These are {shown} from about now. Show all {rows.length}
+              Show all {rows.length}
             </button>
           )}
           {wanted && <a href={`/admin/history${queryText({ flight: text })}`}>Look in the history</a>}
@@ -139,7 +133,7 @@ export function Flights(): VNode {
             aria-pressed={name === tab && !text}
             onClick={() => show({ tab: name, text: '' })}
           >
-            {name} <small>{board.data?.flights.filter(belongs).length}</small>
+            {name} <small>{board.data?.filter(belongs).length}</small>
           </button>
         ))}
       </div>

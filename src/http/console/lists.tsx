@@ -1,6 +1,6 @@
 /** The views that are one table each. */
 import type { VNode } from 'preact';
-import { CATEGORIES, CATEGORY_BY_CODE } from '../../sis/categories.js';
+import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import type { historyPageSchema } from '../routes/history.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/overview.js';
 import type { requestSchema } from '../views.js';
@@ -20,7 +20,7 @@ export function Requests(): VNode {
           Ask for the schedule
         </Action>
         <Action path="/refdata/sync" onDone={requests.reload}>
-          Ask for all {CATEGORIES.length} reference lists
+          Ask for the {USUAL_CATEGORIES.length} usual reference lists
         </Action>
         <a href="/admin/reference">Ask for one list</a>
       </p>

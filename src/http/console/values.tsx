@@ -20,7 +20,11 @@ function FieldValue({ field, text, names }: { field: Field; text: string; names:
   return (
     <>
       {field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text}{' '}
-      {typeof name === 'string' && <small>{name}</small>}
+      {name && (
+        <small>
+          {name.zh} {name.en}
+        </small>
+      )}
     </>
   );
 }

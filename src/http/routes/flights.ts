@@ -1,29 +1,23 @@
-/** Flights as operators see them: all that are live, and one with its timeline. */
+/** One flight as operators see it, with its timeline. */
 
 import { z } from 'zod';
 import type { FlightDocument } from '../../rules/contracts.js';
 import { flightSchema } from '../../rules/contracts.js';
 import { isLive, isPublished, masterOf } from '../../rules/flight.js';
 import { flightLane } from '../../rules/lanes.js';
-import { deliverySchema, flightSummarySchema } from '../../rules/views.js';
-import { groupBy } from '../../sis/group-by.js';
+import { deliverySchema } from '../../rules/views.js';
 import type { Db } from '../../stores/postgres/connection.js';
-import { liveFlightSummaries, timelineMessages, trailOf } from '../../stores/postgres/console.js';
+import { timelineMessages, trailOf } from '../../stores/postgres/console.js';
 import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
 import { deliveriesOf, firstSeqAwaitingSchd } from '../../stores/postgres/receipts.js';
 import type { Web } from '../context.js';
-import { adminView, type Endpoint, found, json, typedText } from '../endpoint.js';
+import { type Endpoint, found, json, typedText } from '../endpoint.js';
 import { namesIn } from '../names.js';
 import { messageSchema, messageView } from '../views.js';
 
 const namesSchema = z
-  .record(z.string(), z.record(z.string(), z.string()))
+  .record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial()))
   .describe('By tag and code, from the reference data');
-
-export const boardSchema = z.object({
-  names: namesSchema,
-  flights: z.array(flightSummarySchema.extend({ codeshares: z.array(z.string()) })),
-});
 
 export const flightPageSchema = z.object({
   standing: z.enum(['published', 'codeshare', 'without master', 'removed', 'archived', 'unknown']),
@@ -42,22 +36,6 @@ export const flightPageSchema = z.object({
 });
 
 type FlightPage = z.infer<typeof flightPageSchema>;
-
-/** A codeshare is listed inside its master, or by itself if it has none. */
-async function boardOf(db: Db): Promise<z.infer<typeof boardSchema>> {
-  const rows = await liveFlightSummaries(db);
-  const byMaster = groupBy(rows, ({ master }) => master);
-  const masters = new Set<string | null>(byMaster.get(null)?.map(({ flid }) => flid));
-
-  const numbersIn = (flid: string): string[] =>
-    (masters.has(flid) && byMaster.get(flid)?.map(({ number }) => number)) || [];
-  const flights = rows
-    .filter(({ master }) => !masters.has(master))
-    .map((row) => ({ ...row, codeshares: numbersIn(row.flid) }));
-  const codes = flights.map(({ airline, airport }) => ({ ALCD: airline, APCD: airport }));
-
-  return { flights, names: await namesIn(db, codes) };
-}
 
 interface Located extends Pick<FlightPage, 'standing' | 'problem'> {
   flight: FlightDocument | null;
@@ -118,7 +96,6 @@ export function flightEndpoints(web: Web): Endpoint[] {
   const { db } = web.postgres;
 
   return [
-    adminView('flights', 'All live flights in brief, unpublished codeshares included', boardSchema, () => boardOf(db)),
     json({
       method: 'get',
       path: '/admin/api/flights/:flid',

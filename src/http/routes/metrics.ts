@@ -15,8 +15,8 @@ import { backlogOf, ROLES } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { isOutage } from '../../stores/failure.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
+import { shared } from '../../stores/shared-runs.js';
 import type { Endpoint } from '../endpoint.js';
-import { shared } from '../limits.js';
 
 const PATIENCE_MS = 8000;
 

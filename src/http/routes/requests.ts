@@ -1,7 +1,7 @@
 /** Requests to the AODB. An answer here means that the request is registered, and no more. */
 
 import { z } from 'zod';
-import { CATEGORIES } from '../../sis/categories.js';
+import { CATEGORIES, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { excerpt } from '../../sis/invalid.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
 import { operatorOf, type Web } from '../context.js';
@@ -36,14 +36,14 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
     json({
       method: 'post',
       path: `${prefix}/refdata/sync`,
-      summary: 'Ask the AODB for reference data: these categories, or all',
+      summary: 'Ask the AODB for reference data: these categories, or all but STTS',
       body: z.strictObject({
         categories: z.array(categorySchema).min(1, 'is empty; leave it out to ask for all').nullish(),
       }),
       answer: z.array(requestSchema),
       errors: ['SHADOW', 'DATABASE_UNAVAILABLE'],
       handle: async ({ categories }, request) =>
-        (await operatorOf(web, request).requestReference(categories ?? CODES)).map(requestView),
+        (await operatorOf(web, request).requestReference(categories ?? USUAL_CATEGORIES)).map(requestView),
     }),
   ];
 }

@@ -8,7 +8,7 @@ import { lacksTooMany } from '../../rules/hold.js';
 import { NO_BODY } from '../../rules/log-items.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import type { Services } from '../../runtime/services.js';
-import { CATEGORIES } from '../../sis/categories.js';
+import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
@@ -41,7 +41,7 @@ const couldBeFlid = (key: string): boolean => key.length <= 32 && !key.includes(
 /** Returns the id of the request for the schedule. */
 async function requestEverything(tx: Db): Promise<number> {
   const swapRequestId = await addRequest(tx, SCHEDULE_REQUEST);
-  for (const { code } of CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype: code });
+  for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
   await store.updateSite(tx, { swapRequestId });
   await recordAction(tx, 'catch-up', 'request', 'the schedule and all reference lists');

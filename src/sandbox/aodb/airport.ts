@@ -73,6 +73,16 @@ const COUNTRIES: readonly Named[] = [
   ['JP', 'Japan', '日本'],
 ];
 
+const PUBLIC_STATUSES: readonly Named[] = [
+  ['BOR', 'Boarding', '正在登机'],
+  ['LBD', 'Last call', '催促登机'],
+  ['DEP', 'Departed', '已起飞'],
+  ['ARR', 'Arrived', '已到达'],
+  ['DLY', 'Delayed', '延误'],
+  ['DIV', 'Diverted', '备降'],
+  ['CAN', 'Cancelled', '取消'],
+];
+
 export const REFERENCE_LISTS: Readonly<Record<string, XmlNode[]>> = {
   COUL: COUNTRIES.map(([COUC, COUN, CNMC]) => ({ COUC, COUN, CNMC, REGC: ['ASIA'] })),
   ARPT: [[HOME, 'Chengdu', '成都'], ...DOMESTIC, ...ABROAD].map(([ITCD, ANAM, ANMC, CTRY = 'CN']) => ({
@@ -101,5 +111,6 @@ export const REFERENCE_LISTS: Readonly<Record<string, XmlNode[]>> = {
   CLST: COUNTERS.map((CCOD) => ({ CCOD, CTNM: `Counter ${CCOD}`, CNMC: `${CCOD}柜台`, CTML: 'T2' })),
   BLST: CAROUSELS.map((BCOD) => ({ BCOD, BTNM: `Carousel ${BCOD}`, BNMC: `${BCOD}号转盘`, BTML: 'T2' })),
   CHLT: CHUTES.map((CCOD) => ({ CCOD, CHNM: `Chute ${CCOD}`, CNMC: `${CCOD}号滑槽`, CTML: 'T2' })),
+  STTS: PUBLIC_STATUSES.map(([STTC, STTD, STDC]) => ({ STTC, STTD, STDC })),
   RSTA: [{ RTYP: 'STND', RSID: '160', STAT: 'CLOSED', NOTE: '道面维修' }],
 };

@@ -2,7 +2,6 @@
 
 import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import type { Changes } from '../../rules/flight.js';
-import type { FlightSummary } from '../../rules/views.js';
 import { bigints, type Db, rowsOf } from './connection.js';
 import type { LedgerRow } from './messages.js';
 import { refMaster } from './schema/aodb.js';
@@ -12,19 +11,16 @@ import { procState } from './schema/pipeline.js';
 
 export const TIMELINE_LENGTH = 500;
 
-export function liveFlightSummaries(db: Db): Promise<FlightSummary[]> {
-  return rowsOf(
+/** Live codeshares whose master is not published, so that they are on no board. */
+export async function flidsWithoutMaster(db: Db): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
     db,
-    sql`select flid, flno as number, alcd as airline, mvin as direction, to_json(sodt) as scheduled,
-               to_json(estt) as estimated, to_json(actt) as actual, trml as terminal, stnd as stand,
-               left(coalesce(exsr, exsc), 100) as remark, cncl is not null as cancelled, provisional,
-               nullif(maid, flid) as master,
-               (select apcd from flight_route_point r where r.flid = f.flid and list = 'ROUT'
-                order by position limit 1) as airport,
-               (select string_agg(gate, ' ' order by position) from flight_gate g where g.flid = f.flid) as gates,
-               (select string_agg(belt, ' ' order by position) from flight_carousel c where c.flid = f.flid) as carousels
-        from flight_schd f where removed_reason is null order by sodt, flid`,
+    sql`select flid from flight_schd f
+        where maid is not null and maid <> flid and removed_reason is null and not exists (
+          select from flight_schd m where m.flid = f.maid and m.removed_reason is null and coalesce(m.maid, m.flid) = m.flid)
+        order by sodt, flid`,
   );
+  return rows.map(({ flid }) => flid);
 }
 
 export interface TrailRow {

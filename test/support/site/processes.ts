@@ -11,6 +11,8 @@ export const WRONG_CLOCK = ['--import', fileURLToPath(new URL('../wrong-clock.mj
 
 export interface Running {
   role: string;
+  /** What it was given besides the site's settings. */
+  own: Record<string, string>;
   child: ChildProcess;
   ended: Promise<{ code: number | null; stdout: string; stderr: string }>;
 }
@@ -26,7 +28,11 @@ export class Processes {
 
   /** Starts `msgexchange <words>`, in a time zone that is neither the airport's nor UTC. */
   spawn(...words: string[]): Running {
-    const env = { PATH: process.env.PATH, TZ: 'America/St_Johns', ...this.settings };
+    return this.spawnWith({}, ...words);
+  }
+
+  spawnWith(own: Record<string, string>, ...words: string[]): Running {
+    const env = { PATH: process.env.PATH, TZ: 'America/St_Johns', ...this.settings, ...own };
     const child = spawn(process.execPath, [...this.program, ...words], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     const output = { stdout: '', stderr: '' };
 
@@ -41,7 +47,7 @@ export class Processes {
       this.running.delete(running);
       return { code, ...output };
     });
-    const running = { role: words[0], child, ended };
+    const running = { role: words[0], own, child, ended };
     this.running.add(running);
     return running;
   }

@@ -1,4 +1,6 @@
 import { strict as assert } from 'node:assert';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { eventually } from '../eventually.js';
 
 /** A site's HTTP interface. */
@@ -46,6 +48,32 @@ export class SiteWeb {
     assert.equal(status, 200, text);
 
     return Object.fromEntries(body.map((flight: { FLID: string }) => [flight.FLID, flight]));
+  }
+
+  /** Board rows. */
+  async rows(query = ''): Promise<any[]> {
+    const { status, body, text } = await this.http(`/flights?${query}`);
+    assert.equal(status, 200, text);
+
+    return body;
+  }
+
+  /** Follows a stream until the service ends it. `events` keeps growing, and has no heartbeats. */
+  async listen(path: string, url = this.url) {
+    const response = await fetch(url + path);
+    assert.equal(response.status, 200);
+    const [events, heartbeats]: any[][] = [[], []];
+
+    const read = async () => {
+      let name = '';
+      for await (const line of createInterface(Readable.fromWeb(response.body as any))) {
+        if (line.startsWith('event: ')) name = line.slice(7);
+        if (line.startsWith('data: '))
+          (name === 'heartbeat' ? heartbeats : events).push({ event: name, data: JSON.parse(line.slice(6)) });
+      }
+      return 'cleanly';
+    };
+    return { events, heartbeats, ended: read().catch(() => 'cut short') };
   }
 
   async flight(flid: string | number) {

@@ -1,0 +1,31 @@
+/** The one place that says which ways of typing a code or a flight number mean the same. */
+
+/** Full-width characters, case and spaces make no difference. */
+export const plainText = (text: string): string =>
+  text
+    .normalize('NFKC')
+    .toUpperCase()
+    .replace(/[\s\p{Cf}]/gu, '');
+
+/** An airline's code is three letters, or two characters that are not both digits. */
+const FLIGHT_NUMBER = /^([A-Z]{3}|[A-Z][A-Z\d]|\d[A-Z])?0*(\d+[A-Z]?)$/;
+
+export interface FlightNumber {
+  /** Empty if only the number was given. */
+  airline: string;
+  /** Without leading zeros. For text that is no flight number, all of it. */
+  number: string;
+}
+
+/** `ｃａ-0981` gives `CA` and `981`. */
+export function flightNumberOf(text: string): FlightNumber {
+  const plain = plainText(text).replace(/\p{Pd}/gu, '');
+  const [, airline = '', number = plain] = FLIGHT_NUMBER.exec(plain) ?? [];
+
+  return { airline, number };
+}
+
+/** A bare number stands for that number of any airline. */
+export function isMeant(typed: FlightNumber, flight: FlightNumber): boolean {
+  return typed.number === flight.number && (typed.airline === '' || typed.airline === flight.airline);
+}

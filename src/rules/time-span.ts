@@ -1,0 +1,25 @@
+/** A time as people type it stands for a whole day, minute or second, so a range includes both its ends. */
+import { timeIn } from '../sis/local-time.js';
+
+const TYPED_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?(Z|[-+ ]\d\d:?\d\d)?)?$/;
+
+export const TIME_EXAMPLES = 'a day or a time, such as 2027-01-14, 2027-01-14T08:30 or 2027-01-14T08:30:00+08:00';
+
+/** In milliseconds since 1970. Both ends are part of it. */
+export interface TimeSpan {
+  first: number;
+  last: number;
+}
+
+/** A time with no offset is in `zone`. Undefined if the text is no time. */
+export function timeSpanOf(text: string, zone: string): TimeSpan | undefined {
+  const [, day, minute, second = '', fraction = '', offset = ''] =
+    TYPED_TIME.exec(text.normalize('NFKC').trim().toUpperCase()) ?? [];
+
+  // A query turns an offset's unescaped plus into a space.
+  const iso = `${day}T${minute ?? '00:00'}${second}${fraction}${offset.replace(' ', '+')}`;
+  const start = timeIn(offset ? 'UTC' : zone, iso);
+  const unit = fraction ? 'millisecond' : second ? 'second' : minute ? 'minute' : 'day';
+
+  return start.isValid ? { first: start.toMillis(), last: start.plus({ [unit]: 1 }).toMillis() - 1 } : undefined;
+}
