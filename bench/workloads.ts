@@ -62,7 +62,7 @@ export function placesSnapshot(): string {
   return snapshotOf(...records);
 }
 
-/** Each shows its own number, from 1, and so its mailbox id after the snapshot's. They go through the flights in turn. */
+/** Each shows its own number, from 1, and so its mailbox id after the snapshot's. They hit each flight once in 2,000, scattered over the day. */
 export function numberedChanges(count: number, flights = 2000): string[] {
-  return range(count).map((number) => flop(((number * 7) % flights) + 1, { EXSR: `change ${number}` }));
+  return range(count).map((number) => flop(((number * 733) % flights) + 1, { EXSR: `change ${number}` }));
 }

@@ -62,14 +62,16 @@ export type BoardState = 'connecting' | 'live' | 'stale' | 'stopped';
 
 type Listed = { scheduledAt: string } & ({ flid: string } | { FLID: string });
 
+const STALE_AFTER_MS = 15_000;
+
 export interface BoardOptions<Flight extends Listed = BoardRow> {
   /** Where the service is, such as `http://exchange:3000`. */
   url: string;
   /** The site's `DISPLAY_TOKEN`, if it has one. */
   token?: string;
   view?: BoardView;
-  /** Follows all flights as whole documents, in place of a view's rows. The token must be `API_TOKEN`. */
-  documents?: boolean;
+  /** Follows all flights as whole documents. Give their type as `Flight`, and `API_TOKEN` as the token. */
+  documents?: Flight extends BoardRow ? false : true;
   /** How old the flights may be before the state is `stale`. The default is 15 seconds. */
   staleAfterMs?: number;
   /** Called after `flights`, `asOf`, `state` or `problem` has changed. */
@@ -106,6 +108,7 @@ export class BoardClient<Flight extends Listed = BoardRow> {
 
   readonly #options: BoardOptions<Flight>;
   readonly #url: URL;
+  readonly #staleAfterMs: number;
   readonly #byId = new Map<string, Flight>();
   readonly #ticking = setInterval(() => this.#tick(), 1000);
   #connection = new AbortController();
@@ -122,6 +125,7 @@ export class BoardClient<Flight extends Listed = BoardRow> {
   constructor(options: BoardOptions<Flight>) {
     const { url, view = {}, documents } = options;
     this.#options = options;
+    this.#staleAfterMs = options.staleAfterMs ?? STALE_AFTER_MS;
 
     try {
       this.#url = new URL(`${url.replace(/\/$/, '')}${documents ? '/all' : ''}/flights/stream`);
@@ -209,7 +213,12 @@ export class BoardClient<Flight extends Listed = BoardRow> {
     this.#failures = 0;
     if (asOf === null || ageMs === null) return;
 
-    this.#lead = Math.max(this.#lead - DRIFT_MS, Date.parse(asOf) + ageMs - Date.now());
+    const lead = Date.parse(asOf) + ageMs - Date.now();
+
+    // Either the link is far behind, or our clock has been set forward. A new connection mends both.
+    if (this.#lead - lead > this.#staleAfterMs) throw new Error('the stream has fallen behind');
+
+    this.#lead = Math.max(this.#lead - DRIFT_MS, lead);
     this.#freshAt = Date.parse(asOf) - this.#lead;
     this.asOf = asOf;
   }
@@ -222,9 +231,8 @@ export class BoardClient<Flight extends Listed = BoardRow> {
   }
 
   #stateNow(): BoardState {
-    const { staleAfterMs = 15_000 } = this.#options;
     if (this.state === 'stopped') return 'stopped';
-    if (Math.abs(Date.now() - this.#freshAt) > staleAfterMs) return 'stale';
+    if (Math.abs(Date.now() - this.#freshAt) > this.#staleAfterMs) return 'stale';
 
     return this.asOf === null ? 'connecting' : 'live';
   }

@@ -15,6 +15,9 @@ const HTTP_TIMEOUT_MS = 10_000;
 /** A batch that was on its way while we joined can name a flight that has left, so the first check comes soon. */
 const FIRST_CHECK_MS = 5000;
 
+/** At the start, the feed waits this long for Kafka before the stream alone makes it live. */
+const KAFKA_PATIENCE_MS = 10_000;
+
 export type FeedState = 'connecting' | 'live' | 'reconnecting' | 'stopped';
 
 export interface FeedOptions {
@@ -50,6 +53,7 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
   #state: FeedState = 'connecting';
   #running: Promise<unknown> | undefined;
   #kafkaState: 'connecting' | 'following' | 'failed' = 'connecting';
+  #stream: BoardClient<Flight> | undefined;
   #isStreamLive = false;
 
   /** Listings and records take turns, so that a listing is newer than every record before it. */
@@ -72,9 +76,14 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     return this.#state;
   }
 
+  /** The service's own *as of*, as last heard. It stands still when the service has stalled or gone. */
+  get asOf(): string | null {
+    return this.#stream?.asOf ?? null;
+  }
+
   /** Resolves once the feed is live, or has been stopped. Until then it keeps trying. */
   async start(): Promise<void> {
-    this.#running ??= Promise.all([this.#run(), this.#standBy()]);
+    this.#running ??= Promise.all([this.#run(), this.#standBy(), this.#keepChecking()]);
     while (this.#state !== 'live' && this.#state !== 'stopped') await once(this, 'state');
   }
 
@@ -100,9 +109,6 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
         ]);
       } catch (error) {
         this.#warn('the connection failed, and will be tried again', error);
-
-        // Kafka may have been the last to speak of a flight that came and went before the stream showed it.
-        if (this.#kafkaState === 'following') await this.#check(signal);
         this.#kafkaState = 'failed';
         this.#settleState();
       }
@@ -123,18 +129,23 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     this.#kafkaState = 'following';
     this.#settleState();
 
-    await this.#checkNowAndAgain(signal);
+    await sleep(FIRST_CHECK_MS, undefined, { signal });
+    await this.#check(signal);
+    await once(signal, 'abort');
   }
 
   async #standBy(): Promise<void> {
     const { url, token } = this.options;
     const { signal } = this.#stopping;
     const stream = new BoardClient<Flight>({ url, token, documents: true });
+    const patientUntil = performance.now() + KAFKA_PATIENCE_MS;
+    this.#stream = stream;
 
     try {
       for await (const { updates, isLive } of lateUpdates(stream, signal)) {
         await this.#inTurn(() => this.#apply(updates));
         this.#isStreamLive = isLive;
+        if (this.#kafkaState === 'connecting' && performance.now() > patientUntil) this.#kafkaState = 'failed';
         this.#settleState();
       }
     } catch (error) {
@@ -144,13 +155,11 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     }
   }
 
-  async #checkNowAndAgain(signal: AbortSignal): Promise<void> {
+  async #keepChecking(): Promise<void> {
     const { checkIntervalMs = 60_000 } = this.options;
+    const { signal } = this.#stopping;
 
-    for (let pause = Math.min(FIRST_CHECK_MS, checkIntervalMs); ; pause = checkIntervalMs) {
-      await sleep(pause, undefined, { signal });
-      await this.#check(signal);
-    }
+    while (await sleep(checkIntervalMs, true, { signal }).catch(() => false)) await this.#check(signal);
   }
 
   async #check(signal: AbortSignal): Promise<void> {

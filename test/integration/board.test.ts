@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { shows, test } from '../support/browser.js';
 import { eventually } from '../support/eventually.js';
 import { serveHttp } from '../support/proxy.js';
-import { adft, flop, gate, hoursAgo, range, record, refdata, snapshot } from '../support/sis.js';
+import { adft, fdel, flop, gate, hoursAgo, range, record, refdata, snapshot } from '../support/sis.js';
 
 const TOKENS = { DISPLAY_TOKEN: 'display+1', API_TOKEN: 'api' };
 const soon = (flid: number) => ({ SODT: hoursAgo(-1 - flid / 60) });
@@ -47,8 +47,14 @@ test('the board marks a changed gate, turns its pages, outlasts a restart, and s
 
   await page.goto(`${site.web.url}/board/?gate=03&token=display%2B1`);
   await shows(page, /登机口\s+Gate\s+03[^]*CA3/);
-  await site.deliver(flop(3, gate('21')));
-  await shows(page, /CA3[^]*Gate changed to\s+21[^]*No flights/);
+  await site.deliver([4, 5, 6].map((flid) => flop(flid, gate('03'))));
+  await shows(page, 'CA6');
+  await site.deliver(fdel(3), fdel(4), flop(5, gate('21')), flop(6, `<GTDT/><CNCL>${hoursAgo(0)}</CNCL>`));
+  await shows(page, /CA5[^]*Gate changed to\s+21[^]*CA6[^]*Cancelled[^]*No flights/);
+
+  await site.deliver(adft(99, { ...soon(0), FLNO: 'CA1', MVIN: 'A' }));
+  await page.goto(`${site.web.url}/board?flight=ca1&token=display%2B1`);
+  await shows(page, /From[^]*Carousel[^]*CA1[^]*To[^]*Gate[^]*CA1/);
 
   for (const [query, cause] of [
     ['token=wrong', 'send DISPLAY_TOKEN'],
@@ -78,6 +84,13 @@ test("the manual's ten lines make a live board on another origin, which notices 
   await says(/^live\n\d\d:\d\d CA1 07 计划$/);
   await site.deliver(flop(1, gate('12')));
   await says(/^live\n.* CA1 12/);
+
+  // A clock that is set forward, as NTP does after a start, costs only a new connection.
+  await Promise.all([
+    page.waitForRequest(/stream/, { timeout: 10_000 }),
+    page.clock.setSystemTime(new Date('2030-01-01')),
+  ]);
+  await says(/^live\n/);
 
   await site.processes.kill();
   await page.clock.fastForward(16_000);

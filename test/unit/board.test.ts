@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { updatesBetween } from '../../src/client/stand-by.js';
+import { nextFlight } from '../../src/http/board/choice.js';
 import { boardRowOf } from '../../src/rules/board/row.js';
 import { statusOf } from '../../src/rules/board/status.js';
 import { isCurrentAt, keysOf, testOf, viewSchema } from '../../src/rules/board/view.js';
@@ -140,4 +141,18 @@ test("the feed takes a flight's absence from the stream as a later version", () 
     { flid: 'a', version: 5, flight: undefined },
     { flid: 'c', version: 4, flight: c },
   ]);
+});
+
+test.for([
+  ['one that boards, before an earlier one that is delayed', { estimatedAt: at('09:20') }, { BOTM: T }],
+  ['the one that is expected first', { estimatedAt: at('11:00') }, {}],
+  ['the next, once a gate has closed', { GTDT: [{ GCTM: T }] }, {}],
+  ['the later of two that board, as the first was never reported gone', { LACL: T }, { BOTM: T }],
+  ['the one whose bags arrive', { MVIN: 'A', ACTT: T, actualAt: at('10:30') }, { MVIN: 'A', CLDT: [{ FBAG: T }] }],
+] as const)('a gate or carousel shows in large %s', ([, first, second]) => {
+  const rows = [flight(first), flight({ FLID: '2', scheduledAt: at('10:00'), ...second })].map((each) =>
+    boardRowOf(each, new Map()),
+  );
+
+  expect(nextFlight(rows)?.flid).toBe('2');
 });

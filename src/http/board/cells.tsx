@@ -1,7 +1,7 @@
 /** The pieces of a row. Each shows Chinese above English. */
 import type { VNode } from 'preact';
 import type { BoardRow } from '../../board-client/index.js';
-import { isOver, placesOf } from './hooks.js';
+import { isOver, placesOf } from './choice.js';
 
 export function Words({ zh, en }: { zh: string; en: string }): VNode {
   return (

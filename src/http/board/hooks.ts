@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { BoardClient, type BoardRow, type BoardView } from '../../board-client/index.js';
 import { ADDRESS } from './address.js';
+import { isOver, placesOf } from './choice.js';
 
 const TURN_EVERY_MS = 8000;
 
@@ -25,14 +26,6 @@ export function useBoard(view: BoardView): Board {
   return board;
 }
 
-const OVER: readonly string[] = ['departed', 'bags_done', 'cancelled', 'diverted'];
-
-/** Whether passengers no longer need its gate or carousel. */
-export const isOver = ({ status }: BoardRow): boolean => OVER.includes(status.code);
-
-/** A carousel is to an arrival what a gate is to a departure. */
-export const placesOf = (row: BoardRow): string[] => (row.direction === 'arrival' ? row.carousels : row.gates);
-
 /** By `flid`: the gates that a flight had before this page saw them change. */
 export function useFormerPlaces(flights: readonly BoardRow[]): ReadonlyMap<string, string> {
   const seen = useRef(new Map<string, { places: string[]; former?: string }>());
@@ -51,8 +44,8 @@ export function useFormerPlaces(flights: readonly BoardRow[]): ReadonlyMap<strin
   return new Map([...seen.current].flatMap(([flid, { former }]) => (former ? [[flid, former]] : [])));
 }
 
-/** The flights that lately left this view before they were over, the earliest first. */
-export function useLeavers(flights: readonly BoardRow[]): BoardRow[] {
+/** The flights that lately left this view before they were over, by `flid`. */
+export function useLeavers(flights: readonly BoardRow[]): string[] {
   const memory = useRef({ flights, leavers: [] as { row: BoardRow; at: number }[] });
   const isGone = ({ flid }: BoardRow): boolean => !flights.some((row) => row.flid === flid);
   const now = performance.now();
@@ -63,7 +56,7 @@ export function useLeavers(flights: readonly BoardRow[]): BoardRow[] {
   ];
   memory.current = { flights, leavers };
 
-  return leavers.map(({ row }) => row).sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt));
+  return leavers.map(({ row }) => row.flid);
 }
 
 /** The page to show now, from 0. */

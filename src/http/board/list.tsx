@@ -1,25 +1,34 @@
 /** Flights as a table that turns its own pages. */
 import type { VNode } from 'preact';
 import type { BoardRow } from '../../board-client/index.js';
-import { IS_ARRIVALS } from './address.js';
 import { Airports, FlightNumber, latestTime, Place, remarkOf, Status, Time, Words } from './cells.js';
-import { isOver, useRowsThatFit, useTurningPage } from './hooks.js';
+import { isOver } from './choice.js';
+import { useRowsThatFit, useTurningPage } from './hooks.js';
 
-export const PLACE_HEADING = IS_ARRIVALS ? { zh: '行李转盘', en: 'Carousel' } : { zh: '登机口', en: 'Gate' };
-
-const HEADINGS = {
-  time: { zh: '计划', en: 'Time' },
-  flight: { zh: '航班', en: 'Flight' },
-  airports: IS_ARRIVALS ? { zh: '始发 / 经停', en: 'From' } : { zh: '目的地 / 经停', en: 'To' },
-  counters: IS_ARRIVALS ? { zh: '航站楼', en: 'Terminal' } : { zh: '值机柜台', en: 'Check-in' },
-  place: PLACE_HEADING,
-  latest: { zh: '预计 / 实际', en: 'Est. / actual' },
-  state: { zh: '状态', en: 'Status' },
+export const PLACE_HEADINGS = {
+  departure: { zh: '登机口', en: 'Gate' },
+  arrival: { zh: '行李转盘', en: 'Carousel' },
 };
 
-type Column = keyof typeof HEADINGS;
+type Direction = BoardRow['direction'];
+type Column = 'time' | 'flight' | 'airports' | 'counters' | 'place' | 'latest' | 'state';
+
+function headingsOf(direction: Direction): Record<Column, { zh: string; en: string }> {
+  const isArrival = direction === 'arrival';
+
+  return {
+    time: { zh: '计划', en: 'Time' },
+    flight: { zh: '航班', en: 'Flight' },
+    airports: isArrival ? { zh: '始发 / 经停', en: 'From' } : { zh: '目的地 / 经停', en: 'To' },
+    counters: isArrival ? { zh: '航站楼', en: 'Terminal' } : { zh: '值机柜台', en: 'Check-in' },
+    place: PLACE_HEADINGS[direction],
+    latest: { zh: '预计 / 实际', en: 'Est. / actual' },
+    state: { zh: '状态', en: 'Status' },
+  };
+}
 
 interface ListProps {
+  direction: Direction;
   rows: readonly BoardRow[];
   today: string | null;
   formerPlaces: ReadonlyMap<string, string>;
@@ -32,7 +41,7 @@ function cellsOf(row: BoardRow, { today, formerPlaces }: ListProps): Record<Colu
     time: <Time at={row.scheduledAt} today={today} />,
     flight: <FlightNumber {...row} />,
     airports: <Airports {...row} />,
-    counters: IS_ARRIVALS ? row.terminal : row.counters.join(' '),
+    counters: row.direction === 'arrival' ? row.terminal : row.counters.join(' '),
     place: <Place row={row} former={formerPlaces.get(row.flid)} />,
     latest: latest === null ? null : <Time at={latest} today={row.scheduledAt} />,
     state: (
@@ -52,7 +61,7 @@ export function List(props: ListProps): VNode {
     <>
       <div class="list" role="table">
         <div class="row headings" role="row">
-          {Object.entries(HEADINGS).map(([column, words]) => (
+          {Object.entries(headingsOf(props.direction)).map(([column, words]) => (
             <div key={column} class={column} role="columnheader">
               <Words {...words} />
             </div>

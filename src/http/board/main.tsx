@@ -2,12 +2,13 @@
 import { render, type VNode } from 'preact';
 import { ADDRESS, IS_ARRIVALS } from './address.js';
 import { clockOf, Words } from './cells.js';
-import { type Board, isOver, useBoard, useFormerPlaces, useLeavers } from './hooks.js';
+import { isDone, nextFlight } from './choice.js';
+import { type Board, useBoard, useFormerPlaces, useLeavers } from './hooks.js';
 import { List } from './list.js';
 import { Moved, NextFlight } from './place.js';
 
-/** Each takes a connection, and a browser gives one site only six. */
-const MAX_MOVED = 2;
+/** A through flight's number has both, and each has headings of its own. */
+const DIRECTIONS = ['arrival', 'departure'] as const;
 
 const { gate, carousel, counter, terminal, flight } = ADDRESS.view;
 
@@ -53,8 +54,8 @@ function Page(): VNode {
   const leavers = useLeavers(isOnePlace ? flights : []);
   const { code, ...title } = titleOf();
 
-  const next = isOnePlace ? flights.find((row) => !isOver(row)) : undefined;
-  const others = flights.filter((row) => row !== next && !(isOnePlace && /departed|bags_done/.test(row.status.code)));
+  const next = isOnePlace ? nextFlight(flights) : undefined;
+  const others = flights.filter((row) => row !== next && !(isOnePlace && isDone(row)));
 
   return (
     <main class={state}>
@@ -65,11 +66,12 @@ function Page(): VNode {
         {state === 'live' && asOf && <time>{clockOf(asOf)}</time>}
       </header>
       <Notice {...board} />
-      {leavers.slice(0, MAX_MOVED).map((row) => (
-        <Moved key={row.flid} row={row} />
-      ))}
+      {leavers.length > 0 && <Moved flids={leavers} />}
       {next && <NextFlight row={next} today={asOf} />}
-      {others.length > 0 && <List rows={others.slice(0, ADDRESS.limit)} today={asOf} formerPlaces={formerPlaces} />}
+      {DIRECTIONS.map((direction) => {
+        const rows = others.filter((row) => row.direction === direction).slice(0, ADDRESS.limit);
+        return rows.length > 0 && <List key={direction} {...{ direction, rows, formerPlaces }} today={asOf} />;
+      })}
       {!next && others.length === 0 && state !== 'stale' && (
         <p class="empty">
           {state === 'live' ? <Words zh="暂无航班" en="No flights" /> : <Words zh="正在连接" en="Connecting" />}

@@ -1,9 +1,11 @@
 /** What a board at one gate or carousel adds: its next flight in large, and where a flight has moved to. */
 import type { VNode } from 'preact';
 import type { BoardRow } from '../../board-client/index.js';
+import { ADDRESS } from './address.js';
 import { Airports, clockOf, latestTime, remarkOf, Status, Time, Words } from './cells.js';
-import { isOver, placesOf, useBoard } from './hooks.js';
-import { PLACE_HEADING } from './list.js';
+import { isDone, isOver, placesOf } from './choice.js';
+import { useBoard } from './hooks.js';
+import { PLACE_HEADINGS } from './list.js';
 
 export function NextFlight({ row, today }: { row: BoardRow; today: string | null }): VNode {
   const { flight, codeshares, airline, scheduledAt, actualAt } = row;
@@ -31,22 +33,33 @@ export function NextFlight({ row, today }: { row: BoardRow; today: string | null
   );
 }
 
-/** The flight is no longer in this board's view, so it is followed by its number. */
-export function Moved({ row: { flid, flight } }: { row: BoardRow }): VNode | null {
-  const row = useBoard({ flight, current: true }).flights.find((each) => each.flid === flid);
-  if (!row || isOver(row)) return null;
+const MOST_MOVED = 3;
 
-  const places = placesOf(row).join(' ');
+function Whereabouts(row: BoardRow): VNode {
+  const [{ zh, en }, places] = [PLACE_HEADINGS[row.direction], placesOf(row).join(' ')];
+
+  if (isOver(row)) return <Words {...row.status} />;
+  if (!places) return <Words zh={`${zh}待定`} en={`${en} to be announced`} />;
 
   return (
-    <p class="moved">
-      <b>{row.flight}</b> <span>{clockOf(row.scheduledAt)}</span> <Airports {...row} />
-      {places ? (
-        <Words zh={`${PLACE_HEADING.zh}变更为`} en={`${PLACE_HEADING.en} changed to`} />
-      ) : (
-        <Words zh={`${PLACE_HEADING.zh}待定`} en={`${PLACE_HEADING.en} to be announced`} />
-      )}
-      <b>{places}</b>
-    </p>
+    <>
+      <Words zh={`${zh}变更为`} en={`${en} changed to`} /> <b>{places}</b>
+    </>
+  );
+}
+
+/** These flights are no longer in this board's view, so a wider one is followed while there are any. */
+export function Moved({ flids }: { flids: string[] }): VNode {
+  const { flights } = useBoard({ direction: ADDRESS.view.direction, current: true });
+  const moved = flights.filter((row) => flids.includes(row.flid) && !isDone(row));
+
+  return (
+    <>
+      {moved.slice(0, MOST_MOVED).map((row) => (
+        <p key={row.flid} class="moved">
+          <b>{row.flight}</b> <span>{clockOf(row.scheduledAt)}</span> <Airports {...row} /> <Whereabouts {...row} />
+        </p>
+      ))}
+    </>
   );
 }
