@@ -1,4 +1,4 @@
-# A trial installation with all five servers. Only the service's port is published, and only on loopback.
+# A trial installation with all six servers. Only the service's port is published, and only on loopback.
 #
 #   export ADMIN_PASSWORD=... API_TOKEN=...
 #   docker compose --profile simulator up --build
@@ -13,6 +13,7 @@ x-service: &service
     REDIS_URL: redis://redis
     KAFKA_BROKERS: kafka:9092
     ELASTICSEARCH_URL: http://elasticsearch:9200
+    MQTT_URL: mqtt://mqtt
     AIRPORT_TZ: Asia/Shanghai
     ADMIN_PASSWORD: ${ADMIN_PASSWORD:?choose a password for the console}
     API_TOKEN: ${API_TOKEN:?choose a token for the API}
@@ -67,6 +68,11 @@ services:
       xpack.security.enabled: "false"
       ES_JAVA_OPTS: -Xms512m -Xmx512m
     volumes: ["history:/usr/share/elasticsearch/data"]
+
+  # Open to the other containers, and to nothing else. Real screens need deploy/mosquitto.
+  mqtt:
+    image: eclipse-mosquitto:2
+    command: [mosquitto, -c, /mosquitto-no-auth.conf]
 
 volumes:
   mailbox:

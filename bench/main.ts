@@ -7,6 +7,7 @@ import { drains, productDrain } from './drains.js';
 import { archive, idle, search } from './large.js';
 import { latency, listing, referenceList, snapshots } from './responses.js';
 import type { Rig } from './rig.js';
+import { screens } from './screens.js';
 import { streams } from './streams.js';
 import { survey } from './survey.js';
 import { mixed, plain } from './workloads.js';
@@ -20,6 +21,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   snapshots,
   listing,
   streams,
+  screens,
   reference: referenceList,
   idle,
   search,

@@ -143,6 +143,12 @@ const FIELDS = {
   MESSAGE_RETENTION_MS: age.default(14 * DAY),
   LOG_RETENTION_MS: age.default(90 * DAY),
 
+  MQTT_URL: url('mqtts', 'mqtt').optional(),
+  SCREEN_OFFLINE_MS: interval.default(5 * MINUTE),
+  SCREEN_ACK_MS: whole(100, HOUR).default(5 * SECOND),
+  SCREEN_ATTEMPTS: whole(1, 100).default(5),
+  SCREEN_MAX_UNASSIGNED: whole(1, 100_000).default(10_000),
+
   ALERT_AFTER_MS: interval.default(30 * SECOND),
   ALERT_WEBHOOK_URL: url('https', 'http').optional(),
   LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error').default('info'),
@@ -166,6 +172,10 @@ const FIELDS = {
   ELASTICSEARCH_PASSWORD: text.optional(),
   ELASTICSEARCH_API_KEY: text.optional(),
   ELASTICSEARCH_FLAVOUR: oneOf('elasticsearch', 'opensearch').default('elasticsearch'),
+  MQTT_TLS: tls,
+  MQTT_CA_FILE: fileText,
+  MQTT_CERT_FILE: fileText,
+  MQTT_KEY_FILE: fileText,
 
   MIN_WORKERS: whole(1, 100).default(1),
   MAX_WORKERS: whole(1, 100).default(4),
@@ -206,6 +216,7 @@ function shown(name: string, value: string): string {
 const TOGETHER: SettingName[][] = [
   ['KAFKA_SASL_MECHANISM', 'KAFKA_SASL_USERNAME', 'KAFKA_SASL_PASSWORD'],
   ['ELASTICSEARCH_USERNAME', 'ELASTICSEARCH_PASSWORD'],
+  ['MQTT_CERT_FILE', 'MQTT_KEY_FILE'],
   ['HEROKU_APP', 'HEROKU_API_TOKEN'],
 ];
 

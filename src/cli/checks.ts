@@ -35,7 +35,10 @@ const ADDRESSES: Record<Server, string> = {
   redis: 'REDIS_URL, REDIS_SENTINELS and REDIS_TLS',
   kafka: 'KAFKA_BROKERS, KAFKA_TLS and the KAFKA_SASL settings',
   elasticsearch: 'ELASTICSEARCH_URL and its credentials',
+  mqtt: 'MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5',
 };
+
+const BROKER_RIGHTS = "Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.";
 
 const WHEN_IT_REFUSES: Record<Server, string> = {
   mailbox: 'Point MAILBOX_URL at the writable primary, or do what the detail says.',
@@ -44,6 +47,7 @@ const WHEN_IT_REFUSES: Record<Server, string> = {
   kafka: "Have the Kafka administrator check our topics' leaders, replicas in sync and rights.",
   elasticsearch:
     "If the index is another system's, set HISTORY_INDEX to a new name. Else check its blocks and our rights.",
+  mqtt: BROKER_RIGHTS,
 };
 
 function clock(server: Server, readClock: () => Promise<number>): Examination {
@@ -117,6 +121,7 @@ function examinationsOf(app: App): Record<Server, Examination[]> {
       ['kafka replicas', 'Have the Kafka administrator add replicas, with kafka-reassign-partitions.', replication],
     ],
     elasticsearch: [],
+    mqtt: [['mqtt commands', BROKER_RIGHTS, async () => (await app.broker?.probeRights()) ?? 'may be sent']],
   };
 }
 
@@ -127,6 +132,7 @@ const GREETINGS: Record<Server, (app: App) => Promise<unknown> | undefined> = {
   redis: (app) => app.redis.ping(),
   kafka: (app) => app.topics.survey(),
   elasticsearch: (app) => app.history?.mappings(),
+  mqtt: (app) => app.broker?.probe(),
 };
 
 function run([name, fix, look]: Examination): Promise<Check> {

@@ -8,6 +8,7 @@ import { forgetArchivedVersions } from '../operations/rebuild.js';
 import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
 import { outputsOf } from '../outputs/index.js';
+import { PROJECTION } from '../outputs/projection.js';
 import type { Output } from '../outputs/shared/follower.js';
 import { Follower } from '../outputs/shared/follower.js';
 import { recoverJobs } from '../queues/lost-jobs.js';
@@ -16,7 +17,9 @@ import { dailyRequestOf } from '../requests/daily.js';
 import { RequestSender } from '../requests/sender.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
-import { keepCursors } from '../stores/postgres/change-log.js';
+import { ScreenDriver } from '../screen-driver/driver.js';
+import type { Fence } from '../screen-driver/shows.js';
+import { epochOf, keepCursors } from '../stores/postgres/change-log.js';
 import { repairSequences } from '../stores/postgres/health.js';
 import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
 
@@ -39,6 +42,16 @@ function startOutputs(services: Services, outputs: readonly Output[], asLeader: 
   return running.map(({ loop }) => loop);
 }
 
+function startScreens(services: Services, lease: Lease, isActive: () => boolean): ScreenDriver | undefined {
+  const { broker, liveFlights } = services;
+
+  // Neither a former leader nor a former Redis primary may put older flights under a higher sequence.
+  const fence: Fence = async (tx) =>
+    (await lease.isHeldIn(tx)) && (await epochOf(tx, PROJECTION)) === liveFlights.build;
+
+  return broker && new ScreenDriver(services, broker, { isActive, fence });
+}
+
 async function recoverSequences({ postgres, log }: Services): Promise<void> {
   const sequences = await repairSequences(postgres.db);
 
@@ -58,7 +71,8 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   const place = new PlaceCheck(services, sweep, () => wakeAll());
 
-  const outputs = outputsOf(services);
+  const screens = startScreens(services, lease, () => lease.held && place.mayPublish);
+  const outputs = outputsOf(services, screens);
   const outputNames = outputs.map(({ name }) => name);
   const promptOutputs = outputs.filter(({ everyMs }) => !everyMs);
   const pollPauseMs = (): number => poll.pauseMs();
@@ -76,6 +90,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   const wakeAll = (): void => {
     poll.forget();
+    screens?.restart();
     for (const loop of duties) loop.wake();
   };
 
@@ -111,7 +126,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   return {
     async stop(): Promise<void> {
-      await Promise.all(duties.map((loop) => loop.stop()));
+      await Promise.all([...duties, screens].map(async (duty) => duty?.stop()));
       await leadership.stop();
       await lease.release();
     },

@@ -9,6 +9,7 @@ import type { Role } from '../rules/status.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
+import type { Broker } from '../stores/broker.js';
 import type { Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
@@ -23,6 +24,7 @@ import { probeDatabase } from '../stores/postgres/health.js';
 import { NameCache } from '../stores/postgres/name-cache.js';
 import { Projection } from '../stores/projection.js';
 import { connectRedis, probeOf, type RedisAddress, Signal } from '../stores/redis.js';
+import { ScreenStates } from '../stores/screen-states.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { startPoller } from './poller.js';
@@ -80,6 +82,17 @@ async function openHistory(settings: Settings): Promise<History | undefined> {
   });
 }
 
+/** A site without screens does not load the client. */
+async function openBroker(settings: Settings): Promise<Broker | undefined> {
+  const { MQTT_URL: url, MQTT_CERT_FILE: cert, MQTT_KEY_FILE: key, NAMESPACE: namespace } = settings;
+  if (!url || settings.SHADOW) return undefined;
+
+  const { Broker } = await import('../stores/broker.js');
+  const tls = tlsOptions(settings.MQTT_TLS ?? (cert ? 'verify' : undefined), settings.MQTT_CA_FILE);
+
+  return new Broker({ url, tls: tls && { ...tls, cert, key }, namespace });
+}
+
 export interface App extends Services {
   redis: Redis;
   queues: Queues;
@@ -90,6 +103,7 @@ export interface App extends Services {
 export async function wire(settings: Settings, log: Logger): Promise<App> {
   const { NAMESPACE: namespace } = settings;
   const history = await openHistory(settings);
+  const broker = await openBroker(settings);
   const mailbox = openMailbox(settings);
   const postgres = openPostgres(settings);
   const topics = new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS });
@@ -107,6 +121,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     ['kafka', () => workFailures.probe('kafka', topics.probe())],
   ]);
   if (history) probes.set('elasticsearch', () => history.probe());
+  if (broker) probes.set('mqtt', () => workFailures.probe('mqtt', broker.probe()));
 
   const { HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
   const heroku = HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined;
@@ -125,6 +140,9 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     topics,
     workFailures,
     history,
+    broker,
+    screenStates: new ScreenStates(redis, namespace),
+    screenSignal: new Signal(redis, `${namespace}msgexchange:screens`),
     heroku,
     probes,
   };
@@ -143,9 +161,9 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     },
 
     async close(): Promise<void> {
-      for (const signal of [services.commitSignal, services.shownSignal]) signal.close();
+      for (const signal of [services.commitSignal, services.shownSignal, services.screenSignal]) signal.close();
       for (const client of [redis, queueRedis]) client.disconnect();
-      await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close()]);
+      await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close(), broker?.close()]);
     },
   };
 }

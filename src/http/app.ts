@@ -24,6 +24,8 @@ import { messageEndpoints } from './routes/messages.js';
 import { metricsEndpoint } from './routes/metrics.js';
 import { overviewEndpoints } from './routes/overview.js';
 import { requestEndpoints, syncEndpoints } from './routes/requests.js';
+import { screenActionEndpoints } from './routes/screen-actions.js';
+import { screenEndpoints } from './routes/screens.js';
 import { sendEndpoint } from './routes/send.js';
 
 /** Pages load nothing from elsewhere, and no other site may frame them. TLS, and so HSTS, is the proxy's business. */
@@ -62,7 +64,9 @@ function buildApp(web: Web, displays: DisplayEndpoints): Express {
     descriptionEndpoint('/openapi.json', 'This description', () =>
       openApiOf({ open, display: displays.rows, api, admin }),
     ),
-    descriptionEndpoint('/asyncapi.json', 'The description of the Kafka topics', () => asyncApiOf(settings.NAMESPACE)),
+    descriptionEndpoint('/asyncapi.json', 'The description of the Kafka and MQTT topics', () =>
+      asyncApiOf(settings.NAMESPACE),
+    ),
   ];
   const admin = [
     ...messageEndpoints(web, room),
@@ -70,6 +74,8 @@ function buildApp(web: Web, displays: DisplayEndpoints): Express {
     ...flightEndpoints(web),
     ...overviewEndpoints(web),
     ...holdEndpoints(web),
+    ...screenActionEndpoints(web),
+    ...screenEndpoints(web),
     comparisonEndpoint(web),
     ...requestEndpoints(web),
     ...syncEndpoints(web, '/admin/api'),

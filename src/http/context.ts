@@ -8,8 +8,10 @@ export interface Web extends Services {
 }
 
 /** There is one admin account and one API token, so the address is all that tells two callers apart. */
-export function operatorOf(web: Web, request: Request): Operator {
-  const role = request.path.toLowerCase().startsWith('/admin/') ? 'admin' : 'API client';
+export function actorOf(request: Request): string {
+  return `${request.path.toLowerCase().startsWith('/admin/') ? 'admin' : 'API client'} at ${request.ip}`;
+}
 
-  return new Operator(web, web.queues, `${role} at ${request.ip}`);
+export function operatorOf(web: Web, request: Request): Operator {
+  return new Operator(web, web.queues, actorOf(request));
 }

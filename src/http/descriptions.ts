@@ -3,6 +3,8 @@
 import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
+import { REPORT_SCHEMAS } from '../rules/screens/reports.js';
+import { commandPayloadSchema } from '../rules/screens/screen.js';
 import { PACKAGE } from '../runtime/package.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
@@ -53,7 +55,7 @@ function responsesOf({ answer, events, errors }: Endpoint, guards: ErrorCode[], 
       ? { description: 'Success', content: { [answer]: raw } }
       : enveloped('Success', { is_success: z.literal(true), err_code: z.null(), err_msg: z.null(), body: answer });
 
-  const codes = [...errors, ...guards];
+  const codes = [...new Set([...errors, ...guards])];
   const failures = [...new Set(codes.map((code) => STATUS_OF[code]))].map((status): [number, object] => {
     const own = codes.filter((code) => STATUS_OF[code] === status);
     const shape = { is_success: z.literal(false), err_code: z.enum(own), err_msg: z.string(), body: z.null() };
@@ -141,7 +143,15 @@ export function asyncApiOf(namespace: string): object {
       },
     },
   });
-  const sending = (topic: string): object => ({ action: 'send', channel: { $ref: `#/channels/${topic}` } });
+  const screenChannel = (kind: string, payload: z.ZodType): object => ({
+    address: `${namespace}screens/{deviceNo}/${kind}`,
+    description: 'MQTT, with QoS 1, and never retained',
+    parameters: { deviceNo: { description: "The screen's own name" } },
+    messages: { [kind]: { payload: components.convert(payload, 'input') } },
+  });
+
+  const operation = (action: string, topic: string): object => ({ action, channel: { $ref: `#/channels/${topic}` } });
+  const reports = Object.entries(REPORT_SCHEMAS);
 
   return {
     asyncapi: '3.0.0',
@@ -160,8 +170,15 @@ export function asyncApiOf(namespace: string): object {
         'Always "schd"',
         schdRecordSchema,
       ),
+      command: screenChannel('command', commandPayloadSchema),
+      ...Object.fromEntries(reports.map(([kind, schema]) => [kind, screenChannel(kind, schema)])),
     },
-    operations: { sendChange: sending('msg'), sendFlights: sending('schd') },
+    operations: {
+      sendChange: operation('send', 'msg'),
+      sendFlights: operation('send', 'schd'),
+      sendCommand: operation('send', 'command'),
+      ...Object.fromEntries(reports.map(([kind]) => [`receive_${kind}`, operation('receive', kind)])),
+    },
     components: { schemas: components.schemas },
   };
 }

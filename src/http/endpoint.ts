@@ -5,7 +5,7 @@ import { excerpt } from '../sis/invalid.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
 
 export interface Endpoint {
-  method: 'get' | 'post';
+  method: 'get' | 'post' | 'put' | 'delete';
   path: string;
   summary: string;
   params?: z.ZodObject;
@@ -115,13 +115,15 @@ export function withinYears(isoText: string): string {
   return year < '1970' ? `1970-01-01${isoText.slice(10)}` : year > '9000' ? `9000-01-01${isoText.slice(10)}` : isoText;
 }
 
-/** Text that people type. PostgreSQL cannot hold a NUL, so none can match. */
-export const typedText = z
+/** Text that people type. PostgreSQL cannot hold a NUL. */
+export const sentence = z
   .string()
   .trim()
-  .min(1)
-  .max(200)
+  .min(1, 'is empty')
+  .max(500)
   .refine((text) => !text.includes('\0') && text.isWellFormed(), 'holds a character that is not text');
+
+export const typedText = sentence.max(200);
 
 export function found<T>(thing: T | undefined, what: string): T {
   if (thing === undefined) throw new HttpError('NOT_FOUND', `there is no ${what}`);

@@ -2,6 +2,7 @@ import type { ErrorRequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
 import { ShadowRefusal } from '../operations/going-live/shadow.js';
 import { SwapCannotBeDiscarded } from '../operations/hold.js';
+import { SheetRefused } from '../rules/screens/sheet.js';
 import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
 
 export const STATUS_OF = {
@@ -55,6 +56,7 @@ export function succeed(response: Response, body: unknown): void {
 /** Express and its body readers mark the caller's faults with a status. */
 function callersFault(error: unknown): HttpError | undefined {
   if (error instanceof ShadowRefusal) return new HttpError('SHADOW', error.message);
+  if (error instanceof SheetRefused) return new HttpError('BAD_REQUEST', error.message);
   if (error instanceof SwapCannotBeDiscarded) return new HttpError('CONFLICT', error.message);
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 

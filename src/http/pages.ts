@@ -8,6 +8,7 @@ const built = (path: string): string => fileURLToPath(new URL(path, import.meta.
 const VIEWS: string[] = [
   '/',
   '/flights{/:flid}',
+  '/screens{/:deviceNo}',
   '/held',
   '/history',
   '/messages{/:id}',

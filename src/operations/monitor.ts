@@ -3,6 +3,7 @@
 import { outputsOf } from '../outputs/index.js';
 import { repeatableJobsOf } from '../queues/repeatable-jobs.js';
 import { ALERTS, type AlertKind } from '../rules/alerts.js';
+import { screenAlertsOf } from '../rules/screens/condition.js';
 import { absencesOf, conditionsOf, durationText, LEDGER_STAGES } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
@@ -12,6 +13,7 @@ import { databaseNow } from '../stores/postgres/connection.js';
 import { scheduleReach } from '../stores/postgres/flights.js';
 import { LEASE_MS, Lease, leaseStates } from '../stores/postgres/leases.js';
 import { postWebhook } from '../stores/webhook.js';
+import { readScreens } from './screens/overview.js';
 import { OUTAGE_ALERTS, probeServers, readStatus, type ServerState } from './status.js';
 
 /** A measured condition must stay away this long, at most, before its alert is resolved. So it does not flap. */
@@ -138,8 +140,22 @@ class Monitor {
     const runningOut = await this.#runningOut(status.hasSnapshot);
     if (runningOut) found.set('SCHEDULE_RUNNING_OUT', runningOut);
 
+    for (const [kind, detail] of await this.#screenAlerts(open)) found.set(kind, detail);
+
     if (!history) found.set('HISTORY_NOT_CONFIGURED', 'ELASTICSEARCH_URL is not set, so finished flights stay live');
     return found;
+  }
+
+  /** While Redis cannot say who is online, these alerts stay as they are. */
+  async #screenAlerts(open: readonly store.AlertRow[]): Promise<Map<AlertKind, string>> {
+    const { broker, settings } = this.services;
+    const limits = { alertAfterMs: settings.ALERT_AFTER_MS, maxUnassigned: settings.SCREEN_MAX_UNASSIGNED };
+    if (!broker) return new Map();
+
+    return readScreens(this.services).then(
+      (screens) => screenAlertsOf(screens, limits),
+      () => new Map(open.filter(({ kind }) => kind.startsWith('SCREEN')).map(({ kind, detail }) => [kind, detail])),
+    );
   }
 
   /** A new site, which has had no flight yet, has `NO_SNAPSHOT` instead. */

@@ -20,6 +20,7 @@ export const OUTAGE_ALERTS: Record<Server, AlertKind> = {
   redis: 'REDIS_UNAVAILABLE',
   kafka: 'KAFKA_UNAVAILABLE',
   elasticsearch: 'HISTORY_UNAVAILABLE',
+  mqtt: 'MQTT_UNAVAILABLE',
 };
 
 export async function readStatus(services: Services): Promise<PipelineStatus> {

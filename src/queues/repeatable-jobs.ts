@@ -5,6 +5,7 @@ import { Follower } from '../outputs/shared/follower.js';
 import { ArchiveRun } from '../processors/archive.js';
 import { prune } from '../processors/prune.js';
 import { timeOutRequests } from '../processors/request-timeouts.js';
+import { expireNotices, resendCommands } from '../processors/screen-commands.js';
 import { FailureLog, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { describe } from '../stores/failure.js';
@@ -30,11 +31,21 @@ function outputJobs(services: Services): RepeatableJob[] {
   });
 }
 
+function screenJobs(services: Services): RepeatableJob[] {
+  const everyMs = Math.min(1000, services.settings.SCREEN_ACK_MS);
+
+  return [
+    { name: 'screen-resends', everyMs, run: () => resendCommands(services) },
+    { name: 'screen-expiry', everyMs: 5000, run: () => expireNotices(services) },
+  ];
+}
+
 export function repeatableJobsOf(services: Services): RepeatableJob[] {
   const { history, settings, log } = services;
 
   const jobs: RepeatableJob[] = [
     ...outputJobs(services),
+    ...(services.broker ? screenJobs(services) : []),
     { name: 'request-timeouts', everyMs: 2000, run: () => timeOutRequests(services) },
     {
       name: 'prune',

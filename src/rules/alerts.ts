@@ -12,6 +12,7 @@ export const ALERTS = {
   REDIS_UNAVAILABLE: { title: 'Redis is unavailable' },
   KAFKA_UNAVAILABLE: { title: 'Kafka is unavailable' },
   HISTORY_UNAVAILABLE: { title: 'Elasticsearch is unavailable' },
+  MQTT_UNAVAILABLE: { title: 'The MQTT broker is unavailable' },
   HISTORY_NOT_CONFIGURED: { title: 'No flight is archived' },
   HISTORY_INDEX_FOREIGN: { title: 'The history index belongs to another system' },
 
@@ -53,6 +54,10 @@ export const ALERTS = {
   REQUEST_UNCERTAIN: { title: 'A request may or may not have reached the mailbox' },
   REQUEST_NOT_WRITTEN: { title: 'A request cannot be written to the mailbox' },
   UNMATCHED_ERROR: { title: 'The AODB reported an error that matches no request', lapsesAfterMs: 24 * HOUR_MS },
+
+  SCREENS_OFFLINE: { title: 'Screens are offline' },
+  SCREEN_STALE: { title: 'Screens may show old flights' },
+  SCREEN_LIMIT_REACHED: { title: 'No more unknown screens can register' },
 
   ARCHIVE_FAILING: { title: 'A flight cannot be written to the history' },
 } as const satisfies Record<string, AlertRule>;

@@ -9,6 +9,8 @@ export const TIME_EXAMPLES = 'a day or a time, such as 2027-01-14, 2027-01-14T08
 export interface TimeSpan {
   first: number;
   last: number;
+  /** What "until" then means: the end of a day, or else the time itself. */
+  deadline: number;
 }
 
 /** A time with no offset is in `zone`. Undefined if the text is no time. */
@@ -20,6 +22,8 @@ export function timeSpanOf(text: string, zone: string): TimeSpan | undefined {
   const iso = `${day}T${minute ?? '00:00'}${second}${fraction}${offset.replace(' ', '+')}`;
   const start = timeIn(offset ? 'UTC' : zone, iso);
   const unit = fraction ? 'millisecond' : second ? 'second' : minute ? 'minute' : 'day';
+  if (!start.isValid) return undefined;
 
-  return start.isValid ? { first: start.toMillis(), last: start.plus({ [unit]: 1 }).toMillis() - 1 } : undefined;
+  const [first, next] = [start.toMillis(), start.plus({ [unit]: 1 }).toMillis()];
+  return { first, last: next - 1, deadline: minute ? first : next };
 }

@@ -1,4 +1,4 @@
-/** The five servers on loopback ports, with their data in one folder. */
+/** The six servers on loopback ports, with their data in one folder. */
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
@@ -10,6 +10,7 @@ import { KAFKA, KAFKA_STAND_IN } from './brokers.js';
 import { Daemon } from './daemon.js';
 import { MARIADB, POSTGRES, REDIS } from './databases.js';
 import { ELASTICSEARCH, OPENSEARCH } from './history-servers.js';
+import { MOSQUITTO } from './mosquitto.js';
 import { IS_ROOT, type Say } from './programs.js';
 import type { Place, Recipe, Tools } from './recipe.js';
 
@@ -24,13 +25,21 @@ const RECIPES: Record<Server, Recipe[]> = {
   redis: [REDIS],
   kafka: [KAFKA, KAFKA_STAND_IN],
   elasticsearch: [ELASTICSEARCH, OPENSEARCH],
+  mqtt: [MOSQUITTO],
+};
+
+/** The servers that the sandbox can go on without. */
+const WITHOUT: Partial<Record<Server, string>> = {
+  elasticsearch: 'a history server: no flight will be archived',
+  mqtt: 'an MQTT broker: no screen will be driven',
 };
 
 interface Layout {
   /** Where the servers keep their data. */
   home: string;
   password: string;
-  ports: Record<Server, [number, number]>;
+  /** A server gets its own at its first start. */
+  ports: Partial<Record<Server, [number, number]>>;
   /** The name of the recipe that each server's data belongs to. */
   chosen: Partial<Record<Server, string>>;
 }
@@ -57,15 +66,7 @@ async function newLayout(dir: string, say: Say): Promise<Layout> {
     say(`The servers run as nobody, who cannot enter ${dir}, so their data is in ${home}`);
   }
 
-  const ports: [Server, number[]][] = [];
-  for (const server of SERVERS) ports.push([server, [await freePort(), await freePort()]]);
-
-  return {
-    home,
-    password: randomBytes(12).toString('hex'),
-    ports: Object.fromEntries(ports) as Layout['ports'],
-    chosen: {},
-  };
+  return { home, password: randomBytes(12).toString('hex'), ports: {}, chosen: {} };
 }
 
 export class Sandbox {
@@ -91,7 +92,7 @@ export class Sandbox {
     return sandbox;
   }
 
-  /** Starts whichever servers are not running. It goes on without a history server, but not without any other. */
+  /** Starts whichever servers are not running. */
   async up(): Promise<void> {
     const wasRunning = await Promise.all(SERVERS.map((server) => this.pid(server)));
     const results = await Promise.allSettled(SERVERS.map((server) => this.#start(server)));
@@ -100,9 +101,10 @@ export class Sandbox {
     for (const [at, result] of results.entries()) {
       if (result.status === 'fulfilled') continue;
       const { message } = result.reason as Error;
+      const loss = SERVERS[at] && WITHOUT[SERVERS[at]];
 
-      if (SERVERS[at] !== 'elasticsearch') failures.push(message);
-      else this.say(`${message}\nGoing on WITHOUT a history server: no flight will be archived.`);
+      if (loss) this.say(`${message}\nGoing on WITHOUT ${loss}.`);
+      else failures.push(message);
     }
 
     if (failures.length > 0) {
@@ -156,7 +158,11 @@ export class Sandbox {
   }
 
   #place(server: Server): Place {
-    return { folder: this.folderOf(server), ports: this.layout.ports[server], password: this.layout.password };
+    return {
+      folder: this.folderOf(server),
+      ports: this.layout.ports[server] ?? [0, 0],
+      password: this.layout.password,
+    };
   }
 
   #daemon(server: Server): Daemon {
@@ -165,6 +171,8 @@ export class Sandbox {
 
   /** A server that has data keeps its recipe. A new one takes the first that works. */
   async #start(server: Server): Promise<void> {
+    this.layout.ports[server] ??= [await freePort(), await freePort()];
+
     const chosen = this.#chosen(server);
     const recipes = chosen ? [chosen] : RECIPES[server];
 

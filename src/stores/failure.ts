@@ -3,7 +3,7 @@ import { DrizzleQueryError } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
 import { excerpt } from '../sis/invalid.js';
 
-export const SERVERS = ['mailbox', 'postgres', 'redis', 'kafka', 'elasticsearch'] as const;
+export const SERVERS = ['mailbox', 'postgres', 'redis', 'kafka', 'elasticsearch', 'mqtt'] as const;
 
 export type Server = (typeof SERVERS)[number];
 

@@ -58,6 +58,15 @@ export class LiveFlights {
     return this.#sorted;
   }
 
+  get(flid: string): LiveFlight | undefined {
+    return this.#byFlid.get(flid);
+  }
+
+  /** The epoch of the rebuild that these flights come from. */
+  get build(): string | undefined {
+    return this.#edition?.build;
+  }
+
   /** The listener runs in the same step as the change, so one who has just read `all()` misses nothing. */
   onChange(listener: (changes: LiveChange[]) => void): void {
     this.#listeners.push(listener);

@@ -1,5 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
 import { Outage, within } from './failure.js';
+import { gatherWrites } from './gather-writes.js';
 import type { TlsOptions } from './tls.js';
 
 export const REDIS_TIMEOUT_MS = 2000;
@@ -37,12 +38,8 @@ function sentinelOptions({ url, tls, sentinels, sentinelPassword }: RedisAddress
 /** A group's jobs all end at once, so their commands share one write. ioredis's own pipelining costs more CPU. */
 class BatchingRedis extends Redis {
   override sendCommand(...args: Parameters<Redis['sendCommand']>): unknown {
-    const { stream } = this;
+    if (this.status === 'ready') gatherWrites(this.stream);
 
-    if (this.status === 'ready' && stream.writableCorked === 0) {
-      stream.cork();
-      setImmediate(() => stream.uncork());
-    }
     return super.sendCommand(...args);
   }
 }

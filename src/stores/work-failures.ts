@@ -9,6 +9,8 @@ const LIFETIME_MS = 15_000;
 const WORK = {
   msg: { server: 'kafka', words: 'sending to msg fails' },
   schd: { server: 'kafka', words: 'sending to schd fails' },
+  commands: { server: 'mqtt', words: 'sending to screens fails' },
+  reports: { server: 'mqtt', words: 'listening to screens fails' },
   apply: { server: 'postgres', words: 'no message can be applied' },
 } as const satisfies Record<string, { server: Server; words: string }>;
 

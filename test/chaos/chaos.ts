@@ -12,6 +12,7 @@ import { Displays } from './displays.js';
 import { CATCH_UP_KINDS, type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
 import { playNights } from './nights.js';
+import { Screens } from './screens.js';
 import { Watcher } from './watcher.js';
 
 /** One more web process runs, on a port of its own. */
@@ -121,6 +122,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
   const feeder = new Feeder(site, day.messages, dice);
   const watcher = new Watcher(site, day, feeder);
   const displays = new Displays(site);
+  const screens = new Screens(site, cluster.mqtt.url);
   say(`seed ${seed}: ${day.messages.length} messages, ${feeder.lateIds.size} of them late`);
 
   try {
@@ -128,6 +130,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     site.processes.spawnWith({ PORT: String(secondPort) }, 'web');
     await site.run(...ROLES);
     await displays.start([Number(site.settings.PORT), secondPort]);
+    await screens.start();
 
     await playRounds({ cluster, site }, faults, feeder, watcher, say);
     await pTimeout(feeder.finish(), { milliseconds: 120_000, message: 'the day did not end' });
@@ -138,19 +141,20 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
     await checkOutcome(site, day.messages, feeder.lateIds, isExact);
-    await displays.check();
+    await Promise.all([displays.check(), screens.check()]);
     if (!historyUrl) return;
 
     const nights = await playNights({ cluster, site }, day, historyUrl, nightFaults);
     await untilQuiet(site);
     await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds, isExact);
-    await displays.check();
+    await Promise.all([displays.check(), screens.check()]);
   } catch (error) {
     const lines = site.processes.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
     say(lines.slice(-40).join('\n'));
     throw error;
   } finally {
     displays.stop();
+    screens.stop();
     await watcher.stop();
     await feeder.abandon();
     await cluster.untilWhole(site.name);

@@ -221,6 +221,8 @@ export const KINDS: Record<string, Kind> = {
     },
   },
 
+  ...serverFaults('mqtt', { server: ({ mqtt }) => mqtt.server, links: ({ mqtt }) => [mqtt.link] }),
+
   'replay the skipped': replay('skipped'),
   'replay the dead': replay('dead'),
 };

@@ -22,7 +22,7 @@ test('a short chaos run, in which every server fails over, passes', { timeout: 3
   const historyUrl = sandbox.settings().ELASTICSEARCH_URL;
   const rounds = [
     ['promote the standby', 'restart kafka', 'kill worker'],
-    ['fail redis over', 'switch the mailbox over', 'replay the skipped'],
+    ['fail redis over', 'switch the mailbox over', 'replay the skipped', 'crash mqtt'],
   ];
 
   await expect(

@@ -6,6 +6,7 @@ import addFormats from 'ajv-formats';
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
+import { screenOf } from '../support/screens.js';
 import { adft, EVERY_TAG, fdel, flop, hoursAgo, record, refdata, snapshot } from '../support/sis.js';
 
 const STORY = [
@@ -24,8 +25,11 @@ function checkerFor(ajv: Ajv, { components }: any) {
   return (schema: object, value: unknown) => (ajv.validate({ ...schema, components }, value) ? [] : ajv.errors);
 }
 
-test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) => {
-  const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });
+test('every endpoint answers as OpenAPI says', async ({ open, brokerUrl, historyUrl: _ }) => {
+  const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500', MQTT_URL: brokerUrl });
+  const screen = await screenOf(site, 'g1');
+  await screen.assign({ current: false });
+  screen.say('error', { code: 1 });
   await site.deliver(STORY);
   await eventually(async () => expect((await site.web.http('/admin/api/history')).body.total).toBe(2));
 
@@ -34,8 +38,19 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
   const complaints = checkerFor(new Ajv2020({ strict: false }), description);
   const statuses: Record<string, number[]> = {};
 
-  const examples = { '/requests/{id}': '/requests/1', '{id}': '5', '{flid}': '1', '{category}': 'AIRL' };
+  const examples = {
+    '/requests/{id}': '/requests/1',
+    '{id}': '5',
+    '{flid}': '1',
+    '{category}': 'AIRL',
+    '{deviceNo}': 'g1',
+  };
+  const notice = '"text":"x","until":"2060-01-01"';
   const bodies = {
+    '/admin/api/screens/assignments': 'deviceNo,group,current\ng1,A,false',
+    '/admin/api/screens/notice': `{${notice},"group":"A"}`,
+    '/admin/api/screens/{deviceNo}/notice': `{${notice}}`,
+    '/admin/api/screens/{deviceNo}': '{"view":{"current":false}}',
     '/cminmsgs/send': adft(9),
     '/admin/api/messages/replay': '{"id":99}',
     '/admin/api/messages/dismiss': '{"id":99}',
@@ -47,7 +62,7 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
 
       const good = Object.entries(examples).reduce((path, [from, to]) => path.replace(from, to), template);
       const bad = `${template.replace(/\{\w+\}/, '77')}?limit=0`;
-      const isPost = method === 'post';
+      const isPost = method === 'post' || method === 'put';
 
       for (const [path, body] of [
         [good, bodies[template]],
@@ -55,6 +70,7 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
       ]) {
         const answer = await site.web.http(path, { method, ...(isPost && { body }) });
         const { content } = responses[answer.status];
+        if (method === 'delete') await site.web.assign(bodies['/admin/api/screens/assignments']);
 
         expect(
           complaints(content[answer.headers.get('content-type')!.split(';')[0]].schema ?? {}, answer.json),
@@ -85,7 +101,11 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
   );
 });
 
-test('every record is as AsyncAPI says', async ({ site }) => {
+test('every record and command is as AsyncAPI says', async ({ open, brokerUrl }) => {
+  const site = await open({ MQTT_URL: brokerUrl });
+  const screen = await screenOf(site, 'g1');
+  await screen.assign({ current: false });
+  await site.web.post(`${screen.path}/notice`, { text: 'x', until: '2060-01-01' });
   await site.deliver(STORY);
   const description = (await site.web.http('/asyncapi.json')).json;
   const meta = new Ajv({ strict: false, validateFormats: false, validateSchema: false, meta: false });
@@ -95,6 +115,11 @@ test('every record is as AsyncAPI says', async ({ site }) => {
   const topics = { msg: await site.topics.follow('msg'), schd: await site.topics.follow('schd') };
   const types = () => new Set([...topics.msg, ...topics.schd].map(({ headers }) => headers.ce_type));
   await eventually(() => expect([types().size, topics.msg.length]).toEqual([4, 4]));
+
+  await screen.shows(1, 4);
+  const { payload } = description.channels.command.messages.command;
+  expect(new Set(screen.heard.map(({ type }) => type)).size).toBe(2);
+  expect(screen.heard.flatMap((command) => complaints(payload, command))).toEqual([]);
 
   for (const [topic, records] of Object.entries(topics)) {
     const { address, messages } = description.channels[topic];

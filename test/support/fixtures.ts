@@ -15,6 +15,7 @@ export const test = base.extend<{
   site: Site;
   realKafka: true;
   historyUrl: string;
+  brokerUrl: string;
   startServer: StartServer;
 }>({
   sandbox: async ({ skip }, use) => {
@@ -57,6 +58,12 @@ export const test = base.extend<{
   realKafka: async ({ sandbox, skip }, use) => {
     skip(!sandbox.isReal('kafka'), 'the sandbox could not get Apache Kafka, and its stand-in cannot do this');
     await use(true);
+  },
+
+  brokerUrl: async ({ sandbox, skip }, use) => {
+    const url = sandbox.settings().MQTT_URL;
+    if (!url) return skip('the sandbox could not get Mosquitto');
+    await use(url);
   },
 
   historyUrl: async ({ sandbox, skip }, use) => {

@@ -15,9 +15,12 @@ export default async function setup(project: TestProject) {
 
   try {
     const { sandbox, release } = await borrowSandbox();
-    if (process.env.CI && !(sandbox.isReal('kafka') && sandbox.settings().ELASTICSEARCH_URL)) {
+    if (
+      process.env.CI &&
+      !(sandbox.isReal('kafka') && sandbox.settings().ELASTICSEARCH_URL && sandbox.settings().MQTT_URL)
+    ) {
       await release();
-      throw new Error('CI needs the real Kafka broker and a history server');
+      throw new Error('CI needs the real Kafka broker, a history server and Mosquitto');
     }
 
     const mailbox = process.env.ORACLE_MYSQL ? await (await OwnServer.of(MAILBOX_RECIPE)).start() : undefined;

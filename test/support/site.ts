@@ -46,6 +46,7 @@ export class Site {
       MAILBOX_URL: own(MAILBOX_URL),
       DATABASE_URL: own(DATABASE_URL),
       ELASTICSEARCH_URL: settings.ARCHIVE_AFTER_MS ? (ELASTICSEARCH_URL ?? '') : '',
+      MQTT_URL: '',
       NAMESPACE: `${this.name}_`,
       SCHD_INTERVAL_MS: '300',
       KAFKA_PARTITIONS: '2',

@@ -9,6 +9,7 @@ import { Command } from 'commander';
 import type { Environment } from '../../config.js';
 import { loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
+import { ScreenActions } from '../../operations/screens/actions.js';
 import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
@@ -51,6 +52,16 @@ async function playAirport(app: App): Promise<Stoppable> {
   return new Loop('the simulator', app.log, 100, paced(simulator, MESSAGES_A_SECOND));
 }
 
+async function playScreens(app: App): Promise<Stoppable[]> {
+  const { MQTT_URL, NAMESPACE } = app.settings;
+  if (!MQTT_URL) return [];
+
+  const { DEMO_SHEET, startDemoScreens } = await import('../../sandbox/demo-screens.js');
+  await new ScreenActions(app, 'demo').assignSheet(DEMO_SHEET);
+
+  return [startDemoScreens(MQTT_URL, NAMESPACE)];
+}
+
 /** It adds what it starts to `running`, in the order of stopping. */
 type Play = (environment: Environment, running: Stoppable[], signal: AbortSignal) => Promise<void>;
 
@@ -59,7 +70,7 @@ const playService: Play = async (environment, running, signal) => {
   const service = await startService(loadSettings(environment), ROLES, true);
 
   running.push(service);
-  running.unshift(await playAirport(service.app));
+  running.unshift(await playAirport(service.app), ...(await playScreens(service.app)));
   while (!(await service.app.projection.versionCount())) await sleep(100, undefined, { signal });
 };
 
@@ -81,10 +92,11 @@ The demo is playing a day of ${FLIGHTS} flights.
   Arrivals      ${site}/board?direction=arrival
   One gate      ${site}/board?gate=07
   Live flights  ${site}/all/flights
+  Screens       ${site}/admin/screens
   Bull Board    ${site}/admin/queues
   Commands      npx msgexchange status --settings ${join(sandbox.dir, 'env')}
 
-A few messages are broken on purpose, so expect some alerts. Ctrl-C stops the servers and deletes their data.
+A few messages and screens are broken on purpose, so expect some alerts. Ctrl-C stops the servers and deletes their data.
 `;
 }
 
@@ -123,7 +135,7 @@ async function demo({ cutOver }: { cutOver?: true }): Promise<void> {
 
 export function demoCommand(): Command {
   return new Command('demo')
-    .description('run a sandbox, the service and a simulated AODB together')
+    .description('run a sandbox, the service, a simulated AODB and simulated screens together')
     .option('--cut-over', 'first play going live against a simulated legacy system, and back')
     .action(demo);
 }

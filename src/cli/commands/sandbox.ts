@@ -15,7 +15,7 @@ async function open({ dir }: Options, mode: 'create' | 'existing'): Promise<Sand
 }
 
 export function sandboxCommand(): Command {
-  const sandbox = new Command('sandbox').description('run the five servers locally, without Docker');
+  const sandbox = new Command('sandbox').description('run the six servers locally, without Docker');
   const server = (): Argument => new Argument('<server>').choices(SERVERS);
 
   const subcommand = (name: string, description: string): Command =>

@@ -12,11 +12,12 @@ interface Envelope<Body> {
   body: Body;
 }
 
-/** With a body, it is a POST. */
-export async function call<Body>(path: string, body?: object): Promise<Body> {
-  const request: RequestInit = body
-    ? { method: 'POST', body: JSON.stringify(body), headers: { 'content-type': 'application/json' } }
-    : {};
+export type Method = 'POST' | 'PUT' | 'DELETE';
+
+/** Without a body, it is a GET. A `Blob` is sent as it is, with its own type. */
+export async function call<Body>(path: string, body?: object, method: Method = 'POST'): Promise<Body> {
+  const json = (): Blob => new Blob([JSON.stringify(body)], { type: 'application/json' });
+  const request: RequestInit = body ? { method, body: body instanceof Blob ? body : json() } : {};
   const envelope = await fetch(`${location.origin}/admin/api${path}`, {
     ...request,
     signal: AbortSignal.timeout(body ? 120_000 : 20_000),

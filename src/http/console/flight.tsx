@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { FLIGHT_TAGS, type Item, TAG_BY_NAME } from '../../sis/tags.js';
 import type { flightPageSchema } from '../routes/flights.js';
 import { type Answer, useApi } from './api.js';
-import { Badge, Empty, FlightLink, Loaded, MessageLink, Table } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, Table } from './parts.js';
 import { timeText } from './time.js';
 import { labelOf, Value } from './values.js';
 
@@ -115,6 +115,16 @@ function Step({ entry, names, flid }: { entry: Entry; names: Data['names']; flid
         changes.length > 0 && table
       )}
       <small>Kafka: {deliveryText(entry)}</small>
+      {entry.screens && (
+        <p class="item">
+          <small>Confirmed by {entry.screens.count} screens:</small>
+          {entry.screens.first.map(({ deviceNo, at }) => (
+            <small key={deviceNo}>
+              <ScreenLink deviceNo={deviceNo} /> {timeText(at, 'HH:mm:ss.SSS')}
+            </small>
+          ))}
+        </p>
+      )}
     </li>
   );
 }

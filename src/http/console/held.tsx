@@ -1,8 +1,9 @@
 /** The flights that a short snapshot would have removed. */
 import type { VNode } from 'preact';
 import type { holdSchema } from '../routes/hold.js';
+import { Action } from './actions.js';
 import { type Answer, useApi } from './api.js';
-import { Action, Empty, FlightLink, Loaded, MessageLink, Table } from './parts.js';
+import { Empty, FlightLink, Loaded, MessageLink, Table } from './parts.js';
 import { timeText } from './time.js';
 
 const MOST_ROWS = 2000;

@@ -4,8 +4,9 @@ import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import type { historyPageSchema } from '../routes/history.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/overview.js';
 import type { requestSchema } from '../views.js';
+import { Action } from './actions.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { Action, Badge, Field, FlightLink, Loaded, LoadedTable, MessageLink, Search, Table } from './parts.js';
+import { Badge, Field, FlightLink, Loaded, LoadedTable, MessageLink, Search, Table } from './parts.js';
 import { timeText } from './time.js';
 import { Value } from './values.js';
 

@@ -8,6 +8,8 @@ import { Actions, Categories, History, Records, Requests, Unmapped } from './lis
 import { MessagePage } from './message.js';
 import { Messages } from './messages.js';
 import { Overview } from './overview.js';
+import { Screen } from './screen.js';
+import { Screens } from './screens.js';
 import { TIME_ZONE } from './time.js';
 
 interface Section {
@@ -18,6 +20,7 @@ interface Section {
 const SECTIONS: Readonly<Record<string, Section>> = {
   '': { label: 'Overview', view: () => <Overview /> },
   flights: { label: 'Flights', view: (flid) => (flid ? <Flight flid={flid} /> : <Flights />) },
+  screens: { label: 'Screens', view: (deviceNo) => (deviceNo ? <Screen deviceNo={deviceNo} /> : <Screens />) },
   held: { label: 'Held', view: () => <Held /> },
   history: { label: 'History', view: () => <History /> },
   messages: { label: 'Messages', view: (id) => (id ? <MessagePage id={id} /> : <Messages />) },

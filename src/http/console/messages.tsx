@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import type { messagePageSchema } from '../routes/messages.js';
+import { Action } from './actions.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { Action, Badge, Field, FlightLink, Loaded, MessageLink, Search, Table } from './parts.js';
+import { Badge, Field, FlightLink, Loaded, MessageLink, Search, Table } from './parts.js';
 import { instantOf, timeText } from './time.js';
 
 type Data = Answer<typeof messagePageSchema>;

@@ -10,6 +10,9 @@ type Data = Answer<typeof overviewSchema>;
 
 /** Where to look next, by what the alert's kind contains. */
 const LEADS: [kind: RegExp, path: string][] = [
+  [/SCREEN_STALE/, '/screens?state=stale'],
+  [/SCREENS_OFFLINE/, '/screens?state=offline'],
+  [/SCREEN_LIMIT/, '/screens?state=unassigned'],
   [/SNAPSHOT_HELD/, '/held'],
   [/DEAD_LETTERS|SNAPSHOT_|REFERENCE_INVALID/, '/messages?state=dead&dismissed=false'],
   [/UNKNOWN_FLIGHT|EMPTY_|UNMATCHED/, '/messages?state=skipped'],

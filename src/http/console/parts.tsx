@@ -1,7 +1,6 @@
 /** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { call, type Loading } from './api.js';
+import { type Loading } from './api.js';
 
 interface WithChildren {
   children: ComponentChildren;
@@ -80,9 +79,9 @@ export function LoadedTable<Row>({ from, ...table }: Omit<TableProps<Row>, 'rows
 }
 
 const TONES: Readonly<Record<string, string>> = {
-  good: 'applied answered published up',
-  bad: 'dead failed timed_out cancelled down',
-  warn: 'skipped pending queued sent provisional removed unknown without master',
+  good: 'applied answered published up current acked',
+  bad: 'dead failed timed_out cancelled down stale offline',
+  warn: 'updating skipped pending queued sent provisional removed unknown without master',
 };
 
 export function Badge({ children: word }: { children: string }): VNode {
@@ -95,6 +94,10 @@ export function FlightLink({ flid, children }: { flid: string } & Partial<WithCh
   return <a href={`/admin/flights/${encodeURIComponent(flid)}`}>{children ?? flid}</a>;
 }
 
+export function ScreenLink({ deviceNo }: { deviceNo: string }): VNode {
+  return <a href={`/admin/screens/${encodeURIComponent(deviceNo)}`}>{deviceNo}</a>;
+}
+
 type MessageLinkProps = { id: number; seq: number; flid?: string } & Partial<WithChildren>;
 
 /** With a flight, a large message opens at that flight's record. */
@@ -104,67 +107,32 @@ export function MessageLink({ id, seq, flid, children }: MessageLinkProps): VNod
   return <a href={`/admin/messages/${id}?${query.toString()}`}>{children ?? id}</a>;
 }
 
-interface ActionProps extends WithChildren {
-  path: string;
-  body?: object;
-  /** A question to ask first. */
-  confirm?: string;
-  onDone: () => void;
-}
-
-export function Action({ path, body = {}, confirm: question, onDone, children }: ActionProps): VNode {
-  const [result, setResult] = useState<{ text: string; tone?: string } | 'busy'>();
-
-  const act = (): void => {
-    if (question && !confirm(question)) return;
-    setResult('busy');
-
-    void call<{ count?: number }>(path, body)
-      .then(
-        ({ count }) => setResult({ text: count === undefined ? 'Done.' : `Done for ${count}.` }),
-        (error: Error) => setResult({ text: `Failed: ${error.message}.`, tone: 'bad' }),
-      )
-      .finally(onDone);
-  };
-
-  return (
-    <span class="action">
-      <button type="button" disabled={result === 'busy'} onClick={act}>
-        {children}
-      </button>
-      {typeof result === 'object' && (
-        <small role="status" class={result.tone}>
-          {result.text}
-        </small>
-      )}
-    </span>
-  );
-}
-
 interface FieldProps {
   label: string;
   name: string;
-  type?: 'search' | 'date' | 'datetime-local';
+  type?: 'search' | 'text' | 'number' | 'date' | 'datetime-local' | 'file';
+  given?: string;
+  required?: true;
   choices?: readonly string[];
 }
 
-/** A field of a search form, filled from the page's address. */
-export function Field({ label, name, type = 'search', choices }: FieldProps): VNode {
-  const given = new URLSearchParams(location.search).get(name) ?? '';
+/** A field of a form. Unless it is given a value, it is filled from the page's address. */
+export function Field({ label, name, type = 'search', choices, required, ...props }: FieldProps): VNode {
+  const given = props.given ?? new URLSearchParams(location.search).get(name) ?? '';
 
   return (
     <label>
       {label}
       {choices ? (
         <select name={name}>
-          {['', ...choices].map((choice) => (
+          {[...(required ? [] : ['']), ...choices].map((choice) => (
             <option key={choice} value={choice} {...{ defaultSelected: choice === given }}>
               {choice || 'any'}
             </option>
           ))}
         </select>
       ) : (
-        <input name={name} type={type as 'date'} defaultValue={given} />
+        <input name={name} type={type as 'date'} defaultValue={given} required={required} />
       )}
     </label>
   );

@@ -10,6 +10,7 @@ import type { Db } from '../../stores/postgres/connection.js';
 import { timelineMessages, trailOf } from '../../stores/postgres/console.js';
 import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
 import { deliveriesOf, firstSeqAwaitingSchd } from '../../stores/postgres/receipts.js';
+import { confirmationsOf } from '../../stores/postgres/screen-history.js';
 import type { Web } from '../context.js';
 import { type Endpoint, found, json, typedText } from '../endpoint.js';
 import { namesIn } from '../names.js';
@@ -18,6 +19,14 @@ import { messageSchema, messageView } from '../views.js';
 const namesSchema = z
   .record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial()))
   .describe('By tag and code, from the reference data');
+
+const confirmationsSchema = z
+  .object({
+    count: z.int(),
+    lastAt: z.coerce.date(),
+    first: z.array(z.object({ deviceNo: z.string(), at: z.coerce.date() })),
+  })
+  .describe('The screens that confirmed this version');
 
 export const flightPageSchema = z.object({
   standing: z.enum(['published', 'codeshare', 'without master', 'removed', 'archived', 'unknown']),
@@ -31,6 +40,7 @@ export const flightPageSchema = z.object({
       changes: z.record(z.string(), z.tuple([z.unknown(), z.unknown()])).describe('By tag: from what, and to what'),
       deliveries: z.array(deliverySchema),
       isDueOnSchd: z.boolean(),
+      screens: confirmationsSchema.nullable(),
     }),
   ),
 });
@@ -70,12 +80,16 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
   const seqs = [...trail.keys(), ...own.flatMap(({ seq }) => seq ?? [])];
   const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, flid)) ?? Infinity;
 
+  const confirmations = await confirmationsOf(db, flid);
+
   const timeline: FlightPage['timeline'] = (await timelineMessages(db, seqs, flightLane(flid))).map((message) => {
     const sent = deliveries.filter(({ seq }) => seq === message.seq);
+    const version = trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null;
 
     return {
       message: messageView(message),
-      version: trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null,
+      version,
+      screens: confirmationsSchema.nullable().parse(confirmations.get(version ?? 0) ?? null),
       changes: trail.get(message.seq)?.changes ?? {},
       deliveries: deliverySchema.array().parse(sent),
       isDueOnSchd: message.seq >= firstAwaitingSchd,
@@ -84,7 +98,7 @@ async function timelineOf(db: Db, flid: string, master: string | undefined): Pro
 
   // No message stands behind an archiving, so its version gives its place.
   for (const archiving of deliverySchema.array().parse(own.filter(({ seq }) => seq === null))) {
-    const entry = { message: null, version: archiving.version, changes: {}, isDueOnSchd: false };
+    const entry = { message: null, version: archiving.version, changes: {}, isDueOnSchd: false, screens: null };
     const below = timeline.findIndex(({ version }) => version !== null && version < (entry.version ?? 0));
 
     timeline.splice(below < 0 ? timeline.length : below, 0, { ...entry, deliveries: [archiving] });

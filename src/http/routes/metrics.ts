@@ -6,10 +6,12 @@
 import type { RequestHandler } from 'express';
 import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
+import { readScreens } from '../../operations/screens/overview.js';
 import { currentAlerts, probeServers, readStatus } from '../../operations/status.js';
 import { ALERTS } from '../../rules/alerts.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import { desiredWorkers } from '../../rules/scaling.js';
+import { DROP_REASONS, REPORT_KINDS } from '../../rules/screens/reports.js';
 import type { Backlog } from '../../rules/status.js';
 import { backlogOf, ROLES } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
@@ -106,7 +108,33 @@ async function fromDatabase(services: Services): Promise<Figures> {
   });
   for (const state of MESSAGE_STATES) if (state !== 'pending') messages.inc({ state }, total('messages', state));
 
+  if (services.broker)
+    await addScreens(services, registry).catch((error: unknown) => isOutage(error) || Promise.reject(error));
+
   return { registry, dataAgeMs: status.dataAgeMs };
+}
+
+async function addScreens(services: Services, registry: Registry): Promise<void> {
+  const [screens, counts] = await Promise.all([readScreens(services), services.screenStates.counts()]);
+  const assigned = screens.filter(({ isAssigned }) => isAssigned);
+  const gauge = gaugesIn(registry)(
+    'screens',
+    'Assigned screens that are online, offline or stale, and unassigned ones',
+    'state',
+  );
+
+  gauge.set({ state: 'online' }, assigned.filter(({ isOnline }) => isOnline).length);
+  gauge.set({ state: 'offline' }, assigned.filter(({ isOnline }) => !isOnline).length);
+  gauge.set({ state: 'stale' }, assigned.filter(({ isStale }) => isStale).length);
+  gauge.set({ state: 'unassigned' }, screens.length - assigned.length);
+
+  for (const [name, help, label, values] of [
+    ['screen_reports_total', 'What screens sent, and we took', 'kind', REPORT_KINDS],
+    ['screen_reports_dropped_total', 'What screens sent, and we dropped', 'reason', DROP_REASONS],
+  ] as const) {
+    const counter = new Counter({ name: `msgexchange_${name}`, help, labelNames: [label], registers: [registry] });
+    for (const value of values) counter.inc({ [label]: value }, Number(counts[value] ?? 0));
+  }
 }
 
 /** Redis has a copy of *as of*, but only this machine's clock to hold it against. */

@@ -1,27 +1,15 @@
 /** `POST /cminmsgs/send`: a message goes into the mailbox, and from there takes the same path as any other. */
 
-import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
 import { MessageRefused, REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
-import { excerpt } from '../../sis/invalid.js';
+import { charsetOf } from '../charset.js';
 import type { Web } from '../context.js';
 import type { Endpoint } from '../endpoint.js';
 import { HttpError, succeed } from '../errors.js';
 import type { MessageRoom, Share } from '../limits.js';
 
 const MEDIA_TYPES: readonly string[] = ['text/xml', 'application/xml', 'text/plain'];
-
-function charsetOf(request: Request): string {
-  try {
-    const { type, parameters } = contentType.parse((request.get('content-type') ?? '').replace(/[;\s]+$/, ''));
-    if (MEDIA_TYPES.includes(type)) return new TextDecoder(parameters.charset).encoding;
-  } catch {
-    // A header that cannot be read, or an unknown charset, gets the same answer as a wrong type.
-  }
-  const given = excerpt(request.get('content-type') ?? '');
-  throw new HttpError('UNSUPPORTED_MEDIA_TYPE', `send ${MEDIA_TYPES.join(', ')} in a known charset, not "${given}"`);
-}
 
 /** By content encoding: the most that a body can grow. */
 const EXPANSION: Readonly<Record<string, number>> = { identity: 1, gzip: 1032, deflate: 1032 };
@@ -62,7 +50,7 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
 
   // The room is held until the work ends, even if the caller leaves sooner.
   const post: RequestHandler = async (request, response) => {
-    const charset = charsetOf(request);
+    const charset = charsetOf(request, MEDIA_TYPES);
     const share = room.take(announcedBytes(request, limit));
 
     try {

@@ -11,14 +11,15 @@ const SHOWN_BEFORE_MS = 24 * HOUR_MS;
 const SHOWN_AFTER_MS = { departure: 30 * MINUTE_MS, arrival: 2 * HOUR_MS, cancelled: 2 * HOUR_MS };
 
 /** An empty filter is refused: a gate's display whose gate went missing would otherwise show every flight. */
-const code = z
+export const shortText = z
   .string('must be one text, given once')
   .trim()
   .min(1, 'is empty; give a value, or leave it out')
   .max(64)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'holds a character that is not text');
 
-const time = code.refine((text) => timeSpanOf(text, 'UTC'), `must be ${TIME_EXAMPLES}`);
+const code = shortText;
+const time = shortText.refine((text) => timeSpanOf(text, 'UTC'), `must be ${TIME_EXAMPLES}`);
 
 export const VIEW_FIELDS = {
   direction: z.preprocess(

@@ -26,7 +26,7 @@ const SESSION_SETTINGS = `set timezone = 'UTC'; set datestyle = ISO; set jit = o
   set statement_timeout = ${STATEMENT_TIMEOUT_MS}`;
 
 /** The first key of our advisory locks. The second is a lane's bucket, or zero. */
-export const LOCKS = { migration: 7301, barrier: 7302, lane: 7303, requests: 7304 } as const;
+export const LOCKS = { migration: 7301, barrier: 7302, lane: 7303, requests: 7304, screens: 7305 } as const;
 
 const ignore = (): void => {};
 

@@ -46,6 +46,13 @@ export class Lease {
     return this.held;
   }
 
+  /** Asks the database. A process that was frozen may still believe that it holds the lease. */
+  async isHeldIn(tx: Db): Promise<boolean> {
+    const own = sql`select from pipeline_lock where name = ${this.name} and holder = ${this.#holder}`;
+
+    return (await rowsOf(tx, own)).length > 0;
+  }
+
   async release(finished = false): Promise<void> {
     this.#validUntil = 0;
     await this.db.execute(sql`

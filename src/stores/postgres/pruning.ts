@@ -63,6 +63,17 @@ export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
     change_log: () => sql`position <= least(${SLOWEST_POSITION}, (select min(position) + 99 from change_log))`,
     msg_event: (limit) => sql`overtaken_at < ${limit}`,
     msg_receipt: (limit) => sql`sent_at < ${limit}`,
+    // A screen keeps its latest command of each type, and the last that it confirmed.
+    screen_command: (limit) =>
+      sql`content_id in (select id from screen_content where created_at < ${limit})
+          and created_at < ${limit} and state not in ('pending', 'sent') and exists (
+            select from screen_command n
+            where n.device_no = screen_command.device_no and n.type = screen_command.type
+              and n.sequence > screen_command.sequence and (n.confirmed_at is not null or screen_command.confirmed_at is null))`,
+    screen_content: (limit) =>
+      sql`created_at < ${limit} and not exists (select from screen_command where content_id = screen_content.id)`,
+    // One that is still there registers again with its next status.
+    screen: (limit) => sql`view is null and changed_at < ${limit}`,
   },
   LOG_RETENTION_MS: {
     req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
@@ -74,6 +85,7 @@ export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
     unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
     operator_action: (limit) => sql`at < ${limit}`,
     legacy_difference: (limit) => sql`last_seen_at < ${limit}`,
+    screen_error: (limit) => sql`last_at < ${limit}`,
     own_post: (limit) => sql`unread <= 0 or posted_at < ${limit}`,
     throughput: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
   },

@@ -2,6 +2,7 @@ import { ELASTICSEARCH } from '../../../src/sandbox/history-servers.js';
 import { SANDBOX_TIME_ZONE } from '../../../src/sandbox/sandbox.js';
 import { eventually } from '../../support/eventually.js';
 import { OwnServer } from '../../support/server.js';
+import { MqttBroker } from './broker.js';
 import { KafkaCluster } from './kafka.js';
 import { MailboxPair } from './mailbox.js';
 import { PostgresPair } from './postgres.js';
@@ -13,6 +14,7 @@ export class Cluster {
   readonly postgres = new PostgresPair();
   readonly redis = new RedisGroup();
   readonly kafka = new KafkaCluster();
+  readonly mqtt = new MqttBroker();
   readonly #servers: OwnServer[] = [];
 
   /** The servers are not our children, so Ctrl-C would leave them running. */
@@ -21,7 +23,7 @@ export class Cluster {
   static async start() {
     const cluster = new Cluster();
     const own = (server: OwnServer) => (cluster.#servers.push(server), server);
-    const parts = [cluster.mailbox, cluster.postgres, cluster.redis, cluster.kafka];
+    const parts = [cluster.mailbox, cluster.postgres, cluster.redis, cluster.kafka, cluster.mqtt];
     process.on('SIGINT', cluster.#onInterrupt);
 
     const failure = (await Promise.allSettled(parts.map((part) => part.start(own)))).find(
@@ -58,6 +60,7 @@ export class Cluster {
       MAILBOX_URL: this.mailbox.link.url.replace(/\w+$/, name),
       DATABASE_URL: this.postgres.link.url.replace(/\w+$/, name),
       KAFKA_BROKERS: this.kafka.addresses('proxied').join(),
+      MQTT_URL: this.mqtt.link.url,
     };
   }
 

@@ -27,12 +27,19 @@ export class SiteWeb {
     };
   }
 
-  post(path: string, body?: unknown) {
+  post(path: string, body?: unknown, method = 'POST') {
     return this.http(path, {
-      method: 'POST',
+      method,
       body: JSON.stringify(body),
       headers: { 'content-type': 'application/json' },
     });
+  }
+
+  /** Assigns screens from a sheet. */
+  assign(csv: string | Buffer, type = 'text/csv') {
+    const init = { method: 'POST', body: csv as BodyInit, headers: { 'content-type': type } };
+
+    return this.http('/admin/api/screens/assignments', init);
   }
 
   answers(path: string) {

@@ -1,0 +1,134 @@
+/** Many assignments, from a spreadsheet's CSV. One wrong row refuses them all. */
+import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
+import { excerpt } from '../../sis/invalid.js';
+import { plainText } from '../spelling.js';
+import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
+
+export const MAX_SHEET_ROWS = 20_000;
+
+const MOST_PROBLEMS = 5;
+
+/** Each column, with its Chinese heading. */
+const HEADINGS = {
+  deviceNo: '设备号',
+  group: '分组',
+  direction: '方向',
+  terminal: '航站楼',
+  gate: '登机口',
+  counter: '柜台',
+  carousel: '转盘',
+  airline: '航空公司',
+  flight: '航班',
+  from: '起始',
+  to: '截止',
+  current: '仅当前',
+  limit: '行数',
+};
+
+type Column = keyof typeof HEADINGS;
+
+const DIRECTIONS: ReadonlyMap<string | undefined, string> = new Map([
+  ['出发', 'departure'],
+  ['到达', 'arrival'],
+]);
+
+/** The codes that the site is known to use, in the columns where a spreadsheet may have dropped a leading zero. */
+export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
+
+const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
+
+export class SheetRefused extends Error {}
+
+const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
+
+function columnsOf(headings: readonly string[]): (Column | undefined)[] {
+  const known = Object.entries(HEADINGS) as [Column, string][];
+
+  const columns = headings.map((heading) => {
+    const column = known.find((names) => names.map(headingKey).includes(headingKey(heading)))?.[0];
+    if (column || heading === '') return column;
+
+    throw new SheetRefused(`the heading "${excerpt(heading)}" is not one of ${known.map(([name]) => name).join(', ')}`);
+  });
+
+  const repeated = columns.find((column, at) => column && columns.indexOf(column) < at);
+  if (repeated) throw new SheetRefused(`the heading ${repeated} is there twice`);
+  if (!columns.includes('deviceNo')) throw new SheetRefused('the first line must be headings, deviceNo among them');
+  return columns;
+}
+
+/** `="07"` and `'07` are the two ways to make a spreadsheet keep a code as text. */
+const valueOf = (cell: string): string => cell.replace(/^="(.*)"$|^'(.*)$/s, '$1$2').trim();
+
+function lostZeroIn(cells: Partial<Record<Column, string>>, known: KnownCodes): string | undefined {
+  for (const [column, codes] of Object.entries(known) as [keyof KnownCodes, ReadonlySet<string>][]) {
+    const code = cells[column] ?? '';
+    const padded =
+      /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => codes.has(each));
+
+    if (padded && !codes.has(code)) {
+      return `${column}: there is no ${code}, but there is ${padded}. A spreadsheet drops leading zeros unless the column is text`;
+    }
+  }
+  return undefined;
+}
+
+/** The row's assignment, or what is wrong with it. */
+function readRow(record: string[], columns: (Column | undefined)[], known: KnownCodes): Assignment | string {
+  const filled = record.map((cell, at) => [columns[at], valueOf(cell)] as const).filter(([, value]) => value !== '');
+  if (filled.some(([column]) => !column)) return 'a value stands under no heading';
+
+  const cells = Object.fromEntries(filled) as Partial<Record<Column, string>>;
+  const { deviceNo = '', group = columns.includes('group') ? null : undefined, ...view } = cells;
+  const direction = DIRECTIONS.get(view.direction);
+
+  const result = rowSchema.safeParse({
+    deviceNo: deviceNo.normalize('NFKC'),
+    group,
+    view: { ...view, ...(direction && { direction }) },
+  });
+  const [issue] = result.error?.issues ?? [];
+
+  if (!result.success) return `${String(issue?.path.at(-1))}: ${issue?.message}`;
+  if (Object.keys(view).every((name) => name === 'limit'))
+    return 'it has no filter; for every flight, set current to true';
+  return lostZeroIn(cells, known) ?? result.data;
+}
+
+function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
+  try {
+    return parse(text, {
+      delimiter: [',', ';', '\t'],
+      record_delimiter: ['\r\n', '\n', '\r'],
+      relax_column_count: true,
+      relax_quotes: true,
+      skip_records_with_empty_values: true,
+      info: true,
+      to: MAX_SHEET_ROWS + 2,
+    }) as unknown as { record: string[]; info: InfoRecord }[];
+  } catch (error) {
+    throw error instanceof CsvError ? new SheetRefused(excerpt(error.message, 200)) : error;
+  }
+}
+
+export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
+  const [headings, ...rows] = recordsOf(text);
+  const columns = columnsOf(headings?.record.map(valueOf) ?? []);
+  if (rows.length === 0) throw new SheetRefused('it has headings, and no screens');
+  if (rows.length > MAX_SHEET_ROWS) throw new SheetRefused(`it has more than ${MAX_SHEET_ROWS} rows`);
+
+  const assignments = new Map<string, Assignment>();
+  const problems: string[] = [];
+
+  for (const { record, info } of rows) {
+    const row = readRow(record, columns, known);
+
+    if (typeof row === 'string') problems.push(`line ${info.lines}: ${row}`);
+    else if (assignments.has(row.deviceNo)) problems.push(`line ${info.lines}: ${row.deviceNo} is there twice`);
+    else assignments.set(row.deviceNo, row);
+  }
+
+  const more = problems.length > MOST_PROBLEMS ? `; and ${problems.length - MOST_PROBLEMS} more` : '';
+  if (problems.length > 0) throw new SheetRefused(problems.slice(0, MOST_PROBLEMS).join('; ') + more);
+  return [...assignments.values()];
+}

@@ -1,0 +1,66 @@
+/** What operators read of the screens' commands. */
+import { desc, eq, getTableColumns, sql } from 'drizzle-orm';
+import type { BoardRow } from '../../board-client/index.js';
+import type { Content } from '../../rules/screens/screen.js';
+import { type Db, epochMs, rowsOf, texts } from './connection.js';
+import { screenCommand, screenContent } from './schema/screens.js';
+
+const COMMANDS_LISTED = 100;
+const SCREENS_NAMED = 20;
+
+export type CommandRow = typeof screenCommand.$inferSelect & Pick<Content, 'body'>;
+
+/** Newest first. */
+export function commandsOf(db: Db, deviceNo: string): Promise<CommandRow[]> {
+  return db
+    .select({ ...getTableColumns(screenCommand), body: screenContent.body })
+    .from(screenCommand)
+    .innerJoin(screenContent, eq(screenContent.id, screenCommand.contentId))
+    .where(eq(screenCommand.deviceNo, deviceNo))
+    .orderBy(desc(screenCommand.sequence))
+    .limit(COMMANDS_LISTED);
+}
+
+export interface Confirmed {
+  rows: BoardRow[];
+  at: number;
+}
+
+/** By `deviceNo`: the last show that each of these screens confirmed. Screens with one view share its rows. */
+export async function lastConfirmed(db: Db, deviceNos: readonly string[]): Promise<Map<string, Confirmed>> {
+  const contents = await rowsOf<{ rows: BoardRow[]; screens: Record<string, number> }>(
+    db,
+    sql`select body->'flights' as rows, screens from (
+          select content_id, json_object_agg(name, ${epochMs(sql`confirmed_at`)}) as screens
+          from unnest(${texts(deviceNos)}) as name, lateral (
+            select content_id, confirmed_at from screen_command
+            where device_no = name and type = 'show' and confirmed_at is not null order by sequence desc limit 1) as last
+          group by content_id) as confirmed
+        join screen_content on id = content_id`,
+  );
+  return new Map(
+    contents.flatMap(({ rows, screens }) =>
+      Object.entries(screens).map(([deviceNo, at]) => [deviceNo, { rows, at }] as const),
+    ),
+  );
+}
+
+export interface Confirmations {
+  count: number;
+  lastAt: number;
+  first: { deviceNo: string; at: number }[];
+}
+
+/** By version: the screens that confirmed showing it, or confirmed that it took the flight off them. */
+export async function confirmationsOf(db: Db, flid: string): Promise<Map<number, Confirmations>> {
+  const rows = await rowsOf<Confirmations & { version: number }>(
+    db,
+    sql`select version, count(*), max(at) as "lastAt",
+               to_json((array_agg(json_build_object('deviceNo', device_no, 'at', at) order by at, device_no))[1:${SCREENS_NAMED}::int]) as first
+        from (select (versions->>${flid}::text)::int as version, device_no, ${epochMs(sql`min(confirmed_at)`)} as at
+              from screen_content join screen_command on content_id = id
+              where flids @> ${texts([flid])} and confirmed_at is not null group by 1, 2) as each_screen
+        group by version`,
+  );
+  return new Map(rows.map(({ version, ...confirmations }) => [version, confirmations]));
+}
