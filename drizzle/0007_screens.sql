@@ -5,6 +5,7 @@ CREATE TABLE "screen" (
 	"group_name" text,
 	"has_connected" boolean NOT NULL,
 	"is_stale" boolean DEFAULT false NOT NULL,
+	"is_retired" boolean DEFAULT false NOT NULL,
 	"changed_at" timestamp (3) with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint

@@ -141,6 +141,7 @@ const FIELDS = {
   ARCHIVE_AFTER_MS: age.default(DAY),
   PRUNE_INTERVAL_MS: interval.default(10 * MINUTE),
   MESSAGE_RETENTION_MS: age.default(14 * DAY),
+  SCREEN_RETENTION_MS: age.default(3 * DAY),
   LOG_RETENTION_MS: age.default(90 * DAY),
 
   MQTT_URL: url('mqtts', 'mqtt').optional(),

@@ -18,6 +18,7 @@ export class ScreenDriver implements Stoppable {
   readonly #loops: Record<Step | 'lead' | 'listen' | 'retry', Loop>;
   readonly #lead: () => Promise<void> = shared(() => this.#keepTerm());
   #term: Term | undefined;
+  #endings = 0;
 
   constructor(
     private readonly services: Services,
@@ -63,6 +64,7 @@ export class ScreenDriver implements Stoppable {
   #endTerm(): void {
     this.#term?.end();
     this.#term = undefined;
+    this.#endings += 1;
   }
 
   async #keepTerm(): Promise<void> {
@@ -70,7 +72,9 @@ export class ScreenDriver implements Stoppable {
     if (this.#term) return this.#term.readChanges();
 
     const term = new Term(this.services, this.broker, this.leadership.fence, (step) => this.#loops[step].wake());
+    const endings = this.#endings;
     await term.readChanges();
+    if (this.#endings !== endings) return;
 
     this.#term = term;
     this.#loops.listen.wake();

@@ -11,13 +11,15 @@ import {
 
 const CAPACITY = 20_000;
 
-/** So that one screen's flood leaves room for the others. */
+/** For each screen and kind, so that a flood leaves room for other screens, and for that one's own will. */
 const CAPACITY_OF_ONE = 200;
 
 const BATCH_SIZE = 2000;
 
 /** At most this many reports are read in each slice of time. A flood then waits in the broker, and flights go on. */
 const PACE = { reports: 200, sliceMs: 20 };
+
+const sourceOf = ({ deviceNo, kind }: RawReport): string => `${deviceNo}/${kind}`;
 
 export class Inbox {
   #queue: RawReport[] = [];
@@ -31,14 +33,14 @@ export class Inbox {
 
   /** What it returns must be waited for before the next. */
   add(report: RawReport): Promise<void> | undefined {
-    const queued = this.#queuedOf.get(report.deviceNo) ?? 0;
+    const queued = this.#queuedOf.get(sourceOf(report)) ?? 0;
 
     if (report.payload.length > MAX_REPORT_BYTES) this.count('oversized');
     else if (this.#queue.length >= CAPACITY || queued >= CAPACITY_OF_ONE) this.count('queue_full');
     else {
       // The payload is a view of the connection's much larger buffer.
       this.#queue.push({ ...report, payload: Buffer.from(report.payload) });
-      this.#queuedOf.set(report.deviceNo, queued + 1);
+      this.#queuedOf.set(sourceOf(report), queued + 1);
     }
     return this.#pause();
   }
@@ -52,10 +54,10 @@ export class Inbox {
     this.#queue = this.#queue.slice(batch.length);
     this.count('invalid', batch.length - reports.length);
 
-    for (const { deviceNo } of batch) {
-      const left = (this.#queuedOf.get(deviceNo) ?? 1) - 1;
-      if (left > 0) this.#queuedOf.set(deviceNo, left);
-      else this.#queuedOf.delete(deviceNo);
+    for (const source of batch.map(sourceOf)) {
+      const left = (this.#queuedOf.get(source) ?? 1) - 1;
+      if (left > 0) this.#queuedOf.set(source, left);
+      else this.#queuedOf.delete(source);
     }
   }
 

@@ -1,23 +1,16 @@
 /** The leading poller's copy of the register, and of who is online. It writes the latter through to Redis. */
 import pLimit from 'p-limit';
-import { afterStatus, assumedPresence, isOnline, type Presence } from '../rules/screens/presence.js';
+import { afterStatus, isOnline, isReachable, type Presence } from '../rules/screens/presence.js';
 import type { Report } from '../rules/screens/reports.js';
 import type { Services } from '../runtime/services.js';
 import type { Db } from '../stores/postgres/connection.js';
 import {
+  allScreens,
   changeScreens,
-  loadScreens,
   registerScreens,
   registerState,
   type ScreenRow,
 } from '../stores/postgres/screens.js';
-
-export interface RosterChange {
-  /** Newly, or again. */
-  assigned: string[];
-  /** Those that had a view, and are online. */
-  retired: string[];
-}
 
 export class Roster {
   screens: ReadonlyMap<string, ScreenRow> = new Map();
@@ -26,7 +19,7 @@ export class Roster {
   readonly #presences = new Map<string, Presence>();
   readonly #unsaved = new Set<string>();
 
-  /** A reading of the register must not overlap a registration, or it would take the new screen for a retired one. */
+  /** A reading of the register must not overlap a registration, or it would take the new screen for one that has gone. */
   readonly #inTurn = pLimit(1);
   #fingerprint: string | undefined;
   #clockLead = 0;
@@ -45,8 +38,12 @@ export class Roster {
     return isOnline(this.#presences.get(deviceNo), this.#now, this.services.settings.SCREEN_OFFLINE_MS);
   }
 
-  /** Undefined if the register is as it was. */
-  refresh(): Promise<RosterChange | undefined> {
+  isReachable(deviceNo: string): boolean {
+    return isReachable(this.#presences.get(deviceNo), this.#now, this.services.settings.SCREEN_OFFLINE_MS);
+  }
+
+  /** Returns the screens that have been assigned, newly or again. Undefined if the register is as it was. */
+  refresh(): Promise<string[] | undefined> {
     const { db } = this.services.postgres;
 
     return this.#inTurn(async () => {
@@ -54,7 +51,7 @@ export class Roster {
       this.#clockLead = now - performance.now();
       if (fingerprint === this.#fingerprint) return undefined;
 
-      const rows = await loadScreens(db);
+      const rows = await allScreens(db);
       if (this.#fingerprint === undefined) await this.#loadPresences(rows);
 
       this.#fingerprint = fingerprint;
@@ -67,7 +64,9 @@ export class Roster {
     const { postgres, settings } = this.services;
 
     return this.#inTurn(async () => {
-      const unknown = [...new Set(statuses.map(({ deviceNo }) => deviceNo))].filter((deviceNo) => !this.has(deviceNo));
+      const unknown = [...new Set(statuses.map(({ deviceNo }) => deviceNo))].filter(
+        (deviceNo) => !this.has(deviceNo) || this.screens.get(deviceNo)?.isRetired,
+      );
       const registering = (tx: Db): Promise<string[]> => registerScreens(tx, unknown, settings.SCREEN_MAX_UNASSIGNED);
       const registered = new Set(unknown.length > 0 ? await changeScreens(postgres, registering) : []);
       const [taken, cameOnline]: [Report[], string[]] = [[], []];
@@ -88,7 +87,14 @@ export class Roster {
   noteAck(deviceNo: string): void {
     const known = this.#presences.get(deviceNo);
 
-    if (known && this.isOnline(deviceNo)) this.#set(deviceNo, { ...known, heardAt: this.#now });
+    if (known && this.isReachable(deviceNo)) this.#set(deviceNo, { ...known, isConnected: true, heardAt: this.#now });
+  }
+
+  /** For a new connection to the broker. Returns the screens that may be online. */
+  noteGap(): string[] {
+    for (const presence of this.#presences.values()) presence.mayHaveMissed = true;
+
+    return [...this.#presences.keys()].filter((deviceNo) => this.isReachable(deviceNo));
   }
 
   async save(): Promise<void> {
@@ -99,7 +105,7 @@ export class Roster {
     await this.services.screenStates.save({ presence });
   }
 
-  /** Redis may have lost or refused writes, or gone back to an old copy, and it still lists retired screens. */
+  /** Redis may have lost or refused writes, or gone back to an old copy, and it still lists pruned screens. */
   async mendRedis(): Promise<void> {
     const { screenStates } = this.services;
     const stored = await screenStates.presences();
@@ -112,11 +118,10 @@ export class Roster {
   }
 
   async #loadPresences(rows: readonly ScreenRow[]): Promise<void> {
-    const { screenStates, settings } = this.services;
-    const stored = await screenStates.presences();
+    const stored = await this.services.screenStates.presences();
 
     for (const { deviceNo } of rows.filter(({ hasConnected }) => hasConnected)) {
-      this.#set(deviceNo, stored.get(deviceNo) ?? assumedPresence(this.#now, settings.SCREEN_OFFLINE_MS));
+      this.#set(deviceNo, stored.get(deviceNo) ?? { isConnected: 'assumed', session: null, heardAt: this.#now });
     }
   }
 
@@ -125,21 +130,17 @@ export class Roster {
     this.#unsaved.add(deviceNo);
   }
 
-  #replace(rows: readonly ScreenRow[]): RosterChange {
+  #replace(rows: readonly ScreenRow[]): string[] {
     const before = this.screens;
     this.screens = new Map(rows.map((row) => [row.deviceNo, row]));
 
     const assigned = rows.filter(
       ({ deviceNo, view, changedAt }) => view && changedAt.getTime() !== before.get(deviceNo)?.changedAt.getTime(),
     );
-    const retired = [...before.values()].filter(
-      ({ deviceNo, view }) => view && !this.screens.get(deviceNo)?.view && this.isOnline(deviceNo),
-    );
 
-    // One that was retired and then assigned again registers anew, with its next status.
     for (const deviceNo of this.#presences.keys()) {
       if (!this.screens.get(deviceNo)?.hasConnected) this.#presences.delete(deviceNo);
     }
-    return { assigned: assigned.map(({ deviceNo }) => deviceNo), retired: retired.map(({ deviceNo }) => deviceNo) };
+    return assigned.map(({ deviceNo }) => deviceNo);
   }
 }

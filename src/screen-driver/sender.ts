@@ -13,7 +13,7 @@ const BATCH_SIZE = 500;
 export class Sender {
   readonly #waiting = new Set<string>();
 
-  /** Since when each screen has been sent commands and answered none. */
+  /** Since when each screen has been sent commands and confirmed none. */
   readonly #unansweredSince = new Map<string, number>();
 
   constructor(
@@ -23,7 +23,7 @@ export class Sender {
   ) {}
 
   add(deviceNos: Iterable<string>): void {
-    for (const deviceNo of deviceNos) if (this.roster.isOnline(deviceNo)) this.#waiting.add(deviceNo);
+    for (const deviceNo of deviceNos) if (this.roster.isReachable(deviceNo)) this.#waiting.add(deviceNo);
   }
 
   /** Finds notices, resends, and whatever an earlier run failed to send. */
@@ -31,12 +31,12 @@ export class Sender {
     this.add(await screensWithDueCommands(this.services.postgres.db));
   }
 
-  /** For screens that have answered, or have had no chance to. */
+  /** For screens that have confirmed one, or have had no chance to. */
   excuse(deviceNos: Iterable<string>): void {
     for (const deviceNo of deviceNos) this.#unansweredSince.delete(deviceNo);
   }
 
-  /** On a busy view each show is superseded before it can fail, so a screen that never answers is found this way. */
+  /** On a busy view each show is superseded before it can fail, so a screen that never confirms one is found this way. */
   async markSilent(): Promise<void> {
     const { postgres, settings } = this.services;
     const limit = performance.now() - settings.SCREEN_ACK_MS * (settings.SCREEN_ATTEMPTS + 1);

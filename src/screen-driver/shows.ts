@@ -1,8 +1,6 @@
 /** Issues a `show` to each screen whose content has changed, or that may not have it. */
-import { randomUUID } from 'node:crypto';
-import { type Content, payloadOf } from '../rules/screens/screen.js';
+import { type Content } from '../rules/screens/screen.js';
 import type { Services } from '../runtime/services.js';
-import type { Broker } from '../stores/broker.js';
 import { Outage } from '../stores/failure.js';
 import type { Db } from '../stores/postgres/connection.js';
 import { pagesOf } from '../stores/postgres/connection.js';
@@ -31,15 +29,6 @@ export class Shows {
   /** For screens that are to be sent their content, changed or not. */
   want(deviceNos: Iterable<string>): void {
     for (const deviceNo of deviceNos) this.#wanted.add(deviceNo);
-  }
-
-  /** A retired screen would otherwise go on showing its last flights. It has no commands any more, so this is tried once. */
-  async clear(deviceNos: readonly string[], broker: Broker): Promise<void> {
-    if (deviceNos.length === 0) return;
-    const sequence = await changeScreens(this.services.postgres, (tx) => claimSequence(this.services, tx));
-
-    const payload = (): string => payloadOf({ commandId: randomUUID(), sequence, type: 'show' }, '{"flights":[]}');
-    await broker.send(deviceNos.map((deviceNo) => ({ deviceNo, payload: payload() })));
   }
 
   async #issue(): Promise<void> {

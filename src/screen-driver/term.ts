@@ -43,8 +43,9 @@ export class Term {
     this.#roster = new Roster(services);
     this.#sender = new Sender(services, broker, this.#roster);
     this.views = new ScreenViews(services.liveFlights, services.zone.name);
+    const whileInTerm: Fence = async (tx) => !this.#isOver && fence(tx);
 
-    this.shows = new Shows(services, this.views, fence, (deviceNos) => {
+    this.shows = new Shows(services, this.views, whileInTerm, (deviceNos) => {
       this.#sender.add(deviceNos);
       wake('send');
     });
@@ -57,13 +58,12 @@ export class Term {
 
   /** Takes up what operators and the repeatable job have done. */
   async readChanges(): Promise<void> {
-    const change = await this.#roster.refresh();
+    const assigned = await this.#roster.refresh();
 
-    if (change) {
+    if (assigned) {
       this.views.setScreens(this.#roster.screens.values());
-      this.shows.want(change.assigned);
+      this.shows.want(assigned);
       this.wake('issue');
-      await this.shows.clear(change.retired, this.broker);
     }
     await this.#sender.addDue();
     this.wake('send');
@@ -86,7 +86,7 @@ export class Term {
     workFailures.clear('reports');
 
     if (this.#isOver) this.end();
-    else await this.#welcome([...this.#roster.screens.keys()].filter((deviceNo) => this.#roster.isOnline(deviceNo)));
+    else await this.#welcome(this.#roster.noteGap());
   }
 
   /** While we cannot hear acks, commands wait and use no attempts. True when more are waiting. */
@@ -149,10 +149,11 @@ export class Term {
     const strays = new Set(
       acks.filter(({ deviceNo, value }) => answered.get(value.commandId.toLowerCase()) !== deviceNo),
     );
-    const heard = acks.filter((ack) => !strays.has(ack)).map(({ deviceNo }) => deviceNo);
 
-    this.#sender.excuse(heard);
-    for (const deviceNo of heard) this.#roster.noteAck(deviceNo);
+    for (const { deviceNo, value } of acks.filter((ack) => !strays.has(ack))) {
+      this.#roster.noteAck(deviceNo);
+      if (value.status === 'success') this.#sender.excuse([deviceNo]);
+    }
     return strays;
   }
 }

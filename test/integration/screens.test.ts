@@ -53,7 +53,21 @@ test('a screen is sent each change to its view once, whatever restarts or is res
   await site.run('start');
   await screen.shows(2);
 
-  expect((await site.web.post(screen.path, undefined, 'DELETE')).status).toBe(200);
+  // A notice's withdrawal and a retirement both wait for a screen that is away.
+  await site.web.post(`${screen.path}/notice`, { text: '疏散', until: SOON });
+  screen.powerOff();
+  await screen.is({ isOnline: false });
+  await site.web.post(`${screen.path}/notice`, { text: '解除', until: new Date(Date.now() + 1000).toISOString() });
+  await site.web.post(screen.path, undefined, 'DELETE');
+  expect((await site.web.http(screen.path)).status).toBe(404);
+  await eventually(async () =>
+    expect(await site.db.count("screen_content where (body->>'until')::timestamptz < now()")).toBe(1),
+  );
+
+  screen.powerOn();
+  await eventually(() =>
+    expect(screen.heard.findLast(({ type }) => type === 'notice')).toMatchObject({ text: '解除' }),
+  );
   await screen.shows();
   await eventually(async () => (screen.say('status', { online: true }), screen.assign({ gate: '09' })));
   await screen.shows(1);
@@ -66,7 +80,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
   open,
   brokerUrl,
 }) => {
-  const site = await open({ MQTT_URL: brokerUrl, ...QUICK, MESSAGE_RETENTION_MS: '8000', PRUNE_INTERVAL_MS: '500' });
+  const site = await open({ MQTT_URL: brokerUrl, ...QUICK, SCREEN_RETENTION_MS: '8000', PRUNE_INTERVAL_MS: '500' });
   await site.deliver(snapshot(atGate(1, '07'), atGate(2, '08')));
   const [screen, other] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
   await Promise.all([screen.assign({ gate: '07' }), other.assign({ gate: '08' })]);
@@ -74,7 +88,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
 
   screen.powerOff();
   await screen.is({ state: 'offline' });
-  for (const PAXC of [1, 2]) await site.deliver(flop(1, { PAXC })).then(() => site.db.untilDelivered('screens'));
+  for (const PAXC of [1, 2, 3]) await site.deliver(flop(1, { PAXC })).then(() => site.db.untilDelivered('screens'));
   await site.web.alertOpens('SCREENS_OFFLINE');
   expect(await screen.commands()).toMatchObject([
     { state: 'pending', attempts: 0 },
@@ -186,6 +200,11 @@ test("the manual's example device shows its view, and a shadow drives nothing", 
   await stateIs('current');
   await site.web.post('/admin/api/screens/g07/notice', { text: '请稍候', until: SOON });
   await eventually(() => expect(shown).toMatch(/CA1 07 计划\n[^]*请稍候/));
+
+  // It has confirmed these very rows, but not the show that it was sent since.
+  device.kill('SIGSTOP');
+  await site.web.post('/admin/api/screens/g07', { view: { gate: '07' } }, 'PUT');
+  await stateIs('updating');
   device.kill('SIGKILL');
   await stateIs('offline');
 

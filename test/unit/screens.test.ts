@@ -24,6 +24,21 @@ test.for([
   ['a status after a will', { ...UP, isConnected: false }, { online: true, session: 'b' }, 1, 'came online'],
   ['its will', UP, { online: false, session: 'b' }, 1, 'offline'],
   ['a will with no session', UP, { online: false }, 1, 'offline'],
+  [
+    'the will of a session that we may have missed',
+    { ...UP, mayHaveMissed: true },
+    { online: false, session: 'c' },
+    1,
+    'offline',
+  ],
+  [
+    'the will of one that we saw replaced',
+    { ...UP, mayHaveMissed: true, formerSession: 'a' },
+    { online: false, session: 'a' },
+    1,
+    'ignored',
+  ],
+  ['a status after Redis was lost', { ...UP, isConnected: 'assumed' }, { online: true }, 1, 'came online'],
   ["an older session's will", UP, { online: false, session: 'a' }, 1, 'ignored'],
 ] as const)('%s', ([, known, status, now, expected]) => {
   const after = afterStatus(known, reportOf(raw('status', JSON.stringify(status))) as any, now, 1000);
@@ -60,7 +75,8 @@ test("an error's text is made fit to store", () => {
 test('the queue is bounded, for all screens and for each, and keeps a batch that could not be stored', async () => {
   const inbox = new Inbox();
   for (const _ of range(300)) void inbox.add(raw('data', '1'));
-  for (const n of range(20_000)) void inbox.add(raw('data', '1', `g${n + 1}`));
+  void inbox.add(raw('status', '{"online":false}'));
+  for (const n of range(19_999)) void inbox.add(raw('data', '1', `g${n + 1}`));
   void inbox.add(raw('data', `"${'x'.repeat(8191)}"`));
 
   await expect(inbox.take(() => Promise.reject(new Error('away')))).rejects.toThrow();
@@ -105,6 +121,7 @@ test.for([
   'deviceNo,group,direction,gate,limit\ng1,A 指廊,departure,07,3',
   'Device No;Group;DIRECTION;Gate;Limit;\r\n;;;;;\r\n g1 ;"A 指廊";Departure;="07";3;\r\n\r\n',
   "设备号\t分组\t方向\t登机口\t行数\rｇ１\tA 指廊\t出发\t'07\t3\r",
+  'sep=;\n设备号;分组;方向;登机口;行数;备注\ng1;A 指廊;出港;07;3;east, upper',
   'deviceNo,group,direction,gate,limit,carousel\ng1,A 指廊,departure,"=""07""",3',
 ])('a sheet reads the same however it was saved: %#', (csv) => {
   expect(assignmentsIn(csv, KNOWN)).toEqual([
@@ -123,6 +140,8 @@ test.for([
   ['deviceNo,gate\ng1,07\n\ng1,08', /^line 4: g1 is there twice/],
   ['deviceNo,gate,limit\ng1,,3', /^line 2: it has no filter/],
   ['deviceNo,gate\ng1,07,08', /under no heading/],
+  ['deviceNo;gate\ng1;07,08', /"07,08" is not one code/],
+  ['deviceNo,gate\ng1,1月2日', /is not one code/],
   ['deviceNo,gate\ng1,"07', /Quote Not Closed/],
   [
     `deviceNo,gate\n${range(20_001)

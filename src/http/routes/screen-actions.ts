@@ -111,7 +111,7 @@ export function screenActionEndpoints(services: Services): Endpoint[] {
       summary: 'Retire a screen. If it is still there, it registers again, unassigned.',
       params: screenParams,
       answer: counted,
-      errors: ['DATABASE_UNAVAILABLE'],
+      errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
       handle: async ({ deviceNo }, request) =>
         found((await actionsOf(request).retire(deviceNo)) ? { count: 1 } : undefined, `screen ${deviceNo}`),
     }),

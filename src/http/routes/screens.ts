@@ -130,7 +130,9 @@ export function screenEndpoints(services: Services): Endpoint[] {
         return (await commandsOf(postgres.db, deviceNo)).map(({ body, ...command }) =>
           commandSchema.parse({
             ...command,
-            ...('text' in body ? { text: body.text } : { flights: body.flights.map(({ flight }) => flight) }),
+            ...('text' in body
+              ? { text: body.text, until: new Date(body.until) }
+              : { flights: body.flights.map(({ flight }) => flight) }),
           }),
         );
       },

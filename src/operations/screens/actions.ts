@@ -9,7 +9,7 @@ import { recordAction } from '../../stores/postgres/actions.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
 import { issueCommands } from '../../stores/postgres/screen-commands.js';
-import { changeScreens, deleteScreen, loadScreens, saveAssignments } from '../../stores/postgres/screens.js';
+import { changeScreens, loadScreens, markRetired, saveAssignments } from '../../stores/postgres/screens.js';
 
 export type Recipients = { deviceNo: string } | { group: string };
 
@@ -65,13 +65,19 @@ export class ScreenActions {
     });
   }
 
-  /** False if there is no such screen. */
+  /** It is sent an empty show, or it would go on showing its last flights. False if there is no such screen. */
   retire(deviceNo: string): Promise<boolean> {
-    return this.#change(async (tx) => {
-      const wasThere = await deleteScreen(tx, deviceNo);
+    const contents = new Map([[deviceNo, { id: randomUUID(), body: { flights: [] }, versions: {} }]]);
 
-      if (wasThere) await recordAction(tx, this.actor, 'retire', deviceNo);
-      return wasThere;
+    return this.#change(async (tx) => {
+      const [screen] = await loadScreens(tx, deviceNo);
+      if (!screen) return false;
+
+      await markRetired(tx, deviceNo);
+      await recordAction(tx, this.actor, 'retire', deviceNo);
+      if (screen.view)
+        await issueCommands(tx, { type: 'show', sequence: await claimSequence(this.services, tx), contents });
+      return true;
     });
   }
 

@@ -15,7 +15,7 @@ export async function readScreens({ postgres, screenStates, settings }: Services
   const [rows, presences] = await Promise.all([loadScreens(postgres.db, only), screenStates.presences()]);
   const now = await databaseNow(postgres.db);
 
-  return rows.map(({ changedAt, ...row }) => {
+  return rows.map(({ changedAt, isRetired, ...row }) => {
     const presence = presences.get(row.deviceNo);
 
     return {
@@ -57,7 +57,7 @@ export async function checkScreens(services: Services, only?: string): Promise<C
     const body = views.contentOf(screen.deviceNo)?.body;
     const expected = body && 'flights' in body ? body.flights : null;
     const confirmed = confirmations.get(screen.deviceNo);
-    const isCurrent = expected !== null && confirmed !== undefined && textOf(expected) === textOf(confirmed.rows);
+    const isCurrent = expected !== null && confirmed?.isLatest === true && textOf(expected) === textOf(confirmed.rows);
 
     return { ...screen, expected, confirmed, state: stateOf(screen, isCurrent) };
   });

@@ -5,9 +5,12 @@ import type { Report } from './reports.js';
 const NEXT_STATUS_MS = 75_000;
 
 export interface Presence {
-  /** False after its will. */
-  isConnected: boolean;
+  /** False after its will. `assumed` is for a screen whose presence was lost, and that has not been heard since. */
+  isConnected: boolean | 'assumed';
   session: string | null;
+  formerSession?: string | null;
+  /** We have not listened all along since its last status, so it may have a session that we never heard of. */
+  mayHaveMissed?: true;
   /** Its last status, will or ack. */
   heardAt: number;
 }
@@ -16,9 +19,18 @@ export function isOnline(presence: Presence | undefined, now: number, offlineMs:
   return presence?.isConnected === true && Math.abs(now - presence.heardAt) < offlineMs;
 }
 
-/** For a screen whose presence was lost. It is sent its view, and counts as offline if its next status fails to come. */
-export function assumedPresence(now: number, offlineMs: number): Presence {
-  return { isConnected: true, session: null, heardAt: now - Math.max(0, offlineMs - NEXT_STATUS_MS) };
+/** Whether to send it commands. An assumed one gets them, and uses no attempts, until its next status is due. */
+export function isReachable(presence: Presence | undefined, now: number, offlineMs: number): boolean {
+  return presence?.isConnected === 'assumed'
+    ? Math.abs(now - presence.heardAt) < NEXT_STATUS_MS
+    : isOnline(presence, now, offlineMs);
+}
+
+/** A broker can send a dead connection's will after the screen has connected again. */
+function isOlderSession(session: string | null, known: Presence | undefined): boolean {
+  if (session === null || !known?.session || session === known.session) return false;
+
+  return !known.mayHaveMissed || session === known.formerSession;
 }
 
 /** Undefined if the status is to be ignored. */
@@ -28,14 +40,15 @@ export function afterStatus(
   now: number,
   offlineMs: number,
 ): { presence: Presence; cameOnline: boolean } | undefined {
-  const isOtherSession = session !== null && session !== known?.session;
+  if ((!online && isOlderSession(session, known)) || (isRetained && known)) return undefined;
 
-  // A broker can send a dead connection's will after the screen has connected again.
-  const isOldWill = !online && isOtherSession && Boolean(known?.session);
-  if (isOldWill || (isRetained && known)) return undefined;
+  const isNewSession = session !== null && session !== known?.session;
+  const sessions = isNewSession
+    ? { session, formerSession: known?.session }
+    : { session: known?.session ?? null, formerSession: known?.formerSession };
 
   return {
-    presence: { isConnected: online, session: session ?? known?.session ?? null, heardAt: now },
-    cameOnline: online && (isOtherSession || !isOnline(known, now, offlineMs)),
+    presence: { isConnected: online, ...sessions, heardAt: now },
+    cameOnline: online && (isNewSession || !isOnline(known, now, offlineMs)),
   };
 }

@@ -27,10 +27,19 @@ const HEADINGS = {
 
 type Column = keyof typeof HEADINGS;
 
-const DIRECTIONS: ReadonlyMap<string | undefined, string> = new Map([
-  ['出发', 'departure'],
-  ['到达', 'arrival'],
+/** A column of the operator's own notes is left out. */
+const NOTES = /^(NOTES?|REMARKS?|COMMENTS?|备注|说明)$/;
+
+/** For the columns `direction` and `current`. */
+const WORDS: ReadonlyMap<string | undefined, string> = new Map([
+  ...['出发', '出港', '离港'].map((word) => [word, 'departure'] as const),
+  ...['到达', '进港', '到港'].map((word) => [word, 'arrival'] as const),
+  ['是', 'true'],
+  ['否', 'false'],
 ]);
+
+/** Several codes in one cell, or the date that a spreadsheet has made of a code such as 1-2. */
+const NOT_ONE_CODE = /[,;，；、]|^\d+月\d+日$|^\d+-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/;
 
 /** The codes that the site is known to use, in the columns where a spreadsheet may have dropped a leading zero. */
 export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
@@ -41,12 +50,15 @@ export class SheetRefused extends Error {}
 
 const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
 
-function columnsOf(headings: readonly string[]): (Column | undefined)[] {
+type Columns = (Column | 'notes' | undefined)[];
+
+function columnsOf(headings: readonly string[]): Columns {
   const known = Object.entries(HEADINGS) as [Column, string][];
 
   const columns = headings.map((heading) => {
     const column = known.find((names) => names.map(headingKey).includes(headingKey(heading)))?.[0];
     if (column || heading === '') return column;
+    if (NOTES.test(headingKey(heading))) return 'notes';
 
     throw new SheetRefused(`the heading "${excerpt(heading)}" is not one of ${known.map(([name]) => name).join(', ')}`);
   });
@@ -60,9 +72,12 @@ function columnsOf(headings: readonly string[]): (Column | undefined)[] {
 /** `="07"` and `'07` are the two ways to make a spreadsheet keep a code as text. */
 const valueOf = (cell: string): string => cell.replace(/^="(.*)"$|^'(.*)$/s, '$1$2').trim();
 
-function lostZeroIn(cells: Partial<Record<Column, string>>, known: KnownCodes): string | undefined {
+function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): string | undefined {
   for (const [column, codes] of Object.entries(known) as [keyof KnownCodes, ReadonlySet<string>][]) {
     const code = cells[column] ?? '';
+    if (NOT_ONE_CODE.test(code))
+      return `${column}: "${excerpt(code)}" is not one code. Give one, in a column that is text`;
+
     const padded =
       /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => codes.has(each));
 
@@ -74,31 +89,34 @@ function lostZeroIn(cells: Partial<Record<Column, string>>, known: KnownCodes): 
 }
 
 /** The row's assignment, or what is wrong with it. */
-function readRow(record: string[], columns: (Column | undefined)[], known: KnownCodes): Assignment | string {
+function readRow(record: string[], columns: Columns, known: KnownCodes): Assignment | string {
   const filled = record.map((cell, at) => [columns[at], valueOf(cell)] as const).filter(([, value]) => value !== '');
   if (filled.some(([column]) => !column)) return 'a value stands under no heading';
 
-  const cells = Object.fromEntries(filled) as Partial<Record<Column, string>>;
-  const { deviceNo = '', group = columns.includes('group') ? null : undefined, ...view } = cells;
-  const direction = DIRECTIONS.get(view.direction);
+  const cells = Object.fromEntries(filled) as Partial<Record<Column | 'notes', string>>;
+  const { deviceNo = '', group = columns.includes('group') ? null : undefined, notes, ...view } = cells;
+  for (const name of ['direction', 'current'] as const)
+    if (view[name]) view[name] = WORDS.get(view[name]) ?? view[name];
 
   const result = rowSchema.safeParse({
     deviceNo: deviceNo.normalize('NFKC'),
     group,
-    view: { ...view, ...(direction && { direction }) },
+    view,
   });
   const [issue] = result.error?.issues ?? [];
 
   if (!result.success) return `${String(issue?.path.at(-1))}: ${issue?.message}`;
   if (Object.keys(view).every((name) => name === 'limit'))
     return 'it has no filter; for every flight, set current to true';
-  return lostZeroIn(cells, known) ?? result.data;
+  return alteredCodeIn(cells, known) ?? result.data;
 }
 
+/** A spreadsheet quotes only its own delimiter, so the first one is the only one. */
 function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
   try {
     return parse(text, {
-      delimiter: [',', ';', '\t'],
+      delimiter: /[,;\t]/.exec(text)?.[0] ?? ',',
+      from_line: /^sep=/i.test(text) ? 2 : 1,
       record_delimiter: ['\r\n', '\n', '\r'],
       relax_column_count: true,
       relax_quotes: true,

@@ -52,7 +52,7 @@ export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Pr
   );
 }
 
-export type Retention = 'MESSAGE_RETENTION_MS' | 'LOG_RETENTION_MS';
+export type Retention = 'MESSAGE_RETENTION_MS' | 'SCREEN_RETENTION_MS' | 'LOG_RETENTION_MS';
 
 type Condition = (limit: SQL) => SQL;
 
@@ -63,6 +63,8 @@ export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
     change_log: () => sql`position <= least(${SLOWEST_POSITION}, (select min(position) + 99 from change_log))`,
     msg_event: (limit) => sql`overtaken_at < ${limit}`,
     msg_receipt: (limit) => sql`sent_at < ${limit}`,
+  },
+  SCREEN_RETENTION_MS: {
     // A screen keeps its latest command of each type, and the last that it confirmed.
     screen_command: (limit) =>
       sql`content_id in (select id from screen_content where created_at < ${limit})
@@ -73,7 +75,8 @@ export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
     screen_content: (limit) =>
       sql`created_at < ${limit} and not exists (select from screen_command where content_id = screen_content.id)`,
     // One that is still there registers again with its next status.
-    screen: (limit) => sql`view is null and changed_at < ${limit}`,
+    screen: (limit) => sql`view is null and changed_at < ${limit} and not (has_connected and exists (
+            select from screen_command c where c.device_no = screen.device_no and state in ('pending', 'sent')))`,
   },
   LOG_RETENTION_MS: {
     req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,

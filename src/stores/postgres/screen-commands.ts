@@ -27,28 +27,43 @@ export interface Issue {
   contents: ReadonlyMap<string, Content>;
 }
 
-/** Supersedes each screen's open command of that type. Returns how many of the screens exist. */
+/**
+ * Supersedes each screen's open command of that type. Of those that a screen never got, it keeps only the last, so that
+ * one that is away gathers no rows. Returns how many commands it issued.
+ */
 export async function issueCommands(tx: Db, { type, sequence, contents }: Issue): Promise<number> {
   const distinct = [...new Set(contents.values())].map((each) => ({ ...each, flids: Object.keys(each.versions) }));
   const commands = [...contents].map(([device_no, { id, body }]) => ({
     device_no,
     id,
-    until: 'until' in body ? body.until : undefined,
+    ...('until' in body ? { until: body.until, hasFlights: false } : { hasFlights: body.flights.length > 0 }),
   }));
 
   const { rowCount } = await tx.execute(sql`
-    with stored as (
+    with given as (
+      -- A poller may not know yet that a screen is retired, and must not put flights over the show that clears it.
+      select c.* from json_to_recordset(${asJson(commands)}) as c(device_no text, id uuid, until timestamptz, "hasFlights" boolean)
+      join screen using (device_no) where view is not null or not "hasFlights"
+    ), stored as (
       insert into screen_content (id, body, versions, flids)
       select * from json_to_recordset(${asJson(distinct)}) as t(id uuid, body json, versions json, flids text[])
       on conflict do nothing
     ), superseded as (
       update screen_command set state = 'superseded', is_due = false
-      where device_no = any(${texts(contents.keys())}) and type = ${type} and ${IS_OPEN}
+      where device_no in (select device_no from given) and type = ${type} and ${IS_OPEN}
+      returning device_no, sequence, sent_at
+    ), forgotten as (
+      delete from screen_command where command_id in (
+        select previous.command_id from superseded s, lateral (
+          select * from screen_command where device_no = s.device_no and type = ${type} and sequence < s.sequence
+          order by sequence desc limit 1) as previous
+        where s.sent_at is null and previous.sent_at is null and previous.state = 'superseded')
     )
     insert into screen_command (device_no, sequence, type, content_id, until)
-    select device_no, (select setval('screen_sequence', ${sequence})), ${type}, id, until
-    from json_to_recordset(${asJson(commands)}) as c(device_no text, id uuid, until timestamptz)
-    where exists (select from screen where device_no = c.device_no)`);
+    select device_no, (select setval('screen_sequence', ${sequence})), ${type}, id,
+           case when until is not null then greatest(until, (
+             select max(until) from screen_command where device_no = given.device_no and type = 'notice')) end
+    from given`);
 
   return rowCount ?? 0;
 }

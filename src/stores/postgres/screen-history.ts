@@ -4,6 +4,7 @@ import type { BoardRow } from '../../board-client/index.js';
 import type { Content } from '../../rules/screens/screen.js';
 import { type Db, epochMs, rowsOf, texts } from './connection.js';
 import { screenCommand, screenContent } from './schema/screens.js';
+import { IS_LATEST } from './screen-commands.js';
 
 const COMMANDS_LISTED = 100;
 const SCREENS_NAMED = 20;
@@ -24,23 +25,25 @@ export function commandsOf(db: Db, deviceNo: string): Promise<CommandRow[]> {
 export interface Confirmed {
   rows: BoardRow[];
   at: number;
+  /** False if it has been issued a show since, which it may have taken without saying so. */
+  isLatest: boolean;
 }
 
 /** By `deviceNo`: the last show that each of these screens confirmed. Screens with one view share its rows. */
 export async function lastConfirmed(db: Db, deviceNos: readonly string[]): Promise<Map<string, Confirmed>> {
-  const contents = await rowsOf<{ rows: BoardRow[]; screens: Record<string, number> }>(
+  const contents = await rowsOf<{ rows: BoardRow[]; screens: Record<string, Omit<Confirmed, 'rows'>> }>(
     db,
     sql`select body->'flights' as rows, screens from (
-          select content_id, json_object_agg(name, ${epochMs(sql`confirmed_at`)}) as screens
+          select content_id, json_object_agg(name, json_build_object('at', ${epochMs(sql`confirmed_at`)}, 'isLatest', is_latest)) as screens
           from unnest(${texts(deviceNos)}) as name, lateral (
-            select content_id, confirmed_at from screen_command
+            select content_id, confirmed_at, ${IS_LATEST} as is_latest from screen_command c
             where device_no = name and type = 'show' and confirmed_at is not null order by sequence desc limit 1) as last
           group by content_id) as confirmed
         join screen_content on id = content_id`,
   );
   return new Map(
     contents.flatMap(({ rows, screens }) =>
-      Object.entries(screens).map(([deviceNo, at]) => [deviceNo, { rows, at }] as const),
+      Object.entries(screens).map(([deviceNo, own]) => [deviceNo, { rows, ...own }] as const),
     ),
   );
 }

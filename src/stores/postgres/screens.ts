@@ -1,5 +1,5 @@
 /** The register of screens, and their errors. */
-import { desc, eq, sql } from 'drizzle-orm';
+import { and, desc, eq, sql } from 'drizzle-orm';
 import type { Report } from '../../rules/screens/reports.js';
 import type { Assignment } from '../../rules/screens/screen.js';
 import { asJson, type Db, epochMs, LOCKS, type Postgres, rowOf, rowsOf, texts } from './connection.js';
@@ -17,11 +17,14 @@ export function changeScreens<T>(postgres: Postgres, work: (tx: Db) => Promise<T
   });
 }
 
+/** The retired ones too. */
+export const allScreens = (db: Db): Promise<ScreenRow[]> => db.select().from(screen);
+
 export function loadScreens(db: Db, deviceNo?: string): Promise<ScreenRow[]> {
   return db
     .select()
     .from(screen)
-    .where(deviceNo === undefined ? undefined : eq(screen.deviceNo, deviceNo))
+    .where(and(eq(screen.isRetired, false), deviceNo === undefined ? undefined : eq(screen.deviceNo, deviceNo)))
     .orderBy(screen.deviceNo);
 }
 
@@ -39,12 +42,14 @@ export async function registerScreens(tx: Db, deviceNos: readonly string[], maxU
   const rows = await rowsOf<{ deviceNo: string }>(
     tx,
     sql`with planned as (
-          update screen set has_connected = true where device_no = any(${texts(deviceNos)}) returning device_no
+          update screen set has_connected = true, is_retired = false,
+                            changed_at = case when is_retired then clock_timestamp() else changed_at end
+          where device_no = any(${texts(deviceNos)}) returning device_no
         ), added as (
           insert into screen (device_no, has_connected)
           select name, true from unnest(${texts(deviceNos)}) as name
           where not exists (select from screen where device_no = name)
-          limit greatest(0, ${maxUnassigned} - (select count(*) from screen where view is null))
+          limit greatest(0, ${maxUnassigned} - (select count(*) from screen where view is null and not is_retired))
           returning device_no
         )
         select device_no as "deviceNo" from planned union all select device_no from added`,
@@ -61,7 +66,7 @@ export async function saveAssignments(tx: Db, assignments: readonly Assignment[]
     sql`with given as (
           select * from json_to_recordset(${asJson(rows)}) as a("deviceNo" text, view json, "group" text, "keepsGroup" boolean)
         ), known as (
-          update screen set view = given.view, changed_at = clock_timestamp(),
+          update screen set view = given.view, is_retired = false, changed_at = clock_timestamp(),
                             group_name = case when "keepsGroup" then group_name else "group" end
           from given where device_no = "deviceNo"
         ), new as (
@@ -74,9 +79,11 @@ export async function saveAssignments(tx: Db, assignments: readonly Assignment[]
   return added;
 }
 
-/** Its commands and errors go with it. */
-export async function deleteScreen(tx: Db, deviceNo: string): Promise<boolean> {
-  return (await tx.delete(screen).where(eq(screen.deviceNo, deviceNo))).rowCount === 1;
+export async function markRetired(tx: Db, deviceNo: string): Promise<void> {
+  await tx
+    .update(screen)
+    .set({ view: null, group: null, isStale: false, isRetired: true, changedAt: sql`clock_timestamp()` })
+    .where(eq(screen.deviceNo, deviceNo));
 }
 
 export async function markStale(tx: Db, deviceNos: readonly string[]): Promise<void> {

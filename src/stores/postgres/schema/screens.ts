@@ -12,7 +12,9 @@ export const screen = pgTable('screen', {
   /** False for a screen that was assigned ahead of its first status. */
   hasConnected: boolean('has_connected').notNull(),
   isStale: boolean('is_stale').notNull().default(false),
-  /** When it was registered, or last assigned. */
+  /** It stays, unlisted, so that the `show` that clears it can wait for it. */
+  isRetired: boolean('is_retired').notNull().default(false),
+  /** When it was registered, assigned or retired. */
   changedAt: instant('changed_at').notNull().defaultNow(),
 });
 
@@ -56,7 +58,7 @@ export const screenCommand = pgTable(
     sentAt: instant('sent_at'),
     /** When the screen said that it shows this, which it may do after a newer command has superseded it. */
     confirmedAt: instant('confirmed_at'),
-    /** When a notice runs out. */
+    /** When a notice is no longer worth sending: it has run out, and so have those that it replaces. */
     until: instant('until'),
   },
   (table) => [
