@@ -55,12 +55,13 @@ export function search(rig: Rig): Promise<void> {
   return withSite(rig, async (site) => {
     await site.run('web');
     await site.db.query(`
-      insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane, state,
-                              waiting_since, finished_at, written_back_at)
+      insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane, flight_number, state,
+                              arrived_at, waiting_since, finished_at, written_back_at)
       select n, n, md5(n::text), 500, false, false, 'FLOP', case n when 7 then 'FDIV' else 'ESTT' end,
-             'flight:' || n / 20,
-             case n % 5000 when 0 then 'dead' else 'applied' end, at, at, at
+             'flight:' || n / 20, '3U' || 100000 + n / 20 % 2000,
+             case n % 5000 when 0 then 'dead' else 'applied' end, at, at, at, at
       from generate_series(1, 1000000) n, lateral (select '2060-01-01Z'::timestamptz + n * interval '1 second' as at) t;
+      insert into proc_text select n, convert_to(rpad('<REMC>remark ' || n || '</REMC>', 500), 'UTF8') from generate_series(1, 1000000) n;
       insert into flight_trail select n, n / 20 from generate_series(1, 1000000) n;
       analyze`);
 
@@ -68,11 +69,16 @@ export function search(rig: Rig): Promise<void> {
       '': 100,
       'id=500': 1,
       'flight=321': 20,
+      'flight=3u 100321': 100,
+      'flight=100321&state=dead': 0,
       'state=dead': 100,
       'state=unchanged': 0,
-      'type=FDIV': 1,
+      'type=FLOP/FDIV': 1,
       'to=2060-01-01T00:00:50Z': 50,
       'type=NONE&state=applied&from=2060-01-02T00:00:00Z': 0,
+      'text=remark 995000': 1,
+      'text=大雾': 0,
+      'text=remark 6420<&flight=321': 1,
     };
     const times: number[] = [];
 

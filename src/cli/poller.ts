@@ -11,7 +11,7 @@ import { outputsOf } from '../outputs/index.js';
 import { PROJECTION } from '../outputs/projection.js';
 import type { Output } from '../outputs/shared/follower.js';
 import { Follower } from '../outputs/shared/follower.js';
-import { recoverJobs } from '../queues/lost-jobs.js';
+import { dropSettledFailures, recoverJobs } from '../queues/lost-jobs.js';
 import type { Queues } from '../queues/queues.js';
 import { dailyRequestOf } from '../requests/daily.js';
 import { RequestSender } from '../requests/sender.js';
@@ -106,6 +106,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
     asPublisher('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetArchivedVersions(services)),
     asLeader('the recovery of jobs', 3000, () => recoverJobs(services, queues)),
+    asLeader('the removal of settled jobs', 5000, () => dropSettledFailures(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
 
     ...(settings.SHADOW ? [] : [asReader('the sending of requests', requestPauseMs, () => requestSender.runOnce())]),

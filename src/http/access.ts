@@ -4,6 +4,8 @@ import { BlockList, isIP } from 'node:net';
 import cors from 'cors';
 import type { Request, RequestHandler } from 'express';
 import { isLoopback, type Settings } from '../config.js';
+import type { Words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 import { HttpError } from './errors.js';
 import { Guesses } from './guesses.js';
 
@@ -19,7 +21,7 @@ export function allowedNetworks(cidrs: readonly string[] | undefined): RequestHa
 
   return ({ ip = '' }, _response, next) => {
     if (cidrs && !allowed.check(ip, familyOf(ip)))
-      throw new HttpError('FORBIDDEN', 'your network is not in ALLOWED_CIDRS');
+      throw new HttpError('FORBIDDEN', words('your network is not in ALLOWED_CIDRS'));
     next();
   };
 }
@@ -43,7 +45,7 @@ interface Credentials {
   secrets: (string | undefined)[];
   /** One that may also come as `?token=`. */
   inQuery?: string;
-  advice: string;
+  advice: Words;
 }
 
 function requireCredentials({ scheme, secrets, inQuery, advice }: Credentials, guesses: Guesses): RequestHandler {
@@ -54,7 +56,8 @@ function requireCredentials({ scheme, secrets, inQuery, advice }: Credentials, g
 
     // The right secret is refused too, or a guesser would still learn which one it is.
     const wait = guesses.secondsToWait(ip);
-    if (wait > 0) throw new HttpError('TOO_MANY_ATTEMPTS', `too many wrong credentials; try again in ${wait} s`, wait);
+    if (wait > 0)
+      throw new HttpError('TOO_MANY_ATTEMPTS', words('too many wrong credentials; try again in {0} s', wait), wait);
 
     // A query turns an unescaped plus, as in a token of Base64, into a space.
     const isRightInQuery = isSecret(token?.replaceAll(' ', '+'), inQuery?.replaceAll(' ', '+'));
@@ -75,7 +78,7 @@ export const sameSiteChanges: RequestHandler = (request, _response, next) => {
   const isOwn = site ? site === 'same-origin' || site === 'none' : !origin || URL.parse(origin)?.host === request.host;
 
   if (isChange(request) && !isOwn)
-    throw new HttpError('FORBIDDEN', 'a page from another site may not change anything here');
+    throw new HttpError('FORBIDDEN', words('a page from another site may not change anything here'));
   next();
 };
 
@@ -85,14 +88,14 @@ function knownHosts({ ALLOWED_HOSTS }: Settings, applies: (request: Request) => 
     const name = (request.hostname ?? '').toLowerCase().replace(/^\[|\]$/g, '');
     const isKnown = isIP(name) > 0 || isLoopback(name) || ALLOWED_HOSTS.some((host) => host.toLowerCase() === name);
 
-    if (applies(request) && !isKnown) throw new HttpError('FORBIDDEN', 'this host name is not in ALLOWED_HOSTS');
+    if (applies(request) && !isKnown) throw new HttpError('FORBIDDEN', words('this host name is not in ALLOWED_HOSTS'));
     next();
   };
 }
 
 export function adminAccess(settings: Settings): RequestHandler {
   const secrets = [`admin:${settings.ADMIN_PASSWORD}`];
-  const advice = 'sign in as admin, with ADMIN_PASSWORD';
+  const advice = words('sign in as admin, with ADMIN_PASSWORD');
 
   return settings.ADMIN_PASSWORD
     ? requireCredentials({ scheme: 'Basic', secrets, advice }, new Guesses())
@@ -109,12 +112,16 @@ export function tokenAccess(settings: Settings): Record<'display' | 'api', Reque
   }
 
   const guesses = new Guesses();
-  const api: Credentials = { scheme: 'Bearer', secrets: [API_TOKEN], advice: 'send API_TOKEN as a bearer token' };
+  const api: Credentials = {
+    scheme: 'Bearer',
+    secrets: [API_TOKEN],
+    advice: words('send API_TOKEN as a bearer token'),
+  };
   const display: Credentials = {
     scheme: 'Bearer',
     secrets: [API_TOKEN, DISPLAY_TOKEN],
     inQuery: DISPLAY_TOKEN,
-    advice: 'send DISPLAY_TOKEN as a bearer token, or as ?token=',
+    advice: words('send DISPLAY_TOKEN as a bearer token, or as ?token='),
   };
   return {
     display: requireCredentials(DISPLAY_TOKEN ? display : api, guesses),

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import express, { type Express, type RequestHandler } from 'express';
 import helmet from 'helmet';
 import type { Stoppable } from '../runtime/loop.js';
+import { words } from '../texts/words.js';
 import { adminAccess, allowedNetworks, allowedOrigins, sameSiteChanges, tokenAccess } from './access.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import type { Web } from './context.js';
@@ -12,7 +13,9 @@ import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, HttpError } from './errors.js';
 import { fewAtATime, limitConnections, MessageRoom } from './limits.js';
 import { boardPages, consolePages } from './pages.js';
+import { alertEndpoints } from './routes/alerts.js';
 import { comparisonEndpoint } from './routes/comparison.js';
+import { correctionEndpoints } from './routes/corrections.js';
 import type { DisplayEndpoints } from './routes/displays.js';
 import { displayEndpoints } from './routes/displays.js';
 import { flightListEndpoint } from './routes/flight-list.js';
@@ -20,6 +23,8 @@ import { flightEndpoints } from './routes/flights.js';
 import { healthEndpoints } from './routes/health.js';
 import { historyEndpoint } from './routes/history.js';
 import { holdEndpoints } from './routes/hold.js';
+import { listEndpoints } from './routes/lists.js';
+import { messageSearchEndpoints } from './routes/message-search.js';
 import { messageEndpoints } from './routes/messages.js';
 import { metricsEndpoint } from './routes/metrics.js';
 import { overviewEndpoints } from './routes/overview.js';
@@ -47,7 +52,7 @@ const SAFE_HEADERS: RequestHandler = helmet({
 });
 
 const notFound: RequestHandler = () => {
-  throw new HttpError('NOT_FOUND', 'there is no such endpoint');
+  throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
 };
 
 function buildApp(web: Web, displays: DisplayEndpoints): Express {
@@ -69,10 +74,14 @@ function buildApp(web: Web, displays: DisplayEndpoints): Express {
     ),
   ];
   const admin = [
+    ...messageSearchEndpoints(web),
     ...messageEndpoints(web, room),
     flightListEndpoint(web),
     ...flightEndpoints(web),
+    ...correctionEndpoints(web),
     ...overviewEndpoints(web),
+    ...alertEndpoints(web),
+    ...listEndpoints(web),
     ...holdEndpoints(web),
     ...screenActionEndpoints(web),
     ...screenEndpoints(web),
@@ -88,7 +97,7 @@ function buildApp(web: Web, displays: DisplayEndpoints): Express {
     .use('/admin', adminAccess(settings))
     .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
-    .use(BULL_BOARD_PATH, bullBoard(web.queues))
+    .use(BULL_BOARD_PATH, bullBoard(web.queues, settings.AIRPORT_TZ))
     .use('/admin', consolePages(settings.AIRPORT_TZ), notFound)
     .use('/board', boardPages(), notFound)
     .use(['/flights', '/all/flights'], allowedOrigins(settings))

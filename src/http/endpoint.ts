@@ -2,6 +2,8 @@
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
 import { excerpt } from '../sis/invalid.js';
+import type { Words } from '../texts/words.js';
+import { verbatim, words } from '../texts/words.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
 
 export interface Endpoint {
@@ -49,7 +51,7 @@ export function checked<Schema extends z.ZodType>(
   const problems = result.error.issues
     .slice(0, 5)
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new HttpError(code, excerpt(problems.join('; '), 600));
+  throw new HttpError(code, verbatim(excerpt(problems.join('; '), 600)));
 }
 
 /** Whatever its media type says: a body that was ignored would silently mean "all". */
@@ -108,24 +110,20 @@ export function routerOf(endpoints: readonly Endpoint[]): Router {
 /** An id in a path or a query. */
 export const idSchema = z.coerce.number().int().positive();
 
-/** Nothing of ours is outside these years, and the servers refuse some that are. A bound beyond them is moved there. */
-export function withinYears(isoText: string): string {
-  const year = isoText.slice(0, 4);
-
-  return year < '1970' ? `1970-01-01${isoText.slice(10)}` : year > '9000' ? `9000-01-01${isoText.slice(10)}` : isoText;
-}
+/** The console shows a list's first rows, and exports them all. */
+export const listLimit = idSchema.max(100_000).default(200);
 
 /** Text that people type. PostgreSQL cannot hold a NUL. */
 export const sentence = z
   .string()
   .trim()
-  .min(1, 'is empty')
+  .min(1, words('is empty'))
   .max(500)
-  .refine((text) => !text.includes('\0') && text.isWellFormed(), 'holds a character that is not text');
+  .refine((text) => !text.includes('\0') && text.isWellFormed(), words('holds a character that is not text'));
 
 export const typedText = sentence.max(200);
 
-export function found<T>(thing: T | undefined, what: string): T {
-  if (thing === undefined) throw new HttpError('NOT_FOUND', `there is no ${what}`);
+export function found<T>(thing: T | undefined, what: Words): T {
+  if (thing === undefined) throw new HttpError('NOT_FOUND', words('there is no {0}', what));
   return thing;
 }

@@ -2,8 +2,11 @@ import type { ErrorRequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
 import { ShadowRefusal } from '../operations/going-live/shadow.js';
 import { SwapCannotBeDiscarded } from '../operations/hold.js';
+import { MessageRefused } from '../operations/send-message.js';
 import { SheetRefused } from '../rules/screens/sheet.js';
 import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
+import type { Words } from '../texts/words.js';
+import { verbatim, words } from '../texts/words.js';
 
 export const STATUS_OF = {
   BAD_REQUEST: 400,
@@ -31,7 +34,7 @@ export type ErrorCode = keyof typeof STATUS_OF;
 export class HttpError extends Error {
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    message: Words,
     /** For a refusal that time will cure. */
     readonly retryAfterSeconds?: number,
   ) {
@@ -40,13 +43,13 @@ export class HttpError extends Error {
 }
 
 const OUTAGES: Partial<Record<Server, HttpError>> = {
-  mailbox: new HttpError('MAILBOX_UNAVAILABLE', 'the mailbox is unavailable'),
-  postgres: new HttpError('DATABASE_UNAVAILABLE', 'PostgreSQL is unavailable'),
+  mailbox: new HttpError('MAILBOX_UNAVAILABLE', words('the mailbox is unavailable')),
+  postgres: new HttpError('DATABASE_UNAVAILABLE', words('PostgreSQL is unavailable')),
   redis: new HttpError(
     'PROJECTION_UNAVAILABLE',
-    'Redis is unavailable, or the flights in it are being rebuilt, or we are still catching up with the mailbox',
+    words('Redis is unavailable, or the flights in it are being rebuilt, or we are still catching up with the mailbox'),
   ),
-  elasticsearch: new HttpError('HISTORY_UNAVAILABLE', 'Elasticsearch is unavailable'),
+  elasticsearch: new HttpError('HISTORY_UNAVAILABLE', words('Elasticsearch is unavailable')),
 };
 
 export function succeed(response: Response, body: unknown): void {
@@ -55,23 +58,24 @@ export function succeed(response: Response, body: unknown): void {
 
 /** Express and its body readers mark the caller's faults with a status. */
 function callersFault(error: unknown): HttpError | undefined {
-  if (error instanceof ShadowRefusal) return new HttpError('SHADOW', error.message);
-  if (error instanceof SheetRefused) return new HttpError('BAD_REQUEST', error.message);
-  if (error instanceof SwapCannotBeDiscarded) return new HttpError('CONFLICT', error.message);
+  if (error instanceof ShadowRefusal) return new HttpError('SHADOW', verbatim(error.message));
+  if (error instanceof MessageRefused) return new HttpError(error.code, verbatim(error.message));
+  if (error instanceof SheetRefused) return new HttpError('BAD_REQUEST', verbatim(error.message));
+  if (error instanceof SwapCannotBeDiscarded) return new HttpError('CONFLICT', verbatim(error.message));
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 
   if (error.status === 413)
-    return new HttpError('TOO_LARGE', `the body is over ${'limit' in error ? Number(error.limit) : 0} bytes`);
-  if (error.status === 415) return new HttpError('UNSUPPORTED_MEDIA_TYPE', describe(error));
+    return new HttpError('TOO_LARGE', words('the body is over {0} bytes', 'limit' in error ? Number(error.limit) : 0));
+  if (error.status === 415) return new HttpError('UNSUPPORTED_MEDIA_TYPE', verbatim(describe(error)));
 
   return new HttpError(
     'BAD_REQUEST',
-    error instanceof SyntaxError ? `body: not JSON: ${describe(error)}` : describe(error),
+    error instanceof SyntaxError ? verbatim(`body: not JSON: ${describe(error)}`) : verbatim(describe(error)),
   );
 }
 
 function outageOf(error: unknown): HttpError | undefined {
-  if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', error.message);
+  if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', verbatim(error.message));
 
   return isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;
 }
@@ -81,7 +85,8 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
     const outage = outageOf(error);
     const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
-    const { code, message } = known ?? new HttpError('INTERNAL_ERROR', 'something went wrong; the log has the details');
+    const { code, message } =
+      known ?? new HttpError('INTERNAL_ERROR', words('something went wrong; the log has the details'));
 
     // Displays read all the time, so an outage would fill the log with their failures.
     const level = !known ? 'error' : request.method === 'GET' ? 'debug' : 'warn';

@@ -2,6 +2,8 @@
 import type { Server } from 'node:http';
 import type { RequestHandler, Response } from 'express';
 import pLimit from 'p-limit';
+import type { Words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 import { HttpError } from './errors.js';
 
 const MAX_CONNECTIONS = 8000;
@@ -21,8 +23,8 @@ const SMALLEST_SHARE_BYTES = 8 * 1024;
 /** Beside one message of the largest size. */
 const ROOM_FOR_SMALL_MESSAGES = 4 * 1024 * 1024;
 
-export const busy = (what: string): HttpError =>
-  new HttpError('BUSY', `too many ${what} at once; try again shortly`, 1);
+export const busy = (what: Words): HttpError =>
+  new HttpError('BUSY', words('too many {0} at once; try again shortly', what), 1);
 
 export function limitConnections(server: Server): Server {
   return Object.assign(server.setTimeout(SILENCE_LIMIT_MS), {
@@ -57,9 +59,9 @@ export function fewAtATime(): RequestHandler {
   const limit = pLimit(CALLS_AT_ONCE);
 
   return (request, response, next) => {
-    if (limit.pendingCount >= CALLS_WAITING) throw busy('calls');
+    if (limit.pendingCount >= CALLS_WAITING) throw busy(words('calls'));
 
-    const givingUp = setTimeout(() => next(busy('calls')), LONGEST_WAIT_MS);
+    const givingUp = setTimeout(() => next(busy(words('calls'))), LONGEST_WAIT_MS);
 
     void limit(async () => {
       clearTimeout(givingUp);
@@ -93,7 +95,7 @@ export class MessageRoom {
     const growTo = (wanted: number): void => {
       const more = Math.min(this.#capacity, Math.max(wanted, SMALLEST_SHARE_BYTES)) - held;
       if (more <= 0) return;
-      if (this.#used + more > this.#capacity) throw busy('large messages');
+      if (this.#used + more > this.#capacity) throw busy(words('large messages'));
 
       this.#used += more;
       held += more;

@@ -9,6 +9,7 @@ const VIEWS: string[] = [
   '/',
   '/flights{/:flid}',
   '/screens{/:deviceNo}',
+  '/find',
   '/held',
   '/history',
   '/messages{/:id}',
@@ -29,7 +30,7 @@ function pageFor(timeZone: string): string {
 <link rel="icon" href="data:,">
 <link rel="stylesheet" href="/admin/assets/style.css">
 <script type="module" src="/admin/assets/main.js"></script>
-<noscript>The console needs JavaScript.</noscript>
+<noscript>控制台需要 JavaScript。The console needs JavaScript.</noscript>
 </html>`;
 }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { flightOfLane } from '../rules/lanes.js';
 import { MESSAGE_STATES, reasonOf } from '../rules/outcome.js';
 import { REQUEST_STATES } from '../rules/request.js';
-import type { LedgerRow } from '../stores/postgres/messages.js';
+import type { LedgerRow } from '../stores/postgres/message-search.js';
 import type { RequestRow } from '../stores/postgres/requests.js';
 
 /** A `Date` in the code, and ISO 8601 text on the wire. */
@@ -25,6 +25,8 @@ export const messageSchema = z
     replayAsked: z.boolean().describe('It is part of a bulk replay, and its turn has not come'),
     bytes: z.int(),
     truncated: z.boolean().describe('The message was too large, and only its start is kept'),
+    isOwn: z.boolean().describe('We put it into the mailbox ourselves'),
+    arrivedAt: instant,
     waitingSince: instant.describe('When it reached the mailbox, or was last replayed'),
     finishedAt: instant.nullable(),
     writtenBackAt: instant.nullable(),
@@ -37,6 +39,16 @@ export function messageView(row: LedgerRow): z.infer<typeof messageSchema> {
   return { id: mailboxId, ...shown, FLID: flightOfLane(lane), reason: reasonOf(row.state, code, row.detail) };
 }
 
+const answerSchema = z.object({
+  id: z.int(),
+  seq: z.int(),
+  state: z.enum(MESSAGE_STATES),
+  detail: z.string().nullable(),
+  snapshot: z
+    .object({ flights: z.int(), created: z.int(), changed: z.int(), removed: z.int(), wasHeld: z.boolean() })
+    .nullable(),
+});
+
 export const requestSchema = z
   .object({
     id: z.int(),
@@ -48,6 +60,7 @@ export const requestSchema = z
     seqn: z.int().nullable(),
     write: z.enum(['writing', 'written', 'uncertain']).nullable().describe('What we know of its row in the mailbox'),
     detail: z.string().nullable(),
+    answer: answerSchema.nullable().describe('What the message that ended it did. Null too once that is pruned.'),
     createdAt: instant,
     updatedAt: instant,
   })

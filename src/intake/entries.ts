@@ -53,7 +53,8 @@ export async function entriesFor(
     const truncated = bytes > settings.MAX_MESSAGE_BYTES;
     const raw = row.raw ?? (await mailbox.rawOf(row, truncated));
     const outline = await outlineOf(decodeLoosely(raw, encoding));
-    const { type, subtype, flno, ffid } = outline;
+    const { type, subtype, flids, flnos, ffids } = outline;
+    const numbers = [...flnos, ...ffids.map((ffid) => textOf(identityOfFfid('', ffid), 'FLNO') ?? '')].filter(Boolean);
     const lane = laneOf(outline);
 
     // Before a reset was noticed, we may have marked the row ourselves. Then it still counts as new.
@@ -71,7 +72,8 @@ export async function entriesFor(
       type,
       subtype,
       lane,
-      flightNumber: (lane && (flno || textOf(identityOfFfid('', ffid), 'FLNO'))) || null,
+      flightNumber: (lane && numbers[0]) || null,
+      mentions: lane ? undefined : [...new Set([...flids, ...numbers])],
       receivedAt,
       // The mailbox's times are whole seconds, so a wait of less than one cannot be told from none.
       waitedMs: Math.max(0, readAt - (receivedAt ?? readAt) - 1000),

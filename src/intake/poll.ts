@@ -1,6 +1,6 @@
 /** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
 
-import { AlertChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alert-changes.js';
 import type { Services } from '../runtime/services.js';
 import type { MailboxRow } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
@@ -15,6 +15,7 @@ import {
   recordEntries,
 } from '../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../stores/postgres/site.js';
+import { words } from '../texts/words.js';
 import { entriesFor } from './entries.js';
 
 const BATCH_ROWS = 1000;
@@ -142,7 +143,7 @@ export class Poll {
     const marked = entries.findLast(({ wasMarked }) => wasMarked);
     if (!marked || settings.SHADOW || (await loadSite(postgres.db)).isCatchingUp) return;
 
-    const detail = `row ${marked.mailboxId} was marked before we read it; it is applied all the same`;
+    const detail = words('row {0} was marked before we read it; it is applied all the same', marked.mailboxId);
     await saveAlertChanges(postgres.db, new AlertChanges().raise('OTHER_READER', '', detail));
   }
 }

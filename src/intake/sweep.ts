@@ -1,6 +1,6 @@
 /** Second looks below the head, for rows that the poll has passed and the ledger lacks, or that are still unmarked. */
 
-import { AlertChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alert-changes.js';
 import { endedMessage } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
 import type { IdRange } from '../stores/mailbox.js';
@@ -15,6 +15,7 @@ import {
   type MailboxCursor,
 } from '../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../stores/postgres/site.js';
+import { words } from '../texts/words.js';
 import { type Poll, SPAN } from './poll.js';
 
 const PAGE_ROWS = 5000;
@@ -180,8 +181,11 @@ export class Sweep {
     const areAllAdmitted = late.length === 0 || (await this.poll.admitLate(cursor, late));
 
     if (unmarked.length > 0) await this.#writeBackAgain(unmarked, started);
-    if (reused.length > 0) {
-      const detail = `row ${reused[0]} has an id that another message had; to see what to do, run: msgexchange resume`;
+    if (reused[0] !== undefined) {
+      const detail = words(
+        'row {0} has an id that another message had; to see what to do, run: msgexchange resume',
+        reused[0],
+      );
       await saveAlertChanges(db, new AlertChanges().raise('MAILBOX_ID_REUSED', '', detail));
     }
     return areAllAdmitted ? { ...findings, late: [] } : findings;

@@ -3,7 +3,7 @@
 import { loadLaterSteps } from '../processors/message/later-messages.js';
 import { readAgain } from '../processors/message/read.js';
 import { commitOf, saveChanges } from '../processors/message/save.js';
-import { AlertChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alert-changes.js';
 import { confirmRemovals } from '../rules/apply-snapshot.js';
 import { Effects } from '../rules/effects.js';
 import type { Hold } from '../rules/hold.js';
@@ -22,6 +22,7 @@ import { loadSite, updateSite } from '../stores/postgres/site.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
+import { words } from '../texts/words.js';
 
 export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 
@@ -29,7 +30,9 @@ export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
 export class SwapCannotBeDiscarded extends Error {
   constructor() {
-    super('a held swap can only be confirmed. To give it up, pause, stop the service and start the legacy system');
+    super(
+      words('a held swap can only be confirmed. To give it up, pause, stop the service and start the legacy system'),
+    );
   }
 }
 
@@ -73,7 +76,12 @@ export async function decideHold(
     if (decision === 'discard') throw new SwapCannotBeDiscarded();
 
     await updateSite(tx, { isSwapConfirmed: true });
-    await recordAction(tx, actor, decision, `the swap, without ${swapLacks.length} flights: ${swapLacks.join(', ')}`);
+    await recordAction(
+      tx,
+      actor,
+      decision,
+      words('the swap, without {0} flights: {1}', swapLacks.length, swapLacks.join(', ')),
+    );
     return swapLacks.length;
   }
 
@@ -87,7 +95,12 @@ export async function decideHold(
   await endHold(tx, hold.seq, removed);
   await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', ''));
   const flids = [...hold.flids];
-  await recordAction(tx, actor, decision, `the removal of ${flids.length} held flights: ${flids.join(', ')}`);
+  await recordAction(
+    tx,
+    actor,
+    decision,
+    words('the removal of {0} held flights: {1}', flids.length, flids.join(', ')),
+  );
   if (commit) await appendToLog(tx, commit, hold.seq);
 
   return hold.flids.size;

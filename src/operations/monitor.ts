@@ -13,6 +13,7 @@ import { databaseNow } from '../stores/postgres/connection.js';
 import { scheduleReach } from '../stores/postgres/flights.js';
 import { LEASE_MS, Lease, leaseStates } from '../stores/postgres/leases.js';
 import { postWebhook } from '../stores/webhook.js';
+import { words } from '../texts/words.js';
 import { readScreens } from './screens/overview.js';
 import { OUTAGE_ALERTS, probeServers, readStatus, type ServerState } from './status.js';
 
@@ -37,6 +38,9 @@ class Monitor {
 
   /** PostgreSQL's own outage cannot be stored while it takes no writes, so the last leader keeps it here. */
   #unstored: Alert | undefined;
+
+  /** By this process's clock. It is kept here so that planned work on PostgreSQL itself can be muted. */
+  #mutedUntil = new Map<AlertKind, number>();
 
   constructor(
     private readonly services: Services,
@@ -69,6 +73,7 @@ class Monitor {
     const { postgres, log } = this.services;
     if (this.#unstored) return;
 
+    await this.#loadMutes();
     const open = await store.openAlerts(postgres.db);
     const wanted = new Map([
       ...this.#withRecentlyTrue(await this.#measured(open), open),
@@ -93,7 +98,16 @@ class Monitor {
   async announce(): Promise<void> {
     const { db } = this.services.postgres;
 
-    for (const alert of await store.unannouncedAlerts(db)) {
+    const alerts = await store.unannouncedAlerts(db);
+    if (alerts.length > 0) await this.#loadMutes();
+
+    for (const alert of alerts) {
+      // A muted alert is announced only if it outlasts its mute.
+      if (!alert.onsetSent && this.#isMuted(alert.kind)) {
+        if (alert.resolvedAt) await store.updateAlert(db, alert.id, { onsetSent: true, recoverySent: true });
+        continue;
+      }
+
       if (!alert.onsetSent) await this.#callWebhook(alert, 'firing');
       await store.updateAlert(db, alert.id, { onsetSent: true });
 
@@ -103,11 +117,21 @@ class Monitor {
     }
   }
 
+  async #loadMutes(): Promise<void> {
+    const mutes = await store.activeMutes(this.services.postgres.db);
+
+    this.#mutedUntil = new Map(mutes.map(({ kind, leftMs }) => [kind, performance.now() + leftMs]));
+  }
+
+  #isMuted(kind: AlertKind): boolean {
+    return performance.now() < (this.#mutedUntil.get(kind) ?? 0);
+  }
+
   async #handleUnstored(alert: Alert, isStillAway: boolean): Promise<void> {
     if (!isStillAway) {
       await store.openAlert(this.services.postgres.db, alert);
       this.#unstored = undefined;
-    } else if (!alert.onsetSent) {
+    } else if (!alert.onsetSent && !this.#isMuted(alert.kind)) {
       await this.#callWebhook(alert, 'firing');
       alert.onsetSent = true;
     }
@@ -120,7 +144,10 @@ class Monitor {
 
     const status = await readStatus(this.services);
     const leases = await leaseStates(postgres.db);
-    const found = conditionsOf(status, [...LEDGER_STAGES, ...outputsOf(this.services)], { alertAfterMs, silenceMs });
+    const found: Map<AlertKind, string> = conditionsOf(status, [...LEDGER_STAGES, ...outputsOf(this.services)], {
+      alertAfterMs,
+      silenceMs,
+    });
 
     // Just after a start or an outage everything is overdue, so each gets the usual time before a new alert opens.
     const watchedMs = this.#watchedMs();
@@ -142,7 +169,8 @@ class Monitor {
 
     for (const [kind, detail] of await this.#screenAlerts(open)) found.set(kind, detail);
 
-    if (!history) found.set('HISTORY_NOT_CONFIGURED', 'ELASTICSEARCH_URL is not set, so finished flights stay live');
+    if (!history)
+      found.set('HISTORY_NOT_CONFIGURED', words('ELASTICSEARCH_URL is not set, so finished flights stay live'));
     return found;
   }
 
@@ -165,7 +193,7 @@ class Monitor {
     const { hasFlights, hasLater } = await scheduleReach(postgres.db, horizon);
 
     if (hasLater || !(hasFlights || hasSnapshot)) return undefined;
-    return `no flight is scheduled more than ${durationText(settings.SCHEDULE_AHEAD_MS)} from now`;
+    return words('no flight is scheduled more than {0} from now', durationText(settings.SCHEDULE_AHEAD_MS));
   }
 
   #watchedMs(): number {
@@ -187,7 +215,10 @@ class Monitor {
   }
 
   #logOnset({ kind, detail }: Pick<Alert, 'kind' | 'detail'>): void {
-    this.services.log.error({ alert: kind }, `alert: ${ALERTS[kind].title}: ${detail}`);
+    this.services.log[this.#isMuted(kind) ? 'info' : 'error'](
+      { alert: kind },
+      `alert: ${ALERTS[kind].title}: ${detail}`,
+    );
   }
 
   async #callWebhook({ kind, detail, openedAt, resolvedAt }: Alert, status: 'firing' | 'resolved'): Promise<void> {

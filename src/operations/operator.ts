@@ -1,21 +1,20 @@
 /** What an operator can ask for, over HTTP or on the command line. Each action is recorded with its effect. */
 
 import type { Queues } from '../queues/queues.js';
+import type { AlertKind } from '../rules/alerts.js';
 import type { MessageState } from '../rules/outcome.js';
 import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
+import { saveMute } from '../stores/postgres/alerts.js';
 import { cancelAttempts } from '../stores/postgres/attempts.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
-import {
-  askForReplay,
-  dismissMessages,
-  type MessageFilter,
-  reopenMessages,
-  seqsMatching,
-} from '../stores/postgres/messages.js';
+import type { MessageFilter } from '../stores/postgres/message-search.js';
+import { seqsMatching } from '../stores/postgres/message-search.js';
+import { askForReplay, dismissMessages, reopenMessages } from '../stores/postgres/messages.js';
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
+import { verbatim, words } from '../texts/words.js';
 import { refuseInShadow } from './going-live/shadow.js';
 import { decideHold, type HoldDecision } from './hold.js';
 import { replaceJobs } from './replays.js';
@@ -23,6 +22,17 @@ import { replaceJobs } from './replays.js';
 const PAGE_SIZE = 500;
 
 export type Remedy = 'replay' | 'dismiss';
+
+/** What a remedy for many acts on. Dismissed messages are replayed only if the filter asks for them, and pending ones are left alone. */
+export function filterFor(remedy: Remedy, filter: MessageFilter): MessageFilter {
+  const states: MessageState[] = remedy === 'replay' ? ['dead', 'skipped'] : ['dead'];
+
+  return {
+    ...filter,
+    dismissed: filter.dismissed ?? false,
+    states: remedy === 'dismiss' && filter.dismissed ? [] : states,
+  };
+}
 
 export class Operator {
   constructor(
@@ -48,14 +58,12 @@ export class Operator {
     return dismissed !== undefined;
   }
 
-  /** Dismissed messages are left alone unless the filter asks for them. Pending ones always are. */
   async remedyAll(remedy: Remedy, filter: MessageFilter, onProgress?: (done: number) => void): Promise<number> {
     const { db } = this.services.postgres;
-    const states: MessageState[] = remedy === 'replay' ? ['dead', 'skipped'] : ['dead'];
     let done = 0;
 
-    for (let after = 0; ; ) {
-      const seqs = await seqsMatching(db, { dismissed: false, ...filter, states, after }, PAGE_SIZE);
+    for (let after = filter.after ?? 0; ; ) {
+      const seqs = await seqsMatching(db, { ...filterFor(remedy, filter), after }, PAGE_SIZE);
       if (seqs.length === 0) return done;
 
       const jobs = await this.#recorded(remedy, (tx) =>
@@ -81,6 +89,19 @@ export class Operator {
     return count;
   }
 
+  /** With no end, it unmutes. */
+  mute(kind: AlertKind, mute?: { until: Date; reason: string }): Promise<void> {
+    const { postgres, zone } = this.services;
+
+    return postgres.transaction(async (tx) => {
+      await saveMute(tx, kind, mute && { ...mute, actor: this.name });
+
+      const until = mute && zone.localOfInstant(mute.until.getTime()).replace('T', ' ');
+      const detail = until ? words('{0} until {1}: "{2}"', kind, until, mute.reason) : verbatim(kind);
+      await recordAction(tx, this.name, mute ? 'mute' : 'unmute', detail);
+    });
+  }
+
   requestSchedule(): Promise<RequestRow[]> {
     return this.#request([SCHEDULE_REQUEST]);
   }
@@ -96,7 +117,7 @@ export class Operator {
       const added: (RequestRow | undefined)[] = [];
       for (const request of requests) added.push(await findRequest(tx, await addRequest(tx, request)));
 
-      await recordAction(tx, this.name, 'request', requests.map(topicOf).join(', '));
+      await recordAction(tx, this.name, 'request', verbatim(requests.map(topicOf).join(', ')));
       return added.filter((row) => row !== undefined);
     });
   }
@@ -104,10 +125,10 @@ export class Operator {
   #recorded<Changed extends MessageJob>(remedy: Remedy, change: (tx: Db) => Promise<Changed[]>): Promise<Changed[]> {
     return this.services.postgres.transaction(async (tx) => {
       const changed = await change(tx);
-      const what = changed.length > 1 ? `${changed.length} messages:` : 'message';
       const ids = changed.map(({ mailboxId }) => mailboxId).join(', ');
+      const what = changed.length > 1 ? words('{0} messages: {1}', changed.length, ids) : words('message {0}', ids);
 
-      if (changed.length > 0) await recordAction(tx, this.name, remedy, `${what} ${ids}`);
+      if (changed.length > 0) await recordAction(tx, this.name, remedy, what);
       return changed;
     });
   }

@@ -6,6 +6,7 @@ import { decodeStrictly } from '../sis/encoding.js';
 import { outlineOf } from '../sis/outline.js';
 import { codeOf, within } from '../stores/failure.js';
 import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
+import { words } from '../texts/words.js';
 import { refuseInShadow } from './going-live/shadow.js';
 
 export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
@@ -22,7 +23,7 @@ export class MessageRefused extends Error {
   }
 }
 
-const LACKS_CHARACTER = "the message has a character that the mailbox's character set lacks";
+const LACKS_CHARACTER = words("the message has a character that the mailbox's character set lacks");
 
 /** A post works without PostgreSQL, so it waits no longer than this to be noted there. */
 const NOTE_PATIENCE_MS = 1000;

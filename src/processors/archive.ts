@@ -5,7 +5,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AlertChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alert-changes.js';
 import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js';
 import { deleteEvent, eventOf, ownOrigin } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
@@ -26,6 +26,7 @@ import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
 import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
+import { words } from '../texts/words.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
 
 const PAGE_SIZE = 250;
@@ -146,7 +147,7 @@ export class ArchiveRun {
       this.#report.failed += 1;
       log.warn({ FLID: document.FLID, reason: failure }, 'the history refused a flight');
       if ((tries.get(id) ?? 0) > 1)
-        alerts.raise('ARCHIVE_FAILING', document.FLID, `flight ${document.FLID}: ${failure}`);
+        alerts.raise('ARCHIVE_FAILING', document.FLID, words('flight {0}: {1}', document.FLID, failure ?? ''));
     }
     await saveAlertChanges(postgres.db, alerts);
 

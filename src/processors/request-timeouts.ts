@@ -1,12 +1,13 @@
 /**
  * The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first.
  */
-import { AlertChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alert-changes.js';
 import { type AodbRequest, retryOf, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { addRequest, advanceRequest, openRequests } from '../stores/postgres/requests.js';
+import { words } from '../texts/words.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
 
 async function timeOut({ postgres, settings, log }: Services, { id }: AodbRequest): Promise<void> {
@@ -25,7 +26,7 @@ async function timeOut({ postgres, settings, log }: Services, { id }: AodbReques
       alerts.raise(
         'REQUEST_TIMED_OUT',
         topic,
-        `request ${id} for ${topic}, attempt ${request.attempt} of ${policy.attempts}`,
+        words('request {0} for {1}, attempt {2} of {3}', id, topic, request.attempt, policy.attempts),
       );
     }
     await saveAlertChanges(tx, alerts);

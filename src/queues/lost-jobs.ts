@@ -4,7 +4,7 @@ import { MAX_PENDING } from '../intake/poll.js';
 import { isOverdue } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { leaseStates } from '../stores/postgres/leases.js';
-import { countPending, deadJobs, pendingJobs } from '../stores/postgres/ledger.js';
+import { countDeadLetters, countPending, deadJobs, pendingJobs } from '../stores/postgres/ledger.js';
 import { type Queues } from './queues.js';
 import type { RepeatableJob } from './repeatable-jobs.js';
 
@@ -40,4 +40,18 @@ export async function recoverJobs({ postgres, log }: Services, queues: Queues): 
   await queues.remove(pending);
   await queues.add(pending);
   log.info({ messages: pending.length }, 'added the jobs of pending messages again');
+}
+
+/** A dismissal or a replay leaves its old failed job behind if Redis is away at that moment. */
+export async function dropSettledFailures({ postgres }: Services, queues: Queues): Promise<void> {
+  const count = await queues.failedJobCount();
+  if (count === 0 || count <= (await countDeadLetters(postgres.db))) return;
+
+  // The jobs are read first: a message is dead in the ledger before its job fails.
+  const failed = await queues.failedJobs();
+  const dead = new Set(
+    (await deadJobs(postgres.db, Number.MAX_SAFE_INTEGER)).map(({ seq, replays }) => `${seq} ${replays}`),
+  );
+
+  await queues.remove(failed.filter(({ seq, replays }) => !dead.has(`${seq} ${replays}`)));
 }

@@ -10,6 +10,7 @@ import { describe } from '../stores/failure.js';
 import { recordAction } from '../stores/postgres/actions.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
 import { reopenMessages } from '../stores/postgres/messages.js';
+import { words } from '../texts/words.js';
 import { Consumer } from './consumer.js';
 import type { Queues } from './queues.js';
 
@@ -24,7 +25,7 @@ const OPTIONS = {
 async function replay({ postgres, settings }: Services, { seq, mailboxId }: MessageJob): Promise<void> {
   const replaying = postgres.transaction(async (tx) => {
     const reopened = await reopenMessages(tx, [seq], 'same', settings.MAILBOX_ENCODING);
-    if (reopened.length > 0) await recordAction(tx, 'Bull Board', 'replay', `message ${mailboxId}`);
+    if (reopened.length > 0) await recordAction(tx, 'Bull Board', 'replay', words('message {0}', mailboxId));
   });
 
   await replaying.catch((error: unknown) => Promise.reject(new Error(`not replayed: ${describe(error)}`)));
@@ -33,9 +34,9 @@ async function replay({ postgres, settings }: Services, { seq, mailboxId }: Mess
 export function startMessageJobs(services: Services, queues: Queues): Stoppable {
   const waitingJobs = new WaitingJobs(new MessageProcessor(services), services.log);
 
-  const process = async ({ data, attemptsMade }: Job<MessageJob>): Promise<string> => {
+  const process = async ({ id = '', data, attemptsMade }: Job<MessageJob>): Promise<string> => {
     // Nothing of ours retries a job, so one that has failed before was retried in Bull Board: that is a replay.
-    if (attemptsMade > 0) await replay(services, data);
+    if (attemptsMade > 0) await Promise.all([replay(services, data), queues.forgetFailures(id)]);
 
     const { state, code = null, detail = null } = await waitingJobs.outcomeOf(data);
     const reason = reasonOf(state, code, detail);

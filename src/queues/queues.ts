@@ -1,10 +1,11 @@
 /** The two BullMQ queues. Every call has a deadline, since BullMQ's own would wait for Redis for ever. */
-import { Queue } from 'bullmq';
+import { type Job, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { flightOfLane } from '../rules/lanes.js';
 import { Outage } from '../stores/failure.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
 import { onRedis } from '../stores/redis.js';
+import { words } from '../texts/words.js';
 
 const TIMEOUT_MS = 5000;
 
@@ -36,7 +37,7 @@ export class Queues {
 
   /** Nothing is sent while Redis is known to be away, so that commands do not pile up. */
   async call<T>(command: () => Promise<T>): Promise<T> {
-    if (this.isAway) throw new Outage('redis', 'cannot connect');
+    if (this.isAway) throw new Outage('redis', words('cannot connect'));
 
     return onRedis(command(), TIMEOUT_MS);
   }
@@ -54,6 +55,21 @@ export class Queues {
   /** Removes these jobs, except those that are running. */
   async remove(jobs: readonly Pick<MessageJob, 'seq' | 'replays'>[]): Promise<void> {
     await this.call(() => Promise.all(jobs.map(({ seq, replays }) => this.messages.remove(jobIdOf(seq, replays)))));
+  }
+
+  /** Bull Board shows a job that has a stack trace as failed, whatever became of it since. */
+  async forgetFailures(jobId: string): Promise<void> {
+    await this.call(() => this.redis.hdel(this.messages.toKey(jobId), 'stacktrace'));
+  }
+
+  failedJobCount(): Promise<number> {
+    return this.call(() => this.messages.getFailedCount());
+  }
+
+  async failedJobs(): Promise<MessageJob[]> {
+    const jobs: (Job<MessageJob> | undefined)[] = await this.call(() => this.messages.getFailed());
+
+    return jobs.flatMap((job) => job?.data ?? []);
   }
 
   unfinishedJobs(): Promise<number> {

@@ -7,6 +7,7 @@ import { recordAction } from '../stores/postgres/actions.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { claimOccurrence } from '../stores/postgres/leases.js';
 import { addRequest } from '../stores/postgres/requests.js';
+import { words } from '../texts/words.js';
 
 export function dailyRequestOf({ postgres, zone }: Services, timesOfDay: readonly string[]): () => Promise<void> {
   let handled: number | undefined;
@@ -19,7 +20,7 @@ export function dailyRequestOf({ postgres, zone }: Services, timesOfDay: readonl
       if (!(await claimOccurrence(tx, 'schedule-sync', dueAt))) return;
 
       await addRequest(tx, SCHEDULE_REQUEST);
-      await recordAction(tx, 'SCHEDULE_SYNC_AT', 'request', 'schedule');
+      await recordAction(tx, 'SCHEDULE_SYNC_AT', 'request', words('schedule'));
     });
     handled = dueAt;
   };

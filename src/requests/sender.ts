@@ -4,7 +4,7 @@
  */
 
 import { mailboxEnd } from '../processors/progress.js';
-import { AlertChanges } from '../rules/alerts.js';
+import { AlertChanges } from '../rules/alert-changes.js';
 import {
   type AodbRequest,
   nextToSend,
@@ -22,6 +22,7 @@ import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
+import { words } from '../texts/words.js';
 
 const TYPES: readonly RequestType[] = ['RQFD', 'RQRD'];
 
@@ -105,12 +106,13 @@ export class RequestSender {
 
   async #record(request: AodbRequest, event: RequestEvent): Promise<void> {
     const topic = topicOf(request);
-    const about = `request ${request.id} for ${topic}`;
+    const about = words('request {0} for {1}', request.id, topic);
     const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic).clear('REQUEST_NOT_WRITTEN', request.type);
 
-    if (event.is === 'not-written') alerts.raise('REQUEST_NOT_WRITTEN', request.type, `${about}: ${event.detail}`);
+    if (event.is === 'not-written')
+      alerts.raise('REQUEST_NOT_WRITTEN', request.type, words('{0}: {1}', about, event.detail));
     if (event.is === 'uncertain') {
-      alerts.raise('REQUEST_UNCERTAIN', topic, `${about} will not be written again`);
+      alerts.raise('REQUEST_UNCERTAIN', topic, words('{0} will not be written again', about));
       this.services.log.warn({ request: request.id, topic }, 'a request may or may not have been written');
     }
 

@@ -1,108 +1,285 @@
+/** The kinds of alert, each with what it does and what to do about it. */
+import type { Text } from '../texts/words.js';
+
 const HOUR_MS = 3_600_000;
 
-interface AlertRule {
-  title: string;
+export interface AlertRule {
+  title: Text;
+  effect: Text;
+  remedy: Text;
+  /** While it is open, some display may be wrong even though *as of* keeps up. */
+  touchesBoards?: true;
   /** For a cause that nothing may ever put right: how long it stays open. */
   lapsesAfterMs?: number;
 }
 
-export const ALERTS = {
-  MAILBOX_UNAVAILABLE: { title: 'The mailbox is unavailable' },
-  DATABASE_UNAVAILABLE: { title: 'PostgreSQL is unavailable' },
-  REDIS_UNAVAILABLE: { title: 'Redis is unavailable' },
-  KAFKA_UNAVAILABLE: { title: 'Kafka is unavailable' },
-  HISTORY_UNAVAILABLE: { title: 'Elasticsearch is unavailable' },
-  MQTT_UNAVAILABLE: { title: 'The MQTT broker is unavailable' },
-  HISTORY_NOT_CONFIGURED: { title: 'No flight is archived' },
-  HISTORY_INDEX_FOREIGN: { title: 'The history index belongs to another system' },
+const STANDS_STILL = 'The boards stand still.';
+const MEND_SERVER = 'Run msgexchange doctor, and mend the server. Do not restart the service: it catches up by itself.';
+const STAYS_LIVE = 'Finished flights stay among the live ones.';
+const OLD_SCHEDULE = 'The old schedule stands.';
+const ASK_FOR_SCHEDULE = "Tell the AODB's operator, then ask for the schedule.";
+const KAFKA_MISSES = 'Displays on Kafka miss changes.';
+const MEND_TOPIC =
+  "If Kafka is up, the log names the refused flight. Raise the topic's max.message.bytes, or mend its rights.";
+const SEE_UNMAPPED = "Look at Unmapped, and ask the AODB's operator whether it matters.";
 
-  WEB_MISSING: { title: 'No web process is running' },
-  POLLER_MISSING: { title: 'No poller is running' },
-  WORKER_MISSING: { title: 'No worker is running' },
+const RULES = {
+  MAILBOX_UNAVAILABLE: {
+    title: 'The mailbox is unavailable',
+    effect: 'The boards stand still, unless it only refuses writes.',
+    remedy: MEND_SERVER,
+    touchesBoards: true,
+  },
+  DATABASE_UNAVAILABLE: {
+    title: 'PostgreSQL is unavailable',
+    effect: STANDS_STILL,
+    remedy: MEND_SERVER,
+    touchesBoards: true,
+  },
+  REDIS_UNAVAILABLE: {
+    title: 'Redis is unavailable',
+    effect: 'The boards stand still, and HTTP gives no flights.',
+    remedy: MEND_SERVER,
+    touchesBoards: true,
+  },
+  KAFKA_UNAVAILABLE: { title: 'Kafka is unavailable', effect: KAFKA_MISSES, remedy: MEND_SERVER, touchesBoards: true },
+  HISTORY_UNAVAILABLE: { title: 'Elasticsearch is unavailable', effect: STAYS_LIVE, remedy: MEND_SERVER },
+  MQTT_UNAVAILABLE: {
+    title: 'The MQTT broker is unavailable',
+    effect: 'Screens stand still.',
+    remedy: MEND_SERVER,
+    touchesBoards: true,
+  },
+  HISTORY_NOT_CONFIGURED: { title: 'No flight is archived', effect: STAYS_LIVE, remedy: 'Set ELASTICSEARCH_URL.' },
+  HISTORY_INDEX_FOREIGN: {
+    title: 'The history index belongs to another system',
+    effect: STAYS_LIVE,
+    remedy: 'Set HISTORY_INDEX to a new name.',
+  },
+  WEB_MISSING: {
+    title: 'No web process is running',
+    effect: 'Displays on HTTP stand still.',
+    remedy: 'Start one: msgexchange web',
+    touchesBoards: true,
+  },
+  POLLER_MISSING: {
+    title: 'No poller is running',
+    effect: STANDS_STILL,
+    remedy: 'Start one: msgexchange poller',
+    touchesBoards: true,
+  },
+  WORKER_MISSING: {
+    title: 'No worker is running',
+    effect: STANDS_STILL,
+    remedy: 'Start one: msgexchange worker',
+    touchesBoards: true,
+  },
+  DATA_STALE: {
+    title: 'The boards may be out of date',
+    effect: 'The boards are behind.',
+    remedy: 'The top of this page, or another alert, names the cause.',
+    touchesBoards: true,
+  },
+  BACKLOG: {
+    title: 'Messages are waiting too long',
+    effect: 'The boards are behind.',
+    remedy:
+      'If the backlog is falling, wait. If not, see that a worker runs and read its log, or give up the message that is stuck.',
+    touchesBoards: true,
+  },
+  AODB_SILENT: {
+    title: 'The AODB is silent',
+    effect: 'The boards may lack what it has not sent.',
+    remedy: "Call the adapter's operator. Afterwards, ask for the schedule.",
+    touchesBoards: true,
+  },
+  DEAD_LETTERS: {
+    title: 'Dead letters need attention',
+    effect: 'A change was not applied.',
+    remedy: 'Read its reason, and correct the flight or have the AODB do so. Then dismiss it.',
+    touchesBoards: true,
+  },
+  WRITE_BACK_STUCK: {
+    title: 'Finished messages are not marked in the mailbox',
+    effect: 'None on the boards.',
+    remedy: 'msgexchange doctor shows a missing grant, and the log names a locked row.',
+  },
+  EVENTS_STUCK: {
+    title: 'Changes are not reaching the msg topic',
+    effect: KAFKA_MISSES,
+    remedy: MEND_TOPIC,
+    touchesBoards: true,
+  },
+  SCHD_STUCK: {
+    title: 'Changes are not reaching the schd topic',
+    effect: KAFKA_MISSES,
+    remedy: MEND_TOPIC,
+    touchesBoards: true,
+  },
+  OUTPUT_STUCK: {
+    title: 'Changes are not reaching an output',
+    effect: 'The output that is named is behind.',
+    remedy: "The poller's log says why.",
+    touchesBoards: true,
+  },
+  REPEATABLE_JOB_STOPPED: {
+    title: 'A repeatable job has stopped',
+    effect: 'The job that is named is not being done.',
+    remedy: 'See that a worker runs, and read its log.',
+  },
+  MAILBOX_ID_REUSED: {
+    title: 'The mailbox may have been reset',
+    effect: 'Some rows are not applied, and archiving waits.',
+    remedy: "Ask the adapter's operator what happened. After a real reset, run: msgexchange resume",
+    touchesBoards: true,
+  },
+  OTHER_READER: {
+    title: 'Another system is marking rows in the mailbox',
+    effect: 'None on our boards, but that system misses messages.',
+    remedy: 'Find what else reads the mailbox, and stop it.',
+    lapsesAfterMs: HOUR_MS / 6,
+  },
+  PAUSED: {
+    title: 'The reading of the mailbox is paused',
+    effect: STANDS_STILL,
+    remedy: 'Once nothing else reads the mailbox, run: msgexchange unpause',
+    touchesBoards: true,
+  },
+  NO_SNAPSHOT: {
+    title: 'No schedule snapshot has been applied yet',
+    effect: 'Flights may be missing.',
+    remedy: 'Ask for the schedule.',
+    touchesBoards: true,
+  },
+  SNAPSHOT_INCOMPLETE: {
+    title: 'A snapshot had fewer flights than it announced',
+    effect: OLD_SCHEDULE,
+    remedy: ASK_FOR_SCHEDULE,
+    touchesBoards: true,
+  },
+  SNAPSHOT_DUPLICATE_FLID: {
+    title: 'A snapshot named one flight twice',
+    effect: OLD_SCHEDULE,
+    remedy: ASK_FOR_SCHEDULE,
+    touchesBoards: true,
+  },
+  SNAPSHOT_INVALID: {
+    title: 'A snapshot could not be read',
+    effect: OLD_SCHEDULE,
+    remedy: ASK_FOR_SCHEDULE,
+    touchesBoards: true,
+  },
+  EMPTY_SNAPSHOT: {
+    title: 'A snapshot had no flights',
+    effect: OLD_SCHEDULE,
+    remedy: ASK_FOR_SCHEDULE,
+    touchesBoards: true,
+  },
+  SNAPSHOT_HELD: {
+    title: 'A snapshot lacked many upcoming flights, and has not removed them',
+    effect: 'Those flights are still shown.',
+    remedy: "The AODB's answer may settle it. If not, ask its operator, and confirm or discard on Held.",
+    touchesBoards: true,
+  },
+  SCHEDULE_RUNNING_OUT: {
+    title: 'The schedule is running out',
+    effect: 'The boards will soon be empty.',
+    remedy: 'Ask for the schedule, and set SCHEDULE_SYNC_AT.',
+  },
+  MASS_REMOVAL: {
+    title: 'A snapshot removed more than half of all flights',
+    effect: 'Those flights have left the boards.',
+    remedy: 'If that is wrong, ask for the schedule, which brings them back.',
+    touchesBoards: true,
+    lapsesAfterMs: 6 * HOUR_MS,
+  },
+  UNREADABLE_VALUE: {
+    title: 'A schedule record had an unreadable value',
+    effect: 'One field keeps its old value.',
+    remedy: 'Correct the flight, and have the AODB correct its record.',
+    touchesBoards: true,
+  },
+  UNKNOWN_FLIGHT: {
+    title: 'A change named a flight that we have never seen',
+    effect: 'A change was skipped, and that flight may be missing.',
+    remedy: 'Ask for the schedule.',
+    touchesBoards: true,
+    lapsesAfterMs: 24 * HOUR_MS,
+  },
+  NEW_TAG: {
+    title: 'The AODB sent a tag that we have never seen',
+    effect: 'That part of the message is not used.',
+    remedy: SEE_UNMAPPED,
+    lapsesAfterMs: 24 * HOUR_MS,
+  },
+  NEW_TYPE: {
+    title: 'The AODB sent a type of message that we have never seen',
+    effect: 'That part of the message is not used.',
+    remedy: SEE_UNMAPPED,
+    lapsesAfterMs: 24 * HOUR_MS,
+  },
+  REFERENCE_INVALID: {
+    title: 'A full reference list could not be read',
+    effect: 'The old list stands.',
+    remedy: "Tell the AODB's operator, then ask for that list.",
+  },
+  EMPTY_REFERENCE_LIST: {
+    title: 'A full reference list had no records',
+    effect: 'The old list stands.',
+    remedy: "Tell the AODB's operator, then ask for that list.",
+  },
+  REQUEST_FAILED: {
+    title: 'The AODB refused a request, or answered it wrongly',
+    effect: 'Nothing was refreshed.',
+    remedy: 'Read the detail, and ask again.',
+  },
+  REQUEST_TIMED_OUT: {
+    title: 'The AODB did not answer a request',
+    effect: 'Nothing was refreshed.',
+    remedy: 'Read the detail, and ask again.',
+  },
+  REQUEST_UNCERTAIN: {
+    title: 'A request may or may not have reached the mailbox',
+    effect: 'The AODB may not have been asked.',
+    remedy: 'Wait for the answer or the timeout.',
+  },
+  REQUEST_NOT_WRITTEN: {
+    title: 'A request cannot be written to the mailbox',
+    effect: 'The request stays queued.',
+    remedy: 'msgexchange doctor shows the missing grant or column.',
+  },
+  UNMATCHED_ERROR: {
+    title: 'The AODB reported an error that matches no request',
+    effect: 'None on the boards.',
+    remedy: "Show it to the AODB's operator.",
+    lapsesAfterMs: 24 * HOUR_MS,
+  },
+  SCREENS_OFFLINE: {
+    title: 'Screens are offline',
+    effect: 'Those screens are dark, or show old flights.',
+    remedy: 'Check the power and the network there, or retire them.',
+    touchesBoards: true,
+  },
+  SCREEN_STALE: {
+    title: 'Screens may show old flights',
+    effect: 'Those screens have not confirmed their flights.',
+    remedy: 'Read their errors on Screens, and restart them.',
+    touchesBoards: true,
+  },
+  SCREEN_LIMIT_REACHED: {
+    title: 'No more unknown screens can register',
+    effect: 'A new screen cannot register.',
+    remedy: 'Assign or retire the unassigned ones.',
+  },
+  ARCHIVE_FAILING: {
+    title: 'A flight cannot be written to the history',
+    effect: STAYS_LIVE,
+    remedy: "The detail has Elasticsearch's reason: often a full disk or a changed mapping.",
+  },
+} satisfies Record<string, AlertRule>;
 
-  DATA_STALE: { title: 'The boards may be out of date' },
-  BACKLOG: { title: 'Messages are waiting too long' },
-  AODB_SILENT: { title: 'The AODB is silent' },
-  DEAD_LETTERS: { title: 'Dead letters need attention' },
-  WRITE_BACK_STUCK: { title: 'Finished messages are not marked in the mailbox' },
-  EVENTS_STUCK: { title: 'Changes are not reaching the msg topic' },
-  SCHD_STUCK: { title: 'Changes are not reaching the schd topic' },
-  OUTPUT_STUCK: { title: 'Changes are not reaching an output' },
-  REPEATABLE_JOB_STOPPED: { title: 'A repeatable job has stopped' },
-  MAILBOX_ID_REUSED: { title: 'The mailbox may have been reset' },
-  OTHER_READER: { title: 'Another system is marking rows in the mailbox', lapsesAfterMs: HOUR_MS / 6 },
-  PAUSED: { title: 'The reading of the mailbox is paused' },
+export type AlertKind = keyof typeof RULES;
 
-  NO_SNAPSHOT: { title: 'No schedule snapshot has been applied yet' },
-  SNAPSHOT_INCOMPLETE: { title: 'A snapshot had fewer flights than it announced' },
-  SNAPSHOT_DUPLICATE_FLID: { title: 'A snapshot named one flight twice' },
-  SNAPSHOT_INVALID: { title: 'A snapshot could not be read' },
-  EMPTY_SNAPSHOT: { title: 'A snapshot had no flights' },
-  SNAPSHOT_HELD: { title: 'A snapshot lacked many upcoming flights, and has not removed them' },
-  SCHEDULE_RUNNING_OUT: { title: 'The schedule is running out' },
-  MASS_REMOVAL: { title: 'A snapshot removed more than half of all flights', lapsesAfterMs: 6 * HOUR_MS },
-  UNREADABLE_VALUE: { title: 'A schedule record had an unreadable value' },
-  UNKNOWN_FLIGHT: { title: 'A change named a flight that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
-  NEW_TAG: { title: 'The AODB sent a tag that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
-  NEW_TYPE: { title: 'The AODB sent a type of message that we have never seen', lapsesAfterMs: 24 * HOUR_MS },
+export const ALERTS: Readonly<Record<AlertKind, AlertRule>> = RULES;
 
-  REFERENCE_INVALID: { title: 'A full reference list could not be read' },
-  EMPTY_REFERENCE_LIST: { title: 'A full reference list had no records' },
-
-  REQUEST_FAILED: { title: 'The AODB refused a request, or answered it wrongly' },
-  REQUEST_TIMED_OUT: { title: 'The AODB did not answer a request' },
-  REQUEST_UNCERTAIN: { title: 'A request may or may not have reached the mailbox' },
-  REQUEST_NOT_WRITTEN: { title: 'A request cannot be written to the mailbox' },
-  UNMATCHED_ERROR: { title: 'The AODB reported an error that matches no request', lapsesAfterMs: 24 * HOUR_MS },
-
-  SCREENS_OFFLINE: { title: 'Screens are offline' },
-  SCREEN_STALE: { title: 'Screens may show old flights' },
-  SCREEN_LIMIT_REACHED: { title: 'No more unknown screens can register' },
-
-  ARCHIVE_FAILING: { title: 'A flight cannot be written to the history' },
-} as const satisfies Record<string, AlertRule>;
-
-export type AlertKind = keyof typeof ALERTS;
-
-/** One reason for an alert. All the causes of one kind make one alert, which is open while any of them stands. */
-export interface AlertCause {
-  kind: AlertKind;
-  /** The flight, category or request concerned; empty when there is only ever one. */
-  subject: string;
-  detail: string;
-}
-
-type CauseKey = Omit<AlertCause, 'detail'>;
-
-/**
- * The causes that some work raised and cleared. One that it raised and then cleared is kept, so that it is still
- * announced.
- */
-export class AlertChanges {
-  readonly #raised = new Map<string, AlertCause & { cleared: boolean }>();
-  readonly cleared: CauseKey[] = [];
-  readonly clearedKinds = new Set<AlertKind>();
-
-  raise(kind: AlertKind, subject: string, detail: string): this {
-    this.#raised.set(`${kind} ${subject}`, { kind, subject, detail, cleared: false });
-    return this;
-  }
-
-  clear(kind: AlertKind, subject: string): this {
-    const own = this.#raised.get(`${kind} ${subject}`);
-    if (own) own.cleared = true;
-
-    this.cleared.push({ kind, subject });
-    return this;
-  }
-
-  clearAll(...kinds: AlertKind[]): this {
-    for (const kind of kinds) this.clearedKinds.add(kind);
-    for (const cause of this.#raised.values()) cause.cleared ||= kinds.includes(cause.kind);
-    return this;
-  }
-
-  raised(): (AlertCause & { cleared: boolean })[] {
-    return [...this.#raised.values()];
-  }
-}
+export const ALERT_KINDS = Object.keys(RULES) as AlertKind[];

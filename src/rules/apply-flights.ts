@@ -2,6 +2,8 @@
 
 import type { Instruction } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
+import type { Words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
 import { bySeq, type Message } from './message.js';
@@ -11,11 +13,11 @@ import type { Step } from './step.js';
 import { type Refusal } from './step.js';
 import type { FlightChange } from './working-flights.js';
 
-const REFUSALS: Record<Refusal, (flid: string) => string> = {
-  UNKNOWN_FLIGHT: (flid) => `flight ${flid} was not known at this point`,
-  FLIGHT_REMOVED: (flid) => `flight ${flid} had been removed or archived`,
-  UNSUPPORTED: (flid) => `the change to flight ${flid} has no tag that we know`,
-  SUPERSEDED: (flid) => `flight ${flid} has been archived since`,
+const REFUSALS: Record<Refusal, (flid: string) => Words> = {
+  UNKNOWN_FLIGHT: (flid) => words('flight {0} was not known at this point', flid),
+  FLIGHT_REMOVED: (flid) => words('flight {0} had been removed or archived', flid),
+  UNSUPPORTED: (flid) => words('the change to flight {0} has no tag that we know', flid),
+  SUPERSEDED: (flid) => words('flight {0} has been archived since', flid),
 };
 
 const NO_INSTRUCTIONS: ReadonlyMap<string, Instruction[]> = new Map();

@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ReferenceBody } from '../sis/message.js';
 import type { ReferenceFields } from '../sis/reference.js';
+import { words } from '../texts/words.js';
 import type { Effects, GroupState, ReferenceRecords } from './effects.js';
 import { type Message } from './message.js';
 import { appliedIf, type Outcome, skipped } from './outcome.js';
@@ -24,12 +25,12 @@ export function applyReference(message: Message, body: ReferenceBody, group: Gro
   if (!state) throw new Error(`the category ${category.code} was not loaded`);
 
   if (seq < state.lastListSeq) {
-    return skipped('SUPERSEDED', `a later full list of ${category.code} has been applied`);
+    return skipped('SUPERSEDED', words('a later full list of {0} has been applied', category.code));
   }
 
   if (action === 'list' && records.length === 0 && !category.status) {
-    effects.alerts.raise('EMPTY_REFERENCE_LIST', category.code, `${category.code}, message ${mailboxId}`);
-    return skipped('EMPTY_LIST', `the list has no records, and would have emptied ${category.code}`);
+    effects.alerts.raise('EMPTY_REFERENCE_LIST', category.code, words('{0}, message {1}', category.code, mailboxId));
+    return skipped('EMPTY_LIST', words('the list has no records, and would have emptied {0}', category.code));
   }
   if (action === 'list') {
     effects.alerts.clear('EMPTY_REFERENCE_LIST', category.code).clear('REFERENCE_INVALID', category.code);

@@ -2,6 +2,7 @@
 
 import { kindOf } from '../sis/kinds.js';
 import type { ErrorBody } from '../sis/message.js';
+import { words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
 import { type Message } from './message.js';
 import { type Outcome, skipped } from './outcome.js';
@@ -32,7 +33,7 @@ function end(request: AodbRequest, event: RequestEvent, group: GroupState, effec
   effects.alerts.clear('REQUEST_UNCERTAIN', topic);
 
   if (event.is === 'failed') {
-    effects.alerts.raise('REQUEST_FAILED', topic, `request ${request.id} for ${topic}: ${event.detail}`);
+    effects.alerts.raise('REQUEST_FAILED', topic, words('request {0} for {1}: {2}', request.id, topic, event.detail));
   } else {
     effects.alerts.clear('REQUEST_FAILED', topic).clear('REQUEST_TIMED_OUT', topic);
   }
@@ -48,13 +49,13 @@ export function settleAnswer(
   const { seq, type } = message;
   const request = requestAnsweredBy(message, group.requests);
   if (!request && message.askedBy) return undefined;
-  if (!request) return skipped('NO_OPEN_REQUEST', `no request for ${type} was open when this answer arrived`);
+  if (!request) return skipped('NO_OPEN_REQUEST', words('no request for {0} was open when this answer arrived', type));
 
-  if (fault) end(request, { is: 'failed', seq, detail: `invalid answer: ${fault}` }, group, effects);
+  if (fault) end(request, { is: 'failed', seq, detail: words('invalid answer: {0}', fault) }, group, effects);
   else end(request, { is: 'answered', seq }, group, effects);
 
   return request.state === 'superseded'
-    ? skipped('SUPERSEDED', `it answers request ${request.id}, which a newer request has replaced`)
+    ? skipped('SUPERSEDED', words('it answers request {0}, which a newer request has replaced', request.id))
     : undefined;
 }
 
@@ -63,8 +64,8 @@ export function applyError(message: Message, error: ErrorBody, group: GroupState
   const request = refusedBy(awaiting(group.requests, seq, receivedAt), error);
 
   if (!request) {
-    if (!message.askedBy) effects.alerts.raise('UNMATCHED_ERROR', '', `message ${mailboxId}: ${error.text}`);
-    return skipped('NO_OPEN_REQUEST', 'the error matches no open request');
+    if (!message.askedBy) effects.alerts.raise('UNMATCHED_ERROR', '', words('message {0}: {1}', mailboxId, error.text));
+    return skipped('NO_OPEN_REQUEST', words('the error matches no open request'));
   }
 
   end(request, { is: 'failed', seq, detail: `EROR ${error.text}`.trim() }, group, effects);

@@ -1,6 +1,7 @@
 /** Snapshots → new versions, removals or a hold on them, and the log. */
 
 import type { ScheduleRecord } from '../sis/instructions.js';
+import { words } from '../texts/words.js';
 import type { Effects, GroupState, SnapshotSummary } from './effects.js';
 import { scheduleEvent } from './events.js';
 import { type FlightState, isLive } from './flight.js';
@@ -31,7 +32,11 @@ function countsOf(changes: readonly FlightChange[]): Pick<SnapshotSummary, 'crea
 
 /** A hold asks for the schedule only when it begins, so an AODB that always answers short is not asked for ever. */
 function reportHold({ mailboxId }: Message, { lacking, upcoming }: Held, { hold }: GroupState, effects: Effects): void {
-  effects.alerts.raise('SNAPSHOT_HELD', '', `message ${mailboxId} lacks ${lacking} of ${upcoming} upcoming flights`);
+  effects.alerts.raise(
+    'SNAPSHOT_HELD',
+    '',
+    words('message {0} lacks {1} of {2} upcoming flights', mailboxId, lacking, upcoming),
+  );
   effects.asksForSchedule = !hold;
 }
 
@@ -51,8 +56,8 @@ export function applySnapshot(
   if (records.size === 0) {
     if (!isLatest) return BEHIND_SNAPSHOT;
 
-    alerts.raise('EMPTY_SNAPSHOT', '', `message ${mailboxId}`);
-    return skipped('EMPTY_SNAPSHOT', 'the snapshot has no flights, and would have removed them all');
+    alerts.raise('EMPTY_SNAPSHOT', '', words('message {0}', mailboxId));
+    return skipped('EMPTY_SNAPSHOT', words('the snapshot has no flights, and would have removed them all'));
   }
   if (isLatest) {
     alerts.clearAll('SNAPSHOT_INCOMPLETE', 'SNAPSHOT_DUPLICATE_FLID', 'SNAPSHOT_INVALID', 'EMPTY_SNAPSHOT');
@@ -81,7 +86,11 @@ export function applySnapshot(
     isPartial: false,
   });
   if (counts.removed > live.size / 2) {
-    alerts.raise('MASS_REMOVAL', '', `message ${mailboxId} removed ${counts.removed} of ${live.size} flights`);
+    alerts.raise(
+      'MASS_REMOVAL',
+      '',
+      words('message {0} removed {1} of {2} flights', mailboxId, counts.removed, live.size),
+    );
   }
   if (!isLatest && !changes.some(isVisible)) return BEHIND_SNAPSHOT;
 

@@ -2,6 +2,7 @@
 
 import type { InvalidCode } from '../sis/invalid.js';
 import { kindOf } from '../sis/kinds.js';
+import { words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
 import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
@@ -21,7 +22,7 @@ const SNAPSHOT_ALERTS: Partial<Record<InvalidCode, AlertKind>> = {
 
 function dead(message: Message, code: InvalidCode, detail: string, group: GroupState, effects: Effects): Outcome {
   const kind = kindOf(message.type, message.subtype);
-  const cause = `message ${message.mailboxId}: ${detail}`;
+  const cause = words('message {0}: {1}', message.mailboxId, detail);
 
   if (isAnswer(message)) settleAnswer(message, detail, group, effects);
   if (kind.is === 'reference' && kind.action === 'list')
@@ -40,7 +41,9 @@ function superseded(
   // An old snapshot that a complete one has replaced is skipped, since running it again would block all flights.
   if (body.is === 'snapshot' && (isAppliedSnapshot || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
 
-  return seq <= group.prunedSeq ? skipped('SUPERSEDED', 'the messages that followed it have been pruned') : undefined;
+  return seq <= group.prunedSeq
+    ? skipped('SUPERSEDED', words('the messages that followed it have been pruned'))
+    : undefined;
 }
 
 /** The first start's snapshot covers the flights before it. It does not cover reference data. */
@@ -63,9 +66,10 @@ export function mayApply(
 function applyMessage(message: Message, group: GroupState, effects: Effects): Outcome {
   const { body } = message;
 
-  if (isBeforeStart(message, group)) return skipped('SUPERSEDED', 'it is from before the place where we began');
+  if (isBeforeStart(message, group)) return skipped('SUPERSEDED', words('it is from before the place where we began'));
   if (body.is === 'invalid') return dead(message, body.code, body.detail, group, effects);
-  if (body.is === 'unsupported') return skipped('UNSUPPORTED', `${message.type}/${message.subtype} is not supported`);
+  if (body.is === 'unsupported')
+    return skipped('UNSUPPORTED', words('{0}/{1} is not supported', message.type, message.subtype));
   if (body.is === 'error') return applyError(message, body, group, effects);
 
   const request = isAnswer(message) ? requestAnsweredBy(message, group.requests) : undefined;

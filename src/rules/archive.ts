@@ -1,6 +1,6 @@
 /** When a flight is finished, and what the history keeps of it. */
 
-import { textOf } from '../sis/tags.js';
+import { type Content, NO_CONTENT, textOf } from '../sis/tags.js';
 import type { AirportZone } from '../sis/zone.js';
 import type { FlightDocument } from './contracts.js';
 import { type Flight, isLive, masterOf, type RemovedReason } from './flight.js';
@@ -51,4 +51,12 @@ export function pastVersionOf(flight: Flight, working: WorkingFlights, archivedA
   const document = { ...working.document(flight), archivedAt, removedReason: flight.removedReason };
 
   return { id: `${day}-${flight.flid}`, version: flight.version, document };
+}
+
+/** The flight that a history document was made from. */
+export function flightOfPast(past: PastFlight): Flight {
+  const { FLID: flid, version, operatingDay, provisional, removedReason } = past;
+  const content = Object.fromEntries(Object.keys(NO_CONTENT).map((tag) => [tag, (past as unknown as Content)[tag]]));
+
+  return { flid, version, operatingDay, provisional, removedReason, content, updatedAt: Date.parse(past.updatedAt) };
 }

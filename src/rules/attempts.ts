@@ -1,5 +1,8 @@
 /** What earlier attempts mean for a message: how long it may take, and when it is given up. */
 
+import type { Words } from '../texts/words.js';
+import { words } from '../texts/words.js';
+
 /** A message goes dead after this many failures while it was the only one in its group. */
 export const MAX_FAILURES_ALONE = 3;
 
@@ -47,10 +50,13 @@ export function fatalAttempts<Attempt extends FailedAttempt>(
     : alone.filter(({ timedOutMs }) => (timedOutMs ?? 0) >= longestMs);
 }
 
-export function fatalReason(fatal: readonly FailedAttempt[]): string | undefined {
+export function fatalReason(fatal: readonly FailedAttempt[]): Words | undefined {
   const last = fatal.at(-1);
   if (last?.timedOutMs)
-    return `it timed out by itself after ${last.timedOutMs / 1000} s, while other work went through`;
+    return words('it timed out by itself after {0} s, while other work went through', last.timedOutMs / 1000);
 
-  return last && `it failed ${fatal.length} times by itself; the last time, ${last.error ?? 'the worker died'}`;
+  return (
+    last &&
+    words('it failed {0} times by itself; the last time, {1}', fatal.length, last.error ?? words('the worker died'))
+  );
 }

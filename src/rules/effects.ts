@@ -1,7 +1,7 @@
 /** What the rules read, and what they ask to have written. */
 import type { ReferenceFields } from '../sis/reference.js';
 import type { UnmappedField } from '../sis/unmapped.js';
-import { AlertChanges } from './alerts.js';
+import { AlertChanges } from './alert-changes.js';
 import type { EventDraft } from './events.js';
 import type { Changes } from './flight.js';
 import type { Hold } from './hold.js';

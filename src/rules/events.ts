@@ -2,6 +2,7 @@
 
 import type { Instruction, Tags } from '../sis/instructions.js';
 import type { Meta } from '../sis/message.js';
+import { OWN_SENDER } from '../sis/write.js';
 import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
 import type { FlightEvent } from './log-items.js';
 import { NO_BODY } from './log-items.js';
@@ -48,7 +49,7 @@ export interface EventOrigin {
 
 /** For an event that no message caused. `local` is the airport's time. */
 export function ownOrigin(local: string): EventOrigin {
-  return { seq: null, mailboxId: null, meta: { SNDR: 'OSH5', DTTM: local.replace(/\D/g, '') } };
+  return { seq: null, mailboxId: null, meta: { SNDR: OWN_SENDER, DTTM: local.replace(/\D/g, '') } };
 }
 
 export function scheduleEvent({ seq, mailboxId, meta }: EventOrigin): EventDraft {

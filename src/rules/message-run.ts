@@ -1,7 +1,8 @@
 /** One message at work: it steps each flight that it concerns, then publishes them together. */
 
 import type { Instruction } from '../sis/instructions.js';
-import type { AlertChanges } from './alerts.js';
+import { words } from '../texts/words.js';
+import type { AlertChanges } from './alert-changes.js';
 import type { Effects, GroupState } from './effects.js';
 import { deleteEvents } from './events.js';
 import { changesBetween, type FlightState, isLive } from './flight.js';
@@ -28,7 +29,11 @@ export function reportUnreadable(
   const unreadable = Object.values(record?.unreadable ?? {});
 
   if (record && state && unreadable.length > 0) {
-    alerts.raise('UNREADABLE_VALUE', flid, `flight ${flid}, message ${mailboxId}: ${unreadable.join('; ')}`);
+    alerts.raise(
+      'UNREADABLE_VALUE',
+      flid,
+      words('flight {0}, message {1}: {2}', flid, mailboxId, unreadable.join('; ')),
+    );
   } else if (body.is !== 'snapshot' && (record || (state && !isLive(state)))) {
     alerts.clear('UNREADABLE_VALUE', flid);
   }
@@ -107,7 +112,7 @@ export class MessageRun {
     reportUnreadable(this.message, flid, instructions, state, alerts);
 
     if (!state && refusal === 'UNKNOWN_FLIGHT') {
-      alerts.raise('UNKNOWN_FLIGHT', flid, `flight ${flid}, message ${mailboxId}`);
+      alerts.raise('UNKNOWN_FLIGHT', flid, words('flight {0}, message {1}', flid, mailboxId));
       if (this.group.provisionalFlights) logLines.push({ mailboxId, flid, text: 'provisional flight skipped' });
     } else if (state && !before && body.is !== 'snapshot') {
       alerts.clear('UNKNOWN_FLIGHT', flid);

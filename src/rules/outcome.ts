@@ -1,4 +1,6 @@
 import type { InvalidCode } from '../sis/invalid.js';
+import type { Words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 import type { Refusal } from './step.js';
 
 export const MESSAGE_STATES = ['pending', 'applied', 'unchanged', 'skipped', 'dead'] as const;
@@ -12,11 +14,11 @@ export type Outcome =
   | { state: 'skipped'; code: SkipCode; detail: string }
   | { state: 'dead'; code: InvalidCode; detail: string };
 
-export function skipped(code: SkipCode, detail: string): Outcome {
+export function skipped(code: SkipCode, detail: Words): Outcome {
   return { state: 'skipped', code, detail };
 }
 
-export const BEHIND_SNAPSHOT: Outcome = skipped('SUPERSEDED', 'a later snapshot has been applied');
+export const BEHIND_SNAPSHOT: Outcome = skipped('SUPERSEDED', words('a later snapshot has been applied'));
 
 export function appliedIf(changed: boolean): Outcome {
   return { state: changed ? 'applied' : 'unchanged' };

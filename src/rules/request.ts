@@ -1,4 +1,5 @@
 /** The life of a request to the AODB, as a state machine. `docs/requests.md` draws it. */
+import { words } from '../texts/words.js';
 
 export const REQUEST_STATES = ['queued', 'sent', 'answered', 'failed', 'timed_out', 'superseded'] as const;
 
@@ -151,5 +152,5 @@ export function retryOf(
 
 /** How alerts and logs name what was asked for. */
 export function topicOf({ type, subtype }: Pick<AodbRequest, 'type' | 'subtype'>): string {
-  return type === 'RQFD' ? 'schedule' : subtype;
+  return type === 'RQFD' ? words('schedule') : subtype;
 }

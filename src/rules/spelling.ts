@@ -8,7 +8,9 @@ export const plainText = (text: string): string =>
     .replace(/[\s\p{Cf}]/gu, '');
 
 /** An airline's code is three letters, or two characters that are not both digits. */
-const FLIGHT_NUMBER = /^([A-Z]{3}|[A-Z][A-Z\d]|\d[A-Z])?0*(\d+[A-Z]?)$/;
+const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';
+
+const FLIGHT_NUMBER = new RegExp(`^(${AIRLINE})?0*(\\d+[A-Z]?)$`);
 
 export interface FlightNumber {
   /** Empty if only the number was given. */
@@ -29,3 +31,14 @@ export function flightNumberOf(text: string): FlightNumber {
 export function isMeant(typed: FlightNumber, flight: FlightNumber): boolean {
   return typed.number === flight.number && (typed.airline === '' || typed.airline === flight.airline);
 }
+
+/**
+ * The spellings that `isMeant` accepts, as a pattern that PostgreSQL and Elasticsearch read alike. It is to match a whole
+ * value. Undefined for text that has special characters, which is no flight number.
+ */
+export function spellingsOf({ airline, number }: FlightNumber): string | undefined {
+  return /^[\p{L}\p{N}]+$/u.test(number) ? `(${airline || `(${AIRLINE})?`})[ \\-]*0*${number}` : undefined;
+}
+
+/** An `FLID` is matched exactly, but for full-width characters. */
+export const flidOf = (text: string): string => text.normalize('NFKC').trim();

@@ -1,4 +1,7 @@
 /** The state of the whole pipeline at one moment, and the alerts that it calls for. */
+
+import type { Text, Words } from '../texts/words.js';
+import { verbatim, words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
 
 export interface Backlog {
@@ -10,7 +13,7 @@ export interface Backlog {
 /** A place where work can wait: the mailbox, the ledger, or an output. Its name is the `stage` of the metrics. */
 export interface Stage {
   name: string;
-  label: string;
+  label: Text;
   /** Opens when something has waited here for too long. The default is `OUTPUT_STUCK`. */
   alert?: AlertKind;
   /** For an output that gathers changes and sends them at this interval. */
@@ -56,7 +59,7 @@ export interface PipelineStatus {
   /** By name, in the pipeline's order. `mailbox` is null while the mailbox cannot be asked. */
   stages: Record<string, Backlog | null>;
   /** By name. */
-  stageLabels: Record<string, string>;
+  stageLabels: Record<string, Text>;
   deadLetters: number;
   hasSnapshot: boolean;
   /** Without one, nothing is read. */
@@ -75,11 +78,11 @@ export interface Limits {
   silenceMs: number;
 }
 
-export function durationText(milliseconds: number): string {
+export function durationText(milliseconds: number): Words {
   const seconds = Math.round(milliseconds / 1000);
-  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 120) return words('{0} s', seconds);
 
-  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+  return seconds < 7200 ? words('{0} min', Math.round(seconds / 60)) : words('{0} h', Math.round(seconds / 3600));
 }
 
 /** What is unusual about the site, in sentences. */
@@ -87,47 +90,48 @@ export function modeNotes({
   isShadow,
   isPaused,
   isCatchingUp,
-}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'isCatchingUp'>): string[] {
-  return [
+}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'isCatchingUp'>): Text[] {
+  const notes: (Text | false)[] = [
     isShadow && 'This is a shadow: it marks no row and sends no request.',
     isPaused && 'The reading of the mailbox is paused.',
     isCatchingUp && 'It is catching up with the mailbox, and publishes nothing until then.',
-  ].filter((note) => note !== false);
+  ];
+  return notes.filter((note) => note !== false);
 }
 
-export const dataAgeText = (dataAgeMs: number | null): string =>
-  dataAgeMs === null ? 'have never been proven current' : `are as of ${durationText(dataAgeMs)} ago`;
+export const dataAgeText = (dataAgeMs: number | null): Words =>
+  dataAgeMs === null ? words('have never been proven current') : words('are as of {0} ago', durationText(dataAgeMs));
 
 export function conditionsOf(
   status: PipelineStatus,
   pipeline: readonly Stage[],
   limits: Limits,
-): Map<AlertKind, string> {
+): Map<AlertKind, Words> {
   const { stages, deadLetters, hasSnapshot, silentMs } = status;
-  const found = new Map<AlertKind, string>();
+  const found = new Map<AlertKind, Words>();
 
   // Where stages share an alert, it names the first that is slow.
   for (const { name, label, alert = 'OUTPUT_STUCK', everyMs = 0 } of pipeline.toReversed()) {
-    const { count, oldestMs } = stages[name] ?? {};
+    const { count = 0, oldestMs } = stages[name] ?? {};
 
     if (oldestMs && oldestMs > limits.alertAfterMs + everyMs) {
-      found.set(alert, `${label}: ${count}; the oldest has waited ${durationText(oldestMs)}`);
+      found.set(alert, words('{0}: {1}; the oldest has waited {2}', label, count, durationText(oldestMs)));
     }
   }
 
-  if (status.isPaused) found.set('PAUSED', 'to go on, run: msgexchange unpause');
-  if (deadLetters > 0) found.set('DEAD_LETTERS', `${deadLetters} to replay or dismiss`);
-  if (!hasSnapshot) found.set('NO_SNAPSHOT', 'the list of flights may be incomplete until the AODB sends one');
+  if (status.isPaused) found.set('PAUSED', words('to go on, run: msgexchange unpause'));
+  if (deadLetters > 0) found.set('DEAD_LETTERS', words('{0} to replay or dismiss', deadLetters));
+  if (!hasSnapshot) found.set('NO_SNAPSHOT', words('the list of flights may be incomplete until the AODB sends one'));
   if (silentMs > limits.silenceMs && !stages.mailbox?.count) {
-    found.set('AODB_SILENT', `no message for ${durationText(silentMs)}`);
+    found.set('AODB_SILENT', words('no message for {0}', durationText(silentMs)));
   }
   return found;
 }
 
-const MISSING: Record<Role, [kind: AlertKind, effect: string]> = {
-  web: ['WEB_MISSING', 'nothing answers HTTP'],
-  poller: ['POLLER_MISSING', 'nothing is read or published'],
-  worker: ['WORKER_MISSING', 'no message is applied'],
+export const MISSING: Record<Role, [kind: AlertKind, effect: Words]> = {
+  web: ['WEB_MISSING', words('nothing answers HTTP')],
+  poller: ['POLLER_MISSING', words('nothing is read or published')],
+  worker: ['WORKER_MISSING', words('no message is applied')],
 };
 
 /** What has shown no sign of life for too long. For what has never shown one, that time is `watchedMs`. */
@@ -136,13 +140,14 @@ export function absencesOf(
   leases: Leases,
   jobs: readonly { name: string; everyMs: number }[],
   { alertAfterMs, watchedMs, isJobAlertOpen }: { alertAfterMs: number; watchedMs: number; isJobAlertOpen: boolean },
-): Map<AlertKind, string> {
-  const found = new Map<AlertKind, string>();
+): Map<AlertKind, Words> {
+  const found = new Map<AlertKind, Words>();
 
   for (const role of ROLES) {
     const { isHeld = false, sinceHeldMs = watchedMs } = leases.get(role) ?? {};
     const [kind, effect] = MISSING[role];
-    if (!isHeld && sinceHeldMs > alertAfterMs) found.set(kind, `for ${durationText(sinceHeldMs)}, so ${effect}`);
+    if (!isHeld && sinceHeldMs > alertAfterMs)
+      found.set(kind, words('for {0}, so {1}', durationText(sinceHeldMs), effect));
   }
 
   // A job's first try may take as long as it needs. But only a run that finishes ends an alert.
@@ -150,10 +155,11 @@ export function absencesOf(
     const { isHeld = false, tries = 0, sinceFinishedMs = watchedMs } = leases.get(name) ?? {};
     const isStopped = sinceFinishedMs > everyMs + alertAfterMs && (isJobAlertOpen || !isHeld || tries > 1);
 
-    return isStopped ? `${name} has not finished a run for ${durationText(sinceFinishedMs)}` : [];
+    return isStopped ? words('{0} has not finished a run for {1}', name, durationText(sinceFinishedMs)) : [];
   });
-  if (stopped.length > 0) found.set('REPEATABLE_JOB_STOPPED', stopped.join('; '));
+  if (stopped.length > 0) found.set('REPEATABLE_JOB_STOPPED', verbatim(stopped.join('; ')));
 
-  if ((dataAgeMs ?? watchedMs) > alertAfterMs) found.set('DATA_STALE', `the flights ${dataAgeText(dataAgeMs)}`);
+  if ((dataAgeMs ?? watchedMs) > alertAfterMs)
+    found.set('DATA_STALE', words('the flights {0}', dataAgeText(dataAgeMs)));
   return found;
 }

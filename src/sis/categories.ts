@@ -1,8 +1,9 @@
 /** The one table of reference categories. It drives parsing, the requests and the views. */
+import type { Text } from '../texts/words.js';
 
 export interface Category {
   code: string;
-  label: string;
+  label: Text;
   /** The name of its SQL view. */
   view: string;
   /** The tags that identify a record. Their values, joined by a colon, are its code. */
@@ -16,7 +17,7 @@ export interface Category {
   onlyByName?: true;
 }
 
-function category(code: string, label: string, view: string, key: string, tags: string): Category {
+function category(code: string, label: Text, view: string, key: string, tags: string): Category {
   const pairs = tags.split(/\s+/).map((pair) => pair.split(/\+?=/) as [string, string]);
 
   return {

@@ -2,6 +2,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { EntityDecoder } from '@nodable/entities';
 import { XMLParser } from 'fast-xml-parser';
+import { verbatim, words } from '../texts/words.js';
 import { excerpt, Invalid } from './invalid.js';
 import { type Part, withoutPrefix } from './outline.js';
 
@@ -64,7 +65,7 @@ function parse(xml: string): Element[] {
   try {
     return toElement('', parser.parse(withoutInstructions(xml)) as ParsedNode[], undefined).children;
   } catch (error) {
-    throw new Invalid('MALFORMED_XML', excerpt(String(error), 200));
+    throw new Invalid('MALFORMED_XML', verbatim(excerpt(String(error), 200)));
   }
 }
 
@@ -78,7 +79,7 @@ export async function forEachElement(
 
   const flush = (): void => {
     const elements = parse(xml);
-    if (elements.length !== slice.length) throw new Invalid('MALFORMED_XML', 'the records cannot be told apart');
+    if (elements.length !== slice.length) throw new Invalid('MALFORMED_XML', words('the records cannot be told apart'));
     elements.forEach((element, index) => visit(element, slice[index] as Part));
     slice = [];
     xml = '';
@@ -86,7 +87,10 @@ export async function forEachElement(
 
   for (const part of parts) {
     if (Buffer.byteLength(part.xml) > MAX_RECORD_BYTES) {
-      throw new Invalid('TOO_LARGE', `one ${excerpt(part.name)} is larger than ${MAX_RECORD_BYTES / 1024} KiB`);
+      throw new Invalid(
+        'TOO_LARGE',
+        words('one {0} is larger than {1} KiB', excerpt(part.name), MAX_RECORD_BYTES / 1024),
+      );
     }
     if (xml.length >= SLICE_LENGTH) {
       flush();
@@ -112,7 +116,10 @@ export function soleText(elements: readonly Element[], path: string): string | u
   const other = elements.find((element) => element.text !== first?.text);
 
   if (first && other) {
-    throw new Invalid('INVALID_VALUE', `${path} comes twice, as "${excerpt(first.text)}" and "${excerpt(other.text)}"`);
+    throw new Invalid(
+      'INVALID_VALUE',
+      words('{0} comes twice, as "{1}" and "{2}"', path, excerpt(first.text), excerpt(other.text)),
+    );
   }
   return first?.text;
 }

@@ -1,5 +1,6 @@
 /** `FLTR` and `FLOP` elements → what they tell us to do with one flight. */
 
+import { words } from '../texts/words.js';
 import { childrenNamed, type Element, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
 import { excerpt, Invalid } from './invalid.js';
@@ -35,7 +36,7 @@ const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
 const byName = (elements: readonly Element[]): Map<string, Element[]> => groupBy(elements, ({ name }) => name);
 
 function flidOf(tags: Tags, path: string): string {
-  if (typeof tags.FLID !== 'string') throw new Invalid('INVALID_VALUE', `${path}/FLID is missing`);
+  if (typeof tags.FLID !== 'string') throw new Invalid('INVALID_VALUE', words('{0} is missing', `${path}/FLID`));
   return tags.FLID;
 }
 
@@ -57,7 +58,7 @@ function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
   }
 
   const missing = IDENTITY.find((name) => !tags[name]);
-  if (missing) throw new Invalid('INVALID_VALUE', `FLTR/${missing} is missing`);
+  if (missing) throw new Invalid('INVALID_VALUE', words('{0} is missing', `FLTR/${missing}`));
 
   return { kind: 'record', flid: flidOf(tags, 'FLTR'), tags, unreadable };
 }
@@ -68,7 +69,9 @@ export function readRecord(fltr: Element, position: number, unmapped: Unmapped):
   } catch (error) {
     if (!(error instanceof Invalid)) throw error;
     const flid = childrenNamed(fltr, 'FLID')[0]?.text;
-    throw new Invalid(error.code, `${error.message}, in record ${position}${flid ? ` (FLID ${excerpt(flid)})` : ''}`);
+    const place = flid ? `${position} (FLID ${excerpt(flid)})` : position;
+
+    throw new Invalid(error.code, words('{0}, in record {1}', error.detail, place));
   }
 }
 

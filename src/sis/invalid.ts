@@ -1,3 +1,4 @@
+import type { Words } from '../texts/words.js';
 export type InvalidCode =
   | 'EMPTY_MESSAGE'
   | 'MALFORMED_XML'
@@ -13,7 +14,7 @@ export type InvalidCode =
 export class Invalid extends Error {
   constructor(
     readonly code: InvalidCode,
-    detail: string,
+    readonly detail: Words,
   ) {
     super(detail);
   }

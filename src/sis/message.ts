@@ -1,5 +1,6 @@
 /** XML text → one typed message. */
 
+import { words } from '../texts/words.js';
 import type { Category } from './categories.js';
 import { type Element, forEachElement, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
@@ -56,8 +57,9 @@ class Reader {
   async body(): Promise<Body> {
     const { fault, root, type, subtype } = this.outline;
     if (fault) throw fault;
-    if (root !== 'MSG') throw new Invalid('INVALID_MESSAGE', `the root tag is ${excerpt(root)}, not MSG`);
-    if (!type || !subtype) throw new Invalid('INVALID_MESSAGE', `META/${type ? 'STYP' : 'TYPE'} is missing`);
+    if (root !== 'MSG') throw new Invalid('INVALID_MESSAGE', words('the root tag is {0}, not MSG', excerpt(root)));
+    if (!type || !subtype)
+      throw new Invalid('INVALID_MESSAGE', words('{0} is missing', type ? 'META/STYP' : 'META/TYPE'));
 
     const kind = kindOf(type, subtype);
     switch (kind.is) {
@@ -110,17 +112,20 @@ class Reader {
   async #changes(name: string, read: (element: Element, position: number) => Instruction): Promise<Body> {
     const instructions = await this.#records(name, read);
     if (instructions.length === 0) {
-      throw new Invalid('INVALID_MESSAGE', `${name === 'FLTR' ? 'SCHD/FLTR' : name} is missing`);
+      throw new Invalid('INVALID_MESSAGE', words('{0} is missing', name === 'FLTR' ? 'SCHD/FLTR' : name));
     }
     return { is: 'changes', byFlight: groupBy(instructions, ({ flid }) => flid) };
   }
 
   async #snapshot(): Promise<Body> {
-    if (!this.outline.hasSchedule) throw new Invalid('INVALID_MESSAGE', 'SCHD is missing');
+    if (!this.outline.hasSchedule) throw new Invalid('INVALID_MESSAGE', words('{0} is missing', 'SCHD'));
 
     const records = await this.#records('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
     if (!/^\d*$/.test(this.#count ?? '')) {
-      throw new Invalid('INVALID_VALUE', `SCHD/RECS "${excerpt(this.#count ?? '')}" is not a whole number`);
+      throw new Invalid(
+        'INVALID_VALUE',
+        words('{0} "{1}" is not {2}', 'SCHD/RECS', excerpt(this.#count ?? ''), words('a whole number')),
+      );
     }
     this.#checkFullList('FLID', records, ({ flid }) => flid);
 
@@ -143,16 +148,16 @@ class Reader {
     const count = this.#count ?? '0';
     const unknown = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
     if (keys.length === 0 && unknown)
-      throw new Invalid('INVALID_MESSAGE', `the list has no records, but has ${unknown.path}`);
+      throw new Invalid('INVALID_MESSAGE', words('the list has no records, but has {0}', unknown.path));
 
     // `1,004` promises more than two records, however it is meant to be written.
     if (keys.length < Number(count.normalize('NFKC').replace(/[\s,.'_](?=\d{3}(\D|$))/g, ''))) {
-      throw new Invalid('INCOMPLETE_LIST', `RECS is ${excerpt(count)}, but the list holds ${keys.length}`);
+      throw new Invalid('INCOMPLETE_LIST', words('RECS is {0}, but the list holds {1}', excerpt(count), keys.length));
     }
 
     const seen = new Set<string>();
     for (const key of keys) {
-      if (seen.has(key)) throw new Invalid('DUPLICATE_KEY', `${keyName} "${excerpt(key)}" comes twice`);
+      if (seen.has(key)) throw new Invalid('DUPLICATE_KEY', words('{0} "{1}" comes twice', keyName, excerpt(key)));
       seen.add(key);
     }
   }

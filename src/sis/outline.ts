@@ -4,6 +4,8 @@
  */
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { SaxesParser } from 'saxes';
+import type { Words } from '../texts/words.js';
+import { verbatim, words } from '../texts/words.js';
 import { excerpt, Invalid } from './invalid.js';
 
 export const MAX_DEPTH = 32;
@@ -37,9 +39,9 @@ export interface Outline {
   meta: Map<string, string>;
   /** The `FLID` of each `FLOP` and `FLTR`. */
   flids: Set<string>;
-  /** The first `FLNO` and `FFID`, by which operators know the flight. */
-  flno: string;
-  ffid: string;
+  /** Each `FLNO` and `FFID`, by which operators know the flights. */
+  flnos: string[];
+  ffids: string[];
   hasSchedule: boolean;
   parts: Part[];
   /** Why the text is refused. The rest of the outline then covers what came before the fault. */
@@ -57,8 +59,8 @@ class Outliner {
     subtype: '',
     meta: new Map(),
     flids: new Set(),
-    flno: '',
-    ffid: '',
+    flnos: [],
+    ffids: [],
     hasSchedule: false,
     parts: [],
   };
@@ -74,8 +76,10 @@ class Outliner {
     private readonly xml: string,
     private readonly linesBefore: number,
   ) {
-    this.#parser.on('error', (error) => this.#refuse('MALFORMED_XML', error.message.replace(/^\d+:\d+: |\.$/g, '')));
-    this.#parser.on('doctype', () => this.#refuse('MALFORMED_XML', 'a DOCTYPE is not allowed'));
+    this.#parser.on('error', (error) =>
+      this.#refuse('MALFORMED_XML', verbatim(error.message.replace(/^\d+:\d+: |\.$/g, ''))),
+    );
+    this.#parser.on('doctype', () => this.#refuse('MALFORMED_XML', words('a DOCTYPE is not allowed')));
     this.#parser.on('attribute', () => this.#countAttribute());
     this.#parser.on('opentag', ({ name }) => this.#open(withoutPrefix(name)));
     this.#parser.on('closetag', () => this.#close());
@@ -103,13 +107,13 @@ class Outliner {
     if (this.#path.length === this.#partDepth() + 1 && this.#text.length < LONGEST_TEXT) this.#text += text;
   }
 
-  #refuse(code: 'MALFORMED_XML' | 'TOO_LARGE', why: string): never {
-    throw new Invalid(code, `line ${this.#parser.line + this.linesBefore}: ${excerpt(why)}`);
+  #refuse(code: 'MALFORMED_XML' | 'TOO_LARGE', why: Words): never {
+    throw new Invalid(code, words('line {0}: {1}', this.#parser.line + this.linesBefore, excerpt(why)));
   }
 
   #countAttribute(): void {
     this.#attributes += 1;
-    if (this.#attributes > MAX_ATTRIBUTES) this.#refuse('TOO_LARGE', `more than ${MAX_ATTRIBUTES} attributes`);
+    if (this.#attributes > MAX_ATTRIBUTES) this.#refuse('TOO_LARGE', words('more than {0} attributes', MAX_ATTRIBUTES));
   }
 
   #partDepth(): number {
@@ -124,7 +128,7 @@ class Outliner {
     const depth = this.#path.push(name);
     this.#attributes = 0;
 
-    if (depth > MAX_DEPTH) this.#refuse('MALFORMED_XML', `more than ${MAX_DEPTH} levels of nesting`);
+    if (depth > MAX_DEPTH) this.#refuse('MALFORMED_XML', words('more than {0} levels of nesting', MAX_DEPTH));
     if (depth === 1) this.outline.root = name;
     if (depth === 2 && name === 'SCHD') this.outline.hasSchedule = true;
     if (this.#atPart()) this.#partStart = this.xml.lastIndexOf('<', this.#parser.position - 1);
@@ -141,7 +145,7 @@ class Outliner {
 
       this.#partFlid = undefined;
       if (HEADINGS.includes(name) && this.#headings < MAX_HEADINGS) this.#headings += 1;
-      if (count - this.#headings > MAX_RECORDS) this.#refuse('TOO_LARGE', `more than ${MAX_RECORDS} records`);
+      if (count - this.#headings > MAX_RECORDS) this.#refuse('TOO_LARGE', words('more than {0} records', MAX_RECORDS));
     } else if (this.#atPart()) {
       this.#noteField(this.#path.at(-1), name);
       this.#text = '';
@@ -156,8 +160,8 @@ class Outliner {
       outline.meta.set(name, value());
     if (part === 'META' && name === 'TYPE') outline.type ||= value().toUpperCase();
     if (part === 'META' && name === 'STYP') outline.subtype ||= value().toUpperCase();
-    if (name === 'FLNO') outline.flno ||= value().toUpperCase();
-    if (name === 'FFID') outline.ffid ||= value();
+    if (name === 'FLNO' && outline.flnos.length < MAX_RECORDS) outline.flnos.push(value().toUpperCase());
+    if (name === 'FFID' && outline.ffids.length < MAX_RECORDS) outline.ffids.push(value());
     if ((part === 'FLOP' || part === 'FLTR') && name === 'FLID' && outline.flids.size < MAX_RECORDS) {
       this.#partFlid = value();
       outline.flids.add(this.#partFlid);
@@ -172,7 +176,7 @@ export async function outlineOf(text: string): Promise<Outline> {
   const outliner = new Outliner(xml, countLines(text.slice(0, text.length - padded.length)));
 
   try {
-    if (xml === '') throw new Invalid('EMPTY_MESSAGE', 'the message is empty');
+    if (xml === '') throw new Invalid('EMPTY_MESSAGE', words('the message is empty'));
     await outliner.run();
   } catch (error) {
     if (!(error instanceof Invalid)) throw error;
@@ -193,4 +197,11 @@ function countLines(text: string): number {
   let lines = 0;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lines += 1;
   return lines;
+}
+
+/** One flight's own part of a message that names several. Empty if it has none. */
+export async function recordXmlIn(xml: string, flid: string): Promise<string> {
+  const { parts } = await outlineOf(xml);
+
+  return parts.flatMap((part) => (part.flid === flid ? part.xml : [])).join('\n');
 }

@@ -1,4 +1,6 @@
 /** Reference data elements → records. */
+
+import { words } from '../texts/words.js';
 import type { Category } from './categories.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
 import { excerpt, Invalid } from './invalid.js';
@@ -45,9 +47,12 @@ export function readReferenceRecord(category: Category, element: Element, positi
     const path = `${category.code}/${tag}`;
     const text = soleText(childrenNamed(element, tag), path);
 
-    if (!text) throw new Invalid('INVALID_VALUE', `${path} is missing, in record ${position}`);
+    if (!text) throw new Invalid('INVALID_VALUE', words('{0}, in record {1}', words('{0} is missing', path), position));
     if (text.length > MAX_KEY_LENGTH) {
-      throw new Invalid('INVALID_VALUE', `${path} "${excerpt(text)}" is longer than ${MAX_KEY_LENGTH} characters`);
+      throw new Invalid(
+        'INVALID_VALUE',
+        words('{0} "{1}" is longer than {2} characters', path, excerpt(text), MAX_KEY_LENGTH),
+      );
     }
     return text;
   });

@@ -1,4 +1,7 @@
 /** Reads one flight tag, as the tag table describes it. */
+
+import type { Words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
 import { excerpt, Invalid } from './invalid.js';
 import type { Field, FlightTag, IncidentTag, Item, ItemShape, ListTag, TagValue, ValueKind } from './tags.js';
@@ -6,13 +9,16 @@ import { sortItems } from './tags.js';
 import { isSisTime } from './time.js';
 import type { Unmapped } from './unmapped.js';
 
-const FORMS: Record<ValueKind, { fits: (text: string) => boolean; expected: string }> = {
-  text: { fits: () => true, expected: 'text' },
-  flid: { fits: (text) => text.length <= 32, expected: 'a flight id of at most 32 characters' },
-  integer: { fits: (text) => /^\d{1,9}$/.test(text), expected: 'a whole number' },
-  decimal: { fits: (text) => /^(\d{1,12}(\.\d{0,20})?|\.\d{1,20})$/.test(text), expected: 'a number such as 1250.5' },
-  time: { fits: isSisTime, expected: 'a time such as 14JAN270830' },
-  duration: { fits: (text) => /^\d\d[0-5]\d$/.test(text), expected: 'a duration such as 0130' },
+const FORMS: Record<ValueKind, { fits: (text: string) => boolean; expected: Words }> = {
+  text: { fits: () => true, expected: words('text') },
+  flid: { fits: (text) => text.length <= 32, expected: words('a flight id of at most 32 characters') },
+  integer: { fits: (text) => /^\d{1,9}$/.test(text), expected: words('a whole number') },
+  decimal: {
+    fits: (text) => /^(\d{1,12}(\.\d{0,20})?|\.\d{1,20})$/.test(text),
+    expected: words('a number such as 1250.5'),
+  },
+  time: { fits: isSisTime, expected: words('a time such as 14JAN270830') },
+  duration: { fits: (text) => /^\d\d[0-5]\d$/.test(text), expected: words('a duration such as 0130') },
 };
 
 export function readValue(field: Field, text: string, path: string): string {
@@ -20,8 +26,8 @@ export function readValue(field: Field, text: string, path: string): string {
   const fits = field.choices?.includes(value) ?? FORMS[field.kind].fits(value);
 
   if (!fits) {
-    const expected = field.choices?.join(' or ') ?? FORMS[field.kind].expected;
-    throw new Invalid('INVALID_VALUE', `${path} "${excerpt(text)}" is not ${expected}`);
+    const expected = field.choices?.reduce((a, b) => words('{0} or {1}', a, b)) ?? FORMS[field.kind].expected;
+    throw new Invalid('INVALID_VALUE', words('{0} "{1}" is not {2}', path, excerpt(text), expected));
   }
   return value;
 }
@@ -65,13 +71,16 @@ function readItem(element: Element, shape: ItemShape, path: string, unmapped: Un
 
   // Taking `<GTDT>07</GTDT>` for an empty item would clear the gate that the sender meant to set.
   if (element.text !== '' && !shape.fields.some((field) => field.place === 'text')) {
-    throw new Invalid('INVALID_VALUE', `${path} holds the text "${excerpt(element.text)}" where tags belong`);
+    throw new Invalid(
+      'INVALID_VALUE',
+      words('{0} holds the text "{1}" where tags belong', path, excerpt(element.text)),
+    );
   }
 
   for (const field of shape.fields) {
     const text = rawField(element, field, path);
     if (text) item[field.name] = readValue(field, text, pathOf(path, field));
-    else if (field.required) throw new Invalid('INVALID_VALUE', `${pathOf(path, field)} is missing`);
+    else if (field.required) throw new Invalid('INVALID_VALUE', words('{0} is missing', pathOf(path, field)));
   }
 
   if (shape.repeated) {
@@ -93,7 +102,7 @@ function readIncident(tag: IncidentTag, elements: Element[], path: string, unmap
     isEmpty(element) || attributeOf(element, tag.clearedBy) === '' ? {} : readItem(element, tag, path, unmapped),
   );
   if (new Set(readings.map((reading) => JSON.stringify(reading))).size > 1) {
-    throw new Invalid('INVALID_VALUE', `${path} comes twice, with different values`);
+    throw new Invalid('INVALID_VALUE', words('{0} comes twice, with different values', path));
   }
   return readings.find(hasFields) ?? null;
 }
@@ -109,7 +118,7 @@ function readList(tag: ListTag, elements: Element[], path: string, unmapped: Unm
 
   if (tag.shape === 'numbered' && items.length <= 1 && elements.every(isBare)) return null;
   if (items.length === 0 && !elements.every(isEmpty))
-    throw new Invalid('INVALID_VALUE', `${path} holds no field that we know`);
+    throw new Invalid('INVALID_VALUE', words('{0} holds no field that we know', path));
 
   return items.length > 0 ? sortItems(tag, items) : null;
 }
@@ -124,7 +133,7 @@ export function readTag(tag: FlightTag, elements: Element[], path: string, unmap
 
   if (text) return readValue(tag, text, path);
   if (!elements.every(isEmpty)) {
-    throw new Invalid('INVALID_VALUE', `${path} holds tags or attributes where a value belongs`);
+    throw new Invalid('INVALID_VALUE', words('{0} holds tags or attributes where a value belongs', path));
   }
   return null;
 }

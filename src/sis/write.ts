@@ -18,6 +18,8 @@ export interface Heading {
   subtype: string;
 }
 
+export const OWN_SENDER = 'OSH5';
+
 const builder = new XMLBuilder({
   ignoreAttributes: false,
   attributeNamePrefix: '@',
@@ -49,7 +51,7 @@ export interface OutboundRequest {
 export function writeRequest(type: 'RQFD' | 'RQRD', subtype: string, seqn: number, local: string): OutboundRequest {
   const body = type === 'RQFD' ? { RQFD: '' } : { RQRD: { RTYP: subtype } };
 
-  return { xml: writeMessage({ sender: 'OSH5', seqn, local, type, subtype }, body), routingId: `OSH5${type}` };
+  return { xml: writeMessage({ sender: OWN_SENDER, seqn, local, type, subtype }, body), routingId: OWN_SENDER + type };
 }
 
 export function seqnIn(request: string | null): number | undefined {

@@ -2,6 +2,7 @@
 import { DrizzleQueryError } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
 import { excerpt } from '../sis/invalid.js';
+import { words } from '../texts/words.js';
 
 export const SERVERS = ['mailbox', 'postgres', 'redis', 'kafka', 'elasticsearch', 'mqtt'] as const;
 
@@ -25,7 +26,7 @@ export class Outage extends Error {
 /** The server was there, and ended a transaction because its work took longer than it was given. */
 export class TimedOut extends Outage {
   constructor(readonly limitMs: number) {
-    super('postgres', `the work took more than ${limitMs / 1000} s`);
+    super('postgres', words('the work took more than {0} s', limitMs / 1000));
   }
 }
 
@@ -33,7 +34,7 @@ export class ForeignIndex extends Outage {
   constructor(index: string) {
     super(
       'elasticsearch',
-      `the index ${index} does not have our mapping, so it is left alone. Set HISTORY_INDEX to a new name`,
+      words('the index {0} does not have our mapping, so it is left alone. Set HISTORY_INDEX to a new name', index),
     );
   }
 }
@@ -71,7 +72,7 @@ export function describe(error: unknown): string {
 /** Gives a call to a server its deadline. A call that misses it may still take effect. */
 export async function within<T>(server: Server, milliseconds: number, call: Promise<T>): Promise<T> {
   try {
-    return await pTimeout(call, { milliseconds, message: `no answer within ${milliseconds / 1000} s` });
+    return await pTimeout(call, { milliseconds, message: words('no answer within {0} s', milliseconds / 1000) });
   } catch (error) {
     throw error instanceof Outage
       ? error

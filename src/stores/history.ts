@@ -1,6 +1,7 @@
 /** The flight history in Elasticsearch. */
 import { Client, type ClientOptions, type estypes, Transport } from '@elastic/elasticsearch';
 import type { PastFlight, PastVersion } from '../rules/archive.js';
+import { flidOf, flightNumberOf, spellingsOf } from '../rules/spelling.js';
 import { ForeignIndex, Outage, within } from './failure.js';
 import type { TlsOptions } from './tls.js';
 
@@ -52,8 +53,12 @@ export interface HistoryOptions {
 }
 
 export interface HistoryQuery {
+  /** As typed. It finds a codeshare's master too. */
   flightNumber?: string;
   flid?: string;
+  flightOrFlid?: string;
+  /** Only flights that were archived after this instant. */
+  archivedAfter?: number;
   from?: string;
   to?: string;
   page: number;
@@ -74,6 +79,14 @@ const ask = <T>(call: Promise<T>): Promise<T> => within('elasticsearch', REQUEST
 
 const failureOf = (item: estypes.BulkResponseItem | undefined): string =>
   `${item?.status ?? 'no answer'} ${item?.error?.type ?? ''} ${item?.error?.reason ?? ''}`.trim();
+
+function numbered(field: string, typed: string): estypes.QueryDslQueryContainer {
+  const value = spellingsOf(flightNumberOf(typed));
+
+  return value ? { regexp: { [field]: { value, case_insensitive: true, flags: 'NONE' } } } : { match_none: {} };
+}
+
+const withFlid = (typed: string): estypes.QueryDslQueryContainer => ({ terms: { FLID: [typed, flidOf(typed)] } });
 
 export class History {
   readonly #client: Client;
@@ -164,14 +177,17 @@ export class History {
     return new Map(documents.map(({ id }) => [id, isGone(id) ? null : failureOf(byId.get(id))]));
   }
 
-  /** The caller's text only ever goes into term queries, which have no syntax. */
+  /** The caller's text goes only into term queries, and into a pattern that takes only letters and digits from it. */
   async search(query: HistoryQuery): Promise<{ total: number; flights: PastFlight[] }> {
-    const { flightNumber, flid, from, to, page, size } = query;
+    const { flightNumber, flid, flightOrFlid, archivedAfter, from, to, page, size } = query;
     if (!(await this.#hasOwnIndex())) return { total: 0, flights: [] };
 
     const filter: estypes.QueryDslQueryContainer[] = [];
-    if (flightNumber) filter.push({ term: { FLNO: { value: flightNumber, case_insensitive: true } } });
-    if (flid) filter.push({ term: { FLID: flid } });
+    if (flightNumber)
+      filter.push({ bool: { should: [numbered('FLNO', flightNumber), numbered('codeshares.FLNO', flightNumber)] } });
+    if (flid) filter.push(withFlid(flid));
+    if (flightOrFlid) filter.push({ bool: { should: [numbered('FLNO', flightOrFlid), withFlid(flightOrFlid)] } });
+    if (archivedAfter) filter.push({ range: { archivedAt: { gt: new Date(archivedAfter).toISOString() } } });
     if (from ?? to) filter.push(this.#inDays(from, to));
 
     const { hits } = await ask(

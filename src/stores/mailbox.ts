@@ -1,6 +1,7 @@
 /** The adapter's two tables. Reads take no locks and updates go by id, so we do not hold up its inserts. */
 import mysql, { type ResultSetHeader } from 'mysql2/promise';
 import { encodeStrictly, UTF8 } from '../sis/encoding.js';
+import { words } from '../texts/words.js';
 import { Outage } from './failure.js';
 import { MailboxPool } from './mailbox-pool.js';
 import type { TlsOptions } from './tls.js';
@@ -182,7 +183,7 @@ export class Mailbox {
 
   /** Fails unless we can read the messages and, if we are to, mark them. EXPLAIN checks rights without running anything. */
   async probe(marksRows: boolean): Promise<void> {
-    if ((await this.moment()).isReadOnly) throw new Outage('mailbox', 'the server is read-only');
+    if ((await this.moment()).isReadOnly) throw new Outage('mailbox', words('the server is read-only'));
 
     this.#encodingOf((await this.#column()).charset);
     if (marksRows) await this.select(`EXPLAIN UPDATE ${this.inTable} SET CMINMSGS_DATE_PROCESSED = NOW() WHERE 1 = 0`);

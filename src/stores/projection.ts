@@ -11,6 +11,7 @@
 
 import type { Redis, RedisValue } from 'ioredis';
 import type { FlightVersion } from '../rules/log-items.js';
+import { words } from '../texts/words.js';
 import { Outage } from './failure.js';
 import type { LogMark } from './postgres/change-log.js';
 import { onRedis } from './redis.js';
@@ -141,7 +142,7 @@ interface Origin {
 
 export class ProjectionNotWhole extends Outage {
   constructor() {
-    super('redis', 'the projection is being rebuilt');
+    super('redis', words('the projection is being rebuilt'));
   }
 }
 

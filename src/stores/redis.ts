@@ -1,4 +1,5 @@
 import { Redis, type RedisOptions } from 'ioredis';
+import { words } from '../texts/words.js';
 import { Outage, within } from './failure.js';
 import { gatherWrites } from './gather-writes.js';
 import type { TlsOptions } from './tls.js';
@@ -67,7 +68,7 @@ export function connectRedis(address: RedisAddress, whileAway: 'fail' | 'wait'):
 export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): Promise<T> {
   const explained = call.catch((error: unknown) => {
     throw error instanceof Error && error.name === 'MaxRetriesPerRequestError'
-      ? new Outage('redis', 'cannot connect')
+      ? new Outage('redis', words('cannot connect'))
       : error;
   });
   return within('redis', milliseconds, explained);

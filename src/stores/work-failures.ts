@@ -1,5 +1,6 @@
 /** Failures that only real work can reveal. They are kept in Redis, so that every process's probes can report them. */
 import type { Redis } from 'ioredis';
+import { words } from '../texts/words.js';
 import { Outage, type Server } from './failure.js';
 import { onRedis } from './redis.js';
 
@@ -7,12 +8,12 @@ import { onRedis } from './redis.js';
 const LIFETIME_MS = 15_000;
 
 const WORK = {
-  msg: { server: 'kafka', words: 'sending to msg fails' },
-  schd: { server: 'kafka', words: 'sending to schd fails' },
-  commands: { server: 'mqtt', words: 'sending to screens fails' },
-  reports: { server: 'mqtt', words: 'listening to screens fails' },
-  apply: { server: 'postgres', words: 'no message can be applied' },
-} as const satisfies Record<string, { server: Server; words: string }>;
+  msg: { server: 'kafka', what: words('sending to msg fails') },
+  schd: { server: 'kafka', what: words('sending to schd fails') },
+  commands: { server: 'mqtt', what: words('sending to screens fails') },
+  reports: { server: 'mqtt', what: words('listening to screens fails') },
+  apply: { server: 'postgres', what: words('no message can be applied') },
+} as const satisfies Record<string, { server: Server; what: string }>;
 
 type Work = keyof typeof WORK;
 
@@ -26,11 +27,11 @@ export class WorkFailures {
   ) {}
 
   note(work: Work, reason: string): void {
-    const { server, words } = WORK[work];
+    const { server, what } = WORK[work];
 
     this.#noted.add(work);
     this.redis
-      .set(this.#keyOf(work), `${words}: ${reason.replace(`${server}: `, '')}`, 'PX', LIFETIME_MS)
+      .set(this.#keyOf(work), `${what}: ${reason.replace(`${server}: `, '')}`, 'PX', LIFETIME_MS)
       .catch(() => {});
   }
 

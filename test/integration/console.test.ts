@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import { expect } from 'vitest';
-import { shows, test } from '../support/browser.js';
+import { press, shows, test } from '../support/browser.js';
 import { eventually } from '../support/eventually.js';
 import { atGate, screenOf } from '../support/screens.js';
 import { adft, flop, gate, hoursAgo, range, record, refdata, snapshot } from '../support/sis.js';
@@ -18,17 +18,17 @@ test('from a flight number to the XML that set its gate is three clicks, on a bo
   );
 
   await page.goto(`${site.web.url}/admin`);
-  await page.getByRole('link', { name: 'Flights' }).click();
+  await page.getByRole('link', { name: 'Flights', exact: true }).click();
   await shows(page, 'Air China');
-  await page.getByRole('searchbox').fill('ca 1234');
+  await page.getByLabel('Flight, airline').fill('ca 1234');
   await page.getByRole('link', { name: 'CA1234' }).click();
   await shows(page, /Gate 07[^]*Gate 12[^]*upsert of 1234 on msg, sent/);
 
-  await page.locator('#values').getByRole('row', { name: 'Gates' }).getByRole('link').click();
+  await page.locator('#values').getByRole('row', { name: 'Gates' }).getByText('message').click();
   await shows(page, /Message 4[^]*<GATE>12<\/GATE>/);
 
   await page.goBack();
-  await page.locator('#values').getByRole('row', { name: 'Current stand' }).getByRole('link').click();
+  await page.locator('#values').getByRole('row', { name: 'Current stand' }).getByText('message').click();
   await shows(page, /Only the record of flight 1234[^]*<STND>first/);
 });
 
@@ -37,7 +37,7 @@ test('a dead letter shows its cause in one click, and can be dismissed; text sta
   await site.deliver(adft('a/b?', { REMC: markup, NEW: markup }), flop('a/b?', { ESTT: markup }), adft(2, { MAID: 9 }));
 
   await page.goto(`${site.web.url}/admin`);
-  await page.getByRole('link', { name: 'Dead letters need attention' }).click();
+  await page.getByRole('link', { name: 'Dead letters need attention' }).first().click();
   await shows(page, 'ESTT "<img src=x onerror=alert(1)>" is not a time');
   await page.getByRole('button', { name: 'Dismiss', exact: true }).click();
   await shows(page, 'No message matches.');
@@ -104,28 +104,27 @@ test('screens are assigned, told and retired, and a timeline ends at the glass',
   const site = await open({ MQTT_URL: brokerUrl });
   await site.deliver(snapshot(atGate(1, '07'), atGate(2, '08')));
   const [one, two] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
-  const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
 
   await page.goto(`${site.web.url}/admin/screens`);
   await shows(page, /g07\s+unassigned/);
   await page.getByText('Assign many').click();
   const buffer = Buffer.from(iconv.encode('设备号,分组,登机口\r\ng07,A指廊,07\r\ng09,A指廊,09\r\n', 'gbk'));
   await page.getByLabel('File').setInputFiles({ name: 'screens.csv', mimeType: 'text/csv', buffer });
-  await press('Assign');
+  await press(page, 'Assign');
   await shows(page, 'A Chinese Excel saves CSV as gbk');
   await page.getByLabel('Saved as').selectOption('gbk');
-  await press('Assign');
+  await press(page, 'Assign');
   await shows(page, /Done for 2[^]*g09\s+A指廊\s+never seen/);
   await one.shows(1);
 
   await page.getByText('Send a notice').click();
   await page.getByLabel('Notice').fill('<b>请稍候');
-  await press('Send');
+  await press(page, 'Send');
   await eventually(() => expect(one.heard.at(-1)).toMatchObject({ text: '<b>请稍候' }));
 
   await page.getByRole('link', { name: 'g08' }).click();
   await page.getByLabel('Gate').fill('08');
-  await press('Assign');
+  await press(page, 'Assign');
   await two.shows(2);
   two.manner = 'with an error';
   two.say('error', { code: 'E42', message: '背光故障' });
@@ -133,9 +132,9 @@ test('screens are assigned, told and retired, and a timeline ends at the glass',
   await shows(page, /g08 stale[^]*Should show[^]*CA1.*differs[^]*Last confirmed[^]*E42\s+背光故障[^]*CA1 CA2\s+failed/);
 
   page.once('dialog', (dialog) => void dialog.accept());
-  await press('Retire');
+  await press(page, 'Retire');
   await shows(page, /Screens[^]*g07[^]*no flights[^]*no flights/);
 
   await page.goto(`${site.web.url}/admin/flights/1`);
-  await shows(page, /FLOP\/GTDT[^]*Confirmed by 1 screens:\s+g07 \d\d:\d\d[^]*SCHD\/DNLD/);
+  await shows(page, /FLOP\/GTDT[^]*Screens that confirmed it: 1\s+g07 \d\d:\d\d[^]*SCHD\/DNLD/);
 });

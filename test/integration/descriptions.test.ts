@@ -44,13 +44,19 @@ test('every endpoint answers as OpenAPI says', async ({ open, brokerUrl, history
     '{flid}': '1',
     '{category}': 'AIRL',
     '{deviceNo}': 'g1',
+    '{kind}': 'AODB_SILENT',
+    '/find': '/find?text=CA1',
   };
   const notice = '"text":"x","until":"2060-01-01"';
+  const correction = '{"tag":"STND","before":"007","value":"8"}';
   const bodies = {
     '/admin/api/screens/assignments': 'deviceNo,group,current\ng1,A,false',
     '/admin/api/screens/notice': `{${notice},"group":"A"}`,
     '/admin/api/screens/{deviceNo}/notice': `{${notice}}`,
     '/admin/api/screens/{deviceNo}': '{"view":{"current":false}}',
+    '/admin/api/mutes/{kind}': '{"minutes":5,"reason":"x"}',
+    '/admin/api/flights/{flid}/correction/preview': correction,
+    '/admin/api/flights/{flid}/correction': correction,
     '/cminmsgs/send': adft(9),
     '/admin/api/messages/replay': '{"id":99}',
     '/admin/api/messages/dismiss': '{"id":99}',

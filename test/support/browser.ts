@@ -3,33 +3,58 @@ import { afterAll, expect } from 'vitest';
 import which from 'which';
 import { eventually } from './eventually.js';
 import { test as base } from './fixtures.js';
+import type { Site } from './site.js';
 
 const executablePath = which.sync('chromium', { nothrow: true });
 let browser: Browser | undefined;
 afterAll(() => browser?.close());
 
 /** Fails the test on any script error, and on any request that leaves the service. */
-export const test = base.extend<{ page: Page }>({
-  page: async ({ skip }, use) => {
+export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; page: Page; chinese: Page }>({
+  pageIn: async ({ skip }, use) => {
     skip(!process.env.CI && !executablePath, 'chromium is not installed: apt-get install chromium');
     browser ??= await chromium.launch({
       executablePath: executablePath!,
       args: ['--disable-background-networking', '--disable-component-update'],
     });
 
-    const page = await browser.newPage({ timezoneId: 'America/Lima' });
+    const pages: Page[] = [];
     const faults: string[] = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on(
-      'request',
-      (request) => /^(http:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url()) || faults.push(request.url()),
-    );
 
-    await use(page);
-    await page.close();
+    await use(async (locale) => {
+      const page = await browser!.newPage({ timezoneId: 'America/Lima', locale });
+      page.setDefaultTimeout(15_000);
+      page.on('pageerror', (error) => faults.push(error.message));
+      page.on(
+        'request',
+        (request) => /^(http:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url()) || faults.push(request.url()),
+      );
+      pages.push(page);
+      return page;
+    });
+
+    await Promise.all(pages.map((page) => page.close()));
     expect(faults).toEqual([]);
   },
+
+  page: async ({ pageIn }, use) => use(await pageIn('en-GB')),
+
+  chinese: async ({ pageIn }, use) => use(await pageIn('zh-CN')),
 });
 
-export const shows = (page: Page, text: string | RegExp) =>
-  eventually(async () => expect(await page.locator('main').innerText()).toMatch(text));
+export const shows = (page: Page, text: string | RegExp, part = 'main') =>
+  eventually(async () => expect(await page.locator(part).innerText()).toMatch(text));
+
+export const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
+
+/** Opens a page of the console, and waits until it has loaded. Returns its text. */
+export async function visit(page: Page, site: Site, path: string) {
+  await page.goto(`${site.web.url}/admin/${path}`);
+  await page.locator('main [aria-busy=false], main > .empty').first().waitFor({ state: 'attached' });
+
+  return page.locator('main').innerText();
+}
+
+/** The cells of one column of the page's first table. */
+export const column = (page: Page, heading: string) =>
+  page.locator('table').first().locator(`td[data-heading="${heading}"]`).allInnerTexts();

@@ -4,13 +4,15 @@ import { Follower } from '../../outputs/shared/follower.js';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
+import type { Words } from '../../texts/words.js';
+import { words } from '../../texts/words.js';
 import { task } from '../task.js';
 import { print, say } from '../terminal.js';
 
-function summaryOf({ finished, archived, failed, heldByBacklog }: ArchiveReport): string {
-  const held = heldByBacklog ? ' It stopped because messages are waiting: is the service running?' : '';
+function summaryOf({ finished, archived, failed, heldByBacklog }: ArchiveReport): Words {
+  const counts = words('{0} finished, {1} archived, {2} refused by the history.', finished, archived, failed);
 
-  return `${finished} finished, ${archived} archived, ${failed} refused by the history.${held}`;
+  return heldByBacklog ? words('{0} It stopped because messages are waiting: is the service running?', counts) : counts;
 }
 
 export function archiveCommand(): Command {

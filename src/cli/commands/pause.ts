@@ -5,6 +5,7 @@ import { readStatus } from '../../operations/status.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../../stores/postgres/site.js';
+import { words } from '../../texts/words.js';
 import { type Result, task } from '../task.js';
 import { print, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -13,7 +14,7 @@ function save({ postgres }: App, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
     if (isPaused) await putSwapOff(tx);
     await setPaused(tx, isPaused);
-    await recordAction(tx, 'command line', isPaused ? 'pause' : 'unpause', 'the reading of the mailbox');
+    await recordAction(tx, 'command line', isPaused ? 'pause' : 'unpause', words('the reading of the mailbox'));
   });
 }
 

@@ -5,6 +5,7 @@ import { rebuildProjection } from '../../operations/rebuild.js';
 import { publishFlights } from '../../outputs/schd.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
+import { words } from '../../texts/words.js';
 import { task } from '../task.js';
 import { print, say } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -44,7 +45,12 @@ export function rebuildCommand(): Command {
     }
     say('Rebuilding the projection');
     await whenFree('the projection', () => rebuildProjection(app));
-    await recordAction(postgres.db, 'command line', 'rebuild', `the projection${publish ? ', and publish it' : ''}`);
+    await recordAction(
+      postgres.db,
+      'command line',
+      'rebuild',
+      words(publish ? 'the projection, and publish it' : 'the projection'),
+    );
     const flids = await projection.peekFlids();
 
     if (publish) say(`Publishing ${flids.length} flights`);

@@ -1,6 +1,8 @@
 import { Command, Option } from 'commander';
+import { withArchived } from '../../operations/find.js';
 import type { Remedy } from '../../operations/operator.js';
-import { findMessage, type MessageFilter } from '../../stores/postgres/messages.js';
+import type { MessageFilter } from '../../stores/postgres/message-search.js';
+import { findMessage } from '../../stores/postgres/messages.js';
 import { operatorOf, type Result, task } from '../task.js';
 import { print, say } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -41,7 +43,7 @@ async function run(app: App, remedy: Remedy, { state, flight, type }: Options, i
   const hasFilter = Boolean(state ?? flight ?? type);
   if (hasFilter === ids.length > 0) throw new Error('give either mailbox ids, or some of --state, --flight and --type');
 
-  const filter = { state, flight, type: type?.toUpperCase() };
+  const filter = await withArchived(app, { state, flight, type });
   const outcome = hasFilter
     ? { count: await operatorOf(app).remedyAll(remedy, filter, (done) => say(`${done} so far`)), refused: [] }
     : await remedyIds(app, remedy, ids);

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { inspect } from '../../intake/sweep.js';
-import { AlertChanges } from '../../rules/alerts.js';
+import { AlertChanges } from '../../rules/alert-changes.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import {
@@ -9,6 +9,7 @@ import {
   type MailboxCursor,
   startGeneration,
 } from '../../stores/postgres/mailbox-cursor.js';
+import { words } from '../../texts/words.js';
 import { type Result, task } from '../task.js';
 import { print, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -48,7 +49,13 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
     throw new Error(`--from must be from 1 to ${lastId + 1}, the mailbox's next id`);
 
   const { total, processed } = await app.mailbox.countFrom(firstId);
-  const plan = `rows ${firstId} to ${lastId} as new messages, after all that came before (${processed} of ${total} are processed)`;
+  const plan = words(
+    'rows {0} to {1} as new messages, after all that came before ({2} of {3} are processed)',
+    firstId,
+    lastId,
+    processed,
+    total,
+  );
 
   if (from === undefined && processed > 2 * (total - processed)) {
     throw new Error(

@@ -8,6 +8,7 @@ import { describe } from '../../stores/failure.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { findMessage } from '../../stores/postgres/messages.js';
+import { words } from '../../texts/words.js';
 import { printTable, task } from '../task.js';
 import { say } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -60,7 +61,7 @@ export function sendCommand(): Command {
     const ids = results.flatMap(({ id }) => id ?? []);
 
     if (ids.length > 0) {
-      await recordAction(app.postgres.db, 'command line', 'send', `messages ${ids.join(', ')}`).catch(
+      await recordAction(app.postgres.db, 'command line', 'send', words('messages {0}', ids.join(', '))).catch(
         (error: unknown) => say(`The action was not recorded: ${describe(error)}`),
       );
     }

@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
 import { SingleBar } from 'cli-progress';
 import { Command } from 'commander';
-import { DateTime } from 'luxon';
 import { loadSettings, namesFor } from '../../config.js';
 import { SURVEY_SETTINGS, type SurveyReport, surveyMailbox } from '../../operations/going-live/survey.js';
+import { timeSpanOf } from '../../rules/time-span.js';
 import { limitHeapGrowth } from '../heap.js';
 import { sectionsOf, summaryOf, surveyPage } from '../survey-report.js';
 import { printTable, report } from '../task.js';
@@ -20,16 +20,12 @@ interface Options {
 
 const BAR_STEPS = 10_000;
 
-/** Takes `2027-01-14`, `2027/1/14 8:30` and `2027年1月14日`, at the airport. */
 function instantOf(text: string, zone: string): number {
-  const typed = text.normalize('NFKC').trim();
-  const parts = /^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]*(\d\d?):(\d\d)(?::(\d\d))?)?$/.exec(typed);
-  const [year, month, day, hour, minute, second] = parts?.slice(1).map((part) => Number(part ?? 0)) ?? [];
-  const time = DateTime.fromObject({ year, month, day, hour, minute, second }, { zone });
-
-  if (!parts || !time.isValid)
+  const span = timeSpanOf(text, zone);
+  if (!span)
     throw new Error('--since must be a day or a time at the airport, such as 2027-01-14 or "2027-01-14 08:30"');
-  return time.toMillis();
+
+  return span.first;
 }
 
 function show(found: SurveyReport): void {

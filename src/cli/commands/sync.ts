@@ -47,7 +47,7 @@ export function syncCommand(): Command {
     .description('ask the AODB for the schedule or for reference data')
     .addArgument(new Argument('<what>').choices(['schedule', 'reference']))
     .argument('[categories...]', 'for reference data: these categories only')
-    .option('--wait', 'wait for the end of each request, and fail unless all are answered');
+    .option('--wait', 'wait for the end of each request, and fail unless each has an answer that could be used');
 
   return task<{ wait?: true }>(command, async (app, { wait }, [what, ...words]) => {
     if (what === 'schedule' && words.length > 0)
@@ -62,13 +62,13 @@ export function syncCommand(): Command {
 
     return {
       json: requests.map(requestView),
-      failed: wait && requests.some(({ state }) => state !== 'answered'),
+      failed: wait && requests.some(({ state, answer }) => state !== 'answered' || answer?.state === 'skipped'),
       show: () =>
         printTable(['Request', 'For', 'State', 'Detail'], requests, (each) => [
           each.id,
           topicOf(each),
           each.state,
-          each.detail,
+          each.detail ?? each.answer?.detail,
         ]),
     };
   });

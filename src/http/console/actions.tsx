@@ -1,55 +1,68 @@
-/** Buttons and forms that change something, and say how it went. */
+/** Buttons and forms that change something, and say how it went. A busy button keeps the keyboard's focus. */
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { call, type Method } from './api.js';
+import type { Text } from '../../texts/words.js';
+import { call, type Method, type Query } from './api.js';
+import { valuesOf } from './fields.js';
+import { t } from './language.js';
 
-type Result = { text: string; tone?: string } | 'busy' | undefined;
+type Result = { words: ComponentChildren; tone?: string } | 'busy' | undefined;
 
-function useResult(onDone: () => void): [Result, (calling: Promise<unknown>) => void] {
+/** The work returns what to say of it. */
+type Work = () => Promise<ComponentChildren>;
+
+export function useResult(onDone?: () => void): [Result, (work: Work) => void] {
   const [result, setResult] = useState<Result>();
 
-  const follow = (calling: Promise<unknown>): void => {
+  const follow = (work: Work): void => {
+    if (result === 'busy') return;
     setResult('busy');
 
-    void (calling as Promise<{ count?: number }>)
+    void work()
       .then(
-        ({ count }) => setResult({ text: count === undefined ? 'Done.' : `Done for ${count}.` }),
-        (error: Error) => setResult({ text: `Failed: ${error.message}.`, tone: 'bad' }),
+        (words) => setResult({ words }),
+        (error: Error) => setResult({ words: t('Failed: {0}.', error.message), tone: 'bad' }),
       )
       .finally(onDone);
   };
   return [result, follow];
 }
 
-function Outcome({ result }: { result: Result }): VNode {
+export function Outcome({ result }: { result: Result }): VNode {
   return (
     <small role="status" class={typeof result === 'object' ? result.tone : undefined}>
-      {typeof result === 'object' && result.text}
+      {typeof result === 'object' && result.words}
     </small>
   );
 }
 
-interface ActionProps {
-  path: string;
-  method?: Method;
-  body?: object;
-  /** A question to ask first. */
-  confirm?: string;
-  onDone: () => void;
-  children: ComponentChildren;
+/** Calls the service, and says for how many it was done. */
+export async function change(path: string, body: object = {}, method?: Method): Promise<string> {
+  const { count } = await call<{ count?: number }>(path, body, method);
+
+  return count === undefined ? t('Done.') : t('Done for {0}.', count);
 }
 
-export function Action({ path, method, body = {}, confirm: question, onDone, children }: ActionProps): VNode {
+interface ActionProps {
+  label: string;
+  run: Work;
+  /** A question to ask first. */
+  confirm?: string;
+  disabled?: boolean;
+  onDone?: () => void;
+}
+
+export function Action({ label, run, confirm: question, disabled, onDone }: ActionProps): VNode {
   const [result, follow] = useResult(onDone);
 
   const act = (): void => {
-    if (!question || confirm(question)) follow(call(path, body, method));
+    if (!question || confirm(question)) follow(run);
   };
 
   return (
     <span class="action">
-      <button type="button" disabled={result === 'busy'} onClick={act}>
-        {children}
+      <button type="button" disabled={disabled} aria-disabled={result === 'busy'} onClick={act}>
+        {label}
       </button>
       <Outcome result={result} />
     </span>
@@ -57,10 +70,10 @@ export function Action({ path, method, body = {}, confirm: question, onDone, chi
 }
 
 interface FormProps {
-  submit: string;
+  submit: Text;
   /** Gets the fields that are filled. */
-  send: (values: Record<string, string>, form: FormData) => Promise<unknown>;
-  onDone: () => void;
+  send: (values: Query, form: HTMLFormElement) => ReturnType<Work>;
+  onDone?: () => void;
   children: ComponentChildren;
 }
 
@@ -68,21 +81,17 @@ export function ActionForm({ submit, send, onDone, children }: FormProps): VNode
   const [result, follow] = useResult(onDone);
 
   const onSubmit = (event: SubmitEvent): void => {
-    const form = new FormData(event.currentTarget as HTMLFormElement);
-    const values: Record<string, string> = {};
-    form.forEach((value, name) => {
-      if (typeof value === 'string' && value.trim() !== '') values[name] = value;
-    });
+    const form = event.currentTarget as HTMLFormElement;
 
     event.preventDefault();
-    follow(send(values, form));
+    follow(() => send(valuesOf(form), form));
   };
 
   return (
     <form class="bar" onSubmit={onSubmit}>
       {children}
-      <button type="submit" class="main" disabled={result === 'busy'}>
-        {submit}
+      <button type="submit" class="main" aria-disabled={result === 'busy'}>
+        {t(submit)}
       </button>
       <Outcome result={result} />
     </form>

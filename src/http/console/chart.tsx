@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { t } from './language.js';
 import { timeText } from './time.js';
 
 const [WIDTH, HEIGHT] = [600, 100];
@@ -18,10 +19,7 @@ export function Chart({ title, unit, points }: ChartProps): VNode {
   return (
     <figure>
       <figcaption>
-        {title}{' '}
-        <small>
-          now {figure(points.at(-1)?.value ?? 0)}, peak {figure(peak)} {unit}
-        </small>
+        {title} <small>{t('now {0}, peak {1} {2}', figure(points.at(-1)?.value ?? 0), figure(peak), unit)}</small>
       </figcaption>
       <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" role="img" aria-label={title}>
         {points.map(({ at, value }, index) => {

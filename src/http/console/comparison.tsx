@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
 import type { comparisonSchema } from '../routes/comparison.js';
 import { type Answer, useApi } from './api.js';
-import { Empty, FlightLink, Loaded, Table } from './parts.js';
+import { t } from './language.js';
+import { Empty, FlightLink, Loaded } from './parts.js';
+import { Table } from './table.js';
 import { timeText } from './time.js';
 
 type Tally = Answer<typeof comparisonSchema>;
 
-const labelOf = (tag: string): string => (tag === '*' ? 'Flights that only one side has' : tag);
+const labelOf = (tag: string): string => (tag === '*' ? t('Flights that only one side has') : tag);
 
 function Examples({ tag, examples }: Tally['tags'][number]): VNode {
   return (
@@ -14,15 +16,14 @@ function Examples({ tag, examples }: Tally['tags'][number]): VNode {
       <h2 id={tag}>{labelOf(tag)}</h2>
       <Table
         rows={examples}
-        empty=""
         columns={{
           Flight: ({ flid, ours }) => (tag === '*' && ours === null ? flid : <FlightLink flid={flid} />),
-          Ours: ({ ours }) => ours ?? <small>nothing</small>,
-          Legacy: ({ legacy }) => legacy ?? <small>nothing</small>,
+          Ours: ({ ours }) => ours ?? <small>{t('none')}</small>,
+          Legacy: ({ legacy }) => legacy ?? <small>{t('none')}</small>,
           'Set by': ({ mailboxId }) => mailboxId && <a href={`/admin/messages/${mailboxId}`}>{mailboxId}</a>,
           'Last seen': ({ lastSeenAt, isOpen }) => (
             <>
-              <time>{timeText(lastSeenAt)}</time> {!isOpen && <small>gone since</small>}
+              <time>{timeText(lastSeenAt)}</time> {!isOpen && <small>{t('gone since')}</small>}
             </>
           ),
         }}
@@ -33,11 +34,11 @@ function Examples({ tag, examples }: Tally['tags'][number]): VNode {
 
 function Tags({ lastComparedAt, tags }: Tally): VNode {
   if (!lastComparedAt)
-    return <Empty>Nothing has been compared yet. Run: msgexchange compare --legacy URL --watch</Empty>;
+    return <Empty text="Nothing has been compared yet. Run: msgexchange compare --legacy URL --watch" />;
 
   return (
     <>
-      <p>Last compared at {timeText(lastComparedAt)}.</p>
+      <p>{t('Last compared at {0}.', timeText(lastComparedAt))}</p>
       <Table
         rows={tags}
         empty="No difference has been found."
@@ -57,7 +58,7 @@ function Tags({ lastComparedAt, tags }: Tally): VNode {
 export function Comparison(): VNode {
   return (
     <>
-      <h1>Comparison with the legacy system</h1>
+      <h1>{t('Comparison with the legacy system')}</h1>
       <Loaded from={useApi<Tally>('/comparison', 5000)}>{(tally) => <Tags {...tally} />}</Loaded>
     </>
   );

@@ -1,176 +1,144 @@
 /** One flight: what it shows now, and which message made it so. */
 import type { VNode } from 'preact';
-import { FLIGHT_TAGS, type Item, TAG_BY_NAME } from '../../sis/tags.js';
+import { statusOf } from '../../rules/board/status.js';
+import type { FlightDocument } from '../../rules/contracts.js';
+import { FLIGHT_TAGS, TAG_BY_NAME, type TagValue } from '../../sis/tags.js';
 import type { flightPageSchema } from '../routes/flights.js';
-import { type Answer, useApi } from './api.js';
-import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, Table } from './parts.js';
+import { type Answer, queryText, useApi, useQuery } from './api.js';
+import { Correction } from './correction.js';
+import { Field } from './fields.js';
+import { WHY } from './flight-columns.js';
+import { t } from './language.js';
+import { Badge, Empty, FlightLink, Loaded, MessageLink, Status } from './parts.js';
+import { Table } from './table.js';
 import { timeText } from './time.js';
+import { Timeline } from './timeline.js';
 import { labelOf, Value } from './values.js';
 
-type Data = Answer<typeof flightPageSchema>;
-type Entry = Data['timeline'][number];
+export type FlightPage = Answer<typeof flightPageSchema>;
 
 /** What people come to ask about stands first. */
-const FIRST: readonly string[] = ['GTDT', 'SODT', 'ESTT', 'ACTT', 'EXSR', 'STND', 'CLDT', 'CKDT', 'ROUT'];
+const FIRST: readonly string[] = ['GTDT', 'SODT', 'ESTT', 'ACTT', 'EXSR', 'STND', 'PSDT', 'CLDT', 'CKDT', 'ROUT'];
 
-/** More changes than this, as when a flight is created, are folded away. */
-const SHOWN_CHANGES = 5;
+const TAGS: readonly string[] = [...new Set([...FIRST, ...FLIGHT_TAGS.map(({ name }) => name)])];
 
-/** Whether a change gave the flight other gates, stands or belts, and not only other times for the same ones. */
-function assigns(name: string, change: unknown[] = []): boolean {
-  const tag = TAG_BY_NAME.get(name);
-  const resource = tag?.shape === 'numbered' ? tag.fields[1]?.name : undefined;
-  const [from, to] = change.map((items) =>
-    JSON.stringify((items as Item[] | null)?.map?.((item) => item[resource ?? ''])),
-  );
+const CORRECTABLE: readonly string[] = TAGS.filter((name) => name !== 'FLID');
 
-  return resource === undefined || from !== to;
-}
+const isLive = ({ standing }: FlightPage): boolean =>
+  standing !== null && !/^archived|^deleted|^dropped/.test(standing);
 
-function Values({ flight, timeline, names, flid }: Data & { flid: string }): VNode {
-  const present = [...new Set([...FIRST, ...FLIGHT_TAGS.map(({ name }) => name)])].filter(
-    (name) => flight?.[name] !== undefined,
-  );
+/** A value that was cleared is listed too, with the message that cleared it. */
+function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
+  const { flight, setBy, names } = page;
 
-  const setBy = (name: string): VNode => {
-    const touching = timeline.filter(({ changes }) => name in changes);
-    const message = (touching.find(({ changes }) => assigns(name, changes[name])) ?? touching[0])?.message;
-    return message ? (
+  const setter = (name: string): VNode => {
+    const message = setBy[name];
+    if (!message) return <small>{t('pruned')}</small>;
+
+    return (
       <MessageLink {...message} flid={flid}>
-        message {message.id}
+        {t('message {0}', message.id)}
       </MessageLink>
-    ) : (
-      <small>pruned</small>
     );
   };
 
+  const correct = (name: string): VNode | false =>
+    isLive(page) &&
+    CORRECTABLE.includes(name) && (
+      <a href={queryText({ correct: name })} aria-label={t('Correct: {0}', labelOf(name))}>
+        {t('Correct')}
+      </a>
+    );
+
   return (
     <Table
-      rows={present}
-      empty="There are no values."
+      rows={TAGS.filter((name) => flight?.[name] !== undefined || name in setBy)}
+      keyOf={(name) => name}
       columns={{
         Field: (name) => (
           <>
             {labelOf(name)} <small>{name}</small>
           </>
         ),
-        Value: (name) => <Value name={name} value={flight?.[name]} names={names} />,
-        'Set by': setBy,
+        Value: (name) => <Value name={name} value={flight?.[name] ?? null} names={names} />,
+        'Set by': setter,
+        '': correct,
       }}
     />
   );
 }
 
-function deliveryText({ deliveries, message, version, isDueOnSchd }: Entry): string {
-  const texts = deliveries.map(({ change, key, sentAt, overtakenAt, error }) => {
-    const refusal = error && `refused${overtakenAt ? ' and overtaken' : ''}: ${error}`;
-    const fate = sentAt ? `sent ${timeText(sentAt, 'HH:mm:ss.SSS')}` : (refusal ?? 'waiting');
-    return `${change} of ${key} on msg, ${fate}`;
-  });
-  const isSnapshot = message?.type === 'SCHD' && message.subtype !== 'ADFT';
-
+function OtherField(): VNode {
   return (
-    texts.join('; ') || (isSnapshot && version ? `${isDueOnSchd ? 'waiting' : 'sent'} on schd` : 'nothing to send')
+    <form class="bar">
+      <Field
+        label="Correct another field"
+        name="correct"
+        choices={CORRECTABLE.map((name) => [name, `${labelOf(name)} ${name}`])}
+        required
+      />
+      <button type="submit">{t('Correct')}</button>
+    </form>
   );
 }
 
-function Step({ entry, names, flid }: { entry: Entry; names: Data['names']; flid: string }): VNode {
-  const { message, version, deliveries } = entry;
-  const changes = Object.entries(entry.changes);
-
-  const table = (
-    <Table
-      rows={changes}
-      empty=""
-      columns={{
-        Field: ([name]) => labelOf(name),
-        From: ([name, [from]]) => <Value name={name} value={from} names={names} />,
-        To: ([name, [, to]]) => <Value name={name} value={to} names={names} />,
-      }}
-    />
-  );
-
+function Heading({ page: { flight, standing }, flid }: { page: FlightPage; flid: string }): VNode {
   return (
-    <li>
-      <header>
-        <time>{timeText(message?.finishedAt ?? deliveries[0]?.createdAt ?? null)}</time>
-        {message ? (
-          <MessageLink {...message} flid={flid}>
-            {message.type}/{message.subtype} {message.id}
-          </MessageLink>
-        ) : (
-          'Archived'
+    <>
+      <h1>
+        {flight?.FLNO ?? flid} {flight && <Status status={statusOf(flight as FlightDocument)} />}{' '}
+        <Badge word={standing ?? 'unknown'} /> {flight?.provisional && <Badge word="provisional" />}
+      </h1>
+      <p class="bar">
+        <span>{t(standing ? WHY[standing] : 'No schedule record has named such a flight.')}</span>
+        {flight && (
+          <small>
+            {t(flight.MVIN === 'A' ? 'arrival' : 'departure')} · {t('Operating day')} {flight.operatingDay ?? t('none')}{' '}
+            · {t('version {0}', flight.version)} · {timeText(flight.updatedAt)}
+          </small>
         )}
-        {message && <Badge>{message.state}</Badge>}
-        {version && <small>version {version}</small>}
-      </header>
-      {message?.detail && <p>{message.detail}</p>}
-      {message?.state === 'applied' && changes.length === 0 && version && <p>One of its codeshares changed.</p>}
-      {changes.length > SHOWN_CHANGES ? (
-        <details>
-          <summary>{changes.length} fields changed</summary>
-          {table}
-        </details>
-      ) : (
-        changes.length > 0 && table
-      )}
-      <small>Kafka: {deliveryText(entry)}</small>
-      {entry.screens && (
-        <p class="item">
-          <small>Confirmed by {entry.screens.count} screens:</small>
-          {entry.screens.first.map(({ deviceNo, at }) => (
-            <small key={deviceNo}>
-              <ScreenLink deviceNo={deviceNo} /> {timeText(at, 'HH:mm:ss.SSS')}
-            </small>
-          ))}
-        </p>
-      )}
-    </li>
+        {flight?.codeshares.map(({ FLID, FLNO, CNCL }) => (
+          <span key={FLID}>
+            <FlightLink flid={FLID}>{t('codeshare {0}', FLNO)}</FlightLink>{' '}
+            {CNCL !== undefined && <b class="bad">{t('cancelled')}</b>}
+          </span>
+        ))}
+      </p>
+    </>
   );
 }
 
 export function Flight({ flid }: { flid: string }): VNode {
-  const page = useApi<Data>(`/flights/${encodeURIComponent(flid)}`, 3000);
+  const [query] = useQuery();
+  const loading = useApi<FlightPage>(`/flights/${encodeURIComponent(flid)}`, 3000);
+  const tag = CORRECTABLE.includes(query.correct ?? '') ? TAG_BY_NAME.get(query.correct ?? '') : undefined;
 
-  const content = (data: Data): VNode => {
-    const { flight, standing, problem, timeline, names } = data;
+  const content = (page: FlightPage): VNode => (
+    <>
+      <Heading page={page} flid={flid} />
+      {tag && page.flight && isLive(page) && (
+        <Correction
+          flid={flid}
+          tag={tag}
+          stored={(page.flight[tag.name] ?? null) as TagValue | null}
+          names={page.names}
+          onSent={loading.reload}
+        />
+      )}
+      <div class="pair">
+        <section id="values">
+          <h2>{t('Values')}</h2>
+          {page.flight ? (
+            <Values page={page} flid={flid} />
+          ) : (
+            <Empty text={page.standing ? 'The history cannot give it just now.' : 'There are none.'} />
+          )}
+          {isLive(page) && <OtherField />}
+        </section>
+        <Timeline page={page} flid={flid} />
+      </div>
+    </>
+  );
 
-    return (
-      <>
-        <h1>
-          {flight?.FLNO ?? flid} <Badge>{standing}</Badge> {flight?.provisional && <Badge>provisional</Badge>}
-        </h1>
-        {flight && (
-          <p class="bar">
-            <span>
-              {flight.MVIN === 'A' ? 'Arrival' : 'Departure'} of {flight.operatingDay ?? 'no operating day yet'},
-              version {flight.version}, changed {timeText(flight.updatedAt)}
-            </span>
-            {flight.codeshares.map(({ FLID, FLNO }) => (
-              <FlightLink key={FLID} flid={FLID}>
-                codeshare {FLNO}
-              </FlightLink>
-            ))}
-          </p>
-        )}
-        <div class="pair">
-          <section id="values">
-            <h2>Values</h2>
-            {problem ? <Empty>{problem}</Empty> : <Values {...data} flid={flid} />}
-          </section>
-          <section>
-            <h2>Timeline, newest first</h2>
-            {timeline.length === 0 && <Empty>Its messages have been pruned.</Empty>}
-            <ol class="timeline">
-              {timeline.map((entry) => (
-                <Step key={entry.message?.seq ?? `v${entry.version}`} entry={entry} names={names} flid={flid} />
-              ))}
-            </ol>
-          </section>
-        </div>
-      </>
-    );
-  };
-
-  return <Loaded from={page}>{content}</Loaded>;
+  return <Loaded from={loading}>{content}</Loaded>;
 }

@@ -1,143 +1,100 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { plainText } from '../../rules/spelling.js';
-import type { staffRowSchema } from '../routes/flight-list.js';
-import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { Badge, FlightLink, Loaded, Table } from './parts.js';
+import { flidOf, flightNumberOf, isMeant, plainText } from '../../rules/spelling.js';
+import { type Query, queryText, useApi, useQuery } from './api.js';
+import { Field, Search } from './fields.js';
+import { FLIGHT_COLUMNS, type Row } from './flight-columns.js';
+import { t } from './language.js';
+import { LIMITS, ShowAll } from './listing.js';
+import { Loaded } from './parts.js';
+import { Table } from './table.js';
 
-type Row = Answer<typeof staffRowSchema>;
-
-const PAGE_ROWS = 200;
-
-const TABS: Readonly<Record<string, (row: Row) => boolean>> = {
-  Departures: ({ direction, lacksMaster }) => direction === 'departure' && !lacksMaster,
-  Arrivals: ({ direction, lacksMaster }) => direction === 'arrival' && !lacksMaster,
-  Provisional: ({ provisional }) => provisional,
-  'Without master': ({ lacksMaster }) => lacksMaster,
+const TABS = {
+  Departures: ({ direction, lacksMaster }: Row) => direction === 'departure' && !lacksMaster,
+  Arrivals: ({ direction, lacksMaster }: Row) => direction === 'arrival' && !lacksMaster,
+  Provisional: ({ provisional }: Row) => provisional,
+  'Without master': ({ lacksMaster }: Row) => lacksMaster,
 };
 
-/** The day is shown only where it is not the scheduled one. */
-function clock(time: string | null, scheduled: string): string {
-  return time?.slice(time.startsWith(scheduled.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ') ?? '';
-}
+type Tab = keyof typeof TABS;
 
-/** A long list starts with what the boards show now. */
-function aroundNow(rows: Row[], count: number): Row[] {
-  const current = rows.filter(({ isCurrent }) => isCurrent);
+const isOneOf = (typed: string, codes: readonly string[]): boolean =>
+  codes.some((code) => plainText(code) === plainText(typed));
 
-  return (current.length > 0 ? current : rows).slice(0, count);
-}
+/** Codes match whole, and names in part. Short digits that start with a zero are a code, and no flight's number. */
+function matches(row: Row, typed: string): boolean {
+  const { flid, flight, codeshares, airline, airports, gates, counters, carousels, stands } = row;
+  const [plain, number] = [plainText(typed), flightNumberOf(typed)];
+  const named = [airline, ...airports];
 
-function Rows({ rows, empty }: { rows: Row[]; empty: string }): VNode {
-  const named = ({ code, en, zh }: Row['airline']): VNode => (
-    <span key={code}>
-      {code} {zh !== code && <small>{zh}</small>} {en !== code && <small>{en}</small>}{' '}
-    </span>
-  );
+  const isNumber = (each: string): boolean =>
+    isMeant(number, flightNumberOf(each)) || (number.airline !== '' && plainText(each).startsWith(plain));
 
   return (
-    <Table
-      rows={rows}
-      keyOf={({ flid }) => flid}
-      empty={empty}
-      columns={{
-        Scheduled: ({ scheduledAt }) => <time>{clock(scheduledAt, 'another day')}</time>,
-        Flight: ({ flid, flight, codeshares }) => (
-          <>
-            <FlightLink flid={flid}>
-              <b>{flight}</b>
-            </FlightLink>{' '}
-            <small>{codeshares.join(' ')}</small>
-          </>
-        ),
-        Airline: ({ airline }) => named(airline),
-        'From or to': ({ direction, airports }) => (
-          <>
-            {direction === 'arrival' ? 'from' : 'to'} {airports.map(named)}
-          </>
-        ),
-        Estimated: ({ estimatedAt, scheduledAt }) => clock(estimatedAt, scheduledAt),
-        Actual: ({ actualAt, scheduledAt }) => clock(actualAt, scheduledAt),
-        Terminal: ({ terminal }) => terminal,
-        Gate: ({ gates }) => <b>{gates.join(' ')}</b>,
-        Stand: ({ stands }) => stands.join(' '),
-        Carousel: ({ carousels }) => carousels.join(' '),
-        Status: ({ status, remark, provisional, lacksMaster }) => (
-          <>
-            <Badge>{status.code}</Badge> {provisional && <Badge>provisional</Badge>}{' '}
-            {lacksMaster && <Badge>without master</Badge>} {remark?.text}
-          </>
-        ),
-      }}
-    />
+    flid === flidOf(typed) ||
+    (!/^0\d$/.test(plain) && [flight, ...codeshares].some(isNumber)) ||
+    isOneOf(typed, [...gates, ...counters, ...carousels, ...stands, ...named.map(({ code }) => code)]) ||
+    named.some(({ code, en, zh }) => [en, zh].some((name) => name !== code && plainText(name).includes(plain)))
   );
+}
+
+function chosen(flights: Row[], { text, gate }: Query, tab: Tab): Row[] {
+  if (!text && !gate) return flights.filter(TABS[tab]);
+
+  return flights.filter((row) => (!text || matches(row, text)) && (!gate || isOneOf(gate, row.gates)));
+}
+
+/** A long list starts with what the boards show now, so a late flight stays however late it is. */
+function firstOf(rows: Row[]): Row[] {
+  const current = rows.filter(({ isCurrent }) => isCurrent);
+
+  return rows.length <= LIMITS.shown ? rows : (current.length > 0 ? current : rows).slice(0, LIMITS.shown);
 }
 
 export function Flights(): VNode {
-  const board = useApi<Row[]>('/flights', 3000);
-  const [{ tab, text, shown }, setView] = useState({
-    tab: pageQuery().tab ?? 'Departures',
-    text: pageQuery().text ?? '',
-    shown: PAGE_ROWS,
-  });
-
-  const show = (view: { tab: string; text: string }): void => {
-    history.replaceState(null, '', queryText(view));
-    setView({ ...view, shown: PAGE_ROWS });
-  };
+  const [query, setQuery] = useQuery();
+  const { at = '', text, gate } = query;
+  const tab = Object.hasOwn(TABS, query.tab ?? '') ? (query.tab as Tab) : 'Departures';
+  const list = useApi<Row[]>(`/flights${queryText({ at })}`, at ? undefined : 3000);
 
   const content = (flights: Row[]): VNode => {
-    const wanted = plainText(text);
-    const matches = ({ flid, flight, codeshares, airline, airports, gates }: Row): boolean => {
-      const words = [flid, flight, codeshares, gates, [airline, ...airports].map(({ code, en, zh }) => [code, en, zh])];
-      return plainText(words.join('|')).includes(wanted);
-    };
-    const rows = flights.filter(wanted ? matches : (TABS[tab] ?? Boolean));
+    const rows = chosen(flights, query, tab);
+    const shown = query.limit ? rows : firstOf(rows);
 
     return (
-      <>
-        <Rows
-          rows={shown < rows.length ? aroundNow(rows, shown) : rows}
-          empty={wanted ? 'No live flight matches.' : 'There are no such flights.'}
-        />
-        <p class="bar">
-          {rows.length > shown && (
-            <button type="button" onClick={() => setView({ tab, text, shown: Infinity })}>
-              Show all {rows.length}
-            </button>
-          )}
-          {wanted && <a href={`/admin/history${queryText({ flight: text })}`}>Look in the history</a>}
-          {wanted && <a href={`/admin/messages${queryText({ flight: wanted })}`}>Look in the messages</a>}
-        </p>
-      </>
+      <Table
+        rows={shown}
+        all={() => Promise.resolve({ rows })}
+        keyOf={({ flid }) => flid}
+        columns={FLIGHT_COLUMNS}
+        empty="No flight matches."
+      >
+        {shown.length < rows.length && (
+          <span>
+            {t('These are {0} of {1}.', shown.length, rows.length)} <ShowAll query={query} />
+          </span>
+        )}
+        {text && <a href={`/admin/find${queryText({ text })}`}>{t('Look among removed and past flights too')}</a>}
+      </Table>
     );
   };
 
   return (
     <>
-      <h1>Flights</h1>
-      <div class="bar">
-        <input
-          type="search"
-          class="wide"
-          aria-label="Search flights"
-          placeholder="Flight number, FLID, airline, airport or gate"
-          autofocus
-          value={text}
-          onInput={(event) => show({ tab, text: event.currentTarget.value })}
-        />
-        {Object.entries(TABS).map(([name, belongs]) => (
-          <button
-            key={name}
-            type="button"
-            aria-pressed={name === tab && !text}
-            onClick={() => show({ tab: name, text: '' })}
-          >
-            {name} <small>{board.data?.filter(belongs).length}</small>
-          </button>
+      <h1>{t('Flights')}</h1>
+      <Search onChange={(fields) => setQuery({ tab, ...fields })}>
+        <Field label="Flight, airline, airport or place" name="text" isMain />
+        <Field label="Gate" name="gate" />
+        <Field label="As the boards were at" name="at" type="datetime-local" />
+      </Search>
+      {at && <p class="note">{t('This is not live. It is what the boards showed at {0}.', at.replace('T', ' '))}</p>}
+      <p class="bar tabs">
+        {(Object.keys(TABS) as Tab[]).map((name) => (
+          <a key={name} href={queryText({ tab: name, at })} aria-current={name === tab && !text && !gate}>
+            {t(name)} <small>{list.data?.filter(TABS[name]).length}</small>
+          </a>
         ))}
-      </div>
-      <Loaded from={board}>{content}</Loaded>
+      </p>
+      <Loaded from={list}>{content}</Loaded>
     </>
   );
 }

@@ -1,68 +1,97 @@
 /** The flights that a short snapshot would have removed. */
 import type { VNode } from 'preact';
 import type { holdSchema } from '../routes/hold.js';
-import { Action } from './actions.js';
-import { type Answer, useApi } from './api.js';
-import { Empty, FlightLink, Loaded, MessageLink, Table } from './parts.js';
-import { timeText } from './time.js';
-
-const MOST_ROWS = 2000;
+import { Action, change } from './actions.js';
+import { type Answer, pageQuery, useApi } from './api.js';
+import { t } from './language.js';
+import { LIMITS, ShowAll } from './listing.js';
+import { Empty, FlightLink, Loaded, MessageLink } from './parts.js';
+import { type Columns, Table } from './table.js';
+import { minuteText, timeText } from './time.js';
 
 type Hold = Answer<typeof holdSchema>;
+
+function Lacking<Row>({ rows, columns }: { rows: Row[]; columns: Columns<Row> }): VNode {
+  const query = pageQuery();
+  const shown = query.limit ? rows : rows.slice(0, LIMITS.shown);
+
+  return (
+    <Table rows={shown} all={() => Promise.resolve({ rows })} columns={columns} empty="There are none.">
+      {shown.length < rows.length && <ShowAll query={query} />}
+    </Table>
+  );
+}
+
+function Requested(): VNode {
+  return <a href="/admin/requests">{t('The answer to a request for the schedule may settle this.')}</a>;
+}
 
 function HeldSwap({ flids, onDone }: { flids: string[]; onDone: () => void }): VNode {
   return (
     <>
       <p>
-        Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we
-        lack too many of those flights. The answer to our <a href="/admin/requests">request</a> for the schedule settles
-        it.
+        {t(
+          'Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we lack too many of those flights.',
+        )}{' '}
+        <Requested />
       </p>
-      <Action
-        path="/hold/confirm"
-        confirm={`Go live, and take ${flids.length} flights off every board?`}
-        onDone={onDone}
-      >
-        Confirm: go live without them
-      </Action>
-      <Table rows={flids.slice(0, MOST_ROWS)} empty="We lack none of them." columns={{ FLID: (flid) => flid }} />
+      <p class="bar">
+        <Action
+          label={t('Confirm: go live without them')}
+          run={() => change('/hold/confirm')}
+          confirm={t('Take {0} flights off every board?', flids.length)}
+          onDone={onDone}
+        />
+      </p>
+      <Lacking rows={flids} columns={{ FLID: (flid) => flid }} />
     </>
   );
 }
 
 function Decision({ snapshot, flights, swapLacks, onDone }: Hold & { onDone: () => void }): VNode {
   if (swapLacks) return <HeldSwap flids={swapLacks} onDone={onDone} />;
-  if (!snapshot) return <Empty>No snapshot is held.</Empty>;
+  if (!snapshot) return <Empty text="No snapshot is held." />;
 
   const { id, seq, heldAt } = snapshot;
-  const count = flights.length.toLocaleString('en');
 
   return (
     <>
       <p>
-        The snapshot {id !== null && <MessageLink id={id} seq={seq} />} of <time>{timeText(heldAt)}</time> lacked these{' '}
-        {count} flights. They are still on the boards. If a <a href="/admin/requests">request</a> for the schedule is
-        still open, its answer may settle this.
+        {t(
+          'The snapshot of {0} lacked these {1} flights. They are still on the boards.',
+          timeText(heldAt),
+          flights.length,
+        )}{' '}
+        {id !== null && (
+          <MessageLink id={id} seq={seq}>
+            {t('message {0}', id)}
+          </MessageLink>
+        )}{' '}
+        <Requested />
       </p>
       <p class="bar">
-        <Action path="/hold/discard" body={{ seq }} confirm={`Keep ${count} flights on the boards?`} onDone={onDone}>
-          Discard: keep them
-        </Action>
-        <Action path="/hold/confirm" body={{ seq }} confirm={`Take ${count} flights off every board?`} onDone={onDone}>
-          Confirm: remove them
-        </Action>
+        <Action
+          label={t('Discard: keep them')}
+          run={() => change('/hold/discard', { seq })}
+          confirm={t('Keep {0} flights on the boards?', flights.length)}
+          onDone={onDone}
+        />
+        <Action
+          label={t('Confirm: remove them')}
+          run={() => change('/hold/confirm', { seq })}
+          confirm={t('Take {0} flights off every board?', flights.length)}
+          onDone={onDone}
+        />
       </p>
-      <Table
-        rows={flights.slice(0, MOST_ROWS)}
-        empty="Each of them has since been named again, removed or archived."
+      <Lacking
+        rows={flights}
         columns={{
           Flight: ({ FLID, FLNO }) => <FlightLink flid={FLID}>{FLNO}</FlightLink>,
           FLID: ({ FLID }) => FLID,
-          Direction: ({ MVIN }) => (MVIN === 'A' ? 'Arrival' : 'Departure'),
-          Scheduled: ({ scheduledAt }) => <time>{timeText(scheduledAt)}</time>,
+          Direction: ({ MVIN }) => t(MVIN === 'A' ? 'arrival' : 'departure'),
+          Scheduled: ({ scheduledAt }) => <time>{minuteText(scheduledAt)}</time>,
         }}
       />
-      {flights.length > MOST_ROWS && <p>These are the first {MOST_ROWS}. The command msgexchange held lists all.</p>}
     </>
   );
 }
@@ -72,7 +101,7 @@ export function Held(): VNode {
 
   return (
     <>
-      <h1>Held removals</h1>
+      <h1>{t('Held removals')}</h1>
       <Loaded from={hold}>{(data) => <Decision {...data} onDone={hold.reload} />}</Loaded>
     </>
   );

@@ -1,90 +1,48 @@
 /** The views that are one table each. */
 import type { VNode } from 'preact';
-import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
-import type { historyPageSchema } from '../routes/history.js';
-import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/overview.js';
-import type { requestSchema } from '../views.js';
-import { Action } from './actions.js';
-import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { Badge, Field, FlightLink, Loaded, LoadedTable, MessageLink, Search, Table } from './parts.js';
-import { timeText } from './time.js';
+import { ACTIONS } from '../../rules/actions.js';
+import { CATEGORY_BY_CODE } from '../../sis/categories.js';
+import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
+import { type Answer, pageQuery, queryText, useApi, useQuery } from './api.js';
+import { choicesOf, Field, Search } from './fields.js';
+import { said, t } from './language.js';
+import { Listing } from './listing.js';
+import { Loaded, MessageLink, Time } from './parts.js';
+import { Ask } from './requests.js';
+import { Table } from './table.js';
 import { Value } from './values.js';
 
-export function Requests(): VNode {
-  const requests = useApi<Answer<typeof requestSchema>[]>('/requests', 2000);
-
-  return (
-    <>
-      <h1>Requests to the AODB</h1>
-      <p class="bar">
-        <Action path="/schd/sync" onDone={requests.reload}>
-          Ask for the schedule
-        </Action>
-        <Action path="/refdata/sync" onDone={requests.reload}>
-          Ask for the {USUAL_CATEGORIES.length} usual reference lists
-        </Action>
-        <a href="/admin/reference">Ask for one list</a>
-      </p>
-      <LoadedTable
-        from={requests}
-        empty="Nothing has been asked yet."
-        columns={{
-          Id: ({ id }) => id,
-          Asked: ({ createdAt }) => <time>{timeText(createdAt)}</time>,
-          For: ({ type, subtype }) => (
-            <>
-              {CATEGORY_BY_CODE.get(subtype)?.label ?? 'Schedule'}{' '}
-              <small>
-                {type}/{subtype}
-              </small>
-            </>
-          ),
-          State: ({ state, write }) => (
-            <>
-              <Badge>{state}</Badge> {write === 'uncertain' && <small>may not have been written</small>}
-            </>
-          ),
-          Since: ({ updatedAt }) => <time>{timeText(updatedAt)}</time>,
-          Attempt: ({ attempt }) => attempt,
-          SEQN: ({ seqn }) => seqn,
-          Detail: ({ detail }) => detail,
-        }}
-      />
-    </>
-  );
-}
+/** A longer detail, such as hundreds of ids, is folded. */
+const SHOWN_LENGTH = 160;
 
 export function Categories(): VNode {
   const categories = useApi<Answer<typeof categoriesSchema>>('/reference', 3000);
 
   return (
     <>
-      <h1>Reference data</h1>
-      <LoadedTable
-        from={categories}
-        empty=""
-        columns={{
-          Category: ({ code, label }) => (
-            <>
-              <a href={`/admin/reference/${code}`}>{label}</a> <small>{code}</small>
-            </>
-          ),
-          Records: ({ count }) => count.toLocaleString('en'),
-          '': ({ code }) => (
-            <Action path="/refdata/sync" body={{ categories: [code] }} onDone={categories.reload}>
-              Ask the AODB
-            </Action>
-          ),
-        }}
-      />
+      <h1>{t('Reference data')}</h1>
+      <Loaded from={categories}>
+        {(rows) => (
+          <Table
+            rows={rows}
+            columns={{
+              Category: ({ code, label }) => (
+                <>
+                  <a href={`/admin/reference/${code}`}>{t(label)}</a> <small>{code}</small>
+                </>
+              ),
+              Records: ({ count }) => count,
+              '': ({ code }) => <Ask label={t('Ask the AODB')} path="/refdata/sync" body={{ categories: [code] }} />,
+            }}
+          />
+        )}
+      </Loaded>
     </>
   );
 }
 
-export function Records({ category }: { category: string }): VNode {
-  const records = useApi<Answer<typeof recordsSchema>>(`/reference/${encodeURIComponent(category)}${location.search}`);
-
-  const fieldsOf = (fields: Record<string, unknown>): VNode => (
+function Fields({ fields }: { fields: Record<string, unknown> }): VNode {
+  return (
     <div class="item">
       {Object.entries(fields).map(([tag, value]) => (
         <span key={tag}>
@@ -93,49 +51,56 @@ export function Records({ category }: { category: string }): VNode {
       ))}
     </div>
   );
+}
+
+export function Records({ category }: { category: string }): VNode {
+  const [query, setQuery] = useQuery();
+  const path = `/reference/${encodeURIComponent(category)}`;
 
   return (
     <>
-      <h1>{CATEGORY_BY_CODE.get(category)?.label ?? category}</h1>
-      <Search>
-        <Field label="Containing" name="text" />
+      <h1>{t(CATEGORY_BY_CODE.get(category.toUpperCase())?.label ?? 'Reference data')}</h1>
+      <Search onChange={setQuery}>
+        <Field label="Containing" name="text" isMain />
       </Search>
-      <Loaded from={records}>
-        {(rows) => (
-          <>
-            <Table
-              rows={rows}
-              empty="No record matches."
-              columns={{
-                Code: ({ code }) => <b>{code}</b>,
-                Fields: ({ fields }) => fieldsOf(fields),
-                Changed: ({ updatedAt }) => <time>{timeText(updatedAt)}</time>,
-              }}
-            />
-            {rows.length === 500 && <p>These are the first 500. Search to see others.</p>}
-          </>
-        )}
-      </Loaded>
+      <Listing
+        path={path}
+        query={query}
+        from={useApi<Answer<typeof recordsSchema>>(path + queryText(query), 15_000)}
+        keyOf={({ code }) => code}
+        empty="No record matches."
+        columns={{
+          Code: ({ code }) => <b>{code}</b>,
+          Fields: ({ fields }) => <Fields fields={fields} />,
+          Changed: ({ updatedAt }) => <Time at={updatedAt} />,
+        }}
+      />
     </>
   );
 }
 
 export function Unmapped(): VNode {
+  const query = pageQuery();
+
   return (
     <>
-      <h1>Unmapped fields</h1>
+      <h1>{t('Unmapped')}</h1>
       <p>
-        Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each
-        message was applied.
+        {t(
+          'Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each message was applied.',
+        )}
       </p>
-      <LoadedTable
-        from={useApi<Answer<typeof unmappedSchema>>('/unmapped', 5000)}
+      <Listing
+        path="/unmapped"
+        query={query}
+        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(query)}`, 5000)}
+        keyOf={({ path }) => path}
         empty="Everything that the AODB sent had its place."
         columns={{
           Path: ({ path }) => <code>{path}</code>,
           Times: ({ count }) => count,
-          Sample: ({ sample }) => sample,
-          'Last seen': ({ lastSeenAt }) => <time>{timeText(lastSeenAt)}</time>,
+          Sample: ({ path, sample }) => (sample.startsWith(path) ? said(sample) : sample),
+          'Last seen': ({ lastSeenAt }) => <Time at={lastSeenAt} />,
           Message: ({ mailboxId, lastSeq }) => mailboxId && <MessageLink id={mailboxId} seq={lastSeq} />,
         }}
       />
@@ -143,63 +108,42 @@ export function Unmapped(): VNode {
   );
 }
 
-export function Actions(): VNode {
+function Folded({ text }: { text: string }): VNode {
+  if (text.length <= SHOWN_LENGTH) return <>{text}</>;
+
   return (
-    <>
-      <h1>Operator actions</h1>
-      <LoadedTable
-        from={useApi<Answer<typeof actionsSchema>>('/actions', 5000)}
-        empty="No one has done anything yet."
-        columns={{
-          When: ({ at }) => <time>{timeText(at)}</time>,
-          Who: ({ actor }) => actor,
-          Did: ({ action }) => action,
-          What: ({ detail }) => detail,
-        }}
-      />
-    </>
+    <details>
+      <summary>{text.slice(0, SHOWN_LENGTH)}…</summary>
+      {text}
+    </details>
   );
 }
 
-export function History(): VNode {
-  const query = pageQuery();
+export function Actions(): VNode {
+  const [query, setQuery] = useQuery();
 
   return (
     <>
-      <h1>Past flights</h1>
-      <Search>
-        <Field label="Flight number" name="flight" />
-        <Field label="FLID" name="flid" />
-        <Field label="From" name="from" type="date" />
-        <Field label="To" name="to" type="date" />
+      <h1>{t('Actions')}</h1>
+      <Search onChange={setQuery}>
+        <Field label="Did" name="action" choices={choicesOf(ACTIONS)} />
+        <Field label="An id, an address or other text" name="text" isMain />
+        <Field label="From" name="from" type="datetime-local" />
+        <Field label="To" name="to" type="datetime-local" />
       </Search>
-      <Loaded from={useApi<Answer<typeof historyPageSchema>>(`/history${queryText(query)}`)}>
-        {({ flights, total, page, size }) => (
-          <>
-            <Table
-              rows={flights}
-              empty="No past flight matches."
-              columns={{
-                Flight: ({ FLID, FLNO }) => (
-                  <FlightLink flid={FLID}>
-                    <b>{FLNO}</b>
-                  </FlightLink>
-                ),
-                Direction: ({ MVIN }) => (MVIN === 'A' ? 'arrival' : 'departure'),
-                Scheduled: ({ scheduledAt }) => <time>{timeText(scheduledAt, 'yyyy-MM-dd HH:mm')}</time>,
-                Actual: ({ actualAt }) => <time>{timeText(actualAt, 'yyyy-MM-dd HH:mm')}</time>,
-                Removed: ({ removedReason }) => removedReason,
-              }}
-            />
-            {page * size < total && (
-              <p>
-                <a href={queryText({ ...query, page: String(page + 1) })}>Earlier flights</a>{' '}
-                <small>{total} in all</small>
-              </p>
-            )}
-          </>
-        )}
-      </Loaded>
+      <Listing
+        path="/actions"
+        query={query}
+        from={useApi<Answer<typeof actionsSchema>>(`/actions${queryText(query)}`, 5000)}
+        keyOf={({ id }) => id}
+        empty="No action matches."
+        columns={{
+          When: ({ at }) => <Time at={at} />,
+          Who: ({ actor }) => said(actor),
+          Did: ({ action }) => t(action),
+          What: ({ detail }) => <Folded text={said(detail)} />,
+        }}
+      />
     </>
   );
 }

@@ -1,24 +1,31 @@
 /** The console's frame. Every link loads a page, so the address holds all state and the back button works. */
 import { render, type VNode } from 'preact';
+import type { Text } from '../../texts/words.js';
+import { type Loading, pageQuery, useApi } from './api.js';
 import { Comparison } from './comparison.js';
+import { Find } from './find.js';
 import { Flight } from './flight.js';
 import { Flights } from './flights.js';
 import { Held } from './held.js';
-import { Actions, Categories, History, Records, Requests, Unmapped } from './lists.js';
+import { History } from './history.js';
+import { LANGUAGE, switchLanguage, t } from './language.js';
+import { Actions, Categories, Records, Unmapped } from './lists.js';
 import { MessagePage } from './message.js';
 import { Messages } from './messages.js';
 import { Overview } from './overview.js';
+import { Requests } from './requests.js';
 import { Screen } from './screen.js';
 import { Screens } from './screens.js';
 import { TIME_ZONE } from './time.js';
+import { asOfText, Freshness, type Judgement } from './verdict.js';
 
 interface Section {
-  label: string;
-  view: (item: string | undefined) => VNode;
+  label: Text;
+  view: (item: string | undefined, judgement: Loading<Judgement>) => VNode;
 }
 
 const SECTIONS: Readonly<Record<string, Section>> = {
-  '': { label: 'Overview', view: () => <Overview /> },
+  '': { label: 'Overview', view: (_, judgement) => <Overview judgement={judgement} /> },
   flights: { label: 'Flights', view: (flid) => (flid ? <Flight flid={flid} /> : <Flights />) },
   screens: { label: 'Screens', view: (deviceNo) => (deviceNo ? <Screen deviceNo={deviceNo} /> : <Screens />) },
   held: { label: 'Held', view: () => <Held /> },
@@ -34,24 +41,58 @@ const SECTIONS: Readonly<Record<string, Section>> = {
   actions: { label: 'Actions', view: () => <Actions /> },
 };
 
+/** The search box leads here, so it needs no link. */
+const FIND: Section = { label: 'Find a flight', view: () => <Find /> };
+
 const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
-const section = SECTIONS[name.toLowerCase()];
+const section = SECTIONS[name.toLowerCase()] ?? FIND;
 
-document.title = [item, section?.label, 'msgexchange'].filter(Boolean).join(' · ');
+function Frame(): VNode {
+  const judgement = useApi<Judgement>('/verdict', 3000);
 
-render(
-  <>
-    <nav>
-      <b>msgexchange</b>
-      {Object.entries(SECTIONS).map(([path, each]) => (
-        <a key={path} href={`/admin/${path}`} aria-current={each === section && 'page'}>
-          {each.label}
-        </a>
-      ))}
-      <a href="/admin/queues">Bull Board</a>
-      <small>Times are in {TIME_ZONE}</small>
-    </nav>
-    <main>{section?.view(item)}</main>
-  </>,
-  document.body,
-);
+  return (
+    <>
+      <a class="skip" href="#content">
+        {t('Skip to the content')}
+      </a>
+      <header class="top">
+        <b>msgexchange</b>
+        <form action="/admin/find" role="search">
+          <input
+            type="search"
+            name="text"
+            aria-label={t('Find a flight')}
+            placeholder={t('Find a flight')}
+            defaultValue={section === FIND ? pageQuery().text : ''}
+            required
+          />
+        </form>
+        <small>
+          {judgement.data && asOfText(judgement.data)} ({TIME_ZONE})
+        </small>
+        <button type="button" lang={LANGUAGE === 'zh' ? 'en' : 'zh-CN'} onClick={switchLanguage}>
+          {LANGUAGE === 'zh' ? 'English' : '中文'}
+        </button>
+      </header>
+      <nav>
+        {Object.entries(SECTIONS).map(([path, each]) => (
+          <a key={path} href={`/admin/${path}`} aria-current={each === section && 'page'}>
+            {t(each.label)}
+          </a>
+        ))}
+        <a href="/admin/queues">{t('Bull Board')}</a>
+      </nav>
+      <div class="freshness">
+        <Freshness from={judgement} />
+      </div>
+      <main id="content" tabIndex={-1} class={judgement.problem && 'stale'}>
+        {section.view(item, judgement)}
+      </main>
+    </>
+  );
+}
+
+document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
+document.title = [item, t(section.label), 'msgexchange'].filter(Boolean).join(' · ');
+
+render(<Frame />, document.body);

@@ -4,7 +4,8 @@ import { useMemo, useState } from 'preact/hooks';
 import xmlFormat from 'xml-formatter';
 import type { wholeMessageSchema } from '../routes/messages.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { Remedies, State } from './messages.js';
+import { said, t } from './language.js';
+import { Remedies, replayedText, State } from './messages.js';
 import { FlightLink, Loaded } from './parts.js';
 import { timeText } from './time.js';
 
@@ -12,22 +13,12 @@ type Data = Answer<typeof wholeMessageSchema>;
 
 const SHOWN_LENGTH = 100_000;
 
-/** One flight's record from a message that holds many. */
-function recordIn(xml: string, flid: string | undefined): string | undefined {
-  const records = xml.split(/(?=<FLTR[\s>])/).slice(1);
-  const record =
-    records.length > 1 ? records.find((each) => /<FLID>\s*([^<]*?)\s*</.exec(each)?.[1] === flid) : undefined;
-
-  return record?.split(/(?<=<\/FLTR>)/)[0];
-}
-
-function Xml({ id, xml, truncated }: Data): VNode {
-  const { flid } = pageQuery();
+function Xml({ id, xml, record, truncated }: Data): VNode {
+  const { flid = '' } = pageQuery();
   const [isIndented, setIndented] = useState(true);
-  const record = useMemo(() => recordIn(xml, flid), [xml]);
   const download = useMemo(() => URL.createObjectURL(new Blob([xml], { type: 'application/octet-stream' })), [xml]);
 
-  const text = (record ?? xml).slice(0, SHOWN_LENGTH);
+  const text = (record || xml).slice(0, SHOWN_LENGTH);
   const options = {
     indentation: '  ',
     collapseContent: true,
@@ -40,19 +31,20 @@ function Xml({ id, xml, truncated }: Data): VNode {
     <>
       <p class="bar">
         <button type="button" aria-pressed={isIndented} onClick={() => setIndented(true)}>
-          Indented
+          {t('Indented')}
         </button>
         <button type="button" aria-pressed={!isIndented} onClick={() => setIndented(false)}>
-          As received
+          {t('As received')}
         </button>
         <a href={download} download={`message-${id}.xml`}>
-          Download
+          {t('Download')}
         </a>
-        {record && <small>Only the record of flight {flid} is shown.</small>}
-        {!record && xml.length > SHOWN_LENGTH && <small>Only the start is shown.</small>}
-        {truncated && <small>It was too large, and only its start was kept.</small>}
+        {record && <small>{t('Only the record of flight {0} is shown.', flid)}</small>}
+        {record === '' && <b>{t('This message has no record of flight {0}.', flid)}</b>}
+        {!record && xml.length > SHOWN_LENGTH && <small>{t('Only the start is shown.')}</small>}
+        {truncated && <small>{t('It was too large, and only its start was kept.')}</small>}
       </p>
-      <pre>{isIndented && (record ?? isWellFormed(text)) ? xmlFormat(text, options) : text}</pre>
+      <pre>{isIndented && isWellFormed(record ? `<r>${text}</r>` : text) ? xmlFormat(text, options) : text}</pre>
     </>
   );
 }
@@ -68,7 +60,7 @@ function isWellFormed(xml: string): boolean {
 export function MessagePage({ id }: { id: string }): VNode {
   const [isPending, setPending] = useState(false);
   const page = useApi<Data>(
-    `/messages/${encodeURIComponent(id)}${queryText({ seq: pageQuery().seq ?? '' })}`,
+    `/messages/${encodeURIComponent(id)}${queryText(pageQuery())}`,
     isPending ? 1000 : undefined,
   );
   if (page.data && isPending !== (page.data.state === 'pending')) setPending(!isPending);
@@ -76,7 +68,7 @@ export function MessagePage({ id }: { id: string }): VNode {
   const content = (message: Data): VNode => (
     <>
       <h1>
-        Message {message.id}{' '}
+        {t('Message {0}', message.id)}{' '}
         <small>
           {message.type}/{message.subtype}
         </small>{' '}
@@ -84,21 +76,20 @@ export function MessagePage({ id }: { id: string }): VNode {
       </h1>
       {message.reason && (
         <p class={message.state === 'dead' ? 'problem' : 'note'}>
-          {message.state === 'dead' ? message.reason : `${message.reason}: ${message.detail}`}
+          {said(message.detail)} <small>{message.reason.split(':')[0]}</small>
         </p>
       )}
       <p class="bar">
-        <span>
-          {message.replays > 0 ? 'Replayed' : 'Arrived'} {timeText(message.waitingSince)}
-        </span>
-        <span>Finished {timeText(message.finishedAt) || 'not yet'}</span>
-        <span>Written back {timeText(message.writtenBackAt) || 'not yet'}</span>
+        <span>{t('Arrived {0}', timeText(message.arrivedAt))}</span>
+        {replayedText(message) && <span>{replayedText(message)}</span>}
+        <span>{t('Finished {0}', timeText(message.finishedAt) || t('not yet'))}</span>
+        <span>{t('Written back {0}', timeText(message.writtenBackAt) || t('not yet'))}</span>
         <Remedies {...message} onDone={page.reload} />
       </p>
       <p class="bar">
         {[...new Set([message.FLID ?? [], message.flights.slice(0, 20)].flat())].map((flid) => (
           <FlightLink key={flid} flid={flid}>
-            flight {flid}
+            {t('flight {0}', flid)}
           </FlightLink>
         ))}
       </p>

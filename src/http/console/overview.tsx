@@ -1,94 +1,97 @@
 import type { VNode } from 'preact';
-import { durationText, modeNotes } from '../../rules/status.js';
-import type { overviewSchema, serversSchema } from '../routes/overview.js';
-import { type Answer, useApi } from './api.js';
+import { ALERTS } from '../../rules/alerts.js';
+import { modeNotes } from '../../rules/status.js';
+import type { overviewSchema } from '../routes/overview.js';
+import { Alerts, AlertTitle, Mutes } from './alerts.js';
+import { type Answer, type Loading, useApi } from './api.js';
 import { Chart } from './chart.js';
-import { Badge, Loaded, Table } from './parts.js';
-import { timeText } from './time.js';
+import { said, t } from './language.js';
+import { Badge, Loaded } from './parts.js';
+import { ageText } from './time.js';
+import { asOfText, type Judgement, verdictText } from './verdict.js';
 
 type Data = Answer<typeof overviewSchema>;
 
-/** Where to look next, by what the alert's kind contains. */
-const LEADS: [kind: RegExp, path: string][] = [
-  [/SCREEN_STALE/, '/screens?state=stale'],
-  [/SCREENS_OFFLINE/, '/screens?state=offline'],
-  [/SCREEN_LIMIT/, '/screens?state=unassigned'],
-  [/SNAPSHOT_HELD/, '/held'],
-  [/DEAD_LETTERS|SNAPSHOT_|REFERENCE_INVALID/, '/messages?state=dead&dismissed=false'],
-  [/UNKNOWN_FLIGHT|EMPTY_|UNMATCHED/, '/messages?state=skipped'],
-  [/BACKLOG/, '/messages?state=pending'],
-  [/REQUEST_|NO_SNAPSHOT|RUNNING_OUT/, '/requests'],
-  [/UNREADABLE/, '/unmapped'],
-];
+const TONES: Record<Judgement['verdict'], string> = { right: 'good', doubtful: 'warn', stopped: 'bad', behind: 'bad' };
 
-function AlertTitle({ kind, title }: Data['alerts'][number]): VNode {
-  const path = LEADS.find(([pattern]) => pattern.test(kind))?.[1];
+/** A cause has no alert for its first half minute, nor while PostgreSQL is away, so its remedy is given here. */
+function Answered({ judgement, alerted }: { judgement: Judgement; alerted: string[] }): VNode {
+  const { verdict, causes, servers } = judgement;
 
   return (
     <>
-      <strong>{path ? <a href={`/admin${path}`}>{title}</a> : title}</strong> <small>{kind}</small>
+      <section class="verdict">
+        <h2 class={TONES[verdict]}>{verdictText(judgement)}</h2>
+        <small>{asOfText(judgement)}</small>
+        {causes
+          .filter((kind, at) => at === 0 || !alerted.includes(kind))
+          .map((kind) => (
+            <p key={kind}>
+              <AlertTitle kind={kind} /> {t(ALERTS[kind].effect)} {t(ALERTS[kind].remedy)}
+            </p>
+          ))}
+      </section>
+      <ul class="servers">
+        {servers.map(({ server, problem }) => (
+          <li key={server}>
+            {t(server)} <Badge word={problem ? 'down' : 'up'} /> <small>{said(problem)}</small>
+          </li>
+        ))}
+      </ul>
     </>
   );
 }
 
 function Stages({ stages, stageLabels }: Data): VNode {
-  const waitText = (stage: Data['stages'][string]): string => {
-    if (!stage) return 'cannot be asked';
-    return stage.count > 0 ? `oldest ${durationText(stage.oldestMs ?? 0)}` : 'nothing waits';
+  const waitText = (stage: Data['stages'][string] | undefined): string => {
+    if (!stage) return t('cannot be asked');
+    return stage.count > 0 ? t('oldest {0}', ageText(stage.oldestMs ?? 0)) : t('nothing waits');
   };
 
   return (
     <ol class="stages">
-      {Object.entries(stages).map(([name, stage]) => (
-        <li key={name} class={!stage || (stage.oldestMs ?? 0) > 10_000 ? 'slow' : ''}>
-          {stageLabels[name]}
-          <b>{stage?.count.toLocaleString('en') ?? '?'}</b>
-          <small>{waitText(stage)}</small>
+      {Object.entries(stageLabels).map(([name, label]) => (
+        <li key={name} class={!stages[name] || (stages[name].oldestMs ?? 0) > 10_000 ? 'slow' : ''}>
+          {t(label)}
+          <b>{stages[name]?.count.toLocaleString('en') ?? '?'}</b>
+          <small>{waitText(stages[name])}</small>
         </li>
       ))}
     </ol>
   );
 }
 
-function Pipeline(data: Data): VNode {
-  const { alerts, throughput, silentMs, hasPoller, stages, missingRoles, asOf } = data;
+function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
+  const { alerts, throughput, silentMs, hasPoller, stages } = data;
   const link = alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up';
 
   return (
     <>
-      {missingRoles.map((role) => (
-        <p key={role} class="problem">
-          No {role} process is running.
-        </p>
-      ))}
       {modeNotes(data).map((note) => (
         <p key={note} class="note">
-          {note}
+          {t(note)}
         </p>
       ))}
-      <p>{asOf ? `The flights are as of ${timeText(asOf)}.` : 'The flights have never been proven current.'}</p>
-      <h2>Open alerts</h2>
-      <Table
-        rows={alerts}
-        empty="No alert is open."
-        columns={{ Since: ({ openedAt }) => timeText(openedAt), Alert: AlertTitle, Detail: ({ detail }) => detail }}
-      />
+      <h2>{t('Open alerts')}</h2>
+      <Alerts alerts={alerts} />
+      <Mutes open={alerts.map(({ kind }) => kind)} onChange={reload} />
 
-      <h2>Waiting at each stage</h2>
+      <h2>{t('Waiting at each stage')}</h2>
       <Stages {...data} />
       <p>
-        AODB link <Badge>{hasPoller && stages.mailbox ? link : 'unknown'}</Badge> quiet for {durationText(silentMs)}
+        {t('AODB link')} <Badge word={hasPoller && stages.mailbox ? link : 'unknown'} />{' '}
+        {t('quiet for {0}', ageText(silentMs))}
       </p>
 
       <div class="pair">
         <Chart
-          title="Throughput"
-          unit="messages a second"
+          title={t('Throughput')}
+          unit={t('messages a second')}
           points={throughput.map(({ at, perSecond }) => ({ at, value: perSecond }))}
         />
         <Chart
-          title="Mean delay"
-          unit="ms"
+          title={t('Mean delay')}
+          unit={t('ms')}
           points={throughput.map(({ at, delay }) => ({ at, value: (delay ?? 0) * 1000 }))}
         />
       </div>
@@ -96,25 +99,20 @@ function Pipeline(data: Data): VNode {
   );
 }
 
-export function Overview(): VNode {
+export function Overview({ judgement }: { judgement: Loading<Judgement> }): VNode {
   const overview = useApi<Data>('/overview', 2000);
-  const servers = useApi<Answer<typeof serversSchema>>('/servers', 5000);
+  const alerted = overview.problem ? [] : (overview.data?.alerts.map(({ kind }) => kind) ?? []);
 
   return (
     <>
-      <h1>Overview</h1>
-      <Loaded from={servers}>
-        {(states) => (
-          <ul class="servers">
-            {states.map(({ server, problem }) => (
-              <li key={server}>
-                {server} <Badge>{problem ? 'down' : 'up'}</Badge> <small>{problem}</small>
-              </li>
-            ))}
-          </ul>
-        )}
-      </Loaded>
-      <Loaded from={overview}>{Pipeline}</Loaded>
+      <h1>{t('Overview')}</h1>
+      {judgement.problem && (
+        <section class="verdict">
+          <h2>{t('We cannot tell whether the boards are right.')}</h2>
+        </section>
+      )}
+      {judgement.data && !judgement.problem && <Answered judgement={judgement.data} alerted={alerted} />}
+      <Loaded from={overview}>{(data) => <Pipeline data={data} reload={overview.reload} />}</Loaded>
     </>
   );
 }

@@ -1,13 +1,27 @@
 /** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
 import type { ComponentChildren, VNode } from 'preact';
-import { type Loading } from './api.js';
+import type { BoardRow, StatusCode } from '../../board-client/index.js';
+import type { Text } from '../../texts/words.js';
+import type { Loading } from './api.js';
+import { queryText } from './api.js';
+import { LANGUAGE, t } from './language.js';
+import { ageText, timeText } from './time.js';
 
 interface WithChildren {
   children: ComponentChildren;
 }
 
-export function Empty({ children }: WithChildren): VNode {
-  return <p class="empty">{children}</p>;
+export function Empty({ text }: { text: Text }): VNode {
+  return <p class="empty">{t(text)}</p>;
+}
+
+/** The one way in which the console says that something on it is not current. */
+export function StaleNotice({ children }: WithChildren): VNode {
+  return (
+    <p class="problem" role="alert">
+      {children}
+    </p>
+  );
 }
 
 interface LoadedProps<Data> {
@@ -15,79 +29,79 @@ interface LoadedProps<Data> {
   children: (data: Data) => ComponentChildren;
 }
 
+/** Values that could not be loaded again stay, but lose their colours. */
 export function Loaded<Data>({ from, children }: LoadedProps<Data>): VNode {
-  const { data, problem, reload } = from;
+  const { data, loadedAt = 0, problem, isBehind, reload } = from;
 
   return (
     <>
       {problem && (
-        <p class="problem" role="alert">
-          {data ? 'This is out of date' : 'This cannot be shown'}: {problem}.{' '}
+        <StaleNotice>
+          {data === undefined
+            ? t('This cannot be shown: {0}.', problem)
+            : t('This is out of date: {0}. It is from {1} ago.', problem, ageText(performance.now() - loadedAt))}{' '}
           <button type="button" onClick={reload}>
-            Try again
+            {t('Try again')}
           </button>
-        </p>
+        </StaleNotice>
       )}
-      {data !== undefined
-        ? children(data)
-        : !problem && (
-            <p class="empty" aria-busy="true">
-              Loading…
-            </p>
-          )}
+      <div class={problem || isBehind ? 'stale' : undefined} aria-busy={isBehind || (data === undefined && !problem)}>
+        {data === undefined ? !problem && <Empty text="Loading…" /> : children(data)}
+      </div>
     </>
   );
 }
 
-interface TableProps<Row> {
-  rows: readonly Row[];
-  columns: Record<string, (row: Row) => ComponentChildren>;
-  keyOf?: (row: Row) => string | number;
-  empty: string;
-}
-
-export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VNode {
-  if (rows.length === 0) return <Empty>{empty}</Empty>;
-  const cells = Object.values(columns);
-
-  return (
-    <div class="scroll">
-      <table>
-        <thead>
-          <tr>
-            {Object.keys(columns).map((name) => (
-              <th key={name}>{name}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row, at) => (
-            <tr key={keyOf?.(row) ?? at}>
-              {cells.map((cell, column) => (
-                <td key={column}>{cell(row)}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
-}
-
-export function LoadedTable<Row>({ from, ...table }: Omit<TableProps<Row>, 'rows'> & { from: Loading<Row[]> }): VNode {
-  return <Loaded from={from}>{(rows) => <Table rows={rows} {...table} />}</Loaded>;
-}
-
-const TONES: Readonly<Record<string, string>> = {
-  good: 'applied answered published up current acked',
-  bad: 'dead failed timed_out cancelled down stale offline',
-  warn: 'updating skipped pending queued sent provisional removed unknown without master',
+const TONES: Readonly<Record<string, readonly Text[]>> = {
+  good: ['applied', 'answered', 'shown', 'up', 'current', 'acked'],
+  bad: [
+    'dead',
+    'failed',
+    'timed_out',
+    'down',
+    'stale',
+    'offline',
+    'deleted',
+    'dropped',
+    'archived_deleted',
+    'archived_dropped',
+  ],
+  warn: [
+    'skipped',
+    'pending',
+    'registered',
+    'sent',
+    'not_used',
+    'updating',
+    'provisional',
+    'held',
+    'unknown',
+    'without_master',
+    'muted',
+    'ours',
+  ],
 };
 
-export function Badge({ children: word }: { children: string }): VNode {
-  const tone = Object.keys(TONES).find((name) => ` ${TONES[name]} `.includes(` ${word} `));
+export function Badge({ word }: { word: Text }): VNode {
+  const tone = Object.keys(TONES).find((name) => TONES[name]?.includes(word));
 
-  return <span class={`badge ${tone ?? ''}`}>{word.replace('_', ' ')}</span>;
+  return <span class={`badge ${tone ?? ''}`}>{t(word)}</span>;
+}
+
+const STATUS_TONES: Partial<Record<StatusCode, string>> = {
+  cancelled: 'bad',
+  diverted: 'bad',
+  returned: 'bad',
+  delayed: 'warn',
+};
+
+/** A flight's status, in the boards' own words. */
+export function Status({ status }: Pick<BoardRow, 'status'>): VNode {
+  return <span class={`badge ${STATUS_TONES[status.code] ?? ''}`}>{status[LANGUAGE]}</span>;
+}
+
+export function Time({ at, format }: { at: string | null; format?: string }): VNode | null {
+  return at === null ? null : <time>{timeText(at, format)}</time>;
 }
 
 export function FlightLink({ flid, children }: { flid: string } & Partial<WithChildren>): VNode {
@@ -101,50 +115,6 @@ export function ScreenLink({ deviceNo }: { deviceNo: string }): VNode {
 type MessageLinkProps = { id: number; seq: number; flid?: string } & Partial<WithChildren>;
 
 /** With a flight, a large message opens at that flight's record. */
-export function MessageLink({ id, seq, flid, children }: MessageLinkProps): VNode {
-  const query = new URLSearchParams({ seq: String(seq), ...(flid && { flid }) });
-
-  return <a href={`/admin/messages/${id}?${query.toString()}`}>{children ?? id}</a>;
-}
-
-interface FieldProps {
-  label: string;
-  name: string;
-  type?: 'search' | 'text' | 'number' | 'date' | 'datetime-local' | 'file';
-  given?: string;
-  required?: true;
-  choices?: readonly string[];
-}
-
-/** A field of a form. Unless it is given a value, it is filled from the page's address. */
-export function Field({ label, name, type = 'search', choices, required, ...props }: FieldProps): VNode {
-  const given = props.given ?? new URLSearchParams(location.search).get(name) ?? '';
-
-  return (
-    <label>
-      {label}
-      {choices ? (
-        <select name={name}>
-          {[...(required ? [] : ['']), ...choices].map((choice) => (
-            <option key={choice} value={choice} {...{ defaultSelected: choice === given }}>
-              {choice || 'any'}
-            </option>
-          ))}
-        </select>
-      ) : (
-        <input name={name} type={type as 'date'} defaultValue={given} required={required} />
-      )}
-    </label>
-  );
-}
-
-export function Search({ children }: WithChildren): VNode {
-  return (
-    <form class="bar">
-      {children}
-      <button type="submit" class="main">
-        Search
-      </button>
-    </form>
-  );
+export function MessageLink({ id, seq, flid = '', children }: MessageLinkProps): VNode {
+  return <a href={`/admin/messages/${id}${queryText({ seq: String(seq), flid })}`}>{children ?? id}</a>;
 }

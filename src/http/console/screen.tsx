@@ -1,11 +1,14 @@
 /** One screen: what it should show beside what it last confirmed, and its commands and errors. */
 import type { VNode } from 'preact';
-import { durationText } from '../../rules/status.js';
 import type { commandSchema, screenPageSchema } from '../routes/screens.js';
-import { Action, ActionForm } from './actions.js';
-import { type Answer, call, useApi } from './api.js';
-import { Badge, Empty, Field, FlightLink, Loaded, LoadedTable, Table } from './parts.js';
-import { timeText } from './time.js';
+import { Action, ActionForm, change } from './actions.js';
+import type { Query } from './api.js';
+import { type Answer, useApi } from './api.js';
+import { choicesOf, Field } from './fields.js';
+import { t } from './language.js';
+import { Badge, Empty, FlightLink, Loaded, Status } from './parts.js';
+import { Table } from './table.js';
+import { ageText, timeText } from './time.js';
 
 type Data = Answer<typeof screenPageSchema>;
 
@@ -16,12 +19,19 @@ const FILTERS = {
   carousel: 'Carousel',
   airline: 'Airline',
   flight: 'Flight',
-};
+} as const;
+
+const OTHER_FILTERS = { from: 'From', to: 'To', current: 'Only current flights', limit: 'Rows' } as const;
 
 export function viewText(view: Data['view']): string {
-  return Object.entries(view ?? {})
-    .map(([name, value]) => `${name} ${String(value)}`)
-    .join(', ');
+  const { direction, ...filters } = view ?? {};
+  const labels = { ...FILTERS, ...OTHER_FILTERS };
+
+  const texts = Object.entries(filters).map(([name, value]) => {
+    const text = typeof value === 'boolean' ? t(value ? 'yes' : 'no') : String(value);
+    return `${t(labels[name as keyof typeof labels])} ${text}`;
+  });
+  return [...(direction ? [t(direction)] : []), ...texts].join(' · ');
 }
 
 export function NoticeFields(): VNode {
@@ -41,22 +51,23 @@ export function NoticeFields(): VNode {
 
 /** A row that the other side lacks, or has in another version, is marked. */
 function Rows({ rows, others }: { rows: Data['expected']; others: Data['expected'] }): VNode {
-  if (!rows) return <Empty>Nothing yet.</Empty>;
+  if (!rows) return <Empty text="Nothing yet." />;
   const known = new Set(others?.map((row) => JSON.stringify(row)));
 
   return (
     <Table
+      isPart
       rows={rows}
-      empty="No flights."
+      empty="no flights"
       columns={{
         Scheduled: ({ scheduledAt }) => timeText(scheduledAt, 'HH:mm'),
         Flight: ({ flid, flight }) => <FlightLink flid={flid}>{flight}</FlightLink>,
         Estimated: ({ estimatedAt }) => timeText(estimatedAt, 'HH:mm'),
         'Gate or carousel': ({ gates, carousels }) => [...gates, ...carousels].join(' '),
-        Status: ({ status }) => status.en,
+        Status: ({ status }) => <Status status={status} />,
         Version: (row) => (
           <>
-            {row.version} {!known.has(JSON.stringify(row)) && <b class="bad">differs</b>}
+            {row.version} {!known.has(JSON.stringify(row)) && <b class="bad">{t('differs')}</b>}
           </>
         ),
       }}
@@ -67,13 +78,18 @@ function Rows({ rows, others }: { rows: Data['expected']; others: Data['expected
 function Assignment({ view, group, path, onDone }: Data & { path: string; onDone: () => void }): VNode {
   // The form has no field for these, so they stay as they are.
   const { from, to, current } = view ?? {};
-  const send = ({ group, ...filters }: Record<string, string>): Promise<unknown> =>
-    call(path, { group: group ?? null, view: { ...filters, from, to, current } }, 'PUT');
+  const send = ({ group, ...filters }: Query): Promise<string> =>
+    change(path, { group: group ?? null, view: { ...filters, from, to, current } }, 'PUT');
 
   return (
     <ActionForm submit="Assign" send={send} onDone={onDone}>
       <Field label="Group" name="group" type="text" given={group ?? ''} />
-      <Field label="Direction" name="direction" choices={['departure', 'arrival']} given={view?.direction ?? ''} />
+      <Field
+        label="Direction"
+        name="direction"
+        choices={choicesOf(['departure', 'arrival'])}
+        given={view?.direction ?? ''}
+      />
       {Object.entries(FILTERS).map(([name, label]) => (
         <Field key={name} label={label} name={name} given={view?.[name as keyof typeof FILTERS] ?? ''} />
       ))}
@@ -90,41 +106,38 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
   const content = (screen: Data): VNode => (
     <>
       <h1>
-        {deviceNo} <Badge>{screen.state}</Badge>
+        {deviceNo} <Badge word={screen.state} />
       </h1>
       <p class="bar">
-        {screen.silentMs !== null && <span>Last heard {durationText(screen.silentMs)} ago</span>}
+        {screen.silentMs !== null && <span>{t('Last heard {0} ago', ageText(screen.silentMs))}</span>}
         <Action
-          path={path}
-          method="DELETE"
-          confirm={`Retire ${deviceNo}, and forget its view and its commands?`}
-          onDone={() => location.assign('/admin/screens')}
-        >
-          Retire
-        </Action>
+          label={t('Retire')}
+          confirm={t('Retire {0}? It is cleared, and loses its view.', deviceNo)}
+          run={() => change(path, {}, 'DELETE').then((done) => (location.assign('/admin/screens'), done))}
+        />
       </p>
       <Assignment {...screen} path={path} onDone={page.reload} />
-      <ActionForm submit="Send" send={(notice) => call(`${path}/notice`, notice)} onDone={commands.reload}>
+      <ActionForm submit="Send" send={(notice) => change(`${path}/notice`, notice)} onDone={commands.reload}>
         <NoticeFields />
       </ActionForm>
 
       <div class="pair">
         <section>
-          <h2>Should show</h2>
+          <h2>{t('Should show')}</h2>
           <Rows rows={screen.expected} others={screen.confirmed} />
         </section>
         <section>
           <h2>
-            Last confirmed <small>{timeText(screen.confirmedAt)}</small>
+            {t('Last confirmed')} <small>{timeText(screen.confirmedAt)}</small>
           </h2>
           <Rows rows={screen.confirmed} others={screen.expected} />
         </section>
       </div>
 
-      <h2>Errors</h2>
+      <h2>{t('Errors')}</h2>
       <Table
         rows={screen.errors}
-        empty="It has reported none."
+        empty="There are none."
         columns={{
           Code: ({ code }) => code,
           Detail: ({ message }) => message,
@@ -134,24 +147,30 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
       />
       {screen.status && (
         <details>
-          <summary>Its latest status and readings</summary>
+          <summary>{t('Its latest status and readings')}</summary>
           <pre>{[screen.status, screen.data].join('\n')}</pre>
         </details>
       )}
 
-      <h2>Commands</h2>
-      <LoadedTable
-        from={commands}
-        empty="It has been sent none."
-        columns={{
-          When: ({ createdAt }) => <time>{timeText(createdAt)}</time>,
-          What: ({ flights, text }) => (flights ? flights.join(' ') || <small>no flights</small> : `Notice: ${text}`),
-          State: ({ state }) => <Badge>{state}</Badge>,
-          Attempts: ({ attempts }) => attempts,
-          Confirmed: ({ confirmedAt }) => <time>{timeText(confirmedAt, 'HH:mm:ss.SSS')}</time>,
-          Detail: ({ message }) => message,
-        }}
-      />
+      <h2>{t('Commands')}</h2>
+      <Loaded from={commands}>
+        {(rows) => (
+          <Table
+            rows={rows}
+            keyOf={({ commandId }) => commandId}
+            empty="There are none."
+            columns={{
+              When: ({ createdAt }) => <time>{timeText(createdAt)}</time>,
+              What: ({ flights, text }) =>
+                flights ? flights.join(' ') || <small>{t('no flights')}</small> : t('Notice: {0}', text ?? ''),
+              State: ({ state }) => <Badge word={state} />,
+              Attempts: ({ attempts }) => attempts,
+              Confirmed: ({ confirmedAt }) => <time>{timeText(confirmedAt, 'HH:mm:ss.SSS')}</time>,
+              Detail: ({ message }) => message,
+            }}
+          />
+        )}
+      </Loaded>
     </>
   );
 

@@ -2,90 +2,112 @@
 import type { VNode } from 'preact';
 import { SCREEN_STATES } from '../../rules/screens/condition.js';
 import type { screenListSchema } from '../routes/screens.js';
-import { ActionForm } from './actions.js';
-import { type Answer, call, pageQuery, queryText, useApi } from './api.js';
-import { Badge, Field, FlightLink, Loaded, ScreenLink, Search, Table } from './parts.js';
+import { ActionForm, change } from './actions.js';
+import type { Query } from './api.js';
+import { type Answer, call, queryText, useApi, useQuery } from './api.js';
+import { choicesOf, Field, Search } from './fields.js';
+import { LANGUAGE, t } from './language.js';
+import { LIMITS, ShowAll } from './listing.js';
+import { Badge, FlightLink, Loaded, ScreenLink } from './parts.js';
 import { NoticeFields, viewText } from './screen.js';
+import { Table } from './table.js';
 import { timeText } from './time.js';
 
 type Data = Answer<typeof screenListSchema>;
 
+const CHARSETS = [
+  ['utf-8', 'CSV UTF-8'],
+  ['gbk', 'CSV from a Chinese Excel (GBK)'],
+  ['utf-16', 'Unicode text (UTF-16)'],
+] as const;
+
 function Brief({ rows }: { rows: Data['screens'][number]['expected'] }): VNode {
   return (
     <>
-      {rows?.length === 0 && <small>no flights</small>}
+      {rows?.length === 0 && <small>{t('no flights')}</small>}
       {rows?.map(({ flid, flight, status }) => (
         <div key={flid}>
-          <FlightLink flid={flid}>{flight}</FlightLink> <small>{status.en}</small>
+          <FlightLink flid={flid}>{flight}</FlightLink> <small>{status[LANGUAGE]}</small>
         </div>
       ))}
     </>
   );
 }
 
-function List({ isDriven, counts, screens, total }: Data): VNode {
-  const query = pageQuery();
+function List({ isDriven, counts, screens, total, query }: Data & { query: Query }): VNode {
+  const all = async (): Promise<{ rows: Data['screens'] }> => ({
+    rows: (await call<Data>(`/screens${queryText({ ...query, limit: String(LIMITS.all) })}`)).screens,
+  });
 
   return (
     <>
-      {!isDriven && <p class="note">No screen is driven: MQTT_URL is not set, or this is a shadow.</p>}
+      {!isDriven && <p class="note">{t('No screen is driven: MQTT_URL is not set, or this is a shadow.')}</p>}
       <p class="bar">
         {SCREEN_STATES.map((state) => (
           <a key={state} href={queryText({ state })}>
-            <Badge>{state}</Badge> {counts[state]}
+            <Badge word={state} /> {counts[state]}
           </a>
         ))}
       </p>
       <Table
         rows={screens}
+        all={all}
         keyOf={({ deviceNo }) => deviceNo}
         empty="No screen matches. A screen appears here with its first status."
         columns={{
           Screen: ({ deviceNo }) => <ScreenLink deviceNo={deviceNo} />,
           Group: ({ group }) => group,
-          State: ({ state }) => <Badge>{state}</Badge>,
+          State: ({ state }) => <Badge word={state} />,
           View: ({ view }) => viewText(view),
           'Should show': ({ expected }) => <Brief rows={expected} />,
           'Last confirmed': ({ confirmed }) => <Brief rows={confirmed} />,
           When: ({ confirmedAt }) => <time>{timeText(confirmedAt)}</time>,
         }}
-      />
-      {total > screens.length && <a href={queryText({ ...query, limit: String(total) })}>Show all {total}</a>}
+      >
+        {total > screens.length && <ShowAll query={query} />}
+      </Table>
     </>
   );
 }
 
 export function Screens(): VNode {
-  const list = useApi<Data>(`/screens${queryText(pageQuery())}`, 5000);
+  const [query, setQuery] = useQuery();
+  const list = useApi<Data>(`/screens${queryText(query)}`, 5000);
 
-  const upload = ({ charset }: Record<string, string>, form: FormData): Promise<unknown> =>
-    call('/screens/assignments', new Blob([form.get('sheet') ?? ''], { type: `text/csv; charset=${charset}` }));
+  const upload = ({ charset }: Query, form: HTMLFormElement): Promise<string> =>
+    change(
+      '/screens/assignments',
+      new Blob([new FormData(form).get('sheet') ?? ''], { type: `text/csv; charset=${charset}` }),
+    );
 
   return (
     <>
-      <h1>Screens</h1>
+      <h1>{t('Screens')}</h1>
       <details>
-        <summary>Assign many from a spreadsheet</summary>
-        <p>
-          Save it as CSV, with headings such as: <code>deviceNo,group,direction,gate,counter,carousel,limit</code>
-        </p>
+        <summary>{t('Assign many from a spreadsheet')}</summary>
+        <p>{t('Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit')}</p>
         <ActionForm submit="Assign" send={upload} onDone={list.reload}>
           <Field label="File" name="sheet" type="file" required />
-          <Field label="Saved as" name="charset" choices={['utf-8', 'gbk', 'utf-16']} required />
+          <Field
+            label="Saved as"
+            name="charset"
+            choices={CHARSETS.map(([value, label]) => [value, t(label)])}
+            required
+          />
         </ActionForm>
       </details>
       <details>
-        <summary>Send a notice to a group</summary>
-        <ActionForm submit="Send" send={(notice) => call('/screens/notice', notice)} onDone={list.reload}>
-          <Field label="Group" name="group" choices={list.data?.groups ?? []} required />
+        <summary>{t('Send a notice to a group')}</summary>
+        <ActionForm submit="Send" send={(notice) => change('/screens/notice', notice)} onDone={list.reload}>
+          <Field label="Group" name="group" choices={list.data?.groups.map((group) => [group, group]) ?? []} required />
           <NoticeFields />
         </ActionForm>
       </details>
-      <Search>
+      <Search onChange={setQuery}>
         <Field label="Screen, group or code" name="text" />
-        <Field label="State" name="state" choices={SCREEN_STATES} />
+        <Field label="State" name="state" choices={choicesOf(SCREEN_STATES)} />
       </Search>
-      <Loaded from={list}>{List}</Loaded>
+      <Loaded from={list}>{(data) => <List {...data} query={query} />}</Loaded>
     </>
   );
 }

@@ -1,7 +1,8 @@
 /** The console shows and takes every time in the airport's zone, wherever the browser is. */
 import { DateTime } from 'luxon';
-import { timeIn } from '../../sis/local-time.js';
+import { durationText } from '../../rules/status.js';
 import { isSisTime, toLocal } from '../../sis/time.js';
+import { said } from './language.js';
 
 export const TIME_ZONE: string = document.documentElement.dataset.timeZone ?? 'UTC';
 
@@ -9,10 +10,9 @@ export function timeText(instant: string | number | null, format = 'yyyy-MM-dd H
   return instant === null ? '' : DateTime.fromJSDate(new Date(instant), { zone: TIME_ZONE }).toFormat(format);
 }
 
-/** From a `datetime-local` field. */
-export function instantOf(local: string): string {
-  return timeIn(TIME_ZONE, local).toISO() ?? local;
-}
+export const minuteText = (instant: string | null): string => timeText(instant, 'yyyy-MM-dd HH:mm');
+
+export const ageText = (milliseconds: number): string => said(durationText(milliseconds));
 
 export function sisTimeText(text: string): string {
   return isSisTime(text) ? toLocal(text).slice(0, 16).replace('T', ' ') : text;

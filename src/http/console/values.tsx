@@ -1,17 +1,31 @@
 /** A flight's tags, under readable labels. */
 import type { VNode } from 'preact';
 import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../sis/tags.js';
+import type { Text } from '../../texts/words.js';
 import type { Names } from '../names.js';
+import { nameOf, t } from './language.js';
 import { FlightLink } from './parts.js';
 import { sisTimeText } from './time.js';
 
-const OWN_LABELS: Readonly<Record<string, string>> = {
+const OWN_LABELS: Readonly<Record<string, Text>> = {
   operatingDay: 'Operating day',
   provisional: 'Provisional',
   removedReason: 'Removed because',
 };
 
-export const labelOf = (name: string): string => TAG_BY_NAME.get(name)?.label ?? OWN_LABELS[name] ?? name;
+/** For the values of those own fields. */
+const OWN_VALUES: ReadonlyMap<unknown, Text> = new Map<unknown, Text>([
+  [true, 'yes'],
+  [false, 'no'],
+  ['FDEL', 'deleted'],
+  ['ABSENT', 'dropped'],
+]);
+
+export function labelOf(name: string): string {
+  const label = TAG_BY_NAME.get(name)?.label ?? OWN_LABELS[name];
+
+  return label ? t(label) : name;
+}
 
 function FieldValue({ field, text, names }: { field: Field; text: string; names: Names }): VNode {
   if (field.name === 'MAID' || field.name === 'TAID') return <FlightLink flid={text} />;
@@ -19,12 +33,7 @@ function FieldValue({ field, text, names }: { field: Field; text: string; names:
 
   return (
     <>
-      {field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text}{' '}
-      {name && (
-        <small>
-          {name.zh} {name.en}
-        </small>
-      )}
+      {field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text} <small>{nameOf(name)}</small>
     </>
   );
 }
@@ -41,7 +50,7 @@ function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names
             return (
               typeof text === 'string' && (
                 <span key={field.name}>
-                  <small>{field.label}</small> <FieldValue field={field} text={text} names={names} />
+                  <small>{t(field.label)}</small> <FieldValue field={field} text={text} names={names} />
                 </span>
               )
             );
@@ -55,8 +64,10 @@ function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names
 
 export function Value({ name, value, names }: { name: string; value: unknown; names: Names }): VNode {
   const tag = TAG_BY_NAME.get(name);
+  const own = name in OWN_LABELS ? OWN_VALUES.get(value) : undefined;
 
-  if (value === null) return <small>none</small>;
+  if (value === null) return <small>{t('none')}</small>;
+  if (own) return <>{t(own)}</>;
   if (!tag) return <>{typeof value === 'string' ? value : JSON.stringify(value)}</>;
   if (tag.shape === 'value') return <FieldValue field={tag} text={value as string} names={names} />;
 

@@ -6,6 +6,7 @@ import { gzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { LiveFlights } from '../../stores/live-flights.js';
+import { words } from '../../texts/words.js';
 import { busy } from '../limits.js';
 import { listOf, type Selection } from './selection.js';
 
@@ -32,7 +33,7 @@ export class Listings {
     const key = `${isZipped} ${selection.key}`;
     const known = this.#made.get(key);
     if (known) return known;
-    if (this.#inTurn.pendingCount >= MAX_WAITING) throw busy('different lists');
+    if (this.#inTurn.pendingCount >= MAX_WAITING) throw busy(words('different lists'));
 
     const making = this.#inTurn(() => this.#make(selection, isZipped));
     this.#made.set(key, making, { size: 1 });

@@ -3,6 +3,7 @@ import type { Response } from 'express';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import type { Services } from '../../runtime/services.js';
 import type { LiveChange } from '../../stores/live-flights.js';
+import { words } from '../../texts/words.js';
 import { HttpError } from '../errors.js';
 import { busy, onceOver } from '../limits.js';
 import { Batch, EventStream, eventOf } from './event-stream.js';
@@ -64,8 +65,8 @@ export class Streams implements Stoppable {
 
   /** The flights must have been refreshed since the request came. */
   open(selection: Selection, response: Response): void {
-    if (this.#isStopping) throw new HttpError('BUSY', 'this process is stopping');
-    if (this.#count >= MAX_STREAMS) throw busy('streams');
+    if (this.#isStopping) throw new HttpError('BUSY', words('this process is stopping'));
+    if (this.#count >= MAX_STREAMS) throw busy(words('streams'));
 
     const stream = new EventStream(response, this.readers);
     if (response.req.method === 'HEAD') return stream.end();

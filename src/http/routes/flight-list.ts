@@ -1,13 +1,22 @@
 /** The console's list of flights: the boards' own rows, with what only staff may see. */
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { BoardRow } from '../../board-client/index.js';
+import { documentsAt } from '../../operations/board-at.js';
 import { boardRowOf, boardRowSchema } from '../../rules/board/row.js';
+import { isCurrentAt, keysOf, typedTime } from '../../rules/board/view.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { durationText } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { documentOf } from '../../stores/live-flights.js';
+import { databaseNow } from '../../stores/postgres/connection.js';
 import { flidsWithoutMaster } from '../../stores/postgres/console.js';
 import { loadWorking } from '../../stores/postgres/flights.js';
-import { adminView, type Endpoint } from '../endpoint.js';
+import { loadLedgerMarks } from '../../stores/postgres/trail.js';
+import { words } from '../../texts/words.js';
+import { type Endpoint, json } from '../endpoint.js';
+import { HttpError } from '../errors.js';
+import { rangeOf } from '../typed-range.js';
 import { refreshFlights } from './displays.js';
 
 export const staffRowSchema = boardRowSchema.extend({
@@ -42,9 +51,38 @@ async function listFlights(services: Services): Promise<StaffRow[]> {
   ];
 }
 
-export function flightListEndpoint(services: Services): Endpoint {
-  const summary = 'All live flights as board rows, unpublished codeshares included';
-  const endpoint = adminView('flights', summary, z.array(staffRowSchema), () => listFlights(services));
+async function listFlightsAt(services: Services, typed: string): Promise<StaffRow[]> {
+  const { postgres, liveFlights, settings, zone } = services;
+  const at = rangeOf({ to: typed }, zone.name).to?.getTime() ?? 0;
+  const [now, { prunedSeq }] = [await databaseNow(postgres.db), await loadLedgerMarks(postgres.db)];
 
-  return { ...endpoint, errors: [...endpoint.errors, 'PROJECTION_UNAVAILABLE'] };
+  if (prunedSeq > 0 && at < now - settings.MESSAGE_RETENTION_MS) {
+    throw new HttpError(
+      'BAD_REQUEST',
+      words('messages are kept for only {0}', durationText(settings.MESSAGE_RETENTION_MS)),
+    );
+  }
+  const [documents] = await Promise.all([documentsAt(services, at), liveFlights.refreshNames()]);
+
+  return documents
+    .map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), true))
+    .filter((row) => isCurrentAt(keysOf(row), Math.min(at, now)))
+    .sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt) || (a.flid < b.flid ? -1 : 1));
+}
+
+export function flightListEndpoint(services: Services): Endpoint {
+  // Going back reads every flight, so callers take turns.
+  const inTurn = pLimit(1);
+
+  return json({
+    method: 'get',
+    path: '/admin/api/flights',
+    summary: 'All live flights as board rows, unpublished codeshares included',
+    query: z.object({
+      at: typedTime.optional().describe('In place of those: what the boards showed at the end of that minute'),
+    }),
+    answer: z.array(staffRowSchema),
+    errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE', 'HISTORY_UNAVAILABLE'],
+    handle: ({ at }) => (at ? inTurn(listFlightsAt, services, at) : listFlights(services)),
+  });
 }

@@ -1,130 +1,155 @@
-/** One flight as operators see it, with its timeline. */
-
+/** Finding a flight, and one flight with its timeline. */
 import { z } from 'zod';
-import type { FlightDocument } from '../../rules/contracts.js';
-import { flightSchema } from '../../rules/contracts.js';
-import { isLive, isPublished, masterOf } from '../../rules/flight.js';
-import { flightLane } from '../../rules/lanes.js';
-import { deliverySchema } from '../../rules/views.js';
-import type { Db } from '../../stores/postgres/connection.js';
-import { timelineMessages, trailOf } from '../../stores/postgres/console.js';
-import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
-import { deliveriesOf, firstSeqAwaitingSchd } from '../../stores/postgres/receipts.js';
-import { confirmationsOf } from '../../stores/postgres/screen-history.js';
-import type { Web } from '../context.js';
+import { findFlights, locateFlights } from '../../operations/find.js';
+import { timelineOf } from '../../operations/timeline.js';
+import { flightOfPast } from '../../rules/archive.js';
+import { boardRowOf } from '../../rules/board/row.js';
+import { type FlightDocument, flightSchema } from '../../rules/contracts.js';
+import { type Flight, masterOf } from '../../rules/flight.js';
+import { archivedStanding, STANDINGS, type Standing } from '../../rules/standing.js';
+import type { Services } from '../../runtime/services.js';
+import { loadFlights } from '../../stores/postgres/flights.js';
+import type { MessageFilter } from '../../stores/postgres/message-search.js';
+import { searchMessages } from '../../stores/postgres/message-search.js';
+import { settersOf, TIMELINE_LENGTH } from '../../stores/postgres/timeline.js';
+import { loadTombstones } from '../../stores/postgres/tombstones.js';
+import { words } from '../../texts/words.js';
 import { type Endpoint, found, json, typedText } from '../endpoint.js';
 import { namesIn } from '../names.js';
 import { messageSchema, messageView } from '../views.js';
+import { staffRowOf, staffRowSchema } from './flight-list.js';
 
-const namesSchema = z
-  .record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial()))
-  .describe('By tag and code, from the reference data');
+const UNAPPLIED_LISTED = 50;
 
-const confirmationsSchema = z
-  .object({
-    count: z.int(),
-    lastAt: z.coerce.date(),
-    first: z.array(z.object({ deviceNo: z.string(), at: z.coerce.date() })),
-  })
-  .describe('The screens that confirmed this version');
+const time = z.coerce.date();
+const standingSchema = z.enum(STANDINGS).describe('Whether it is on the boards, and if not, why not');
 
-export const flightPageSchema = z.object({
-  standing: z.enum(['published', 'codeshare', 'without master', 'removed', 'archived', 'unknown']),
-  flight: flightSchema.nullable(),
-  problem: z.string().nullable().describe('Why the flight itself cannot be shown'),
-  names: namesSchema,
-  timeline: z.array(
-    z.object({
-      message: messageSchema.nullable().describe('Null for archiving, and once the message is pruned'),
-      version: z.int().nullable(),
-      changes: z.record(z.string(), z.tuple([z.unknown(), z.unknown()])).describe('By tag: from what, and to what'),
-      deliveries: z.array(deliverySchema),
-      isDueOnSchd: z.boolean(),
-      screens: confirmationsSchema.nullable(),
-    }),
-  ),
+const deliverySchema = z.object({
+  key: z.string(),
+  change: z.enum(['upsert', 'delete', 'schedule']),
+  version: z.int().nullable(),
+  createdAt: time,
+  sentAt: time.nullable(),
+  overtakenAt: time.nullable().describe('When Kafka took a later event, having refused this one'),
+  error: z.string().nullable(),
 });
 
-type FlightPage = z.infer<typeof flightPageSchema>;
+const entrySchema = z.object({
+  message: messageSchema.nullable().describe('Null for archiving'),
+  version: z.int().nullable(),
+  changes: z.record(z.string(), z.tuple([z.unknown(), z.unknown()])).describe('By tag: from what, and to what'),
+  wasSpared: z.boolean().describe('A held snapshot lacked it'),
+  codeshares: z.array(z.object({ flid: z.string(), number: z.string().nullable() })).describe('Those that it changed'),
+  deliveries: z.array(deliverySchema),
+  schd: z.enum(['waiting', 'sent']).nullable().describe("For a snapshot's change to a published flight"),
+  screens: z
+    .object({ count: z.int(), lastAt: time, first: z.array(z.object({ deviceNo: z.string(), at: time })) })
+    .nullable()
+    .describe('The screens that confirmed this version'),
+});
 
-interface Located extends Pick<FlightPage, 'standing' | 'problem'> {
-  flight: FlightDocument | null;
+export const flightPageSchema = z.object({
+  standing: standingSchema.nullable().describe('Null for a flight that no schedule record has named'),
+  flight: flightSchema.nullable().describe('Null too for an archived flight that the history does not give'),
+  names: z.record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial())),
+  setBy: z
+    .record(z.string(), z.object({ id: z.int(), seq: z.int() }))
+    .describe('By tag: the message that set or cleared it'),
+  timeline: z.array(entrySchema),
+  hasEarlier: z.boolean().describe('The timeline has only the latest 500 messages'),
+});
+
+export const findingsSchema = z.object({
+  flights: z.array(staffRowSchema.extend({ standing: standingSchema, operatingDay: z.string().nullable() })),
+  unapplied: z.array(messageSchema).describe('The latest messages about it that are skipped, dead or pending'),
+  hasHistory: z.boolean().describe('False while archived flights cannot be searched'),
+});
+
+interface Whereabouts {
+  standing: Standing | null;
+  document?: FlightDocument;
+  state?: Flight;
 }
 
-async function locateInHistory({ history }: Web, flid: string): Promise<Located> {
-  const past = await history?.search({ flid, page: 1, size: 1 }).catch(() => undefined);
-  const flight = past?.flights[0] ?? null;
-  const problem = past ? 'The history does not list it yet.' : 'The history is unavailable.';
+async function locate(services: Services, flid: string): Promise<Whereabouts> {
+  const { postgres, history } = services;
+  const [[stored], [state]] = [await locateFlights(services, [flid]), await loadFlights(postgres.db, [flid])];
+  if (stored) return { standing: stored.standing, document: stored.flight, state };
+  if ((await loadTombstones(postgres.db, [flid])).length === 0) return { standing: null };
 
-  return { standing: 'archived', flight, problem: flight ? null : problem };
+  const past = (await history?.search({ flid, page: 1, size: 1 }).catch(() => undefined))?.flights[0];
+  return past
+    ? { standing: archivedStanding(past), document: past, state: flightOfPast(past) }
+    : { standing: 'archived' };
 }
 
-async function locate(web: Web, flid: string, master: string | undefined): Promise<Located> {
-  const working = await loadWorking(web.postgres.db, [flid, master ?? flid], web.zone);
-  const flight = working.get(flid);
+async function flightPage(services: Services, flid: string): Promise<z.input<typeof flightPageSchema>> {
+  const { db } = services.postgres;
+  const { standing, document, state } = await locate(services, flid);
+  const masterFlid = masterOf(state);
+  const master =
+    masterFlid === undefined ? undefined : { flid: masterFlid, state: (await locate(services, masterFlid)).state };
 
-  if (!flight && working.tombstone(flid)) return locateInHistory(web, flid);
-  if (!flight) return { standing: 'unknown', flight: null, problem: 'No schedule record has named this flight.' };
-
-  const asCodeshare = isPublished(working.get(masterOf(flight) ?? '')) ? 'codeshare' : 'without master';
-  const standing = isPublished(flight) ? 'published' : isLive(flight) ? asCodeshare : 'removed';
-
-  return { standing, flight: working.document(flight), problem: null };
-}
-
-/** Newest first. A codeshare's changes reach Kafka under its master's key. */
-async function timelineOf(db: Db, flid: string, master: string | undefined): Promise<FlightPage['timeline']> {
-  const trail = new Map((await trailOf(db, flid)).map((entry) => [entry.seq, entry]));
-  const own = await deliveriesOf(db, flid);
-  const deliveries = [...own, ...(master ? await deliveriesOf(db, master) : [])];
-  const seqs = [...trail.keys(), ...own.flatMap(({ seq }) => seq ?? [])];
-  const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, flid)) ?? Infinity;
-
-  const confirmations = await confirmationsOf(db, flid);
-
-  const timeline: FlightPage['timeline'] = (await timelineMessages(db, seqs, flightLane(flid))).map((message) => {
-    const sent = deliveries.filter(({ seq }) => seq === message.seq);
-    const version = trail.get(message.seq)?.version ?? sent.find(({ key }) => key === flid)?.version ?? null;
-
-    return {
-      message: messageView(message),
-      version,
-      screens: confirmationsSchema.nullable().parse(confirmations.get(version ?? 0) ?? null),
-      changes: trail.get(message.seq)?.changes ?? {},
-      deliveries: deliverySchema.array().parse(sent),
-      isDueOnSchd: message.seq >= firstAwaitingSchd,
-    };
+  const entries = await timelineOf(db, {
+    flid,
+    state,
+    master,
+    codeshares: document?.codeshares.map(({ FLID }) => FLID) ?? [],
   });
+  found(standing ?? entries[0], words('flight {0}', flid));
 
-  // No message stands behind an archiving, so its version gives its place.
-  for (const archiving of deliverySchema.array().parse(own.filter(({ seq }) => seq === null))) {
-    const entry = { message: null, version: archiving.version, changes: {}, isDueOnSchd: false, screens: null };
-    const below = timeline.findIndex(({ version }) => version !== null && version < (entry.version ?? 0));
-
-    timeline.splice(below < 0 ? timeline.length : below, 0, { ...entry, deliveries: [archiving] });
-  }
-  return timeline;
+  return {
+    standing,
+    flight: (document ?? null) as z.infer<typeof flightSchema> | null,
+    names: await namesIn(db, document),
+    setBy: await settersOf(db, flid),
+    timeline: entries.map(({ message, ...entry }) =>
+      entrySchema.parse({ ...entry, message: message && messageView(message) }),
+    ),
+    hasEarlier: entries.length >= TIMELINE_LENGTH,
+  };
 }
 
-export function flightEndpoints(web: Web): Endpoint[] {
-  const { db } = web.postgres;
+async function findings(services: Services, text: string): Promise<z.infer<typeof findingsSchema>> {
+  const { postgres, liveFlights } = services;
+  const [{ flights, hasHistory }] = await Promise.all([findFlights(services, text), liveFlights.refreshNames()]);
+  const filter: MessageFilter = {
+    flight: text,
+    archivedFlids: flights.map(({ flight }) => flight.FLID),
+    states: ['skipped', 'dead', 'pending'],
+  };
+
+  return {
+    flights: flights.map(({ flight, standing }) => ({
+      ...staffRowOf(flight, boardRowOf(flight, liveFlights.names), ['shown', 'held'].includes(standing)),
+      lacksMaster: standing === 'without_master',
+      operatingDay: flight.operatingDay,
+      standing,
+    })),
+    unapplied: (await searchMessages(postgres.db, filter, UNAPPLIED_LISTED)).map(messageView),
+    hasHistory,
+  };
+}
+
+export function flightEndpoints(services: Services): Endpoint[] {
+  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
 
   return [
     json({
-      method: 'get',
+      ...reading,
+      path: '/admin/api/find',
+      summary: 'Every flight with a number or FLID, live or not, and why each is or is not on the boards',
+      query: z.object({ text: typedText }),
+      answer: findingsSchema,
+      handle: ({ text }) => findings(services, text),
+    }),
+    json({
+      ...reading,
       path: '/admin/api/flights/:flid',
       summary: 'One flight, live or past, with the messages that changed it',
       params: z.object({ flid: typedText }),
       answer: flightPageSchema,
-      errors: ['DATABASE_UNAVAILABLE'],
-      async handle({ flid }) {
-        const master = (await mastersOf(db, [flid])).get(flid);
-        const timeline = await timelineOf(db, flid, master === flid ? undefined : master);
-        const { flight, ...located } = await locate(web, flid, master);
-        const page = { ...located, flight: flight as FlightPage['flight'], timeline, names: await namesIn(db, flight) };
-
-        return found(located.standing === 'unknown' && timeline.length === 0 ? undefined : page, `flight ${flid}`);
-      },
+      handle: ({ flid }) => flightPage(services, flid),
     }),
   ];
 }

@@ -1,21 +1,25 @@
 import { z } from 'zod';
 import { flightSchema } from '../../rules/contracts.js';
 import { type History, MAX_RESULTS } from '../../stores/history.js';
-import { type Endpoint, idSchema, json, typedText, withinYears } from '../endpoint.js';
+import { words } from '../../texts/words.js';
+import { type Endpoint, idSchema, json, typedText } from '../endpoint.js';
 import { HttpError } from '../errors.js';
 
-const day = z.iso.date('must be a day such as 2027-01-14').transform(withinYears);
+/** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
+const day = z.iso
+  .date('must be a day such as 2027-01-14')
+  .transform((text) => (text < '1970' ? '1970-01-01' : text > '9000' ? '9000-01-01' : text));
 
 const querySchema = z
   .strictObject({
-    flight: typedText.optional().describe('A flight number. Case and spaces do not matter.'),
+    flight: typedText.optional().describe("A flight's number or a codeshare's, however it is typed"),
     flid: typedText.optional(),
     from: day.optional().describe('The first operating day'),
     to: day.optional().describe('The last operating day'),
     page: idSchema.default(1),
-    size: idSchema.max(200).default(50),
+    size: idSchema.max(1000).default(50),
   })
-  .refine(({ from, to }) => !from || !to || from <= to, { path: ['from'], error: 'is after to' })
+  .refine(({ from, to }) => !from || !to || from <= to, { path: ['from'], error: words('is after to') })
   .refine(({ page, size }) => page * size <= MAX_RESULTS, {
     path: ['page'],
     error: `only the first ${MAX_RESULTS} flights can be paged through; narrow the days`,
@@ -42,9 +46,10 @@ export function historyEndpoint(history: History | undefined): Endpoint {
     answer: historyPageSchema,
     errors: ['HISTORY_UNAVAILABLE'],
     async handle({ flight, ...query }) {
-      if (!history) throw new HttpError('HISTORY_UNAVAILABLE', 'there is no history: ELASTICSEARCH_URL is not set');
+      if (!history)
+        throw new HttpError('HISTORY_UNAVAILABLE', words('there is no history: ELASTICSEARCH_URL is not set'));
 
-      const { total, flights } = await history.search({ ...query, flightNumber: flight?.replace(/\s/g, '') });
+      const { total, flights } = await history.search({ ...query, flightNumber: flight });
       return { total, page: query.page, size: query.size, flights: flights as z.infer<typeof pastFlightSchema>[] };
     },
   });

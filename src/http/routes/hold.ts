@@ -6,6 +6,7 @@ import type { Services } from '../../runtime/services.js';
 import { toSisTime } from '../../sis/time.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
+import { words } from '../../texts/words.js';
 import { operatorOf, type Web } from '../context.js';
 import { adminView, type Endpoint, found, json } from '../endpoint.js';
 import { instant } from '../views.js';
@@ -49,7 +50,7 @@ function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
     handle: async ({ seq }, request) => {
       const count = await operatorOf(web, request).decideHold(decision, seq);
 
-      return { count: seq === undefined ? (count ?? 0) : found(count, `a hold on the snapshot ${seq}`) };
+      return { count: seq === undefined ? (count ?? 0) : found(count, words('a hold on the snapshot {0}', seq)) };
     },
   });
 }

@@ -8,6 +8,7 @@ import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
 import { readScreens } from '../../operations/screens/overview.js';
 import { currentAlerts, probeServers, readStatus } from '../../operations/status.js';
+import { asOfInRedis } from '../../operations/verdict.js';
 import { ALERTS } from '../../rules/alerts.js';
 import { MESSAGE_STATES } from '../../rules/outcome.js';
 import { desiredWorkers } from '../../rules/scaling.js';
@@ -16,6 +17,7 @@ import type { Backlog } from '../../rules/status.js';
 import { backlogOf, ROLES } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { isOutage } from '../../stores/failure.js';
+import { activeMutes } from '../../stores/postgres/alerts.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
 import { shared } from '../../stores/shared-runs.js';
 import type { Endpoint } from '../endpoint.js';
@@ -60,10 +62,11 @@ function gaugesIn(registry: Registry): (name: string, help: string, ...labelName
 }
 
 async function fromDatabase(services: Services): Promise<Figures> {
-  const [status, counters, alerts] = await Promise.all([
+  const [status, counters, alerts, mutes] = await Promise.all([
     readStatus(services),
     loadCounters(services.postgres.db),
     currentAlerts(services),
+    activeMutes(services.postgres.db),
   ]);
   const total: Totals = (name, label) =>
     counters.find((each) => each.name === name && each.label === label)?.value ?? 0;
@@ -96,6 +99,9 @@ async function fromDatabase(services: Services): Promise<Figures> {
 
   const open = gauge('open_alerts', '1 while an alert of this kind is open', 'kind');
   for (const kind of Object.keys(ALERTS)) open.set({ kind }, Number(alerts.some((alert) => alert.kind === kind)));
+
+  const muted = gauge('muted_alerts', '1 while this kind of alert is muted', 'kind');
+  for (const { kind } of mutes) muted.set({ kind }, 1);
 
   const running = gauge('role_up', '1 while a process of this role runs', 'role');
   for (const role of ROLES) running.set({ role }, Number(!status.missingRoles.includes(role)));
@@ -137,11 +143,8 @@ async function addScreens(services: Services, registry: Registry): Promise<void>
   }
 }
 
-/** Redis has a copy of *as of*, but only this machine's clock to hold it against. */
-async function withoutDatabase({ projection }: Services): Promise<Figures> {
-  const asOf = await projection.asOf().catch(() => null);
-
-  return { registry: new Registry(), dataAgeMs: asOf && Math.abs(Date.now() - asOf) };
+async function withoutDatabase(services: Services): Promise<Figures> {
+  return { registry: new Registry(), dataAgeMs: (await asOfInRedis(services)).ageMs };
 }
 
 /** While PostgreSQL cannot be read, the figures that say so are still given. */

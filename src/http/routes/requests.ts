@@ -4,8 +4,9 @@ import { z } from 'zod';
 import { CATEGORIES, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { excerpt } from '../../sis/invalid.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
+import { words } from '../../texts/words.js';
 import { operatorOf, type Web } from '../context.js';
-import { adminView, type Endpoint, found, idSchema, json } from '../endpoint.js';
+import { type Endpoint, found, idSchema, json, listLimit } from '../endpoint.js';
 import { requestSchema, requestView } from '../views.js';
 
 const CODES: string[] = CATEGORIES.map(({ code }) => code);
@@ -31,7 +32,7 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
       answer: requestSchema,
       errors: ['SHADOW', 'DATABASE_UNAVAILABLE'],
       handle: async (_input, request) =>
-        requestView(found((await operatorOf(web, request).requestSchedule())[0], 'request')),
+        requestView(found((await operatorOf(web, request).requestSchedule())[0], words('request'))),
     }),
     json({
       method: 'post',
@@ -50,9 +51,15 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
 
 export function requestEndpoints({ postgres }: Web): Endpoint[] {
   return [
-    adminView('requests', 'The latest requests, newest first', z.array(requestSchema), async () =>
-      (await recentRequests(postgres.db)).map(requestView),
-    ),
+    json({
+      method: 'get',
+      path: '/admin/api/requests',
+      summary: 'The latest requests, newest first',
+      query: z.object({ limit: listLimit }),
+      answer: z.array(requestSchema),
+      errors: ['DATABASE_UNAVAILABLE'],
+      handle: async ({ limit }) => (await recentRequests(postgres.db, limit)).map(requestView),
+    }),
     json({
       method: 'get',
       path: '/admin/api/requests/:id',
@@ -60,7 +67,7 @@ export function requestEndpoints({ postgres }: Web): Endpoint[] {
       params: z.object({ id: idSchema }),
       answer: requestSchema,
       errors: ['DATABASE_UNAVAILABLE'],
-      handle: async ({ id }) => requestView(found(await findRequest(postgres.db, id), `request ${id}`)),
+      handle: async ({ id }) => requestView(found(await findRequest(postgres.db, id), words('request {0}', id))),
     }),
   ];
 }

@@ -5,10 +5,11 @@ import { refuseInShadow } from '../../operations/going-live/shadow.js';
 import { type Recipients, ScreenActions } from '../../operations/screens/actions.js';
 import { shortText } from '../../rules/board/view.js';
 import { assignmentSchema } from '../../rules/screens/screen.js';
-import { TIME_EXAMPLES, timeSpanOf } from '../../rules/time-span.js';
+import { NOT_A_TIME, timeSpanOf } from '../../rules/time-span.js';
 import type { Services } from '../../runtime/services.js';
 import { decodeStrictly } from '../../sis/encoding.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
+import { words } from '../../texts/words.js';
 import { charsetOf } from '../charset.js';
 import { actorOf } from '../context.js';
 import { type Endpoint, found, json, sentence } from '../endpoint.js';
@@ -35,15 +36,19 @@ export function screenActionEndpoints(services: Services): Endpoint[] {
     request: Request,
   ): Promise<{ count: number }> => {
     refuseInShadow(settings);
-    if (!broker) throw new HttpError('CONFLICT', 'no screens are driven: MQTT_URL is not set');
+    if (!broker) throw new HttpError('CONFLICT', words('no screens are driven: MQTT_URL is not set'));
 
     const end = timeSpanOf(until, zone.name)?.deadline;
-    if (end === undefined) throw new HttpError('BAD_REQUEST', `until: must be ${TIME_EXAMPLES}`);
-    if (end <= (await databaseNow(postgres.db))) throw new HttpError('BAD_REQUEST', 'until: is in the past');
+    if (end === undefined) throw new HttpError('BAD_REQUEST', words('{0}: {1}', 'until', NOT_A_TIME));
+    if (end <= (await databaseNow(postgres.db)))
+      throw new HttpError('BAD_REQUEST', words('{0}: {1}', 'until', words('is in the past')));
 
     const count = await actionsOf(request).notify(to, text, end);
     return {
-      count: found(count || undefined, 'group' in to ? `screen in the group ${to.group}` : `screen ${to.deviceNo}`),
+      count: found(
+        count || undefined,
+        'group' in to ? words('screen in the group {0}', to.group) : words('screen {0}', to.deviceNo),
+      ),
     };
   };
 
@@ -53,9 +58,13 @@ export function screenActionEndpoints(services: Services): Endpoint[] {
     const csv = decodeStrictly(bytes, charset);
 
     if (csv === undefined) {
-      const advice =
-        'A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8';
-      throw new HttpError('BAD_ENCODING', `the file is not text in ${charset}. ${advice}`);
+      throw new HttpError(
+        'BAD_ENCODING',
+        words(
+          'the file is not text in {0}. A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8',
+          charset,
+        ),
+      );
     }
     succeed(response, await actionsOf(request).assignSheet(csv));
   };
@@ -102,7 +111,7 @@ export function screenActionEndpoints(services: Services): Endpoint[] {
       handle: async (assignment, request) =>
         found(
           (await actionsOf(request).assign(assignment)) ? { count: 1 } : undefined,
-          `screen ${assignment.deviceNo}`,
+          words('screen {0}', assignment.deviceNo),
         ),
     }),
     json({
@@ -113,7 +122,7 @@ export function screenActionEndpoints(services: Services): Endpoint[] {
       answer: counted,
       errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
       handle: async ({ deviceNo }, request) =>
-        found((await actionsOf(request).retire(deviceNo)) ? { count: 1 } : undefined, `screen ${deviceNo}`),
+        found((await actionsOf(request).retire(deviceNo)) ? { count: 1 } : undefined, words('screen {0}', deviceNo)),
     }),
   ];
 }

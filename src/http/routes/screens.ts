@@ -10,7 +10,8 @@ import { plainText } from '../../rules/spelling.js';
 import type { Services } from '../../runtime/services.js';
 import { commandsOf } from '../../stores/postgres/screen-history.js';
 import { errorsOf, loadScreens } from '../../stores/postgres/screens.js';
-import { type Endpoint, found, idSchema, json, typedText } from '../endpoint.js';
+import { words } from '../../texts/words.js';
+import { type Endpoint, found, json, listLimit, typedText } from '../endpoint.js';
 import { instant } from '../views.js';
 import { refreshFlights } from './displays.js';
 
@@ -101,7 +102,7 @@ export function screenEndpoints(services: Services): Endpoint[] {
       query: z.strictObject({
         state: z.enum(SCREEN_STATES).optional(),
         text: typedText.optional(),
-        limit: idSchema.max(100_000).default(200),
+        limit: listLimit,
       }),
       answer: screenListSchema,
       async handle({ state, text, limit }) {
@@ -125,7 +126,7 @@ export function screenEndpoints(services: Services): Endpoint[] {
       params: screenParams,
       answer: z.array(commandSchema),
       async handle({ deviceNo }) {
-        found((await loadScreens(postgres.db, deviceNo))[0], `screen ${deviceNo}`);
+        found((await loadScreens(postgres.db, deviceNo))[0], words('screen {0}', deviceNo));
 
         return (await commandsOf(postgres.db, deviceNo)).map(({ body, ...command }) =>
           commandSchema.parse({
@@ -144,7 +145,7 @@ export function screenEndpoints(services: Services): Endpoint[] {
       params: screenParams,
       answer: screenPageSchema,
       handle: async ({ deviceNo }) => ({
-        ...screenView(found((await check(deviceNo))[0], `screen ${deviceNo}`)),
+        ...screenView(found((await check(deviceNo))[0], words('screen {0}', deviceNo))),
         ...(await screenStates.latestReports(deviceNo)),
         errors: (await errorsOf(postgres.db, deviceNo)).map(({ deviceNo: _, ...error }) => error),
       }),

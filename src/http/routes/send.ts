@@ -2,7 +2,8 @@
 
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
-import { MessageRefused, REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
+import { REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
+import { words } from '../../texts/words.js';
 import { charsetOf } from '../charset.js';
 import type { Web } from '../context.js';
 import type { Endpoint } from '../endpoint.js';
@@ -34,7 +35,10 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
       );
 
       // The parser never calls back for a compressed body whose sender has left.
-      request.once('close', () => request.complete || reject(new HttpError('BAD_REQUEST', 'the body was cut short')));
+      request.once(
+        'close',
+        () => request.complete || reject(new HttpError('BAD_REQUEST', words('the body was cut short'))),
+      );
 
       // A body with no announced length takes its room as it comes. The parser gives up at the request's error.
       let received = 0;
@@ -55,8 +59,6 @@ export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
 
     try {
       succeed(response, await sendMessage(web, await readBody(request, response, share), charset));
-    } catch (error) {
-      throw error instanceof MessageRefused ? new HttpError(error.code, error.message) : error;
     } finally {
       request.body = undefined;
       share.release();

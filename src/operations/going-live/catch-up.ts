@@ -1,6 +1,6 @@
 /** Whether the database is behind the mailbox or the displays, and the start of a catch-up. */
 import { PROJECTION } from '../../outputs/projection.js';
-import { AlertChanges } from '../../rules/alerts.js';
+import { AlertChanges } from '../../rules/alert-changes.js';
 import { MAX_SEQN_LEAD } from '../../rules/request.js';
 import type { Services } from '../../runtime/services.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';

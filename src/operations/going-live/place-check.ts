@@ -7,7 +7,7 @@ import { FirstPlaceSearch } from '../../intake/first-place.js';
 import type { Sweep } from '../../intake/sweep.js';
 import { hasLostShownCommit } from '../../outputs/projection.js';
 import { hasFinishedThrough, mailboxEnd } from '../../processors/progress.js';
-import { AlertChanges } from '../../rules/alerts.js';
+import { AlertChanges } from '../../rules/alert-changes.js';
 import { catchUpFor } from '../../rules/catch-up.js';
 import type { Services } from '../../runtime/services.js';
 import { Outage } from '../../stores/failure.js';
@@ -15,6 +15,7 @@ import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
 import { loadMailboxCursor, type MailboxCursor, saveStartId } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
+import { words } from '../../texts/words.js';
 import { currentEpoch, rebuildProjection } from '../rebuild.js';
 import { beginCatchUp, disagreesWithLedger, hasMarkedPastHead, hasMarkedUnshown, versionFloorFor } from './catch-up.js';
 import { NO_REQUEST, swapUnlessShort } from './swap.js';
@@ -25,9 +26,9 @@ const CATCH_UP_PAUSE_MS = 200;
 /** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
 const RECENTLY_MS = 5000;
 
-const OTHER_MAILBOX =
-  "the mailbox's rows are not those in the ledger, so nothing is read or published. " +
-  'Check MAILBOX_URL and DATABASE_URL. If the mailbox was reset, run: msgexchange resume';
+const OTHER_MAILBOX = words(
+  "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL. If the mailbox was reset, run: msgexchange resume",
+);
 
 export class PlaceCheck {
   /** Whether rows may be read, and requests sent. */

@@ -1,8 +1,9 @@
 import type { Settings } from '../../config.js';
+import { words } from '../../texts/words.js';
 
 export class ShadowRefusal extends Error {
   constructor() {
-    super('this is a shadow, which writes nothing into the mailbox');
+    super(words('this is a shadow, which writes nothing into the mailbox'));
   }
 }
 

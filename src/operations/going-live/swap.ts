@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { PROJECTION } from '../../outputs/projection.js';
-import { AlertChanges } from '../../rules/alerts.js';
+import { AlertChanges } from '../../rules/alert-changes.js';
 import { deleteEvent, eventOf, ownOrigin } from '../../rules/events.js';
 import { lacksTooMany } from '../../rules/hold.js';
 import { NO_BODY } from '../../rules/log-items.js';
@@ -17,6 +17,7 @@ import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
 import * as store from '../../stores/postgres/site.js';
+import { words } from '../../texts/words.js';
 
 /** In place of a request's id, where the swap is to ask for nothing. */
 export const NO_REQUEST = 0;
@@ -44,7 +45,7 @@ async function requestEverything(tx: Db): Promise<number> {
   for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
   await store.updateSite(tx, { swapRequestId });
-  await recordAction(tx, 'catch-up', 'request', 'the schedule and all reference lists');
+  await recordAction(tx, 'catch-up', 'request', words('the schedule and all reference lists'));
   return swapRequestId;
 }
 
@@ -64,9 +65,12 @@ async function holdIfShort(
   if (!isBlind && !lacksTooMany(swapLacks.length, shown.length, settings.SNAPSHOT_HOLD_PERCENT)) return false;
 
   const why = isBlind
-    ? 'the mailbox has no snapshot'
-    : `we lack ${swapLacks.length} of the ${shown.length} flights in Redis`;
-  const detail = `nothing is published yet, because ${why}. An answer to a request for the schedule settles it, or: msgexchange held confirm`;
+    ? words('the mailbox has no snapshot')
+    : words('we lack {0} of the {1} flights in Redis', swapLacks.length, shown.length);
+  const detail = words(
+    'nothing is published yet, because {0}. An answer to a request for the schedule settles it, or: msgexchange held confirm',
+    why,
+  );
 
   await store.updateSite(db, { swapLacks });
   await saveAlertChanges(db, new AlertChanges().raise('SNAPSHOT_HELD', 'swap', detail));
@@ -97,7 +101,7 @@ async function commitSwap({ zone }: Services, tx: Db, shown: readonly string[]):
 
   await store.updateSite(tx, { ...NOT_CATCHING_UP, hasPublished: true });
   await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', 'swap'));
-  await recordAction(tx, 'catch-up', 'swap', `${flights.length} flights, and ${events.length} deleted`);
+  await recordAction(tx, 'catch-up', 'swap', words('{0} flights, and {1} deleted', flights.length, events.length));
   await appendToLog(tx, { flights, events, messages: [] }, null);
   return true;
 }

@@ -10,6 +10,8 @@ import { skipToEnd } from '../../stores/postgres/change-log.js';
 import { leaseStates } from '../../stores/postgres/leases.js';
 import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
+import type { Words } from '../../texts/words.js';
+import { words } from '../../texts/words.js';
 import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
 import { putSwapOff } from './swap.js';
 
@@ -38,16 +40,18 @@ export async function watchForReader({ mailbox }: Services, forMs: number): Prom
 }
 
 const describeSite = (namespace: string | null, isShadow: boolean): string =>
-  namespace === null ? 'new' : `${isShadow ? 'a shadow' : 'live'} in the namespace "${namespace}"`;
+  namespace === null
+    ? words('new')
+    : words(isShadow ? 'a shadow in the namespace "{0}"' : 'live in the namespace "{0}"', namespace);
 
-export async function planOf({ postgres, namespaceOwner, settings }: Services): Promise<string> {
+export async function planOf({ postgres, namespaceOwner, settings }: Services): Promise<Words> {
   const site = await loadSite(postgres.db);
   const owner = (await namespaceOwner.get(settings.NAMESPACE)) ?? site.id;
-  const displaced = owner === site.id ? '' : `, in place of the database ${owner}`;
-
   const [from, to] = [describeSite(site.namespace, site.isShadow), describeSite(settings.NAMESPACE, settings.SHADOW)];
+  const plan =
+    from === to ? words('keep the database {0}', to) : words('change the database from {0} to {1}', from, to);
 
-  return `${from === to ? `keep the database ${to}` : `change the database from ${from} to ${to}`}${displaced}`;
+  return owner === site.id ? plan : words('{0}, in place of the database {1}', plan, owner);
 }
 
 async function refuseIfUnsafe(services: Services, { markedId }: Watched): Promise<void> {

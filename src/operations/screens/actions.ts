@@ -10,6 +10,7 @@ import type { Db } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
 import { issueCommands } from '../../stores/postgres/screen-commands.js';
 import { changeScreens, loadScreens, markRetired, saveAssignments } from '../../stores/postgres/screens.js';
+import { verbatim, words } from '../../texts/words.js';
 
 export type Recipients = { deviceNo: string } | { group: string };
 
@@ -27,7 +28,7 @@ export class ScreenActions {
       if ((await loadScreens(tx, deviceNo)).length === 0) return false;
 
       await saveAssignments(tx, [assignment]);
-      await recordAction(tx, this.actor, 'assign', `${deviceNo} ${JSON.stringify(given)}`);
+      await recordAction(tx, this.actor, 'assign', verbatim(`${deviceNo} ${JSON.stringify(given)}`));
       return true;
     });
   }
@@ -39,7 +40,7 @@ export class ScreenActions {
     return this.#change(async (tx) => {
       const added = await saveAssignments(tx, assignments);
 
-      await recordAction(tx, this.actor, 'assign', assignments.map(({ deviceNo }) => deviceNo).join(', '));
+      await recordAction(tx, this.actor, 'assign', verbatim(assignments.map(({ deviceNo }) => deviceNo).join(', ')));
       return { count: assignments.length, added };
     });
   }
@@ -60,7 +61,7 @@ export class ScreenActions {
       if (screens.length === 0) return 0;
 
       const contents = new Map(screens.map(({ deviceNo }) => [deviceNo, content]));
-      await recordAction(tx, this.actor, 'notice', `${Object.values(recipients).join()}: ${text}`);
+      await recordAction(tx, this.actor, 'notice', words('to {0}: "{1}"', Object.values(recipients).join(), text));
       return issueCommands(tx, { type: 'notice', sequence: await claimSequence(this.services, tx), contents });
     });
   }
@@ -74,7 +75,7 @@ export class ScreenActions {
       if (!screen) return false;
 
       await markRetired(tx, deviceNo);
-      await recordAction(tx, this.actor, 'retire', deviceNo);
+      await recordAction(tx, this.actor, 'retire', verbatim(deviceNo));
       if (screen.view)
         await issueCommands(tx, { type: 'show', sequence: await claimSequence(this.services, tx), contents });
       return true;

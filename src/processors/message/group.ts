@@ -24,6 +24,8 @@ import { outcomeWrite, stillPending } from '../../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../../stores/postgres/locks.js';
 import { snapshotWrite } from '../../stores/postgres/snapshots.js';
 import type { Work } from '../../stores/postgres/transaction.js';
+import type { Words } from '../../texts/words.js';
+import { words } from '../../texts/words.js';
 import { loadGroupState } from './group-state.js';
 import { readEntry } from './read.js';
 import { catchUpCommitOf, commitOf, saveChanges } from './save.js';
@@ -85,7 +87,7 @@ async function save(tx: Db, { entries, effects, working }: Committed, now: numbe
 export interface Group {
   entries: LedgerEntry[];
   /** Why a message is given up instead of run. */
-  failureOf(entry: LedgerEntry): string | undefined;
+  failureOf(entry: LedgerEntry): Words | undefined;
   isBarrier: boolean;
   attemptId: string;
   /** The database's time. */
@@ -146,7 +148,7 @@ export function commitGroup(
     return applyGroup(services, tx, {
       entries: await stillPending(tx, seqsOf(group)),
       failureOf: ({ seq, dismissed }) =>
-        dismissed ? 'an operator gave it up' : fatalReason(fatalAttempts(seq, attempts, longestMs)),
+        dismissed ? words('an operator gave it up') : fatalReason(fatalAttempts(seq, attempts, longestMs)),
       isBarrier: planned.isBarrier,
       attemptId,
       clock: () => now + performance.now() - started,

@@ -7,23 +7,28 @@ import { Invalid } from '../../sis/invalid.js';
 import { invalidMessage, readMessage, recordsIn, type SisMessage } from '../../sis/message.js';
 import { type Db, pagesOf } from '../../stores/postgres/connection.js';
 import { entriesOf } from '../../stores/postgres/ledger.js';
+import type { Words } from '../../texts/words.js';
+import { words } from '../../texts/words.js';
 
 const PAGE_SIZE = 200;
 
-type Text = Pick<LedgerEntry, 'type' | 'subtype' | 'raw' | 'encoding' | 'bytes' | 'truncated'>;
+type StoredText = Pick<LedgerEntry, 'type' | 'subtype' | 'raw' | 'encoding' | 'bytes' | 'truncated'>;
 
-export async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: Text): Promise<SisMessage> {
+export async function messageOf({ type, subtype, raw, encoding, bytes, truncated }: StoredText): Promise<SisMessage> {
   const xml = truncated ? undefined : decodeStrictly(raw, encoding);
   if (xml !== undefined) return readMessage(xml);
 
   const fault = truncated
-    ? new Invalid('TOO_LARGE', `the message has ${bytes} bytes, more than MAX_MESSAGE_BYTES`)
-    : new Invalid('BAD_ENCODING', `the bytes are not ${encoding}; MAILBOX_ENCODING names what the mailbox holds`);
+    ? new Invalid('TOO_LARGE', words('the message has {0} bytes, more than MAX_MESSAGE_BYTES', bytes))
+    : new Invalid(
+        'BAD_ENCODING',
+        words('the bytes are not {0}; MAILBOX_ENCODING names what the mailbox holds', encoding),
+      );
   return invalidMessage(type, subtype, fault);
 }
 
 /** With a `failure`, the text is not read: reading it may be what fails. */
-export async function readEntry(entry: LedgerEntry, failure?: string): Promise<Message> {
+export async function readEntry(entry: LedgerEntry, failure?: Words): Promise<Message> {
   const { seq, mailboxId, receivedAt, waitingSince, askedBy, isReplay, isAppliedSnapshot, type, subtype } = entry;
   const message = failure
     ? invalidMessage(type, subtype, new Invalid('PROCESSING_FAILED', failure))

@@ -1,8 +1,9 @@
 /** A view picks the rows of one display. */
 import { z } from 'zod';
 import type { BoardRow, BoardView } from '../../board-client/index.js';
+import { words } from '../../texts/words.js';
 import { type FlightNumber, flightNumberOf, isMeant, plainText } from '../spelling.js';
-import { TIME_EXAMPLES, timeSpanOf } from '../time-span.js';
+import { NOT_A_TIME, timeSpanOf } from '../time-span.js';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -16,15 +17,15 @@ export const shortText = z
   .trim()
   .min(1, 'is empty; give a value, or leave it out')
   .max(64)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'holds a character that is not text');
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, words('holds a character that is not text'));
 
 const code = shortText;
-const time = shortText.refine((text) => timeSpanOf(text, 'UTC'), `must be ${TIME_EXAMPLES}`);
+export const typedTime = shortText.refine((text) => timeSpanOf(text, 'UTC'), NOT_A_TIME);
 
 export const VIEW_FIELDS = {
   direction: z.preprocess(
     (value) => (typeof value === 'string' ? plainText(value).toLowerCase() : value),
-    z.enum(['departure', 'arrival'], 'must be departure or arrival'),
+    z.enum(['departure', 'arrival'], words('must be departure or arrival')),
   ),
   terminal: code,
   gate: code.describe('Codes match whole: 7 is neither 07 nor 17'),
@@ -32,9 +33,11 @@ export const VIEW_FIELDS = {
   carousel: code,
   airline: code,
   flight: code.describe("A flight's number or a codeshare's, with or without its airline"),
-  from: time.describe("The earliest scheduled time. With no offset, it is the airport's."),
-  to: time.describe('The latest. A day or a minute counts to its end.'),
-  current: z.union([z.boolean(), z.stringbool()], 'must be true or false').describe('Only what a board shows now'),
+  from: typedTime.describe("The earliest scheduled time. With no offset, it is the airport's."),
+  to: typedTime.describe('The latest. A day or a minute counts to its end.'),
+  current: z
+    .union([z.boolean(), z.stringbool()], words('must be true or false'))
+    .describe('Only what a board shows now'),
 };
 
 export const viewSchema = z.strictObject(VIEW_FIELDS).partial() satisfies z.ZodType<BoardView>;

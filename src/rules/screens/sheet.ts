@@ -1,6 +1,8 @@
 /** Many assignments, from a spreadsheet's CSV. One wrong row refuses them all. */
 import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
 import { excerpt } from '../../sis/invalid.js';
+import type { Words } from '../../texts/words.js';
+import { verbatim, words } from '../../texts/words.js';
 import { plainText } from '../spelling.js';
 import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
 
@@ -46,7 +48,11 @@ export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', Re
 
 const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
 
-export class SheetRefused extends Error {}
+export class SheetRefused extends Error {
+  constructor(readonly reason: Words) {
+    super(reason);
+  }
+}
 
 const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
 
@@ -60,38 +66,46 @@ function columnsOf(headings: readonly string[]): Columns {
     if (column || heading === '') return column;
     if (NOTES.test(headingKey(heading))) return 'notes';
 
-    throw new SheetRefused(`the heading "${excerpt(heading)}" is not one of ${known.map(([name]) => name).join(', ')}`);
+    throw new SheetRefused(
+      words('the heading "{0}" is not one of {1}', excerpt(heading), known.map(([name]) => name).join(', ')),
+    );
   });
 
   const repeated = columns.find((column, at) => column && columns.indexOf(column) < at);
-  if (repeated) throw new SheetRefused(`the heading ${repeated} is there twice`);
-  if (!columns.includes('deviceNo')) throw new SheetRefused('the first line must be headings, deviceNo among them');
+  if (repeated) throw new SheetRefused(words('{0} is there twice', repeated));
+  if (!columns.includes('deviceNo'))
+    throw new SheetRefused(words('the first line must be headings, deviceNo among them'));
   return columns;
 }
 
 /** `="07"` and `'07` are the two ways to make a spreadsheet keep a code as text. */
 const valueOf = (cell: string): string => cell.replace(/^="(.*)"$|^'(.*)$/s, '$1$2').trim();
 
-function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): string | undefined {
+function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): Words | undefined {
   for (const [column, codes] of Object.entries(known) as [keyof KnownCodes, ReadonlySet<string>][]) {
     const code = cells[column] ?? '';
     if (NOT_ONE_CODE.test(code))
-      return `${column}: "${excerpt(code)}" is not one code. Give one, in a column that is text`;
+      return words('{0}: "{1}" is not one code. Give one, in a column that is text', column, excerpt(code));
 
     const padded =
       /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => codes.has(each));
 
     if (padded && !codes.has(code)) {
-      return `${column}: there is no ${code}, but there is ${padded}. A spreadsheet drops leading zeros unless the column is text`;
+      return words(
+        '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text',
+        column,
+        code,
+        padded,
+      );
     }
   }
   return undefined;
 }
 
 /** The row's assignment, or what is wrong with it. */
-function readRow(record: string[], columns: Columns, known: KnownCodes): Assignment | string {
+function readRow(record: string[], columns: Columns, known: KnownCodes): Assignment | Words {
   const filled = record.map((cell, at) => [columns[at], valueOf(cell)] as const).filter(([, value]) => value !== '');
-  if (filled.some(([column]) => !column)) return 'a value stands under no heading';
+  if (filled.some(([column]) => !column)) return words('a value stands under no heading');
 
   const cells = Object.fromEntries(filled) as Partial<Record<Column | 'notes', string>>;
   const { deviceNo = '', group = columns.includes('group') ? null : undefined, notes, ...view } = cells;
@@ -105,9 +119,9 @@ function readRow(record: string[], columns: Columns, known: KnownCodes): Assignm
   });
   const [issue] = result.error?.issues ?? [];
 
-  if (!result.success) return `${String(issue?.path.at(-1))}: ${issue?.message}`;
+  if (!result.success) return words('{0}: {1}', String(issue?.path.at(-1)), issue?.message ?? '');
   if (Object.keys(view).every((name) => name === 'limit'))
-    return 'it has no filter; for every flight, set current to true';
+    return words('it has no filter; for every flight, set current to true');
   return alteredCodeIn(cells, known) ?? result.data;
 }
 
@@ -125,15 +139,15 @@ function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
       to: MAX_SHEET_ROWS + 2,
     }) as unknown as { record: string[]; info: InfoRecord }[];
   } catch (error) {
-    throw error instanceof CsvError ? new SheetRefused(excerpt(error.message, 200)) : error;
+    throw error instanceof CsvError ? new SheetRefused(verbatim(excerpt(error.message, 200))) : error;
   }
 }
 
 export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
   const [headings, ...rows] = recordsOf(text);
   const columns = columnsOf(headings?.record.map(valueOf) ?? []);
-  if (rows.length === 0) throw new SheetRefused('it has headings, and no screens');
-  if (rows.length > MAX_SHEET_ROWS) throw new SheetRefused(`it has more than ${MAX_SHEET_ROWS} rows`);
+  if (rows.length === 0) throw new SheetRefused(words('it has headings, and no screens'));
+  if (rows.length > MAX_SHEET_ROWS) throw new SheetRefused(words('it has more than {0} rows', MAX_SHEET_ROWS));
 
   const assignments = new Map<string, Assignment>();
   const problems: string[] = [];
@@ -141,12 +155,15 @@ export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
   for (const { record, info } of rows) {
     const row = readRow(record, columns, known);
 
-    if (typeof row === 'string') problems.push(`line ${info.lines}: ${row}`);
-    else if (assignments.has(row.deviceNo)) problems.push(`line ${info.lines}: ${row.deviceNo} is there twice`);
+    if (typeof row === 'string') problems.push(words('line {0}: {1}', info.lines, row));
+    else if (assignments.has(row.deviceNo))
+      problems.push(words('line {0}: {1}', info.lines, words('{0} is there twice', row.deviceNo)));
     else assignments.set(row.deviceNo, row);
   }
 
-  const more = problems.length > MOST_PROBLEMS ? `; and ${problems.length - MOST_PROBLEMS} more` : '';
-  if (problems.length > 0) throw new SheetRefused(problems.slice(0, MOST_PROBLEMS).join('; ') + more);
+  const first = verbatim(problems.slice(0, MOST_PROBLEMS).join('; '));
+  const more = problems.length - MOST_PROBLEMS;
+
+  if (problems.length > 0) throw new SheetRefused(more > 0 ? words('{0} (and {1} more)', first, more) : first);
   return [...assignments.values()];
 }

@@ -1,6 +1,7 @@
 /** The causes of alerts that messages and jobs report, and the fields that we could not map. */
 import { type SQL, sql } from 'drizzle-orm';
-import type { AlertChanges, AlertKind } from '../../rules/alerts.js';
+import type { AlertChanges } from '../../rules/alert-changes.js';
+import type { AlertKind } from '../../rules/alerts.js';
 import type { Effects } from '../../rules/effects.js';
 import { asJson, type Db, rowsOf, texts } from './connection.js';
 

@@ -1,14 +1,13 @@
 /** Alerts: one open row for each kind, written by the monitor alone. */
-import { and, desc, eq, isNull, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, isNull, sql } from 'drizzle-orm';
 import { ALERTS, type AlertKind } from '../../rules/alerts.js';
-import { asJson, type Db, rowsOf } from './connection.js';
-import { alert } from './schema/operations.js';
+import { words } from '../../texts/words.js';
+import { ageMs, asJson, type Db, rowsOf } from './connection.js';
+import { alert, alertMute } from './schema/operations.js';
 
 export type AlertRow = typeof alert.$inferSelect;
 
-const LAPSES = Object.entries(ALERTS).flatMap(([kind, rule]) =>
-  'lapsesAfterMs' in rule ? { kind, ms: rule.lapsesAfterMs } : [],
-);
+const LAPSES = Object.entries(ALERTS).flatMap(([kind, { lapsesAfterMs: ms }]) => (ms ? { kind, ms } : []));
 
 /** For each kind that has causes: the latest, and how many more. Cleared and lapsed ones are reported a last time. */
 export async function raisedAlerts(db: Db): Promise<Map<AlertKind, string>> {
@@ -24,7 +23,7 @@ export async function raisedAlerts(db: Db): Promise<Map<AlertKind, string>> {
         from alert_cause group by kind`,
   );
   return new Map(
-    rows.map(({ kind, detail, count }) => [kind, count > 1 ? `${detail} (and ${count - 1} more)` : detail]),
+    rows.map(({ kind, detail, count }) => [kind, count > 1 ? words('{0} (and {1} more)', detail, count - 1) : detail]),
   );
 }
 
@@ -55,4 +54,25 @@ export function unannouncedAlerts(db: Db): Promise<AlertRow[]> {
   const due = sql`not ${alert.onsetSent} or (${alert.resolvedAt} is not null and not ${alert.recoverySent})`;
 
   return db.select().from(alert).where(due).orderBy(alert.id).limit(100);
+}
+
+export type Mute = typeof alertMute.$inferSelect;
+
+/** Those that have not run out, each with the time that it has left. */
+export function activeMutes(db: Db): Promise<(Mute & { leftMs: number })[]> {
+  return db
+    .select({ ...getTableColumns(alertMute), leftMs: sql<number>`${ageMs(sql`until`)}` })
+    .from(alertMute)
+    .where(sql`until > now()`)
+    .orderBy(alertMute.until);
+}
+
+/** A kind has at most one. Undefined ends it. */
+export async function saveMute(tx: Db, kind: AlertKind, mute: Omit<Mute, 'kind'> | undefined): Promise<void> {
+  if (mute)
+    await tx
+      .insert(alertMute)
+      .values({ kind, ...mute })
+      .onConflictDoUpdate({ target: alertMute.kind, set: mute });
+  else await tx.delete(alertMute).where(eq(alertMute.kind, kind));
 }

@@ -1,15 +1,12 @@
 /** Queries that only the console needs. */
 
 import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
-import type { Changes } from '../../rules/flight.js';
-import { bigints, type Db, rowsOf } from './connection.js';
-import type { LedgerRow } from './messages.js';
+import { flidOf } from '../../rules/spelling.js';
+import { type Db, rowsOf } from './connection.js';
+import { isNumber } from './message-search.js';
 import { refMaster } from './schema/aodb.js';
-import { flightTrail } from './schema/flights.js';
 import { unmappedField } from './schema/operations.js';
 import { procState } from './schema/pipeline.js';
-
-export const TIMELINE_LENGTH = 500;
 
 /** Live codeshares whose master is not published, so that they are on no board. */
 export async function flidsWithoutMaster(db: Db): Promise<string[]> {
@@ -23,31 +20,13 @@ export async function flidsWithoutMaster(db: Db): Promise<string[]> {
   return rows.map(({ flid }) => flid);
 }
 
-export interface TrailRow {
-  seq: number;
-  changes: Changes | null;
-  version: number | null;
-}
-
-export function trailOf(db: Db, flid: string): Promise<TrailRow[]> {
-  return db
-    .select()
-    .from(flightTrail)
-    .where(eq(flightTrail.flid, flid))
-    .orderBy(desc(flightTrail.seq))
-    .limit(TIMELINE_LENGTH);
-}
-
-/** These messages, and the dead letters in a lane, which have no trail. */
-export function timelineMessages(db: Db, seqs: readonly number[], lane: string): Promise<LedgerRow[]> {
-  const isDead = and(eq(procState.lane, lane), eq(procState.state, 'dead'));
-
-  return db
-    .select()
-    .from(procState)
-    .where(sql`${procState.seq} = any(${bigints(seqs)}) or ${isDead}`)
-    .orderBy(sql`${procState.seq} + 0 desc`)
-    .limit(TIMELINE_LENGTH);
+/** Stored flights, live or not, with this number or `FLID`. */
+export async function flidsNamed(db: Db, typed: string): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid from flight_schd where flid = ${flidOf(typed)} or ${isNumber(sql`flno`, typed)} order by sodt desc limit 200`,
+  );
+  return rows.map(({ flid }) => flid);
 }
 
 export async function categoryCounts(db: Db): Promise<Map<string, number>> {
@@ -59,6 +38,7 @@ export async function categoryCounts(db: Db): Promise<Map<string, number>> {
   return new Map(rows.map((row) => [row.category, row.count]));
 }
 
+/** `text` is plain text. */
 export function searchRecords(
   db: Db,
   category: string,
@@ -66,7 +46,7 @@ export function searchRecords(
   limit: number,
 ): Promise<(typeof refMaster.$inferSelect)[]> {
   const values = sql`${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text`;
-  const contains = sql`strpos(lower(${values}), lower(${text})) > 0`;
+  const contains = sql`strpos(replace(upper(normalize(${values}, nfkc)), ' ', ''), ${text}) > 0`;
 
   return db
     .select()
@@ -78,11 +58,11 @@ export function searchRecords(
 
 export type UnmappedRow = typeof unmappedField.$inferSelect & { mailboxId: number | null };
 
-export function unmappedFields(db: Db): Promise<UnmappedRow[]> {
+export function unmappedFields(db: Db, limit: number): Promise<UnmappedRow[]> {
   return db
     .select({ ...getTableColumns(unmappedField), mailboxId: procState.mailboxId })
     .from(unmappedField)
     .leftJoin(procState, eq(procState.seq, unmappedField.lastSeq))
     .orderBy(desc(unmappedField.lastSeenAt))
-    .limit(500);
+    .limit(limit);
 }

@@ -1,5 +1,6 @@
 /** Whether PostgreSQL does our work, and the one fault of it that we can mend ourselves. */
 import { sql } from 'drizzle-orm';
+import { words } from '../../texts/words.js';
 import { Outage } from '../failure.js';
 import { type Db, epochMs, rowOf, rowsOf } from './connection.js';
 
@@ -20,7 +21,7 @@ export async function probeDatabase(db: Db): Promise<void> {
       insert into pipeline_lock (name, holder, held_until) values ('probe', gen_random_uuid(), now())
       on conflict (name) do update set finished_at = now()`);
   } else if (isReadOnly) {
-    throw new Outage('postgres', 'it is read-only');
+    throw new Outage('postgres', words('it is read-only'));
   }
 }
 

@@ -42,6 +42,12 @@ export function pendingJobs(db: Db, limit: number): Promise<MessageJob[]> {
   return rowsOf(db, sql`select ${JOB_COLUMNS} from proc_state where state = 'pending' order by seq limit ${limit}`);
 }
 
+export async function countDeadLetters(db: Db): Promise<number> {
+  return (
+    await rowOf<{ count: number }>(db, sql`select count(*) from proc_state where state = 'dead' and not dismissed`)
+  ).count;
+}
+
 export function deadJobs(db: Db, limit: number): Promise<MessageJob[]> {
   return rowsOf(
     db,

@@ -23,6 +23,7 @@ export type NewEntry = Omit<
   'waitingSince' | 'replays' | 'dismissed' | 'isReplay' | 'isAppliedSnapshot'
 > & {
   flightNumber: string | null;
+  mentions?: string[];
   /** How long it had been in the mailbox when we read it. */
   waitedMs: number;
   /** When someone else marked it, by the mailbox's clock. */
@@ -55,7 +56,7 @@ export async function recordEntries(
         select * from json_to_recordset(${asJson(rows)}) as e(
           seq bigint, "mailboxId" bigint, digest text, bytes int, truncated boolean, type text, subtype text, lane text,
           "flightNumber" text, "receivedAt" float8, "waitedMs" float8, start int, length int, encoding text,
-          checksum bigint, "wasMarked" boolean, "markedAt" float8, "askedBy" text)
+          checksum bigint, "wasMarked" boolean, "markedAt" float8, "askedBy" text, mentions text[])
       ), own as (
         update own_post p set unread = greatest(0, unread - (select count(*) from mailbox_row r where r.checksum = p.checksum))
         where unread > 0 and checksum in (select checksum from mailbox_row)
@@ -69,17 +70,19 @@ export async function recordEntries(
         where generation = ${from.generation} and generation = ${CURRENT_GENERATION} and not is_paused and head >= ${from.head}
         returning 1
       ), entry as (
-        select mailbox_row.* from moved, mailbox_row
+        select mailbox_row.*, now() - "waitedMs" * interval '1 millisecond' as arrived_at from moved, mailbox_row
       ), state as (
         insert into proc_state (seq, mailbox_id, digest, bytes, truncated, late, type, subtype, lane,
-                                flight_number, received_at, waiting_since, was_marked, written_back_at, asked_by)
+                                flight_number, received_at, waiting_since, was_marked, written_back_at, asked_by,
+                                arrived_at, is_own)
         select seq, "mailboxId", digest, bytes, truncated, "mailboxId" <= ${from.head}, type, subtype, lane,
                "flightNumber", to_timestamp("receivedAt" / 1000),
-               now() - "waitedMs" * interval '1 millisecond', "wasMarked", to_timestamp("markedAt" / 1000), "askedBy"
+               arrived_at, "wasMarked", to_timestamp("markedAt" / 1000), "askedBy",
+               arrived_at, checksum in (select checksum from own)
         from entry on conflict do nothing
       ), body as (
-        insert into proc_text (seq, encoding, raw)
-        select seq, encoding, substring(${Buffer.concat(entries.map((entry) => entry.raw))}::bytea from start for length)
+        insert into proc_text (seq, encoding, mentions, raw)
+        select seq, encoding, mentions, substring(${Buffer.concat(entries.map((entry) => entry.raw))}::bytea from start for length)
         from entry on conflict do nothing
       )
       select 1 from moved`,

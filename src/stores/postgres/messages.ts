@@ -1,78 +1,12 @@
-/** The ledger as operators use it: look-up, search, replay and dismissal. */
-import { and, desc, eq, gt, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
-import { flightLane } from '../../rules/lanes.js';
+/** The ledger as operators use it: look-up, replay and dismissal. */
+import { eq, sql } from 'drizzle-orm';
 import type { MessageState } from '../../rules/outcome.js';
 import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
 import { bigints, type Db, rowsOf, texts } from './connection.js';
 import { JOB_COLUMNS, type MessageJob } from './ledger.js';
-import { procState, procText } from './schema/pipeline.js';
-
-export type LedgerRow = typeof procState.$inferSelect;
-
-export interface MessageFilter {
-  id?: number;
-  /** An `FLID` or a flight number. */
-  flight?: string;
-  /** A `TYPE` or an `STYP`. */
-  type?: string;
-  state?: MessageState;
-  states?: MessageState[];
-  dismissed?: boolean;
-  from?: Date;
-  to?: Date;
-  /** For paging: only messages whose `seq` is lower, or higher. */
-  before?: number;
-  after?: number;
-}
-
-/** After a reset, an id can stand for one message in each life of the mailbox. */
-function withId(id: number): SQL {
-  return sql`${procState.mailboxId} = ${id} and ${procState.seq} = any(array(select base + ${id} from mailbox_cursor))`;
-}
-
-function namingFlight(flight: string): SQL {
-  const number = flight.replace(/\s/g, '').toUpperCase();
-  const flids = sql`array(select flid from flight_schd where upper(flno) = ${number}) || ${flight}::text`;
-
-  return sql`${procState.seq} = any(array(
-    select seq from flight_trail where flid = any(${flids})
-    union select seq from proc_state where flight_number = ${number}
-    union select seq from proc_state where lane = any(array(select ${flightLane('')} || unnest(${flids})))))`;
-}
-
-function matching({
-  id,
-  flight,
-  type,
-  state,
-  states,
-  dismissed,
-  from,
-  to,
-  before,
-  after,
-}: MessageFilter): SQL | undefined {
-  const when = <T>(value: T | undefined, condition: (value: T) => SQL | undefined): SQL | undefined =>
-    value === undefined ? undefined : condition(value);
-
-  return and(
-    when(id, withId),
-    when(flight, namingFlight),
-    when(type, (value) => or(eq(procState.type, value), eq(procState.subtype, value))),
-    when(state, (value) => eq(procState.state, value)),
-    when(states, (values) => inArray(procState.state, values)),
-    when(after, (value) => gt(procState.seq, value)),
-    when(dismissed, (value) => eq(procState.dismissed, value)),
-    when(from, (value) => gte(procState.waitingSince, value)),
-    when(to, (value) => lte(procState.waitingSince, value)),
-    when(before, (value) => lt(procState.seq, value)),
-  );
-}
-
-/** Newest first. */
-export function searchMessages(db: Db, filter: MessageFilter, limit: number): Promise<LedgerRow[]> {
-  return db.select().from(procState).where(matching(filter)).orderBy(desc(procState.seq)).limit(limit);
-}
+import type { LedgerRow } from './message-search.js';
+import { searchMessages } from './message-search.js';
+import { procText } from './schema/pipeline.js';
 
 export async function findMessage(db: Db, id: number, seq: number | undefined): Promise<LedgerRow | undefined> {
   return (await searchMessages(db, { id }, 100)).find((row) => seq === undefined || row.seq === seq);
@@ -84,17 +18,10 @@ export async function xmlOf(db: Db, seq: number): Promise<string> {
   return row ? decodeLoosely(row.raw, row.encoding) : '';
 }
 
-/** Oldest first. */
-export async function seqsMatching(db: Db, filter: MessageFilter, limit: number): Promise<number[]> {
-  const { seq } = procState;
-  const rows = await db.select({ seq }).from(procState).where(matching(filter)).orderBy(seq).limit(limit);
-
-  return rows.map((row) => row.seq);
-}
-
 /**
- * Makes dead and skipped messages pending again, with a clean record. `job` says whether each gets a new job id. Bytes
- * that could not be read are tried in `encoding`, since the setting may have been corrected.
+ * Makes dead and skipped messages pending again, with a clean record. `job` says whether each gets a new job id. The old
+ * job of a dismissed message should not exist, so it reopens nothing. Bytes that could not be read are tried in
+ * `encoding`, since the setting may have been corrected.
  */
 export function reopenMessages(
   db: Db,
@@ -108,7 +35,7 @@ export function reopenMessages(
           update proc_state
           set state = 'pending', code = null, detail = null, dismissed = false, finished_at = null, waiting_since = now(),
               replay_asked = false, replays = replays + ${Number(job === 'fresh')}
-          where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped')
+          where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped') and not (dismissed and ${job === 'same'})
           returning ${JOB_COLUMNS}
         ), recoded as (
           update proc_text set encoding = ${encoding}

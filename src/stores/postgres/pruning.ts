@@ -85,6 +85,7 @@ export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
       sql`applied_at < ${limit} and seq <> coalesce(${LAST_SNAPSHOT_SEQ}, 0)
           and not exists (select from proc_state p where p.seq = schd_snap_log.seq)`,
     alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
+    alert_mute: (limit) => sql`until < ${limit}`,
     unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
     operator_action: (limit) => sql`at < ${limit}`,
     legacy_difference: (limit) => sql`last_seen_at < ${limit}`,

@@ -2,12 +2,10 @@
 
 import type { SQL } from 'drizzle-orm';
 import { sql } from 'drizzle-orm';
-import type { z } from 'zod';
 import type { FlightEvent, Logged } from '../../rules/log-items.js';
-import { deliverySchema } from '../../rules/views.js';
 import { LOG_END, MAX_ENTRIES_SEEN, positionOf } from './change-log.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
-import { TIMELINE_LENGTH } from './console.js';
+import { TIMELINE_LENGTH } from './timeline.js';
 
 const awaits = (output: string): SQL =>
   sql`position > greatest(${positionOf(output)}, ${positionOf(LOG_END)} - ${MAX_ENTRIES_SEEN})`;
@@ -26,7 +24,12 @@ export async function saveReceipt(db: Db, events: readonly Logged<'events'>[]): 
   return sentAt;
 }
 
-export type Delivery = z.input<typeof deliverySchema> & Pick<FlightEvent, 'seq'>;
+export interface Delivery extends Pick<FlightEvent, 'key' | 'seq' | 'change' | 'version'> {
+  createdAt: number;
+  sentAt: number | null;
+  overtakenAt: number | null;
+  error: string | null;
+}
 
 /** Newest first. An event that was sent twice, or is found in two of the three places, counts once. */
 export function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {

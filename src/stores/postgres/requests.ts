@@ -1,15 +1,33 @@
 /** `REQ_TRACK`. Every change happens under one lock, taken by `lockOpenRequests`. */
 
-import { desc, eq, sql } from 'drizzle-orm';
+import { desc, eq, getTableColumns, sql } from 'drizzle-orm';
+import type { SnapshotSummary } from '../../rules/effects.js';
 import { type AodbRequest, advance, MAX_SEQN, type RequestEvent } from '../../rules/request.js';
 import { type Db, LOCKS, rowOf } from './connection.js';
+import type { LedgerRow } from './message-search.js';
 import { reqTrack } from './schema/aodb.js';
 
-export type RequestRow = typeof reqTrack.$inferSelect;
+/** What the message that ended a request did. */
+export interface Answer extends Pick<LedgerRow, 'seq' | 'state' | 'detail'> {
+  id: number;
+  snapshot: (Pick<SnapshotSummary, 'flights' | 'created' | 'changed' | 'removed'> & { wasHeld: boolean }) | null;
+}
+
+export type RequestRow = typeof reqTrack.$inferSelect & { answer: Answer | null };
+
+const WITH_ANSWER = {
+  ...getTableColumns(reqTrack),
+  answer: sql<Answer | null>`(
+    select json_build_object('id', mailbox_id, 'seq', p.seq, 'state', p.state, 'detail', p.detail, 'snapshot', (
+      select json_build_object('flights', flights, 'created', created, 'changed', changed, 'removed', removed,
+                               'wasHeld', removes_only is not null)
+      from schd_snap_log l where l.seq = p.seq))
+    from proc_state p where p.seq = req_track.ended_by_seq)`,
+};
 
 export type NewRequest = Pick<AodbRequest, 'type' | 'subtype'> & Partial<Pick<AodbRequest, 'attempt' | 'notBefore'>>;
 
-function fromRow({ notBefore, createdAt, updatedAt, ...columns }: RequestRow): AodbRequest {
+function fromRow({ notBefore, createdAt, updatedAt, ...columns }: typeof reqTrack.$inferSelect): AodbRequest {
   const { seqn, xml, afterSeq, afterOutId, deadline, ...row } = columns;
   const isOut = seqn !== null && xml !== null && afterSeq !== null && afterOutId !== null && deadline !== null;
   const sending = isOut ? { seqn, xml, afterSeq, afterOutId, deadline: deadline.getTime() } : null;
@@ -74,17 +92,17 @@ export async function nextSeqn(db: Db, skipped = 0): Promise<number> {
 }
 
 export async function findRequest(db: Db, id: number): Promise<RequestRow | undefined> {
-  return (await db.select().from(reqTrack).where(eq(reqTrack.id, id)))[0];
+  return (await db.select(WITH_ANSWER).from(reqTrack).where(eq(reqTrack.id, id)))[0];
 }
 
-export function recentRequests(db: Db): Promise<RequestRow[]> {
-  return db.select().from(reqTrack).orderBy(desc(reqTrack.id)).limit(200);
+export function recentRequests(db: Db, limit: number): Promise<RequestRow[]> {
+  return db.select(WITH_ANSWER).from(reqTrack).orderBy(desc(reqTrack.id)).limit(limit);
 }
 
 /** The retry that followed a request's timeout. */
 export async function findRetry(db: Db, { id, type, subtype, attempt }: RequestRow): Promise<RequestRow | undefined> {
   const follows = sql`${reqTrack.id} > ${id} and ${reqTrack.type} = ${type} and ${reqTrack.subtype} = ${subtype}`;
-  const [next] = await db.select().from(reqTrack).where(follows).orderBy(reqTrack.id).limit(1);
+  const [next] = await db.select(WITH_ANSWER).from(reqTrack).where(follows).orderBy(reqTrack.id).limit(1);
 
   return next?.attempt === attempt + 1 ? next : undefined;
 }

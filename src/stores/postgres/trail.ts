@@ -56,9 +56,11 @@ export function countTrailFrom(
 /** A message that runs again behind a late one gets new changes, and keeps the version that first published it. */
 export function trailWrite(entries: readonly TrailEntry[]): SQL {
   return sql`
-    insert into flight_trail select * from json_populate_recordset(null::flight_trail, ${asJson(entries)})
+    insert into flight_trail (seq, flid, changes, version, spared)
+    select seq, flid, changes, version, spared from json_populate_recordset(null::flight_trail, ${asJson(entries)})
     on conflict (seq, flid) do update
-    set changes = excluded.changes, spared = excluded.spared, version = coalesce(flight_trail.version, excluded.version)`;
+    set changes = excluded.changes, spared = excluded.spared, version = coalesce(flight_trail.version, excluded.version),
+        changed_at = case when flight_trail.changes is null then now() else flight_trail.changed_at end`;
 }
 
 export async function flightsNamedBy(db: Db, seq: number): Promise<string[]> {

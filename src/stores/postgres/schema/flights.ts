@@ -95,6 +95,8 @@ export const flightTrail = pgTable(
     changes: json('changes').$type<Changes>(),
     version: integer('version'),
     spared: boolean('spared'),
+    /** When the changes took effect. For a replay or a held removal, that is later than the message's first run. */
+    changedAt: instant('changed_at').notNull().defaultNow(),
   },
   (table) => [
     primaryKey({ columns: [table.seq, table.flid] }),

@@ -10,6 +10,7 @@ import {
   text,
   uniqueIndex,
 } from 'drizzle-orm/pg-core';
+import type { Action } from '../../../rules/actions.js';
 import type { AlertKind } from '../../../rules/alerts.js';
 import { big, instant } from './columns.js';
 
@@ -50,10 +51,17 @@ export const alert = pgTable(
   (table) => [uniqueIndex('alert_one_open').on(table.kind).where(sql`${table.resolvedAt} is null`)],
 );
 
+export const alertMute = pgTable('alert_mute', {
+  kind: text('kind').$type<AlertKind>().primaryKey(),
+  until: instant('until').notNull(),
+  reason: text('reason').notNull(),
+  actor: text('actor').notNull(),
+});
+
 export const operatorAction = pgTable('operator_action', {
   id: bigserial('id', { mode: 'number' }).primaryKey(),
   actor: text('actor').notNull(),
-  action: text('action').notNull(),
+  action: text('action').$type<Action>().notNull(),
   detail: text('detail').notNull(),
   at: instant('at').notNull().defaultNow(),
 });

@@ -54,6 +54,8 @@ export const procState = pgTable(
     late: boolean('late').notNull(),
     /** It was marked as processed before we read it. */
     wasMarked: boolean('was_marked').notNull().default(false),
+    /** We put it into the mailbox ourselves. */
+    isOwn: boolean('is_own').notNull().default(false),
     askedBy: text('asked_by').$type<LedgerEntry['askedBy']>(),
     type: text('type').notNull(),
     subtype: text('subtype').notNull(),
@@ -73,6 +75,8 @@ export const procState = pgTable(
     hasRun: boolean('has_run').notNull().default(false),
     /** By the mailbox's clock. All other times are by ours. */
     receivedAt: instant('received_at'),
+    /** When it reached the mailbox. A replay leaves it as it is. */
+    arrivedAt: instant('arrived_at').notNull().defaultNow(),
     /** When it began to wait: on reaching the mailbox, or on its last replay. */
     waitingSince: instant('waiting_since').notNull(),
     finishedAt: instant('finished_at'),
@@ -82,8 +86,20 @@ export const procState = pgTable(
     index('proc_state_pending').on(table.seq).where(sql`${table.state} = 'pending'`),
     index('proc_state_barriers').on(table.seq).where(sql`${table.state} = 'pending' and ${table.lane} is null`),
     index('proc_state_replay_asked').on(table.seq).where(sql`${table.replayAsked}`),
-    index('proc_state_refused').on(table.state, table.seq).where(sql`${table.state} in ('dead', 'skipped')`),
+    index('proc_state_not_applied')
+      .on(table.state, table.seq)
+      .where(sql`${table.state} in ('dead', 'skipped', 'unchanged')`),
     index('proc_state_by_lane').on(table.lane),
+
+    // Nearly every message is a FLOP, so leaving those out makes this one free to keep.
+    index('proc_state_by_type').on(table.type, table.seq).where(sql`${table.type} <> 'FLOP'`),
+    index('proc_state_by_subtype').on(table.subtype, table.seq),
+    index('proc_state_by_arrival').on(table.arrivedAt, table.seq),
+
+    // People type a number without its airline, so it is looked up from its end.
+    index('proc_state_by_number')
+      .on(sql`reverse(${table.flightNumber}) text_pattern_ops`)
+      .where(sql`${table.flightNumber} is not null`),
   ],
 );
 
@@ -92,6 +108,8 @@ export const procText = pgTable('proc_text', {
   seq: big('seq').primaryKey(),
   raw: bytea('raw').notNull(),
   encoding: text('encoding').notNull().default('utf-8'),
+  /** For a barrier, which has no lane to be found by: every `FLID` and flight number in it. */
+  mentions: text('mentions').array(),
 });
 
 /** A group that a worker took up. A commit deletes the row, so one that stays is a failure or a crash. */
