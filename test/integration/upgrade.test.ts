@@ -47,8 +47,14 @@ test('the work that release 0.1.0 left unfinished, at every stage, is finished',
     deliveries: [{ change: 'upsert', sentAt: sent.sent_at.toISOString() }],
   });
 
+  const { waitingSince: arrivedAt } = await site.web.message(3);
   await site.web.post('/admin/api/messages/3/replay');
-  await eventually(async () => expect(await site.web.message(3)).toMatchObject({ state: 'dead', replays: 1 }));
+  await eventually(async () =>
+    expect(await site.web.message(3)).toMatchObject({ state: 'dead', replays: 1, arrivedAt }),
+  );
+  expect(
+    await site.db.count('flight_trail join proc_state using (seq) where seq = 2 and changed_at = finished_at'),
+  ).toBe(1);
 
   await site.deliver(snapshot(FINISHED[0], record(11)));
   expect(Object.keys(await site.web.flights())).toEqual(['11']);

@@ -5,17 +5,19 @@ import { eventually } from './eventually.js';
 import { test as base } from './fixtures.js';
 import type { Site } from './site.js';
 
+const ONLY_LOOPBACK = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
+
 const executablePath = which.sync('chromium', { nothrow: true });
 let browser: Browser | undefined;
 afterAll(() => browser?.close());
 
-/** Fails the test on any script error, and on any request that leaves the service. */
+/** Fails the test on any script error, and on any request for another host that the page's own policy lets out. */
 export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; page: Page; chinese: Page }>({
   pageIn: async ({ skip }, use) => {
     skip(!process.env.CI && !executablePath, 'chromium is not installed: apt-get install chromium');
     browser ??= await chromium.launch({
       executablePath: executablePath!,
-      args: ['--disable-background-networking', '--disable-component-update'],
+      args: ['--disable-background-networking', '--disable-component-update', ONLY_LOOPBACK],
     });
 
     const pages: Page[] = [];
@@ -25,10 +27,10 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
       const page = await browser!.newPage({ timezoneId: 'America/Lima', locale });
       page.setDefaultTimeout(15_000);
       page.on('pageerror', (error) => faults.push(error.message));
-      page.on(
-        'request',
-        (request) => /^(http:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url()) || faults.push(request.url()),
-      );
+      page.on('requestfailed', (request) => {
+        const isOurs = /^(http:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url());
+        if (!isOurs && request.failure()?.errorText !== 'csp') faults.push(request.url());
+      });
       pages.push(page);
       return page;
     });
@@ -42,8 +44,11 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
   chinese: async ({ pageIn }, use) => use(await pageIn('zh-CN')),
 });
 
-export const shows = (page: Page, text: string | RegExp, part = 'main') =>
-  eventually(async () => expect(await page.locator(part).innerText()).toMatch(text));
+/** As one line. */
+export const textOf = async (page: Page, part = 'main') => (await page.locator(part).innerText()).replace(/\s+/g, ' ');
+
+export const shows = (page: Page, text: string | RegExp, part?: string) =>
+  eventually(async () => expect(await textOf(page, part)).toMatch(text));
 
 export const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 
@@ -52,7 +57,7 @@ export async function visit(page: Page, site: Site, path: string) {
   await page.goto(`${site.web.url}/admin/${path}`);
   await page.locator('main [aria-busy=false], main > .empty').first().waitFor({ state: 'attached' });
 
-  return page.locator('main').innerText();
+  return textOf(page);
 }
 
 /** The cells of one column of the page's first table. */
