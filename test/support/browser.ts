@@ -36,7 +36,7 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
     });
 
     await Promise.all(pages.map((page) => page.close()));
-    expect(faults).toEqual([]);
+    expect.soft(faults).toEqual([]);
   },
 
   page: async ({ pageIn }, use) => use(await pageIn('en-GB')),

@@ -4,7 +4,7 @@ import type { Standing } from '../../rules/standing.js';
 import type { Text } from '../../texts/words.js';
 import type { staffRowSchema } from '../routes/flight-list.js';
 import type { Answer } from './api.js';
-import { nameOf, t } from './language.js';
+import { LANGUAGE, nameOf, t } from './language.js';
 import { Badge, FlightLink, Status } from './parts.js';
 import type { Columns } from './table.js';
 
@@ -51,7 +51,8 @@ export const FLIGHT_COLUMNS = {
   Status: ({ status, remark, provisional, lacksMaster }) => (
     <>
       <Status status={status} /> {provisional && <Badge word="provisional" />}{' '}
-      {lacksMaster && <Badge word="without_master" />} <small>{remark?.text}</small>
+      {lacksMaster && <Badge word="without_master" />}{' '}
+      <small>{remark?.text !== status[LANGUAGE] && remark?.text}</small>
     </>
   ),
   Airline: ({ airline }) => named(airline),

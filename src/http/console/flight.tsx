@@ -1,6 +1,5 @@
 /** One flight: what it shows now, and which message made it so. */
 import type { VNode } from 'preact';
-import { statusOf } from '../../rules/board/status.js';
 import type { FlightDocument } from '../../rules/contracts.js';
 import { FLIGHT_TAGS, TAG_BY_NAME, type TagValue } from '../../sis/tags.js';
 import type { flightPageSchema } from '../routes/flights.js';
@@ -9,7 +8,7 @@ import { Correction } from './correction.js';
 import { Field } from './fields.js';
 import { WHY } from './flight-columns.js';
 import { t } from './language.js';
-import { Badge, Empty, FlightLink, Loaded, MessageLink, Status } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded, MessageLink, OwnStatus } from './parts.js';
 import { Table } from './table.js';
 import { timeText } from './time.js';
 import { Timeline } from './timeline.js';
@@ -86,7 +85,7 @@ function Heading({ page: { flight, standing }, flid }: { page: FlightPage; flid:
   return (
     <>
       <h1>
-        {flight?.FLNO ?? flid} {flight && <Status status={statusOf(flight as FlightDocument)} />}{' '}
+        {flight?.FLNO ?? flid} {flight && <OwnStatus flight={flight as FlightDocument} />}{' '}
         <Badge word={standing ?? 'unknown'} /> {flight?.provisional && <Badge word="provisional" />}
       </h1>
       <p class="bar">

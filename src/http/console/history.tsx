@@ -1,11 +1,10 @@
 import type { VNode } from 'preact';
 import type { PastFlight } from '../../rules/archive.js';
-import { statusOf } from '../../rules/board/status.js';
 import type { historyPageSchema } from '../routes/history.js';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
 import { Field, Search } from './fields.js';
 import { t } from './language.js';
-import { Badge, FlightLink, Loaded, Status } from './parts.js';
+import { Badge, FlightLink, Loaded, OwnStatus } from './parts.js';
 import { type Columns, Table } from './table.js';
 import { minuteText } from './time.js';
 
@@ -27,7 +26,7 @@ const COLUMNS: Columns<PastFlight> = {
   Status: (flight) => (
     <>
       {flight.removedReason && <Badge word={flight.removedReason === 'FDEL' ? 'deleted' : 'dropped'} />}{' '}
-      <Status status={statusOf(flight)} />
+      {flight.MAID && <Badge word="codeshare" />} <OwnStatus flight={flight} />
     </>
   ),
   Direction: ({ MVIN }) => t(MVIN === 'A' ? 'arrival' : 'departure'),

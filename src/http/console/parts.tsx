@@ -1,6 +1,8 @@
 /** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
 import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../board-client/index.js';
+import { statusOf } from '../../rules/board/status.js';
+import type { FlightDocument } from '../../rules/contracts.js';
 import type { Text } from '../../texts/words.js';
 import type { Loading } from './api.js';
 import { queryText } from './api.js';
@@ -98,6 +100,11 @@ const STATUS_TONES: Partial<Record<StatusCode, string>> = {
 /** A flight's status, in the boards' own words. */
 export function Status({ status }: Pick<BoardRow, 'status'>): VNode {
   return <span class={`badge ${STATUS_TONES[status.code] ?? ''}`}>{status[LANGUAGE]}</span>;
+}
+
+/** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
+export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {
+  return flight.MAID && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
 }
 
 export function Time({ at, format }: { at: string | null; format?: string }): VNode | null {

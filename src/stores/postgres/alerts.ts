@@ -2,7 +2,7 @@
 import { and, desc, eq, getTableColumns, isNull, sql } from 'drizzle-orm';
 import { ALERTS, type AlertKind } from '../../rules/alerts.js';
 import { words } from '../../texts/words.js';
-import { ageMs, asJson, type Db, rowsOf } from './connection.js';
+import { asJson, type Db, epochMs, rowsOf } from './connection.js';
 import { alert, alertMute } from './schema/operations.js';
 
 export type AlertRow = typeof alert.$inferSelect;
@@ -61,7 +61,7 @@ export type Mute = typeof alertMute.$inferSelect;
 /** Those that have not run out, each with the time that it has left. */
 export function activeMutes(db: Db): Promise<(Mute & { leftMs: number })[]> {
   return db
-    .select({ ...getTableColumns(alertMute), leftMs: sql<number>`${ageMs(sql`until`)}` })
+    .select({ ...getTableColumns(alertMute), leftMs: sql<number>`${epochMs(sql`(until - now())`)}` })
     .from(alertMute)
     .where(sql`until > now()`)
     .orderBy(alertMute.until);
