@@ -4,7 +4,7 @@ import type { historyPageSchema } from '../routes/history.js';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
 import { Field, Search } from './fields.js';
 import { t } from './language.js';
-import { Badge, FlightLink, Loaded, OwnStatus } from './parts.js';
+import { Badge, FlightLink, isCodeshare, Loaded, OwnStatus } from './parts.js';
 import { type Columns, Table } from './table.js';
 import { minuteText } from './time.js';
 
@@ -26,7 +26,7 @@ const COLUMNS: Columns<PastFlight> = {
   Status: (flight) => (
     <>
       {flight.removedReason && <Badge word={flight.removedReason === 'FDEL' ? 'deleted' : 'dropped'} />}{' '}
-      {flight.MAID && <Badge word="codeshare" />} <OwnStatus flight={flight} />
+      {isCodeshare(flight) && <Badge word="codeshare" />} <OwnStatus flight={flight} />
     </>
   ),
   Direction: ({ MVIN }) => t(MVIN === 'A' ? 'arrival' : 'departure'),

@@ -102,9 +102,11 @@ export function Status({ status }: Pick<BoardRow, 'status'>): VNode {
   return <span class={`badge ${STATUS_TONES[status.code] ?? ''}`}>{status[LANGUAGE]}</span>;
 }
 
+export const isCodeshare = ({ FLID, MAID = FLID }: FlightDocument): boolean => MAID !== FLID;
+
 /** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
 export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {
-  return flight.MAID && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
+  return isCodeshare(flight) && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
 }
 
 export function Time({ at, format }: { at: string | null; format?: string }): VNode | null {
