@@ -1,5 +1,6 @@
 /** Names from the reference data, for the codes that flights carry. */
 
+import { groupBy } from '../rules/../sis/group-by.js';
 import { namesOf } from '../sis/categories.js';
 import type { Db } from '../stores/postgres/connection.js';
 import { loadRecords } from '../stores/postgres/reference.js';
@@ -23,24 +24,49 @@ const CATEGORY_OF: Readonly<Record<string, string>> = {
 /** By tag and code: `{ ALCD: { '3U': { en: 'Sichuan Airlines', zh: '四川航空' } } }`. */
 export type Names = Record<string, Record<string, { en?: string; zh?: string }>>;
 
-function collectCodes(value: unknown, tag: string, codes: Map<string, Set<string>>): void {
-  if (typeof value === 'string' && tag in CATEGORY_OF) codes.set(tag, (codes.get(tag) ?? new Set<string>()).add(value));
-  if (typeof value !== 'object' || value === null) return;
+/** Places are known by their codes, so these are only checked, and not named. */
+const PLACES: Readonly<Record<string, string>> = {
+  GATE: 'GLST',
+  STND: 'SLST',
+  PSST: 'SLST',
+  CHKC: 'CLST',
+  BELT: 'BLST',
+  CHUT: 'CHLT',
+};
 
-  for (const [key, inner] of Object.entries(value)) collectCodes(inner, key, codes);
+/** Every text at any depth, with its tag. */
+function textsIn(value: unknown, tag = ''): { tag: string; text: string }[] {
+  if (typeof value === 'string') return [{ tag, text: value }];
+
+  return Object.entries(value ?? {}).flatMap(([key, inner]) => textsIn(inner, key));
 }
 
-/** Finds the codes at any depth of `tags`. */
 export async function namesIn(db: Db, tags: unknown): Promise<Names> {
-  const codes = new Map<string, Set<string>>();
   const names: Names = {};
-  collectCodes(tags, '', codes);
 
-  for (const [tag, wanted] of codes) {
-    const category = CATEGORY_OF[tag] ?? '';
-    const records = [...(await loadRecords(db, category, wanted))];
+  for (const [tag, found] of groupBy(textsIn(tags), (each) => each.tag)) {
+    const category = CATEGORY_OF[tag];
+    if (!category) continue;
 
-    names[tag] = Object.fromEntries(records.map(([code, fields]) => [code, namesOf(category, fields)]));
+    const records = await loadRecords(
+      db,
+      category,
+      found.map(({ text }) => text),
+    );
+    names[tag] = Object.fromEntries([...records].map(([code, fields]) => [code, namesOf(category, fields)]));
   }
   return names;
+}
+
+/** A list that we have not been sent says nothing against a code. */
+export async function unknownCodesIn(db: Db, tags: unknown): Promise<string[]> {
+  const unknown: string[] = [];
+
+  for (const [tag, found] of groupBy(textsIn(tags), (each) => each.tag)) {
+    const category = CATEGORY_OF[tag] ?? PLACES[tag];
+    const records = category ? await loadRecords(db, category) : undefined;
+
+    if (records?.size) unknown.push(...found.map(({ text }) => text).filter((code) => !records.has(code)));
+  }
+  return unknown;
 }

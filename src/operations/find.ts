@@ -1,6 +1,7 @@
 /** "Where is 3U8881?": every flight of that number or `FLID`, and why each is or is not on the boards. */
 import type { PastFlight } from '../rules/archive.js';
 import type { FlightDocument } from '../rules/contracts.js';
+import { isPublished, masterOf } from '../rules/flight.js';
 import { flightNumberOf, isMeant } from '../rules/spelling.js';
 import type { Standing } from '../rules/standing.js';
 import { archivedStanding, standingOf } from '../rules/standing.js';
@@ -37,6 +38,8 @@ export async function withArchived(services: Services, filter: MessageFilter): P
 export interface Located {
   flight: FlightDocument;
   standing: Standing;
+  /** For a codeshare that stands inside a master. */
+  master?: FlightDocument;
 }
 
 /** Those of these flights that PostgreSQL has. */
@@ -49,7 +52,15 @@ export async function locateFlights(
 
   return flids
     .flatMap((flid) => working.get(flid) ?? [])
-    .map((flight) => ({ flight: working.document(flight), standing: standingOf(flight, working, hold?.flids, now) }));
+    .map((flight) => {
+      const master = working.get(masterOf(flight) ?? '');
+
+      return {
+        flight: working.document(flight),
+        standing: standingOf(flight, working, hold?.flids, now),
+        master: master && isPublished(master) ? working.document(master) : undefined,
+      };
+    });
 }
 
 /** Latest first. */
@@ -67,7 +78,15 @@ export async function findFlights(
   const keys = new Set(stored.map(({ flight }) => `${flight.FLID} ${flight.operatingDay}`));
   const past = (archived ?? [])
     .filter(({ FLID, operatingDay }) => !keys.has(`${FLID} ${operatingDay}`))
-    .map((flight): Located => ({ flight, standing: archivedStanding(flight) }));
+    .map(
+      (flight): Located => ({
+        flight,
+        standing: archivedStanding(flight),
+        master: archived?.find(
+          ({ FLID, operatingDay }) => FLID === flight.MAID && operatingDay === flight.operatingDay,
+        ),
+      }),
+    );
 
   const flights = [...stored, ...past].sort(
     (a, b) => Date.parse(b.flight.scheduledAt) - Date.parse(a.flight.scheduledAt),

@@ -50,6 +50,8 @@ export async function correctionOf(
   local: string,
 ): Promise<Correction | Words> {
   const value = cleanValue(tag, typed);
+  if (tag.shape === 'value' && tag.required && !value) return words('{0} cannot be cleared', tag.name);
+
   const flop = (each: TagValue | null): XmlNode => flightNode({ FLID: flight.flid, [tag.name]: each });
 
   // A keyed list's items merge with the stored ones, so it is cleared first.
@@ -65,4 +67,22 @@ export async function correctionOf(
   return sameValue(after, flight.content[tag.name])
     ? words('this would change nothing')
     : { xml, after: after ?? null };
+}
+
+/** By path, such as `GTDT/1/GATE`. */
+function textsIn(path: string, value: TagValue | null): [string, string][] {
+  if (typeof value === 'string') return [[path, value]];
+  if (Array.isArray(value)) return value.flatMap((item, at) => textsIn(`${path}/${at + 1}`, item));
+
+  return Object.entries(value ?? {}).flatMap(([name, inner]) => textsIn(`${path}/${name}`, inner));
+}
+
+/** `GTDT/1/GATE "07" → "12"`, for each field that differs. */
+export function changeText(tag: string, before: TagValue | null, after: TagValue | null): string {
+  const [from, to] = [new Map(textsIn(tag, before)), new Map(textsIn(tag, after))];
+
+  return [...new Set([...from.keys(), ...to.keys()])]
+    .filter((path) => from.get(path) !== to.get(path))
+    .map((path) => `${path} "${from.get(path) ?? ''}" → "${to.get(path) ?? ''}"`)
+    .join(', ');
 }

@@ -10,7 +10,7 @@ export const plainText = (text: string): string =>
 /** An airline's code is three letters, or two characters that are not both digits. */
 const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';
 
-const FLIGHT_NUMBER = new RegExp(`^(${AIRLINE})?0*(\\d+[A-Z]?)$`);
+const FLIGHT_NUMBER = new RegExp(`^\\p{Script=Han}*(${AIRLINE})?0*(\\d+[A-Z]?)$`, 'u');
 
 export interface FlightNumber {
   /** Empty if only the number was given. */
@@ -19,7 +19,7 @@ export interface FlightNumber {
   number: string;
 }
 
-/** `ｃａ-0981` gives `CA` and `981`. */
+/** `ｃａ-0981` gives `CA` and `981`. An airline's Chinese name is passed over, so `国航981` is any airline's 981. */
 export function flightNumberOf(text: string): FlightNumber {
   const plain = plainText(text).replace(/\p{Pd}/gu, '');
   const [, airline = '', number = plain] = FLIGHT_NUMBER.exec(plain) ?? [];

@@ -3,6 +3,7 @@
  * by its template. What matches none stays as it is.
  */
 import { filled } from './words.js';
+import { LIBRARY_REASONS } from './zh-libraries.js';
 import { REASONS } from './zh-reasons.js';
 
 /** Beyond this a text is a list of ids, and only its start can be a sentence. */
@@ -22,7 +23,7 @@ interface Reading {
   score: number;
 }
 
-const TEMPLATES: Template[] = Object.entries(REASONS).map(([english, chinese]) => {
+const TEMPLATES: Template[] = Object.entries({ ...REASONS, ...LIBRARY_REASONS }).map(([english, chinese]) => {
   const pieces = english.split(/\{\d\}/);
   const escaped = pieces.map((piece) => piece.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
 

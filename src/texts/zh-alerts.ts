@@ -75,7 +75,7 @@ export const ALERT_TEXTS = {
   'Those flights are still shown.': '这些航班仍在显示。',
   "The AODB's answer may settle it. If not, ask its operator, and confirm or discard on Held.":
     'AODB 的应答可能自动解决。否则请询问其运维人员，再到“暂缓删除”页确认或放弃。',
-  'The schedule is running out': '航班计划即将用尽',
+  'The schedule is running out': '后续航班计划不足',
   'The boards will soon be empty.': '航显即将没有航班。',
   'Ask for the schedule, and set SCHEDULE_SYNC_AT.': '请求航班计划，并设置 SCHEDULE_SYNC_AT。',
   'A snapshot removed more than half of all flights': '全量计划删除了一半以上的航班',

@@ -109,7 +109,7 @@ export const REASONS = {
   'row {0} was marked before we read it; it is applied all the same': '第 {0} 行在读取前已被标记，本系统仍照常处理',
   'row {0} has an id that another message had; to see what to do, run: msgexchange resume':
     '第 {0} 行的编号曾被其他报文使用；如何处理，请运行：msgexchange resume',
-  "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL. If the mailbox was reset, run: msgexchange resume":
+  "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume":
     '信箱中的报文与台账不符，已停止读取和发布。请检查 MAILBOX_URL 和 DATABASE_URL。若信箱已被重置，请运行：msgexchange resume',
   'nothing is published yet, because {0}. An answer to a request for the schedule settles it, or: msgexchange held confirm':
     '尚未发布，因为{0}。航班计划请求得到应答后即可解决，也可运行：msgexchange held confirm',
@@ -197,10 +197,13 @@ export const REASONS = {
   'dead or pending, and not yet dismissed': '死信或待处理，且尚未忽略',
   'earlier messages are still waiting; try again once they are applied': '此前的报文仍在等待处理，请待其生效后重试',
   'this value has changed meanwhile; look at it again': '该值在此期间已变更，请重新查看',
+  '{0} cannot be cleared': '{0} 为必填项，不能清空',
+  'that time has not come yet': '该时刻尚未到来',
   'this would change nothing': '没有任何改动',
   'messages are kept for only {0}': '报文仅保留 {0}',
 
   // What is wrong with an input
+  '{0} is not one of {1}': '{0} 不在以下范围内：{1}',
   'is empty': '不能为空',
   'is after to': '晚于结束时间',
   'is in the past': '不能是过去的时间',

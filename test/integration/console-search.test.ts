@@ -8,7 +8,7 @@ const SOON = { SODT: hoursAgo(-2) };
 test('one box says where a flight is, and why it is not on the boards', async ({ site, page, chinese }) => {
   const filler = range(30, 100).map((flid) => record(flid, SOON));
   const kept = [
-    record(1, { ...SOON, FLNO: '3U8881' }),
+    record(1, { ...SOON, FLNO: '3U8881' }, gate('07')),
     record(2, { ...SOON, FLNO: 'MU2', MAID: 1 }),
     record(3, { ...SOON, MAID: 'nobody' }),
     record(4, SOON),
@@ -28,7 +28,8 @@ test('one box says where a flight is, and why it is not on the boards', async ({
   await shows(page, /3U8881 MU2 shown It is on the boards\./);
 
   const answers = {
-    'mu-002': 'is on the boards beside its master',
+    'mu-002': /MU2 codeshare .*beside its master\. master 3U8881 .* 07/,
+    川航8881: 'It is on the boards.',
     ca3: 'its master is not a live flight',
     ca4: 'the AODB deleted it',
     ca5: 'more than 24 hours ahead',
@@ -39,7 +40,7 @@ test('one box says where a flight is, and why it is not on the boards', async ({
   for (const [text, answer] of Object.entries(answers))
     expect(await visit(page, site, `find?text=${text}`)).toMatch(answer);
 
-  expect(await visit(chinese, site, 'find?text=CA6')).toMatch(/CA6 在哪里？.*未显示：全量计划中已不再包含它。/);
+  expect(await visit(chinese, site, 'find?text=CA6')).toMatch(/CA6 在哪里？.*未显示：全量计划中已不再包含该航班。/);
   expect(await visit(chinese, site, 'find?text=HU77')).toContain('已跳过 当时尚无航班 77');
 });
 

@@ -47,13 +47,40 @@ test('a gate is corrected by keyboard alone, through the mailbox, and its other 
     { GTNO: '1', GATE: '12', PGOT: '01MAR600801' },
     { GTNO: '2', GATE: '30' },
   ]);
-  expect(await visit(page, site, 'actions')).toMatch(/管理员（127.0.0.1） 更正 航班 1，报文 2：GTDT .*"07".* → .*"12"/);
+  expect(await visit(page, site, 'actions')).toMatch(
+    /管理员（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：GTDT\/1\/GATE "07" → "12" /,
+  );
 
   await visit(page, site, 'flights/1?correct=GTDT');
   await page.getByLabel('登机口', { exact: true }).first().fill('13');
   await site.deliver(flop(1, gate('14')));
   await press(page, '预览变更');
   await shows(page, '失败：该值在此期间已变更，请重新查看。');
+
+  await site.deliver(refdata('GLST/DNLD', [{ GCOD: '07' }]));
+  await press(page, '以新值为准重新编辑');
+  await page.getByLabel('登机口', { exact: true }).fill('7');
+  await press(page, '预览变更');
+  await shows(page, /登机口 14 .*登机口 7 更正后：距计划时间超过 24 小时.*参考数据中没有此代码：7/, '.correction');
+});
+
+test('a correction is refused while a change of the AODB may be unread, and says what it does to the boards', async ({
+  site,
+}) => {
+  const edit = (flid: number, tag: string, before: unknown, value: unknown, end = '/preview') =>
+    site.web.post(`/admin/api/flights/${flid}/correction${end}`, { tag, before, value });
+  await site.deliver(snapshot(record(1, SOON), record(2, { ...SOON, MAID: 1 })));
+
+  expect((await edit(1, 'STND', null, '5')).body).toMatchObject({ standing: 'shown', unknownCodes: [] });
+  expect((await edit(2, 'STND', null, '5')).body.standing).toBe('codeshare');
+  expect((await edit(1, 'MAID', null, 'CA1234')).body.standing).toBe('without_master');
+  expect((await edit(1, 'FLNO', 'CA1', '')).message).toBe('FLNO cannot be cleared');
+  expect((await edit(1, 'ESTT', null, 'soon')).message).toContain('is not a time');
+
+  await site.processes.command('pause');
+  await site.mailbox.insert(flop(1, gate('09')));
+  expect(await edit(1, 'GTDT', null, [{ GTNO: '1', GATE: '10' }], '')).toMatchObject({ code: 'CONFLICT' });
+  expect(await site.mailbox.unprocessed()).toEqual([2]);
 });
 
 test('the boards are shown as they were, and a list is exported with its text as text', async ({
@@ -79,9 +106,19 @@ test('the boards are shown as they were, and a list is exported with its text as
   const bytes = await readFile(await download.path());
   expect(bytes.subarray(0, 3).toString('hex')).toBe('efbbbf');
   expect(parse(bytes, { bom: true, columns: true })).toMatchObject([
-    { 航班: 'CA1', 航空公司: 'CA 中国国际航空', 登机口: '="07"' },
+    {
+      航班: 'CA1',
+      计划: expect.stringMatching(/^\d{4}-\d\d-\d\d \d\d:\d\d$/),
+      航空公司: 'CA 中国国际航空',
+      登机口: '="07"',
+    },
     { 航班: 'CA2', 登机口: "'=1+1" },
   ]);
+
+  expect(await visit(page, site, 'flights?at=2099-01-01T00:00')).toContain('该时刻尚未到来');
+  expect(await visit(page, site, 'flights?at=2020-01-01T00:00')).toContain('没有该时刻航显上任何航班的记录');
+  await page.goto(`${site.web.url}/admin/messages?id=abc`);
+  await shows(page, '无法显示：id：须为数字。');
 });
 
 test('a muted alert is shown but not announced, until its mute ends', async ({ open, page }) => {
@@ -120,6 +157,7 @@ test('every page is in Chinese, says as of when, and fits a phone', async ({ ope
     snapshot(record(1, {}, '<NEW>1</NEW><ESTT>1</ESTT>')),
     flop(1, { PAXC: 'X' }),
     flop(99, { PAXC: 1 }),
+    '<MSG><META>',
     refdata('AIRL/DNLD', [{ ITOP: 'CA', ONMC: '国航' }]),
   );
   await site.web.post('/admin/api/messages/3/dismiss', {});

@@ -123,13 +123,16 @@ test('a replay keeps the time of arrival, and "all that match" is what is shown'
 
   await visit(chinese, site, 'messages/2');
   await press(chinese, '重放');
-  await shows(chinese, /死信 .*PAXC“x”不是整数 .*到达：2026-01-02 03:04:05 重放：\d{4}-/);
+  await shows(chinese, /死信 .*PAXC“x”不是整数 .*接收：2026-01-02 03:04:05 重放：\d{4}-/);
 
   const questions: string[] = [];
   page.on('dialog', (dialog) => void (questions.push(dialog.message()) === 1 ? dialog.dismiss() : dialog.accept()));
   await visit(page, site, 'messages?state=dead');
   await press(page, 'Dismiss all that match');
   await eventually(() => expect(questions).toHaveLength(1));
+  await page.getByLabel('To', { exact: true }).press('1');
+  await press(page, 'Dismiss all that match');
+  await page.getByLabel('To', { exact: true }).press('Backspace');
   await page.getByLabel('Type or subtype').fill('ESTT');
   await press(page, 'Dismiss all that match');
   await shows(page, 'Done for 2.');

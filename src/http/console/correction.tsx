@@ -2,14 +2,49 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Field, FlightTag, Item, TagValue } from '../../sis/tags.js';
+import type { Text } from '../../texts/words.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
 import { Action, Outcome, useResult } from './actions.js';
 import { type Answer, call } from './api.js';
+import { WHY } from './flight-columns.js';
 import { t } from './language.js';
 import { Table } from './table.js';
 import { sisTimeText } from './time.js';
 import { Value } from './values.js';
+
+const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
+  MVIN: { A: 'arrival', D: 'departure' },
+  DDIR: { TO: 'to there', FROM: 'from there' },
+  REID: { A: 'from the air', G: 'from the ground' },
+  POID: { O: 'opened', C: 'closed' },
+};
+
+function choiceText(field: string, choice: string): string {
+  const meaning = CHOICES[field]?.[choice];
+
+  return meaning ? `${choice} ${t(meaning)}` : choice;
+}
+
+type Preview = Answer<typeof previewSchema>;
+
+/** What may keep the correction from the passengers. */
+function Warnings({ standing, unknownCodes }: Preview): VNode {
+  return (
+    <>
+      {standing !== 'shown' && (
+        <p class="problem">
+          {t('After this correction: {0}', t(WHY[standing]))}{' '}
+          {standing === 'codeshare' &&
+            t('The boards show only its number. To change anything else, correct the master.')}
+        </p>
+      )}
+      {unknownCodes.length > 0 && (
+        <p class="problem">{t('The reference data has no such code: {0}', unknownCodes.join(', '))}</p>
+      )}
+    </>
+  );
+}
 
 interface InputProps {
   field: Field;
@@ -18,7 +53,7 @@ interface InputProps {
   onChange: (text: string) => void;
 }
 
-function Input({ field: { label, kind, choices }, text, isFirst, onChange }: InputProps): VNode {
+function Input({ field: { name, label, kind, choices }, text, isFirst, onChange }: InputProps): VNode {
   const onInput = (event: { currentTarget: { value: string } }): void => onChange(event.currentTarget.value);
   const type = (kind === 'time' ? 'datetime-local' : 'text') as 'text';
 
@@ -28,7 +63,9 @@ function Input({ field: { label, kind, choices }, text, isFirst, onChange }: Inp
       {choices ? (
         <select value={text} autofocus={isFirst} onInput={onInput}>
           {['', ...choices].map((choice) => (
-            <option key={choice}>{choice}</option>
+            <option key={choice} value={choice}>
+              {choiceText(name, choice)}
+            </option>
           ))}
         </select>
       ) : (
@@ -106,7 +143,7 @@ interface CorrectionProps {
 export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps): VNode {
   // The page goes on loading, but the edit is of the value that the operator saw.
   const [edit, setEdit] = useState({ tag: tag.name, before: stored, value: stored });
-  const [preview, setPreview] = useState<Answer<typeof previewSchema> & { of: typeof edit }>();
+  const [preview, setPreview] = useState<Preview & { of: typeof edit }>();
   const [sentId, setSentId] = useState<number>();
   const [result, follow] = useResult();
   const path = `/flights/${encodeURIComponent(flid)}/correction`;
@@ -114,7 +151,7 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
   const look = (event: Event): void => {
     event.preventDefault();
     follow(async () => {
-      setPreview({ ...(await call<Answer<typeof previewSchema>>(`${path}/preview`, edit)), of: edit });
+      setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
       return null;
     });
   };
@@ -137,6 +174,14 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
   return (
     <section class="correction">
       <h2>{t('Correct: {0}', t(tag.label))}</h2>
+      {JSON.stringify(stored) !== JSON.stringify(edit.before) && (
+        <p class="problem">
+          {t('This value has changed meanwhile.')}{' '}
+          <button type="button" onClick={() => setEdit({ ...edit, before: stored, value: stored })}>
+            {t('Start from the new value')}
+          </button>
+        </p>
+      )}
       <form class="bar" onSubmit={look}>
         <Editor tag={tag} value={edit.value} onChange={(value) => setEdit({ ...edit, value })} />
         <button type="submit" class="main">
@@ -156,6 +201,7 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
               After: ({ after }) => <Value name={tag.name} value={after} names={names} />,
             }}
           />
+          <Warnings {...preview} />
           <p>
             {t(
               'The AODB does not learn of this, and its next message about this field, or its next snapshot, overwrites it.',

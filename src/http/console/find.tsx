@@ -5,7 +5,7 @@ import { type Answer, pageQuery, queryText, useApi } from './api.js';
 import { FLIGHT_COLUMNS, WHY } from './flight-columns.js';
 import { t } from './language.js';
 import { messageColumns } from './messages.js';
-import { Badge, Empty, Loaded } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded } from './parts.js';
 import { Table } from './table.js';
 
 function Findings({ text }: { text: string }): VNode {
@@ -22,13 +22,15 @@ function Findings({ text }: { text: string }): VNode {
             empty="No schedule record has named such a flight."
             columns={{
               Flight,
-              'On the boards': ({ standing }) => (
+              'On the boards': ({ standing, master }) => (
                 <>
-                  <Badge word={standing} /> {t(WHY[standing])}
+                  <Badge word={standing} /> {t(WHY[standing])}{' '}
+                  {master && <FlightLink flid={master.flid}>{t('master {0}', master.flight)}</FlightLink>}
                 </>
               ),
               'Operating day': ({ operatingDay }) => operatingDay,
               Scheduled,
+              Direction: FLIGHT_COLUMNS.Direction,
               'From or to': FLIGHT_COLUMNS['From or to'],
               Status,
               Gate,

@@ -28,7 +28,9 @@ export const WHY: Record<Standing, Text> = {
 /** The day is shown only where it is not that of `beside`. */
 function Clock({ at, beside = 'any day' }: { at: string | null; beside?: string }): VNode | null {
   return at === null ? null : (
-    <time>{at.slice(at.startsWith(beside.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ')}</time>
+    <time dateTime={at.slice(0, 16).replace('T', ' ')}>
+      {at.slice(at.startsWith(beside.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ')}
+    </time>
   );
 }
 
@@ -56,11 +58,8 @@ export const FLIGHT_COLUMNS = {
     </>
   ),
   Airline: ({ airline }) => named(airline),
-  'From or to': ({ direction, airports }) => (
-    <>
-      {t(direction)} {airports.map(named)}
-    </>
-  ),
+  Direction: ({ direction }) => t(direction),
+  'From or to': ({ airports }) => airports.map(named),
   Estimated: ({ estimatedAt, scheduledAt }) => estimatedAt && <Clock at={estimatedAt} beside={scheduledAt} />,
   Actual: ({ actualAt, scheduledAt }) => actualAt && <Clock at={actualAt} beside={scheduledAt} />,
   Terminal: ({ terminal }) => terminal,

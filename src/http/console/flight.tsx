@@ -8,7 +8,7 @@ import { Correction } from './correction.js';
 import { Field } from './fields.js';
 import { WHY } from './flight-columns.js';
 import { t } from './language.js';
-import { Badge, Empty, FlightLink, Loaded, MessageLink, OwnStatus } from './parts.js';
+import { Badge, Empty, FlightLink, isCodeshare, Loaded, MessageLink, OwnStatus } from './parts.js';
 import { Table } from './table.js';
 import { timeText } from './time.js';
 import { Timeline } from './timeline.js';
@@ -81,6 +81,12 @@ function OtherField(): VNode {
   );
 }
 
+function MasterLink({ flight }: { flight: FlightDocument }): VNode | false {
+  const { MAID = '', CSFT = MAID } = flight;
+
+  return isCodeshare(flight) && <FlightLink flid={MAID}>{t('master {0}', CSFT)}</FlightLink>;
+}
+
 function Heading({ page: { flight, standing }, flid }: { page: FlightPage; flid: string }): VNode {
   return (
     <>
@@ -96,6 +102,7 @@ function Heading({ page: { flight, standing }, flid }: { page: FlightPage; flid:
             · {t('version {0}', flight.version)} · {timeText(flight.updatedAt)}
           </small>
         )}
+        {flight && <MasterLink flight={flight as FlightDocument} />}
         {flight?.codeshares.map(({ FLID, FLNO, CNCL }) => (
           <span key={FLID}>
             <FlightLink flid={FLID}>{t('codeshare {0}', FLNO)}</FlightLink>{' '}

@@ -66,7 +66,9 @@ export function Flights(): VNode {
         all={() => Promise.resolve({ rows })}
         keyOf={({ flid }) => flid}
         columns={FLIGHT_COLUMNS}
-        empty="No flight matches."
+        empty={
+          at && flights.length === 0 ? 'We have no record of any flight on the boards then.' : 'No flight matches.'
+        }
       >
         {shown.length < rows.length && (
           <span>
@@ -86,7 +88,9 @@ export function Flights(): VNode {
         <Field label="Gate" name="gate" />
         <Field label="As the boards were at" name="at" type="datetime-local" />
       </Search>
-      {at && <p class="note">{t('This is not live. It is what the boards showed at {0}.', at.replace('T', ' '))}</p>}
+      {at && list.data && (
+        <p class="note">{t('This is not live. It is what the boards showed at {0}.', at.replace('T', ' '))}</p>
+      )}
       <p class="bar tabs">
         {(Object.keys(TABS) as Tab[]).map((name) => (
           <a key={name} href={queryText({ tab: name, at })} aria-current={name === tab && !text && !gate}>

@@ -77,6 +77,9 @@ const QUESTIONS: Record<'replay' | 'dismiss', Text> = {
 
 /** It acts on those that were counted: not on any that arrive while the question is open. */
 async function remedyAll(remedy: keyof typeof QUESTIONS, filter: Query): Promise<string | null> {
+  // A date that is half typed is in the form, but not in the search.
+  if (!document.querySelector<HTMLFormElement>('main form')?.reportValidity()) return null;
+
   const { count, before } = await call<Answer<typeof countSchema>>(
     `/messages/count${queryText({ ...filter, remedy })}`,
   );

@@ -106,7 +106,7 @@ export function Requests(): VNode {
           ),
           State: (request) => <Badge word={stateOf(request)} />,
           Result: (request) => <Result {...request} />,
-          Since: ({ updatedAt }) => <Time at={updatedAt} />,
+          Changed: ({ updatedAt }) => <Time at={updatedAt} />,
           Attempt: ({ attempt }) => attempt,
           SEQN: ({ seqn }) => seqn,
         }}

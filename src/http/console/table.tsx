@@ -19,12 +19,13 @@ function cellsOf<Row>(columns: Columns<Row>): { heading: string; cell: Cell<Row>
   }));
 }
 
-/** A cell is exported as it reads on the page. */
+/** A cell is exported as it reads on the page, but with its times in full. */
 function textOf(content: ComponentChildren): string {
   const holder = document.createElement('div');
   render(content, holder);
 
   for (const extra of holder.querySelectorAll('summary, button')) extra.remove();
+  for (const time of holder.querySelectorAll('time')) time.textContent = time.dateTime || time.textContent;
   for (const block of holder.querySelectorAll('div, .item > span')) block.append(' ');
   return holder.textContent.replace(/ {2,}/g, ' ').trim();
 }

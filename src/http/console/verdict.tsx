@@ -33,7 +33,11 @@ export function asOfText({ asOf, ageMs, verdict }: Judgement): string {
 
 export function Freshness({ from: { data, problem } }: { from: Loading<Judgement> }): VNode | null {
   if (problem) return <StaleNotice>{t('This page is out of date: {0}.', problem)}</StaleNotice>;
-  if (!data || data.verdict === 'right' || data.verdict === 'doubtful') return null;
+  if (!data) return null;
+
+  // Without Kafka or the broker, a whole kind of display stands still although the flights are current.
+  const isServerAway = data.causes.some((kind) => kind.endsWith('_UNAVAILABLE'));
+  if (data.verdict === 'right' || (data.verdict === 'doubtful' && !isServerAway)) return null;
 
   return (
     <StaleNotice>

@@ -53,9 +53,11 @@ async function listFlights(services: Services): Promise<StaffRow[]> {
 
 async function listFlightsAt(services: Services, typed: string): Promise<StaffRow[]> {
   const { postgres, liveFlights, settings, zone } = services;
-  const at = rangeOf({ to: typed }, zone.name).to?.getTime() ?? 0;
+  const { from, to } = rangeOf({ from: typed, to: typed }, zone.name);
+  const at = Number(to);
   const [now, { prunedSeq }] = [await databaseNow(postgres.db), await loadLedgerMarks(postgres.db)];
 
+  if (Number(from) > now) throw new HttpError('BAD_REQUEST', words('that time has not come yet'));
   if (prunedSeq > 0 && at < now - settings.MESSAGE_RETENTION_MS) {
     throw new HttpError(
       'BAD_REQUEST',

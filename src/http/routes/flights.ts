@@ -1,6 +1,6 @@
 /** Finding a flight, and one flight with its timeline. */
 import { z } from 'zod';
-import { findFlights, locateFlights } from '../../operations/find.js';
+import { findFlights, type Located, locateFlights } from '../../operations/find.js';
 import { timelineOf } from '../../operations/timeline.js';
 import { flightOfPast } from '../../rules/archive.js';
 import { boardRowOf } from '../../rules/board/row.js';
@@ -59,8 +59,14 @@ export const flightPageSchema = z.object({
   hasEarlier: z.boolean().describe('The timeline has only the latest 500 messages'),
 });
 
+const findingSchema = staffRowSchema.extend({
+  standing: standingSchema,
+  operatingDay: z.string().nullable(),
+  master: z.object({ flid: z.string(), flight: z.string() }).nullable(),
+});
+
 export const findingsSchema = z.object({
-  flights: z.array(staffRowSchema.extend({ standing: standingSchema, operatingDay: z.string().nullable() })),
+  flights: z.array(findingSchema),
   unapplied: z.array(messageSchema).describe('The latest messages about it that are skipped, dead or pending'),
   hasHistory: z.boolean().describe('False while archived flights cannot be searched'),
 });
@@ -110,6 +116,23 @@ async function flightPage(services: Services, flid: string): Promise<z.input<typ
   };
 }
 
+/** A codeshare has its master's status, route and places, as on the boards. */
+function findingOf(
+  { flight, standing, master }: Located,
+  names: Parameters<typeof boardRowOf>[1],
+): z.infer<typeof findingSchema> {
+  const flown = master && !flight.CNCL ? master : flight;
+
+  return {
+    ...staffRowOf(flown, boardRowOf(flown, names), ['shown', 'held'].includes(standing)),
+    ...(master && { flid: flight.FLID, flight: flight.FLNO, codeshares: [] }),
+    master: master ? { flid: master.FLID, flight: master.FLNO } : null,
+    lacksMaster: standing === 'without_master',
+    operatingDay: flight.operatingDay,
+    standing,
+  };
+}
+
 async function findings(services: Services, text: string): Promise<z.infer<typeof findingsSchema>> {
   const { postgres, liveFlights } = services;
   const [{ flights, hasHistory }] = await Promise.all([findFlights(services, text), liveFlights.refreshNames()]);
@@ -120,12 +143,7 @@ async function findings(services: Services, text: string): Promise<z.infer<typeo
   };
 
   return {
-    flights: flights.map(({ flight, standing }) => ({
-      ...staffRowOf(flight, boardRowOf(flight, liveFlights.names), ['shown', 'held'].includes(standing)),
-      lacksMaster: standing === 'without_master',
-      operatingDay: flight.operatingDay,
-      standing,
-    })),
+    flights: flights.map((each) => findingOf(each, liveFlights.names)),
     unapplied: (await searchMessages(postgres.db, filter, UNAPPLIED_LISTED)).map(messageView),
     hasHistory,
   };

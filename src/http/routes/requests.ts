@@ -13,7 +13,9 @@ const CODES: string[] = CATEGORIES.map(({ code }) => code);
 
 export const categorySchema = z.preprocess(
   (value) => (typeof value === 'string' ? value.trim().toUpperCase() : value),
-  z.enum(CODES, { error: ({ input }) => `${excerpt(JSON.stringify(input))} is not one of ${CODES.join(', ')}` }),
+  z.enum(CODES, {
+    error: ({ input }) => words('{0} is not one of {1}', excerpt(JSON.stringify(input)), CODES.join(', ')),
+  }),
 );
 
 const ignored = z

@@ -27,7 +27,7 @@ const CATCH_UP_PAUSE_MS = 200;
 const RECENTLY_MS = 5000;
 
 const OTHER_MAILBOX = words(
-  "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL. If the mailbox was reset, run: msgexchange resume",
+  "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume",
 );
 
 export class PlaceCheck {
