@@ -37,7 +37,7 @@ groups:
           summary: More than one message in a hundred takes over 5 seconds.
 
       - alert: MsgexchangeAlertOpen
-        expr: max by (kind) (msgexchange_open_alerts) == 1 unless on (kind) msgexchange_muted_alerts
+        expr: max by (kind) (msgexchange_open_alerts) == 1 unless on (kind) msgexchange_muted_alerts == 1
         for: 1m
         labels: { severity: warning }
         annotations:

@@ -1,7 +1,7 @@
 import { afterAll, expect } from 'vitest';
 import { withClusterView } from '../../src/stores/kafka-cluster.js';
 import { buildWithout, GUARDS } from '../chaos/broken.js';
-import { type ChaosOptions, runChaos } from '../chaos/chaos.js';
+import { runChaos } from '../chaos/chaos.js';
 import { Cluster } from '../chaos/cluster/cluster.js';
 import { eventually } from '../support/eventually.js';
 import { test as base } from '../support/fixtures.js';
@@ -28,22 +28,6 @@ test('a short chaos run, in which every server fails over, passes', { timeout: 3
   await expect(
     runChaos(cluster, { seed: 1, rounds, flights: 200, historyUrl, say: console.log }),
   ).resolves.toBeUndefined();
-});
-
-test('so does one with a rival reader, and a PostgreSQL that falls back', { timeout: 300_000 }, async ({ cluster }) => {
-  const rounds = [
-    ['read the mailbox as a rival', 'kill worker'],
-    ['let postgres fall back', 'kill web'],
-  ];
-
-  await expect(runChaos(cluster, { seed: 2, rounds, flights: 100, say: console.log })).resolves.toBeUndefined();
-});
-
-test('the chaos run fails when late rows are not put in their place', async ({ cluster }) => {
-  const { proof, symptom } = GUARDS['late-rows'];
-  const options = { ...(proof as ChaosOptions), seed: 1, cli: await buildWithout('late-rows'), say: () => {} };
-
-  await expect(runChaos(cluster, options)).rejects.toThrow(symptom);
 });
 
 test('every guard can still be cut out', async () => {

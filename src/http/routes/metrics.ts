@@ -101,7 +101,7 @@ async function fromDatabase(services: Services): Promise<Figures> {
   for (const kind of Object.keys(ALERTS)) open.set({ kind }, Number(alerts.some((alert) => alert.kind === kind)));
 
   const muted = gauge('muted_alerts', '1 while this kind of alert is muted', 'kind');
-  for (const { kind } of mutes) muted.set({ kind }, 1);
+  for (const kind of Object.keys(ALERTS)) muted.set({ kind }, Number(mutes.some((mute) => mute.kind === kind)));
 
   const running = gauge('role_up', '1 while a process of this role runs', 'role');
   for (const role of ROLES) running.set({ role }, Number(!status.missingRoles.includes(role)));
