@@ -23,8 +23,8 @@ export function idle(rig: Rig): Promise<void> {
     await site.mailbox.query(
       "INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) SELECT REPEAT('x', 400), NOW() FROM seq_1_to_1000000",
     );
-    await site.run('start');
     const head = await site.mailbox.insert(snapshot(record(1)));
+    await site.run('start');
     await eventually(async () => assert.ok(await site.web.flight(1)), 120_000);
 
     const mailbox = new Mailbox({
