@@ -1,7 +1,7 @@
 /** Names from the reference data, for the codes that flights carry. */
 
-import { groupBy } from '../rules/../sis/group-by.js';
 import { namesOf } from '../sis/categories.js';
+import { groupBy } from '../sis/group-by.js';
 import type { Db } from '../stores/postgres/connection.js';
 import { loadRecords } from '../stores/postgres/reference.js';
 

@@ -29,6 +29,9 @@ export function masterOf(flight: FlightState | undefined): string | undefined {
   return named === flight?.content.FLID ? undefined : named;
 }
 
+/** `masterOf`'s rule, for a document. */
+export const isCodeshare = ({ FLID, MAID = FLID }: { FLID: string; MAID?: string }): boolean => MAID !== FLID;
+
 export function isPublished(flight: FlightState | undefined): boolean {
   return isLive(flight) && masterOf(flight) === undefined;
 }

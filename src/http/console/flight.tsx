@@ -1,6 +1,7 @@
 /** One flight: what it shows now, and which message made it so. */
 import type { VNode } from 'preact';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { isCodeshare } from '../../rules/flight.js';
 import { FLIGHT_TAGS, TAG_BY_NAME, type TagValue } from '../../sis/tags.js';
 import type { flightPageSchema } from '../routes/flights.js';
 import { type Answer, queryText, useApi, useQuery } from './api.js';
@@ -8,7 +9,7 @@ import { Correction } from './correction.js';
 import { Field } from './fields.js';
 import { WHY } from './flight-columns.js';
 import { t } from './language.js';
-import { Badge, Empty, FlightLink, isCodeshare, Loaded, MessageLink, OwnStatus } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded, MessageLink, OwnStatus } from './parts.js';
 import { Table } from './table.js';
 import { timeText } from './time.js';
 import { Timeline } from './timeline.js';

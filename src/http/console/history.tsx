@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import type { PastFlight } from '../../rules/archive.js';
+import { isCodeshare } from '../../rules/flight.js';
 import type { historyPageSchema } from '../routes/history.js';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
 import { Field, Search } from './fields.js';
 import { t } from './language.js';
-import { Badge, FlightLink, isCodeshare, Loaded, OwnStatus } from './parts.js';
+import { Badge, FlightLink, Loaded, OwnStatus } from './parts.js';
 import { type Columns, Table } from './table.js';
 import { minuteText } from './time.js';
 

@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../board-client/index.js';
 import { statusOf } from '../../rules/board/status.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { isCodeshare } from '../../rules/flight.js';
 import type { Text } from '../../texts/words.js';
 import type { Loading } from './api.js';
 import { queryText } from './api.js';
@@ -101,8 +102,6 @@ const STATUS_TONES: Partial<Record<StatusCode, string>> = {
 export function Status({ status }: Pick<BoardRow, 'status'>): VNode {
   return <span class={`badge ${STATUS_TONES[status.code] ?? ''}`}>{status[LANGUAGE]}</span>;
 }
-
-export const isCodeshare = ({ FLID, MAID = FLID }: FlightDocument): boolean => MAID !== FLID;
 
 /** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
 export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {

@@ -6,6 +6,7 @@ import { documentsAt } from '../../operations/board-at.js';
 import { boardRowOf, boardRowSchema } from '../../rules/board/row.js';
 import { isCurrentAt, keysOf, typedTime } from '../../rules/board/view.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { isCodeshare } from '../../rules/flight.js';
 import { durationText } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { documentOf } from '../../stores/live-flights.js';
@@ -29,10 +30,10 @@ export const staffRowSchema = boardRowSchema.extend({
 type StaffRow = z.infer<typeof staffRowSchema>;
 
 export function staffRowOf(flight: FlightDocument, row: BoardRow, isCurrent: boolean): StaffRow {
-  const { STND, PSDT = [], provisional, MAID, FLID } = flight;
+  const { STND, PSDT = [], provisional } = flight;
   const stands = STND ? [STND] : PSDT.flatMap(({ PSST }) => PSST ?? []);
 
-  return { ...row, stands, provisional, isCurrent, lacksMaster: (MAID ?? FLID) !== FLID };
+  return { ...row, stands, provisional, isCurrent, lacksMaster: isCodeshare(flight) };
 }
 
 async function listFlights(services: Services): Promise<StaffRow[]> {
