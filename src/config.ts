@@ -13,7 +13,7 @@ const DAY = 24 * HOUR;
 /** Node's timers cannot wait longer than this. */
 const LONGEST_TIMER = 24 * DAY;
 
-const SECRET = /PASSWORD|TOKEN|KEY|WEBHOOK/;
+const SECRET = /PASSWORD|TOKEN|KEY|SECRET|WEBHOOK_URL/;
 
 const text = z.string({ error: 'is required' });
 
@@ -151,7 +151,11 @@ const FIELDS = {
   SCREEN_MAX_UNASSIGNED: whole(1, 100_000).default(10_000),
 
   ALERT_AFTER_MS: interval.default(30 * SECOND),
+  ALERT_REPEAT_MS: interval.default(10 * MINUTE),
   ALERT_WEBHOOK_URL: url('https', 'http').optional(),
+  ALERT_WEBHOOK_FORMAT: oneOf('json', 'dingtalk', 'wecom', 'feishu').optional(),
+  ALERT_WEBHOOK_SECRET: text.optional(),
+  ALERT_LANGUAGE: oneOf('en', 'zh').optional(),
   LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error').default('info'),
   LOG_FORMAT: oneOf('json', 'pretty').optional(),
 

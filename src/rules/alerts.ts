@@ -139,6 +139,12 @@ const RULES = {
     remedy: 'Find what else reads the mailbox, and stop it.',
     lapsesAfterMs: HOUR_MS / 6,
   },
+  OTHER_WRITER: {
+    title: 'Another system has written into our flights in Redis',
+    effect: 'Displays that read Redis may have shown its values, until we put ours back.',
+    remedy: 'Find what else writes to flightInfo, and stop it.',
+    lapsesAfterMs: HOUR_MS / 6,
+  },
   PAUSED: {
     title: 'The reading of the mailbox is paused',
     effect: STANDS_STILL,
@@ -187,7 +193,7 @@ const RULES = {
     remedy: 'Ask for the schedule, and set SCHEDULE_SYNC_AT.',
   },
   MASS_REMOVAL: {
-    title: 'A snapshot removed more than half of all flights',
+    title: 'A snapshot removed more than half of the upcoming flights',
     effect: 'Those flights have left the boards.',
     remedy: 'If that is wrong, ask for the schedule, which brings them back.',
     touchesBoards: true,

@@ -59,6 +59,10 @@ export const ALERT_TEXTS = {
   'Another system is marking rows in the mailbox': '有其他系统在标记信箱中的报文',
   'None on our boards, but that system misses messages.': '不影响本系统的航显，但该系统会漏掉报文。',
   'Find what else reads the mailbox, and stop it.': '找出同时读取信箱的系统并将其停止。',
+  'Another system has written into our flights in Redis': '有其他系统改写了 Redis 中的航班',
+  'Displays that read Redis may have shown its values, until we put ours back.':
+    '在本系统修复之前，直接读取 Redis 的显示端可能显示过被改写的内容。',
+  'Find what else writes to flightInfo, and stop it.': '找出同时写入 flightInfo 的系统并将其停止。',
   'The reading of the mailbox is paused': '信箱读取已暂停',
   'Once nothing else reads the mailbox, run: msgexchange unpause':
     '确认没有其他系统读取信箱后，运行：msgexchange unpause',
@@ -78,7 +82,7 @@ export const ALERT_TEXTS = {
   'The schedule is running out': '后续航班计划不足',
   'The boards will soon be empty.': '航显即将没有航班。',
   'Ask for the schedule, and set SCHEDULE_SYNC_AT.': '请求航班计划，并设置 SCHEDULE_SYNC_AT。',
-  'A snapshot removed more than half of all flights': '全量计划删除了一半以上的航班',
+  'A snapshot removed more than half of the upcoming flights': '全量计划删除了一半以上的未执行航班',
   'Those flights have left the boards.': '这些航班已从航显撤下。',
   'If that is wrong, ask for the schedule, which brings them back.': '若有误，请求航班计划即可恢复。',
   'A schedule record had an unreadable value': '计划记录中有无法识别的值',
