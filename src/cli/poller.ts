@@ -1,7 +1,7 @@
 /** The poller role: everything that one process at a time must do. Standbys wait for the lease. */
 
 import { Poll } from '../intake/poll.js';
-import { Sweep } from '../intake/sweep.js';
+import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
 import { PlaceCheck } from '../operations/going-live/place-check.js';
 import { forgetArchivedVersions } from '../operations/rebuild.js';
@@ -71,7 +71,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   const place = new PlaceCheck(services, sweep, () => wakeAll());
 
-  const screens = startScreens(services, lease, () => lease.held && place.mayPublish);
+  const screens = startScreens(services, lease, () => lease.held && place.duties.mayPublish);
   const outputs = outputsOf(services, screens);
   const outputNames = outputs.map(({ name }) => name);
   const promptOutputs = outputs.filter(({ everyMs }) => !everyMs);
@@ -84,9 +84,9 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
     new Loop(what, log, intervalMs, async () => lease.held && step());
 
   const asReader: StartLoop = (what, intervalMs, step) =>
-    asLeader(what, intervalMs, async () => place.mayRead && step());
+    asLeader(what, intervalMs, async () => place.duties.mayRead && step());
   const asPublisher: StartLoop = (what, intervalMs, step) =>
-    asLeader(what, intervalMs, async () => place.mayPublish && step());
+    asLeader(what, intervalMs, async () => place.duties.mayPublish && step());
 
   const wakeAll = (): void => {
     poll.forget();
@@ -98,7 +98,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
     asLeader('the check of our place, and of the projection', placePauseMs, () => place.runOnce()),
     asReader('the poll', pollPauseMs, () => poll.runOnce()),
     asReader('the search for late rows, and as of', 1000, () => asOf.runOnce()),
-    asReader('the sweep of the mailbox', 2000, () => sweep.older()),
+    asReader('the sweep of the mailbox', SWEEP_PAUSE_MS, () => sweep.older()),
 
     ...startOutputs(services, promptOutputs, asPublisher),
     asLeader("the check of the outputs' cursors", 60_000, () => keepCursors(postgres.db, outputNames)),

@@ -2,12 +2,7 @@
 
 import pTimeout from 'p-timeout';
 import { checkExposure, type Settings } from '../config.js';
-import {
-  checkIdentityIfPossible,
-  claimIdentity,
-  disownIfOverwritten,
-  IdentityConflict,
-} from '../operations/going-live/identity.js';
+import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '../operations/going-live/identity.js';
 import { startMonitor } from '../operations/monitor.js';
 import type { Role } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
@@ -67,8 +62,7 @@ async function watchIdentity(app: App, onConfirmed: () => Promise<void>): Promis
     isConfirmed = true;
   };
 
-  await checkIdentityIfPossible(app);
-  await disownIfOverwritten(app);
+  await ifServersAnswer(checkMayRun(app));
   const loop = new Loop('the check of who we are', app.log, IDENTITY_CHECK_MS, () =>
     check().catch((error: unknown) => {
       if (!(error instanceof IdentityConflict)) throw error;

@@ -3,7 +3,7 @@
 import Table from 'cli-table3';
 import type { Command } from 'commander';
 import { loadSettings } from '../config.js';
-import { checkIdentityIfPossible } from '../operations/going-live/identity.js';
+import { checkIdentity, ifServersAnswer } from '../operations/going-live/identity.js';
 import { Operator } from '../operations/operator.js';
 import { createLog } from './log.js';
 import { environmentOf, print, printable } from './terminal.js';
@@ -43,7 +43,7 @@ export function task<Options>(
     const app = await connect(command);
 
     // Only `takeover` may act with settings that are not the site's own.
-    if (command.name() !== 'takeover') await checkIdentityIfPossible(app);
+    if (command.name() !== 'takeover') await ifServersAnswer(checkIdentity(app));
     report(await work(app, options, command.args), options.json);
   });
 }

@@ -56,11 +56,11 @@ const notFound: RequestHandler = () => {
 };
 
 function buildApp(web: Web, displays: DisplayEndpoints): Express {
-  const { settings, projection } = web;
+  const { settings, liveFlights } = web;
   const tokens = tokenAccess(settings);
   const room = new MessageRoom(settings.MAX_MESSAGE_BYTES);
 
-  const open = healthEndpoints(projection);
+  const open = healthEndpoints(liveFlights);
   const api: Endpoint[] = [
     sendEndpoint(web, room),
     ...displays.documents,

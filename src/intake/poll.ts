@@ -141,7 +141,7 @@ export class Poll {
   async #reportOtherReader(entries: readonly NewEntry[]): Promise<void> {
     const { postgres, settings } = this.services;
     const marked = entries.findLast(({ wasMarked }) => wasMarked);
-    if (!marked || settings.SHADOW || (await loadSite(postgres.db)).isCatchingUp) return;
+    if (!marked || settings.SHADOW || (await loadSite(postgres.db)).phase !== 'live') return;
 
     const detail = words('row {0} was marked before we read it; it is applied all the same', marked.mailboxId);
     await saveAlertChanges(postgres.db, new AlertChanges().raise('OTHER_READER', '', detail));

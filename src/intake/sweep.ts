@@ -2,6 +2,7 @@
 
 import { AlertChanges } from '../rules/alert-changes.js';
 import { endedMessage } from '../rules/log-items.js';
+import { NEWEST_ROWS } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';
 import type { IdRange } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
@@ -14,62 +15,40 @@ import {
   loadMailboxCursor,
   type MailboxCursor,
 } from '../stores/postgres/mailbox-cursor.js';
-import { loadSite } from '../stores/postgres/site.js';
-import { words } from '../texts/words.js';
-import { type Poll, SPAN } from './poll.js';
+import { loadReusedRows, type ReusedRow, subjectOf } from '../stores/postgres/reused-ids.js';
+import { type Words, words } from '../texts/words.js';
+import type { Poll } from './poll.js';
+import { type Findings, findingsOf, horizonOf, inspect } from './unmarked.js';
 
-const PAGE_ROWS = 5000;
-const SWEEP_SPAN = 2 * SPAN;
+/** The mailbox's server is someone else's, so the slow sweep reads 6,000 rows a minute, however many there are. */
+export const SWEEP_PAUSE_MS = 2000;
+const STRETCH_ROWS = 200;
+
+/** How many rows each round goes back from the floor. The rounds take turns, so newer rows are seen more often. */
+const ROUND_ROWS: readonly number[] = [NEWEST_ROWS, 50_000, Infinity];
+
+/** How many of its last rows are watched in a table that ends below our place. */
+const LAST_ROWS = 20;
 
 /** How long the floor waits for a transaction that someone has left open. The window grows meanwhile. */
 const LONGEST_TRANSACTION_MS = 6 * 3_600_000;
 
-export interface Findings {
-  late: number[];
-  /** Rows whose ids belong to other messages. */
-  reused: number[];
-  /** The `seq` of each known row that we believe we wrote back. */
-  unmarked: number[];
-  /** The last id that was looked at. */
-  through: number;
+interface Round {
+  rows: number;
+  rowsSeen: number;
+  /** It goes on below this id. */
+  belowId: number;
 }
 
-const horizonOf = ({ horizon, head, prunedSeq, base }: MailboxCursor): number =>
-  Math.max(horizon ?? head, prunedSeq - base);
+const newRound = (rows: number): Round => ({ rows, rowsSeen: 0, belowId: Infinity });
 
-/** Looks at the next stretch of rows above `afterId`, up to `lastId`. */
-export async function inspect(
-  { mailbox, postgres, settings }: Services,
-  cursor: MailboxCursor,
-  afterId: number,
-  lastId: number,
-): Promise<Findings> {
-  const findings: Findings = { late: [], reused: [], unmarked: [], through: lastId };
-  const first = (await mailbox.idsAbove(afterId))?.first ?? Infinity;
-  if (first > lastId) return findings;
-
-  const range: IdRange = { first, last: Math.min(lastId, first + SWEEP_SPAN) };
-  const rows = await mailbox.unprocessedIn(range, PAGE_ROWS);
-  const ids = rows.map(({ mailboxId }) => mailboxId);
-  const known = await knownRows(postgres.db, cursor, ids);
-  const horizon = horizonOf(cursor);
-  const forgotten: number[] = [];
-
-  for (const { mailboxId, digest } of rows) {
-    const entry = known.get(mailboxId);
-
-    if (!entry) (mailboxId > horizon ? findings.late : forgotten).push(mailboxId);
-    else if (entry.digest !== digest) findings.reused.push(mailboxId);
-    else if (entry.isWrittenBack && !settings.SHADOW) findings.unmarked.push(entry.seq);
-  }
-
-  // A shadow prunes rows without marking them. After a takeover they are read again, skipped and marked.
-  if (forgotten.length > 0 && !settings.SHADOW) {
-    const lastFromShadow = (await loadSite(postgres.db)).shadowPrunedSeq - cursor.base;
-    for (const id of forgotten) findings[id <= lastFromShadow ? 'late' : 'reused'].push(id);
-    findings.reused.sort((a, b) => a - b);
-  }
-  return { ...findings, through: rows[PAGE_ROWS - 1]?.mailboxId ?? range.last };
+function detailOf({ mailboxId, isReset }: ReusedRow): Words {
+  return isReset
+    ? words('row {0} has an id that another message had; to see what to do, run: msgexchange resume', mailboxId)
+    : words(
+        'the old row {0} has no mark, and is not applied. The newest rows are in order, so only mark it',
+        mailboxId,
+      );
 }
 
 /** The ids of a range that the mailbox has and the ledger lacks, marked or not. */
@@ -86,12 +65,8 @@ async function unknownIds({ mailbox, postgres }: Services, cursor: MailboxCursor
 }
 
 export class Sweep {
-  #position = 0;
-  #restUntil = 0;
-  #olderHasReuse = false;
-
-  /** Until the recent window has been looked at, it may hold anything. */
-  #recentHasReuse = true;
+  /** The first is the next to take its turn. */
+  #rounds: Round[] = ROUND_ROWS.map(newRound);
 
   constructor(
     private readonly services: Services,
@@ -100,28 +75,25 @@ export class Sweep {
 
   /**
    * All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent
-   * ones. True when every row that it saw is now in the ledger.
+   * ones. True when every late row that it saw is now in the ledger.
    */
   async recent(cursor: MailboxCursor, lastId: number, now: number): Promise<boolean> {
     const mayMoveFloor = await this.#mayMoveFloor(cursor, now);
-    let hasReuse = false;
+    const firstAfter = lastId < cursor.head ? Math.min(cursor.floor, lastId - LAST_ROWS) : cursor.floor;
     let hasLateRowsLeft = false;
 
-    for (
-      let after = lastId < cursor.head ? Math.min(cursor.floor, lastId - PAGE_ROWS) : cursor.floor;
-      after < cursor.head;
-    ) {
-      const { through, reused, late } = await this.#look(cursor, after, cursor.head);
+    for (let after = firstAfter; after < cursor.head; ) {
+      const seenAt = performance.now();
+      const { through, ...findings } = await inspect(this.services, cursor, after, cursor.head);
+      const areUnmarkedAdmitted = await this.#actOn(findings, cursor, seenAt);
       const areMarkedAdmitted = await this.#admitMarked(cursor, after, through);
 
-      hasLateRowsLeft ||= late.length > 0 || !areMarkedAdmitted;
-      hasReuse ||= reused.length > 0;
+      hasLateRowsLeft ||= !areUnmarkedAdmitted || !areMarkedAdmitted;
       after = through;
     }
-    this.#recentHasReuse = hasReuse;
     if (mayMoveFloor && !hasLateRowsLeft) await advanceFloor(this.services.postgres.db, cursor);
 
-    return !hasReuse && !hasLateRowsLeft;
+    return !hasLateRowsLeft;
   }
 
   /** Another reader may mark a late row before we see it. True unless some such rows are still not in the ledger. */
@@ -141,25 +113,46 @@ export class Sweep {
     return restedMs > LONGEST_TRANSACTION_MS || !(await mailbox.hasUncommitted(floor, nextFloor));
   }
 
-  /**
-   * One stretch of the rest of the table, with a rest between rounds. A round that meets no reused id clears that
-   * alert.
-   */
+  /** One stretch of the rest of the table. */
   async older(): Promise<void> {
-    const { postgres, settings } = this.services;
-    if (performance.now() < this.#restUntil) return;
-
+    const { mailbox, postgres } = this.services;
     const cursor = await loadMailboxCursor(postgres.db);
-    const { through, reused } = await this.#look(cursor, this.#position, cursor.floor);
-    this.#olderHasReuse ||= reused.length > 0;
-    this.#position = through;
-    if (through < cursor.floor) return;
+    await this.#clearSettledReuse(cursor);
 
-    if (!this.#olderHasReuse && !this.#recentHasReuse)
-      await saveAlertChanges(postgres.db, new AlertChanges().clear('MAILBOX_ID_REUSED', ''));
-    this.#position = 0;
-    this.#olderHasReuse = false;
-    this.#restUntil = performance.now() + settings.LATE_ROW_WINDOW_MS / 3;
+    const [round = newRound(NEWEST_ROWS), ...others] = this.#rounds;
+    const seenAt = performance.now();
+    const { ids, unmarked } = await mailbox.stretchBelow(Math.min(round.belowId, cursor.floor + 1), STRETCH_ROWS);
+    await this.#actOn(await findingsOf(this.services, cursor, unmarked), cursor, seenAt);
+
+    const rowsSeen = round.rowsSeen + ids.length;
+    const isOver = ids.length < STRETCH_ROWS || rowsSeen >= round.rows;
+    this.#rounds = [...others, isOver ? newRound(round.rows) : { ...round, rowsSeen, belowId: Math.min(...ids) }];
+  }
+
+  /** A round may take hours to come back to a row that raised the alert, so those rows are looked at every time. */
+  async #clearSettledReuse(cursor: MailboxCursor): Promise<void> {
+    const { db } = this.services.postgres;
+
+    for (const row of await loadReusedRows(db)) {
+      const { reused } = await inspect(this.services, cursor, row.mailboxId - 1, row.mailboxId);
+      if (reused.length > 0) continue;
+
+      // The rows around it may be in the same state. They are reported first, so that the alert has no gap.
+      const around = [row.mailboxId - STRETCH_ROWS, Math.min(cursor.head, row.mailboxId + STRETCH_ROWS)] as const;
+      await this.#reportReuse(await inspect(this.services, cursor, ...around), row);
+      await saveAlertChanges(db, new AlertChanges().clear('MAILBOX_ID_REUSED', subjectOf(row)));
+    }
+  }
+
+  async #reportReuse({ reused: [mailboxId], isReset }: Findings, settled?: ReusedRow): Promise<void> {
+    const { db } = this.services.postgres;
+    if (mailboxId === undefined) return;
+
+    const reported = (await loadReusedRows(db)).filter((row) => row.mailboxId !== settled?.mailboxId);
+    if (reported.some((row) => row.isReset || !isReset)) return;
+
+    const row = { mailboxId, isReset };
+    await saveAlertChanges(db, new AlertChanges().raise('MAILBOX_ID_REUSED', subjectOf(row), detailOf(row)));
   }
 
   /** Someone has cleared the mark of rows that we wrote back. A new log entry has them written back again. */
@@ -171,23 +164,13 @@ export class Sweep {
     });
   }
 
-  /** Acts on what it finds. The `late` rows that it returns are those that are still not in the ledger. */
-  async #look(cursor: MailboxCursor, afterId: number, lastId: number): Promise<Findings> {
-    const { db } = this.services.postgres;
-    const started = performance.now();
-    const findings = await inspect(this.services, cursor, afterId, lastId);
-    const { late, reused, unmarked } = findings;
-
+  /** True unless some late rows are still not in the ledger. */
+  async #actOn(findings: Findings, cursor: MailboxCursor, seenAt: number): Promise<boolean> {
+    const { late, unmarked } = findings;
     const areAllAdmitted = late.length === 0 || (await this.poll.admitLate(cursor, late));
 
-    if (unmarked.length > 0) await this.#writeBackAgain(unmarked, started);
-    if (reused[0] !== undefined) {
-      const detail = words(
-        'row {0} has an id that another message had; to see what to do, run: msgexchange resume',
-        reused[0],
-      );
-      await saveAlertChanges(db, new AlertChanges().raise('MAILBOX_ID_REUSED', '', detail));
-    }
-    return areAllAdmitted ? { ...findings, late: [] } : findings;
+    if (unmarked.length > 0) await this.#writeBackAgain(unmarked, seenAt);
+    await this.#reportReuse(findings);
+    return areAllAdmitted;
   }
 }

@@ -6,10 +6,10 @@
 import type { Sweep } from '../intake/sweep.js';
 import { PROJECTION } from '../outputs/projection.js';
 import type { Services } from '../runtime/services.js';
-import { isAlertRaised } from '../stores/postgres/alert-changes.js';
 import { firstUndeliveredSeq } from '../stores/postgres/change-log.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { loadMailboxCursor, saveAsOf } from '../stores/postgres/mailbox-cursor.js';
+import { isResetSuspected } from '../stores/postgres/reused-ids.js';
 import { currentEpoch } from './rebuild.js';
 
 /** In a long stall, every other checkpoint is dropped each time that there are this many. */
@@ -44,7 +44,7 @@ export class AsOf {
     if (!isReadOnly) this.#add({ at, lastSeq: cursor.base + lastId });
 
     const isAllRecorded = await this.sweep.recent(cursor, lastId, at);
-    if (isAllRecorded && !(await isAlertRaised(postgres.db, 'MAILBOX_ID_REUSED'))) {
+    if (isAllRecorded && !(await isResetSuspected(postgres.db))) {
       await this.#advance(cursor.base + cursor.head, () => at + Math.round(performance.now() - askedAt));
     }
   }

@@ -6,6 +6,7 @@ import { commitOf, saveChanges } from '../processors/message/save.js';
 import { AlertChanges } from '../rules/alert-changes.js';
 import { confirmRemovals } from '../rules/apply-snapshot.js';
 import { Effects } from '../rules/effects.js';
+import { isHeldAs } from '../rules/going-live.js';
 import type { Hold } from '../rules/hold.js';
 import type { Commit } from '../rules/log-items.js';
 import { advance } from '../rules/request.js';
@@ -18,11 +19,12 @@ import { type Db } from '../stores/postgres/connection.js';
 import { allFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLock } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
-import { loadSite, updateSite } from '../stores/postgres/site.js';
+import { loadSite } from '../stores/postgres/site.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
 import { words } from '../texts/words.js';
+import { changePhase } from './going-live/phase.js';
 
 export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 
@@ -60,33 +62,38 @@ async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
   }
 }
 
+/** The hold that an operator has looked at: a snapshot's or the swap's. With neither, a decision is about whichever is open. */
+export interface SeenHold {
+  seq?: number;
+  swap?: string;
+}
+
+async function decideSwap(tx: Db, actor: string, decision: HoldDecision, holdId?: string): Promise<number | undefined> {
+  if (decision === 'discard') throw new SwapCannotBeDiscarded();
+
+  const { before } = await changePhase(tx, { is: 'confirm', holdId });
+  if (!isHeldAs(before, holdId)) return undefined;
+
+  const lacks = before.swapLacks ?? [];
+  await recordAction(tx, actor, decision, words('the swap, without {0} flights: {1}', lacks.length, lacks.join(', ')));
+  return lacks.length;
+}
+
 /**
- * Ends the hold, as a barrier, and returns how many flights were held. With `seenSeq`, it does so only if that is still
- * the held snapshot: a newer one may lack flights that the operator has not looked at.
+ * Ends the hold, as a barrier, and returns how many flights were held. It does nothing if the hold is no longer the one
+ * that was seen: a newer one may lack flights that the operator has not looked at.
  */
 export async function decideHold(
   services: Services,
   tx: Db,
-  { actor, decision, seenSeq }: { actor: string; decision: HoldDecision; seenSeq: number | undefined },
+  { actor, decision, seen }: { actor: string; decision: HoldDecision; seen: SeenHold },
 ): Promise<number | undefined> {
   const now = Math.round(await takeBarrierLock(tx, true));
-  const { swapLacks } = await loadSite(tx);
-
-  if (swapLacks && seenSeq === undefined) {
-    if (decision === 'discard') throw new SwapCannotBeDiscarded();
-
-    await updateSite(tx, { isSwapConfirmed: true });
-    await recordAction(
-      tx,
-      actor,
-      decision,
-      words('the swap, without {0} flights: {1}', swapLacks.length, swapLacks.join(', ')),
-    );
-    return swapLacks.length;
-  }
+  const isAboutSwap = seen.swap !== undefined || (seen.seq === undefined && (await loadSite(tx)).swapLacks !== null);
+  if (isAboutSwap) return decideSwap(tx, actor, decision, seen.swap);
 
   const hold = await loadHold(tx);
-  if (!hold || (seenSeq ?? hold.seq) !== hold.seq) return undefined;
+  if (!hold || (seen.seq ?? hold.seq) !== hold.seq) return undefined;
 
   const removed = decision === 'confirm' ? hold.flids : new Set<string>();
   const commit = removed.size > 0 && (await removeHeld(services, tx, hold, now));

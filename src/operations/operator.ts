@@ -16,7 +16,7 @@ import { askForReplay, dismissMessages, reopenMessages } from '../stores/postgre
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
 import { verbatim, words } from '../texts/words.js';
 import { refuseInShadow } from './going-live/shadow.js';
-import { decideHold, type HoldDecision } from './hold.js';
+import { decideHold, type HoldDecision, type SeenHold } from './hold.js';
 import { replaceJobs } from './replays.js';
 
 const PAGE_SIZE = 500;
@@ -78,10 +78,10 @@ export class Operator {
   }
 
   /** Returns how many flights were held. Undefined if nothing was, or not by the snapshot `seenSeq`. */
-  async decideHold(decision: HoldDecision, seenSeq?: number): Promise<number | undefined> {
+  async decideHold(decision: HoldDecision, seen: SeenHold): Promise<number | undefined> {
     const { postgres, settings, commitSignal } = this.services;
     const count = await postgres.transaction(
-      (tx) => decideHold(this.services, tx, { actor: this.name, decision, seenSeq }),
+      (tx) => decideHold(this.services, tx, { actor: this.name, decision, seen }),
       { limitMs: settings.MESSAGE_TIME_LIMIT_MS },
     );
 

@@ -1,6 +1,7 @@
 /** One look at the whole pipeline, for the monitor, the metrics, the console and the command line. */
 import { outputsOf } from '../outputs/index.js';
 import type { AlertKind } from '../rules/alerts.js';
+import { isCatchingUp } from '../rules/phase.js';
 import { LEDGER_STAGES, type PipelineStatus, ROLES } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { describe, ForeignIndex, type Server, within } from '../stores/failure.js';
@@ -29,13 +30,16 @@ export async function readStatus(services: Services): Promise<PipelineStatus> {
   const { processing, lags, asOf, head, startId, ...figures } = await loadFigures(postgres.db, outputs);
   const leases = await leaseStates(postgres.db);
   const missingRoles = ROLES.filter((role) => !leases.get(role)?.isHeld);
-  const unread = await within('mailbox', PATIENCE_MS, mailbox.unread(head, startId, MAX_COUNTED)).catch(() => null);
+  const unread = await within('mailbox', PATIENCE_MS, mailbox.unread.above(head, startId, MAX_COUNTED)).catch(
+    () => null,
+  );
   const backlogs = [unread, processing, ...lags];
   const stages = [...LEDGER_STAGES, ...outputs];
 
   return {
     asOf: asOf === null ? null : new Date(asOf),
     ...figures,
+    isCatchingUp: isCatchingUp(figures.phase),
     missingRoles,
     hasPoller: !missingRoles.includes('poller'),
     stages: Object.fromEntries(stages.map(({ name }, at) => [name, backlogs[at] ?? null])),

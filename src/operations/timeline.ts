@@ -74,7 +74,7 @@ export async function timelineOf(db: Db, { flid, state, codeshares, master }: Su
 
   const confirmations = await confirmationsOf(db, master?.flid ?? flid);
   const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, master?.flid ?? flid)) ?? Infinity;
-  const { isCatchingUp } = await loadSite(db);
+  const { phase } = await loadSite(db);
   const seqs = [...trail, ...own, ...through].flatMap(({ seq }) => seq ?? []);
 
   const entries = (await timelineMessages(db, seqs, flightLane(flid))).map((message): Entry => {
@@ -96,7 +96,7 @@ export async function timelineOf(db: Db, { flid, state, codeshares, master }: Su
       wasSpared: step?.spared === true,
       codeshares: changedCodeshares,
       deliveries: sent,
-      schd: isOnSchd ? (seq >= firstAwaitingSchd || isCatchingUp ? 'waiting' : 'sent') : null,
+      schd: isOnSchd ? (seq >= firstAwaitingSchd || phase !== 'live' ? 'waiting' : 'sent') : null,
       screens: confirmations.get(shownVersion ?? 0) ?? null,
     };
   });

@@ -17,13 +17,14 @@ import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
 import type { History } from '../stores/history.js';
-import { isAlertRaised, saveAlertChanges } from '../stores/postgres/alert-changes.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import * as store from '../stores/postgres/archive.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { loadWorking, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
+import { isResetSuspected } from '../stores/postgres/reused-ids.js';
 import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
 import { words } from '../texts/words.js';
@@ -122,7 +123,7 @@ export class ArchiveRun {
 
     // Rows that are held after a reset are unread too, and a catch-up is not over until its swap.
     const { db } = this.services.postgres;
-    this.#report.heldByBacklog ||= (await isAlertRaised(db, 'MAILBOX_ID_REUSED')) || (await loadSite(db)).isCatchingUp;
+    this.#report.heldByBacklog ||= (await isResetSuspected(db)) || (await loadSite(db)).phase !== 'live';
 
     while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
       this.#report.heldByBacklog = performance.now() > deadline;

@@ -5,13 +5,15 @@ import { words } from '../texts/words.js';
 import type { Effects, GroupState, SnapshotSummary } from './effects.js';
 import { scheduleEvent } from './events.js';
 import { type FlightState, isLive } from './flight.js';
-import { type Held, type Hold, judgeRemovals } from './hold.js';
+import { type Hold, lacksTooMany, type Shortfall, shortfallOf } from './hold.js';
 import { type JudgedSnapshot, snapshotStep } from './later-steps.js';
 import { type Message } from './message.js';
 import { type FlightContext, isVisible, MessageRun } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { AodbRequest } from './request.js';
 import type { FlightChange } from './working-flights.js';
+
+const MASS_REMOVAL_PERCENT = 50;
 
 function liveBefore(run: MessageRun, { working }: GroupState): Map<string, FlightState> {
   const live = new Map<string, FlightState>();
@@ -31,7 +33,12 @@ function countsOf(changes: readonly FlightChange[]): Pick<SnapshotSummary, 'crea
 }
 
 /** A hold asks for the schedule only when it begins, so an AODB that always answers short is not asked for ever. */
-function reportHold({ mailboxId }: Message, { lacking, upcoming }: Held, { hold }: GroupState, effects: Effects): void {
+function reportHold(
+  { mailboxId }: Message,
+  { lacking, upcoming }: Shortfall,
+  { hold }: GroupState,
+  effects: Effects,
+): void {
   effects.alerts.raise(
     'SNAPSHOT_HELD',
     '',
@@ -68,33 +75,30 @@ export function applySnapshot(
   const live = liveBefore(run, group);
   const askedAbout = isLatest && hold && (request?.sending?.afterSeq ?? -1) >= hold.sinceSeq ? hold.flids : undefined;
   const arrivedAt = receivedAt ?? waitingSince;
-  const held = judgeRemovals({ records, live, askedAbout, arrivedAt }, holdPercent, working.zone);
-  const snapshot: JudgedSnapshot = { seq, records, removesOnly: held?.removesOnly ?? null };
+  const shortfall = shortfallOf({ records, live, askedAbout, arrivedAt }, working.zone);
+  const { lackedTwice, lacking, upcoming } = shortfall;
+  const isHeld = lacksTooMany(lacking, upcoming, holdPercent);
+  const snapshot: JudgedSnapshot = { seq, records, removesOnly: isHeld ? lackedTwice : null };
 
   for (const flid of new Set([...records.keys(), ...working.all().map((flight) => flight.flid)])) {
     run.step(flid, snapshotStep(snapshot, flid));
   }
   const changes = run.publish();
-  const counts = countsOf(changes);
 
   effects.snapshots.push({
     seq,
     flights: records.size,
-    ...counts,
-    removesOnly: held ? [...held.removesOnly] : null,
-    holdSince: held && isLatest ? (hold?.sinceSeq ?? seq) : null,
+    ...countsOf(changes),
+    removesOnly: isHeld ? [...lackedTwice] : null,
+    holdSince: isHeld && isLatest ? (hold?.sinceSeq ?? seq) : null,
     isPartial: false,
   });
-  if (counts.removed > live.size / 2) {
-    alerts.raise(
-      'MASS_REMOVAL',
-      '',
-      words('message {0} removed {1} of {2} flights', mailboxId, counts.removed, live.size),
-    );
+  if (isLatest && !isHeld && lacksTooMany(lacking, upcoming, MASS_REMOVAL_PERCENT)) {
+    alerts.raise('MASS_REMOVAL', '', words('message {0} removed {1} of {2} flights', mailboxId, lacking, upcoming));
   }
   if (!isLatest && !changes.some(isVisible)) return BEHIND_SNAPSHOT;
 
-  if (held && isLatest) reportHold(message, held, group, effects);
+  if (isHeld && isLatest) reportHold(message, shortfall, group, effects);
   effects.events.push(scheduleEvent(message));
   group.lastSnapshotSeq = Math.max(seq, group.lastSnapshotSeq);
 

@@ -27,9 +27,11 @@ export interface SnapshotFacts {
   askedAbout: ReadonlySet<string> | undefined;
 }
 
-export interface Held {
-  /** What it removes all the same: flights that it lacks for the second time, on days that it does cover. */
-  removesOnly: Set<string>;
+/** What a snapshot lacks. */
+export interface Shortfall {
+  /** What it removes even if it is held: flights that it lacks for the second time, on days that it does cover. */
+  lackedTwice: Set<string>;
+  /** How many of the other upcoming flights it lacks, and how many there are. */
   lacking: number;
   upcoming: number;
 }
@@ -38,28 +40,26 @@ export function lacksTooMany(lacking: number, total: number, holdPercent: number
   return lacking > FEW_FLIGHTS && lacking * 100 > total * holdPercent;
 }
 
-/** Undefined when the snapshot passes. */
-export function judgeRemovals(
-  { records, live, arrivedAt, askedAbout }: SnapshotFacts,
-  holdPercent: number,
-  zone: AirportZone,
-): Held | undefined {
+export function isStillToCome({ ACTT, CNCL }: Record<string, unknown>, scheduledAt: number, now: number): boolean {
+  return !ACTT && !CNCL && scheduledAt > now - UPCOMING_SINCE_MS;
+}
+
+export function shortfallOf({ records, live, arrivedAt, askedAbout }: SnapshotFacts, zone: AirportZone): Shortfall {
   const scheduledAt = (tags: object): number => zone.instantOfSisTime(textOf(tags as Content, 'SODT') ?? '');
   const span = askedAbout ? [...records.values()].map(({ tags }) => scheduledAt(tags)).sort((a, b) => a - b) : [];
   const [earliest = Infinity, latest = -Infinity] = [span[0], span.at(-1)];
 
-  const held: Held = { removesOnly: new Set(), lacking: 0, upcoming: 0 };
+  const shortfall: Shortfall = { lackedTwice: new Set(), lacking: 0, upcoming: 0 };
 
   for (const [flid, flight] of live) {
     const [time, isLacking] = [scheduledAt(flight.content), !records.has(flid)];
-    const isOver = flight.content.ACTT || flight.content.CNCL || time <= arrivedAt - UPCOMING_SINCE_MS;
 
     if (isLacking && askedAbout?.has(flid) && time >= earliest && time <= latest) {
-      held.removesOnly.add(flid);
-    } else if (isPublished(flight) && !isOver) {
-      held.upcoming += 1;
-      held.lacking += Number(isLacking);
+      shortfall.lackedTwice.add(flid);
+    } else if (isPublished(flight) && isStillToCome(flight.content, time, arrivedAt)) {
+      shortfall.upcoming += 1;
+      shortfall.lacking += Number(isLacking);
     }
   }
-  return lacksTooMany(held.lacking, held.upcoming, holdPercent) ? held : undefined;
+  return shortfall;
 }

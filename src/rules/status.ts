@@ -3,6 +3,7 @@
 import type { Text, Words } from '../texts/words.js';
 import { verbatim, words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
+import { PHASE_NOTES, type Phase } from './phase.js';
 
 export interface Backlog {
   count: number;
@@ -54,6 +55,7 @@ export interface PipelineStatus {
   missingRoles: Role[];
   isShadow: boolean;
   isPaused: boolean;
+  phase: Phase;
   /** Nothing is published until the swap. */
   isCatchingUp: boolean;
   /** By name, in the pipeline's order. `mailbox` is null while the mailbox cannot be asked. */
@@ -89,12 +91,12 @@ export function durationText(milliseconds: number): Words {
 export function modeNotes({
   isShadow,
   isPaused,
-  isCatchingUp,
-}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'isCatchingUp'>): Text[] {
+  phase,
+}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'phase'>): Text[] {
   const notes: (Text | false)[] = [
     isShadow && 'This is a shadow: it marks no row and sends no request.',
     isPaused && 'The reading of the mailbox is paused.',
-    isCatchingUp && 'It is catching up with the mailbox, and publishes nothing until then.',
+    phase !== 'live' && PHASE_NOTES[phase],
   ];
   return notes.filter((note) => note !== false);
 }

@@ -4,6 +4,7 @@ import { encodeStrictly, UTF8 } from '../sis/encoding.js';
 import { words } from '../texts/words.js';
 import { Outage } from './failure.js';
 import { MailboxPool } from './mailbox-pool.js';
+import { UnreadRows } from './mailbox-unread.js';
 import type { TlsOptions } from './tls.js';
 
 /** Longer texts are fetched one at a time, so that a batch's size is bounded. */
@@ -75,6 +76,7 @@ export interface MailboxMoment {
 export class Mailbox {
   readonly inTable: string;
   readonly outTable: string;
+  readonly unread: UnreadRows = new UnreadRows(this);
   readonly #pool: MailboxPool;
   readonly #encoding: string | undefined;
   #indexHint: string | undefined;
@@ -94,7 +96,7 @@ export class Mailbox {
     return this.run(statement, values);
   }
 
-  async #one<Row>(statement: string, ...values: unknown[]): Promise<Row> {
+  async selectOne<Row>(statement: string, ...values: unknown[]): Promise<Row> {
     const [row] = await this.select<Row>(statement, ...values);
     if (!row) throw new Outage('mailbox', 'a row has disappeared');
     return row;
@@ -102,7 +104,7 @@ export class Mailbox {
 
   /** The first and last id above this one. It costs two index look-ups, however large the table is. */
   async idsAbove(id: number): Promise<IdRange | undefined> {
-    const { first, last } = await this.#one<{ first: number | null; last: number }>(
+    const { first, last } = await this.selectOne<{ first: number | null; last: number }>(
       `SELECT MIN(CMINMSGS_ID) AS first, MAX(CMINMSGS_ID) AS last FROM ${this.inTable} WHERE CMINMSGS_ID > ?`,
       id,
     );
@@ -140,7 +142,7 @@ export class Mailbox {
   idChecksum({ first, last }: IdRange): Promise<IdChecksum> {
     const statement = `SELECT COUNT(*) AS count, COALESCE(SUM(CMINMSGS_ID - ?), 0) AS sum FROM ${this.inTable}`;
 
-    return this.#one(`${statement} WHERE CMINMSGS_ID BETWEEN ? AND ?`, first, first, last);
+    return this.selectOne(`${statement} WHERE CMINMSGS_ID BETWEEN ? AND ?`, first, first, last);
   }
 
   /** Highest first. The server sifts the texts, so that only likely snapshots are fetched. */
@@ -152,6 +154,11 @@ export class Mailbox {
 
   async hasMarkedAbove(id: number): Promise<boolean> {
     return (await this.#ids('CMINMSGS_ID > ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL LIMIT 1', id)).length > 0;
+  }
+
+  /** Whether any system has ever marked a row that is still there. */
+  isServed(): Promise<boolean> {
+    return this.hasMarkedAbove(-1);
   }
 
   markedAmong(ids: readonly number[]): Promise<number[]> {
@@ -166,14 +173,14 @@ export class Mailbox {
   }
 
   countFrom(id: number): Promise<{ total: number; processed: number }> {
-    return this.#one(
+    return this.selectOne(
       `SELECT COUNT(*) AS total, COUNT(CMINMSGS_DATE_PROCESSED) AS processed FROM ${this.inTable} WHERE CMINMSGS_ID >= ?`,
       id,
     );
   }
 
   async moment(): Promise<MailboxMoment> {
-    const { now, lastId, readOnly } = await this.#one<{ now: number; lastId: number; readOnly: number }>(
+    const { now, lastId, readOnly } = await this.selectOne<{ now: number; lastId: number; readOnly: number }>(
       `SELECT ${NOW_MS} AS now, COALESCE(MAX(CMINMSGS_ID), 0) AS lastId,
               @@read_only NOT IN ('0', 'OFF') OR @@innodb_read_only AS readOnly
        FROM ${this.inTable}`,
@@ -191,7 +198,7 @@ export class Mailbox {
 
   /** The message column's character set, and how many bytes one statement may carry. */
   #column(): Promise<{ charset: string; packetBytes: number }> {
-    return this.#one(
+    return this.selectOne(
       `SELECT CHARSET(MAX(CMINMSGS_CLOB_MSG)) AS charset, @@max_allowed_packet AS packetBytes
        FROM ${this.inTable} WHERE 1 = 0`,
     );
@@ -243,7 +250,7 @@ export class Mailbox {
     const text = onlyTheStart ? `LEFT(CMINMSGS_CLOB_MSG, ${KEPT_CHARACTERS})` : 'CMINMSGS_CLOB_MSG';
     const column = BYTE_CHARSETS.includes(charset) && charset !== 'binary' ? `CAST(${text} AS BINARY)` : text;
 
-    const { raw } = await this.#one<{ raw: Buffer | string | null }>(
+    const { raw } = await this.selectOne<{ raw: Buffer | string | null }>(
       `SELECT ${column} AS raw FROM ${this.inTable} WHERE CMINMSGS_ID = ?`,
       mailboxId,
     );
@@ -258,7 +265,7 @@ export class Mailbox {
       await connection.query('SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED');
       return connection.query(counting, [afterId, lastId]);
     });
-    return all?.count !== (await this.#one<{ count: number }>(counting, afterId, lastId)).count;
+    return all?.count !== (await this.selectOne<{ count: number }>(counting, afterId, lastId)).count;
   }
 
   unprocessedIn({ first, last }: IdRange, limit: number): Promise<RowMark[]> {
@@ -271,24 +278,18 @@ export class Mailbox {
     );
   }
 
-  /** How many rows wait above this id, counting no further than `most`, and how long the first has waited. */
-  async unread(
-    afterId: number,
-    startId: number | null,
-    most: number,
-  ): Promise<{ count: number; oldestMs: number | null }> {
-    const waiting = `FROM ${this.inTable} WHERE CMINMSGS_ID > ? AND (CMINMSGS_DATE_PROCESSED IS NULL OR CMINMSGS_ID >= ?)
-      ORDER BY CMINMSGS_ID`;
-
-    return this.#one(
-      `SELECT (SELECT COUNT(*) FROM (SELECT 1 ${waiting} LIMIT ?) AS unread) AS count,
-              (SELECT TIMESTAMPDIFF(SECOND, CMINMSGS_DATE_RECEIVED, NOW()) * 1000 ${waiting} LIMIT 1) AS oldestMs`,
-      afterId,
-      startId,
-      most,
-      afterId,
-      startId,
+  /** The nearest rows below this id. The server reads no more than `limit` rows for it, marked or not. */
+  async stretchBelow(id: number, limit: number): Promise<{ ids: number[]; unmarked: RowMark[] }> {
+    const rows = await this.select<{ mailboxId: number; digest: string | null }>(
+      `SELECT CMINMSGS_ID AS mailboxId, IF(CMINMSGS_DATE_PROCESSED IS NULL, ${DIGEST}, NULL) AS digest
+       FROM ${this.inTable} WHERE CMINMSGS_ID < ? ORDER BY CMINMSGS_ID DESC LIMIT ?`,
+      id,
+      limit,
     );
+    return {
+      ids: rows.map(({ mailboxId }) => mailboxId),
+      unmarked: rows.flatMap(({ mailboxId, digest }) => (digest === null ? [] : { mailboxId, digest })),
+    };
   }
 
   /** The index that starts with the id, if there is one. */

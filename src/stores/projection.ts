@@ -1,5 +1,5 @@
 /**
- * The Redis hash `flightInfo`. Three more keys serve it:
+ * The Redis hash `flightInfo`. Four more keys serve it:
  *
  * - `flightInfo:versions` holds the highest version written for each flight, removed ones included, so that a slow
  *   writer neither overwrites a newer document nor brings a flight back.
@@ -7,6 +7,7 @@
  *   restart from a dump nor a failover, and an epoch, which each rebuild changes. Only a writer that
  *   knows the epoch can write. It also holds *as of* and the last log entry shown, so these are lost with the flights.
  * - `flightInfo:changes` sorts flights by the revision that last wrote them, so a reader can fetch only what is new.
+ * - `flightInfo:digests` has a digest of each document that we wrote. No document leaves here unless it matches.
  */
 
 import type { Redis, RedisValue } from 'ioredis';
@@ -19,8 +20,10 @@ import { onRedis } from './redis.js';
 /** For calls that carry flights, which a distant server may take long over. A dead link is noticed sooner. */
 const TRANSFER_TIMEOUT_MS = 60_000;
 
+const KEY_SUFFIXES = ['', ':versions', ':state', ':changes', ':digests', ':new', ':new:versions', ':new:digests'];
+
 const PRELUDE = `
-  local flights, versions, state, changes, newFlights, newVersions = unpack(KEYS)
+  local flights, versions, state, changes, digests, newFlights, newVersions, newDigests = unpack(KEYS)
   local replication = redis.call('INFO', 'replication')
   if not string.find(replication, 'role:master') then
     return redis.error_reply('READONLY it is a replica, and not the primary')
@@ -29,17 +32,40 @@ const PRELUDE = `
   local function run()
     return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)') .. string.match(replication, 'replid2:0*(%x*)')
   end
+  local function hasDigests() return tonumber(redis.call('HGET', state, 'count')) == redis.call('HLEN', digests) end
   local function whole()
-    local s = redis.call('HMGET', state, 'run', 'count')
-    return s[1] == run() and tonumber(s[2]) == redis.call('HLEN', flights)
+    local ran, altered = unpack(redis.call('HMGET', state, 'run', 'altered'))
+    return ran == run() and not altered and hasDigests() and redis.call('HLEN', flights) == redis.call('HLEN', digests)
+  end
+  local function isOurs(flid, document)
+    return (document and redis.sha1hex(document)) == redis.call('HGET', digests, flid)
+  end
+  -- An empty text stands for a flight that is gone. Meeting someone else's entry, it gives nothing, and notes that.
+  local function documentsOf(flids)
+    local documents = {}
+    for i, flid in ipairs(flids) do
+      local document = redis.call('HGET', flights, flid)
+      if not isOurs(flid, document) then
+        redis.call('HSET', state, 'altered', 1)
+        return nil
+      end
+      documents[i] = document or ''
+    end
+    return documents
   end
   -- ARGV is the epoch, a log entry's position and time, and then three values for each flight.
-  local function write(flights, versions)
+  local function write(flights, versions, digests)
     for i = 4, #ARGV, 3 do
       local flid, version, document = ARGV[i], ARGV[i + 1], ARGV[i + 2]
       if tonumber(version) > tonumber(redis.call('HGET', versions, flid) or 0) then
         redis.call('HSET', versions, flid, version)
-        if document == '' then redis.call('HDEL', flights, flid) else redis.call('HSET', flights, flid, document) end
+        if document == '' then
+          redis.call('HDEL', flights, flid)
+          redis.call('HDEL', digests, flid)
+        else
+          redis.call('HSET', flights, flid, document)
+          redis.call('HSET', digests, flid, redis.sha1hex(document))
+        end
       end
     end
   end
@@ -50,17 +76,17 @@ const PRELUDE = `
 
 const SCRIPTS = {
   status: `if whole() then return redis.call('HMGET', state, 'epoch') end`,
-  read: `if current() then return redis.call('HMGET', flights, unpack(ARGV, 2)) end`,
+  read: `if current() then return documentsOf({ unpack(ARGV, 2) }) end`,
   show: `
     if not current() then return 0 end
     if tonumber(ARGV[2]) > tonumber(redis.call('HGET', state, 'position') or 0) then
       redis.call('HSET', state, 'position', ARGV[2], 'committedAt', ARGV[3])
     end
     if #ARGV == 3 then return 1 end
-    write(flights, versions)
+    write(flights, versions, digests)
     local revision = redis.call('HINCRBY', state, 'revision', 1)
     for i = 4, #ARGV, 3 do redis.call('ZADD', changes, revision, ARGV[i]) end
-    redis.call('HSET', state, 'count', redis.call('HLEN', flights))
+    redis.call('HSET', state, 'count', redis.call('HLEN', digests))
     return 1`,
   setAsOf: `
     if not current() then return 0 end
@@ -69,14 +95,21 @@ const SCRIPTS = {
   history: `
     local ran, position, committedAt = unpack(redis.call('HMGET', state, 'run', 'position', 'committedAt'))
     return { position or '', committedAt or '', ran == run() and 1 or 0 }`,
-  census: `
-    local all, ours, foreign, highest = redis.call('HGETALL', flights), {}, {}, 0
-    for i = 1, #all, 2 do
-      local isOurs = string.sub(all[i + 1], 1, 8) == '{"FLID":' and string.find(all[i + 1], '"codeshares":[', 1, true)
-      table.insert(isOurs and ours or foreign, all[i])
-    end
+  highestVersion: `
+    local highest = 0
     for _, version in ipairs(redis.call('HVALS', versions)) do highest = math.max(highest, tonumber(version)) end
-    return { ours, foreign, highest }`,
+    return highest`,
+  // One page of the hash. It gives the next page's cursor, which is 0 at the end, or the word 'altered'.
+  audit: `
+    if not hasDigests() then return '0' end
+    if redis.call('HEXISTS', state, 'altered') == 1 or redis.call('HLEN', flights) ~= redis.call('HLEN', digests) then
+      return 'altered'
+    end
+    local cursor, page = unpack(redis.call('HSCAN', flights, ARGV[1], 'COUNT', 500))
+    for i = 1, #page, 2 do
+      if not isOurs(page[i], page[i + 1]) then return 'altered' end
+    end
+    return cursor`,
   disown: `redis.call('HDEL', state, 'count') return 1`,
   forgetHistory: `redis.call('HDEL', state, 'position', 'committedAt') return 1`,
   asOf: `return redis.call('HGET', state, 'asOf')`,
@@ -85,25 +118,25 @@ const SCRIPTS = {
     local build, revision, asOf, lead = unpack(redis.call('HMGET', state, 'build', 'revision', 'asOf', 'clockLead'))
     local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf')
       or redis.call('HKEYS', flights)
-    local documents = {}
-    for i, flid in ipairs(flids) do documents[i] = redis.call('HGET', flights, flid) or '' end
-    return { build, revision, flids, documents, asOf or '', clock() - tonumber(lead or 0) }`,
+    local documents = documentsOf(flids)
+    return documents and { build, revision, flids, documents, asOf or '', clock() - tonumber(lead or 0) }`,
   begin: `
-    redis.call('UNLINK', newFlights, newVersions)
+    redis.call('UNLINK', newFlights, newVersions, newDigests)
     redis.call('HDEL', state, 'epoch')
     return redis.call('HSET', state, 'building', ARGV[1] .. run())`,
   fill: `
     if not building() then return 0 end
-    write(newFlights, newVersions)
+    write(newFlights, newVersions, newDigests)
     return 1`,
   swap: `
     if not building() then return 0 end
     local lead = redis.call('HGET', state, 'clockLead') or 0
-    redis.call('UNLINK', flights, versions, state, changes)
-    if redis.call('EXISTS', newFlights) == 1 then redis.call('RENAME', newFlights, flights) end
-    if redis.call('EXISTS', newVersions) == 1 then redis.call('RENAME', newVersions, versions) end
+    redis.call('UNLINK', flights, versions, state, changes, digests)
+    for new, key in pairs({ [newFlights] = flights, [newVersions] = versions, [newDigests] = digests }) do
+      if redis.call('EXISTS', new) == 1 then redis.call('RENAME', new, key) end
+    end
     return redis.call('HSET', state, 'run', run(), 'epoch', ARGV[1], 'build', ARGV[1], 'revision', 0,
-      'count', redis.call('HLEN', flights), 'position', ARGV[2], 'committedAt', ARGV[3], 'asOf', ARGV[4],
+      'count', redis.call('HLEN', digests), 'position', ARGV[2], 'committedAt', ARGV[3], 'asOf', ARGV[4],
       'clockLead', lead)`,
 } as const;
 
@@ -125,12 +158,6 @@ export interface Difference {
   asOf: number | null;
   /** By PostgreSQL's clock, as `asOf` is, so that every process has the same time. */
   now: number;
-}
-
-export interface Census {
-  ours: string[];
-  foreign: string[];
-  highestVersion: number;
 }
 
 /** Where a rebuild's flights come from. */
@@ -158,7 +185,7 @@ export class Projection {
     namespace: string,
   ) {
     this.#hash = `${namespace}flightInfo`;
-    this.#keys = ['', ':versions', ':state', ':changes', ':new', ':new:versions'].map((suffix) => this.#hash + suffix);
+    this.#keys = KEY_SUFFIXES.map((suffix) => this.#hash + suffix);
   }
 
   #call(script: keyof typeof SCRIPTS): [string, number, ...string[]] {
@@ -215,12 +242,17 @@ export class Projection {
     await this.#write('forgetHistory', '');
   }
 
-  /** Who wrote the flights that the hash holds, whether it is whole or not. */
-  async census(): Promise<Census> {
-    const reply = await onRedis(this.redis.eval(...this.#call('census')), TRANSFER_TIMEOUT_MS);
-    const [ours, foreign, highestVersion] = reply as [string[], string[], number];
+  async highestVersion(): Promise<number> {
+    return Number(await onRedis(this.redis.eval(...this.#call('highestVersion')), TRANSFER_TIMEOUT_MS));
+  }
 
-    return { ours, foreign, highestVersion };
+  /** Whether someone else has added, changed or deleted an entry since we built the hash. It reads all of it. */
+  async isAltered(): Promise<boolean> {
+    let cursor = '0';
+    do cursor = String(await onRedis(this.redis.eval(...this.#call('audit'), cursor)));
+    while (cursor !== '0' && cursor !== 'altered');
+
+    return cursor === 'altered';
   }
 
   /** Stops serving a hash that another system has written into. The hash itself is left alone. */
@@ -236,6 +268,10 @@ export class Projection {
   /** What the hash holds, whether it is whole or not. */
   peekFlids(): Promise<string[]> {
     return onRedis(this.redis.hkeys(this.#hash));
+  }
+
+  async peekAll(): Promise<Map<string, string>> {
+    return new Map(Object.entries(await onRedis(this.redis.hgetall(this.#hash), TRANSFER_TIMEOUT_MS)));
   }
 
   peek(flids: string[]): Promise<(string | null)[]> {
@@ -263,11 +299,11 @@ export class Projection {
     };
   }
 
-  /** The documents of these flights, in the same order, with null for each that is not shown. It is refused as `show` is. */
-  async read(epoch: string, flids: readonly string[]): Promise<(string | null)[]> {
+  /** The documents of these flights, in the same order, with an empty text for each that is not shown. It is refused as `show` is. */
+  async read(epoch: string, flids: readonly string[]): Promise<string[]> {
     const documents = await onRedis(this.redis.eval(...this.#call('read'), epoch, ...flids), TRANSFER_TIMEOUT_MS);
     if (!documents) throw new ProjectionNotWhole();
 
-    return documents as (string | null)[];
+    return documents as string[];
   }
 }

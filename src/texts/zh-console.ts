@@ -67,6 +67,11 @@ export const CONSOLE_TEXTS = {
   // Overview
   'This is a shadow: it marks no row and sends no request.': '这是影子系统：不标记信箱，也不发送请求。',
   'The reading of the mailbox is paused.': '信箱读取已暂停。',
+  'It has not begun to read the mailbox.': '尚未开始读取信箱。',
+  'It publishes nothing until the other reader of the mailbox has stopped.':
+    '其他系统停止读取信箱之前，不发布任何数据。',
+  'It publishes nothing, because the boards would be empty or lose many flights.':
+    '切换后航显将为空或缺少大量航班，因此暂不发布任何数据。',
   'It is catching up with the mailbox, and publishes nothing until then.': '正在追平信箱，完成前不发布任何数据。',
   'Open alerts': '当前告警',
   'No alert is open.': '当前没有告警。',

@@ -111,8 +111,14 @@ export const REASONS = {
     '第 {0} 行的编号曾被其他报文使用；如何处理，请运行：msgexchange resume',
   "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume":
     '信箱中的报文与台账不符，已停止读取和发布。请检查 MAILBOX_URL 和 DATABASE_URL。若信箱已被重置，请运行：msgexchange resume',
-  'nothing is published yet, because {0}. An answer to a request for the schedule settles it, or: msgexchange held confirm':
-    '尚未发布，因为{0}。航班计划请求得到应答后即可解决，也可运行：msgexchange held confirm',
+  'the old row {0} has no mark, and is not applied. The newest rows are in order, so only mark it':
+    '较早的第 {0} 行没有处理标记，本系统不会处理它。最新的报文均正常，只需将该行标记为已处理',
+  'going live waits until nobody else has marked a row for {0} s':
+    '需等到连续 {0} 秒没有其他系统标记报文，才会切换上线',
+  'an entry was added, changed or deleted, so we have built the hash afresh':
+    '有条目被添加、修改或删除，本系统已重建航班数据',
+  'nothing is published yet, because {0}. A whole schedule settles it. To decide yourself, run: msgexchange held':
+    '尚未发布，因为{0}。收到完整的航班计划后即可解决。如需人工决定，请运行：msgexchange held',
   'the mailbox has no snapshot': '信箱中没有全量计划',
   'we lack {0} of the {1} flights in Redis': 'Redis 现有的 {1} 个航班中，本系统缺少 {0} 个',
 
@@ -189,6 +195,7 @@ export const REASONS = {
   request: '请求',
   'live flight {0}': '动态航班 {0}',
   'screen in the group {0}': '分组 {0} 中的屏幕',
+  'a hold on going live with the flights that were shown': '与所示航班一致的上线暂缓记录',
   'a hold on the snapshot {0}': '全量计划 {0} 的暂缓记录',
   'a held swap can only be confirmed. To give it up, pause, stop the service and start the legacy system':
     '暂缓的切换只能确认。如需放弃，请暂停读取、停止本服务并启动原系统',

@@ -49,8 +49,13 @@ export const GUARDS: Record<string, Guard> = {
     symptom: /AssertionError/,
   },
   'whole-hash': {
-    cut: ['stores/projection.js', 's[1] == run() and ', ''],
+    cut: ['stores/projection.js', 'ran == run() and not altered', 'not altered'],
     proof: 'Redis restored from an old dump',
+    symptom: /AssertionError/,
+  },
+  'own-entries': {
+    cut: ['stores/projection.js', 'if not isOurs(flid, document) then', 'if false then'],
+    proof: 'an entry that someone else has',
     symptom: /AssertionError/,
   },
   'epoch-fence': {

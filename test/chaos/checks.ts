@@ -58,6 +58,10 @@ export async function checkOutcome(site: Site, story: Happening[], lateIds = new
   const flights = await eventually(() => site.web.flights());
 
   assertSame(tagsOfAll(flights), model.published(), 'Redis');
+  await eventually(async () => {
+    const hash = Object.entries(await site.hash()).map(([flid, json]) => [flid, JSON.parse(json)]);
+    assertSame(Object.fromEntries(hash), flights, 'the hash');
+  }, 60_000);
   await checkLedger(site, model, messages, lateIds, isExact);
   if (model.history.size > 0) await checkHistory(site, model);
 

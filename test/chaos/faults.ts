@@ -140,12 +140,29 @@ async function markAsRival(site: Site) {
   for (const { id } of rows.slice(-50)) await site.mailbox.query(marking, RIVAL_MARK, id);
 }
 
+/** It changes one flight, deletes another and adds a third. Redis may be away meanwhile. */
+async function writeAsRival(site: Site) {
+  const hash = `${site.name}_flightInfo`;
+  const flids = (await site.redis.hrandfield(hash, 2)) as string[];
+  const [changed = 'rival', deleted = 'rival'] = flids;
+  const entry = (flid: string) => [flid, JSON.stringify({ '@class': 'x.FLTR', flid })];
+
+  await site.redis.hset(hash, ...entry(changed));
+  await sleep(500);
+  await site.redis.hdel(hash, deleted);
+  await site.redis.hset(hash, ...entry('rival'));
+}
+
 /** These can end in a catch-up, after which versions and events cannot be counted exactly. */
 export const CATCH_UP_KINDS: Record<string, Kind> = {
   'read the mailbox as a rival': {
     target: 'mailbox',
     async strike({ site }, { forMs }) {
-      for (const end = performance.now() + forMs; performance.now() < end; await sleep(10)) await markAsRival(site);
+      const end = performance.now() + forMs;
+      const repeat = async (deed: (site: Site) => Promise<void>, pauseMs: number) => {
+        for (; performance.now() < end; await sleep(pauseMs)) await eventually(() => deed(site));
+      };
+      await Promise.all([repeat(markAsRival, 10), repeat(writeAsRival, 500)]);
     },
   },
   'let postgres fall back': {

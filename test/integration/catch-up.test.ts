@@ -1,12 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { shows as pageShows, press, test, visit } from '../support/browser.js';
 import { eventually } from '../support/eventually.js';
-import { test } from '../support/fixtures.js';
-import { adft, flop, range, record, refdata, schd, snapshot } from '../support/sis.js';
+import { adft, fdel, flop, range, record, refdata, schd, snapshot } from '../support/sis.js';
 import { assertOneContentAVersion, displayed } from '../support/site/topics.js';
 import type { Site } from '../support/site.js';
-
-const legacyHash = (flids: number[]) =>
-  Object.fromEntries(flids.map((flid) => [flid, JSON.stringify({ '@class': 'x.FLTR', flid })]));
 
 const shows = (site: Site, flid: number, values: object) =>
   eventually(async () => expect(await site.web.flight(flid)).toMatchObject(values));
@@ -17,8 +15,9 @@ test('a first start begins at the last good snapshot, and announces only what no
   await site.mailbox.insertMarked(snapshot(record(9)), snapshot(record(1), record(2)), schd('DNLD', [record(1)], 5));
   await site.mailbox.insertMarked(flop(1, { STND: 'marked' }), schd('RESP', [record(2, { STND: 'answer' })]));
   const waiting = await site.mailbox.insert(flop(1, { RUNW: 'waiting' }));
-  await site.redis.hset(`${site.name}_flightInfo`, legacyHash([1, 5]));
+  await site.showLegacy([1, 5]);
 
+  await site.takeOver();
   await site.run('start');
   await site.mailbox.settle();
   const flights = await site.web.flights();
@@ -41,42 +40,97 @@ test('a first start begins at the last good snapshot, and announces only what no
   await eventually(async () => expect((await site.mailbox.requests()).join()).toContain('RQFD'));
 });
 
-test('a swap that would shorten the boards waits for an operator, or for the answer', async ({ open }) => {
-  const heldSite = async (marked: string) => {
-    const site = await open({}, []);
-    await site.mailbox.insertMarked(marked);
-    await site.redis.hset(`${site.name}_flightInfo`, legacyHash(range(30)));
-    site.processes.spawn('start');
+test('a first start beside a running legacy system changes nothing, even after a takeover', async ({ open }) => {
+  const site = await open({}, []);
+  await site.mailbox.insertMarked(snapshot(record(1), record(2)));
+  const id = await site.mailbox.insert(flop(1, { RUNW: 'for the legacy system' }));
+  const legacy = await site.showLegacy([1, 2]);
+  const untouched = async () =>
+    expect([await site.hash(), await site.mailbox.unprocessed(), await site.mailbox.requests()]).toEqual([
+      legacy,
+      [id],
+      [],
+    ]);
 
-    await site.web.answers('/admin/api/alerts');
-    await site.web.alertOpens('SNAPSHOT_HELD');
-    expect((await site.web.http('/all/flights')).status).toBe(503);
-    expect(await site.redis.hgetall(`${site.name}_flightInfo`)).toEqual(legacyHash(range(30)));
-    return site;
-  };
-  const [short, blind] = await Promise.all([heldSite(snapshot(record(1))), heldSite(flop(1, { STND: '1' }))]);
+  expect(await site.processes.command('start')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('takeover --yes'),
+  });
+  expect(await site.redis.keys(`${site.name}_*`)).toEqual([`${site.name}_flightInfo`]);
+  await untouched();
+
+  await site.takeOver();
+  site.processes.spawn('start');
+  await site.web.answers('/admin/api/alerts');
+  for (const STND of range(24)) await Promise.all([site.mailbox.insertMarked(flop(1, { STND })), sleep(500)]);
+  await site.web.alertOpens('OTHER_READER');
+  await untouched();
+
+  await shows(site, 1, { STND: '24' });
+  await eventually(async () => expect((await site.mailbox.requests()).join()).toContain('RQFD'));
+  await site.web.alertClears('OTHER_READER');
+});
+
+/** A site whose swap is held, because Redis has the legacy flights 1 to 30 and the marked rows lack them. */
+async function heldSite(site: Site, ...marked: string[]) {
+  await site.mailbox.insertMarked(...marked);
+  await site.showLegacy(range(50, 101), { sodt: '01MAR200900' });
+  const legacy = await site.showLegacy(range(30));
+  await site.takeOver();
+  site.processes.spawn('start');
+
+  await site.web.answers('/admin/api/alerts');
+  await site.web.alertOpens('SNAPSHOT_HELD');
+  expect([(await site.web.http('/all/flights')).status, await site.hash()]).toEqual([503, legacy]);
+  return site;
+}
+
+const holdOf = async (site: Site) => (await site.web.http('/admin/api/hold')).body;
+
+test('a held swap outlasts a short answer, and ends with a whole schedule', async ({ open }) => {
+  const site = await heldSite(await open({}, []), flop(1, { STND: '1' }));
+
+  await eventually(async () => expect((await site.mailbox.requests()).join()).toContain('RQFD'));
+  await site.mailbox.insert(schd('RESP', [record(1)]));
+  await eventually(async () => expect((await holdOf(site)).swapLacks).toHaveLength(29));
+  expect(await site.web.alerts()).toContain('SNAPSHOT_HELD');
+
+  await site.mailbox.insert(snapshot(...range(10).map((flid) => record(flid))));
+  await eventually(async () => expect(Object.keys(await site.web.flights())).toHaveLength(10));
+  await site.web.alertClears('SNAPSHOT_HELD');
+});
+
+test('an operator confirms only the held swap that they have seen', async ({ open, page }) => {
+  const site = await heldSite(await open({}, []), snapshot(record(1), record(2)), fdel(2));
+  const { swap, swapLacks } = (await site.processes.json('held')).json;
+
+  // Flights of the past and those that the AODB has deleted are not missing.
+  expect(swapLacks).toEqual(range(28, 3).map(String).sort());
+  expect((await site.web.post('/admin/api/hold/discard', {})).status).toBe(409);
+
+  // The page keeps showing this hold while another flight goes missing.
+  await visit(page, site, 'held');
+  await page.route('**/admin/api/hold', () => {});
+  await site.showLegacy([31]);
+  await eventually(async () => expect((await holdOf(site)).swap).not.toBe(swap));
+  page.on('dialog', (dialog) => dialog.accept());
+  await press(page, 'Confirm: go live without them');
+  await pageShows(page, 'Failed');
+  expect((await site.processes.command('held', 'confirm', '--swap', swap)).stderr).toContain('no longer held for');
 
   // Rolling back from here needs no wait, and the next attempt asks the AODB again.
-  await short.mailbox.insert(flop(1, { STND: '2' }));
-  expect(await short.processes.command('pause')).toMatchObject({
+  expect(await site.processes.command('pause')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('before the swap'),
   });
-  expect((await short.web.post('/admin/api/hold/confirm', {})).body).toEqual({ count: 0 });
-  await short.processes.command('unpause');
-  await eventually(async () => expect((await short.web.http('/admin/api/hold')).body.swapLacks).not.toBeNull());
+  expect((await site.web.post('/admin/api/hold/confirm', {})).body).toEqual({ count: 0 });
+  await site.processes.command('unpause');
+  await eventually(async () => expect((await holdOf(site)).swapLacks).toHaveLength(29));
+  expect(await site.db.count("req_track where type = 'RQFD'")).toBe(2);
 
-  expect((await short.processes.json('held')).json.swapLacks).toHaveLength(29);
-  expect((await short.web.post('/admin/api/hold/discard', {})).status).toBe(409);
-  expect((await short.processes.command('held', 'confirm')).code).toBe(0);
-
-  await eventually(async () => expect((await blind.mailbox.requests()).join()).toContain('RQFD'));
-  await blind.mailbox.insert(schd('RESP', [record(1)]));
-
-  for (const site of [short, blind]) {
-    await eventually(async () => expect(Object.keys(await site.web.flights())).toEqual(['1']));
-    await site.web.alertClears('SNAPSHOT_HELD');
-  }
+  expect((await site.processes.command('held', 'confirm', '--swap', (await holdOf(site)).swap)).code).toBe(0);
+  await eventually(async () => expect(Object.keys(await site.web.flights())).toEqual(['1']));
+  await site.web.alertClears('SNAPSHOT_HELD');
 });
 
 test('a new database that begins at a short snapshot does not shorten the boards that an earlier one left', async ({
@@ -86,6 +140,7 @@ test('a new database that begins at a short snapshot does not shorten the boards
   const ours = Object.fromEntries(range(30).map((flid) => [flid, `{"FLID":"${flid}","version":4,"codeshares":[]}`]));
   await site.mailbox.insertMarked(snapshot(record(1)));
   await site.redis.hset(`${site.name}_flightInfo`, ours);
+  await site.takeOver();
   site.processes.spawn('start');
 
   await site.web.answers('/admin/api/alerts');

@@ -1,7 +1,10 @@
-import { expect } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished } from 'vitest';
+import { MARIADB } from '../../src/sandbox/databases.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, fdel, flop, gate, range, record, refdata, snapshot } from '../support/sis.js';
+import { SiteMailbox } from '../support/site/mailbox.js';
 import { firstDeliveries } from '../support/site/topics.js';
 
 test('a row whose transaction commits late takes its place, as one version', async ({ site }) => {
@@ -57,6 +60,7 @@ test('years of processed rows are passed over, and the sweep still finds what is
     range(100_000).map(() => ['old', '2020-01-01']),
   );
   await site.mailbox.insertAt(200_000, snapshot(record(1)));
+  await site.takeOver();
   await site.run('start');
 
   await site.mailbox.insertAt(5_000_000_000, flop(1, { STND: 5 }));
@@ -72,6 +76,81 @@ test('years of processed rows are passed over, and the sweep still finds what is
   expect(
     await site.mailbox.query("SELECT COUNT(*) AS n FROM CMINMSGS WHERE CMINMSGS_DATE_PROCESSED = '2020-01-01'"),
   ).toEqual([{ n: 100_000 }]);
+});
+
+test('an idle service reads at most 10,000 rows a minute of a large mailbox, and so does a paused one', async ({
+  open,
+  startServer,
+}) => {
+  const url = (await startServer(MARIADB)).settings().MAILBOX_URL;
+  const site = await open({ MAILBOX_URL: url, LATE_ROW_WINDOW_MS: '200' }, []);
+  const mailbox = new SiteMailbox(url);
+  onTestFinished(() => mailbox.pool.end());
+
+  const fill = () =>
+    mailbox.query(
+      "INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) SELECT 'old', NOW() FROM seq_1_to_50000",
+    );
+  const rowsRead = async () => Number((await mailbox.query("SHOW GLOBAL STATUS LIKE 'Rows_read'"))[0].Value);
+  const rowsAMinute = async () => {
+    const before = await rowsRead();
+    await sleep(10_000);
+    return 6 * ((await rowsRead()) - before);
+  };
+
+  await fill();
+  await mailbox.insert(snapshot(record(1)));
+  await site.takeOver();
+  await site.run('start');
+  await eventually(async () => expect(await site.db.count('mailbox_cursor where floor = head')).toBe(1));
+  expect(await rowsAMinute()).toBeLessThan(10_000);
+
+  await site.processes.command('pause');
+  await sleep(2500);
+  await fill();
+  expect((await site.web.http('/admin/api/overview')).body.stages.mailbox.count).toBe(50_000);
+  expect(await rowsAMinute()).toBeLessThan(10_000);
+});
+
+test('an old row without its mark raises an alert, but as of goes on', async ({ open }) => {
+  const site = await open({ MESSAGE_RETENTION_MS: '100', PRUNE_INTERVAL_MS: '300', LATE_ROW_WINDOW_MS: '200' });
+  const setMark = (to: string) =>
+    site.mailbox.query(`UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = ${to} WHERE CMINMSGS_ID = 2`);
+  const asOf = async () => Date.parse((await site.web.http('/all/flights')).headers.get('data-as-of') ?? '');
+
+  await site.deliver(snapshot(record(1)), flop(1, { STND: 'old' }), flop(1, { STND: 'new' }));
+  await eventually(async () => expect(await site.db.count('proc_state')).toBe(0));
+  await setMark('NULL');
+  await site.web.alertOpens('MAILBOX_ID_REUSED');
+
+  const openedAt = Date.now();
+  await eventually(async () => expect(await asOf()).toBeGreaterThan(openedAt));
+  expect([await site.mailbox.unprocessed(), (await site.web.flight(1)).STND]).toEqual([[2], 'new']);
+
+  await setMark('NOW()');
+  await eventually(async () => expect(await site.db.count("alert_cause where kind = 'MAILBOX_ID_REUSED'")).toBe(0));
+});
+
+test('rows that a shadow left unmarked are marked after the takeover, even if they are pruned first', async ({
+  open,
+}) => {
+  const site = await open({ SHADOW: 'true', LATE_ROW_WINDOW_MS: '200' }, []);
+  await site.mailbox.insertMarked(snapshot(record(1)));
+  await site.mailbox.insert(flop(1, { STND: 'old' }));
+  await site.mailbox.insertMarked(flop(1, { STND: 'new' }));
+  await site.run('start');
+  await site.db.untilDelivered('writeBack');
+  await eventually(async () => expect(await site.db.count('mailbox_cursor where floor = 3')).toBe(1));
+  await site.processes.stop();
+
+  site.settings.SHADOW = 'false';
+  expect(await site.processes.command('takeover', '--yes', '--watch', '7')).toMatchObject({ code: 0 });
+  await site.db.query('delete from proc_text; delete from proc_state; update mailbox_cursor set pruned_seq = 3');
+  await site.run('start');
+  await site.mailbox.settle();
+
+  expect(await site.web.flight(1)).toMatchObject({ STND: 'new' });
+  expect(await site.db.count("alert_cause where kind = 'MAILBOX_ID_REUSED'")).toBe(0);
 });
 
 test('after a reset, resume reads the new rows in order and loses none', async ({ site }) => {

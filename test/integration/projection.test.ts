@@ -3,7 +3,7 @@ import { Projection } from '../../src/stores/projection.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { TcpProxy } from '../support/proxy.js';
-import { adft, flop } from '../support/sis.js';
+import { adft, flop, range, record, snapshot } from '../support/sis.js';
 
 const showing = (flid: string, version: number, isShown = true) => ({
   key: flid,
@@ -36,7 +36,7 @@ test('a slow writer neither overwrites a newer version nor brings a flight back,
   expect(await projection.show(epoch, [showing('2', 2)], MARK)).toBe(false);
   expect(await hash()).toEqual({ 1: 'v6' });
 
-  expect(await projection.read('e2', ['1', '2'])).toEqual(['v6', null]);
+  expect(await projection.read('e2', ['1', '2'])).toEqual(['v6', '']);
   await expect(projection.read(epoch, ['1'])).rejects.toThrow(/rebuilt/);
 });
 
@@ -56,6 +56,45 @@ test('a flush in the middle of a rebuild, or a deleted hash, leaves it not whole
   await projection.rebuild('e4', only([showing('1', 1)]), ORIGIN);
   await site.redis.del(`${site.name}_flightInfo`);
   expect(await projection.status()).toBeUndefined();
+});
+
+test.for([
+  { deed: 'changed', command: ['hset', '1', 'theirs'] },
+  { deed: 'added', command: ['hset', 'new', 'theirs'] },
+  { deed: 'deleted', command: ['hdel', '1'] },
+])('an entry that someone else has $deed is found, and never given out', async ({ command }, { open }) => {
+  const site = await open({}, []);
+  const projection = new Projection(site.redis, site.settings.NAMESPACE);
+  await projection.rebuild('e1', only(range(1200).map((flid) => showing(String(flid), 1))), ORIGIN);
+  expect(await projection.isAltered()).toBe(false);
+
+  const [name, ...values] = command;
+  await site.redis.call(name, `${site.name}_flightInfo`, ...values);
+
+  expect(await projection.isAltered()).toBe(true);
+  await expect(projection.read('e1', ['1'])).rejects.toThrow(/rebuilt/);
+  await expect(projection.since(undefined)).rejects.toThrow(/rebuilt/);
+  expect(await projection.status()).toBeUndefined();
+});
+
+test("someone else's entry is mended with an alert, but is left alone during a pause", async ({ site }) => {
+  await site.deliver(snapshot(record(1, { STND: 'ours' }), record(2), record(3)));
+  const [ours, flights] = [await site.hash(), await site.web.flights()];
+
+  await site.redis.hset(`${site.name}_flightInfo`, '1', ours[1].replace('ours', 'theirs'));
+  await eventually(async () => expect(await site.hash()).toEqual(ours), 60_000);
+  await site.web.alertOpens('OTHER_WRITER');
+  expect(await site.web.flights()).toEqual(flights);
+
+  await site.processes.command('pause');
+  await site.processes.stop();
+  const legacy = await site.showLegacy([2]);
+  await site.run('web');
+  expect([(await site.web.http('/ready')).status, (await site.web.http('/all/flights')).status]).toEqual([503, 503]);
+
+  site.processes.spawn('poller');
+  await eventually(async () => expect(await site.db.count("site where phase = 'catching_up'")).toBe(1));
+  expect(await site.hash()).toEqual(legacy);
 });
 
 test('after a flush, the flights, the waiting and failed jobs and the repeatable jobs all come back', async ({

@@ -6,8 +6,53 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { record, snapshot } from '../support/sis.js';
 import { displayed, firstDeliveries } from '../support/site/topics.js';
+import type { Site } from '../support/site.js';
 
 const UNFINISHED = JSON.parse(await readFile('test/released/unfinished.json', 'utf8'));
+const PHASES = JSON.parse(await readFile('test/released/phases.json', 'utf8'));
+
+async function leftIn(name: string, site: Site) {
+  await restoreStores(site, PHASES[name], 9);
+  await site.db.query('update site set namespace = $1 where namespace is not null', site.settings.NAMESPACE);
+
+  return site;
+}
+
+test.for([
+  { name: 'new', phase: 'new' },
+  { name: 'taken over', phase: 'taken_over' },
+  { name: 'catching up', phase: 'catching_up' },
+  { name: 'held', phase: 'held', lacks: 28 },
+  { name: 'confirmed', phase: 'confirmed', lacks: 28 },
+  { name: 'live', phase: 'live' },
+  { name: 'paused', phase: 'live', isPaused: true },
+  { name: 'rolled back', phase: 'catching_up', isPaused: true, published: ['2', '1'] },
+])('a site that the last release left $name opens as $phase', async (example, { open }) => {
+  const { name, phase, lacks = null, isPaused = false, published = null } = example;
+  const site = await leftIn(name, await open({}, []));
+  expect(await site.processes.command('migrate')).toMatchObject({ code: 0 });
+
+  expect(
+    await site.db.query(`
+      select phase, is_paused, cardinality(swap_lacks) as lacks, published_before from site, mailbox_cursor`),
+  ).toEqual([{ phase, is_paused: isPaused, lacks, published_before: published }]);
+});
+
+test('sites that the last release left held, confirmed and live go on from there', async ({ open }) => {
+  const [held, confirmed, live] = await Promise.all(
+    ['held', 'confirmed', 'live'].map(async (name) => leftIn(name, await open({}, []))),
+  );
+  const [legacy, requests] = [await held.hash(), await held.db.count('req_track')];
+  held.processes.spawn('start');
+
+  for (const site of await Promise.all([confirmed, live].map((each) => each.run('start').then(() => each)))) {
+    expect(Object.values(await site.web.flights())).toMatchObject([{ STND: 'unmarked', version: 2 }, { FLID: '2' }]);
+    expect(await site.db.count("alert_cause where kind = 'OTHER_WRITER'")).toBe(0);
+    expect(await site.db.count('req_track')).toBe(requests);
+  }
+  await held.web.alertOpens('SNAPSHOT_HELD');
+  expect([await held.hash(), await held.db.count('req_track')]).toEqual([legacy, requests]);
+});
 
 test('the work that release 0.1.0 left unfinished, at every stage, is finished', async ({ open }) => {
   const site = await open({}, []);

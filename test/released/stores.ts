@@ -8,14 +8,14 @@ import type { Site } from '../support/site.js';
 
 type Stores = Record<'tables' | 'sequences' | 'mailbox' | 'redis', Record<string, any>>;
 
-/** Gives the site the tables of release 0.1.0, which had the first two migrations. */
-export async function migrateAsReleased(site: Site) {
+/** Gives the site the tables of a release that had this many migrations. Release 0.1.0 had two. */
+export async function migrateAsReleased(site: Site, migrations = 2) {
   const migrationsFolder = await mkdtemp(join(tmpdir(), 'migrations-'));
   await cp('drizzle', migrationsFolder, { recursive: true });
 
   const path = join(migrationsFolder, 'meta/_journal.json');
   const journal = JSON.parse(await readFile(path, 'utf8'));
-  await writeFile(path, JSON.stringify({ ...journal, entries: journal.entries.slice(0, 2) }));
+  await writeFile(path, JSON.stringify({ ...journal, entries: journal.entries.slice(0, migrations) }));
 
   await migrate(drizzle(site.db.pool), { migrationsFolder });
   await rm(migrationsFolder, { recursive: true });
@@ -47,18 +47,19 @@ export async function saveStores({ db, mailbox, redis, settings }: Site): Promis
   return stores;
 }
 
-export async function restoreStores(site: Site, stores: Stores) {
+export async function restoreStores(site: Site, stores: Stores, migrations?: number) {
   const { db, mailbox, redis, settings } = site;
-  await migrateAsReleased(site);
-  await db.query('delete from mailbox_cursor');
+  await migrateAsReleased(site, migrations);
+  await db.query(`truncate ${Object.keys(stores.tables).join()} cascade`);
 
   // The lists refer to the flights, so those come first.
   for (const table of new Set(['flight_schd', ...Object.keys(stores.tables)])) {
     await db.query(`insert into ${table} select * from unnest($1::${table}[])`, stores.tables[table]);
   }
   for (const [name, value] of Object.entries(stores.sequences)) await db.query('select setval($1, $2)', name, value);
-  for (const [table, rows] of Object.entries(stores.mailbox))
-    await mailbox.query(`INSERT INTO ${table} VALUES ?`, rows);
+  for (const [table, rows] of Object.entries(stores.mailbox)) {
+    if (rows.length > 0) await mailbox.query(`INSERT INTO ${table} VALUES ?`, rows);
+  }
 
   for (const [key, [ttl, dump]] of Object.entries(stores.redis)) {
     await redis.restore(settings.NAMESPACE + key, ttl, Buffer.from(dump, 'base64'));

@@ -120,6 +120,24 @@ export class Site {
     else if (roles.includes('web')) await this.web.answers('/health');
   }
 
+  /** Leaves the database as `takeover` leaves a new one, without that command's watch of the mailbox. */
+  async takeOver() {
+    await this.processes.command('migrate');
+    await this.db.query("update site set phase = 'taken_over'");
+  }
+
+  hash() {
+    return this.redis.hgetall(`${this.name}_flightInfo`);
+  }
+
+  /** Writes flights into the hash as the legacy system would. Returns the whole hash. */
+  async showLegacy(flids: number[], values: object = {}) {
+    const entries = flids.map((flid) => [flid, JSON.stringify({ '@class': 'x.FLTR', flid, ...values })]);
+    await this.redis.hset(`${this.name}_flightInfo`, Object.fromEntries(entries));
+
+    return this.hash();
+  }
+
   /** Inserts the messages, waits until all are written back, and returns the last one's outcome. */
   async deliver(...messages: (string | string[])[]) {
     const id = await this.mailbox.insert(...messages);

@@ -65,7 +65,6 @@ test('each fault of a snapshot raises its own alert', async () => {
   expect(await alertsOf(snapshot(record(1)).slice(0, -10))).toEqual(['SNAPSHOT_INVALID']);
   expect(await alertsOf(snapshot())).toEqual(['EMPTY_SNAPSHOT']);
   expect(await alertsOf(snapshot(record(1, { ESTT: '?' }), record(2)))).toEqual(['UNREADABLE_VALUE']);
-  expect(await alertsOf(snapshot(record(5)))).toEqual(['MASS_REMOVAL']);
 });
 
 test('a repeated snapshot is unchanged, and is still announced', async () => {

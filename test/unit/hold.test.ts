@@ -20,6 +20,22 @@ async function heldAt60() {
 }
 
 test.for([
+  { flights: 100, lacking: 51, values: {}, alerts: ['MASS_REMOVAL'] },
+  { flights: 100, lacking: 50, values: {}, alerts: [] },
+  { flights: 30, lacking: 20, values: {}, alerts: [] },
+  { flights: 100, lacking: 99, values: { ACTT: '01MAR600700' }, alerts: [] },
+  { flights: 100, lacking: 99, values: { SODT: '29FEB600900' }, alerts: [] },
+])(
+  'removing $lacking of $flights flights with $values raises $alerts',
+  async ({ flights, lacking, values, alerts }) => {
+    const rules = new Rules({ holdPercent: 100 });
+    await rules.run(snapshot(...records(flights, 1, values)));
+
+    expect((await rules.run(snapshot(...records(flights - lacking, 1, values)))).alerts).toEqual(alerts);
+  },
+);
+
+test.for([
   { flights: 40, lacking: 20, holdPercent: 20, isHeld: false },
   { flights: 40, lacking: 21, holdPercent: 20, isHeld: true },
   { flights: 150, lacking: 30, holdPercent: 20, isHeld: false },

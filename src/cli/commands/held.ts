@@ -1,20 +1,20 @@
-import { Argument, Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { holdView } from '../../http/routes/hold.js';
-import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
+import { HOLD_DECISIONS, type HoldDecision, type SeenHold } from '../../operations/hold.js';
 import { operatorOf, printTable, type Result, task } from '../task.js';
 import { print, printable, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
 
 async function list(app: App): Promise<Result> {
   const hold = await holdView(app);
-  const { snapshot, flights, swapLacks } = hold;
+  const { snapshot, flights, swapLacks, swap } = hold;
 
   const show = (): void => {
     if (swapLacks) {
       print(
         `Going live is held. Redis has ${swapLacks.length} flights that we lack: ${printable(swapLacks.join(' '))}`,
       );
-      return print('To go live without them: msgexchange held confirm');
+      return print(`To go live without them: msgexchange held confirm --swap ${swap}`);
     }
     if (!snapshot) return print('No snapshot is held.');
 
@@ -31,13 +31,15 @@ async function list(app: App): Promise<Result> {
   return { json: hold, show };
 }
 
-async function decide(app: App, decision: HoldDecision, seq: number | undefined): Promise<Result> {
-  const count = await operatorOf(app).decideHold(decision, seq);
-  if (count === undefined) {
-    throw new Error(
-      seq === undefined ? 'no snapshot is held' : `the snapshot ${seq} is not held; run: msgexchange held`,
-    );
-  }
+function whyNotDecided({ seq, swap }: SeenHold): string {
+  if (swap !== undefined) return 'going live is no longer held for those flights; run: msgexchange held';
+
+  return seq === undefined ? 'no snapshot is held' : `the snapshot ${seq} is not held; run: msgexchange held`;
+}
+
+async function decide(app: App, decision: HoldDecision, seen: SeenHold): Promise<Result> {
+  const count = await operatorOf(app).decideHold(decision, seen);
+  if (count === undefined) throw new Error(whyNotDecided(seen));
 
   return { json: { count }, show: () => print(`${decision === 'confirm' ? 'Removed' : 'Kept'} ${count} flights.`) };
 }
@@ -46,11 +48,12 @@ export function heldCommand(): Command {
   const command = new Command('held')
     .description('list the flights that a short snapshot would remove, or confirm or discard their removal')
     .addArgument(new Argument('[decision]').choices(HOLD_DECISIONS))
-    .option('--seq <number>', 'decide only if this is still the held snapshot', wholeNumber);
+    .option('--seq <number>', 'decide only if this is still the held snapshot', wholeNumber)
+    .addOption(new Option('--swap <name>', 'decide only if going live is still held under this name').conflicts('seq'));
 
-  return task<{ seq?: number }>(command, (app, { seq }, [word]) => {
+  return task<SeenHold>(command, (app, seen, [word]) => {
     const decision = HOLD_DECISIONS.find((each) => each === word);
 
-    return decision ? decide(app, decision, seq) : list(app);
+    return decision ? decide(app, decision, seen) : list(app);
   });
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { putSwapOff } from '../../operations/going-live/swap.js';
+import { changePhase } from '../../operations/going-live/phase.js';
 import { readStatus } from '../../operations/status.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { setPaused } from '../../stores/postgres/mailbox-cursor.js';
@@ -12,7 +12,7 @@ import type { App } from '../wiring.js';
 
 function save({ postgres }: App, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
-    if (isPaused) await putSwapOff(tx);
+    if (isPaused) await changePhase(tx, { is: 'pause' });
     await setPaused(tx, isPaused);
     await recordAction(tx, 'command line', isPaused ? 'pause' : 'unpause', words('the reading of the mailbox'));
   });
@@ -31,7 +31,7 @@ async function pause(app: App, { timeout }: { timeout: number }): Promise<Result
   const deadline = performance.now() + timeout * 1000;
   await save(app, true);
 
-  if ((await loadSite(app.postgres.db)).isCatchingUp) {
+  if ((await loadSite(app.postgres.db)).phase !== 'live') {
     const note =
       'Paused before the swap. The rows that it has read are unmarked, so the legacy system will read them too.';
     return { json: { isPaused: true, unfinished: [] }, show: () => print(note) };

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { inspect } from '../../intake/sweep.js';
+import { inspect } from '../../intake/unmarked.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { planOf, takeOver, watchForReader } from '../../operations/going-live/takeover.js';
+import { ReaderWatch } from '../../operations/going-live/reader-watch.js';
+import { planOf, takeOver } from '../../operations/going-live/takeover.js';
 import { type Result, task } from '../task.js';
 import { print, say, wholeNumber } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -22,7 +24,9 @@ async function run(app: App, { yes, watch }: Options): Promise<Result> {
 
   const seconds = Math.max(watch, SHORTEST_WATCH_SECONDS);
   say(`Watching the mailbox for ${seconds} s`);
-  const watched = await watchForReader(app, seconds * 1000);
+  const readerWatch = await ReaderWatch.begin(app.mailbox);
+  await sleep(seconds * 1000);
+  const watched = await readerWatch.look();
 
   await takeOver(app, 'command line', watched);
   if (watched.rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
@@ -35,7 +39,7 @@ async function run(app: App, { yes, watch }: Options): Promise<Result> {
 
 export function takeoverCommand(): Command {
   const command = new Command('takeover')
-    .description('give the database the NAMESPACE and SHADOW of these settings, as when a shadow goes live')
+    .description("take the mailbox over from the system that has served it, with these settings' NAMESPACE and SHADOW")
     .option('--yes', 'do it; without this, only say what would be done')
     .option('--watch <seconds>', 'how long to look out for another reader of the mailbox', wholeNumber, 10);
 

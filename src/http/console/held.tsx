@@ -26,7 +26,7 @@ function Requested(): VNode {
   return <a href="/admin/requests">{t('The answer to a request for the schedule may settle this.')}</a>;
 }
 
-function HeldSwap({ flids, onDone }: { flids: string[]; onDone: () => void }): VNode {
+function HeldSwap({ swap, flids, onDone }: { swap: string; flids: string[]; onDone: () => void }): VNode {
   return (
     <>
       <p>
@@ -38,7 +38,7 @@ function HeldSwap({ flids, onDone }: { flids: string[]; onDone: () => void }): V
       <p class="bar">
         <Action
           label={t('Confirm: go live without them')}
-          run={() => change('/hold/confirm')}
+          run={() => change('/hold/confirm', { swap })}
           confirm={t('Take {0} flights off every board?', flids.length)}
           onDone={onDone}
         />
@@ -48,8 +48,8 @@ function HeldSwap({ flids, onDone }: { flids: string[]; onDone: () => void }): V
   );
 }
 
-function Decision({ snapshot, flights, swapLacks, onDone }: Hold & { onDone: () => void }): VNode {
-  if (swapLacks) return <HeldSwap flids={swapLacks} onDone={onDone} />;
+function Decision({ snapshot, flights, swap, swapLacks, onDone }: Hold & { onDone: () => void }): VNode {
+  if (swap && swapLacks) return <HeldSwap swap={swap} flids={swapLacks} onDone={onDone} />;
   if (!snapshot) return <Empty text="No snapshot is held." />;
 
   const { id, seq, heldAt } = snapshot;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { type Projection, ProjectionNotWhole } from '../../stores/projection.js';
+import type { LiveFlights } from '../../stores/live-flights.js';
 import { type Endpoint, json } from '../endpoint.js';
 
-export function healthEndpoints(projection: Projection): Endpoint[] {
+export function healthEndpoints(flights: LiveFlights): Endpoint[] {
   return [
     json({
       method: 'get',
@@ -19,7 +19,7 @@ export function healthEndpoints(projection: Projection): Endpoint[] {
       answer: z.literal('ready'),
       errors: ['PROJECTION_UNAVAILABLE'],
       async handle() {
-        if (!(await projection.status())) throw new ProjectionNotWhole();
+        await flights.refresh();
         return 'ready' as const;
       },
     }),

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { probeServers, readStatus } from '../../operations/status.js';
 import { judgeBoards } from '../../operations/verdict.js';
+import { PHASES } from '../../rules/phase.js';
 import { ROLES } from '../../rules/status.js';
 import { VERDICTS } from '../../rules/verdict.js';
 import { SERVERS } from '../../stores/failure.js';
@@ -20,6 +21,7 @@ export const overviewSchema = z.object({
   missingRoles: z.array(z.enum(ROLES)),
   isShadow: z.boolean(),
   isPaused: z.boolean(),
+  phase: z.enum(PHASES).describe('How far the site has come in going live'),
   isCatchingUp: z.boolean().describe('Nothing is published until it has caught up with the mailbox'),
   stages: z.record(z.string(), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
   stageLabels: z.record(z.string(), z.string() as z.ZodType<Text>),

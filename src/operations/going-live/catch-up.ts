@@ -1,6 +1,7 @@
 /** Whether the database is behind the mailbox or the displays, and the start of a catch-up. */
 import { PROJECTION } from '../../outputs/projection.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
+import { hasStarted } from '../../rules/phase.js';
 import { MAX_SEQN_LEAD } from '../../rules/request.js';
 import type { Services } from '../../runtime/services.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
@@ -12,9 +13,11 @@ import {
   lastKnownRows,
   loadMailboxCursor,
   type MailboxCursor,
+  saveStartId,
 } from '../../stores/postgres/mailbox-cursor.js';
 import { nextSeqn } from '../../stores/postgres/requests.js';
-import { floorAboveLostVersions, loadSite, publishedFlids, updateSite } from '../../stores/postgres/site.js';
+import { floorAboveLostVersions, loadSite, publishedFlids, type Site, updateSite } from '../../stores/postgres/site.js';
+import { changePhase } from './phase.js';
 
 const MIN_SEQN_SKIP = 100;
 
@@ -46,8 +49,7 @@ export async function hasMarkedUnshown({ mailbox, postgres }: Services, cursor: 
 /** For a command that would publish the stored flights as they are. A mailbox that cannot be asked does not count. */
 export async function isBehindMailbox(services: Services): Promise<boolean> {
   const { postgres, settings } = services;
-  const { isCatchingUp, hasPublished } = await loadSite(postgres.db);
-  if (isCatchingUp || !hasPublished) return true;
+  if ((await loadSite(postgres.db)).phase !== 'live') return true;
 
   return !settings.SHADOW && hasMarkedPastHead(services, await loadMailboxCursor(postgres.db)).catch(() => false);
 }
@@ -57,14 +59,16 @@ export async function versionFloorFor({ mailbox, postgres, projection }: Service
   const { head } = await loadMailboxCursor(postgres.db);
   const { total } = await mailbox.countFrom(head + 1);
 
-  return Math.max(await floorAboveLostVersions(postgres.db, total), (await projection.census()).highestVersion);
+  return Math.max(await floorAboveLostVersions(postgres.db, total), await projection.highestVersion());
 }
 
-/** From now until the swap, nothing is published. `versionFloor` is 0 unless commits may have been lost. */
-export async function beginCatchUp(tx: Db, versionFloor: number): Promise<void> {
-  const now = await takeBarrierLock(tx, true);
-  const site = await loadSite(tx);
-  const published = new Set([...site.publishedBefore, ...(site.hasPublished ? await publishedFlids(tx) : [])]);
+/**
+ * For a site that has just entered `catching_up`, under the barrier lock. From now until the swap, nothing is published.
+ * `versionFloor` is 0 unless commits may have been lost.
+ */
+export async function beginCatchUp(tx: Db, before: Site, versionFloor: number, now: number): Promise<void> {
+  const hasPublished = before.phase === 'live' || before.publishedBefore !== null;
+  const published = new Set([...(before.publishedBefore ?? []), ...(await publishedFlids(tx))]);
 
   if (versionFloor > 0) {
     // Commits since the loss may have reused versions, so they never go out. The swap makes up for them.
@@ -77,10 +81,49 @@ export async function beginCatchUp(tx: Db, versionFloor: number): Promise<void> 
   }
 
   await updateSite(tx, {
-    isCatchingUp: true,
-    versionFloor: Math.max(site.versionFloor, versionFloor),
-    publishedBefore: [...published],
+    versionFloor: Math.max(before.versionFloor, versionFloor),
+    publishedBefore: hasPublished ? [...published] : null,
   });
   await log.endEpoch(tx, PROJECTION);
   await saveAlertChanges(tx, new AlertChanges().clearAll('OTHER_READER'));
+}
+
+/** A first start takes its place in the mailbox, and either is live or catches up from there. */
+export async function beginAt(services: Services, startId: number, isServed: boolean): Promise<void> {
+  const { postgres, projection, settings } = services;
+
+  // Versions in Redis mean that another database has published here. A takeover may have noted the same.
+  const hasOtherVersions = (await projection.highestVersion()) > 0 || (await loadSite(postgres.db)).versionFloor > 0;
+  const versionFloor = hasOtherVersions ? await versionFloorFor(services) : 0;
+  const isBlank = !hasOtherVersions && (await projection.peekFlids()).length === 0;
+
+  await postgres.transaction(async (tx) => {
+    const now = await takeBarrierLock(tx, true);
+    const { before, after } = await changePhase(tx, {
+      is: 'first start',
+      isServed,
+      isShadow: settings.SHADOW,
+      isBlank,
+    });
+    if (hasStarted(before.phase) || !hasStarted(after.phase)) return;
+
+    await saveStartId(tx, startId);
+    if (after.phase === 'catching_up') await beginCatchUp(tx, before, versionFloor, now);
+  });
+  if (isServed)
+    services.log.info({ mailboxId: startId }, 'the mailbox has been served before; catching up from this row');
+}
+
+export async function fallBehind(services: Services, mustJump: boolean): Promise<void> {
+  const { postgres, settings } = services;
+  const versionFloor = mustJump ? (await versionFloorFor(services)) + 1 : 0;
+
+  const begin = async (tx: Db): Promise<void> => {
+    const now = await takeBarrierLock(tx, true);
+    const { before } = await changePhase(tx, { is: 'fell behind' });
+
+    await beginCatchUp(tx, before, versionFloor, now);
+  };
+  await postgres.transaction(begin, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+  services.log.warn({ versionsJump: mustJump }, 'the database is behind the mailbox or the displays; catching up');
 }

@@ -1,6 +1,7 @@
 /** A database belongs to one namespace and one mode, and a namespace to one database. No address is part of that. */
 
 import pTimeout from 'p-timeout';
+import { needsTakeover } from '../../rules/going-live.js';
 import type { Services } from '../../runtime/services.js';
 import { isOutage } from '../../stores/failure.js';
 import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.js';
@@ -8,8 +9,8 @@ import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.j
 const PATIENCE_MS = 2000;
 
 export class IdentityConflict extends Error {
-  constructor(what: string) {
-    super(`${what}. Nothing was changed. If that is on purpose, run: msgexchange takeover`);
+  constructor(what: string, remedy = 'If that is on purpose, run: msgexchange takeover') {
+    super(`${what}. Nothing was changed. ${remedy}`);
   }
 }
 
@@ -44,9 +45,26 @@ export async function checkIdentity(services: Services): Promise<{ site: Site; o
   return { site, owner };
 }
 
+/** As `checkIdentity`, for a process that would read the mailbox or publish. */
+export async function checkMayRun(services: Services): Promise<{ site: Site; owner: string | null }> {
+  const { mailbox, postgres, settings } = services;
+  const identity = await checkIdentity(services);
+  if (identity.site.phase !== 'new') return identity;
+
+  // The phase is read after the marks, since another process of ours may have gone live and made them meanwhile.
+  const isServed = await mailbox.isServed();
+  if (needsTakeover((await loadSite(postgres.db)).phase, { isServed, isShadow: settings.SHADOW })) {
+    throw new IdentityConflict(
+      'the mailbox has marked rows, so another system has served it and may still be running',
+      'To replace that system, stop it and run: msgexchange takeover --yes. To run beside it, set SHADOW and NAMESPACE',
+    );
+  }
+  return identity;
+}
+
 /** A server that cannot be asked holds nothing up for long. */
-export async function checkIdentityIfPossible(services: Services): Promise<void> {
-  const checking = checkIdentity(services).catch((error: unknown) => {
+export async function ifServersAnswer(check: Promise<unknown>): Promise<void> {
+  const checking = check.catch((error: unknown) => {
     if (!isOutage(error)) throw error;
   });
 
@@ -56,24 +74,11 @@ export async function checkIdentityIfPossible(services: Services): Promise<void>
 /** Checks, and then takes whatever has no owner yet: a new database, or a namespace that is new or was flushed. */
 export async function claimIdentity(services: Services): Promise<void> {
   const { postgres, namespaceOwner, settings } = services;
-  const { site, owner } = await checkIdentity(services);
+  const { site, owner } = await checkMayRun(services);
 
   if (site.namespace === null) {
     await adoptIdentity(postgres.db, settings.NAMESPACE, settings.SHADOW);
     checkDatabase(await loadSite(postgres.db), services);
   }
   if (owner === null) checkOwner(await namespaceOwner.claim(settings.NAMESPACE, site.id), site, services);
-}
-
-/**
- * After a roll-back, the legacy system has written into our hash. A starting process says so at once, or its web role
- * would serve that hash until a poller had looked.
- */
-export async function disownIfOverwritten({ projection }: Services): Promise<void> {
-  const looking = projection.census().then(({ foreign }) => (foreign.length > 0 ? projection.disown() : undefined));
-
-  await pTimeout(
-    looking.catch(() => {}),
-    { milliseconds: PATIENCE_MS, message: false },
-  );
 }

@@ -1,44 +1,51 @@
 /**
- * The leading poller's check of its place: at each start, after a pause, and whenever Redis has lost the flights. It
- * decides between going on and catching up, and sees a catch-up through to its swap.
+ * The leading poller's check of its place: at each start, after a pause, and whenever the flights in Redis are lost or
+ * altered. It gathers the signs that `rules/going-live.ts` decides on, and tells the poller what it may do.
  */
 
+import { isDeepStrictEqual } from 'node:util';
 import { FirstPlaceSearch } from '../../intake/first-place.js';
 import type { Sweep } from '../../intake/sweep.js';
 import { hasLostShownCommit } from '../../outputs/projection.js';
-import { hasFinishedThrough, mailboxEnd } from '../../processors/progress.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
-import { catchUpFor } from '../../rules/catch-up.js';
+import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from '../../rules/going-live.js';
+import { foreignEntriesOf } from '../../rules/old-hash.js';
+import { hasStarted, isCatchingUp } from '../../rules/phase.js';
 import type { Services } from '../../runtime/services.js';
 import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
-import { databaseNow } from '../../stores/postgres/connection.js';
-import { loadMailboxCursor, type MailboxCursor, saveStartId } from '../../stores/postgres/mailbox-cursor.js';
-import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
+import { loadMailboxCursor, type MailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
+import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { words } from '../../texts/words.js';
 import { currentEpoch, rebuildProjection } from '../rebuild.js';
-import { beginCatchUp, disagreesWithLedger, hasMarkedPastHead, hasMarkedUnshown, versionFloorFor } from './catch-up.js';
-import { NO_REQUEST, swapUnlessShort } from './swap.js';
+import { beginAt, disagreesWithLedger, fallBehind, hasMarkedPastHead, hasMarkedUnshown } from './catch-up.js';
+import { Swap } from './swap.js';
 
 const PAUSE_MS = 2000;
 const CATCH_UP_PAUSE_MS = 200;
 
-/** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
-const RECENTLY_MS = 5000;
+/** How often every entry of the hash is held against what we wrote. */
+const AUDIT_MS = 20_000;
 
 const OTHER_MAILBOX = words(
   "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume",
 );
 
-export class PlaceCheck {
-  /** Whether rows may be read, and requests sent. */
-  mayRead = false;
-  /** Whether the outputs may run. */
-  mayPublish = false;
+const ALTERED = words('an entry was added, changed or deleted, so we have built the hash afresh');
 
-  #isCatchingUp = false;
-  #goal: { lastSeq: number; setAt: number } | undefined;
+/** What Redis says about the flights that it shows. */
+interface HashState {
+  isWhole: boolean;
+  isAltered: boolean;
+  hasLostCommits: boolean;
+}
+
+export class PlaceCheck {
+  duties: Duties = NO_DUTIES;
+
   #search: FirstPlaceSearch | undefined;
+  #swap: Swap | undefined;
+  #auditedAt = performance.now();
 
   constructor(
     private readonly services: Services,
@@ -48,117 +55,112 @@ export class PlaceCheck {
 
   /** For a poller that has just become the leader. */
   restart(): void {
-    this.mayRead = this.mayPublish = false;
-    this.#goal = this.#search = undefined;
+    this.duties = NO_DUTIES;
+    this.#search = this.#swap = undefined;
   }
 
   pauseMs(): number {
-    return this.#isCatchingUp ? CATCH_UP_PAUSE_MS : PAUSE_MS;
+    return this.#swap?.isAwaitingWorkers ? CATCH_UP_PAUSE_MS : PAUSE_MS;
   }
 
+  /** True when the next step should follow at once. */
   async runOnce(): Promise<boolean> {
-    const { postgres, log } = this.services;
-    const cursor = await loadMailboxCursor(postgres.db);
-    if (cursor.startId === null) return this.#chooseFirstPlace();
-
-    // The mailbox's marks say nothing new while all is well, so they are looked at only when something may have changed.
-    const isWhole = (await currentEpoch(this.services)) !== undefined;
-    const isNotReading = !this.mayRead || cursor.isPaused;
-    const hasLostCommits = await hasLostShownCommit(this.services);
-    if (isWhole && !isNotReading && !hasLostCommits) return false;
-
-    const verdict = await this.#check(cursor, isNotReading, hasLostCommits);
+    const { postgres, projection } = this.services;
     const site = await loadSite(postgres.db);
-    this.#isCatchingUp = site.isCatchingUp;
+    if (!hasStarted(site.phase)) return this.#chooseFirstPlace(site);
 
-    const maySwap = site.isCatchingUp && verdict === 'checked' && !cursor.isPaused;
-    this.#allow(verdict === 'checked' && !cursor.isPaused, verdict !== 'other mailbox' && !site.isCatchingUp);
+    const cursor = await loadMailboxCursor(postgres.db);
+    const hash = await this.#lookAtHash(site);
+    const isLive = site.phase === 'live';
+    const mustRebuild = isLive && (!hash.isWhole || hash.isAltered);
 
-    const hasSwapped = maySwap && (await this.#swapWhenCaughtUp(site));
-    const mustRebuild = hasSwapped || (this.mayPublish && !isWhole);
-    if (mustRebuild && (await rebuildProjection(this.services))) log.info('built the projection from PostgreSQL');
+    // Before the swap the hash is not ours to mend, so we only stop serving it.
+    if (hash.isAltered && !isLive) await projection.disown();
 
-    if (hasSwapped) {
-      log.info('caught up with the mailbox, and swapped our flights in');
-      this.#isCatchingUp = false;
-      this.#allow(true, true);
+    // The mailbox's marks say nothing new while all is well, so they are looked at only when something has changed.
+    const hasDuties = isDeepStrictEqual(this.duties, dutiesOf(site.phase, cursor.isPaused));
+    if (!hasDuties || mustRebuild || hash.hasLostCommits) {
+      const hasFallenBehind = await this.#check(site, cursor, hash);
+      if (hasFallenBehind) return true;
     }
+
+    if (mustRebuild && this.duties.mayPublish) await this.#rebuild(hash);
+    await this.#swapIfReady(site);
     return false;
   }
 
-  #allow(mayRead: boolean, mayPublish: boolean): void {
-    const hasChanged = mayRead !== this.mayRead || mayPublish !== this.mayPublish;
+  #assign(duties: Duties): void {
+    const hasChanged = !isDeepStrictEqual(duties, this.duties);
 
-    Object.assign(this, { mayRead, mayPublish });
+    this.duties = duties;
     if (hasChanged) this.onChange();
   }
 
-  /** True, so that the next step follows at once. */
-  async #chooseFirstPlace(): Promise<boolean> {
-    const { mailbox, postgres, projection, log } = this.services;
-    const isServed = this.#search !== undefined || (await mailbox.hasMarkedAbove(-1));
+  async #chooseFirstPlace({ phase }: Site): Promise<boolean> {
+    const { mailbox, settings } = this.services;
+    const isServed = this.#search !== undefined || (await mailbox.isServed());
+    if (needsTakeover(phase, { isServed, isShadow: settings.SHADOW })) return false;
 
     if (isServed) this.#search ??= new FirstPlaceSearch(this.services);
     const startId = this.#search ? await this.#search.next() : 0;
-    if (startId === undefined) return true;
 
-    // Versions in Redis mean that another database has published here.
-    const { ours, foreign, highestVersion } = await projection.census();
-    const versionFloor = highestVersion > 0 ? await versionFloorFor(this.services) : 0;
-    const mustSwap = isServed || ours.length + foreign.length > 0 || versionFloor > 0;
-
-    await postgres.transaction(async (tx) => {
-      await saveStartId(tx, startId);
-      if (mustSwap) await beginCatchUp(tx, versionFloor);
-      if (!isServed) await updateSite(tx, mustSwap ? { swapRequestId: NO_REQUEST } : { hasPublished: true });
-    });
-    if (isServed) log.info({ mailboxId: startId }, 'another system has served this mailbox; catching up from this row');
+    if (startId !== undefined) await beginAt(this.services, startId, isServed);
     return true;
   }
 
-  /** Begins a catch-up if one is needed. */
-  async #check(
-    cursor: MailboxCursor,
-    isNotReading: boolean,
-    hasLostCommits: boolean,
-  ): Promise<'checked' | 'other mailbox' | 'no mailbox'> {
-    const { postgres, projection, settings, log } = this.services;
-    const site = await loadSite(postgres.db);
-    if (site.isCatchingUp && !isNotReading && !(hasLostCommits && site.versionFloor === 0)) return 'checked';
+  async #lookAtHash({ phase, versionFloor }: Site): Promise<HashState> {
+    const { projection } = this.services;
+    const isWhole = (await currentEpoch(this.services)) !== undefined;
 
-    const { foreign, highestVersion } = await projection.census();
-    const isOverwritten = isNotReading && foreign.length > 0;
-    if (isOverwritten) await projection.disown();
+    const mustAudit = (phase === 'live' && !isWhole) || performance.now() - this.#auditedAt > AUDIT_MS;
+    const isAltered = mustAudit && (await projection.isAltered());
+    if (mustAudit && !isAltered) this.#auditedAt = performance.now();
 
+    // A loss no longer counts once our versions have jumped above all that Redis has shown.
+    const hasLostCommits =
+      (await hasLostShownCommit(this.services)) && (await projection.highestVersion()) >= versionFloor;
+
+    return { isWhole, isAltered, hasLostCommits };
+  }
+
+  /** Assigns the poller its duties. True if it has begun a catch-up. */
+  async #check({ phase }: Site, cursor: MailboxCursor, { isAltered, hasLostCommits }: HashState): Promise<boolean> {
+    const { projection, settings } = this.services;
+    const { isPaused } = cursor;
+    const isReading = this.duties.mayRead && !isPaused;
+
+    const byForm = isReading ? 'none' : foreignEntriesOf(await projection.peekAll());
+    const foreignEntries = byForm === 'none' && isAltered ? 'some' : byForm;
+    const { isComplete: knowsLastShown } = await projection.history();
+    const signs = { phase, isPaused, isReading, foreignEntries, hasLostCommits, knowsLastShown };
+
+    let isBehindMarks = false;
     try {
-      if (isNotReading && !(await this.#agreesWithLedger(cursor))) return 'other mailbox';
-
-      const { isComplete: knowsLastShown } = await projection.history();
-      const isBehindMarks =
-        !settings.SHADOW && !site.isCatchingUp && (await this.#isBehindMarks(cursor, knowsLastShown));
-
-      const step = catchUpFor({
-        isCatchingUp: site.isCatchingUp,
-        isBehindMarks,
-        isOverwritten,
-        hasLostCommits: hasLostCommits && highestVersion >= site.versionFloor,
-        knowsLastShown,
-      });
-      if (step === 'none') return 'checked';
-
-      const mustJump = step === 'catch up with higher versions';
-      const versionFloor = mustJump ? (await versionFloorFor(this.services)) + 1 : 0;
-      await postgres.transaction((tx) => beginCatchUp(tx, versionFloor), { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
-      log.warn({ versionsJump: mustJump }, 'the database is behind the mailbox or the displays; catching up');
-
-      this.#goal = undefined;
-      return 'checked';
+      if (!isReading && !(await this.#agreesWithLedger(cursor))) {
+        this.#assign(NO_DUTIES);
+        return false;
+      }
+      if (phase === 'live' && !settings.SHADOW) isBehindMarks = await this.#isBehindMarks(cursor, knowsLastShown);
     } catch (error) {
-      // Without the mailbox, the flights that we have are the best there are, unless something says otherwise.
-      const mayGoOn = error instanceof Outage && error.server === 'mailbox' && !hasLostCommits && !isOverwritten;
-      if (!mayGoOn) throw error;
-      return 'no mailbox';
+      const isMailboxAway = error instanceof Outage && error.server === 'mailbox';
+      if (!isMailboxAway || catchUpFor({ ...signs, isBehindMarks }) !== 'none') throw error;
+
+      // Without the mailbox, the flights that we have are the best there are.
+      this.#assign({ ...dutiesOf(phase, isPaused), mayRead: false });
+      return false;
     }
+
+    const step = catchUpFor({ ...signs, isBehindMarks });
+    if (step === 'none') {
+      this.#assign(dutiesOf(phase, isPaused));
+      return false;
+    }
+
+    this.#assign(NO_DUTIES);
+    this.#swap = undefined;
+    if (foreignEntries !== 'none') await projection.disown();
+    await fallBehind(this.services, step === 'catch up with higher versions');
+    return true;
   }
 
   async #isBehindMarks(cursor: MailboxCursor, knowsLastShown: boolean): Promise<boolean> {
@@ -178,18 +180,28 @@ export class PlaceCheck {
     return !disagrees;
   }
 
-  async #swapWhenCaughtUp(site: Site): Promise<boolean> {
-    const { postgres } = this.services;
-    const { lastSeq, lastId } = await mailboxEnd(this.services);
-    const goal = (this.#goal ??= { lastSeq, setAt: performance.now() });
-    if (!(await hasFinishedThrough(this.services, goal.lastSeq))) return false;
+  async #rebuild({ isAltered }: HashState): Promise<void> {
+    const { postgres, log } = this.services;
 
-    // Rows that committed late may have been shown before, so the swap must have them too.
-    await this.sweep.recent(await loadMailboxCursor(postgres.db), lastId, await databaseNow(postgres.db));
-    if (!(await hasFinishedThrough(this.services, goal.lastSeq))) return false;
+    if (isAltered) await saveAlertChanges(postgres.db, new AlertChanges().raise('OTHER_WRITER', '', ALTERED));
+    if (await rebuildProjection(this.services)) log.info('built the projection from PostgreSQL');
+  }
 
-    this.#goal = undefined;
-    const isRecent = goal.lastSeq === lastSeq || performance.now() - goal.setAt < RECENTLY_MS;
-    return isRecent && swapUnlessShort(this.services, site);
+  async #swapIfReady(site: Site): Promise<void> {
+    const { projection, log } = this.services;
+    if (!isCatchingUp(site.phase) || !this.duties.mayRead) {
+      this.#swap = undefined;
+      return;
+    }
+
+    this.#swap ??= new Swap(this.services, this.sweep);
+    if (!(await this.#swap.attempt(site))) return;
+
+    // What others wrote before the swap must not be taken for an alteration of ours if the rebuild has to be repeated.
+    if (await projection.isAltered()) await projection.disown();
+    await rebuildProjection(this.services);
+
+    log.info('caught up with the mailbox, and swapped our flights in');
+    this.#assign(dutiesOf('live', false));
   }
 }

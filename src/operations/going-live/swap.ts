@@ -1,97 +1,99 @@
 /** The end of a catch-up: our flights take the place of whatever the displays had. */
 
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Sweep } from '../../intake/sweep.js';
 import { PROJECTION } from '../../outputs/projection.js';
+import { hasFinishedThrough, mailboxEnd } from '../../processors/progress.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
 import { deleteEvent, eventOf, ownOrigin } from '../../rules/events.js';
+import { asksAodb, mustHold, next, type OtherReader } from '../../rules/going-live.js';
 import { lacksTooMany } from '../../rules/hold.js';
 import { NO_BODY } from '../../rules/log-items.js';
+import { flidsOf, foreignEntriesOf, type OldHash, upcomingFlidsOf } from '../../rules/old-hash.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import type { Services } from '../../runtime/services.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
-import type { Db } from '../../stores/postgres/connection.js';
+import { type Db, databaseNow } from '../../stores/postgres/connection.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
 import * as store from '../../stores/postgres/site.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
+import { changePhase, SWAP } from './phase.js';
+import { ReaderWatch } from './reader-watch.js';
 
-/** In place of a request's id, where the swap is to ask for nothing. */
-export const NO_REQUEST = 0;
+/** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
+const RECENTLY_MS = 5000;
 
-const NOT_ASKED: Partial<store.Site> = { swapRequestId: null, swapLacks: null, isSwapConfirmed: false };
-const NOT_CATCHING_UP: Partial<store.Site> = {
-  ...NOT_ASKED,
-  isCatchingUp: false,
-  versionFloor: 0,
-  publishedBefore: [],
-};
+/** Another reader counts as stopped once it has marked nothing for this long. */
+const QUIET_MS = 10_000;
 
-/** A swap that is put off asks and waits afresh, since its answer or its confirmation would be out of date by then. */
-export async function putSwapOff(tx: Db): Promise<void> {
-  await store.updateSite(tx, NOT_ASKED);
-  await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', 'swap'));
+const STILL_MARKING = words('going live waits until nobody else has marked a row for {0} s', QUIET_MS / 1000);
+
+/** Why the swap would leave the boards empty or short. */
+interface Shortage {
+  lacks: string[];
+  why: Words;
 }
 
-/** Another system's hash may have keys that cannot be one of our `FLID`s. */
-const couldBeFlid = (key: string): boolean => key.length <= 32 && !key.includes('\0');
+async function shortageOf(services: Services, site: store.Site, hash: OldHash): Promise<Shortage | undefined> {
+  const { postgres, settings, zone } = services;
+  if (settings.SHADOW) return undefined;
 
-/** Returns the id of the request for the schedule. */
-async function requestEverything(tx: Db): Promise<number> {
-  const swapRequestId = await addRequest(tx, SCHEDULE_REQUEST);
+  const upcoming = upcomingFlidsOf(hash, await databaseNow(postgres.db), zone);
+  const { live, unknown: lacks } = await store.liveAndUnknownAmong(postgres.db, upcoming);
+  const total = live.length + lacks.length;
+
+  // A site that only replaces its own flights has done without a snapshot before.
+  const needsSnapshot = site.publishedBefore === null || foreignEntriesOf(hash) !== 'none';
+  if (needsSnapshot && !(await store.hasSnapshot(postgres.db))) {
+    return { lacks, why: words('the mailbox has no snapshot') };
+  }
+  if (!lacksTooMany(lacks.length, total, settings.SNAPSHOT_HOLD_PERCENT)) return undefined;
+
+  return { lacks, why: words('we lack {0} of the {1} flights in Redis', lacks.length, total) };
+}
+
+function alertsFor(phase: store.Site['phase'], shortage: Shortage | undefined): AlertChanges {
+  const alerts = new AlertChanges();
+
+  if (phase === 'waiting') alerts.raise('OTHER_READER', SWAP, STILL_MARKING);
+  if (phase === 'held' && shortage) {
+    const detail = words(
+      'nothing is published yet, because {0}. A whole schedule settles it. To decide yourself, run: msgexchange held',
+      shortage.why,
+    );
+    alerts.raise('SNAPSHOT_HELD', SWAP, detail);
+  }
+  return alerts;
+}
+
+/** A shadow asks for nothing, and nor does a first start on a mailbox that nobody has served. */
+async function mayAskAodb({ mailbox, settings }: Services, site: store.Site): Promise<boolean> {
+  return !settings.SHADOW && (site.publishedBefore !== null || mailbox.isServed());
+}
+
+async function requestEverything(tx: Db): Promise<void> {
+  await addRequest(tx, SCHEDULE_REQUEST);
   for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
-  await store.updateSite(tx, { swapRequestId });
   await recordAction(tx, 'catch-up', 'request', words('the schedule and all reference lists'));
-  return swapRequestId;
 }
 
-/** Raises the alert, and returns true, if the swap would leave the boards empty or short. */
-async function holdIfShort(
-  { postgres, settings }: Services,
-  site: store.Site,
-  shown: string[],
-  isForeign: boolean,
-): Promise<boolean> {
-  const { db } = postgres;
-  const { hasSnapshot, isAnswered } = await store.snapshotsSeen(db, site.swapRequestId);
-  if (settings.SHADOW || site.isSwapConfirmed || isAnswered) return false;
-
-  const swapLacks = await store.notLiveAmong(db, shown);
-  const isBlind = !hasSnapshot && (!site.hasPublished || isForeign);
-  if (!isBlind && !lacksTooMany(swapLacks.length, shown.length, settings.SNAPSHOT_HOLD_PERCENT)) return false;
-
-  const why = isBlind
-    ? words('the mailbox has no snapshot')
-    : words('we lack {0} of the {1} flights in Redis', swapLacks.length, shown.length);
-  const detail = words(
-    'nothing is published yet, because {0}. An answer to a request for the schedule settles it, or: msgexchange held confirm',
-    why,
-  );
-
-  await store.updateSite(db, { swapLacks });
-  await saveAlertChanges(db, new AlertChanges().raise('SNAPSHOT_HELD', 'swap', detail));
-  return true;
-}
-
-async function commitSwap({ zone }: Services, tx: Db, shown: readonly string[]): Promise<boolean> {
-  const now = await takeBarrierLock(tx, true);
-  const { isCatchingUp, versionFloor, publishedBefore } = await store.lockSite(tx);
-
-  // A pause locks the same row, so the legacy system may be started as soon as that has returned.
-  if (!isCatchingUp || (await loadMailboxCursor(tx)).isPaused) return false;
-
+async function logSwap(tx: Db, site: store.Site, shown: readonly string[], localTime: string): Promise<void> {
+  const { versionFloor, publishedBefore } = site;
   if (versionFloor > 0) await store.raiseVersions(tx, versionFloor);
 
   // The events of unmarked rows are still to go out, so displays will hold those flights too.
   const waiting = await undeliveredEvents(tx, PROJECTION);
   const announced = new Set(waiting.map(({ key, version }) => `${key} ${version}`));
-  const held = new Set([...shown, ...publishedBefore, ...waiting.map(({ key }) => key)]);
+  const held = new Set([...shown, ...(publishedBefore ?? []), ...waiting.map(({ key }) => key)]);
 
-  const origin = ownOrigin(zone.localOfInstant(now));
+  const origin = ownOrigin(localTime);
   const events = (await store.departuresAmong(tx, held, versionFloor))
     .filter(({ flid, version }) => !announced.has(`${flid} ${version}`))
     .map(({ flid, version, reason }) => eventOf(deleteEvent(origin, flid, version, reason), randomUUID()));
@@ -99,23 +101,86 @@ async function commitSwap({ zone }: Services, tx: Db, shown: readonly string[]):
   // These are for `schd`. Redis gets the flights from the rebuild, and version 0 overwrites nothing there.
   const flights = (await store.publishedFlids(tx)).map((key) => ({ key, version: 0, body: NO_BODY }));
 
-  await store.updateSite(tx, { ...NOT_CATCHING_UP, hasPublished: true });
-  await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', 'swap'));
+  await store.updateSite(tx, { versionFloor: 0, publishedBefore: null });
   await recordAction(tx, 'catch-up', 'swap', words('{0} flights, and {1} deleted', flights.length, events.length));
   await appendToLog(tx, { flights, events, messages: [] }, null);
-  return true;
 }
 
-/** For a site that has caught up. False if the swap is held or paused. The caller then rebuilds the projection. */
-export async function swapUnlessShort(services: Services, site: store.Site): Promise<boolean> {
-  const { postgres, projection, settings } = services;
-  const mustAsk = site.swapRequestId === null && !settings.SHADOW;
-  const swapRequestId = mustAsk ? await postgres.transaction(requestEverything) : site.swapRequestId;
+/** Sees one catch-up through to its swap. */
+export class Swap {
+  #goal: { lastSeq: number; setAt: number } | undefined;
+  #watch: ReaderWatch | undefined;
 
-  const census = await projection.census();
-  const foreign = census.foreign.filter(couldBeFlid);
-  const shown = [...census.ours, ...foreign];
-  if (await holdIfShort(services, { ...site, swapRequestId }, shown, foreign.length > 0)) return false;
+  constructor(
+    private readonly services: Services,
+    private readonly sweep: Sweep,
+  ) {}
 
-  return postgres.transaction((tx) => commitSwap(services, tx, shown), { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+  get isAwaitingWorkers(): boolean {
+    return this.#goal !== undefined;
+  }
+
+  /** True if it has swapped. The caller then rebuilds the projection. */
+  async attempt(site: store.Site): Promise<boolean> {
+    const { postgres, projection, settings, zone } = this.services;
+    if (!(await this.#hasCaughtUp())) return false;
+
+    const hash = await projection.peekAll();
+    const shortage = await shortageOf(this.services, site, hash);
+    const lacks = shortage?.lacks ?? null;
+
+    // A hold may last for hours, and stays whatever other readers do. So it leaves the mailbox alone.
+    const staysHeld = site.phase === 'held' && mustHold(site, lacks);
+    const otherReader = staysHeld ? 'unknown' : await this.#otherReader(hash);
+    const signs = { is: 'caught up', otherReader, lacks } as const;
+
+    const expected = next(site, { ...signs, isPaused: false });
+    const isSame = expected.phase === site.phase && isDeepStrictEqual(expected.swapLacks, site.swapLacks);
+    if (isSame && otherReader !== 'active') return false;
+
+    const mayAsk = await mayAskAodb(this.services, site);
+    const commit = async (tx: Db): Promise<boolean> => {
+      const now = await takeBarrierLock(tx, true);
+
+      // A pause locks the site too, so the legacy system may be started as soon as that has returned.
+      await store.lockSite(tx);
+      const { isPaused } = await loadMailboxCursor(tx);
+      const { before, after } = await changePhase(tx, { ...signs, isPaused });
+      const isSwapping = before.phase !== 'live' && after.phase === 'live';
+
+      await saveAlertChanges(tx, alertsFor(after.phase, shortage));
+      if (mayAsk && asksAodb(before.phase, after.phase)) await requestEverything(tx);
+      if (isSwapping) await logSwap(tx, before, flidsOf(hash), zone.localOfInstant(now));
+      return isSwapping;
+    };
+    return postgres.transaction(commit, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+  }
+
+  async #hasCaughtUp(): Promise<boolean> {
+    const { db } = this.services.postgres;
+    const { lastSeq, lastId } = await mailboxEnd(this.services);
+    const goal = (this.#goal ??= { lastSeq, setAt: performance.now() });
+    if (!(await hasFinishedThrough(this.services, goal.lastSeq))) return false;
+
+    // Rows that committed late may have been shown before, so the swap must have them too.
+    await this.sweep.recent(await loadMailboxCursor(db), lastId, await databaseNow(db));
+    if (!(await hasFinishedThrough(this.services, goal.lastSeq))) return false;
+
+    const isRecent = goal.lastSeq === lastSeq || performance.now() - goal.setAt < RECENTLY_MS;
+    this.#goal = isRecent ? undefined : { lastSeq, setAt: performance.now() };
+    return isRecent;
+  }
+
+  /** Only a system that writes the hash matters here: the swap would take the boards from it. */
+  async #otherReader(hash: OldHash): Promise<OtherReader> {
+    const { mailbox, settings } = this.services;
+    if (settings.SHADOW || foreignEntriesOf(hash) === 'none') return 'absent';
+
+    this.#watch ??= await ReaderWatch.begin(mailbox);
+    const hasWatchedEnough = this.#watch.ageMs >= QUIET_MS;
+    if ((await this.#watch.look()).markedId === undefined) return hasWatchedEnough ? 'absent' : 'unknown';
+
+    this.#watch = await ReaderWatch.begin(mailbox);
+    return 'active';
+  }
 }

@@ -1,6 +1,5 @@
-/** Gives a database another namespace or mode, or a namespace another database, on purpose. */
+/** Replaces the mailbox's earlier reader, a database's namespace or mode, or a namespace's database, on purpose. */
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import { outputsOf } from '../../outputs/index.js';
 import { ROLES } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
@@ -8,36 +7,14 @@ import { recordAction } from '../../stores/postgres/actions.js';
 import { dropAllClaims } from '../../stores/postgres/archive.js';
 import { skipToEnd } from '../../stores/postgres/change-log.js';
 import { leaseStates } from '../../stores/postgres/leases.js';
+import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
 import type { Words } from '../../texts/words.js';
 import { words } from '../../texts/words.js';
 import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
-import { putSwapOff } from './swap.js';
-
-const WATCHED_ROWS = 5000;
-
-export interface Watched {
-  /** How many rows were unmarked, or arrived, while we watched. With none, the watch proves nothing. */
-  rows: number;
-  markedId: number | undefined;
-}
-
-/** A reader may work on the newest rows or be far behind, so both ends of what is unmarked are watched. */
-export async function watchForReader({ mailbox }: Services, forMs: number): Promise<Watched> {
-  const { lastId } = await mailbox.moment();
-  const lastMarked = await mailbox.lastProcessedBelow(lastId + 1);
-  const holes = await mailbox.unprocessedIn({ first: lastMarked - WATCHED_ROWS, last: lastMarked }, WATCHED_ROWS);
-  await sleep(forMs);
-
-  const [filledHole] = await mailbox.markedAmong(holes.map(({ mailboxId }) => mailboxId));
-  const { total, processed } = await mailbox.countFrom(lastMarked + 1);
-
-  return {
-    rows: total,
-    markedId: processed > 0 ? await mailbox.lastProcessedBelow(Number.MAX_SAFE_INTEGER) : filledHole,
-  };
-}
+import { changePhase } from './phase.js';
+import type { Watched } from './reader-watch.js';
 
 const describeSite = (namespace: string | null, isShadow: boolean): string =>
   namespace === null
@@ -78,15 +55,21 @@ export async function takeOver(services: Services, actor: string, watched: Watch
 
   const plan = await planOf(services);
   const site: Site = await loadSite(postgres.db);
-  const { startId, prunedSeq } = await loadMailboxCursor(postgres.db);
+  const { base, head } = await loadMailboxCursor(postgres.db);
   const isMoving = site.namespace !== null && site.namespace !== namespace;
 
   // Whoever published here before may have reached higher versions than ours.
   const isOthers = ((await namespaceOwner.get(namespace)) ?? site.id) !== site.id;
-  const hasOtherVersions = isOthers || (isMoving && (await projection.census()).highestVersion > 0);
+  const hasOtherVersions = isOthers || (isMoving && (await projection.highestVersion()) > 0);
   const versionFloor = hasOtherVersions ? await versionFloorFor(services) : 0;
 
   await postgres.transaction(async (tx) => {
+    const now = await takeBarrierLock(tx, true);
+    const { before, after } = await changePhase(tx, { is: 'takeover' });
+
+    if (after.phase === 'catching_up') await beginCatchUp(tx, before, versionFloor, now);
+    else await updateSite(tx, { versionFloor: Math.max(before.versionFloor, versionFloor) });
+
     if (isMoving) {
       // What was meant for the old namespace's topics and index does not go to the new ones.
       const publishing = outputsOf(services).filter(({ behind, follows }) => behind && follows !== 'messages');
@@ -96,12 +79,10 @@ export async function takeOver(services: Services, actor: string, watched: Watch
         publishing.map(({ name }) => name),
       );
       await dropAllClaims(tx);
-      await updateSite(tx, { hasPublished: false, publishedBefore: [] });
+      await updateSite(tx, { publishedBefore: null });
     }
-    if (startId !== null || versionFloor > 0) await beginCatchUp(tx, versionFloor);
 
-    await updateSite(tx, { namespace, isShadow, ...(site.isShadow && { shadowPrunedSeq: prunedSeq }) });
-    await putSwapOff(tx);
+    await updateSite(tx, { namespace, isShadow, ...(site.isShadow && { lastShadowSeq: base + head }) });
     await setPaused(tx, false);
     await recordAction(tx, actor, 'takeover', plan);
   });

@@ -146,7 +146,7 @@ export async function epochOf(db: Db, name: string): Promise<string | null> {
 export async function beginEpoch(db: Db, name: string, epoch: string): Promise<boolean> {
   const { rowCount } = await db.execute(sql`
     update log_cursor set epoch = ${epoch}
-    where name = ${name} and exists (select from site where has_published and not is_catching_up for share)`);
+    where name = ${name} and exists (select from site where phase = 'live' for share)`);
 
   return rowCount === 1;
 }

@@ -2,6 +2,7 @@
 
 import { type SQL, sql } from 'drizzle-orm';
 import type { Part } from '../../rules/log-items.js';
+import type { Phase } from '../../rules/phase.js';
 import type { Backlog } from '../../rules/status.js';
 import { COLUMNS, MAX_ENTRIES_SEEN, positionOf } from './change-log.js';
 import { ageMs, type Db, epochMs, rowOf } from './connection.js';
@@ -21,7 +22,7 @@ export interface PipelineFigures {
   startId: number | null;
   isShadow: boolean;
   isPaused: boolean;
-  isCatchingUp: boolean;
+  phase: Phase;
 }
 
 /** `rows` gives a count of items, and since when they have waited. */
@@ -48,7 +49,7 @@ export function loadFigures(db: Db, outputs: readonly { name: string; follows: P
       ${epochMs(sql`as_of`)} as "asOf",
       ${ageMs(sql`as_of`)} as "dataAgeMs",
       ${ageMs(sql`last_row_at`)} as "silentMs",
-      head, start_id as "startId", is_shadow as "isShadow", is_paused as "isPaused", is_catching_up as "isCatchingUp"
+      head, start_id as "startId", is_shadow as "isShadow", is_paused as "isPaused", phase
     from site, mailbox_cursor where generation = ${CURRENT_GENERATION}`,
   );
 }

@@ -84,22 +84,21 @@ export function departuresAmong(tx: Db, flids: Iterable<string>, floor: number):
   );
 }
 
-/** Whether any snapshot has been applied, and whether one has answered this request or a later one. */
-export function snapshotsSeen(
-  db: Db,
-  requestId: number | null,
-): Promise<{ hasSnapshot: boolean; isAnswered: boolean }> {
-  return rowOf(
-    db,
-    sql`select ${LAST_SNAPSHOT_SEQ} is not null as "hasSnapshot",
-               exists (select from req_track join schd_snap_log on seq = ended_by_seq where id >= ${requestId}) as "isAnswered"`,
-  );
+export async function hasSnapshot(db: Db): Promise<boolean> {
+  return (await rowsOf(db, sql`select where ${LAST_SNAPSHOT_SEQ} is not null`)).length > 0;
 }
 
-export async function notLiveAmong(db: Db, flids: readonly string[]): Promise<string[]> {
-  const rows = await rowsOf<{ flid: string }>(
+/**
+ * Sorts flights into those that are live here and those that we have never had. One that we have removed or archived is
+ * in neither list. A tombstone with the `seq` 0 was left by an earlier swap, for a flight that we never had.
+ */
+export function liveAndUnknownAmong(db: Db, flids: readonly string[]): Promise<{ live: string[]; unknown: string[] }> {
+  return rowOf(
     db,
-    sql`select unnest(${texts(flids)}) as flid except select flid from flight_schd where removed_reason is null order by 1`,
+    sql`select array(select flid from flight_schd where flid = any(${texts(flids)}) and removed_reason is null) as live,
+               array(select unnest(${texts(flids)})
+                     except select flid from flight_schd where flid = any(${texts(flids)})
+                     except select flid from flight_tombstone where flid = any(${texts(flids)}) and seq > 0
+                     order by 1) as unknown`,
   );
-  return rows.map(({ flid }) => flid);
 }

@@ -24,7 +24,7 @@ export function loadLedgerMarks(db: Db): Promise<LedgerMarks> {
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
                greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq",
                (select coalesce(max(start_id), 0) from mailbox_cursor) as "startSeq",
-               is_catching_up as "isCatchingUp", version_floor as "versionFloor"
+               phase <> 'live' as "isCatchingUp", version_floor as "versionFloor"
         from site`,
   );
 }

@@ -1,5 +1,6 @@
 /** Who this database is, and how far it has come in going live. */
 import { boolean, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { Phase } from '../../../rules/phase.js';
 import { big, instant } from './columns.js';
 
 /** It has one row. */
@@ -9,23 +10,18 @@ export const site = pgTable('site', {
   /** Null until a process has started on the database. */
   namespace: text('namespace'),
   isShadow: boolean('is_shadow').notNull().default(false),
-  /** Whether displays may have had flights from this database, in this namespace. */
-  hasPublished: boolean('has_published').notNull().default(false),
-  /** Rows up to here were pruned by a shadow, which did not mark them. */
-  shadowPrunedSeq: big('shadow_pruned_seq').notNull().default(0),
+  /** Rows up to here were read by a shadow, which did not mark them. */
+  lastShadowSeq: big('last_shadow_seq').notNull().default(0),
   lastComparedAt: instant('last_compared_at'),
 
-  /** Nothing is published until the swap, which also resets the columns below. */
-  isCatchingUp: boolean('is_catching_up').notNull().default(false),
-  /** Every new version is above this, since displays may hold versions that this database has lost. */
-  versionFloor: integer('version_floor').notNull().default(0),
-  /** The flights that displays may hold from before the catch-up. */
-  publishedBefore: text('published_before').array().notNull().default([]),
-  /** The swap's request for the schedule. Null until it is made, and 0 if none is to be. */
-  swapRequestId: big('swap_request_id'),
-  /** While the swap is held: the flights in Redis that we lack. */
+  /** Only `changePhase` writes these two. */
+  phase: text('phase').$type<Phase>().notNull().default('new'),
   swapLacks: text('swap_lacks').array(),
-  isSwapConfirmed: boolean('is_swap_confirmed').notNull().default(false),
+
+  /** Until the swap, every new version is above this, since displays may hold versions that this database has lost. */
+  versionFloor: integer('version_floor').notNull().default(0),
+  /** Until the swap: the flights that displays may hold from us. Null if we have never published in this namespace. */
+  publishedBefore: text('published_before').array(),
 });
 
 /** What `compare` has found. The tag `*` stands for a flight that only one side has. */
