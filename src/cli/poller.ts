@@ -88,6 +88,8 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
   const asPublisher: StartLoop = (what, intervalMs, step) =>
     asLeader(what, intervalMs, async () => place.duties.mayPublish && step());
 
+  const sendRequests = async (): Promise<boolean | void> => place.duties.mayAsk && requestSender.runOnce();
+
   const wakeAll = (): void => {
     poll.forget();
     screens?.restart();
@@ -109,7 +111,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
     asLeader('the removal of settled jobs', 5000, () => dropSettledFailures(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
 
-    ...(settings.SHADOW ? [] : [asReader('the sending of requests', requestPauseMs, () => requestSender.runOnce())]),
+    ...(settings.SHADOW ? [] : [asLeader('the sending of requests', requestPauseMs, sendRequests)]),
     asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
     ...(dailyRequest ? [asLeader('the daily request for the schedule', 1000, dailyRequest)] : []),
     ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),

@@ -2,7 +2,7 @@
 
 import { AlertChanges } from '../rules/alert-changes.js';
 import { endedMessage } from '../rules/log-items.js';
-import { NEWEST_ROWS } from '../rules/reset.js';
+import { isLoneOldRow, NEWEST_ROWS } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';
 import type { IdRange } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
@@ -15,10 +15,10 @@ import {
   loadMailboxCursor,
   type MailboxCursor,
 } from '../stores/postgres/mailbox-cursor.js';
-import { loadReusedRows, type ReusedRow, subjectOf } from '../stores/postgres/reused-ids.js';
+import { loadReusedRow, type ReusedRow, subjectOf } from '../stores/postgres/reused-ids.js';
 import { type Words, words } from '../texts/words.js';
 import type { Poll } from './poll.js';
-import { type Findings, findingsOf, horizonOf, inspect } from './unmarked.js';
+import { type Findings, findingsOf, horizonOf, inspect, LAST_ROWS } from './unmarked.js';
 
 /** The mailbox's server is someone else's, so the slow sweep reads 6,000 rows a minute, however many there are. */
 export const SWEEP_PAUSE_MS = 2000;
@@ -27,8 +27,8 @@ const STRETCH_ROWS = 200;
 /** How many rows each round goes back from the floor. The rounds take turns, so newer rows are seen more often. */
 const ROUND_ROWS: readonly number[] = [NEWEST_ROWS, 50_000, Infinity];
 
-/** How many of its last rows are watched in a table that ends below our place. */
-const LAST_ROWS = 20;
+/** A row that raised the alert is looked at again together with this many ids after it. */
+const NEIGHBOURS = 20;
 
 /** How long the floor waits for a transaction that someone has left open. The window grows meanwhile. */
 const LONGEST_TRANSACTION_MS = 6 * 3_600_000;
@@ -117,7 +117,7 @@ export class Sweep {
   async older(): Promise<void> {
     const { mailbox, postgres } = this.services;
     const cursor = await loadMailboxCursor(postgres.db);
-    await this.#clearSettledReuse(cursor);
+    await this.#lookAgainAtReuse(cursor);
 
     const [round = newRound(NEWEST_ROWS), ...others] = this.#rounds;
     const seenAt = performance.now();
@@ -129,30 +129,40 @@ export class Sweep {
     this.#rounds = [...others, isOver ? newRound(round.rows) : { ...round, rowsSeen, belowId: Math.min(...ids) }];
   }
 
-  /** A round may take hours to come back to a row that raised the alert, so those rows are looked at every time. */
-  async #clearSettledReuse(cursor: MailboxCursor): Promise<void> {
+  /** A round may take hours to come back to the row that raised the alert, so that row is looked at every time. */
+  async #lookAgainAtReuse(cursor: MailboxCursor): Promise<void> {
     const { db } = this.services.postgres;
+    const reported = await loadReusedRow(db);
+    if (!reported) return;
 
-    for (const row of await loadReusedRows(db)) {
-      const { reused } = await inspect(this.services, cursor, row.mailboxId - 1, row.mailboxId);
-      if (reused.length > 0) continue;
+    const lastId = Math.min(cursor.head, reported.mailboxId + NEIGHBOURS);
+    const findings = await inspect(this.services, cursor, reported.mailboxId - 1, lastId);
+    const [mailboxId] = findings.reused;
+    const isReset = reported.isReset && (findings.isReset || !isLoneOldRow(findings));
 
-      // The rows around it may be in the same state. They are reported first, so that the alert has no gap.
-      const around = [row.mailboxId - STRETCH_ROWS, Math.min(cursor.head, row.mailboxId + STRETCH_ROWS)] as const;
-      await this.#reportReuse(await inspect(this.services, cursor, ...around), row);
-      await saveAlertChanges(db, new AlertChanges().clear('MAILBOX_ID_REUSED', subjectOf(row)));
-    }
+    if (mailboxId === reported.mailboxId && isReset === reported.isReset) return;
+    await this.#replaceReport(reported, mailboxId === undefined ? undefined : { mailboxId, isReset });
   }
 
-  async #reportReuse({ reused: [mailboxId], isReset }: Findings, settled?: ReusedRow): Promise<void> {
-    const { db } = this.services.postgres;
-    if (mailboxId === undefined) return;
+  /** The alert names one row at a time, and a sign of a reset goes before an old row. */
+  async #reportReuse({ reused, isReset }: Findings): Promise<void> {
+    if (reused.length === 0) return;
 
-    const reported = (await loadReusedRows(db)).filter((row) => row.mailboxId !== settled?.mailboxId);
-    if (reported.some((row) => row.isReset || !isReset)) return;
+    // An adapter that deletes marked rows often leaves an old row as the last. That makes it no more of a reset.
+    const reported = await loadReusedRow(this.services.postgres.db);
+    const mailboxId = reused.find((id) => id !== reported?.mailboxId);
+    const isNews = !reported || (isReset && !reported.isReset);
 
-    const row = { mailboxId, isReset };
-    await saveAlertChanges(db, new AlertChanges().raise('MAILBOX_ID_REUSED', subjectOf(row), detailOf(row)));
+    if (mailboxId !== undefined && isNews) await this.#replaceReport(reported, { mailboxId, isReset });
+  }
+
+  /** In one transaction, so that as of cannot move on between the two. */
+  #replaceReport(before: ReusedRow | undefined, after: ReusedRow | undefined): Promise<void> {
+    const alerts = new AlertChanges();
+    if (before) alerts.clear('MAILBOX_ID_REUSED', subjectOf(before));
+    if (after) alerts.raise('MAILBOX_ID_REUSED', subjectOf(after), detailOf(after));
+
+    return this.services.postgres.transaction((tx) => saveAlertChanges(tx, alerts));
   }
 
   /** Someone has cleared the mark of rows that we wrote back. A new log entry has them written back again. */

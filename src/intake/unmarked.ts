@@ -8,49 +8,60 @@ import { SPAN } from './poll.js';
 
 const PAGE_ROWS = 5000;
 
-export interface Findings {
+/** How many of the mailbox's last rows are held against the ledger, to tell a reset from an old row without its mark. */
+export const LAST_ROWS = 20;
+
+interface Sorted extends Reuse {
   late: number[];
-  /** Rows whose ids belong to other messages, lowest first. */
-  reused: number[];
-  /** Whether those rows suggest that the mailbox was reset. */
-  isReset: boolean;
   /** The `seq` of each known row that we believe we wrote back. */
   unmarked: number[];
+}
+
+export interface Findings extends Sorted {
+  /** The rewritten and the forgotten rows together, lowest first. */
+  reused: number[];
+  /** Whether the mailbox may have been reset. It is false if no row is reused. */
+  isReset: boolean;
 }
 
 export const horizonOf = ({ horizon, head, prunedSeq, base }: MailboxCursor): number =>
   Math.max(horizon ?? head, prunedSeq - base);
 
-/** For rows that have no mark. */
-export async function findingsOf(services: Services, cursor: MailboxCursor, rows: RowMark[]): Promise<Findings> {
-  const { mailbox, postgres, settings } = services;
+async function sort({ postgres, settings }: Services, cursor: MailboxCursor, rows: RowMark[]): Promise<Sorted> {
   const ids = rows.map(({ mailboxId }) => mailboxId);
   const known = await knownRows(postgres.db, cursor, ids);
-  const findings: Findings = { late: [], reused: [], isReset: false, unmarked: [] };
-  const reuse: Reuse = { rewritten: [], forgotten: [] };
+  const sorted: Sorted = { late: [], unmarked: [], rewritten: [], forgotten: [] };
 
   // A shadow marks nothing, so it expects the rows that it has finished or pruned to be unmarked.
   for (const { mailboxId, digest } of rows) {
     const entry = known.get(mailboxId);
 
-    if (!entry && mailboxId > horizonOf(cursor)) findings.late.push(mailboxId);
-    else if (entry && entry.digest !== digest) reuse.rewritten.push(mailboxId);
+    if (!entry && mailboxId > horizonOf(cursor)) sorted.late.push(mailboxId);
+    else if (entry && entry.digest !== digest) sorted.rewritten.push(mailboxId);
     else if (settings.SHADOW) continue;
-    else if (!entry) reuse.forgotten.push(mailboxId);
-    else if (entry.isWrittenBack) findings.unmarked.push(entry.seq);
+    else if (!entry) sorted.forgotten.push(mailboxId);
+    else if (entry.isWrittenBack) sorted.unmarked.push(entry.seq);
   }
-  if (reuse.rewritten.length + reuse.forgotten.length === 0) return findings;
+  return sorted;
+}
 
-  const { lastId } = await mailbox.moment();
-  findings.isReset = suggestsReset(reuse, lastId);
+/** For rows that have no mark. */
+export async function findingsOf(services: Services, cursor: MailboxCursor, rows: RowMark[]): Promise<Findings> {
+  const { mailbox, postgres } = services;
+  const sorted = await sort(services, cursor, rows);
+  if (sorted.rewritten.length + sorted.forgotten.length === 0) return { ...sorted, reused: [], isReset: false };
 
-  // After a takeover, what a shadow has read and pruned is read again, skipped and marked. But if the mailbox may have
-  // been reset, those ids may now be new messages'.
-  const mayBeReset = findings.isReset || lastId < cursor.head;
-  const lastShadowId = mayBeReset ? 0 : (await loadSite(postgres.db)).lastShadowSeq - cursor.base;
-  findings.late.push(...reuse.forgotten.filter((id) => id <= lastShadowId));
-  findings.reused = [...reuse.rewritten, ...reuse.forgotten.filter((id) => id > lastShadowId)].sort((a, b) => a - b);
-  return findings;
+  const last = await mailbox.stretchBelow(cursor.head + 1, LAST_ROWS);
+  const [lastId = 0] = last.ids;
+  const isReset = suggestsReset(sorted, lastId) || suggestsReset(await sort(services, cursor, last.unmarked), lastId);
+
+  // After a takeover, what a shadow has read and pruned is read again, skipped and marked. But after a reset, those ids
+  // are new messages'.
+  const lastShadowId = isReset ? 0 : (await loadSite(postgres.db)).lastShadowSeq - cursor.base;
+  const late = [...sorted.late, ...sorted.forgotten.filter((id) => id <= lastShadowId)];
+  const forgotten = sorted.forgotten.filter((id) => id > lastShadowId);
+
+  return { ...sorted, late, forgotten, reused: [...sorted.rewritten, ...forgotten].sort((a, b) => a - b), isReset };
 }
 
 /** Looks at the next stretch of rows above `afterId`, up to `lastId`. `through` is the last id that it covers. */

@@ -77,7 +77,7 @@ export class Operator {
     }
   }
 
-  /** Returns how many flights were held. Undefined if nothing was, or not by the snapshot `seenSeq`. */
+  /** Returns how many flights were held. Undefined if nothing was, or if the hold is not the one that was seen. */
   async decideHold(decision: HoldDecision, seen: SeenHold): Promise<number | undefined> {
     const { postgres, settings, commitSignal } = this.services;
     const count = await postgres.transaction(

@@ -97,8 +97,10 @@ export interface Signs {
   isReading: boolean;
   /** Rows are marked that this database has not finished. */
   isBehindMarks: boolean;
-  /** How much of the hash someone else has written. */
-  foreignEntries: 'none' | 'some' | 'most';
+  /** The hash has entries in another system's form. */
+  isForeign: boolean;
+  /** Someone has added, changed or deleted an entry since we built the hash. */
+  isAltered: boolean;
   /** Redis has shown a commit that PostgreSQL lacks, and no jump of versions covers it yet. */
   hasLostCommits: boolean;
   /** Redis remembers the last commit that was ever shown. */
@@ -106,27 +108,29 @@ export interface Signs {
 }
 
 export function catchUpFor(signs: Signs): 'none' | 'catch up' | 'catch up with higher versions' {
-  const { phase, isPaused, isReading, isBehindMarks, foreignEntries } = signs;
+  const { phase, isPaused, isReading, isBehindMarks, isForeign, isAltered } = signs;
 
   // Unless Redis can vouch that nothing was lost, the marks may be our own, from commits that are gone.
   if (signs.hasLostCommits || (isBehindMarks && !signs.knowsLastShown)) return 'catch up with higher versions';
   if (phase !== 'live' || isReading) return 'none';
 
-  // During a pause the hash is the legacy system's to write. At other times, a few entries of its are only mended.
-  const hasLostHash = isPaused ? foreignEntries !== 'none' : foreignEntries === 'most';
-  return isBehindMarks || hasLostHash ? 'catch up' : 'none';
+  // The legacy system may have taken our place while we were not reading. During a pause, the hash is not ours to mend.
+  return isBehindMarks || isForeign || (isAltered && isPaused) ? 'catch up' : 'none';
 }
 
 export interface Duties {
-  /** Whether rows may be read, and requests sent. */
   mayRead: boolean;
+  /** Whether requests may go to the AODB. Until a swap is due, another reader might take their answers. */
+  mayAsk: boolean;
   /** Whether the outputs may run. */
   mayPublish: boolean;
 }
 
-export const NO_DUTIES: Duties = { mayRead: false, mayPublish: false };
+export const NO_DUTIES: Duties = { mayRead: false, mayAsk: false, mayPublish: false };
 
 /** For a poller that has checked its place. */
 export function dutiesOf(phase: Phase, isPaused: boolean): Duties {
-  return { mayRead: hasStarted(phase) && !isPaused, mayPublish: phase === 'live' };
+  const mayRead = hasStarted(phase) && !isPaused;
+
+  return { mayRead, mayAsk: mayRead && phase !== 'catching_up' && phase !== 'waiting', mayPublish: phase === 'live' };
 }

@@ -10,11 +10,8 @@ export type OldHash = ReadonlyMap<string, string>;
 
 const hasOurForm = (json: string): boolean => json.startsWith('{"FLID":') && json.includes('"codeshares":[');
 
-export function foreignEntriesOf(hash: OldHash): 'none' | 'some' | 'most' {
-  const count = [...hash.values()].filter((json) => !hasOurForm(json)).length;
-  if (count === 0) return 'none';
-
-  return count > hash.size / 2 ? 'most' : 'some';
+export function hasForeignEntries(hash: OldHash): boolean {
+  return [...hash.values()].some((json) => !hasOurForm(json));
 }
 
 /** Another system's hash may have keys that cannot be one of our `FLID`s. */

@@ -13,9 +13,14 @@ export interface Reuse {
   forgotten: number[];
 }
 
-/** False while the mailbox's newest rows agree with the ledger. `lastId` is its last row's. */
+/** False while the mailbox's newest rows agree with the ledger. `lastId` is that of its last row that the poll has passed. */
 export function suggestsReset({ rewritten, forgotten }: Reuse, lastId: number): boolean {
   if (forgotten.includes(lastId)) return true;
 
   return rewritten.length > FEW_ROWS || rewritten.some((id) => id > lastId - NEWEST_ROWS);
+}
+
+/** After a reset, the ids catch up with ours in the end, and then agree. So only a lone old row ends the suspicion. */
+export function isLoneOldRow({ rewritten, forgotten }: Reuse): boolean {
+  return rewritten.length === 0 && forgotten.length === 1;
 }

@@ -112,8 +112,11 @@ export function conditionsOf(
   const { stages, deadLetters, hasSnapshot, silentMs } = status;
   const found = new Map<AlertKind, Words>();
 
+  // Until the swap, the outputs are meant to stand still.
+  const running = status.phase === 'live' ? pipeline : LEDGER_STAGES;
+
   // Where stages share an alert, it names the first that is slow.
-  for (const { name, label, alert = 'OUTPUT_STUCK', everyMs = 0 } of pipeline.toReversed()) {
+  for (const { name, label, alert = 'OUTPUT_STUCK', everyMs = 0 } of running.toReversed()) {
     const { count = 0, oldestMs } = stages[name] ?? {};
 
     if (oldestMs && oldestMs > limits.alertAfterMs + everyMs) {

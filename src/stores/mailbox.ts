@@ -278,7 +278,7 @@ export class Mailbox {
     );
   }
 
-  /** The nearest rows below this id. The server reads no more than `limit` rows for it, marked or not. */
+  /** The nearest rows below this id, highest first. The server reads no more than `limit` rows for it, marked or not. */
   async stretchBelow(id: number, limit: number): Promise<{ ids: number[]; unmarked: RowMark[] }> {
     const rows = await this.select<{ mailboxId: number; digest: string | null }>(
       `SELECT CMINMSGS_ID AS mailboxId, IF(CMINMSGS_DATE_PROCESSED IS NULL, ${DIGEST}, NULL) AS digest

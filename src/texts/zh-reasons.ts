@@ -115,8 +115,8 @@ export const REASONS = {
     '较早的第 {0} 行没有处理标记，本系统不会处理它。最新的报文均正常，只需将该行标记为已处理',
   'going live waits until nobody else has marked a row for {0} s':
     '需等到连续 {0} 秒没有其他系统标记报文，才会切换上线',
-  'an entry was added, changed or deleted, so we have built the hash afresh':
-    '有条目被添加、修改或删除，本系统已重建航班数据',
+  'an entry was added, changed or deleted, so we build the hash afresh':
+    '有条目被添加、修改或删除，本系统随即重建航班数据',
   'nothing is published yet, because {0}. A whole schedule settles it. To decide yourself, run: msgexchange held':
     '尚未发布，因为{0}。收到完整的航班计划后即可解决。如需人工决定，请运行：msgexchange held',
   'the mailbox has no snapshot': '信箱中没有全量计划',

@@ -41,7 +41,7 @@ test('a first start begins at the last good snapshot, and announces only what no
 });
 
 test('a first start beside a running legacy system changes nothing, even after a takeover', async ({ open }) => {
-  const site = await open({}, []);
+  const site = await open({ ALERT_AFTER_MS: '2000' }, []);
   await site.mailbox.insertMarked(snapshot(record(1), record(2)));
   const id = await site.mailbox.insert(flop(1, { RUNW: 'for the legacy system' }));
   const legacy = await site.showLegacy([1, 2]);
@@ -62,11 +62,19 @@ test('a first start beside a running legacy system changes nothing, even after a
   await site.takeOver();
   site.processes.spawn('start');
   await site.web.answers('/admin/api/alerts');
-  for (const STND of range(24)) await Promise.all([site.mailbox.insertMarked(flop(1, { STND })), sleep(500)]);
+  for (const STND of range(24)) {
+    const handled = await site.mailbox.insert(flop(1, { STND }));
+    await sleep(500);
+    await site.mailbox.query('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NOW() WHERE CMINMSGS_ID = ?', handled);
+  }
   await site.web.alertOpens('OTHER_READER');
   await untouched();
+  expect(await site.web.alerts()).not.toContain('WRITE_BACK_STUCK');
 
+  // What the legacy system has handled meanwhile is not announced again.
   await shows(site, 1, { STND: '24' });
+  const [msg, last] = [await site.topics.follow('msg'), await site.mailbox.insert(flop(1, { STND: 'last' }))];
+  await eventually(() => expect(msg.map(({ value }) => value.mailboxId)).toEqual([id, last]));
   await eventually(async () => expect((await site.mailbox.requests()).join()).toContain('RQFD'));
   await site.web.alertClears('OTHER_READER');
 });

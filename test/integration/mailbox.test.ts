@@ -120,12 +120,18 @@ test('an old row without its mark raises an alert, but as of goes on', async ({ 
 
   await site.deliver(snapshot(record(1)), flop(1, { STND: 'old' }), flop(1, { STND: 'new' }));
   await eventually(async () => expect(await site.db.count('proc_state')).toBe(0));
+
+  // While it is the last row that the adapter has kept, it looks like a reset. A new row shows that it is none.
+  await site.mailbox.query('DELETE FROM CMINMSGS WHERE CMINMSGS_ID = 3');
   await setMark('NULL');
   await site.web.alertOpens('MAILBOX_ID_REUSED');
+  expect(await site.db.count("alert_cause where detail like '%msgexchange resume'")).toBe(1);
+  await site.mailbox.insert(flop(1, { RUNW: '02L' }));
 
   const openedAt = Date.now();
   await eventually(async () => expect(await asOf()).toBeGreaterThan(openedAt));
   expect([await site.mailbox.unprocessed(), (await site.web.flight(1)).STND]).toEqual([[2], 'new']);
+  expect(await site.web.alerts()).toContain('MAILBOX_ID_REUSED');
 
   await setMark('NOW()');
   await eventually(async () => expect(await site.db.count("alert_cause where kind = 'MAILBOX_ID_REUSED'")).toBe(0));

@@ -11,7 +11,7 @@ import {
   next,
   type Signs,
 } from '../../src/rules/going-live.js';
-import { foreignEntriesOf, upcomingFlidsOf } from '../../src/rules/old-hash.js';
+import { hasForeignEntries, upcomingFlidsOf } from '../../src/rules/old-hash.js';
 import { hasStarted, PHASES } from '../../src/rules/phase.js';
 import { suggestsReset } from '../../src/rules/reset.js';
 import { AirportZone } from '../../src/sis/zone.js';
@@ -103,6 +103,7 @@ test('no phase is a dead end, and only a live site publishes', () => {
     expect(after.swapLacks !== null).toBe(after.phase === 'held' || after.phase === 'confirmed');
   });
   expect(PHASES.filter((phase) => dutiesOf(phase, false).mayPublish)).toEqual(['live']);
+  expect(PHASES.filter((phase) => dutiesOf(phase, false).mayAsk)).toEqual(['held', 'confirmed', 'live']);
   expect(PHASES.filter((phase) => dutiesOf(phase, true).mayRead)).toEqual([]);
 });
 
@@ -132,14 +133,14 @@ test.for<[Partial<Signs>, string]>([
   [{ isBehindMarks: true, isReading: true }, 'none'],
   [{ isBehindMarks: true, isReading: true, knowsLastShown: false }, 'catch up with higher versions'],
   [{ hasLostCommits: true, phase: 'held' }, 'catch up with higher versions'],
-  [{ foreignEntries: 'some' }, 'none'],
-  [{ foreignEntries: 'some', isPaused: true }, 'catch up'],
-  [{ foreignEntries: 'most' }, 'catch up'],
-  [{ foreignEntries: 'most', phase: 'held' }, 'none'],
+  [{ isAltered: true }, 'none'],
+  [{ isAltered: true, isPaused: true }, 'catch up'],
+  [{ isForeign: true }, 'catch up'],
+  [{ isForeign: true, phase: 'held' }, 'none'],
 ])('a live site that starts with the signs %o does this: %s', ([signs, step]) => {
   const calm = { isPaused: false, isReading: false, isBehindMarks: false, hasLostCommits: false, knowsLastShown: true };
 
-  expect(catchUpFor({ phase: 'live', foreignEntries: 'none', ...calm, ...signs })).toBe(step);
+  expect(catchUpFor({ phase: 'live', isForeign: false, isAltered: false, ...calm, ...signs })).toBe(step);
 });
 
 test('of an old hash, only the upcoming and the unreadable entries can hold a swap', () => {
@@ -161,7 +162,7 @@ test('of an old hash, only the upcoming and the unreadable entries can hold a sw
     'timeless',
     'garbled',
   ]);
-  expect(foreignEntriesOf(hash)).toBe('most');
+  expect(hasForeignEntries(hash)).toBe(true);
 });
 
 test.for([

@@ -9,7 +9,7 @@ import type { Sweep } from '../../intake/sweep.js';
 import { hasLostShownCommit } from '../../outputs/projection.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
 import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from '../../rules/going-live.js';
-import { foreignEntriesOf } from '../../rules/old-hash.js';
+import { hasForeignEntries } from '../../rules/old-hash.js';
 import { hasStarted, isCatchingUp } from '../../rules/phase.js';
 import type { Services } from '../../runtime/services.js';
 import { Outage } from '../../stores/failure.js';
@@ -31,7 +31,7 @@ const OTHER_MAILBOX = words(
   "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume",
 );
 
-const ALTERED = words('an entry was added, changed or deleted, so we have built the hash afresh');
+const ALTERED = words('an entry was added, changed or deleted, so we build the hash afresh');
 
 /** What Redis says about the flights that it shows. */
 interface HashState {
@@ -129,10 +129,9 @@ export class PlaceCheck {
     const { isPaused } = cursor;
     const isReading = this.duties.mayRead && !isPaused;
 
-    const byForm = isReading ? 'none' : foreignEntriesOf(await projection.peekAll());
-    const foreignEntries = byForm === 'none' && isAltered ? 'some' : byForm;
+    const isForeign = !isReading && hasForeignEntries(await projection.peekAll());
     const { isComplete: knowsLastShown } = await projection.history();
-    const signs = { phase, isPaused, isReading, foreignEntries, hasLostCommits, knowsLastShown };
+    const signs = { phase, isPaused, isReading, isForeign, isAltered, hasLostCommits, knowsLastShown };
 
     let isBehindMarks = false;
     try {
@@ -146,7 +145,7 @@ export class PlaceCheck {
       if (!isMailboxAway || catchUpFor({ ...signs, isBehindMarks }) !== 'none') throw error;
 
       // Without the mailbox, the flights that we have are the best there are.
-      this.#assign({ ...dutiesOf(phase, isPaused), mayRead: false });
+      this.#assign({ ...NO_DUTIES, mayPublish: phase === 'live' });
       return false;
     }
 
@@ -158,7 +157,10 @@ export class PlaceCheck {
 
     this.#assign(NO_DUTIES);
     this.#swap = undefined;
-    if (foreignEntries !== 'none') await projection.disown();
+
+    // With no pause and no marks to show for it, it was no roll-back that let another system write.
+    if (isAltered && !isPaused && !isBehindMarks) await this.#reportOtherWriter();
+    if (isForeign || isAltered) await projection.disown();
     await fallBehind(this.services, step === 'catch up with higher versions');
     return true;
   }
@@ -180,11 +182,13 @@ export class PlaceCheck {
     return !disagrees;
   }
 
-  async #rebuild({ isAltered }: HashState): Promise<void> {
-    const { postgres, log } = this.services;
+  #reportOtherWriter(): Promise<void> {
+    return saveAlertChanges(this.services.postgres.db, new AlertChanges().raise('OTHER_WRITER', '', ALTERED));
+  }
 
-    if (isAltered) await saveAlertChanges(postgres.db, new AlertChanges().raise('OTHER_WRITER', '', ALTERED));
-    if (await rebuildProjection(this.services)) log.info('built the projection from PostgreSQL');
+  async #rebuild({ isAltered }: HashState): Promise<void> {
+    if (isAltered) await this.#reportOtherWriter();
+    if (await rebuildProjection(this.services)) this.services.log.info('built the projection from PostgreSQL');
   }
 
   async #swapIfReady(site: Site): Promise<void> {

@@ -10,14 +10,15 @@ import { deleteEvent, eventOf, ownOrigin } from '../../rules/events.js';
 import { asksAodb, mustHold, next, type OtherReader } from '../../rules/going-live.js';
 import { lacksTooMany } from '../../rules/hold.js';
 import { NO_BODY } from '../../rules/log-items.js';
-import { flidsOf, foreignEntriesOf, type OldHash, upcomingFlidsOf } from '../../rules/old-hash.js';
+import { flidsOf, hasForeignEntries, type OldHash, upcomingFlidsOf } from '../../rules/old-hash.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import type { Services } from '../../runtime/services.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
+import { dropEventsAt, entriesWithEvents } from '../../stores/postgres/catch-up-log.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
-import { type Db, databaseNow } from '../../stores/postgres/connection.js';
+import { type Db, databaseNow, pagesOf } from '../../stores/postgres/connection.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
@@ -49,7 +50,7 @@ async function shortageOf(services: Services, site: store.Site, hash: OldHash): 
   const total = live.length + lacks.length;
 
   // A site that only replaces its own flights has done without a snapshot before.
-  const needsSnapshot = site.publishedBefore === null || foreignEntriesOf(hash) !== 'none';
+  const needsSnapshot = site.publishedBefore === null || hasForeignEntries(hash);
   if (needsSnapshot && !(await store.hasSnapshot(postgres.db))) {
     return { lacks, why: words('the mailbox has no snapshot') };
   }
@@ -82,6 +83,25 @@ async function requestEverything(tx: Db): Promise<void> {
   for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
   await recordAction(tx, 'catch-up', 'request', words('the schedule and all reference lists'));
+}
+
+/**
+ * While we waited, the other reader may have handled rows that we had read before it marked them. It has announced
+ * those, so we do not.
+ */
+async function dropAnnouncedEvents({ mailbox, postgres }: Services): Promise<void> {
+  for (const entries of pagesOf(await entriesWithEvents(postgres.db, PROJECTION))) {
+    const marked = new Set<number>();
+    for (const ids of pagesOf(entries.flatMap(({ mailboxIds }) => mailboxIds))) {
+      for (const id of await mailbox.markedAmong(ids)) marked.add(id);
+    }
+
+    const announced = entries.filter(({ mailboxIds }) => mailboxIds.every((id) => marked.has(id)));
+    await dropEventsAt(
+      postgres.db,
+      announced.map(({ position }) => position),
+    );
+  }
 }
 
 async function logSwap(tx: Db, site: store.Site, shown: readonly string[], localTime: string): Promise<void> {
@@ -138,6 +158,8 @@ export class Swap {
     const isSame = expected.phase === site.phase && isDeepStrictEqual(expected.swapLacks, site.swapLacks);
     if (isSame && otherReader !== 'active') return false;
 
+    if (expected.phase === 'live' && this.#watch) await dropAnnouncedEvents(this.services);
+
     const mayAsk = await mayAskAodb(this.services, site);
     const commit = async (tx: Db): Promise<boolean> => {
       const now = await takeBarrierLock(tx, true);
@@ -174,7 +196,7 @@ export class Swap {
   /** Only a system that writes the hash matters here: the swap would take the boards from it. */
   async #otherReader(hash: OldHash): Promise<OtherReader> {
     const { mailbox, settings } = this.services;
-    if (settings.SHADOW || foreignEntriesOf(hash) === 'none') return 'absent';
+    if (settings.SHADOW || !hasForeignEntries(hash)) return 'absent';
 
     this.#watch ??= await ReaderWatch.begin(mailbox);
     const hasWatchedEnough = this.#watch.ageMs >= QUIET_MS;

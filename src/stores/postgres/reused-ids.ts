@@ -1,6 +1,6 @@
 /**
- * The rows for which `MAILBOX_ID_REUSED` is raised. Each is kept as the subject of a cause: its id, with a prefix if it
- * is only an old row without its mark. At most one of each sort is kept.
+ * The row for which `MAILBOX_ID_REUSED` is raised. It is kept as the subject of the alert's cause: its id, with a prefix
+ * if it is only an old row without its mark.
  */
 import { sql } from 'drizzle-orm';
 import { type Db, rowsOf } from './connection.js';
@@ -22,10 +22,10 @@ async function openSubjects(db: Db): Promise<string[]> {
   return causes.map(({ subject }) => subject);
 }
 
-export async function loadReusedRows(db: Db): Promise<ReusedRow[]> {
+export async function loadReusedRow(db: Db): Promise<ReusedRow | undefined> {
   return (await openSubjects(db))
     .map((subject) => ({ mailboxId: Number(subject.replace(OLD, '')), isReset: !subject.startsWith(OLD) }))
-    .filter(({ mailboxId }) => Number.isInteger(mailboxId));
+    .find(({ mailboxId }) => Number.isInteger(mailboxId));
 }
 
 /** While it is, the mailbox may hold messages that we have not applied, so as of stands still and nothing is archived. */
