@@ -55,6 +55,9 @@ export function connectRedis(address: RedisAddress, whileAway: 'fail' | 'wait'):
   return new (whileAway === 'wait' ? BatchingRedis : Redis)(url, {
     ...(tls && { tls }),
     ...sentinelOptions(address),
+    // Some proxies and hosted services have no RESP3, and refuse it in ways that ioredis does not fall back from.
+    // Listeners, Sentinels and BullMQ's own connections inherit this.
+    protocol: 2,
     // A primary that has become a replica keeps its connections. A new one asks again where the primary is.
     reconnectOnError: (error) => error.message.includes('READONLY'),
     connectTimeout: 3000,
@@ -74,49 +77,48 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
   return within('redis', milliseconds, explained);
 }
 
+/** What a probe publishes on a signal's channel. It wakes nobody. */
+const PROBE_MESSAGE = 'probe';
+
 /** Wakes work in whichever process it runs. That work also has a timer, so a lost signal only costs a second. */
 export class Signal {
   #listener: Redis | undefined;
-  #pinging: NodeJS.Timeout | undefined;
+  #resubscribing: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly redis: Redis,
-    private readonly channel: string,
+    readonly channel: string,
   ) {}
 
   send(): void {
     this.redis.publish(this.channel, '').catch(() => {});
   }
 
+  /** Unlike `send`, this fails if Redis refuses the channel. */
+  async probe(): Promise<void> {
+    await this.redis.publish(this.channel, PROBE_MESSAGE);
+  }
+
   listen(hear: () => void): void {
     const listener = this.redis.duplicate({ autoResubscribe: false }).on('error', () => {});
+    const subscribe = (): void => void listener.subscribe(this.channel).catch(() => {});
 
-    listener.on('ready', () => void listener.subscribe(this.channel).catch(() => {})).on('message', hear);
+    listener.on('ready', subscribe);
+    listener.on('message', (_channel: string, message: string) => {
+      if (message !== PROBE_MESSAGE) hear();
+    });
     this.#listener = listener;
 
     // A listener never writes, so it cannot learn of a failover by itself.
     this.redis.on('reconnecting', () => listener.status === 'ready' && listener.disconnect(true));
 
-    // A listener owes no answer, so only a ping reveals that its connection has died in silence.
-    this.#pinging = setInterval(() => void listener.ping().catch(() => {}), SILENCE_LIMIT_MS / 2);
+    // Redis owes a listener no answer, so only asking again reveals a connection that has died in silence. It also gets
+    // us a channel that was refused at first and has been granted since.
+    this.#resubscribing = setInterval(subscribe, SILENCE_LIMIT_MS / 2);
   }
 
   close(): void {
-    clearInterval(this.#pinging);
+    clearInterval(this.#resubscribing);
     this.#listener?.disconnect();
   }
-}
-
-/**
- * Writes a key, since a replica or a full server still answers PING. A command that fails for want of a connection
- * does not say why, so this remembers the reason.
- */
-export function probeOf(redis: Redis, namespace: string): () => Promise<unknown> {
-  let lastError: unknown;
-  redis.on('error', (error) => (lastError = error)).on('ready', () => (lastError = undefined));
-
-  return () =>
-    onRedis(redis.set(`${namespace}msgexchange:probe`, '', 'EX', 10)).catch((error: unknown) => {
-      throw lastError ? new Outage('redis', lastError) : error;
-    });
 }

@@ -1,5 +1,8 @@
 import { expect } from 'vitest';
 import { REDIS } from '../../src/sandbox/databases.js';
+import { Projection } from '../../src/stores/projection.js';
+import { connectRedis, Signal } from '../../src/stores/redis.js';
+import { RedisProbe } from '../../src/stores/redis-probe.js';
 import { commandOn } from '../chaos/cluster/redis.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
@@ -60,6 +63,60 @@ test('a full Redis is down everywhere', async ({ open, startServer }) => {
   await commandOn(redis, 'config', 'set', 'maxmemory', 0);
   await site.mailbox.settle();
   await site.web.alertClears('REDIS_UNAVAILABLE');
+});
+
+test('a Redis that refuses any command, key or channel that we use is down', async ({ open, startServer }) => {
+  const server = await startServer(REDIS);
+  const url = `redis://ours:password@127.0.0.1:${server.port}`;
+  const site = await open({ ALERT_AFTER_MS: '500', REDIS_URL: url }, []);
+  const namespace = site.settings.NAMESPACE;
+
+  const documented = [`~${namespace}*`, `&${namespace}*`, '+@all', '-@dangerous', '+info'];
+  const grant = (...rules: string[]) =>
+    commandOn(server, 'acl', 'setuser', 'ours', 'reset', 'on', '>password', ...documented, ...rules);
+
+  async function isUp() {
+    const redis = connectRedis({ url, tls: undefined }, 'fail');
+    const signals = [new Signal(redis, `${namespace}msgexchange:commit`)];
+    const probe = new RedisProbe(redis, namespace, new Projection(redis, namespace), signals);
+
+    const [{ status }] = await Promise.allSettled([probe.run()]);
+    redis.disconnect();
+    return status === 'fulfilled';
+  }
+
+  await grant();
+  await commandOn(server, 'config', 'resetstat');
+  await site.run('start');
+  await site.deliver(adft(1), flop(1, { STND: 5 }), flop(1, { PAXC: 'x' }));
+  await site.web.post('/admin/api/messages/3/dismiss', {});
+  const statistics: string = await commandOn(server, 'info', 'commandstats');
+  expect(statistics).not.toContain('cmdstat_hello');
+
+  await grant('resetchannels');
+  await expectDownEverywhere(site, 'redis', 'REDIS_UNAVAILABLE');
+
+  // The listeners that were refused get their channels without a restart.
+  await grant();
+  await eventually(async () =>
+    expect(await commandOn(server, 'pubsub', 'channels')).toContain(`${namespace}msgexchange:commit`),
+  );
+  await site.processes.kill();
+
+  // We work without CLIENT, AUTH cannot be refused, and CONFIG is this test's own.
+  const used = statistics.match(/(?<=cmdstat_)\w+/g)!.filter((name) => !['client', 'auth', 'config'].includes(name));
+  const restrictions = [...used.map((name) => [`-${name}`]), ['resetkeys', `~${namespace}[fms]*`]];
+  const unnoticed: string[][] = [];
+
+  for (const rules of restrictions) {
+    await grant(...rules);
+    if (await isUp()) unnoticed.push(rules);
+  }
+  expect(unnoticed).toEqual([]);
+
+  await grant();
+  expect(await isUp()).toBe(true);
+  expect(await commandOn(server, 'keys', '*:probe:commands')).toEqual([]);
 });
 
 test('an index that takes no writes is down everywhere', async ({ open, historyUrl: _ }) => {
