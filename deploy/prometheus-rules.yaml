@@ -20,7 +20,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.server }} does not answer, or refuses writes."
+          summary: "{{ $labels.server }} does not answer, or refuses part of our work."
 
       - alert: MsgexchangeStageStuck
         expr: max by (stage) (msgexchange_stage_oldest_seconds) > 60
@@ -28,6 +28,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Work has waited over a minute at the stage {{ $labels.stage }}."
+
+      - alert: MsgexchangeAlertsUndelivered
+        expr: max(msgexchange_open_alerts{kind="ALERTS_UNDELIVERED"}) == 1 unless max(msgexchange_muted_alerts{kind="ALERTS_UNDELIVERED"}) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The webhook refuses the service's own alerts, so nobody may have been told of them.
 
       - alert: MsgexchangeSlow
         expr: histogram_quantile(0.99, max by (le) (rate(msgexchange_processing_delay_seconds_bucket[10m]))) > 5

@@ -1,6 +1,7 @@
 /** What `doctor` looks at, and the fix for each problem. */
 
 import { checkIdentity, IdentityConflict } from '../operations/going-live/identity.js';
+import { testNotification } from '../rules/notifications/content.js';
 import { describe, type Server, within } from '../stores/failure.js';
 import { MAX_REPLICAS } from '../stores/kafka.js';
 import { mailboxProbes } from '../stores/mailbox-probes.js';
@@ -8,6 +9,7 @@ import { databaseNow } from '../stores/postgres/connection.js';
 import { installation } from '../stores/postgres/installation.js';
 import { leaseStates } from '../stores/postgres/leases.js';
 import { onRedis } from '../stores/redis.js';
+import { openWebhook } from '../stores/webhook.js';
 import type { App } from './wiring.js';
 
 const MAX_SKEW_MS = 2000;
@@ -43,7 +45,8 @@ const BROKER_RIGHTS = "Give our user the rights that deploy/mosquitto/acl lists,
 const WHEN_IT_REFUSES: Record<Server, string> = {
   mailbox: 'Point MAILBOX_URL at the writable primary, or do what the detail says.',
   postgres: 'Point DATABASE_URL at the writable primary, and check its disk and its synchronous standby.',
-  redis: 'Point REDIS_URL at the primary, and check its maxmemory and its disk.',
+  redis:
+    'Point REDIS_URL at the primary, and check its maxmemory and its disk. Our user needs its keys, its channels and +@all -@dangerous +info.',
   kafka: "Have the Kafka administrator check our topics' leaders, replicas in sync and rights.",
   elasticsearch:
     "If the index is another system's, set HISTORY_INDEX to a new name. Else check its blocks and our rights.",
@@ -160,4 +163,18 @@ async function examineServer(app: App, server: Server, probe: () => Promise<unkn
 
 export async function examine(app: App): Promise<Check[]> {
   return (await Promise.all([...app.probes].map(([server, probe]) => examineServer(app, server, probe)))).flat();
+}
+
+/** Sends one notification the way that alerts go. It needs none of the servers. */
+export function sendTestAlert({ settings }: App): Promise<Check> {
+  const send = async (): Promise<string> => {
+    const webhook = openWebhook(settings);
+    if (!webhook) throw new Error('ALERT_WEBHOOK_URL is not set');
+
+    return `sent as ${webhook.format}, and ${await webhook.send(testNotification(new Date()))}`;
+  };
+  const fix =
+    "Check ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT and ALERT_WEBHOOK_SECRET, and a robot's keywords and allowed addresses.";
+
+  return run(['test alert', fix, send]);
 }

@@ -23,7 +23,8 @@ import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
 import { NameCache } from '../stores/postgres/name-cache.js';
 import { Projection } from '../stores/projection.js';
-import { connectRedis, probeOf, type RedisAddress, Signal } from '../stores/redis.js';
+import { connectRedis, type RedisAddress, Signal } from '../stores/redis.js';
+import { RedisProbe } from '../stores/redis-probe.js';
 import { ScreenStates } from '../stores/screen-states.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
@@ -114,10 +115,16 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
 
   const projection = new Projection(redis, namespace);
   const workFailures = new WorkFailures(redis, namespace);
+  const signals = {
+    commitSignal: new Signal(redis, `${namespace}msgexchange:commit`),
+    shownSignal: new Signal(redis, `${namespace}msgexchange:shown`),
+    screenSignal: new Signal(redis, `${namespace}msgexchange:screens`),
+  };
+  const redisProbe = new RedisProbe(redis, namespace, projection, Object.values(signals));
   const probes = new Map<Server, () => Promise<unknown>>([
     ['mailbox', () => mailbox.probe(!settings.SHADOW)],
     ['postgres', () => workFailures.probe('postgres', probeDatabase(postgres.db))],
-    ['redis', probeOf(redis, namespace)],
+    ['redis', () => redisProbe.run()],
     ['kafka', () => workFailures.probe('kafka', topics.probe())],
   ]);
   if (history) probes.set('elasticsearch', () => history.probe());
@@ -135,14 +142,12 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     projection,
     namespaceOwner: new NamespaceOwner(redis),
     liveFlights: new LiveFlights(projection, new NameCache(postgres.db)),
-    commitSignal: new Signal(redis, `${namespace}msgexchange:commit`),
-    shownSignal: new Signal(redis, `${namespace}msgexchange:shown`),
+    ...signals,
     topics,
     workFailures,
     history,
     broker,
     screenStates: new ScreenStates(redis, namespace),
-    screenSignal: new Signal(redis, `${namespace}msgexchange:screens`),
     heroku,
     probes,
   };

@@ -1,7 +1,9 @@
-/** Keeps the open alerts in step with their causes, and announces each onset and recovery. */
+/** Keeps the open alerts in step with their causes. */
 
+import { isDeepStrictEqual } from 'node:util';
 import { outputsOf } from '../outputs/index.js';
 import { repeatableJobsOf } from '../queues/repeatable-jobs.js';
+import { type Finding, findingsOf, hasNewCause } from '../rules/alert-causes.js';
 import { ALERTS, type AlertKind } from '../rules/alerts.js';
 import { screenAlertsOf } from '../rules/screens/condition.js';
 import { absencesOf, conditionsOf, durationText, LEDGER_STAGES } from '../rules/status.js';
@@ -12,8 +14,8 @@ import * as store from '../stores/postgres/alerts.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { scheduleReach } from '../stores/postgres/flights.js';
 import { LEASE_MS, Lease, leaseStates } from '../stores/postgres/leases.js';
-import { postWebhook } from '../stores/webhook.js';
 import { words } from '../texts/words.js';
+import { Announcer } from './announcer.js';
 import { readScreens } from './screens/overview.js';
 import { OUTAGE_ALERTS, probeServers, readStatus, type ServerState } from './status.js';
 
@@ -23,7 +25,13 @@ const LONGEST_CALM_MS = 10_000;
 /** A longer gap between two checks means that PostgreSQL was away, so the roles could not renew their leases either. */
 const LONGEST_GAP_MS = 15_000;
 
-type Alert = Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt' | 'onsetSent'> & { resolvedAt?: Date | null };
+type Alert = Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt' | 'onsetSent'>;
+
+type Findings = Map<AlertKind, Finding>;
+
+function unchanged(alerts: readonly store.AlertRow[]): Findings {
+  return new Map(alerts.map(({ kind, detail, causes }) => [kind, { detail, causes: causes ?? {} }]));
+}
 
 class Monitor {
   #watchingSince = 0;
@@ -39,12 +47,10 @@ class Monitor {
   /** PostgreSQL's own outage cannot be stored while it takes no writes, so the last leader keeps it here. */
   #unstored: Alert | undefined;
 
-  /** By this process's clock. It is kept here so that planned work on PostgreSQL itself can be muted. */
-  #mutedUntil = new Map<AlertKind, number>();
-
   constructor(
     private readonly services: Services,
     private readonly lease: Lease,
+    private readonly announcer: Announcer,
   ) {}
 
   /** One failed probe is not an outage; two in a row are. */
@@ -73,116 +79,100 @@ class Monitor {
     const { postgres, log } = this.services;
     if (this.#unstored) return;
 
-    await this.#loadMutes();
+    await this.announcer.loadMutes();
     const open = await store.openAlerts(postgres.db);
     const wanted = new Map([
       ...this.#withRecentlyTrue(await this.#measured(open), open),
       ...(await store.raisedAlerts(postgres.db)),
     ]);
 
-    for (const { id, kind, detail } of open) {
-      const now = wanted.get(kind);
+    for (const alert of open) {
+      const { id, kind } = alert;
+      const finding = wanted.get(kind);
       wanted.delete(kind);
 
-      if (now !== undefined && now !== detail) await store.updateAlert(postgres.db, id, { detail: now });
-      if (now === undefined && (await store.resolveAlert(postgres.db, id))) {
-        log.info({ alert: kind }, `resolved: ${ALERTS[kind].title}`);
-      }
+      if (finding) await this.#update(alert, finding);
+      else if (await store.resolveAlert(postgres.db, id)) log.info({ alert: kind }, `resolved: ${ALERTS[kind].title}`);
     }
-    for (const [kind, detail] of wanted) {
-      if (await store.openAlert(postgres.db, { kind, detail })) this.#logOnset({ kind, detail });
+    for (const [kind, { detail, causes }] of wanted) {
+      if (await store.openAlert(postgres.db, { kind, detail, causes })) this.#logOnset({ kind, detail });
     }
   }
 
-  /** In order, and at least once: what the webhook does not take is tried again. */
-  async announce(): Promise<void> {
-    const { db } = this.services.postgres;
+  async #update(alert: store.AlertRow, { detail, causes }: Finding): Promise<void> {
+    if (detail === alert.detail && isDeepStrictEqual(causes, alert.causes)) return;
 
-    const alerts = await store.unannouncedAlerts(db);
-    if (alerts.length > 0) await this.#loadMutes();
-
-    for (const alert of alerts) {
-      // A muted alert is announced only if it outlasts its mute.
-      if (!alert.onsetSent && this.#isMuted(alert.kind)) {
-        if (alert.resolvedAt) await store.updateAlert(db, alert.id, { onsetSent: true, recoverySent: true });
-        continue;
-      }
-
-      if (!alert.onsetSent) await this.#callWebhook(alert, 'firing');
-      await store.updateAlert(db, alert.id, { onsetSent: true });
-
-      if (!alert.resolvedAt) continue;
-      await this.#callWebhook(alert, 'resolved');
-      await store.updateAlert(db, alert.id, { recoverySent: true });
-    }
-  }
-
-  async #loadMutes(): Promise<void> {
-    const mutes = await store.activeMutes(this.services.postgres.db);
-
-    this.#mutedUntil = new Map(mutes.map(({ kind, leftMs }) => [kind, performance.now() + leftMs]));
-  }
-
-  #isMuted(kind: AlertKind): boolean {
-    return performance.now() < (this.#mutedUntil.get(kind) ?? 0);
+    const gains = alert.causes && hasNewCause(alert.causes, causes) ? alert.gains + 1 : alert.gains;
+    await store.updateAlert(this.services.postgres.db, alert.id, { detail, causes, gains });
   }
 
   async #handleUnstored(alert: Alert, isStillAway: boolean): Promise<void> {
     if (!isStillAway) {
       await store.openAlert(this.services.postgres.db, alert);
       this.#unstored = undefined;
-    } else if (!alert.onsetSent && !this.#isMuted(alert.kind)) {
-      await this.#callWebhook(alert, 'firing');
-      alert.onsetSent = true;
+    } else if (!alert.onsetSent) {
+      alert.onsetSent = await this.announcer.announceUnstored(alert);
     }
   }
 
-  async #measured(open: readonly store.AlertRow[]): Promise<Map<AlertKind, string>> {
+  async #measured(open: readonly store.AlertRow[]): Promise<Findings> {
     const { postgres, settings, history, probes } = this.services;
     const { ALERT_AFTER_MS: alertAfterMs, AODB_SILENCE_MS: silenceMs } = settings;
     const standing = (kind: AlertKind): string | undefined => open.find((alert) => alert.kind === kind)?.detail;
 
     const status = await readStatus(this.services);
     const leases = await leaseStates(postgres.db);
-    const found: Map<AlertKind, string> = conditionsOf(status, [...LEDGER_STAGES, ...outputsOf(this.services)], {
-      alertAfterMs,
-      silenceMs,
-    });
+    const found: Findings = findingsOf(
+      [...LEDGER_STAGES, ...outputsOf(this.services)],
+      ({ name }) => name,
+      (stages) => conditionsOf(status, stages, { alertAfterMs, silenceMs }),
+    );
+    const add = (kind: AlertKind, detail: string | null | undefined): void => {
+      if (detail) found.set(kind, { detail, causes: {} });
+    };
+
+    const deadLetters = found.get('DEAD_LETTERS');
+    if (deadLetters) deadLetters.causes = await store.deadLetterCauses(postgres.db);
 
     // Just after a start or an outage everything is overdue, so each gets the usual time before a new alert opens.
     const watchedMs = this.#watchedMs();
-    const jobs = repeatableJobsOf(this.services);
     const isJobAlertOpen = standing('REPEATABLE_JOB_STOPPED') !== undefined;
-    for (const [kind, detail] of absencesOf(status, leases, jobs, { alertAfterMs, watchedMs, isJobAlertOpen })) {
-      if (watchedMs > alertAfterMs || standing(kind)) found.set(kind, detail);
+    const absences = findingsOf(
+      repeatableJobsOf(this.services),
+      ({ name }) => name,
+      (jobs) => absencesOf(status, leases, jobs, { alertAfterMs, watchedMs, isJobAlertOpen }),
+    );
+    for (const [kind, finding] of absences) {
+      if (watchedMs > alertAfterMs || standing(kind)) found.set(kind, finding);
     }
 
     // What a new leader has not judged yet stays as its predecessor left it.
     for (const server of probes.keys()) {
       const kind = OUTAGE_ALERTS[server];
       const { alert, problem } = this.#servers.get(server) ?? { alert: kind, problem: standing(kind) };
-      if (alert && problem) found.set(alert, problem);
+      if (alert) add(alert, problem);
     }
 
-    const runningOut = await this.#runningOut(status.hasSnapshot);
-    if (runningOut) found.set('SCHEDULE_RUNNING_OUT', runningOut);
+    add('SCHEDULE_RUNNING_OUT', await this.#runningOut(status.hasSnapshot));
+    add('ALERTS_UNDELIVERED', await this.announcer.lastingRefusal());
+    if (!history) add('HISTORY_NOT_CONFIGURED', words('ELASTICSEARCH_URL is not set, so finished flights stay live'));
 
-    for (const [kind, detail] of await this.#screenAlerts(open)) found.set(kind, detail);
-
-    if (!history)
-      found.set('HISTORY_NOT_CONFIGURED', words('ELASTICSEARCH_URL is not set, so finished flights stay live'));
-    return found;
+    return new Map([...found, ...(await this.#screenAlerts(open))]);
   }
 
   /** While Redis cannot say who is online, these alerts stay as they are. */
-  async #screenAlerts(open: readonly store.AlertRow[]): Promise<Map<AlertKind, string>> {
+  async #screenAlerts(open: readonly store.AlertRow[]): Promise<Findings> {
     const { broker, settings } = this.services;
     const limits = { alertAfterMs: settings.ALERT_AFTER_MS, maxUnassigned: settings.SCREEN_MAX_UNASSIGNED };
     if (!broker) return new Map();
 
-    return readScreens(this.services).then(
-      (screens) => screenAlertsOf(screens, limits),
-      () => new Map(open.filter(({ kind }) => kind.startsWith('SCREEN')).map(({ kind, detail }) => [kind, detail])),
+    const screens = await readScreens(this.services).catch(() => undefined);
+    if (!screens) return unchanged(open.filter(({ kind }) => kind.startsWith('SCREEN')));
+
+    return findingsOf(
+      screens,
+      ({ deviceNo }) => deviceNo,
+      (some) => screenAlertsOf(some, limits),
     );
   }
 
@@ -205,32 +195,20 @@ class Monitor {
   }
 
   /** The conditions that hold, and the open alerts whose conditions held a moment ago. */
-  #withRecentlyTrue(measured: Map<AlertKind, string>, open: readonly store.AlertRow[]): Map<AlertKind, string> {
+  #withRecentlyTrue(measured: Findings, open: readonly store.AlertRow[]): Findings {
     const calmMs = Math.min(LONGEST_CALM_MS, this.services.settings.ALERT_AFTER_MS);
     const now = performance.now();
     for (const kind of measured.keys()) this.#lastHeldAt.set(kind, now);
 
     const recent = open.filter(({ kind }) => now - (this.#lastHeldAt.get(kind) ?? this.#watchingSince) < calmMs);
-    return new Map([...recent.map(({ kind, detail }): [AlertKind, string] => [kind, detail]), ...measured]);
+    return new Map([...unchanged(recent), ...measured]);
   }
 
   #logOnset({ kind, detail }: Pick<Alert, 'kind' | 'detail'>): void {
-    this.services.log[this.#isMuted(kind) ? 'info' : 'error'](
+    this.services.log[this.announcer.isMuted(kind) ? 'info' : 'error'](
       { alert: kind },
       `alert: ${ALERTS[kind].title}: ${detail}`,
     );
-  }
-
-  async #callWebhook({ kind, detail, openedAt, resolvedAt }: Alert, status: 'firing' | 'resolved'): Promise<void> {
-    const { ALERT_WEBHOOK_URL, NAMESPACE } = this.services.settings;
-    if (!ALERT_WEBHOOK_URL) return;
-
-    // Chat services read `text` as markup, so the AODB's words stay in `detail`.
-    const { title } = ALERTS[kind];
-    const text = `msgexchange ${status}: ${title} (${kind})`;
-    const times = { openedAt, resolvedAt: status === 'resolved' ? resolvedAt : null };
-
-    await postWebhook(ALERT_WEBHOOK_URL, { status, kind, title, detail, ...times, namespace: NAMESPACE, text });
   }
 }
 
@@ -238,7 +216,8 @@ class Monitor {
 export function startMonitor(services: Services): Stoppable {
   const { postgres, settings, log } = services;
   const lease = new Lease(postgres.db, 'monitor');
-  const monitor = new Monitor(services, lease);
+  const announcer = new Announcer(services, lease);
+  const monitor = new Monitor(services, lease, announcer);
 
   const loops = [
     new Loop("the renewal of the monitor's lease", log, LEASE_MS / 3, () => lease.renew().then(() => false)),
@@ -249,7 +228,12 @@ export function startMonitor(services: Services): Stoppable {
       Math.min(4000, settings.ALERT_AFTER_MS),
       async () => lease.held && monitor.reconcile(),
     ),
-    new Loop('the announcement of alerts', log, 4000, async () => lease.held && monitor.announce()),
+    new Loop(
+      'the announcement of alerts',
+      log,
+      () => announcer.restMs(),
+      () => announcer.announceNext(),
+    ),
   ];
 
   return {

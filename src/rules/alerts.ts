@@ -7,10 +7,14 @@ export interface AlertRule {
   title: Text;
   effect: Text;
   remedy: Text;
+  /** Displays have stopped or fallen behind, or nobody would hear of it. Any other alert is a warning. */
+  isCritical?: true;
   /** While it is open, some display may be wrong even though *as of* keeps up. */
   touchesBoards?: true;
   /** For a cause that nothing may ever put right: how long it stays open. */
   lapsesAfterMs?: number;
+  /** One lasting cause is reported over and over, in changing words. So only a new subject is a new cause. */
+  isReportedRepeatedly?: true;
 }
 
 const STANDS_STILL = 'The boards stand still.';
@@ -28,26 +32,36 @@ const RULES = {
     title: 'The mailbox is unavailable',
     effect: 'The boards stand still, unless it only refuses writes.',
     remedy: MEND_SERVER,
+    isCritical: true,
     touchesBoards: true,
   },
   DATABASE_UNAVAILABLE: {
     title: 'PostgreSQL is unavailable',
     effect: STANDS_STILL,
     remedy: MEND_SERVER,
+    isCritical: true,
     touchesBoards: true,
   },
   REDIS_UNAVAILABLE: {
     title: 'Redis is unavailable',
     effect: 'The boards stand still, and HTTP gives no flights.',
     remedy: MEND_SERVER,
+    isCritical: true,
     touchesBoards: true,
   },
-  KAFKA_UNAVAILABLE: { title: 'Kafka is unavailable', effect: KAFKA_MISSES, remedy: MEND_SERVER, touchesBoards: true },
+  KAFKA_UNAVAILABLE: {
+    title: 'Kafka is unavailable',
+    effect: KAFKA_MISSES,
+    remedy: MEND_SERVER,
+    isCritical: true,
+    touchesBoards: true,
+  },
   HISTORY_UNAVAILABLE: { title: 'Elasticsearch is unavailable', effect: STAYS_LIVE, remedy: MEND_SERVER },
   MQTT_UNAVAILABLE: {
     title: 'The MQTT broker is unavailable',
     effect: 'Screens stand still.',
     remedy: MEND_SERVER,
+    isCritical: true,
     touchesBoards: true,
   },
   HISTORY_NOT_CONFIGURED: { title: 'No flight is archived', effect: STAYS_LIVE, remedy: 'Set ELASTICSEARCH_URL.' },
@@ -60,24 +74,28 @@ const RULES = {
     title: 'No web process is running',
     effect: 'Displays on HTTP stand still.',
     remedy: 'Start one: msgexchange web',
+    isCritical: true,
     touchesBoards: true,
   },
   POLLER_MISSING: {
     title: 'No poller is running',
     effect: STANDS_STILL,
     remedy: 'Start one: msgexchange poller',
+    isCritical: true,
     touchesBoards: true,
   },
   WORKER_MISSING: {
     title: 'No worker is running',
     effect: STANDS_STILL,
     remedy: 'Start one: msgexchange worker',
+    isCritical: true,
     touchesBoards: true,
   },
   DATA_STALE: {
     title: 'The boards may be out of date',
     effect: 'The boards are behind.',
-    remedy: 'The top of this page, or another alert, names the cause.',
+    remedy: 'Another alert, or the top of the console, names the cause.',
+    isCritical: true,
     touchesBoards: true,
   },
   BACKLOG: {
@@ -85,12 +103,14 @@ const RULES = {
     effect: 'The boards are behind.',
     remedy:
       'If the backlog is falling, wait. If not, see that a worker runs and read its log, or give up the message that is stuck.',
+    isCritical: true,
     touchesBoards: true,
   },
   AODB_SILENT: {
     title: 'The AODB is silent',
     effect: 'The boards may lack what it has not sent.',
     remedy: "Call the adapter's operator. Afterwards, ask for the schedule.",
+    isCritical: true,
     touchesBoards: true,
   },
   DEAD_LETTERS: {
@@ -108,18 +128,21 @@ const RULES = {
     title: 'Changes are not reaching the msg topic',
     effect: KAFKA_MISSES,
     remedy: MEND_TOPIC,
+    isCritical: true,
     touchesBoards: true,
   },
   SCHD_STUCK: {
     title: 'Changes are not reaching the schd topic',
     effect: KAFKA_MISSES,
     remedy: MEND_TOPIC,
+    isCritical: true,
     touchesBoards: true,
   },
   OUTPUT_STUCK: {
     title: 'Changes are not reaching an output',
     effect: 'The output that is named is behind.',
     remedy: "The poller's log says why.",
+    isCritical: true,
     touchesBoards: true,
   },
   REPEATABLE_JOB_STOPPED: {
@@ -131,24 +154,29 @@ const RULES = {
     title: 'The mailbox may have been reset',
     effect: 'Some rows are not applied, and archiving waits.',
     remedy: "Ask the adapter's operator what happened. After a real reset, run: msgexchange resume",
+    isCritical: true,
     touchesBoards: true,
+    isReportedRepeatedly: true,
   },
   OTHER_READER: {
     title: 'Another system is marking rows in the mailbox',
     effect: 'None on our boards, but that system misses messages.',
     remedy: 'Find what else reads the mailbox, and stop it.',
     lapsesAfterMs: HOUR_MS / 6,
+    isReportedRepeatedly: true,
   },
   OTHER_WRITER: {
     title: 'Another system has written into our flights in Redis',
     effect: 'Displays that read Redis may have shown its values, until we put ours back.',
     remedy: 'Find what else writes to flightInfo, and stop it.',
     lapsesAfterMs: HOUR_MS / 6,
+    isReportedRepeatedly: true,
   },
   PAUSED: {
     title: 'The reading of the mailbox is paused',
     effect: STANDS_STILL,
     remedy: 'Once nothing else reads the mailbox, run: msgexchange unpause',
+    isCritical: true,
     touchesBoards: true,
   },
   NO_SNAPSHOT: {
@@ -253,6 +281,7 @@ const RULES = {
     title: 'A request cannot be written to the mailbox',
     effect: 'The request stays queued.',
     remedy: 'msgexchange doctor shows the missing grant or column.',
+    isReportedRepeatedly: true,
   },
   UNMATCHED_ERROR: {
     title: 'The AODB reported an error that matches no request',
@@ -281,6 +310,13 @@ const RULES = {
     title: 'A flight cannot be written to the history',
     effect: STAYS_LIVE,
     remedy: "The detail has Elasticsearch's reason: often a full disk or a changed mapping.",
+    isReportedRepeatedly: true,
+  },
+  ALERTS_UNDELIVERED: {
+    title: 'Alerts are not reaching the webhook',
+    effect: 'Nobody may have been told of other alerts.',
+    remedy: 'Read the detail, mend the webhook or its settings, and run: msgexchange doctor --test-alert',
+    isCritical: true,
   },
 } satisfies Record<string, AlertRule>;
 

@@ -1,4 +1,4 @@
-/** The alerts' titles, effects and remedies in Chinese. */
+/** The alerts' titles, effects and remedies, and the words of their notifications, in Chinese. */
 export const ALERT_TEXTS = {
   'The mailbox is unavailable': '信箱不可用',
   'The boards stand still, unless it only refuses writes.': '航显停止更新；若信箱只是拒绝写入，则不受影响。',
@@ -27,7 +27,7 @@ export const ALERT_TEXTS = {
   'Start one: msgexchange worker': '启动该进程：msgexchange worker',
   'The boards may be out of date': '航显数据可能已过时',
   'The boards are behind.': '航显数据滞后。',
-  'The top of this page, or another alert, names the cause.': '原因见本页顶部或其他告警。',
+  'Another alert, or the top of the console, names the cause.': '原因见其他告警或控制台顶部。',
   'Messages are waiting too long': '报文等待过久',
   'If the backlog is falling, wait. If not, see that a worker runs and read its log, or give up the message that is stuck.':
     '积压若在减少，请等待；否则确认 worker 进程在运行并查看其日志，或放弃卡住的报文。',
@@ -123,4 +123,17 @@ export const ALERT_TEXTS = {
   'A flight cannot be written to the history': '航班无法写入历史库',
   "The detail has Elasticsearch's reason: often a full disk or a changed mapping.":
     '详情中有 Elasticsearch 给出的原因，常见的是磁盘已满或映射被改动。',
+  'Alerts are not reaching the webhook': '告警未能送达 Webhook',
+  'Nobody may have been told of other alerts.': '其他告警可能无人知晓。',
+  'Read the detail, mend the webhook or its settings, and run: msgexchange doctor --test-alert':
+    '查看详情，修复 Webhook 或其设置，然后运行：msgexchange doctor --test-alert',
+
+  // Notifications
+  Critical: '严重',
+  Warning: '警告',
+  Resolved: '已恢复',
+  'New cause': '新增原因',
+  'Resolved at': '恢复时间',
+  'This is a test of the alerts': '这是一条测试告警',
+  'Nothing needs doing.': '无需处理。',
 };

@@ -136,6 +136,8 @@ export const REASONS = {
   'sending to schd fails': '发往 schd 失败',
   'sending to screens fails': '发往屏幕失败',
   'listening to screens fails': '接收屏幕消息失败',
+  'the webhook answered {0}': 'Webhook 的应答为 {0}',
+  'the webhook cannot be reached: {0}': '无法连接 Webhook：{0}',
   'no message can be applied': '所有报文都无法处理',
 
   // Who did what

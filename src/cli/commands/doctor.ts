@@ -1,16 +1,24 @@
 import { Command } from 'commander';
 import { checkExposure, SettingsError } from '../../config.js';
-import { type Check, examine } from '../checks.js';
+import { type Check, examine, sendTestAlert } from '../checks.js';
 import { connect, printTable, report } from '../task.js';
 import { print, say } from '../terminal.js';
 
-async function checksOf(command: Command): Promise<Check[]> {
+interface Options {
+  json?: true;
+  testAlert?: true;
+}
+
+async function checksOf(command: Command, { testAlert }: Options): Promise<Check[]> {
   try {
     const app = await connect(command);
     checkExposure(app.settings);
     say('Asking each server');
 
-    return [{ name: 'settings', ok: true, detail: 'valid', fix: null }, ...(await examine(app))];
+    const checks: Check[] = [{ name: 'settings', ok: true, detail: 'valid', fix: null }, ...(await examine(app))];
+    if (testAlert) checks.push(await sendTestAlert(app));
+
+    return checks;
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
 
@@ -26,9 +34,10 @@ async function checksOf(command: Command): Promise<Check[]> {
 export function doctorCommand(): Command {
   return new Command('doctor')
     .description('check the settings, connections, grants, clocks and topics; it changes no data')
+    .option('--test-alert', 'also send a test notification to ALERT_WEBHOOK_URL, and report the answer')
     .option('--json', 'print JSON, for scripts')
-    .action(async ({ json }: { json?: true }, command: Command) => {
-      const checks = await checksOf(command);
+    .action(async (options: Options, command: Command) => {
+      const checks = await checksOf(command, options);
       const problems = checks.filter(({ ok }) => !ok);
 
       const show = (): void => {
@@ -39,6 +48,6 @@ export function doctorCommand(): Command {
         ]);
         for (const line of new Set(problems.map(({ name, fix }) => `To fix ${name}: ${fix}`))) print(line);
       };
-      report({ json: checks, failed: problems.length > 0, show }, json);
+      report({ json: checks, failed: problems.length > 0, show }, options.json);
     });
 }

@@ -1,9 +1,11 @@
 /** The causes of alerts that messages and jobs report, and the fields that we could not map. */
 import { type SQL, sql } from 'drizzle-orm';
 import type { AlertChanges } from '../../rules/alert-changes.js';
-import type { AlertKind } from '../../rules/alerts.js';
+import { ALERT_KINDS, ALERTS, type AlertKind } from '../../rules/alerts.js';
 import type { Effects } from '../../rules/effects.js';
 import { asJson, type Db, rowsOf, texts } from './connection.js';
+
+const REPORTED_REPEATEDLY = ALERT_KINDS.filter((kind) => ALERTS[kind].isReportedRepeatedly);
 
 export async function saveAlertChanges(db: Db, alerts: AlertChanges): Promise<void> {
   const [{ cleared }, raised] = [alerts, alerts.raised()];
@@ -19,9 +21,11 @@ export async function saveAlertChanges(db: Db, alerts: AlertChanges): Promise<vo
   if (raised.length > 0) {
     await db.execute(sql`
       insert into alert_cause (kind, subject, detail, cleared)
-     
-        select kind, subject, left(detail, 1000), cleared from json_populate_recordset(null::alert_cause, ${asJson(raised)})
-      on conflict (kind, subject) do update set detail = excluded.detail, cleared = excluded.cleared, raised_at = now()`);
+      select kind, subject, left(detail, 1000), cleared from json_populate_recordset(null::alert_cause, ${asJson(raised)})
+      on conflict (kind, subject) do update
+      set detail = excluded.detail, cleared = excluded.cleared, raised_at = now(),
+          arose_at = case when alert_cause.detail = excluded.detail or excluded.kind = any(${texts(REPORTED_REPEATEDLY)})
+                          then alert_cause.arose_at else now() end`);
   }
 }
 

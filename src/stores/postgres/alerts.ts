@@ -1,17 +1,22 @@
 /** Alerts: one open row for each kind, written by the monitor alone. */
-import { and, desc, eq, getTableColumns, isNull, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, isNull, type SQL, sql } from 'drizzle-orm';
+import type { Causes, Finding } from '../../rules/alert-causes.js';
 import { ALERTS, type AlertKind } from '../../rules/alerts.js';
 import { words } from '../../texts/words.js';
-import { asJson, type Db, epochMs, rowsOf } from './connection.js';
+import { asJson, type Db, epochMs, rowOf, rowsOf } from './connection.js';
 import { alert, alertMute } from './schema/operations.js';
 
 export type AlertRow = typeof alert.$inferSelect;
 
 const LAPSES = Object.entries(ALERTS).flatMap(([kind, { lapsesAfterMs: ms }]) => (ms ? { kind, ms } : []));
 
+/** An instant that lies ahead was written before the clock went back, and would hide every later one. */
+const newestOf = (instant: SQL): SQL =>
+  sql`coalesce(${epochMs(sql`max(${instant}) filter (where ${instant} <= clock_timestamp())`)}, 0)`;
+
 /** For each kind that has causes: the latest, and how many more. Cleared and lapsed ones are reported a last time. */
-export async function raisedAlerts(db: Db): Promise<Map<AlertKind, string>> {
-  const rows = await rowsOf<{ kind: AlertKind; detail: string; count: number }>(
+export async function raisedAlerts(db: Db): Promise<Map<AlertKind, Finding>> {
+  const rows = await rowsOf<{ kind: AlertKind; detail: string; count: number; newest: number }>(
     db,
     sql`with over_with as (
           delete from alert_cause where ctid = any(array(
@@ -19,11 +24,23 @@ export async function raisedAlerts(db: Db): Promise<Map<AlertKind, string>> {
             left join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
             where cleared or raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
         )
-        select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail
+        select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail,
+               ${newestOf(sql`arose_at`)} as newest
         from alert_cause group by kind`,
   );
-  return new Map(
-    rows.map(({ kind, detail, count }) => [kind, count > 1 ? words('{0} (and {1} more)', detail, count - 1) : detail]),
+  const raised = new Map<AlertKind, Finding>();
+
+  for (const { kind, detail, count, newest } of rows) {
+    const summary = count > 1 ? words('{0} (and {1} more)', detail, count - 1) : detail;
+    raised.set(kind, { detail: summary, causes: { newest } });
+  }
+  return raised;
+}
+
+export function deadLetterCauses(db: Db): Promise<Causes> {
+  return rowOf(
+    db,
+    sql`select ${newestOf(sql`finished_at`)} as newest from proc_state where state = 'dead' and not dismissed`,
   );
 }
 
@@ -45,15 +62,9 @@ export async function resolveAlert(db: Db, id: number): Promise<boolean> {
 export async function updateAlert(
   db: Db,
   id: number,
-  values: Partial<Pick<AlertRow, 'detail' | 'onsetSent' | 'recoverySent'>>,
+  values: Pick<AlertRow, 'detail' | 'causes' | 'gains'>,
 ): Promise<void> {
   await db.update(alert).set(values).where(eq(alert.id, id));
-}
-
-export function unannouncedAlerts(db: Db): Promise<AlertRow[]> {
-  const due = sql`not ${alert.onsetSent} or (${alert.resolvedAt} is not null and not ${alert.recoverySent})`;
-
-  return db.select().from(alert).where(due).orderBy(alert.id).limit(100);
 }
 
 export type Mute = typeof alertMute.$inferSelect;

@@ -5,12 +5,14 @@ import {
   boolean,
   doublePrecision,
   integer,
+  jsonb,
   pgTable,
   primaryKey,
   text,
   uniqueIndex,
 } from 'drizzle-orm/pg-core';
 import type { Action } from '../../../rules/actions.js';
+import type { Causes } from '../../../rules/alert-causes.js';
 import type { AlertKind } from '../../../rules/alerts.js';
 import { big, instant } from './columns.js';
 
@@ -33,6 +35,8 @@ export const alertCause = pgTable(
     /** A cleared cause stays until the monitor has seen it, so that even a brief one is announced. */
     cleared: boolean('cleared').notNull(),
     raisedAt: instant('raised_at').notNull().defaultNow(),
+    /** When it was last news. Reporting the same thing again moves only `raisedAt`. */
+    aroseAt: instant('arose_at').notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.kind, table.subject] })],
 );
@@ -47,6 +51,19 @@ export const alert = pgTable(
     resolvedAt: instant('resolved_at'),
     onsetSent: boolean('onset_sent').notNull().default(false),
     recoverySent: boolean('recovery_sent').notNull().default(false),
+    /** As the monitor last saw them. Null if it has not looked yet, and then what it finds is not news. */
+    causes: jsonb('causes').$type<Causes>(),
+    /**
+     * How often it has gained a cause, and how many of those times have been announced. They are counts, since a flag
+     * would lose a cause that comes while a notification is on its way.
+     */
+    gains: integer('gains').notNull().default(0),
+    gainsSent: integer('gains_sent').notNull().default(0),
+    announcedAt: instant('announced_at'),
+    /** The webhook's first and last refusal of the notification that is due, and the last one's reason. */
+    firstRefusedAt: instant('first_refused_at'),
+    lastRefusedAt: instant('last_refused_at'),
+    refusal: text('refusal'),
   },
   (table) => [uniqueIndex('alert_one_open').on(table.kind).where(sql`${table.resolvedAt} is null`)],
 );
