@@ -1,6 +1,6 @@
 /** What `doctor` looks at, and the fix for each problem. */
 
-import { checkIdentity, IdentityConflict } from '../operations/going-live/identity.js';
+import { checkMayRun, IdentityConflict } from '../operations/going-live/identity.js';
 import { testNotification } from '../rules/notifications/content.js';
 import { describe, type Server, within } from '../stores/failure.js';
 import { MAX_REPLICAS } from '../stores/kafka.js';
@@ -83,7 +83,7 @@ function examinationsOf(app: App): Record<Server, Examination[]> {
   };
   // Whatever else keeps it from being checked has a line of its own.
   const identity = (): Promise<string> =>
-    checkIdentity(app).then(
+    checkMayRun(app).then(
       () => 'the database and the namespace belong together',
       (error: unknown) => (error instanceof IdentityConflict ? Promise.reject(error) : 'cannot be checked yet'),
     );

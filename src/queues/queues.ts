@@ -17,18 +17,29 @@ const jobIdOf = (seq: number, replays: number): string => (replays === 0 ? `m-${
 
 export class Queues {
   readonly prefix: string;
-  readonly messages: Queue<MessageJob>;
-  readonly repeatable: Queue;
+  #messages: Queue<MessageJob> | undefined;
+  #repeatable: Queue | undefined;
 
   constructor(
     readonly redis: Redis,
     namespace: string,
   ) {
     this.prefix = `${namespace}bull`;
-    const options = { connection: redis, prefix: this.prefix, streams: { events: { maxLen: 100 } } };
+  }
 
-    this.messages = new Queue<MessageJob>(MESSAGES, options).on('error', () => {});
-    this.repeatable = new Queue(REPEATABLE, options).on('error', () => {});
+  get messages(): Queue<MessageJob> {
+    return (this.#messages ??= this.#open(MESSAGES));
+  }
+
+  get repeatable(): Queue {
+    return (this.#repeatable ??= this.#open(REPEATABLE));
+  }
+
+  /** Opening a queue writes to Redis. So it waits for the first use, and a process that may not run leaves no trace. */
+  #open<Data>(name: string): Queue<Data> {
+    const options = { connection: this.redis, prefix: this.prefix, streams: { events: { maxLen: 100 } } };
+
+    return new Queue<Data>(name, options).on('error', () => {});
   }
 
   get isAway(): boolean {

@@ -151,16 +151,16 @@ const RULES = {
     remedy: 'See that a worker runs, and read its log.',
   },
   MAILBOX_ID_REUSED: {
-    title: 'The mailbox may have been reset',
-    effect: 'Some rows are not applied, and archiving waits.',
-    remedy: "Ask the adapter's operator what happened. After a real reset, run: msgexchange resume",
-    isCritical: true,
+    title: 'The mailbox has unmarked rows with ids that we have met before',
+    effect: 'Those rows are not applied. If it may be a reset, as of and archiving wait too.',
+    remedy:
+      "Read the detail, and ask the adapter's operator what happened. After a real reset, run: msgexchange resume",
     touchesBoards: true,
     isReportedRepeatedly: true,
   },
   OTHER_READER: {
     title: 'Another system is marking rows in the mailbox',
-    effect: 'None on our boards, but that system misses messages.',
+    effect: 'While we are live, that system misses messages. Before that, we publish nothing.',
     remedy: 'Find what else reads the mailbox, and stop it.',
     lapsesAfterMs: HOUR_MS / 6,
     isReportedRepeatedly: true,

@@ -52,12 +52,14 @@ export const ALERT_TEXTS = {
   'A repeatable job has stopped': '定时任务已停止',
   'The job that is named is not being done.': '所列任务未在执行。',
   'See that a worker runs, and read its log.': '确认 worker 进程在运行，并查看其日志。',
-  'The mailbox may have been reset': '信箱可能已被重置',
-  'Some rows are not applied, and archiving waits.': '部分报文未被处理，归档暂停。',
-  "Ask the adapter's operator what happened. After a real reset, run: msgexchange resume":
-    '向适配器运维人员了解情况。若确已重置，请运行：msgexchange resume',
+  'The mailbox has unmarked rows with ids that we have met before': '信箱中有未标记的报文使用了曾出现过的编号',
+  'Those rows are not applied. If it may be a reset, as of and archiving wait too.':
+    '这些报文不会被处理。若信箱可能已被重置，数据截至时间和归档也会暂停。',
+  "Read the detail, and ask the adapter's operator what happened. After a real reset, run: msgexchange resume":
+    '查看详情，并向适配器运维人员了解情况。若确已重置，请运行：msgexchange resume',
   'Another system is marking rows in the mailbox': '有其他系统在标记信箱中的报文',
-  'None on our boards, but that system misses messages.': '不影响本系统的航显，但该系统会漏掉报文。',
+  'While we are live, that system misses messages. Before that, we publish nothing.':
+    '本系统已上线时，该系统会漏掉报文；尚未上线时，本系统不发布任何数据。',
   'Find what else reads the mailbox, and stop it.': '找出同时读取信箱的系统并将其停止。',
   'Another system has written into our flights in Redis': '有其他系统改写了 Redis 中的航班',
   'Displays that read Redis may have shown its values, until we put ours back.':

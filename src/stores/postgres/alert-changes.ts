@@ -3,7 +3,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { AlertChanges } from '../../rules/alert-changes.js';
 import { ALERT_KINDS, ALERTS, type AlertKind } from '../../rules/alerts.js';
 import type { Effects } from '../../rules/effects.js';
-import { asJson, type Db, rowsOf, texts } from './connection.js';
+import { asJson, type Db, texts } from './connection.js';
 
 const REPORTED_REPEATEDLY = ALERT_KINDS.filter((kind) => ALERTS[kind].isReportedRepeatedly);
 
@@ -27,10 +27,6 @@ export async function saveAlertChanges(db: Db, alerts: AlertChanges): Promise<vo
           arose_at = case when alert_cause.detail = excluded.detail or excluded.kind = any(${texts(REPORTED_REPEATEDLY)})
                           then alert_cause.arose_at else now() end`);
   }
-}
-
-export async function isAlertRaised(db: Db, kind: AlertKind): Promise<boolean> {
-  return (await rowsOf(db, sql`select from alert_cause where kind = ${kind} and not cleared limit 1`)).length > 0;
 }
 
 /** Run it in one statement with `unmappedWrite`, so that it sees the paths as they were before. */
