@@ -43,7 +43,7 @@ test('a first start begins at the last good snapshot, and announces only what no
 test('a first start beside a running legacy system changes nothing, even after a takeover', async ({ open }) => {
   const site = await open({ ALERT_AFTER_MS: '2000' }, []);
   await site.mailbox.insertMarked(snapshot(record(1), record(2)));
-  const id = await site.mailbox.insert(flop(1, { RUNW: 'for the legacy system' }));
+  const id = await site.mailbox.insert(flop(1, { REMC: '大雾 \\ "x"' }));
   const legacy = await site.showLegacy([1, 2]);
   const untouched = async () =>
     expect([await site.hash(), await site.mailbox.unprocessed(), await site.mailbox.requests()]).toEqual([
@@ -75,6 +75,7 @@ test('a first start beside a running legacy system changes nothing, even after a
   await shows(site, 1, { STND: '24' });
   const [msg, last] = [await site.topics.follow('msg'), await site.mailbox.insert(flop(1, { STND: 'last' }))];
   await eventually(() => expect(msg.map(({ value }) => value.mailboxId)).toEqual([id, last]));
+  expect(msg[0].value.FLTR.REMC).toBe('大雾 \\ "x"');
   await eventually(async () => expect((await site.mailbox.requests()).join()).toContain('RQFD'));
   await site.web.alertClears('OTHER_READER');
 });

@@ -16,7 +16,7 @@ import type { Services } from '../../runtime/services.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
-import { dropEventsAt, entriesWithEvents } from '../../stores/postgres/catch-up-log.js';
+import { dropEventsOf, seqsWithEvents } from '../../stores/postgres/catch-up-log.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
 import { type Db, databaseNow, pagesOf } from '../../stores/postgres/connection.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
@@ -90,17 +90,13 @@ async function requestEverything(tx: Db): Promise<void> {
  * those, so we do not.
  */
 async function dropAnnouncedEvents({ mailbox, postgres }: Services): Promise<void> {
-  for (const entries of pagesOf(await entriesWithEvents(postgres.db, PROJECTION))) {
-    const marked = new Set<number>();
-    for (const ids of pagesOf(entries.flatMap(({ mailboxIds }) => mailboxIds))) {
-      for (const id of await mailbox.markedAmong(ids)) marked.add(id);
-    }
+  const { base } = await loadMailboxCursor(postgres.db);
 
-    const announced = entries.filter(({ mailboxIds }) => mailboxIds.every((id) => marked.has(id)));
-    await dropEventsAt(
-      postgres.db,
-      announced.map(({ position }) => position),
-    );
+  for (const seqs of pagesOf(await seqsWithEvents(postgres.db, PROJECTION, base))) {
+    const markedIds = await mailbox.markedAmong(seqs.map((seq) => seq - base));
+    const markedSeqs = markedIds.map((id) => base + id);
+
+    await dropEventsOf(postgres.db, PROJECTION, markedSeqs);
   }
 }
 
