@@ -6,29 +6,49 @@ import { FLIGHT_TAGS, itemsOf, NO_CONTENT, sortItems, TAG_BY_NAME, textOf } from
 
 const OUTLASTING: readonly string[] = FLIGHT_TAGS.filter((tag) => tag.outlastsRecord).map((tag) => tag.name);
 
-function mergeKeyed(tag: ListTag, stored: readonly Item[], incoming: readonly Item[]): Item[] | null {
-  const byKey = new Map<string | undefined, Item>();
+/** A keyed list while items merge into it. */
+type ItemsByKey = Map<string | undefined, Item>;
 
-  for (const item of [...stored, ...incoming]) {
+function mergeInto(byKey: ItemsByKey, tag: ListTag, items: readonly Item[]): ItemsByKey {
+  for (const item of items) {
     const key = textOf(item, tag.fields[0].name);
     if (tag.removedWithout && item[tag.removedWithout] === undefined) byKey.delete(key);
     else byKey.set(key, item);
   }
-  return byKey.size > 0 ? sortItems(tag, [...byKey.values()]) : null;
+  return byKey;
 }
 
-/** Sets the tags that came, clears the empty ones, and leaves the rest. */
-export function patched(stored: Content, tags: Tags): Content {
+/**
+ * Each patch in turn sets the tags that came, clears the empty ones, and leaves the rest. A keyed list is indexed and
+ * sorted once for all of them, since one message may bring thousands of patches with an item each.
+ */
+export function patchedInTurn(stored: Content, patches: readonly Tags[]): Content {
   const content = { ...stored };
+  const merging = new Map<ListTag, ItemsByKey>();
 
-  for (const name in tags) {
-    const [incoming, tag] = [tags[name], TAG_BY_NAME.get(name)];
-    const merges = tag?.shape === 'keyed' && Array.isArray(incoming);
-    const value = merges ? mergeKeyed(tag, itemsOf(stored, name), incoming) : incoming;
+  for (const tags of patches) {
+    for (const name in tags) {
+      const [incoming, tag] = [tags[name], TAG_BY_NAME.get(name)];
 
-    content[name] = value ?? undefined;
+      if (tag?.shape !== 'keyed') {
+        content[name] = incoming ?? undefined;
+      } else if (Array.isArray(incoming)) {
+        const byKey = merging.get(tag) ?? mergeInto(new Map(), tag, itemsOf(stored, name));
+        merging.set(tag, mergeInto(byKey, tag, incoming));
+      } else {
+        merging.set(tag, new Map());
+      }
+    }
+  }
+
+  for (const [tag, byKey] of merging) {
+    content[tag.name] = byKey.size > 0 ? sortItems(tag, [...byKey.values()]) : undefined;
   }
   return content;
+}
+
+export function patched(stored: Content, tags: Tags): Content {
+  return patchedInTurn(stored, [tags]);
 }
 
 /** Whether the record says nothing that we can use about a tag, which then keeps its stored value. */

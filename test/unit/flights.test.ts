@@ -1,6 +1,8 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { flightNumberOf } from '../../src/rules/spelling.js';
 import { Rules } from '../support/rules.js';
-import { adft, fdel, flop, gate, push, record, refdata, schd, sis, snapshot } from '../support/sis.js';
+import { adft, fdel, flop, gate, push, range, record, refdata, schd, sis, snapshot } from '../support/sis.js';
 
 test('a schedule record clears what it omits, but for CTOT and PSHT, and never moves the operating day', async () => {
   const rules = new Rules();
@@ -146,4 +148,60 @@ test('behind a snapshot, a late message keeps what the snapshot leaves alone, an
 
   expect(Object.values(rules.published())).toMatchObject([{ STND: '9', CTOT: '01MAR600915', ESTT: '01MAR600920' }]);
   expect(rules.said()).toEqual(['schedule', 'schedule', '1 upsert 3', '1 upsert 4']);
+});
+
+const flopsOfOne = (changes: string[]) =>
+  sis('FLOP/PSHT', changes.map((change) => `<FLOP><FLID>1</FLID>${change}</FLOP>`).join(''));
+
+test('the FLOPs of one message end as they would one by one', async () => {
+  const time = '01MAR600901';
+  const change = fc.constantFrom(
+    push('1', time),
+    push('2', time),
+    push('2', '01MAR600902'),
+    push('1'),
+    '<PSHT/>',
+    gate('07'),
+    '<GTDT/>',
+    '<NEW>1</NEW>',
+    '<FDEL/>',
+  );
+  const contentAfter = async (messages: string[]) => {
+    const rules = new Rules();
+    await rules.run(adft(1, {}, push('3', time)), ...messages);
+    const { content, removedReason } = rules.group.working.get('1')!;
+
+    return JSON.stringify([content, removedReason]);
+  };
+
+  await fc.assert(
+    fc.asyncProperty(fc.array(change, { minLength: 1, maxLength: 8 }), async (changes) => {
+      expect(await contentAfter([flopsOfOne(changes)])).toBe(
+        await contentAfter(changes.map((one) => flopsOfOne([one]))),
+      );
+    }),
+  );
+});
+
+/** Work that grows with the square of these sizes takes a minute or more. */
+const CPU_LIMIT_MS = 4000;
+
+async function cpuMsOf(work: () => unknown) {
+  const before = process.cpuUsage();
+  await work();
+
+  return process.cpuUsage(before).user / 1000;
+}
+
+test('30,000 keyed items in as many FLOPs take time in proportion, with unsupported ones in between', async () => {
+  const rules = new Rules();
+  const message = flopsOfOne(range(30_000).flatMap((stand) => [push(String(stand), '01MAR600901'), '<NEW>1</NEW>']));
+
+  expect(await cpuMsOf(() => rules.run(adft(1), message))).toBeLessThan(CPU_LIMIT_MS);
+  expect(rules.published()[1].PSHT).toHaveLength(30_000);
+});
+
+test('a flight number of 200,000 zeros takes time in proportion', async () => {
+  expect(await cpuMsOf(() => flightNumberOf(`${'0'.repeat(200_000)}XX`))).toBeLessThan(CPU_LIMIT_MS);
+  expect(['CA000', 'CA0100', '00A'].map((text) => flightNumberOf(text).number)).toEqual(['0', '100', '0A']);
 });
