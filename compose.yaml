@@ -1,6 +1,6 @@
 # A trial installation with all six servers. Only the service's port is published, and only on loopback.
 #
-#   export ADMIN_PASSWORD=... API_TOKEN=...
+#   export ADMIN_PASSWORD=... API_TOKEN=... DISPLAY_TOKEN=...
 #   docker compose --profile simulator up --build
 
 x-service: &service
@@ -17,6 +17,7 @@ x-service: &service
     AIRPORT_TZ: Asia/Shanghai
     ADMIN_PASSWORD: ${ADMIN_PASSWORD:?choose a password for the console}
     API_TOKEN: ${API_TOKEN:?choose a token for the API}
+    DISPLAY_TOKEN: ${DISPLAY_TOKEN:?choose a token for the board}
 
 services:
   # It waits for each server by itself, so it needs no order of starting.

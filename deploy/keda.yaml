@@ -1,4 +1,5 @@
 # Scales a Deployment that runs `msgexchange worker` by the backlog.
+# Prometheus must scrape a web process's /metrics, with API_TOKEN as its bearer token.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:

@@ -104,6 +104,7 @@ const FIELDS = {
   ADMIN_PASSWORD: text.optional(),
   API_TOKEN: text.optional(),
   DISPLAY_TOKEN: text.optional(),
+  ALLOW_ANONYMOUS: flag.default(false),
   ALLOWED_ORIGINS: origins.default([]),
   ALLOWED_CIDRS: networks.optional(),
   ALLOWED_HOSTS: list((item) => /^[\w.-]+$/.test(item), 'host names').default([]),
@@ -236,9 +237,6 @@ function conflicts(settings: Partial<Settings>): string[] {
   if (settings.SHADOW && !NAMESPACE) {
     problems.push("SHADOW needs a NAMESPACE, or it would write over the legacy system's flights and topics");
   }
-  if (settings.DISPLAY_TOKEN && (settings.API_TOKEN ?? settings.DISPLAY_TOKEN) === settings.DISPLAY_TOKEN) {
-    problems.push('DISPLAY_TOKEN needs an API_TOKEN that differs from it, or a display could read and post everything');
-  }
   if (MIN_WORKERS > MAX_WORKERS) problems.push(`MIN_WORKERS=${MIN_WORKERS} is above MAX_WORKERS=${MAX_WORKERS}`);
   if (ELASTICSEARCH_URL && /[A-Z]/.test(NAMESPACE)) {
     problems.push(`NAMESPACE="${NAMESPACE}" must be in lower case, as Elasticsearch requires of index names`);
@@ -253,6 +251,30 @@ function conflicts(settings: Partial<Settings>): string[] {
   }
   if (/[?&]ssl\w*=/.test(DATABASE_URL) && (settings.DATABASE_TLS || settings.DATABASE_CA_FILE)) {
     problems.push('DATABASE_URL has ssl parameters, which would override DATABASE_TLS and DATABASE_CA_FILE: keep one');
+  }
+  return problems;
+}
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+}
+
+function accessConflicts(settings: Partial<Settings>): string[] {
+  const { HOST = 'localhost', ALLOW_ANONYMOUS, ALLOWED_CIDRS, TRUST_PROXY, API_TOKEN, DISPLAY_TOKEN } = settings;
+  const instead = 'Unset ALLOW_ANONYMOUS, and set ADMIN_PASSWORD and API_TOKEN';
+  const isApiOpen = !API_TOKEN && (ALLOW_ANONYMOUS || ALLOWED_CIDRS !== undefined);
+  const problems: string[] = [];
+
+  if (ALLOW_ANONYMOUS && !isLoopback(HOST)) {
+    problems.push(`ALLOW_ANONYMOUS is for this machine alone, but HOST="${HOST}" is not loopback. ${instead}`);
+  }
+  if (ALLOW_ANONYMOUS && TRUST_PROXY) {
+    problems.push(
+      `ALLOW_ANONYMOUS is for this machine alone, but TRUST_PROXY says that a proxy is in front. ${instead}`,
+    );
+  }
+  if (DISPLAY_TOKEN && (isApiOpen || DISPLAY_TOKEN === API_TOKEN)) {
+    problems.push('DISPLAY_TOKEN needs an API_TOKEN that differs from it, or a display could read and post everything');
   }
   return problems;
 }
@@ -276,23 +298,8 @@ export function loadSettings<Name extends SettingName = SettingName>(
     else if (result.data !== undefined) settings[name] = result.data;
   }
 
-  if (problems.length === 0) problems.push(...conflicts(settings));
+  if (problems.length === 0) problems.push(...conflicts(settings), ...accessConflicts(settings));
   if (problems.length > 0) throw new SettingsError(problems);
 
   return settings as Pick<Settings, Name>;
-}
-
-export function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
-}
-
-/** Beyond loopback, nothing may be left open. */
-export function checkExposure({ HOST, ADMIN_PASSWORD, ALLOWED_CIDRS, API_TOKEN }: Settings): void {
-  const missing = [!ADMIN_PASSWORD && 'ADMIN_PASSWORD', !ALLOWED_CIDRS && !API_TOKEN && 'ALLOWED_CIDRS or API_TOKEN'];
-
-  if (!isLoopback(HOST) && missing.some(Boolean)) {
-    throw new SettingsError(
-      missing.filter(Boolean).map((names) => `HOST="${HOST}" is not loopback, so it needs ${names}`),
-    );
-  }
 }

@@ -23,7 +23,7 @@ export type FeedState = 'connecting' | 'live' | 'reconnecting' | 'stopped';
 export interface FeedOptions {
   /** Where the service is, such as `http://exchange:3000`. */
   url: string;
-  /** The site's `API_TOKEN`, if it has one. */
+  /** The site's `API_TOKEN`. Only a site with `ALLOWED_CIDRS` or `ALLOW_ANONYMOUS` in its place needs none. */
   token?: string;
   /** For kafkajs: `brokers`, and `ssl` or `sasl` if need be. */
   kafka: KafkaConfig;
@@ -181,6 +181,7 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
       signal: AbortSignal.timeout(HTTP_TIMEOUT_MS),
     });
     const body = new Uint8Array(await response.arrayBuffer());
+    if (response.status === 401) throw new Error("GET /all/flights answered 401: it needs the site's API_TOKEN");
     if (!response.ok) throw new Error(`GET /all/flights answered ${response.status}`);
 
     signal.throwIfAborted();

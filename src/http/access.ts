@@ -6,6 +6,7 @@ import type { Request, RequestHandler } from 'express';
 import { isLoopback, type Settings } from '../config.js';
 import type { Words } from '../texts/words.js';
 import { words } from '../texts/words.js';
+import { admissionTo, type Part } from './admission.js';
 import { HttpError } from './errors.js';
 import { Guesses } from './guesses.js';
 
@@ -41,7 +42,7 @@ const isSecret = (offered: string | undefined, secret: string | undefined): bool
 
 interface Credentials {
   scheme: 'Basic' | 'Bearer';
-  /** Any of these will do. */
+  /** Any of these will do. While none is set, everyone is refused. */
   secrets: (string | undefined)[];
   /** One that may also come as `?token=`. */
   inQuery?: string;
@@ -82,35 +83,47 @@ export const sameSiteChanges: RequestHandler = (request, _response, next) => {
   next();
 };
 
-/** Another site can point its own name at our address, and so pass for us. Without credentials, only the name tells. */
-function knownHosts({ ALLOWED_HOSTS }: Settings, applies: (request: Request) => boolean): RequestHandler {
+/**
+ * Another site can point its own name at our address, and its page may then read and post as if it were ours. Where no
+ * credentials are asked for, only the name in the request gives that away.
+ */
+function knownHosts({ ALLOWED_HOSTS }: Settings, isOwn: (name: string) => boolean): RequestHandler {
   return (request, _response, next) => {
     const name = (request.hostname ?? '').toLowerCase().replace(/^\[|\]$/g, '');
-    const isKnown = isIP(name) > 0 || isLoopback(name) || ALLOWED_HOSTS.some((host) => host.toLowerCase() === name);
+    const isKnown = isOwn(name) || ALLOWED_HOSTS.some((host) => host.toLowerCase() === name);
 
-    if (applies(request) && !isKnown) throw new HttpError('FORBIDDEN', words('this host name is not in ALLOWED_HOSTS'));
+    if (!isKnown) throw new HttpError('FORBIDDEN', words('this host name is not in ALLOWED_HOSTS'));
     next();
   };
 }
 
-export function adminAccess(settings: Settings): RequestHandler {
-  const secrets = [`admin:${settings.ADMIN_PASSWORD}`];
-  const advice = words('sign in as admin, with ADMIN_PASSWORD');
+function guardOf(part: Part, settings: Settings, credentials: Credentials, guesses: Guesses): RequestHandler {
+  switch (admissionTo(part, settings)) {
+    case 'anonymous':
+      return knownHosts(settings, isLoopback);
+    case 'networks':
+      // `allowedNetworks` has already turned the other networks away.
+      return knownHosts(settings, (name) => isLoopback(name) || isIP(name) > 0);
+    case 'credentials':
+    case 'nobody':
+      return requireCredentials(credentials, guesses);
+  }
+}
 
-  return settings.ADMIN_PASSWORD
-    ? requireCredentials({ scheme: 'Basic', secrets, advice }, new Guesses())
-    : knownHosts(settings, () => true);
+export function adminAccess(settings: Settings): RequestHandler {
+  const { ADMIN_PASSWORD } = settings;
+  const admin: Credentials = {
+    scheme: 'Basic',
+    secrets: ADMIN_PASSWORD ? [`admin:${ADMIN_PASSWORD}`] : [],
+    advice: words('sign in as admin, with ADMIN_PASSWORD'),
+  };
+
+  return guardOf('admin', settings, admin, new Guesses());
 }
 
 /** The guards of board rows, and of the rest of the API. Wrong tokens at either count together. */
 export function tokenAccess(settings: Settings): Record<'display' | 'api', RequestHandler> {
   const { API_TOKEN, DISPLAY_TOKEN } = settings;
-
-  if (!API_TOKEN) {
-    const withoutToken = knownHosts(settings, (request) => isChange(request) && request.get('origin') !== undefined);
-    return { display: withoutToken, api: withoutToken };
-  }
-
   const guesses = new Guesses();
   const api: Credentials = {
     scheme: 'Bearer',
@@ -123,9 +136,10 @@ export function tokenAccess(settings: Settings): Record<'display' | 'api', Reque
     inQuery: DISPLAY_TOKEN,
     advice: words('send DISPLAY_TOKEN as a bearer token, or as ?token='),
   };
+
   return {
-    display: requireCredentials(DISPLAY_TOKEN ? display : api, guesses),
-    api: requireCredentials(api, guesses),
+    display: guardOf('api', settings, DISPLAY_TOKEN ? display : api, guesses),
+    api: guardOf('api', settings, api, guesses),
   };
 }
 

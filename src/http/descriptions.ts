@@ -2,10 +2,12 @@
 
 import type { RequestHandler } from 'express';
 import { z } from 'zod';
+import type { Settings } from '../config.js';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
 import { REPORT_SCHEMAS } from '../rules/screens/reports.js';
 import { commandPayloadSchema } from '../rules/screens/screen.js';
 import { PACKAGE } from '../runtime/package.js';
+import { admissionTo, type Part } from './admission.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
 
@@ -99,24 +101,30 @@ const SECURITY_SCHEMES = {
   admin: { type: 'http', scheme: 'basic', description: 'admin, and ADMIN_PASSWORD' },
 };
 
-/** The empty choice is there because credentials are needed only where the site has set them. */
-const SECURITY = {
-  open: [],
-  display: [{ display: [] }, { displayInQuery: [] }, { api: [] }, {}],
-  api: [{ api: [] }, {}],
-  admin: [{ admin: [] }, {}],
-};
+type Group = 'open' | 'display' | 'api' | 'admin';
 
-type Group = keyof typeof SECURITY;
+/** In OpenAPI, an empty choice means that a call needs no credentials. */
+function securityOf(settings: Settings): Record<Group, object[]> {
+  const choicesFor = (part: Part, schemes: object[]): object[] =>
+    ['anonymous', 'networks'].includes(admissionTo(part, settings)) ? [...schemes, {}] : schemes;
 
-export function openApiOf(groups: Record<Group, readonly Endpoint[]>): object {
+  return {
+    open: [],
+    display: choicesFor('api', [{ display: [] }, { displayInQuery: [] }, { api: [] }]),
+    api: choicesFor('api', [{ api: [] }]),
+    admin: choicesFor('admin', [{ admin: [] }]),
+  };
+}
+
+export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: Settings): object {
+  const security = securityOf(settings);
   const components = new Components('draft-2020-12');
   const paths: Record<string, object> = {};
 
   for (const [group, endpoints] of Object.entries(groups)) {
     for (const endpoint of endpoints) {
       const path = endpoint.path.replace(/:(\w+)/g, '{$1}');
-      const operation = { tags: [group], ...operationOf(endpoint, SECURITY[group as Group], components) };
+      const operation = { tags: [group], ...operationOf(endpoint, security[group as Group], components) };
       paths[path] = { ...paths[path], [endpoint.method]: operation };
     }
   }

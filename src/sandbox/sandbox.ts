@@ -149,8 +149,9 @@ export class Sandbox {
 
   settings(): Record<string, string> {
     const all = SERVERS.map((server) => this.#chosen(server)?.settings(this.#place(server)) ?? {});
+    const ofServers = Object.fromEntries(all.flatMap((each) => Object.entries(each)));
 
-    return Object.fromEntries([...all.flatMap((each) => Object.entries(each)), ['AIRPORT_TZ', SANDBOX_TIME_ZONE]]);
+    return { ...ofServers, AIRPORT_TZ: SANDBOX_TIME_ZONE, ALLOW_ANONYMOUS: 'true' };
   }
 
   #chosen(server: Server): Recipe | undefined {

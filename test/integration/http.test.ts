@@ -3,14 +3,15 @@ import { get } from 'node:http';
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
+import { nginxBefore } from '../support/nginx.js';
 import { adft, flop, range, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const send = (site: Site, body: string | Buffer, type = 'text/xml', headers = {}) =>
   site.web.http('/cminmsgs/send', { method: 'POST', body, headers: { 'content-type': type, ...headers } });
 
-async function statusForHost(site: Site, path: string, host: string) {
-  const [response] = await once(get(site.web.url + path, { headers: { host } }), 'response');
+async function statusForHost(site: Site, path: string, host: string, more = {}) {
+  const [response] = await once(get(site.web.url + path, { headers: { host, ...more } }), 'response');
   return response.resume().statusCode;
 }
 
@@ -152,11 +153,46 @@ test('credentials guard every path but the health checks, and stay out of the lo
     401, 200, 404,
   ]);
   expect(await statuses(basic('root:sésame:1'), '/admin/api/alerts')).toEqual([401]);
+
+  const { paths } = (await site.web.http('/openapi.json', { headers: { authorization: 'Bearer token-1' } })).json;
+  expect([paths['/all/flights'].get.security, paths['/admin/api/verdict'].get.security]).toEqual([
+    [{ api: [] }],
+    [{ admin: [] }],
+  ]);
   expect(site.processes.log).not.toMatch(new RegExp(`sésame|token-1|${new URL(site.settings.DATABASE_URL).password}`));
 });
 
+test('a proxy on the same host publishes the board and nothing else, and the log and doctor say how to get in', async ({
+  open,
+  startServer,
+}) => {
+  const site = await open({ ALLOW_ANONYMOUS: '', DISPLAY_TOKEN: 'display' });
+  const proxy = (await startServer(nginxBefore(site.web.url))).settings().URL;
+  const statusOf = async (path: string, init?: RequestInit) => (await fetch(`${proxy}/fids${path}`, init)).status;
+
+  for (const path of ['/health', '/ready', '/board', '/board/client.js', '/flights?token=display'])
+    expect(await statusOf(path), path).toBe(200);
+  for (const path of ['/admin', '/admin/api/verdict', '/admin/queues', '/flights', '/all/flights', '/metrics'])
+    expect(await statusOf(path), path).toBe(401);
+  expect(await statusOf('/cminmsgs/send', { method: 'POST', body: adft(1) })).toBe(401);
+
+  // A secret that is not set matches nothing.
+  for (const authorization of [`Basic ${btoa('admin:')}`, `Basic ${btoa('admin:undefined')}`, 'Bearer undefined']) {
+    for (const path of ['/admin', '/all/flights'])
+      expect(await statusOf(path, { headers: { authorization } })).toBe(401);
+  }
+
+  expect(site.processes.log).toMatch(/Set ADMIN_PASSWORD.*Set API_TOKEN/s);
+  expect((await site.processes.json('doctor')).json.filter(({ name }: any) => name.startsWith('access'))).toMatchObject(
+    [
+      { ok: false, detail: 'is closed to everyone', fix: expect.stringContaining('ADMIN_PASSWORD') },
+      { ok: false, detail: 'is closed, but for board rows', fix: expect.stringContaining('API_TOKEN') },
+    ],
+  );
+});
+
 test('a forwarded address counts only from a trusted proxy, and only the part that it added', async ({ open }) => {
-  const site = await open({ ALLOWED_CIDRS: '127.9.0.0/16', TRUST_PROXY: 'true' });
+  const site = await open({ ALLOWED_CIDRS: '127.9.0.0/16', TRUST_PROXY: 'true', ALLOW_ANONYMOUS: '' });
   const from = async (addresses: string) =>
     (await site.web.http('/all/flights', { headers: { 'x-forwarded-for': addresses } })).status;
 
@@ -164,6 +200,13 @@ test('a forwarded address counts only from a trusted proxy, and only the part th
     200, 403, 403,
   ]);
   expect((await site.web.http('/admin/api/alerts')).status).toBe(403);
+
+  const inside = { 'x-forwarded-for': '127.9.0.1' };
+  expect([
+    await statusForHost(site, '/admin/api/alerts', 'localhost', inside),
+    await statusForHost(site, '/all/flights', '127.9.0.2:3000', inside),
+    await statusForHost(site, '/all/flights', 'other.example', inside),
+  ]).toEqual([401, 200, 403]);
 });
 
 test('a page from another site can neither post nor pass for us by its name', async ({ open }) => {
@@ -176,16 +219,18 @@ test('a page from another site can neither post nor pass for us by its name', as
     await postWith({ 'sec-fetch-site': 'same-site' }),
   ]).toEqual([403, 403, 403]);
   expect(await postWith({ origin: site.web.url })).toBe(200);
-  expect([
-    await statusForHost(site, '/admin/api/alerts', 'other.example'),
-    await statusForHost(site, '/admin/api/alerts', 'exchange.example'),
-  ]).toEqual([403, 200]);
+
+  for (const path of ['/admin/api/alerts', '/all/flights', '/flights', '/metrics']) {
+    const hosts = ['other.example', '10.0.0.7', 'exchange.example', 'localhost:3000', '[::1]:3000'];
+
+    expect(await Promise.all(hosts.map((host) => statusForHost(site, path, host)))).toEqual([403, 403, 200, 200, 200]);
+  }
 });
 
 test('ten different wrong secrets bar an address for a minute, and one wrong secret, however often, does not', async ({
   open,
 }) => {
-  const site = await open({ API_TOKEN: 'right', ADMIN_PASSWORD: 'right', TRUST_PROXY: '1' });
+  const site = await open({ API_TOKEN: 'right', ADMIN_PASSWORD: 'right', TRUST_PROXY: '1', ALLOW_ANONYMOUS: '' });
   const ask = (path: string, authorization: string, from = '10.0.0.1') =>
     site.web.http(path, { headers: { authorization, 'x-forwarded-for': from } });
 

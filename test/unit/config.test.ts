@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { checkExposure, loadSettings, SETTING_NAMES } from '../../src/config.js';
+import { loadSettings, SETTING_NAMES } from '../../src/config.js';
+import { admissionTo } from '../../src/http/admission.js';
 
 const LEAST = {
   MAILBOX_URL: 'mysql://u:p@db/mailbox',
@@ -31,6 +32,11 @@ test.for([
   [{ ALLOWED_CIDRS: '10.0.0.0/33' }, /ALLOWED_CIDRS/],
   [{ KAFKA_CA_FILE: '/no/such/file' }, /KAFKA_CA_FILE.*readable/],
   [{ KAFKA_SASL_USERNAME: 'u' }, /set all of these/],
+  [{ ALLOW_ANONYMOUS: 'true', HOST: '0.0.0.0' }, /ALLOW_ANONYMOUS.*not loopback/],
+  [{ ALLOW_ANONYMOUS: 'true', TRUST_PROXY: '127.0.0.1' }, /ALLOW_ANONYMOUS.*TRUST_PROXY/],
+  [{ DISPLAY_TOKEN: 'd', ALLOWED_CIDRS: '10.0.0.0/8' }, /DISPLAY_TOKEN needs an API_TOKEN/],
+  [{ DISPLAY_TOKEN: 'd', ALLOW_ANONYMOUS: 'true' }, /DISPLAY_TOKEN needs an API_TOKEN/],
+  [{ DISPLAY_TOKEN: 'd', API_TOKEN: 'd' }, /DISPLAY_TOKEN needs an API_TOKEN/],
   [{ MIN_WORKERS: '0' }, /MIN_WORKERS="0"/],
   [{ DATABASE_URL: 'postgres://db/x?sslmode=require', DATABASE_TLS: 'verify' }, /keep one/],
 ] as const)('bad setting %# is named', ([env, message]) => {
@@ -48,12 +54,18 @@ test.for([
   expect(() => loadSettings({ ...LEAST, MAILBOX_URL })).toThrow(/^(?!.*hunter2).*MAILBOX_URL/s);
 });
 
-test('beyond loopback, both guards are needed', () => {
-  const check = (env: object) => () => checkExposure(loadSettings({ ...LEAST, HOST: '0.0.0.0', ...env }));
+test.for([
+  [{}, 'nobody', 'nobody'],
+  [{ HOST: '0.0.0.0', DISPLAY_TOKEN: 'd' }, 'nobody', 'nobody'],
+  [{ ALLOWED_CIDRS: '10.0.0.0/8' }, 'nobody', 'networks'],
+  [{ ALLOWED_CIDRS: '10.0.0.0/8', API_TOKEN: 't' }, 'nobody', 'credentials'],
+  [{ ALLOW_ANONYMOUS: 'true', TRUST_PROXY: 'false' }, 'anonymous', 'anonymous'],
+  [{ ALLOW_ANONYMOUS: 'true', ADMIN_PASSWORD: 'p' }, 'credentials', 'anonymous'],
+  [{ ALLOW_ANONYMOUS: 'true', API_TOKEN: 't' }, 'anonymous', 'credentials'],
+] as const)('%o admits to the console: %s, and to the API: %s', ([env, admin, api]) => {
+  const settings = loadSettings({ ...LEAST, ...env });
 
-  expect(check({ API_TOKEN: 't' })).toThrow(/needs ADMIN_PASSWORD/);
-  expect(check({ ADMIN_PASSWORD: 'p' })).toThrow(/needs ALLOWED_CIDRS or API_TOKEN/);
-  expect(check({ ADMIN_PASSWORD: 'p', ALLOWED_CIDRS: '10.0.0.0/8' })).not.toThrow();
+  expect([admissionTo('admin', settings), admissionTo('api', settings)]).toEqual([admin, api]);
 });
 
 test('the manual describes every setting', () => {

@@ -1,0 +1,63 @@
+/** Who the settings let into each part of the HTTP interface. The guards, OpenAPI, the log and `doctor` all ask here. */
+import type { Settings } from '../config.js';
+
+/** `admin` is all of `/admin`, and `api` is the rest. */
+export const PARTS = ['admin', 'api'] as const;
+
+export type Part = (typeof PARTS)[number];
+
+/** Being on loopback admits nobody by itself, since a proxy on the same host makes every caller local. */
+export type Admission = 'credentials' | 'anonymous' | 'networks' | 'nobody';
+
+export function admissionTo(part: Part, settings: Settings): Admission {
+  const secret = part === 'admin' ? settings.ADMIN_PASSWORD : settings.API_TOKEN;
+
+  if (secret) return 'credentials';
+  if (settings.ALLOW_ANONYMOUS) return 'anonymous';
+  if (part === 'api' && settings.ALLOWED_CIDRS) return 'networks';
+
+  return 'nobody';
+}
+
+const WORDING: Record<Part, { name: string; secret: string; fix: string }> = {
+  admin: {
+    name: 'the console',
+    secret: 'ADMIN_PASSWORD',
+    fix: 'Set ADMIN_PASSWORD, and sign in as admin.',
+  },
+  api: {
+    name: 'the API',
+    secret: 'API_TOKEN',
+    fix: 'Set API_TOKEN, and send it as a bearer token. Or name the networks that need none in ALLOWED_CIDRS.',
+  },
+};
+
+export interface AdmissionReport {
+  name: string;
+  detail: string;
+  /** How to make a way in. Null if the part has one. */
+  fix: string | null;
+}
+
+function detailOf(part: Part, settings: Settings): string {
+  const networks = settings.ALLOWED_CIDRS?.join(', ');
+
+  switch (admissionTo(part, settings)) {
+    case 'credentials':
+      return `needs ${WORDING[part].secret}, from ${networks ?? 'any network'}`;
+    case 'anonymous':
+      return 'needs no credentials from this machine, nor through a proxy on it (ALLOW_ANONYMOUS)';
+    case 'networks':
+      return `needs no credentials from ${networks}, nor through a proxy there that TRUST_PROXY does not cover`;
+    case 'nobody':
+      return part === 'api' && settings.DISPLAY_TOKEN ? 'is closed, but for board rows' : 'is closed to everyone';
+  }
+}
+
+export function reportAdmissions(settings: Settings): AdmissionReport[] {
+  return PARTS.map((part) => ({
+    name: `access to ${WORDING[part].name}`,
+    detail: detailOf(part, settings),
+    fix: admissionTo(part, settings) === 'nobody' ? WORDING[part].fix : null,
+  }));
+}
