@@ -1,7 +1,7 @@
 /** Runs roles until the process is asked to stop. */
 
 import pTimeout from 'p-timeout';
-import { checkExposure, type Settings } from '../config.js';
+import type { Settings } from '../config.js';
 import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '../operations/going-live/identity.js';
 import { startMonitor } from '../operations/monitor.js';
 import type { Role } from '../rules/status.js';
@@ -47,7 +47,9 @@ async function migrateWhenPossible({ postgres, log }: App): Promise<Stoppable[]>
 function signOfLife({ postgres, log }: App, role: Role): Stoppable[] {
   if (role === 'poller') return [];
 
-  return [new Loop(`the ${role} role's sign of life`, log, LEASE_MS / 3, () => renewSharedLease(postgres.db, role))];
+  const renew = (): Promise<void> => renewSharedLease(postgres.reserve.db, role);
+
+  return [new Loop(`the ${role} role's sign of life`, log, LEASE_MS / 3, renew)];
 }
 
 /** Checks now, and again and again. It throws only for a conflict that shows at once. */
@@ -73,8 +75,6 @@ async function watchIdentity(app: App, onConfirmed: () => Promise<void>): Promis
 }
 
 export async function startService(settings: Settings, roles: readonly Role[], migrates: boolean): Promise<Running> {
-  if (roles.includes('web')) checkExposure(settings);
-
   const app = await wire(settings, createLog(settings));
   const started: Stoppable[] = migrates ? await migrateWhenPossible(app) : [];
   let isStopping = false;

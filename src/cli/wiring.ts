@@ -18,9 +18,10 @@ import { Topics } from '../stores/kafka.js';
 import { LiveFlights } from '../stores/live-flights.js';
 import { Mailbox } from '../stores/mailbox.js';
 import { NamespaceOwner } from '../stores/namespace.js';
-import { Postgres } from '../stores/postgres/connection.js';
+import { type PoolOptions, Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
+import { LEASE_MS } from '../stores/postgres/leases.js';
 import { NameCache } from '../stores/postgres/name-cache.js';
 import { Projection } from '../stores/projection.js';
 import { connectRedis, type RedisAddress, Signal } from '../stores/redis.js';
@@ -33,18 +34,43 @@ import { startWorker } from './worker.js';
 
 type SettingsOf<Server extends string> = Pick<Settings, Extract<SettingName, `${Server}_${string}`>>;
 
-export function openMailbox(settings: SettingsOf<'MAILBOX'>): Mailbox {
+/** What one side of a process may take of the servers. `docs/deployment.md` adds these up. */
+interface Allowance {
+  mailbox: number;
+  postgres: PoolOptions;
+  reserve: PoolOptions;
+}
+
+/** Everything but HTTP. The reserve renews leases, and leaves a silent connection in time to try another. */
+const PIPELINE: Allowance = {
+  mailbox: 5,
+  postgres: { connections: 9 },
+  reserve: { connections: 1, answerMs: LEASE_MS / 2 },
+};
+
+/** HTTP callers. The console's calls take turns, and the reserve serves what has to answer meanwhile. */
+const CALLERS: Allowance = {
+  mailbox: 3,
+  postgres: { connections: 3, waitMs: 8000 },
+  reserve: { connections: 2 },
+};
+
+export function openMailbox(settings: SettingsOf<'MAILBOX'>, allowance: Allowance = PIPELINE): Mailbox {
   return new Mailbox({
     url: settings.MAILBOX_URL,
     tls: tlsOptions(settings.MAILBOX_TLS, settings.MAILBOX_CA_FILE),
     inTable: settings.MAILBOX_IN_TABLE,
     outTable: settings.MAILBOX_OUT_TABLE,
     encoding: settings.MAILBOX_ENCODING,
+    connections: allowance.mailbox,
   });
 }
 
-export function openPostgres(settings: SettingsOf<'DATABASE'>): Postgres {
-  return new Postgres(settings.DATABASE_URL, tlsOptions(settings.DATABASE_TLS, settings.DATABASE_CA_FILE));
+export function openPostgres(settings: SettingsOf<'DATABASE'>, allowance: Allowance = PIPELINE): Postgres {
+  const tls = tlsOptions(settings.DATABASE_TLS, settings.DATABASE_CA_FILE);
+  const reserve = new Postgres(settings.DATABASE_URL, tls, allowance.reserve);
+
+  return new Postgres(settings.DATABASE_URL, tls, { ...allowance.postgres, reserve });
 }
 
 export function redisAddress(settings: SettingsOf<'REDIS'>): RedisAddress {
@@ -94,20 +120,28 @@ async function openBroker(settings: Settings): Promise<Broker | undefined> {
   return new Broker({ url, tls: tls && { ...tls, cert, key }, namespace });
 }
 
-export interface App extends Services {
+interface Connected extends Services {
   redis: Redis;
   queues: Queues;
+}
+
+export interface App extends Connected {
   start(role: Role): Promise<Stoppable>;
   close(): Promise<void>;
 }
 
-export async function wire(settings: Settings, log: Logger): Promise<App> {
+/** The parts of which a process has one, whatever its roles. */
+type Common = Pick<Services, 'settings' | 'log' | 'zone' | 'flightCache' | 'topics' | 'history' | 'broker' | 'heroku'>;
+
+/** Each call gives connections of its own to the mailbox, PostgreSQL and Redis. */
+function connect(common: Common, allowance: Allowance): Connected {
+  const { settings, topics, history, broker } = common;
   const { NAMESPACE: namespace } = settings;
-  const history = await openHistory(settings);
-  const broker = await openBroker(settings);
-  const mailbox = openMailbox(settings);
-  const postgres = openPostgres(settings);
-  const topics = new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS });
+  const mailbox = openMailbox(settings, allowance);
+  const postgres = openPostgres(settings, allowance);
+
+  // A busy console must not pass for an outage, nor keep names from the boards. The pipeline's reserve is for leases alone.
+  const { db } = allowance === CALLERS ? postgres.reserve : postgres;
 
   const address = redisAddress(settings);
   const redis = connectRedis(address, 'fail');
@@ -123,52 +157,68 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
   const redisProbe = new RedisProbe(redis, namespace, projection, Object.values(signals));
   const probes = new Map<Server, () => Promise<unknown>>([
     ['mailbox', () => mailbox.probe(!settings.SHADOW)],
-    ['postgres', () => workFailures.probe('postgres', probeDatabase(postgres.db))],
+    ['postgres', () => workFailures.probe('postgres', probeDatabase(db))],
     ['redis', () => redisProbe.run()],
     ['kafka', () => workFailures.probe('kafka', topics.probe())],
   ]);
   if (history) probes.set('elasticsearch', () => history.probe());
   if (broker) probes.set('mqtt', () => workFailures.probe('mqtt', broker.probe()));
 
-  const { HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
-  const heroku = HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined;
-  const services: Services = {
+  return {
+    ...common,
+    mailbox,
+    postgres,
+    projection,
+    namespaceOwner: new NamespaceOwner(redis),
+    liveFlights: new LiveFlights(projection, new NameCache(db)),
+    ...signals,
+    workFailures,
+    screenStates: new ScreenStates(redis, namespace),
+    probes,
+    redis,
+    queues: new Queues(queueRedis, namespace),
+  };
+}
+
+async function disconnect(side: Connected): Promise<void> {
+  for (const signal of [side.commitSignal, side.shownSignal, side.screenSignal]) signal.close();
+  for (const client of [side.redis, side.queues.redis]) client.disconnect();
+  await Promise.allSettled([side.mailbox.close(), side.postgres.close()]);
+}
+
+export async function wire(settings: Settings, log: Logger): Promise<App> {
+  const { NAMESPACE: namespace, HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
+  const common: Common = {
     settings,
     log,
     zone: new AirportZone(settings.AIRPORT_TZ),
-    mailbox,
-    postgres,
     flightCache: new FlightCache(),
-    projection,
-    namespaceOwner: new NamespaceOwner(redis),
-    liveFlights: new LiveFlights(projection, new NameCache(postgres.db)),
-    ...signals,
-    topics,
-    workFailures,
-    history,
-    broker,
-    screenStates: new ScreenStates(redis, namespace),
-    heroku,
-    probes,
+    topics: new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS }),
+    history: await openHistory(settings),
+    broker: await openBroker(settings),
+    heroku: HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined,
   };
-  const queues = new Queues(queueRedis, namespace);
+  const pipeline = connect(common, PIPELINE);
+  const sides = [pipeline];
 
   return {
-    ...services,
-    redis,
-    queues,
+    ...pipeline,
 
     async start(role: Role): Promise<Stoppable> {
-      if (role === 'poller') return startPoller(services, queues);
-      if (role === 'worker') return startWorker(services, queues);
+      if (role === 'poller') return startPoller(pipeline, pipeline.queues);
+      if (role === 'worker') return startWorker(pipeline, pipeline.queues);
 
-      return (await import('../http/app.js')).startWeb({ ...services, queues });
+      // However many callers there are and however long they wait, they hold no connection that the pipeline needs.
+      const callers = connect(common, CALLERS);
+      sides.push(callers);
+
+      return (await import('../http/app.js')).startWeb(callers);
     },
 
     async close(): Promise<void> {
-      for (const signal of [services.commitSignal, services.shownSignal, services.screenSignal]) signal.close();
-      for (const client of [redis, queueRedis]) client.disconnect();
-      await Promise.allSettled([mailbox.close(), postgres.close(), topics.close(), history?.close(), broker?.close()]);
+      const { topics, history, broker } = common;
+
+      await Promise.allSettled([...sides.map(disconnect), topics.close(), history?.close(), broker?.close()]);
     },
   };
 }

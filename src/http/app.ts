@@ -6,6 +6,7 @@ import helmet from 'helmet';
 import type { Stoppable } from '../runtime/loop.js';
 import { words } from '../texts/words.js';
 import { adminAccess, allowedNetworks, allowedOrigins, sameSiteChanges, tokenAccess } from './access.js';
+import { reportAdmissions } from './admission.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import type { Web } from './context.js';
 import { asyncApiOf, descriptionEndpoint, openApiOf } from './descriptions.js';
@@ -27,7 +28,7 @@ import { listEndpoints } from './routes/lists.js';
 import { messageSearchEndpoints } from './routes/message-search.js';
 import { messageEndpoints } from './routes/messages.js';
 import { metricsEndpoint } from './routes/metrics.js';
-import { overviewEndpoints } from './routes/overview.js';
+import { overviewEndpoints, verdictEndpoint } from './routes/overview.js';
 import { requestEndpoints, syncEndpoints } from './routes/requests.js';
 import { screenActionEndpoints } from './routes/screen-actions.js';
 import { screenEndpoints } from './routes/screens.js';
@@ -60,14 +61,18 @@ function buildApp(web: Web, displays: DisplayEndpoints): Express {
   const tokens = tokenAccess(settings);
   const room = new MessageRoom(settings.MAX_MESSAGE_BYTES);
 
+  // These calls are short or share one run, and must answer while the console's connections are all in use.
+  const onReserve: Web = { ...web, postgres: web.postgres.reserve };
+  const verdict = verdictEndpoint(onReserve);
+
   const open = healthEndpoints(liveFlights);
   const api: Endpoint[] = [
-    sendEndpoint(web, room),
+    sendEndpoint(onReserve, room),
     ...displays.documents,
     ...syncEndpoints(web, ''),
-    metricsEndpoint(web),
+    metricsEndpoint(onReserve),
     descriptionEndpoint('/openapi.json', 'This description', () =>
-      openApiOf({ open, display: displays.rows, api, admin }),
+      openApiOf({ open, display: displays.rows, api, admin: [verdict, ...admin] }, settings),
     ),
     descriptionEndpoint('/asyncapi.json', 'The description of the Kafka and MQTT topics', () =>
       asyncApiOf(settings.NAMESPACE),
@@ -95,6 +100,7 @@ function buildApp(web: Web, displays: DisplayEndpoints): Express {
     .set('trust proxy', settings.TRUST_PROXY)
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
     .use('/admin', adminAccess(settings))
+    .use(routerOf([verdict]))
     .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
     .use(BULL_BOARD_PATH, bullBoard(web.queues, settings.AIRPORT_TZ))
@@ -117,6 +123,11 @@ export async function startWeb(web: Web): Promise<Stoppable> {
     throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
   });
   web.log.info(`listening on http://${HOST}:${PORT}`);
+
+  for (const { name, detail, fix } of reportAdmissions(web.settings)) {
+    if (fix) web.log.warn(`${name} ${detail}. ${fix}`);
+    else web.log.info(`${name} ${detail}`);
+  }
 
   return {
     async stop(): Promise<void> {

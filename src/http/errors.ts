@@ -5,6 +5,7 @@ import { SwapCannotBeDiscarded } from '../operations/hold.js';
 import { MessageRefused } from '../operations/send-message.js';
 import { SheetRefused } from '../rules/screens/sheet.js';
 import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
+import { isPoolFull } from '../stores/postgres/connection.js';
 import type { Words } from '../texts/words.js';
 import { verbatim, words } from '../texts/words.js';
 
@@ -52,6 +53,8 @@ const OUTAGES: Partial<Record<Server, HttpError>> = {
   elasticsearch: new HttpError('HISTORY_UNAVAILABLE', words('Elasticsearch is unavailable')),
 };
 
+const POOL_FULL = new HttpError('BUSY', words('too many {0} at once; try again shortly', words('calls')));
+
 export function succeed(response: Response, body: unknown): void {
   response.json({ is_success: true, err_code: null, err_msg: null, body });
 }
@@ -75,6 +78,7 @@ function callersFault(error: unknown): HttpError | undefined {
 }
 
 function outageOf(error: unknown): HttpError | undefined {
+  if (isPoolFull(error)) return POOL_FULL;
   if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', verbatim(error.message));
 
   return isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;

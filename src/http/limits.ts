@@ -1,5 +1,6 @@
-/** What keeps the web role's memory bounded, however many callers there are and however slow. */
+/** What bounds the web role's memory and its share of the process, however many callers there are and however slow. */
 import type { Server } from 'node:http';
+import { performance } from 'node:perf_hooks';
 import type { RequestHandler, Response } from 'express';
 import pLimit from 'p-limit';
 import type { Words } from '../texts/words.js';
@@ -14,8 +15,13 @@ const HEADERS_LIMIT_MS = 20_000;
 const UPLOAD_LIMIT_MS = 120_000;
 
 const CALLS_AT_ONCE = 16;
+const CALLS_AT_ONCE_UNDER_LOAD = 2;
 const CALLS_WAITING = 500;
 const LONGEST_WAIT_MS = 20_000;
+
+/** The process is under load when it has worked for more than this share of the last stretch of time. */
+const HIGH_LOAD = 0.8;
+const LOAD_STRETCH_MS = 250;
 
 /** Even a small message costs this much while it is handled. */
 const SMALLEST_SHARE_BYTES = 8 * 1024;
@@ -54,11 +60,24 @@ export function onceOver(response: Response, callback: () => void): void {
   socket.setMaxListeners(0).on('close', finish);
 }
 
-/** A few calls run at a time, some more wait, and the rest are refused. */
+/**
+ * A few calls run at a time, some more wait, and the rest are refused. The process has one thread, so each step of its
+ * other work waits for a step of every running call. Under load, fewer calls are therefore let in.
+ */
 export function fewAtATime(): RequestHandler {
   const limit = pLimit(CALLS_AT_ONCE);
+  let stretchStart = performance.eventLoopUtilization();
+
+  const followLoad = (): void => {
+    const { idle, active, utilization } = performance.eventLoopUtilization(stretchStart);
+    if (idle + active < LOAD_STRETCH_MS) return;
+
+    stretchStart = performance.eventLoopUtilization();
+    limit.concurrency = utilization > HIGH_LOAD ? CALLS_AT_ONCE_UNDER_LOAD : CALLS_AT_ONCE;
+  };
 
   return (request, response, next) => {
+    followLoad();
     if (limit.pendingCount >= CALLS_WAITING) throw busy(words('calls'));
 
     const givingUp = setTimeout(() => next(busy(words('calls'))), LONGEST_WAIT_MS);
@@ -69,6 +88,7 @@ export function fewAtATime(): RequestHandler {
 
       next();
       await new Promise<void>((resolve) => onceOver(response, resolve));
+      followLoad();
     });
   };
 }

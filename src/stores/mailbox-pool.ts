@@ -35,12 +35,13 @@ function wasRefused(error: unknown): boolean {
   return /^(2[1235]|4[025])/.test(state) || isAboutOneRow(error) || PLAIN_REFUSALS.includes(codeOf(error) ?? '');
 }
 
-function poolOf(uri: string, security: PoolOptions): Pool {
+function poolOf(uri: string, connections: number, security: PoolOptions): Pool {
   return mysql.createPool({
     uri,
     charset: 'utf8mb4',
-    connectionLimit: 6,
-    maxIdle: 5,
+    connectionLimit: connections,
+    // The driver closes idle connections only if this is below the limit.
+    maxIdle: connections - 1,
     idleTimeout: IDLE_MS,
     connectTimeout: CONNECT_TIMEOUT_MS,
     supportBigNumbers: true,
@@ -88,14 +89,14 @@ export class MailboxPool {
   /** By the driver's own connection object: when it was set up. */
   readonly #openedAt = new WeakMap<object, number>();
 
-  constructor(url: string, tls: TlsOptions | undefined) {
+  constructor(url: string, tls: TlsOptions | undefined, connections: number) {
     const isChosen = tls !== undefined || new URL(url).searchParams.has('ssl');
     const ssl = isChosen ? tls && { ...tls, verifyIdentity: tls.rejectUnauthorized } : { rejectUnauthorized: false };
 
-    this.#preferred = this.#current = poolOf(url, { ssl });
+    this.#preferred = this.#current = poolOf(url, connections, { ssl });
 
     // MySQL 8's default login needs the server's key without TLS. Fetching it trusts no more than unverified TLS does.
-    this.#withoutTls = isChosen ? undefined : poolOf(url, { allowPublicKeyRetrieval: true });
+    this.#withoutTls = isChosen ? undefined : poolOf(url, connections, { allowPublicKeyRetrieval: true });
   }
 
   /** A connection that failed is destroyed: the pool would hand out a silent one again. */

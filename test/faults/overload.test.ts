@@ -90,6 +90,39 @@ test('a crowd of console calls and scrapes is served or refused, within the same
   expect(site.processes.peakMegabytes('web')).toBeLessThan(LIMIT_MEGABYTES);
 });
 
+test('console calls that wait on a lock hold up neither the pipeline in their process, nor boards, posts or scrapes', async ({
+  site,
+}) => {
+  await site.deliver(adft(1));
+  const other = await site.db.pool.connect();
+  await other.query('begin; lock table operator_action');
+
+  const calls = range(16).map(() => site.web.http('/admin/api/actions'));
+  const waiting = () =>
+    site.db.query(
+      "select from pg_locks where relation = 'operator_action'::regclass and not granted and pid in (select pid from pg_stat_activity where datname = current_database() and query not like '%setval%')",
+    );
+  await eventually(async () => expect((await waiting()).length).toBeGreaterThanOrEqual(3));
+  const lockedAt = Date.now();
+
+  const post = { method: 'POST', headers: { 'content-type': 'text/xml' }, body: flop(1, { TRML: 'T2' }) };
+  expect((await site.web.http('/cminmsgs/send', post)).status).toBe(200);
+  await eventually(async () => {
+    const { headers, body } = await site.web.http('/flights');
+
+    expect(body).toMatchObject([{ terminal: 'T2' }]);
+    expect(Date.parse(headers.get('data-as-of')!)).toBeGreaterThan(lockedAt);
+  }, 6000);
+  expect(await site.web.metrics()).toMatchObject({ 'server_up{server="postgres"}': 1, 'role_up{role="poller"}': 1 });
+  expect((await site.web.http('/admin/api/verdict')).body.causes).not.toContain('DATABASE_UNAVAILABLE');
+  expect(await waiting()).toHaveLength(3);
+
+  // The first to give up are those that never got a connection. That is no outage.
+  expect((await Promise.race(calls)).code).toBe('BUSY');
+  other.release(true);
+  expect((await Promise.all(calls)).filter(({ status }) => status === 200).length).toBeGreaterThanOrEqual(3);
+});
+
 test('500 changes to a master with many codeshares do not fill a worker', async ({ open }) => {
   const site = await open({}, ROLES);
   await site.deliver(

@@ -21,10 +21,11 @@ const IDLE_MS = 8000;
 
 /**
  * Sent as statements, because PgBouncer refuses them as start-up parameters. It keeps the zone and the date style for
- * each client, and each transaction sets its own limits again.
+ * each client, and each transaction sets its own limits again. Without parallel workers, a connection takes at most one
+ * of the server's cores, so the size of a pool also bounds the CPU that its users can take.
  */
 const SESSION_SETTINGS = `set timezone = 'UTC'; set datestyle = ISO; set jit = off;
-  set statement_timeout = ${STATEMENT_TIMEOUT_MS}`;
+  set max_parallel_workers_per_gather = 0; set statement_timeout = ${STATEMENT_TIMEOUT_MS}`;
 
 /** The first key of our advisory locks. The second is a lane's bucket, or zero. */
 export const LOCKS = { migration: 7301, barrier: 7302, lane: 7303, requests: 7304, screens: 7305 } as const;
@@ -39,45 +40,72 @@ async function prepare(client: pg.ClientBase): Promise<void> {
   if (results.at(-1)?.rowCount) throw new Error(words('it is a standby, and not the primary'));
 }
 
+/** A pool gives its clients its own limit on the wait for a turn. A server that is silent must show sooner than that. */
+class PromptClient extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super({ ...config, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  }
+}
+
+/** Whether a call found every connection of its pool in use for as long as it could wait. */
+export function isPoolFull(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+
+  return error.message === 'timeout exceeded when trying to connect' || isPoolFull(error.cause);
+}
+
+export interface PoolOptions {
+  connections: number;
+  /** How long a call waits for one of them. */
+  waitMs?: number;
+  /** After this long without an answer to a lone statement, its connection is dropped. */
+  answerMs?: number;
+  reserve?: Postgres;
+}
+
+/** One pool of connections. */
 export class Postgres {
   readonly db: Db;
+  /** The pool for short work that must not queue behind this one's, such as the renewal of a lease. By default, itself. */
+  readonly reserve: Postgres;
   readonly #pool: pg.Pool;
   readonly #address: pg.ClientConfig;
+  readonly #waitMs: number;
 
-  constructor(url: string, tls: TlsOptions | undefined) {
+  constructor(url: string, tls: TlsOptions | undefined, options: PoolOptions) {
+    const { connections, waitMs = CONNECT_TIMEOUT_MS, answerMs = STATEMENT_TIMEOUT_MS + 1000, reserve } = options;
+
     // Our bigints are mailbox ids and counts. The poller refuses an id that a number cannot hold.
     pg.types.setTypeParser(pg.types.builtins.INT8, Number);
 
-    this.#address = {
-      connectionString: url,
-      ssl: tls,
-      application_name: 'msgexchange',
-      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      keepAlive: true,
-    };
+    this.#waitMs = waitMs;
+    this.#address = { connectionString: url, ssl: tls, application_name: 'msgexchange', keepAlive: true };
     this.#pool = new pg.Pool({
       ...this.#address,
-      max: 10,
+      Client: PromptClient,
+      max: connections,
+      connectionTimeoutMillis: waitMs,
       idleTimeoutMillis: IDLE_MS,
-      query_timeout: STATEMENT_TIMEOUT_MS + 1000,
+      query_timeout: answerMs,
       // A broken connection fails its next query. Without listeners, it would end the process instead.
       // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits this, though its type says void
       onConnect: (client) => prepare(client.on('error', ignore)),
     }).on('error', ignore);
 
     this.db = drizzle(this.#pool);
+    this.reserve = reserve ?? this;
   }
 
   /** Drizzle's own transactions leak a pool slot when BEGIN fails, so the client is checked out here. */
   async transaction<T>(work: Work<T>, options: Partial<TransactionOptions> = {}): Promise<T> {
-    const client = await within('postgres', CONNECT_TIMEOUT_MS * 3, this.#pool.connect());
+    const client = await within('postgres', this.#waitMs + CONNECT_TIMEOUT_MS * 2, this.#pool.connect());
 
     return inTransaction(client, work, { limitMs: STATEMENT_TIMEOUT_MS, name: 'msgexchange', ...options });
   }
 
   /** Safe to run from several processes at once. Migrations may be long, so only the connection has a deadline. */
   async migrate(): Promise<void> {
-    const client = new pg.Client(this.#address).on('error', ignore);
+    const client = new PromptClient(this.#address).on('error', ignore);
 
     try {
       await within('postgres', CONNECT_TIMEOUT_MS * 2, client.connect());
@@ -93,8 +121,8 @@ export class Postgres {
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.end();
+  async close(): Promise<void> {
+    await Promise.all([this.#pool.end(), this.reserve === this ? undefined : this.reserve.close()]);
   }
 }
 
