@@ -28,6 +28,7 @@ export function idle(rig: Rig): Promise<void> {
     await eventually(async () => assert.ok(await site.web.flight(1)), 120_000);
 
     const mailbox = new Mailbox({
+      connections: 5,
       url: site.settings.MAILBOX_URL,
       tls: undefined,
       inTable: 'CMINMSGS',

@@ -60,7 +60,7 @@ async function recoverSequences({ postgres, log }: Services): Promise<void> {
 
 export function startPoller(services: Services, queues: Queues): Stoppable {
   const { postgres, topics, settings, log } = services;
-  const lease = new Lease(postgres.db, 'poller');
+  const lease = new Lease(postgres.reserve.db, 'poller');
   const poll = new Poll(services, (jobs) => queues.add(jobs));
   const sweep = new Sweep(services, poll);
   const requestSender = new RequestSender(services);

@@ -215,7 +215,7 @@ class Monitor {
 /** Every process stands by for this, whatever its roles, so any one that is left can say that the others are gone. */
 export function startMonitor(services: Services): Stoppable {
   const { postgres, settings, log } = services;
-  const lease = new Lease(postgres.db, 'monitor');
+  const lease = new Lease(postgres.reserve.db, 'monitor');
   const announcer = new Announcer(services, lease);
   const monitor = new Monitor(services, lease, announcer);
 

@@ -72,8 +72,8 @@ export function probeServers({ probes }: Services): Promise<ServerState[]> {
 export type OpenAlert = Pick<AlertRow, 'id' | 'kind' | 'detail' | 'openedAt'>;
 
 /** A PostgreSQL that refuses writes cannot store the alert about itself, so that one is added here, with the id 0. */
-export async function currentAlerts({ postgres: { db } }: Services): Promise<OpenAlert[]> {
-  const [stored, { problem }] = await Promise.all([openAlerts(db), stateOf('postgres', probeDatabase(db))]);
+export async function currentAlerts({ postgres: { db, reserve } }: Services): Promise<OpenAlert[]> {
+  const [stored, { problem }] = await Promise.all([openAlerts(db), stateOf('postgres', probeDatabase(reserve.db))]);
   const kind = OUTAGE_ALERTS.postgres;
   if (!problem || stored.some((alert) => alert.kind === kind)) return stored;
 

@@ -10,7 +10,8 @@ export const plainText = (text: string): string =>
 /** An airline's code is three letters, or two characters that are not both digits. */
 const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';
 
-const FLIGHT_NUMBER = new RegExp(`^\\p{Script=Han}*(${AIRLINE})?0*(\\d+[A-Z]?)$`, 'u');
+/** A zero is either padding or the whole number. If it could be both, a long run of them would be tried in every split. */
+const FLIGHT_NUMBER = new RegExp(`^\\p{Script=Han}*(${AIRLINE})?0*((?:0|[1-9]\\d*)[A-Z]?)$`, 'u');
 
 export interface FlightNumber {
   /** Empty if only the number was given. */

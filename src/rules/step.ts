@@ -1,9 +1,9 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
 
-import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord } from '../sis/instructions.js';
+import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord, type Tags } from '../sis/instructions.js';
 import { NO_CONTENT } from '../sis/tags.js';
 import { type Changes, changesBetween, type FlightState, isLive, undo } from './flight.js';
-import { patched, replaced } from './merge.js';
+import { patched, patchedInTurn, replaced } from './merge.js';
 import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './tombstone.js';
 
 /** What one message says about one flight. A snapshot that lacks the flight has no instruction for it. */
@@ -66,6 +66,10 @@ function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState
     : { content: patched(content, flop.tags), operatingDay, provisional, removedReason: null };
 }
 
+function afterPatches(state: State, patches: readonly Tags[]): State {
+  return state && patches.length > 0 ? { ...state, content: patchedInTurn(state.content, patches) } : state;
+}
+
 interface Stepped {
   state: State;
   /** Set when none of the step's instructions could be followed. */
@@ -81,7 +85,16 @@ function take(before: State, step: Step, context: StepContext): Stepped {
   let state = before;
   const refusals: Refusal[] = [];
 
+  // Patches of a live flight cannot be refused. They are gathered, so that its lists are not rebuilt for each.
+  const patches: Tags[] = [];
+
   for (const instruction of step.instructions) {
+    if (instruction.kind === 'patch' && isLive(state)) {
+      patches.push(instruction.tags);
+      continue;
+    }
+    if (instruction.kind !== 'unsupported') state = afterPatches(state, patches.splice(0));
+
     const result =
       instruction.kind === 'record'
         ? afterRecord(state, instruction, step, context)
@@ -90,6 +103,8 @@ function take(before: State, step: Step, context: StepContext): Stepped {
     if (typeof result === 'string') refusals.push(result);
     else state = result;
   }
+  state = afterPatches(state, patches);
+
   return { state, refusal: refusals.length === step.instructions.length ? refusals[0] : undefined };
 }
 

@@ -34,6 +34,7 @@ export interface MailboxOptions {
   outTable: string;
   /** What the bytes of a BLOB, latin1 or ascii column are. */
   encoding: string | undefined;
+  connections: number;
 }
 
 export interface RowMark {
@@ -81,10 +82,10 @@ export class Mailbox {
   readonly #encoding: string | undefined;
   #indexHint: string | undefined;
 
-  constructor({ url, tls, inTable, outTable, encoding }: MailboxOptions) {
+  constructor({ url, tls, inTable, outTable, encoding, connections }: MailboxOptions) {
     this.inTable = `\`${inTable}\``;
     this.outTable = `\`${outTable}\``;
-    this.#pool = new MailboxPool(url, tls);
+    this.#pool = new MailboxPool(url, tls, connections);
     this.#encoding = encoding;
   }
 

@@ -58,7 +58,7 @@ test('an open alert is announced again for a new cause, at most once in the repe
 
 test('a cause that is only reported again is not new', async ({ open }) => {
   const site = await open({}, []);
-  const postgres = new Postgres(site.settings.DATABASE_URL, undefined);
+  const postgres = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 2 });
   await postgres.migrate();
 
   async function isNew(kind: AlertKind, subject: string, detail: string) {
@@ -112,7 +112,7 @@ test('a chat hears of what is open and critical first, and a new leader keeps th
     response.end();
   });
   const site = await open({ ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT: 'wecom', ALERT_LANGUAGE: 'en' }, []);
-  const postgres = new Postgres(site.settings.DATABASE_URL, undefined);
+  const postgres = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 2 });
   const services = { postgres, settings: loadSettings(site.settings), log: pino({ enabled: false }) } as Services;
 
   await postgres.migrate();

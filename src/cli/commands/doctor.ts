@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { checkExposure, SettingsError } from '../../config.js';
+import { SettingsError } from '../../config.js';
+import { reportAdmissions } from '../../http/admission.js';
 import { type Check, examine, sendTestAlert } from '../checks.js';
 import { connect, printTable, report } from '../task.js';
 import { print, say } from '../terminal.js';
@@ -12,10 +13,14 @@ interface Options {
 async function checksOf(command: Command, { testAlert }: Options): Promise<Check[]> {
   try {
     const app = await connect(command);
-    checkExposure(app.settings);
+    const access = reportAdmissions(app.settings).map(({ name, detail, fix }) => ({ name, ok: !fix, detail, fix }));
     say('Asking each server');
 
-    const checks: Check[] = [{ name: 'settings', ok: true, detail: 'valid', fix: null }, ...(await examine(app))];
+    const checks: Check[] = [
+      { name: 'settings', ok: true, detail: 'valid', fix: null },
+      ...access,
+      ...(await examine(app)),
+    ];
     if (testAlert) checks.push(await sendTestAlert(app));
 
     return checks;

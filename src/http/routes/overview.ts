@@ -56,18 +56,22 @@ export function overviewEndpoints(web: Web): Endpoint[] {
     throughput: await recentThroughput(web.postgres.db),
   });
 
-  const alwaysAnswering = [
-    adminView('servers', 'Whether each server does our work', serversSchema, () => probeServers(web)),
-    adminView(
-      'verdict',
-      'Whether the boards are right, and if not, why',
-      verdictSchema,
-      shared(() => judgeBoards(web)),
-    ),
-  ];
-
   return [
     adminView('overview', 'What waits at each stage, recent throughput, and the open alerts', overviewSchema, overview),
-    ...alwaysAnswering.map((endpoint) => ({ ...endpoint, errors: [] })),
+    {
+      ...adminView(
+        'servers',
+        'Whether each server does our work',
+        serversSchema,
+        shared(() => probeServers(web)),
+      ),
+      errors: [],
+    },
   ];
+}
+
+export function verdictEndpoint(web: Web): Endpoint {
+  const judge = shared(() => judgeBoards(web));
+
+  return { ...adminView('verdict', 'Whether the boards are right, and if not, why', verdictSchema, judge), errors: [] };
 }

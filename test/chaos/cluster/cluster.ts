@@ -51,6 +51,7 @@ export class Cluster {
       ...this.redis.settings(),
       KAFKA_BROKERS: this.kafka.addresses('direct').join(),
       AIRPORT_TZ: SANDBOX_TIME_ZONE,
+      ALLOW_ANONYMOUS: 'true',
     };
   }
 
