@@ -22,7 +22,6 @@ import { beginAt, disagreesWithLedger, fallBehind, hasMarkedPastHead, hasMarkedU
 import { Swap } from './swap.js';
 
 const PAUSE_MS = 2000;
-const CATCH_UP_PAUSE_MS = 200;
 
 /** How often every entry of the hash is held against what we wrote. */
 const AUDIT_MS = 20_000;
@@ -60,7 +59,7 @@ export class PlaceCheck {
   }
 
   pauseMs(): number {
-    return this.#swap?.isAwaitingWorkers ? CATCH_UP_PAUSE_MS : PAUSE_MS;
+    return Math.min(PAUSE_MS, this.#swap?.dueInMs ?? Infinity);
   }
 
   /** True when the next step should follow at once. */

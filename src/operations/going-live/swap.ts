@@ -30,6 +30,8 @@ import { ReaderWatch } from './reader-watch.js';
 /** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
 const RECENTLY_MS = 5000;
 
+const WORKERS_PAUSE_MS = 200;
+
 /** Another reader counts as stopped once it has marked nothing for this long. */
 const QUIET_MS = 10_000;
 
@@ -132,13 +134,20 @@ export class Swap {
     private readonly sweep: Sweep,
   ) {}
 
-  get isAwaitingWorkers(): boolean {
-    return this.#goal !== undefined;
+  /** How soon another attempt may succeed. */
+  get dueInMs(): number {
+    if (this.#goal) return WORKERS_PAUSE_MS;
+    const leftMs = QUIET_MS - (this.#watch?.ageMs ?? QUIET_MS);
+
+    return leftMs > 0 ? Math.ceil(leftMs) : Infinity;
   }
 
   /** True if it has swapped. The caller then rebuilds the projection. */
   async attempt(site: store.Site): Promise<boolean> {
-    const { postgres, projection, settings, zone } = this.services;
+    const { mailbox, postgres, projection, settings, zone } = this.services;
+
+    // The watch runs while the workers catch up.
+    const watch = (this.#watch ??= await ReaderWatch.begin(mailbox));
     if (!(await this.#hasCaughtUp())) return false;
 
     const hash = await projection.peekAll();
@@ -147,14 +156,14 @@ export class Swap {
 
     // A hold may last for hours, and stays whatever other readers do. So it leaves the mailbox alone.
     const staysHeld = site.phase === 'held' && mustHold(site, lacks);
-    const otherReader = staysHeld ? 'unknown' : await this.#otherReader(hash);
+    const otherReader = staysHeld ? 'unknown' : await this.#otherReader(watch, hash);
     const signs = { is: 'caught up', otherReader, lacks } as const;
 
     const expected = next(site, { ...signs, isPaused: false });
     const isSame = expected.phase === site.phase && isDeepStrictEqual(expected.swapLacks, site.swapLacks);
     if (isSame && otherReader !== 'active') return false;
 
-    if (expected.phase === 'live' && this.#watch) await dropAnnouncedEvents(this.services);
+    if (expected.phase === 'live' && !settings.SHADOW) await dropAnnouncedEvents(this.services);
 
     const mayAsk = await mayAskAodb(this.services, site);
     const commit = async (tx: Db): Promise<boolean> => {
@@ -190,13 +199,12 @@ export class Swap {
   }
 
   /** Only a system that writes the hash matters here: the swap would take the boards from it. */
-  async #otherReader(hash: OldHash): Promise<OtherReader> {
+  async #otherReader(watch: ReaderWatch, hash: OldHash): Promise<OtherReader> {
     const { mailbox, settings } = this.services;
     if (settings.SHADOW || !hasForeignEntries(hash)) return 'absent';
 
-    this.#watch ??= await ReaderWatch.begin(mailbox);
-    const hasWatchedEnough = this.#watch.ageMs >= QUIET_MS;
-    if ((await this.#watch.look()).markedId === undefined) return hasWatchedEnough ? 'absent' : 'unknown';
+    const hasWatchedEnough = watch.ageMs >= QUIET_MS;
+    if ((await watch.look()).markedId === undefined) return hasWatchedEnough ? 'absent' : 'unknown';
 
     this.#watch = await ReaderWatch.begin(mailbox);
     return 'active';
