@@ -68,16 +68,15 @@ export function fewAtATime(): RequestHandler {
   const limit = pLimit(CALLS_AT_ONCE);
   let stretchStart = performance.eventLoopUtilization();
 
-  const followLoad = (): void => {
-    const { idle, active, utilization } = performance.eventLoopUtilization(stretchStart);
-    if (idle + active < LOAD_STRETCH_MS) return;
+  // On a timer, since the limit must also rise again while the running calls only wait.
+  setInterval(() => {
+    const { utilization } = performance.eventLoopUtilization(stretchStart);
 
     stretchStart = performance.eventLoopUtilization();
     limit.concurrency = utilization > HIGH_LOAD ? CALLS_AT_ONCE_UNDER_LOAD : CALLS_AT_ONCE;
-  };
+  }, LOAD_STRETCH_MS).unref();
 
   return (request, response, next) => {
-    followLoad();
     if (limit.pendingCount >= CALLS_WAITING) throw busy(words('calls'));
 
     const givingUp = setTimeout(() => next(busy(words('calls'))), LONGEST_WAIT_MS);
@@ -88,7 +87,6 @@ export function fewAtATime(): RequestHandler {
 
       next();
       await new Promise<void>((resolve) => onceOver(response, resolve));
-      followLoad();
     });
   };
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
+import pg from 'pg';
 import { expect, onTestFinished } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
@@ -94,7 +95,8 @@ test('console calls that wait on a lock hold up neither the pipeline in their pr
   site,
 }) => {
   await site.deliver(adft(1));
-  const other = await site.db.pool.connect();
+  const other = new pg.Client(site.settings.DATABASE_URL).on('error', () => {});
+  await other.connect();
   await other.query('begin; lock table operator_action');
 
   const calls = range(16).map(() => site.web.http('/admin/api/actions'));
@@ -119,7 +121,7 @@ test('console calls that wait on a lock hold up neither the pipeline in their pr
 
   // The first to give up are those that never got a connection. That is no outage.
   expect((await Promise.race(calls)).code).toBe('BUSY');
-  other.release(true);
+  await other.end();
   expect((await Promise.all(calls)).filter(({ status }) => status === 200).length).toBeGreaterThanOrEqual(3);
 });
 
