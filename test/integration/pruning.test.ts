@@ -1,8 +1,11 @@
+import pg from 'pg';
 import { expect } from 'vitest';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
+import { LOCKS, Postgres } from '../../src/stores/postgres/connection.js';
+import { takeBarrierLockBetweenGroups } from '../../src/stores/postgres/locks.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { adft, flop } from '../support/sis.js';
+import { adft, flop, range, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const SHORT = {
@@ -99,4 +102,63 @@ test('a dead letter, an unsent event and a row not written back are kept, and a 
 
   await site.mailbox.query('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NULL WHERE CMINMSGS_ID = 4');
   await site.web.alertOpens('MAILBOX_ID_REUSED');
+});
+
+/** Shares the barrier lock as a message does, until the function that it returns is called. */
+async function beginSlowMessage(site: Site) {
+  const client = new pg.Client(site.settings.DATABASE_URL).on('error', () => {});
+  await client.connect();
+  await client.query(`begin; select pg_advisory_xact_lock_shared(${LOCKS.barrier}, 0)`);
+
+  return () => client.end();
+}
+
+const QUEUING = `pg_locks where locktype = 'advisory' and not granted
+  and database = (select oid from pg_database where datname = current_database())`;
+
+test('behind a slow message, neither pruning nor a decision on a hold stops the other flights', async ({ open }) => {
+  const site = await open({ PRUNE_INTERVAL_MS: '300' });
+  await site.deliver(snapshot(...range(40).map((flid) => record(flid))), snapshot(record(1)));
+
+  const endSlowMessage = await beginSlowMessage(site);
+  const refusal = site.web.post('/admin/api/hold/confirm', {});
+  let slowestMs = 0;
+
+  for (const PAXC of range(8)) {
+    const started = performance.now();
+    await site.deliver(flop(1, { PAXC }));
+    slowestMs = Math.max(slowestMs, performance.now() - started);
+  }
+  expect(slowestMs).toBeLessThan(3000);
+  expect(await refusal).toMatchObject({ status: 409, message: expect.stringContaining('a slow message') });
+  expect(await site.db.count(QUEUING)).toBe(0);
+
+  // The other tables are pruned meanwhile.
+  await eventually(async () => expect(await site.db.count('change_log')).toBe(0));
+
+  const confirmation = site.web.post('/admin/api/hold/confirm', {});
+  await endSlowMessage();
+  expect((await confirmation).body).toEqual({ count: 39 });
+});
+
+test('pruning queues behind a group that began while it waited, and gives way if that one is slow too', async ({
+  open,
+}) => {
+  const site = await open({}, ['web']);
+  const postgres = new Postgres(site.settings.DATABASE_URL, undefined);
+  const untilQueuing = (count: number) => eventually(async () => expect(await site.db.count(QUEUING)).toBe(count));
+  const hasLooked = "pg_stat_activity where application_name = 'pruning' and query like '%pg_locks%'";
+
+  const endFirst = await beginSlowMessage(site);
+  const pruning = postgres.transaction(takeBarrierLockBetweenGroups, { name: 'pruning' });
+  await eventually(async () => expect(await site.db.count(`${hasLooked} and state like 'idle%'`)).toBe(1));
+
+  const endSecond = await beginSlowMessage(site);
+  await endFirst();
+  await untilQueuing(1);
+  await untilQueuing(0);
+
+  await endSecond();
+  expect(await pruning).toBeGreaterThan(0);
+  await postgres.close();
 });

@@ -1,10 +1,23 @@
-/** Lane locks, held until the transaction ends. */
+/** The barrier lock and the lanes' locks, held until the transaction ends. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { sql } from 'drizzle-orm';
+import { words } from '../../texts/words.js';
 import { type Db, epochMs, LOCKS, rowOf, rowsOf } from './connection.js';
 
 /** Lanes share this many locks, so that any number of workers fits in PostgreSQL's lock table. */
 const BUCKETS = 1024;
+
+/** For work that is no message: how long it may make the lanes wait for nothing, and how long it waits itself. */
+const LONGEST_QUEUING_MS = 1000;
+const PATIENCE_MS = 5000;
+const LOOK_INTERVAL_MS = 25;
+
+export class BarrierLockBusy extends Error {
+  constructor() {
+    super(words('a slow message is being applied; try again when it has ended'));
+  }
+}
 
 const bucketOf = (lane: string): number => crc32(lane) % BUCKETS;
 
@@ -16,6 +29,59 @@ export async function takeBarrierLock(tx: Db, isBarrier: boolean): Promise<numbe
     sql`select ${epochMs(sql`clock_timestamp()`)} as now from ${lock}(${LOCKS.barrier}, 0)`,
   );
   return now;
+}
+
+/** The transactions that hold the barrier lock. */
+async function barrierHolders(tx: Db): Promise<string[]> {
+  const rows = await rowsOf<{ id: string }>(
+    tx,
+    sql`select virtualtransaction as id from pg_locks
+        where locktype = 'advisory' and classid = ${LOCKS.barrier} and granted
+          and database = (select oid from pg_database where datname = current_database())`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+async function waitForPresentHolders(tx: Db, deadline: number): Promise<void> {
+  let holders = await barrierHolders(tx);
+
+  while (holders.length > 0) {
+    if (performance.now() > deadline) throw new BarrierLockBusy();
+    await sleep(LOOK_INTERVAL_MS);
+
+    const present = await barrierHolders(tx);
+    holders = holders.filter((id) => present.includes(id));
+  }
+}
+
+/** The block keeps a wait that runs out from aborting the transaction. */
+const QUEUE_FOR_BARRIER_LOCK = `
+  do $$ begin
+    perform pg_advisory_xact_lock(${LOCKS.barrier}, 0);
+  exception when lock_not_available then null;
+  end $$`;
+
+/**
+ * Takes the barrier lock alone, for work that is no message. Returns the database's time.
+ *
+ * While anyone queues for that lock, PostgreSQL lets no new group share it, so queuing behind a slow message would stop
+ * every lane. So this waits outside the queue until the groups under way have ended, and queues only behind those that
+ * have begun since, and briefly. The rest of the transaction waits no longer for any lock, since the lanes wait with it.
+ */
+export async function takeBarrierLockBetweenGroups(tx: Db): Promise<number> {
+  const deadline = performance.now() + PATIENCE_MS;
+  await tx.execute(sql.raw(`set local lock_timeout = ${LONGEST_QUEUING_MS}`));
+
+  for (;;) {
+    await waitForPresentHolders(tx, deadline);
+    await tx.execute(sql.raw(QUEUE_FOR_BARRIER_LOCK));
+
+    const { isHeld, now } = await rowOf<{ isHeld: boolean; now: number }>(
+      tx,
+      sql`select pg_try_advisory_xact_lock(${LOCKS.barrier}, 0) as "isHeld", ${epochMs(sql`clock_timestamp()`)} as now`,
+    );
+    if (isHeld) return now;
+  }
 }
 
 /** Locks those of the lanes that are free, and returns them. It never waits, so lanes cannot deadlock. */
