@@ -5,7 +5,7 @@ import { type Changes, type Flight, isPublished, undo } from '../rules/flight.js
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
 import { pagesOf } from '../stores/postgres/connection.js';
-import { allFlids, loadFlights } from '../stores/postgres/flights.js';
+import { flidsPossiblyLiveAt, loadFlights } from '../stores/postgres/flights.js';
 import { valuesAt } from '../stores/postgres/timeline.js';
 
 const DAY_MS = 24 * 3_600_000;
@@ -33,7 +33,7 @@ async function archivedSince({ history, zone }: Services, at: number): Promise<F
 /** The documents that were published then. Their versions are today's. */
 export async function documentsAt(services: Services, at: number): Promise<FlightDocument[]> {
   const { postgres, zone } = services;
-  const stored = await loadFlights(postgres.db, await allFlids(postgres.db));
+  const stored = await loadFlights(postgres.db, await flidsPossiblyLiveAt(postgres.db, new Date(at)));
   const flights = new Map([...(await archivedSince(services, at)), ...stored].map((flight) => [flight.flid, flight]));
 
   for (const page of pagesOf([...flights.keys()])) {

@@ -4,9 +4,9 @@ import { randomUUID } from 'node:crypto';
 import { PROJECTION } from '../outputs/projection.js';
 import type { FlightVersion } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
-import { beginEpoch, epochOf, lastLogMark, storedOrLoggedFlids } from '../stores/postgres/change-log.js';
+import { beginEpoch, epochOf, lastLogMark, liveOrLoggedFlids } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
-import { allFlids, loadWorking } from '../stores/postgres/flights.js';
+import { liveFlids, loadWorking } from '../stores/postgres/flights.js';
 import { withLease } from '../stores/postgres/leases.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 
@@ -36,8 +36,8 @@ export async function rebuildProjection(services: Services): Promise<boolean> {
     const epoch = randomUUID();
     if (!(await beginEpoch(postgres.db, PROJECTION, epoch))) return false;
 
-    // Archived flights that undelivered entries name are included, so that those entries cannot bring them back.
-    const flids = await storedOrLoggedFlids(postgres.db, PROJECTION);
+    // Removed and archived flights that undelivered entries name are included, so that those entries cannot bring them back.
+    const flids = await liveOrLoggedFlids(postgres.db, PROJECTION);
     const origin = { asOf: asOf?.getTime(), lastMark: () => lastLogMark(postgres.db) };
 
     return projection.rebuild(epoch, latestVersions(services, flids), origin);
@@ -47,10 +47,10 @@ export async function rebuildProjection(services: Services): Promise<boolean> {
   return isRebuilt ?? false;
 }
 
-/** Only a rebuild may forget an archived flight's version: its new epoch shuts out any slow writer with an older one. */
-export async function forgetArchivedVersions(services: Services): Promise<void> {
+/** Only a rebuild may forget a removed flight's version: its new epoch shuts out any slow writer with an older one. */
+export async function forgetRemovedVersions(services: Services): Promise<void> {
   const { postgres, projection } = services;
   if (!(await currentEpoch(services)) || (await loadMailboxCursor(postgres.db)).isPaused) return;
 
-  if ((await projection.versionCount()) > 2 * (await allFlids(postgres.db)).length) await rebuildProjection(services);
+  if ((await projection.versionCount()) > 2 * (await liveFlids(postgres.db)).length) await rebuildProjection(services);
 }

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
+import { rowsReadSoFar } from '../support/rows-read.js';
 import { adft, flop, range, record, refdata, schd, sis, snapshot } from '../support/sis.js';
 import { firstDeliveries } from '../support/site/topics.js';
 import { type Site } from '../support/site.js';
@@ -10,16 +11,6 @@ const replaysAreOver = (site: Site) =>
     async () => expect(await site.db.count("proc_state where state = 'pending' or replay_asked")).toBe(0),
     90_000,
   );
-
-/** PostgreSQL reports a session's reads when the session ends. */
-async function rowsReadSoFar(site: Site, table: string) {
-  const sessions = "pg_stat_activity where datname = current_database() and application_name like 'msgexchange%'";
-  await site.processes.kill();
-  await eventually(async () => expect(await site.db.count(sessions)).toBe(0));
-
-  const query = 'select seq_tup_read + idx_tup_fetch as rows from pg_stat_user_tables where relname = $1';
-  return Number((await site.db.query(query, table))[0].rows);
-}
 
 test('many late changes to one flight go through its history once, as one version', async ({ site }) => {
   await site.mailbox.insertAt(1, adft(1));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { latestVersions } from '../../operations/rebuild.js';
-import { allFlids } from '../../stores/postgres/flights.js';
+import { liveFlids } from '../../stores/postgres/flights.js';
 import { printTable, task } from '../task.js';
 import { print, say } from '../terminal.js';
 import type { App } from '../wiring.js';
@@ -37,7 +37,7 @@ export function verifyCommand(): Command {
   const command = new Command('verify').description('compare Redis with PostgreSQL; it reports, and mends nothing');
 
   return task(command, async (app) => {
-    const flids = [...new Set([...(await allFlids(app.postgres.db)), ...(await app.projection.peekFlids())])];
+    const flids = [...new Set([...(await liveFlids(app.postgres.db)), ...(await app.projection.peekFlids())])];
     say(`Comparing ${flids.length} flights`);
     let found = await differences(app, flids);
 

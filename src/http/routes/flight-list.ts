@@ -74,7 +74,7 @@ async function listFlightsAt(services: Services, typed: string): Promise<StaffRo
 }
 
 export function flightListEndpoint(services: Services): Endpoint {
-  // Going back reads every flight, so callers take turns.
+  // Going back reads the trail of every flight of that time, so callers take turns.
   const inTurn = pLimit(1);
 
   return json({

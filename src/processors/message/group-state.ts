@@ -10,7 +10,7 @@ import { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';
 import { masterNamedBy } from '../../sis/instructions.js';
 import type { Db } from '../../stores/postgres/connection.js';
-import { allFlids, mastersOf } from '../../stores/postgres/flights.js';
+import { liveFlids, mastersOf } from '../../stores/postgres/flights.js';
 import { lockFreeLanes } from '../../stores/postgres/locks.js';
 import { lockOpenRequests } from '../../stores/postgres/requests.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
@@ -80,11 +80,13 @@ export async function loadGroupState(
   const masters = await possibleMasters(tx, named, runnable, steps);
   const blocked = isBarrier ? [] : await lockMasters(tx, masters);
 
+  // A snapshot also concerns the live flights that it lacks and, if it is late, those that have been removed since.
   const hasSnapshot = effective.some(isSnapshot);
-  const flids = hasSnapshot ? await allFlids(tx) : [...named, ...masters.map(({ master }) => master)];
+  const concerned = new Set([...named, ...steps.keys()]);
+  const others = hasSnapshot ? await liveFlids(tx) : masters.map(({ master }) => master);
   const working = new WorkingFlights(
-    await flightCache.loadWithCodeshares(tx, flids),
-    await loadTombstones(tx, [...new Set([...named, ...steps.keys()])]),
+    await flightCache.loadWithCodeshares(tx, new Set([...concerned, ...others])),
+    await loadTombstones(tx, [...concerned]),
     zone,
     marks.versionFloor,
   );

@@ -11,7 +11,7 @@ import type { Instruction } from '../../sis/instructions.js';
 import { kindOf } from '../../sis/kinds.js';
 import type { ReferenceBody } from '../../sis/message.js';
 import type { Db } from '../../stores/postgres/connection.js';
-import { allFlids } from '../../stores/postgres/flights.js';
+import { liveFlids } from '../../stores/postgres/flights.js';
 import { appliedAfter } from '../../stores/postgres/ledger.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
 import { snapshotsFrom } from '../../stores/postgres/snapshots.js';
@@ -105,8 +105,12 @@ export async function loadLaterSteps(
 
   const named = namedFlights(messages);
   if (isSnapshot(first)) {
-    for (const flid of await allFlids(tx)) named.set(flid, first.seq);
-    return { steps: await stepsFrom(tx, first.seq, named, await trailAfter(tx, first.seq - 1)), postponed };
+    // A flight that was live at the snapshot's place is live now, or has its removal in the trail since.
+    const since = await trailAfter(tx, first.seq - 1);
+    for (const flid of await liveFlids(tx)) named.set(flid, first.seq);
+    for (const { flid, changes } of since) if (changes) named.set(flid, first.seq);
+
+    return { steps: await stepsFrom(tx, first.seq, named, since), postponed };
   }
 
   const chosen = new Map<string, number>();

@@ -4,6 +4,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { FlightEvent } from '../../rules/log-items.js';
 import { type Commit, type Logged, logEntriesOf, NO_BODY, type Part } from '../../rules/log-items.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
+import { LIVE_FLIDS } from './flights.js';
 
 const LINE_BREAK: Buffer = Buffer.from('\n');
 
@@ -203,11 +204,11 @@ export async function skipToEnd(tx: Db, names: readonly string[]): Promise<void>
     update log_cursor set position = ${positionOf(LOG_END)} where name = any(${texts(names)})`);
 }
 
-/** Every stored flight, and every archived one that is still named in an entry that the output has to deliver. */
-export async function storedOrLoggedFlids(db: Db, name: string): Promise<string[]> {
+/** Every live flight, and every other that is still named in an entry that the output has to deliver. */
+export async function liveOrLoggedFlids(db: Db, name: string): Promise<string[]> {
   const rows = await rowsOf<{ flid: string }>(
     db,
-    sql`select flid from flight_schd
+    sql`${LIVE_FLIDS}
         union select key from change_log, json_to_recordset(flights) as f(key text) where position > ${positionOf(name)}`,
   );
   return rows.map(({ flid }) => flid);

@@ -3,28 +3,33 @@
 import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import { flidOf } from '../../rules/spelling.js';
 import { type Db, rowsOf } from './connection.js';
-import { isNumber } from './message-search.js';
+import { hasNumber } from './message-search.js';
 import { refMaster } from './schema/aodb.js';
 import { unmappedField } from './schema/operations.js';
 import { procState } from './schema/pipeline.js';
+
+const MOST_FOUND = 200;
 
 /** Live codeshares whose master is not published, so that they are on no board. */
 export async function flidsWithoutMaster(db: Db): Promise<string[]> {
   const rows = await rowsOf<{ flid: string }>(
     db,
     sql`select flid from flight_schd f
-        where maid is not null and maid <> flid and removed_reason is null and not exists (
-          select from flight_schd m where m.flid = f.maid and m.removed_reason is null and coalesce(m.maid, m.flid) = m.flid)
+        where maid is not null and maid <> flid and removed_reason is null and (
+          select m.removed_reason is null and coalesce(m.maid, m.flid) = m.flid from flight_schd m where m.flid = f.maid
+        ) is not true
         order by sodt, flid`,
   );
   return rows.map(({ flid }) => flid);
 }
 
-/** Stored flights, live or not, with this number or `FLID`. */
+/** The latest stored flights, live or not, with this number or `FLID`. */
 export async function flidsNamed(db: Db, typed: string): Promise<string[]> {
   const rows = await rowsOf<{ flid: string }>(
     db,
-    sql`select flid from flight_schd where flid = ${flidOf(typed)} or ${isNumber(sql`flno`, typed)} order by sodt desc limit 200`,
+    sql`select flid, sodt from flight_schd where flid = ${flidOf(typed)}
+        union (select flid, sodt from flight_schd where ${hasNumber(typed)} order by sodt desc limit ${MOST_FOUND})
+        order by sodt desc limit ${MOST_FOUND}`,
   );
   return rows.map(({ flid }) => flid);
 }

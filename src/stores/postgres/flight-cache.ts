@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import type { Flight } from '../../rules/flight.js';
-import { type Db, epochMs, rowsOf, texts } from './connection.js';
+import { anyOf } from './by-flid.js';
+import { type Db, epochMs, rowsOf } from './connection.js';
 import { loadFlights } from './flights.js';
 
 const MAX_FLIGHTS = 5000;
@@ -15,11 +16,11 @@ export class FlightCache {
 
   /** Like `loadWithCodeshares`, for a caller that holds the flights' locks. */
   async loadWithCodeshares(tx: Db, flids: Iterable<string>): Promise<Flight[]> {
-    const wanted = texts(flids);
+    const wanted = anyOf(flids);
     const current = await rowsOf<Pick<Flight, 'flid' | 'version' | 'updatedAt'>>(
       tx,
       sql`select flid, version, ${epochMs(sql`updated_at`)} as "updatedAt" from flight_schd
-          where flid = any(${wanted}) or (maid = any(${wanted}) and removed_reason is null)`,
+          where flid = ${wanted} or (maid = ${wanted} and removed_reason is null)`,
     );
     const known: Flight[] = [];
     const missing: string[] = [];

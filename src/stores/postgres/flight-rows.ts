@@ -71,13 +71,16 @@ function read(row: Row, columns: readonly Column[]): Item {
 }
 
 export function toFlightRow(flight: Flight): FlightRow {
+  const updatedAt = new Date(flight.updatedAt).toISOString();
   const row: FlightRow = {
     flid: flight.flid,
     version: flight.version,
     operating_day: flight.operatingDay,
     provisional: flight.provisional,
     removed_reason: flight.removedReason,
-    updated_at: new Date(flight.updatedAt).toISOString(),
+    updated_at: updatedAt,
+    // Only a flight's first write stores this.
+    created_at: updatedAt,
   };
 
   write(row, VALUE_COLUMNS, flight.content);

@@ -6,6 +6,7 @@ import { type Flight, sameValue } from '../../rules/flight.js';
 import { type FlightChange, WorkingFlights } from '../../rules/working-flights.js';
 import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
 import { AirportZone } from '../../sis/zone.js';
+import { anyOf } from './by-flid.js';
 import { asJson, type Db, inOneStatement, pagesOf, rowOf, rowsOf, texts } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
 import * as schema from './schema/flights.js';
@@ -52,7 +53,7 @@ export async function loadWithCodeshares(db: Db, flids: Iterable<string>): Promi
   const flights = new Map<string, Flight>();
 
   for (const page of pagesOf([...flids])) {
-    const codeshares = sql`array(select flid from flight_schd where maid = any(${texts(page)}) and removed_reason is null)`;
+    const codeshares = sql`array(select flid from flight_schd where maid = ${anyOf(page)} and removed_reason is null)`;
     for (const flight of await load(db, sql`${texts(page)} || ${codeshares}`)) flights.set(flight.flid, flight);
   }
   return [...flights.values()];
@@ -62,17 +63,37 @@ export async function loadWorking(db: Db, flids: readonly string[], zone: Airpor
   return new WorkingFlights(await loadWithCodeshares(db, flids), await loadTombstones(db, flids), zone);
 }
 
-export async function allFlids(db: Db): Promise<string[]> {
-  const rows = await db.select({ flid: schema.flightSchd.flid }).from(schema.flightSchd);
+/** Codeshares included. */
+export const LIVE_FLIDS: SQL = sql`select flid from flight_schd where removed_reason is null`;
 
-  return rows.map((row) => row.flid);
+export async function liveFlids(db: Db): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(db, LIVE_FLIDS);
+
+  return rows.map(({ flid }) => flid);
+}
+
+/** The stored flights that may have been live then: they existed, and are live now or have changed since. */
+export async function flidsPossiblyLiveAt(db: Db, at: Date): Promise<string[]> {
+  // The planner takes a range whose start it cannot see for a short one, and so uses the index.
+  const removedSince = sql`
+    select flid from flight_schd
+    where removed_reason is not null and updated_at > (select ${at}::timestamptz) and updated_at < 'infinity'`;
+
+  // With an `or` between the last two, the index would no longer pass over the flights that have come and gone since.
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`${LIVE_FLIDS} and (created_at <= ${at} or created_at is null)
+        union all ${removedSince} and created_at <= ${at}
+        union all ${removedSince} and created_at is null`,
+  );
+  return rows.map(({ flid }) => flid);
 }
 
 /** The master of each of these flights that is a codeshare. */
 export async function mastersOf(db: Db, flids: Iterable<string>): Promise<Map<string, string>> {
   const rows = await rowsOf<{ flid: string; maid: string }>(
     db,
-    sql`select flid, maid from flight_schd where flid = any(${texts(flids)}) and maid is not null`,
+    sql`select flid, maid from flight_schd where flid = ${anyOf(flids)} and maid is not null`,
   );
   return new Map(rows.map(({ flid, maid }) => [flid, maid]));
 }
@@ -81,18 +102,18 @@ export async function mastersOf(db: Db, flids: Iterable<string>): Promise<Map<st
 export function scheduleReach(db: Db, localTime: string): Promise<{ hasFlights: boolean; hasLater: boolean }> {
   return rowOf(
     db,
-    sql`select exists (select from flight_schd where removed_reason is null) as "hasFlights",
-               exists (select from flight_schd where removed_reason is null and sodt > ${localTime}) as "hasLater"`,
+    sql`select max(sodt) is not null as "hasFlights", coalesce(max(sodt) > ${localTime}, false) as "hasLater"
+        from flight_schd where removed_reason is null`,
   );
 }
 
-/** For each table: the `set` clause that overwrites every column but the key. */
+/** For each table: the `set` clause that overwrites every column but the key and the time of creation. */
 const OVERWRITE: ReadonlyMap<string, string> = new Map(
   Object.values(schema)
     .filter((table) => is(table, PgTable))
     .map((table) => {
       const names = Object.values(getTableColumns(table)).map((column: { name: string }) => column.name);
-      const values = names.filter((name) => !['flid', 'list', 'position'].includes(name));
+      const values = names.filter((name) => !['flid', 'list', 'position', 'created_at'].includes(name));
       return [getTableName(table), values.map((name) => `"${name}" = excluded."${name}"`).join(', ')];
     }),
 );

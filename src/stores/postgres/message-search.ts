@@ -4,6 +4,7 @@ import { flightLane } from '../../rules/lanes.js';
 import type { MessageState } from '../../rules/outcome.js';
 import { flidOf, flightNumberOf, plainText, spellingsOf } from '../../rules/spelling.js';
 import { type Db, epochMs, rowOf, texts } from './connection.js';
+import { NUMBER_KEY, numberKeyOf } from './schema/flights.js';
 import { procState } from './schema/pipeline.js';
 
 /** How much one search for text reads. */
@@ -38,10 +39,17 @@ function withId(id: number): SQL {
 }
 
 /** Whether a flight number in SQL is the one that was typed. */
-export function isNumber(column: SQL, typed: string): SQL {
+function isNumber(column: SQL, typed: string): SQL {
   const pattern = spellingsOf(flightNumberOf(typed));
 
   return pattern ? sql`${column} ~* ${`^${pattern}$`}` : sql`false`;
+}
+
+/** Whether a row of `FLIGHT_SCHD` has the number that was typed. The first half is for the index. */
+export function hasNumber(typed: string): SQL {
+  const key = numberKeyOf(sql`${flightNumberOf(typed).number}`);
+
+  return sql`${NUMBER_KEY} = ${key} and ${isNumber(sql`flno`, typed)}`;
 }
 
 function namingFlight(typed: string, archivedFlids: string[] = []): SQL {
@@ -53,7 +61,7 @@ function namingFlight(typed: string, archivedFlids: string[] = []): SQL {
     with numbered as (
       select seq, lane from proc_state where reverse(flight_number) like ${ending} and ${isNumber(sql`flight_number`, typed)}
     ), known as (
-      select array(select flid from flight_schd where ${isNumber(sql`flno`, typed)}
+      select array(select flid from flight_schd where ${hasNumber(typed)}
                    union select substr(lane, ${flightLane('').length + 1}::int) from numbered
                    union select unnest(${texts([flidOf(typed), ...archivedFlids])})) as flids
     )

@@ -45,15 +45,16 @@ export async function loadHold(db: Db): Promise<OpenHold | undefined> {
   );
   if (!latest) return undefined;
 
+  // Among years of removed flights, the planner expects hardly any live one. `offset 0` makes it look each up by its key.
   const flights = await rowsOf<HeldFlight>(
     db,
-    sql`select flid as "FLID", flno as "FLNO", mvin as "MVIN", to_json(sodt) as "scheduledAt"
-        from flight_trail t join flight_schd f using (flid)
+    sql`select f.flid as "FLID", flno as "FLNO", mvin as "MVIN", to_json(sodt) as "scheduledAt"
+        from flight_trail t, lateral (select * from flight_schd where flid = t.flid offset 0) as f
         where t.seq = ${latest.seq} and t.spared and f.removed_reason is null
           and not exists (select from flight_trail since join proc_state p using (seq)
                           where since.flid = t.flid and since.seq > t.seq and p.type in ('SCHD', 'ADFT')
                             and since.spared is not true offset 0)
-        order by sodt, flid`,
+        order by sodt, f.flid`,
   );
   return { ...latest, flights, flids: new Set(flights.map(({ FLID }) => FLID)) };
 }

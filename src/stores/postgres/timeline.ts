@@ -90,6 +90,7 @@ export async function settersOf(db: Db, flid: string): Promise<Record<string, { 
 /**
  * By flight, each field that has changed since, with its value then. That is what the last change until then made it, or
  * else what the first change afterwards found. Changes count by when they took effect, so a late message counts as late.
+ * `offset 0` makes the planner look each flight up in the index, and not read the whole trail.
  */
 export async function valuesAt(
   db: Db,
@@ -100,8 +101,10 @@ export async function valuesAt(
     db,
     sql`select flid, json_object_agg(field, value) as values from (
           select distinct on (flid, field) flid, field, change->(changed_at <= ${at})::int as value
-          from flight_trail, json_each(changes) as c(field, change)
-          where flid in (select flid from flight_trail where flid = any(${texts(flids)}) and changed_at > ${at})
+          from unnest(${texts(flids)}) as f(flid),
+               lateral (select from flight_trail where flid = f.flid and changed_at > ${at} limit 1) as has_changed,
+               lateral (select seq, changes, changed_at from flight_trail where flid = f.flid offset 0) as t,
+               json_each(changes) as c(field, change)
           order by flid, field, changed_at > ${at}, case when changed_at > ${at} then seq else -seq end) as each_field
         group by flid`,
   );

@@ -2,6 +2,7 @@
 import { sql } from 'drizzle-orm';
 import type { Flight } from '../../rules/flight.js';
 import { digestOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../rules/tombstone.js';
+import { anyOf } from './by-flid.js';
 import { asJson, type Db, texts } from './connection.js';
 import { flightTombstone, tagVocabulary } from './schema/flights.js';
 
@@ -13,7 +14,7 @@ export async function loadTombstones(db: Db, flids: readonly string[]): Promise<
   const rows = await db
     .select()
     .from(flightTombstone)
-    .where(sql`${flightTombstone.flid} = any(${texts(flids)})`);
+    .where(sql`${flightTombstone.flid} = ${anyOf(flids)}`);
   const known = rows.length > 0 ? await db.select().from(tagVocabulary) : [];
   const vocabularies = new Map(known.map(({ id, paths }) => [id, new Set(paths)]));
 

@@ -1,5 +1,5 @@
 /** The flights. Their columns come from the tag table. */
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import {
   boolean,
   date,
@@ -15,6 +15,7 @@ import {
   timestamp,
 } from 'drizzle-orm/pg-core';
 import type { Changes, RemovedReason } from '../../../rules/flight.js';
+import { AIRLINE } from '../../../rules/spelling.js';
 import { type Content, type Field, INCIDENT_TAGS, LIST_TAGS, VALUE_TAGS } from '../../../sis/tags.js';
 import { columnName } from '../flight-rows.js';
 import { big, instant } from './columns.js';
@@ -33,6 +34,15 @@ function columnsOf(fields: readonly Field[], prefix?: string): Record<string, Pg
   );
 }
 
+/** An index refuses a long key, and `FLNO` may have any length. */
+export const numberKeyOf = (number: SQL): SQL => sql`left(${number}, 32)`;
+
+/** From `FLNO` without its airline and leading zeros, as `flightNumberOf` gives it. */
+export const NUMBER_KEY: SQL = numberKeyOf(
+  sql.raw(`regexp_replace(upper(flno), '^(${AIRLINE})?[ -]*0*(?=[0-9]+[A-Z]?$)', '')`),
+);
+
+/** Without a history server, removed flights stay here for good. So every query needs an index that passes them by. */
 export const flightSchd = pgTable(
   'flight_schd',
   {
@@ -46,8 +56,17 @@ export const flightSchd = pgTable(
     provisional: boolean('provisional').notNull(),
     removedReason: text('removed_reason').$type<RemovedReason>(),
     updatedAt: instant('updated_at').notNull(),
+    /** Null for a flight that was stored before this column was. */
+    createdAt: instant('created_at'),
   },
-  (table) => [index('flight_schd_codeshares').on(table.maid).where(sql`${table.maid} is not null`)],
+  (table) => [
+    index('flight_schd_live').on(sql`sodt`).where(sql`${table.removedReason} is null`),
+    index('flight_schd_live_codeshares')
+      .on(table.maid)
+      .where(sql`${table.maid} is not null and ${table.removedReason} is null`),
+    index('flight_schd_removed').on(table.updatedAt, table.createdAt).where(sql`${table.removedReason} is not null`),
+    index('flight_schd_by_number').on(NUMBER_KEY, sql`sodt`),
+  ],
 );
 
 /** `list` is the tag, since two lists share the route table. `position` is the item's place in the sorted list. */
