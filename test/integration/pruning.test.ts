@@ -116,12 +116,14 @@ async function beginSlowMessage(site: Site) {
 const QUEUING = `pg_locks where locktype = 'advisory' and not granted
   and database = (select oid from pg_database where datname = current_database())`;
 
-test('behind a slow message, neither pruning nor a decision on a hold stops the other flights', async ({ open }) => {
+test('behind a slow message, no pruning, decision on a hold or replay of a barrier stops the flights', async ({
+  open,
+}) => {
   const site = await open({ PRUNE_INTERVAL_MS: '300' });
-  await site.deliver(snapshot(...range(40).map((flid) => record(flid))), snapshot(record(1)));
+  await site.deliver(snapshot(...range(40).map((flid) => record(flid))), snapshot(record(1)), snapshot());
 
   const endSlowMessage = await beginSlowMessage(site);
-  const refusal = site.web.post('/admin/api/hold/confirm', {});
+  const refusals = ['hold/confirm', 'messages/3/replay'].map((path) => site.web.post(`/admin/api/${path}`, {}));
   let slowestMs = 0;
 
   for (const PAXC of range(8)) {
@@ -130,7 +132,9 @@ test('behind a slow message, neither pruning nor a decision on a hold stops the 
     slowestMs = Math.max(slowestMs, performance.now() - started);
   }
   expect(slowestMs).toBeLessThan(3000);
-  expect(await refusal).toMatchObject({ status: 409, message: expect.stringContaining('a slow message') });
+  for (const refusal of await Promise.all(refusals)) {
+    expect(refusal).toMatchObject({ status: 409, message: expect.stringContaining('a slow message') });
+  }
   expect(await site.db.count(QUEUING)).toBe(0);
 
   // The other tables are pruned meanwhile.

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { sql } from 'drizzle-orm';
 import { words } from '../../texts/words.js';
-import { type Db, epochMs, LOCKS, rowOf, rowsOf } from './connection.js';
+import { bigints, type Db, epochMs, LOCKS, rowOf, rowsOf } from './connection.js';
 
 /** Lanes share this many locks, so that any number of workers fits in PostgreSQL's lock table. */
 const BUCKETS = 1024;
@@ -32,9 +32,9 @@ export async function takeBarrierLock(tx: Db, isBarrier: boolean): Promise<numbe
 }
 
 /** The transactions that hold the barrier lock. */
-async function barrierHolders(tx: Db): Promise<string[]> {
+async function barrierHolders(db: Db): Promise<string[]> {
   const rows = await rowsOf<{ id: string }>(
-    tx,
+    db,
     sql`select virtualtransaction as id from pg_locks
         where locktype = 'advisory' and classid = ${LOCKS.barrier} and granted
           and database = (select oid from pg_database where datname = current_database())`,
@@ -42,16 +42,26 @@ async function barrierHolders(tx: Db): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-async function waitForPresentHolders(tx: Db, deadline: number): Promise<void> {
-  let holders = await barrierHolders(tx);
+async function waitForPresentHolders(db: Db, deadline: number): Promise<void> {
+  let holders = await barrierHolders(db);
 
   while (holders.length > 0) {
     if (performance.now() > deadline) throw new BarrierLockBusy();
     await sleep(LOOK_INTERVAL_MS);
 
-    const present = await barrierHolders(tx);
+    const present = await barrierHolders(db);
     holders = holders.filter((id) => present.includes(id));
   }
+}
+
+/**
+ * Call it before these messages are made pending again. A barrier among them stops every lane until it has run, and it
+ * cannot run while a slow message is under way.
+ */
+export async function waitUntilBarriersCanRun(db: Db, seqs: readonly number[]): Promise<void> {
+  const barriers = await rowsOf(db, sql`select from proc_state where seq = any(${bigints(seqs)}) and lane is null`);
+
+  if (barriers.length > 0) await waitForPresentHolders(db, performance.now() + PATIENCE_MS);
 }
 
 /** The block keeps a wait that runs out from aborting the transaction. */
