@@ -2,6 +2,7 @@ import { cpus, machine } from 'node:os';
 import { Argument, program } from 'commander';
 import { wholeNumber } from '../src/cli/terminal.js';
 import { borrowSandbox } from '../test/support/sandbox.js';
+import { age } from './age.js';
 import { distance } from './distance.js';
 import { drains, productDrain } from './drains.js';
 import { archive, idle, search } from './large.js';
@@ -26,6 +27,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   idle,
   search,
   archive,
+  age,
   survey,
 };
 
@@ -37,7 +39,7 @@ program
   .addArgument(
     new Argument('[measures...]', 'default: all but quick').choices(Object.keys({ ...MEASURES, ...FOR_TUNING })),
   )
-  .option('--repeats <number>', 'how often drains and snapshots are repeated', wholeNumber, 3)
+  .option('--repeats <number>', 'how often drains, snapshots and age are repeated', wholeNumber, 3)
   .option('--against <file>', 'the dist/cli/main.js of another build, which takes its turns in drains')
   .parse();
 
