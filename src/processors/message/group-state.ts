@@ -85,7 +85,7 @@ export async function loadGroupState(
   const concerned = new Set([...named, ...steps.keys()]);
   const others = hasSnapshot ? await liveFlids(tx) : masters.map(({ master }) => master);
   const working = new WorkingFlights(
-    await flightCache.loadWithCodeshares(tx, new Set([...concerned, ...others])),
+    await flightCache.loadWithCodeshares(tx, [...new Set([...concerned, ...others])]),
     await loadTombstones(tx, [...concerned]),
     zone,
     marks.versionFloor,

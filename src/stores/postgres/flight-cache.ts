@@ -1,9 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import type { Flight } from '../../rules/flight.js';
-import { anyOf } from './by-flid.js';
 import { type Db, epochMs, rowsOf } from './connection.js';
-import { loadFlights } from './flights.js';
+import { flightsAmong, liveCodesharesOf, loadFlights } from './flights.js';
 
 const MAX_FLIGHTS = 5000;
 
@@ -15,12 +14,11 @@ export class FlightCache {
   readonly #flights = new LRUCache<string, Flight>({ max: MAX_FLIGHTS });
 
   /** Like `loadWithCodeshares`, for a caller that holds the flights' locks. */
-  async loadWithCodeshares(tx: Db, flids: Iterable<string>): Promise<Flight[]> {
-    const wanted = anyOf(flids);
+  async loadWithCodeshares(tx: Db, flids: readonly string[]): Promise<Flight[]> {
+    const columns = sql`flid, version, ${epochMs(sql`updated_at`)} as "updatedAt"`;
     const current = await rowsOf<Pick<Flight, 'flid' | 'version' | 'updatedAt'>>(
       tx,
-      sql`select flid, version, ${epochMs(sql`updated_at`)} as "updatedAt" from flight_schd
-          where flid = ${wanted} or (maid = ${wanted} and removed_reason is null)`,
+      sql`select ${columns} from ${flightsAmong(flids)} union select ${columns} from ${liveCodesharesOf(flids)}`,
     );
     const known: Flight[] = [];
     const missing: string[] = [];

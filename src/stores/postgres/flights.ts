@@ -6,9 +6,9 @@ import { type Flight, sameValue } from '../../rules/flight.js';
 import { type FlightChange, WorkingFlights } from '../../rules/working-flights.js';
 import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
 import { AirportZone } from '../../sis/zone.js';
-import { anyOf } from './by-flid.js';
 import { asJson, type Db, inOneStatement, pagesOf, rowOf, rowsOf, texts } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
+import { rowsWith } from './look-up.js';
 import * as schema from './schema/flights.js';
 import { loadTombstones } from './tombstones.js';
 
@@ -23,6 +23,10 @@ const ROWS_OF_CHOSEN: SQL = sql.raw(
     )
     .join(' union all '),
 );
+
+/** Rows of `FLIGHT_SCHD`, for a `from` clause. */
+export const flightsAmong = (flids: Iterable<string>): SQL => rowsWith('flight_schd', sql`flid`, flids);
+export const liveCodesharesOf = (flids: Iterable<string>): SQL => rowsWith('flight_schd', schema.LIVE_MAID, flids);
 
 /** One statement, so that a reader without locks still sees each flight, and each family, at one moment. */
 async function load(db: Db, chosenFlids: SQL): Promise<Flight[]> {
@@ -53,7 +57,7 @@ export async function loadWithCodeshares(db: Db, flids: Iterable<string>): Promi
   const flights = new Map<string, Flight>();
 
   for (const page of pagesOf([...flids])) {
-    const codeshares = sql`array(select flid from flight_schd where maid = ${anyOf(page)} and removed_reason is null)`;
+    const codeshares = sql`array(select flid from ${liveCodesharesOf(page)})`;
     for (const flight of await load(db, sql`${texts(page)} || ${codeshares}`)) flights.set(flight.flid, flight);
   }
   return [...flights.values()];
@@ -93,7 +97,7 @@ export async function flidsPossiblyLiveAt(db: Db, at: Date): Promise<string[]> {
 export async function mastersOf(db: Db, flids: Iterable<string>): Promise<Map<string, string>> {
   const rows = await rowsOf<{ flid: string; maid: string }>(
     db,
-    sql`select flid, maid from flight_schd where flid = ${anyOf(flids)} and maid is not null`,
+    sql`select flid, maid from ${flightsAmong(flids)} where maid is not null`,
   );
   return new Map(rows.map(({ flid, maid }) => [flid, maid]));
 }

@@ -2,19 +2,21 @@
 import { sql } from 'drizzle-orm';
 import type { Flight } from '../../rules/flight.js';
 import { digestOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../rules/tombstone.js';
-import { anyOf } from './by-flid.js';
-import { asJson, type Db, texts } from './connection.js';
-import { flightTombstone, tagVocabulary } from './schema/flights.js';
+import { asJson, type Db, rowsOf, texts } from './connection.js';
+import { rowsWith } from './look-up.js';
+import { type flightTombstone, tagVocabulary } from './schema/flights.js';
 
 const VOCABULARY_ID: string = digestOf(VOCABULARY);
 
 export async function loadTombstones(db: Db, flids: readonly string[]): Promise<Tombstone[]> {
   if (flids.length === 0) return [];
 
-  const rows = await db
-    .select()
-    .from(flightTombstone)
-    .where(sql`${flightTombstone.flid} = ${anyOf(flids)}`);
+  const rows = await rowsOf<typeof flightTombstone.$inferSelect>(
+    db,
+    sql`select flid, version, operating_day::text as "operatingDay", scheduled_day::text as "scheduledDay", vocabulary, digests,
+               outlasting, fingerprint, seq, removed_reason as "removedReason"
+        from ${rowsWith('flight_tombstone', sql`flid`, flids)}`,
+  );
   const known = rows.length > 0 ? await db.select().from(tagVocabulary) : [];
   const vocabularies = new Map(known.map(({ id, paths }) => [id, new Set(paths)]));
 

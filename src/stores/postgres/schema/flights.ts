@@ -42,6 +42,12 @@ export const NUMBER_KEY: SQL = numberKeyOf(
   sql.raw(`regexp_replace(upper(flno), '^(${AIRLINE})?[ -]*0*(?=[0-9]+[A-Z]?$)', '')`),
 );
 
+/**
+ * The `MAID` of a live flight. Asked for `removed_reason is null` in so many words, a planner that has yet to count the
+ * live flights would read them all.
+ */
+export const LIVE_MAID: SQL = sql`(case when removed_reason is null then maid end)`;
+
 /** Without a history server, removed flights stay here for good. So every query needs an index that passes them by. */
 export const flightSchd = pgTable(
   'flight_schd',
@@ -61,9 +67,7 @@ export const flightSchd = pgTable(
   },
   (table) => [
     index('flight_schd_live').on(sql`sodt`).where(sql`${table.removedReason} is null`),
-    index('flight_schd_live_codeshares')
-      .on(table.maid)
-      .where(sql`${table.maid} is not null and ${table.removedReason} is null`),
+    index('flight_schd_live_codeshares').on(LIVE_MAID).where(sql`${LIVE_MAID} is not null`),
     index('flight_schd_removed').on(table.updatedAt, table.createdAt).where(sql`${table.removedReason} is not null`),
     index('flight_schd_by_number').on(NUMBER_KEY, sql`sodt`),
   ],
