@@ -4,7 +4,7 @@ import { Poll } from '../intake/poll.js';
 import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
 import { PlaceCheck } from '../operations/going-live/place-check.js';
-import { forgetArchivedVersions } from '../operations/rebuild.js';
+import { forgetRemovedVersions } from '../operations/rebuild.js';
 import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
 import { outputsOf } from '../outputs/index.js';
@@ -106,7 +106,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
     asLeader("the check of the outputs' cursors", 60_000, () => keepCursors(postgres.db, outputNames)),
     asLeader('the creation of topics', 60_000, () => topics.createMissing()),
 
-    asPublisher('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetArchivedVersions(services)),
+    asPublisher('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetRemovedVersions(services)),
     asLeader('the recovery of jobs', 3000, () => recoverJobs(services, queues)),
     asLeader('the removal of settled jobs', 5000, () => dropSettledFailures(services, queues)),
     asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),

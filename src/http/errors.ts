@@ -6,6 +6,7 @@ import { MessageRefused } from '../operations/send-message.js';
 import { SheetRefused } from '../rules/screens/sheet.js';
 import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
 import { isPoolFull } from '../stores/postgres/connection.js';
+import { BarrierLockBusy } from '../stores/postgres/locks.js';
 import type { Words } from '../texts/words.js';
 import { verbatim, words } from '../texts/words.js';
 
@@ -64,6 +65,7 @@ function callersFault(error: unknown): HttpError | undefined {
   if (error instanceof ShadowRefusal) return new HttpError('SHADOW', verbatim(error.message));
   if (error instanceof MessageRefused) return new HttpError(error.code, verbatim(error.message));
   if (error instanceof SheetRefused) return new HttpError('BAD_REQUEST', verbatim(error.message));
+  if (error instanceof BarrierLockBusy) return new HttpError('CONFLICT', verbatim(error.message));
   if (error instanceof SwapCannotBeDiscarded) return new HttpError('CONFLICT', verbatim(error.message));
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 

@@ -16,8 +16,8 @@ import { recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { type Db } from '../stores/postgres/connection.js';
-import { allFlids } from '../stores/postgres/flights.js';
-import { takeBarrierLock } from '../stores/postgres/locks.js';
+import { liveFlids } from '../stores/postgres/flights.js';
+import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
 import { loadSite } from '../stores/postgres/site.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
@@ -40,7 +40,7 @@ export class SwapCannotBeDiscarded extends Error {
 
 async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const marks = await loadLedgerMarks(tx);
-  const flights = await flightCache.loadWithCodeshares(tx, await allFlids(tx));
+  const flights = await flightCache.loadWithCodeshares(tx, await liveFlids(tx));
   const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, marks.versionFloor);
   const effects = new Effects();
 
@@ -88,10 +88,10 @@ export async function decideHold(
   tx: Db,
   { actor, decision, seen }: { actor: string; decision: HoldDecision; seen: SeenHold },
 ): Promise<number | undefined> {
-  const now = Math.round(await takeBarrierLock(tx, true));
   const isAboutSwap = seen.swap !== undefined || (seen.seq === undefined && (await loadSite(tx)).swapLacks !== null);
   if (isAboutSwap) return decideSwap(tx, actor, decision, seen.swap);
 
+  const now = Math.round(await takeBarrierLockBetweenGroups(tx));
   const hold = await loadHold(tx);
   if (!hold || (seen.seq ?? hold.seq) !== hold.seq) return undefined;
 

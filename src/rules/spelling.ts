@@ -8,7 +8,7 @@ export const plainText = (text: string): string =>
     .replace(/[\s\p{Cf}]/gu, '');
 
 /** An airline's code is three letters, or two characters that are not both digits. */
-const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';
+export const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';
 
 /** A zero is either padding or the whole number. If it could be both, a long run of them would be tried in every split. */
 const FLIGHT_NUMBER = new RegExp(`^\\p{Script=Han}*(${AIRLINE})?0*((?:0|[1-9]\\d*)[A-Z]?)$`, 'u');

@@ -127,6 +127,7 @@ export const REASONS = {
   'no answer within {0} s': '{0} 秒内无响应',
   'the work took more than {0} s': '任务耗时超过 {0} 秒',
   'the server is read-only': '服务器处于只读状态',
+  'a slow message is being applied; try again when it has ended': '正在处理一条耗时较长的报文，请在其结束后重试',
   'it is read-only': '处于只读状态',
   'it is a standby, and not the primary': '这是备库，不是主库',
   'the projection is being rebuilt': '正在重建 Redis 中的航班',

@@ -92,6 +92,7 @@ test('the boards are shown as they were, and a list is exported with its text as
     snapshot(record(1, { ...SOON, EXSR: '=1+1' }, gate('07')), record(2, SOON, gate('=1+1'))),
   );
   await site.db.query("update flight_trail set changed_at = changed_at - interval '10 min'");
+  await site.db.query("update flight_schd set created_at = created_at - interval '10 min'");
   await site.deliver(flop(1, gate('12')), fdel(2), adft(3, SOON));
 
   await visit(page, site, 'flights');

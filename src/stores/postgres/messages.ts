@@ -4,6 +4,7 @@ import type { MessageState } from '../../rules/outcome.js';
 import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
 import { bigints, type Db, rowsOf, texts } from './connection.js';
 import { JOB_COLUMNS, type MessageJob } from './ledger.js';
+import { waitUntilBarriersCanRun } from './locks.js';
 import type { LedgerRow } from './message-search.js';
 import { searchMessages } from './message-search.js';
 import { procText } from './schema/pipeline.js';
@@ -23,12 +24,14 @@ export async function xmlOf(db: Db, seq: number): Promise<string> {
  * job of a dismissed message should not exist, so it reopens nothing. Bytes that could not be read are tried in
  * `encoding`, since the setting may have been corrected.
  */
-export function reopenMessages(
+export async function reopenMessages(
   db: Db,
   seqs: readonly number[],
   job: 'fresh' | 'same',
   encoding: string = UTF8,
 ): Promise<MessageJob[]> {
+  await waitUntilBarriersCanRun(db, seqs);
+
   return rowsOf(
     db,
     sql`with reopened as (
