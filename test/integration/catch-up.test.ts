@@ -177,8 +177,10 @@ test('a second reader takes nothing, not even a row that commits late', async ({
 
 test.for(['kept', 'lost'])('a restored database catches up by itself, with Redis %s', async (redis, { open }) => {
   const site = await open();
-  await site.deliver(snapshot(record(1), record(3)));
+  await site.deliver(adft(4), fdel(4), snapshot(record(1), record(3)));
+  await site.db.untilDelivered('msg');
   await site.processes.stop();
+  await site.db.query("update flight_schd set updated_at = now() - interval '2 days' where flid = '4'");
   const restore = await site.backUp();
 
   await site.run('start');
@@ -205,6 +207,9 @@ test.for(['kept', 'lost'])('a restored database catches up by itself, with Redis
 
   expect(Object.keys(flights)).toEqual(['1', '2']);
   expect(await marks()).toEqual(marksBefore);
+
+  // A flight that was removed long ago takes no part in the jump of versions.
+  expect(await site.db.query("select version from flight_schd where flid = '4'")).toEqual([{ version: 2 }]);
   await eventually(() => expect(displayed(msg, batches)).toEqual(flights));
   assertOneContentAVersion(msg, batches);
 

@@ -109,7 +109,9 @@ test('an idle service reads at most 10,000 rows a minute of a large mailbox, and
   await sleep(2500);
   await fill();
   expect((await site.web.http('/admin/api/overview')).body.stages.mailbox.count).toBe(50_000);
-  expect(await rowsAMinute()).toBeLessThan(10_000);
+
+  // The monitor counts the new rows once too, which may fall into the first ten seconds.
+  await eventually(async () => expect(await rowsAMinute()).toBeLessThan(10_000), 15_000);
 });
 
 test('an old row without its mark raises an alert, but as of goes on', async ({ open }) => {

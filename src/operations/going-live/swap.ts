@@ -104,12 +104,16 @@ async function dropAnnouncedEvents({ mailbox, postgres }: Services): Promise<voi
 
 async function logSwap(tx: Db, site: store.Site, shown: readonly string[], localTime: string): Promise<void> {
   const { versionFloor, publishedBefore } = site;
-  if (versionFloor > 0) await store.raiseVersions(tx, versionFloor);
 
   // The events of unmarked rows are still to go out, so displays will hold those flights too.
   const waiting = await undeliveredEvents(tx, PROJECTION);
   const announced = new Set(waiting.map(({ key, version }) => `${key} ${version}`));
   const held = new Set([...shown, ...(publishedBefore ?? []), ...waiting.map(({ key }) => key)]);
+
+  if (versionFloor > 0) {
+    for (const flid of await store.recentlyRemovedFlids(tx, (await loadMailboxCursor(tx)).asOf)) held.add(flid);
+    await store.raiseVersions(tx, versionFloor, held);
+  }
 
   const origin = ownOrigin(localTime);
   const events = (await store.departuresAmong(tx, held, versionFloor))

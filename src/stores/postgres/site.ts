@@ -2,6 +2,8 @@
 import { sql } from 'drizzle-orm';
 import type { RemovedReason } from '../../rules/flight.js';
 import { type Db, rowOf, rowsOf, texts } from './connection.js';
+import { flightsAmong, LIVE_FLIDS } from './flights.js';
+import { rowsWith } from './look-up.js';
 import { site } from './schema/site.js';
 import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
@@ -53,9 +55,24 @@ export async function floorAboveLostVersions(db: Db, unreadRows: number): Promis
   return floor;
 }
 
-/** Gives every flight a new version, above the floor. */
-export async function raiseVersions(tx: Db, floor: number): Promise<void> {
-  await tx.execute(sql`update flight_schd set version = greatest(version, ${floor}) + 1`);
+/**
+ * The flights whose removal a display may have missed when commits were lost. One that had been gone for a day when the
+ * boards were last current is passed over, as an archived one is.
+ */
+export async function recentlyRemovedFlids(db: Db, asOf: Date | null): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid from flight_schd
+        where removed_reason is not null and updated_at > coalesce(${asOf}::timestamptz, now()) - interval '1 day'`,
+  );
+  return rows.map(({ flid }) => flid);
+}
+
+/** Gives every live flight, and these others, a new version above the floor. */
+export async function raiseVersions(tx: Db, floor: number, flids: Iterable<string>): Promise<void> {
+  await tx.execute(sql`
+    update flight_schd set version = greatest(version, ${floor}) + 1
+    where flid = any(array(${LIVE_FLIDS} union select unnest(${texts(flids)})))`);
 }
 
 export interface Departure {
@@ -65,22 +82,22 @@ export interface Departure {
 }
 
 /**
- * Those of the flights that are not published, and with a floor every removed one too. A flight that we never had gets a
+ * Those of the flights that are not published. A flight that we never had gets a
  * tombstone, so that its versions go on from that of its `delete`.
  */
-export function departuresAmong(tx: Db, flids: Iterable<string>, floor: number): Promise<Departure[]> {
+export function departuresAmong(tx: Db, flids: ReadonlySet<string>, floor: number): Promise<Departure[]> {
   return rowsOf(
     tx,
     sql`with absent as (
           insert into flight_tombstone (flid, version, seq, removed_reason)
-          select flid, ${floor + 1}, 0, 'ABSENT' from (select unnest(${texts(flids)}) except select flid from flight_schd) as f(flid)
+          select flid, ${floor + 1}, 0, 'ABSENT'
+          from (select unnest(${texts(flids)}) except select flid from ${flightsAmong(flids)}) as f(flid)
           on conflict (flid) do update set version = greatest(flight_tombstone.version, excluded.version)
           returning flid, version, coalesce(removed_reason, 'ARCHIVED') as reason
         )
         select * from absent
         union all
-        select flid, version, coalesce(removed_reason, 'CODESHARE') from flight_schd
-        where not (${IS_PUBLISHED}) and (flid = any(${texts(flids)}) or (${floor > 0} and removed_reason is not null))`,
+        select flid, version, coalesce(removed_reason, 'CODESHARE') from ${flightsAmong(flids)} where not (${IS_PUBLISHED})`,
   );
 }
 
@@ -95,10 +112,10 @@ export async function hasSnapshot(db: Db): Promise<boolean> {
 export function liveAndUnknownAmong(db: Db, flids: readonly string[]): Promise<{ live: string[]; unknown: string[] }> {
   return rowOf(
     db,
-    sql`select array(select flid from flight_schd where flid = any(${texts(flids)}) and removed_reason is null) as live,
+    sql`select array(select flid from ${flightsAmong(flids)} where removed_reason is null) as live,
                array(select unnest(${texts(flids)})
-                     except select flid from flight_schd where flid = any(${texts(flids)})
-                     except select flid from flight_tombstone where flid = any(${texts(flids)}) and seq > 0
+                     except select flid from ${flightsAmong(flids)}
+                     except select flid from ${rowsWith('flight_tombstone', sql`flid`, flids)} where seq > 0
                      order by 1) as unknown`,
   );
 }
