@@ -120,7 +120,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
   const leadership = new Loop('the renewal of the lease', log, LEASE_MS / 6, async () => {
     const wasLeader = lease.held;
     if (!wasLeader) place.restart();
-    if (!(await lease.renew()) || wasLeader) return;
+    if (!postgres.isServing || !(await lease.renew()) || wasLeader) return;
 
     log.info('this poller leads');
     scaler?.forget();

@@ -88,11 +88,17 @@ export const sameSiteChanges: RequestHandler = (request, _response, next) => {
  * credentials are asked for, only the name in the request gives that away.
  */
 function knownHosts({ ALLOWED_HOSTS }: Settings, isOwn: (name: string) => boolean): RequestHandler {
-  return (request, _response, next) => {
-    const name = (request.hostname ?? '').toLowerCase().replace(/^\[|\]$/g, '');
-    const isKnown = isOwn(name) || ALLOWED_HOSTS.some((host) => host.toLowerCase() === name);
+  const isKnown = (host: string | undefined): boolean => {
+    const name = URL.parse(`http://${host ?? ''}`)?.hostname.replace(/^\[|\]$/g, '') ?? '';
 
-    if (!isKnown) throw new HttpError('FORBIDDEN', words('this host name is not in ALLOWED_HOSTS'));
+    return isOwn(name) || ALLOWED_HOSTS.some((allowed) => allowed.toLowerCase() === name);
+  };
+
+  return (request, _response, next) => {
+    // Behind a trusted proxy, `host` is the forwarded name, which a page can set itself. So the header counts too.
+    if (!isKnown(request.host) || !isKnown(request.get('host'))) {
+      throw new HttpError('FORBIDDEN', words('this host name is not in ALLOWED_HOSTS'));
+    }
     next();
   };
 }

@@ -37,7 +37,12 @@ export interface AdmissionReport {
   detail: string;
   /** How to make a way in. Null if the part has one. */
   fix: string | null;
+  /** Nobody can use any of it. */
+  isClosed: boolean;
 }
+
+/** For a part that admits nobody else. */
+const hasOnlyRows = (part: Part, { DISPLAY_TOKEN }: Settings): boolean => part === 'api' && DISPLAY_TOKEN !== undefined;
 
 function detailOf(part: Part, settings: Settings): string {
   const networks = settings.ALLOWED_CIDRS?.join(', ');
@@ -50,7 +55,7 @@ function detailOf(part: Part, settings: Settings): string {
     case 'networks':
       return `needs no credentials from ${networks}, nor through a proxy there that TRUST_PROXY does not cover`;
     case 'nobody':
-      return part === 'api' && settings.DISPLAY_TOKEN ? 'is closed, but for board rows' : 'is closed to everyone';
+      return hasOnlyRows(part, settings) ? 'is closed, but for board rows' : 'is closed to everyone';
   }
 }
 
@@ -59,5 +64,6 @@ export function reportAdmissions(settings: Settings): AdmissionReport[] {
     name: `access to ${WORDING[part].name}`,
     detail: detailOf(part, settings),
     fix: admissionTo(part, settings) === 'nobody' ? WORDING[part].fix : null,
+    isClosed: admissionTo(part, settings) === 'nobody' && !hasOnlyRows(part, settings),
   }));
 }

@@ -68,7 +68,8 @@ class Monitor {
     this.#failedLastProbe = new Set(states.filter(({ problem }) => problem).map(({ server }) => server));
 
     const detail = this.#servers.get('postgres')?.problem;
-    if (detail && !this.#unstored && !this.lease.held) {
+    const canStore = this.lease.held && performance.now() - this.#lastCheckAt < LONGEST_GAP_MS;
+    if (detail && !this.#unstored && !canStore) {
       this.#unstored = { kind: 'DATABASE_UNAVAILABLE', detail, openedAt: new Date(), onsetSent: false };
       this.#logOnset(this.#unstored);
     }
@@ -220,7 +221,9 @@ export function startMonitor(services: Services): Stoppable {
   const monitor = new Monitor(services, lease, announcer);
 
   const loops = [
-    new Loop("the renewal of the monitor's lease", log, LEASE_MS / 3, () => lease.renew().then(() => false)),
+    new Loop("the renewal of the monitor's lease", log, LEASE_MS / 3, async () => {
+      if (postgres.isServing) await lease.renew();
+    }),
     new Loop('the probing of servers', log, Math.min(5000, settings.ALERT_AFTER_MS), () => monitor.probe()),
     new Loop(
       'the check for alerts',

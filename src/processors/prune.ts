@@ -3,28 +3,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../runtime/services.js';
 import { dropFinishedAttempts } from '../stores/postgres/attempts.js';
-import { BarrierLockBusy, takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
+import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
 import type { Retention } from '../stores/postgres/pruning.js';
 import { PRUNED_TABLES, type Pruned, pruneMessages, pruneTable } from '../stores/postgres/pruning.js';
 
 const PAUSE_MS = 20;
 
-/** As a barrier, so that no replay is halfway through reading the messages that follow it. */
-async function pruneLedger({ postgres, settings }: Services, afterSeq: number): Promise<Pruned> {
-  try {
-    return await postgres.transaction(async (tx) => {
-      await takeBarrierLockBetweenGroups(tx);
-      return pruneMessages(tx, settings.MESSAGE_RETENTION_MS, afterSeq);
-    });
-  } catch (error) {
-    // Behind a slow message, the ledger waits for the next run and the other tables do not.
-    if (error instanceof BarrierLockBusy) return { deleted: 0, next: null };
-    throw error;
-  }
-}
-
-export async function prune(services: Services, mayGoOn: () => boolean): Promise<Record<string, number>> {
-  const { postgres, settings } = services;
+export async function prune({ postgres, settings }: Services, mayGoOn: () => boolean): Promise<Record<string, number>> {
   const deleted: Record<string, number> = {};
 
   const inBatches = async (name: string, batch: (after: number) => Promise<Pruned>): Promise<void> => {
@@ -36,7 +21,6 @@ export async function prune(services: Services, mayGoOn: () => boolean): Promise
     }
   };
 
-  await inBatches('proc_state', (after) => pruneLedger(services, after));
   for (const [retention, tables] of Object.entries(PRUNED_TABLES)) {
     for (const [table, mayGo] of Object.entries(tables)) {
       await inBatches(table, () => pruneTable(postgres.db, table, mayGo, settings[retention as Retention]));
@@ -44,5 +28,13 @@ export async function prune(services: Services, mayGoOn: () => boolean): Promise
   }
   await dropFinishedAttempts(postgres.db);
 
+  // As a barrier, so that no replay is halfway through reading the messages that follow it. It comes last, because
+  // behind a slow message it fails the run.
+  await inBatches('proc_state', (after) =>
+    postgres.transaction(async (tx) => {
+      await takeBarrierLockBetweenGroups(tx);
+      return pruneMessages(tx, settings.MESSAGE_RETENTION_MS, after);
+    }),
+  );
   return deleted;
 }

@@ -51,8 +51,8 @@ export function repeatableJobsOf(services: Services): RepeatableJob[] {
       name: 'prune',
       everyMs: settings.PRUNE_INTERVAL_MS,
       run: async (mayGoOn, queues) => ({
-        ...(await prune(services, mayGoOn)),
         jobs: await queues.dropCompleted(settings.MESSAGE_RETENTION_MS),
+        ...(await prune(services, mayGoOn)),
       }),
     },
   ];

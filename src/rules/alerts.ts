@@ -232,6 +232,7 @@ const RULES = {
     effect: 'One field keeps its old value.',
     remedy: 'Correct the flight, and have the AODB correct its record.',
     touchesBoards: true,
+    isReportedRepeatedly: true,
   },
   UNKNOWN_FLIGHT: {
     title: 'A change named a flight that we have never seen',
@@ -239,6 +240,7 @@ const RULES = {
     remedy: 'Ask for the schedule.',
     touchesBoards: true,
     lapsesAfterMs: 24 * HOUR_MS,
+    isReportedRepeatedly: true,
   },
   NEW_TAG: {
     title: 'The AODB sent a tag that we have never seen',

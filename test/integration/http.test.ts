@@ -186,7 +186,7 @@ test('a proxy on the same host publishes the board and nothing else, and the log
   expect((await site.processes.json('doctor')).json.filter(({ name }: any) => name.startsWith('access'))).toMatchObject(
     [
       { ok: false, detail: 'is closed to everyone', fix: expect.stringContaining('ADMIN_PASSWORD') },
-      { ok: false, detail: 'is closed, but for board rows', fix: expect.stringContaining('API_TOKEN') },
+      { ok: true, detail: 'is closed, but for board rows', fix: expect.stringContaining('API_TOKEN') },
     ],
   );
 });
@@ -206,7 +206,8 @@ test('a forwarded address counts only from a trusted proxy, and only the part th
     await statusForHost(site, '/admin/api/alerts', 'localhost', inside),
     await statusForHost(site, '/all/flights', '127.9.0.2:3000', inside),
     await statusForHost(site, '/all/flights', 'other.example', inside),
-  ]).toEqual([401, 200, 403]);
+    await statusForHost(site, '/all/flights', 'other.example', { ...inside, 'x-forwarded-host': 'localhost' }),
+  ]).toEqual([401, 200, 403, 403]);
 });
 
 test('a page from another site can neither post nor pass for us by its name', async ({ open }) => {

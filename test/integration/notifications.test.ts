@@ -15,6 +15,7 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { serveHttp } from '../support/proxy.js';
 import { adft, flop } from '../support/sis.js';
+import { SiteDatabase } from '../support/site/database.js';
 
 const QUICK = { ALERT_AFTER_MS: '500' };
 
@@ -75,8 +76,37 @@ test('a cause that is only reported again is not new', async ({ open }) => {
     await isNew('ARCHIVE_FAILING', '1', 'one reason'),
     await isNew('ARCHIVE_FAILING', '1', 'another reason'),
     await isNew('ARCHIVE_FAILING', '2', 'another reason'),
-  ]).toEqual([true, false, true, true, false, true]);
+    await isNew('UNKNOWN_FLIGHT', '1', 'message 3'),
+    await isNew('UNKNOWN_FLIGHT', '1', 'message 4'),
+  ]).toEqual([true, false, true, true, false, true, true, false]);
   await postgres.close();
+});
+
+test('a process that can only renew its leases gives them up, and says that PostgreSQL is away', async ({
+  open,
+  sandbox,
+}) => {
+  const heard: string[] = [];
+  const ALERT_WEBHOOK_URL = await serveHttp((_request, body, response) => {
+    heard.push(JSON.parse(body).kind);
+    response.end();
+  });
+  const site = await open({ ALERT_WEBHOOK_URL }, ['poller']);
+  const [observer, owner] = [await site.db.pool.connect(), new SiteDatabase(sandbox.settings().DATABASE_URL)];
+  const leases = async () => (await observer.query('select from pipeline_lock where held_until > now()')).rowCount;
+  await eventually(async () => expect(await leases()).toBe(2));
+
+  // The server admits no new connection, and only the one that renews the leases survives.
+  await owner.query(`alter database ${site.name} allow_connections false`);
+  await owner.query(`
+    select pg_terminate_backend(pid) from pg_stat_activity
+    where datname = '${site.name}' and application_name = 'msgexchange' and query not like '%insert into pipeline_lock%'`);
+  await owner.pool.end();
+
+  await eventually(
+    async () => expect([await leases(), heard.includes('DATABASE_UNAVAILABLE')]).toEqual([0, true]),
+    45_000,
+  ).finally(() => observer.release());
 });
 
 test('a refusal inside a 200 is logged, alerted and tried again', async ({ open }) => {

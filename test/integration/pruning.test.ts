@@ -149,7 +149,7 @@ test('pruning queues behind a group that began while it waited, and gives way if
   open,
 }) => {
   const site = await open({}, ['web']);
-  const postgres = new Postgres(site.settings.DATABASE_URL, undefined);
+  const postgres = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 2 });
   const untilQueuing = (count: number) => eventually(async () => expect(await site.db.count(QUEUING)).toBe(count));
   const hasLooked = "pg_stat_activity where application_name = 'pruning' and query like '%pg_locks%'";
 

@@ -212,6 +212,13 @@ describe('of the notifications that are due', () => {
     ]).toEqual([true, true, false, false, false]);
   });
 
+  test('one that is over and is always refused makes way for the next of its kind', () => {
+    const stuck = due(1, 'BACKLOG', { ...over, ...refused, onsetSent: true, hasSuccessor: true, refusedMs: 600_001 });
+    const variants = [{}, { refusedMs: 600_000 }, { hasSuccessor: false }];
+
+    expect(variants.map((more) => isDropped({ ...stuck, ...more }, 'json', noneMuted))).toEqual([true, false, false]);
+  });
+
   test('one is undelivered once it has been refused for too long, unless it is muted', () => {
     const alerts = [due(1, 'PAUSED'), due(2, 'BACKLOG', refused)];
 

@@ -13,7 +13,7 @@ interface Options {
 async function checksOf(command: Command, { testAlert }: Options): Promise<Check[]> {
   try {
     const app = await connect(command);
-    const access = reportAdmissions(app.settings).map(({ name, detail, fix }) => ({ name, ok: !fix, detail, fix }));
+    const access = reportAdmissions(app.settings).map(({ isClosed, ...check }) => ({ ...check, ok: !isClosed }));
     say('Asking each server');
 
     const checks: Check[] = [

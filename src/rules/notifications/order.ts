@@ -9,6 +9,8 @@ const CHAT_GAP_MS = 3500;
 const RETRY_MS: readonly number[] = [3500, 7000];
 const LONGEST_RETRY_MS = 14_000;
 
+const LONGEST_IN_THE_WAY_MS = 10 * 60_000;
+
 /** An alert with something still to be announced. Only the oldest of each kind counts, so a kind's news stay in order. */
 export interface DueAlert {
   id: number;
@@ -28,10 +30,13 @@ type IsMuted = (kind: AlertKind) => boolean;
 
 /**
  * An alert that came and went unannounced is dropped if it is muted. For a chat it is dropped too once its kind has
- * opened again, or old news would use up the rate limit for hours after an outage.
+ * opened again, or old news would use up the rate limit for hours after an outage. And one that is over and has long been
+ * refused makes way for the next of its kind, since the receiver may object to that one text.
  */
 export function isDropped(alert: DueAlert, format: Format, isMuted: IsMuted): boolean {
-  if (alert.onsetSent || !alert.resolvedAt) return false;
+  if (!alert.resolvedAt) return false;
+  if (alert.hasSuccessor && (alert.refusedMs ?? 0) > LONGEST_IN_THE_WAY_MS) return true;
+  if (alert.onsetSent) return false;
 
   return isMuted(alert.kind) || (format !== 'json' && alert.hasSuccessor);
 }

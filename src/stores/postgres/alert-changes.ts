@@ -20,12 +20,13 @@ export async function saveAlertChanges(db: Db, alerts: AlertChanges): Promise<vo
   }
   if (raised.length > 0) {
     await db.execute(sql`
-      insert into alert_cause (kind, subject, detail, cleared)
-      select kind, subject, left(detail, 1000), cleared from json_populate_recordset(null::alert_cause, ${asJson(raised)})
+      insert into alert_cause (kind, subject, detail, cleared, arose_at)
+      select kind, subject, left(detail, 1000), cleared, clock_timestamp()
+      from json_populate_recordset(null::alert_cause, ${asJson(raised)})
       on conflict (kind, subject) do update
       set detail = excluded.detail, cleared = excluded.cleared, raised_at = now(),
           arose_at = case when alert_cause.detail = excluded.detail or excluded.kind = any(${texts(REPORTED_REPEATEDLY)})
-                          then alert_cause.arose_at else now() end`);
+                          then alert_cause.arose_at else excluded.arose_at end`);
   }
 }
 

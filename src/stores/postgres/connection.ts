@@ -19,6 +19,9 @@ const STATEMENT_TIMEOUT_MS = 10_000;
 /** Shorter than a query's timeout: when one connection turns out to be dead, its idle neighbours are gone already. */
 const IDLE_MS = 8000;
 
+/** Every service asks for a connection far more often than this. */
+const LONGEST_UNSERVED_MS = 15_000;
+
 /**
  * Sent as statements, because PgBouncer refuses them as start-up parameters. It keeps the zone and the date style for
  * each client, and each transaction sets its own limits again. Without parallel workers, a connection takes at most one
@@ -71,6 +74,7 @@ export class Postgres {
   readonly #pool: pg.Pool;
   readonly #address: pg.ClientConfig;
   readonly #waitMs: number;
+  #servedAt = performance.now();
 
   constructor(url: string, tls: TlsOptions | undefined, options: PoolOptions) {
     const { connections, waitMs = CONNECT_TIMEOUT_MS, answerMs = STATEMENT_TIMEOUT_MS + 1000, reserve } = options;
@@ -92,8 +96,17 @@ export class Postgres {
       onConnect: (client) => prepare(client.on('error', ignore)),
     }).on('error', ignore);
 
+    this.#pool.on('acquire', () => (this.#servedAt = performance.now()));
     this.db = drizzle(this.#pool);
     this.reserve = reserve ?? this;
+  }
+
+  /**
+   * False once it has given out no connection for a while, as when the server admits no new ones. The reserve's may still
+   * work then, but must not keep a lease for a process that can do nothing.
+   */
+  get isServing(): boolean {
+    return performance.now() - this.#servedAt < LONGEST_UNSERVED_MS;
   }
 
   /** Drizzle's own transactions leak a pool slot when BEGIN fails, so the client is checked out here. */
