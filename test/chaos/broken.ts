@@ -30,7 +30,7 @@ export const GUARDS: Record<string, Guard> = {
   },
   'master-locks': {
     cut: ['processors/message/group-state.js', 'isBarrier ? [] : await lockMasters(tx, masters)', '[]'],
-    proof: 'codeshares that keep changing masters',
+    proof: 'while another worker has its master',
     symptom: /AssertionError/,
   },
   barriers: {
@@ -55,7 +55,7 @@ export const GUARDS: Record<string, Guard> = {
   },
   'own-entries': {
     cut: ['stores/projection.js', 'if not isOurs(flid, document) then', 'if false then'],
-    proof: 'an entry that someone else has',
+    proof: 'is left alone during a pause',
     symptom: /AssertionError/,
   },
   'epoch-fence': {

@@ -1,6 +1,9 @@
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { flightLane } from '../../src/rules/lanes.js';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
+import { Postgres } from '../../src/stores/postgres/connection.js';
+import { lockFreeLanes } from '../../src/stores/postgres/locks.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { Model, tagsOfAll } from '../support/model.js';
@@ -76,6 +79,23 @@ test('codeshares that keep changing masters on several workers never give one ve
   await site.deliver(unseen);
   expect(await site.web.flight('new')).toMatchObject({ provisional: true, PAXC: '200', version: 200 });
   expect(site.processes.log.match(/provisional flight created/g)).toHaveLength(1);
+});
+
+test('a codeshare does not change while another worker has its master', async ({ site }) => {
+  await site.deliver(snapshot(record(1), record(2, { MAID: 1 }), record(3)));
+  const otherWorker = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 1 });
+  onTestFinished(() => otherWorker.close());
+
+  await otherWorker.transaction(async (tx) => {
+    await eventually(async () => expect((await lockFreeLanes(tx, [flightLane('1')])).size).toBe(1));
+    const last = await site.mailbox.insert(flop(2, { PAXC: 5 }), flop(3, { PAXC: 5 }));
+
+    await eventually(async () => expect(await site.web.message(last)).toMatchObject({ state: 'applied' }));
+    expect(await site.web.message(last - 1)).toMatchObject({ state: 'pending' });
+  });
+
+  await site.mailbox.settle();
+  expect(await site.web.flight(1)).toMatchObject({ codeshares: [{ PAXC: '5' }] });
 });
 
 test('damaged messages all end, and none by failing in a store', async ({ site }) => {

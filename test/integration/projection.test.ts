@@ -81,6 +81,8 @@ test("someone else's entry is mended with an alert, but is left alone during a p
   await site.deliver(snapshot(record(1, { STND: 'ours' }), record(2), record(3)));
   const [ours, flights] = [await site.hash(), await site.web.flights()];
 
+  // Nothing reads the entry from now on, so only the regular check of the whole hash can find it.
+  await site.db.untilDelivered('schd');
   await site.redis.hset(`${site.name}_flightInfo`, '1', ours[1].replace('ours', 'theirs'));
   await eventually(async () => expect(await site.hash()).toEqual(ours), 60_000);
   await site.web.alertOpens('OTHER_WRITER');
@@ -88,13 +90,14 @@ test("someone else's entry is mended with an alert, but is left alone during a p
 
   await site.processes.command('pause');
   await site.processes.stop();
-  const legacy = await site.showLegacy([2]);
+  await site.redis.hset(`${site.name}_flightInfo`, '1', ours[1].replace('ours', 'theirs'));
+  const theirs = await site.hash();
   await site.run('web');
   expect([(await site.web.http('/ready')).status, (await site.web.http('/all/flights')).status]).toEqual([503, 503]);
 
   site.processes.spawn('poller');
   await eventually(async () => expect(await site.db.count("site where phase = 'catching_up'")).toBe(1));
-  expect(await site.hash()).toEqual(legacy);
+  expect(await site.hash()).toEqual(theirs);
 });
 
 test('after a flush, the flights, the waiting and failed jobs and the repeatable jobs all come back', async ({
