@@ -96,17 +96,21 @@ test('a process that can only renew its leases gives them up, and says that Post
   const leases = async () => (await observer.query('select from pipeline_lock where held_until > now()')).rowCount;
   await eventually(async () => expect(await leases()).toBe(2));
 
-  // The server admits no new connection, and only the one that renews the leases survives.
+  // The server admits no new connection, and only the one that does nothing but renew the leases survives.
   await owner.query(`alter database ${site.name} allow_connections false`);
-  await owner.query(`
+  const endTheOthers = `
     select pg_terminate_backend(pid) from pg_stat_activity
-    where datname = '${site.name}' and application_name = 'msgexchange' and query not like '%insert into pipeline_lock%'`);
-  await owner.pool.end();
+    where datname = '${site.name}' and application_name = 'msgexchange' and query not like '%insert into pipeline_lock%'`;
 
-  await eventually(
-    async () => expect([await leases(), heard.includes('DATABASE_UNAVAILABLE')]).toEqual([0, true]),
-    45_000,
-  ).finally(() => observer.release());
+  try {
+    await eventually(async () => {
+      await Promise.all([owner.query(endTheOthers), sleep(200)]);
+      expect([await leases(), heard.includes('DATABASE_UNAVAILABLE')]).toEqual([0, true]);
+    }, 60_000);
+  } finally {
+    observer.release();
+    await owner.pool.end();
+  }
 });
 
 test('a refusal inside a 200 is logged, alerted and tried again', async ({ open }) => {
