@@ -135,7 +135,7 @@ test('an alert has one row however many causes it has, and clears when they do',
   await site.web.post('/admin/api/messages/3/dismiss');
   await eventually(async () => expect(await site.web.alerts()).toEqual(['HISTORY_NOT_CONFIGURED']));
   expect(await site.db.count('alert')).toBe(kinds.length);
-  expect(await site.db.query('select path, count from UNMAPPED_FIELD')).toEqual([{ path: 'FLTR/ESTT', count: '1' }]);
+  expect(await site.db.query('select path, count::int from UNMAPPED_FIELD')).toEqual([{ path: 'FLTR/ESTT', count: 1 }]);
 });
 
 test('records on msg have the legacy shape, CloudEvents headers and the Java partition', async ({
