@@ -1,6 +1,6 @@
 import { cpus, machine } from 'node:os';
 import { Argument, program } from 'commander';
-import { wholeNumber } from '../src/cli/terminal.js';
+import { wholeNumber } from '../src/runtime/terminal.js';
 import { borrowSandbox } from '../test/support/sandbox.js';
 import { age } from './age.js';
 import { distance } from './distance.js';

@@ -1,16 +1,16 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { SettingsError } from '../config.js';
-import { IdentityConflict } from '../operations/going-live/identity.js';
+import { IdentityConflict } from '../features/going-live/identity.js';
 import { PACKAGE } from '../runtime/package.js';
 import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
-import { compareCommand } from './commands/compare.js';
+import { compareCommand } from '../features/compare/command.js';
 import { demoCommand } from './commands/demo.js';
 import { doctorCommand } from './commands/doctor.js';
 import { heldCommand } from './commands/held.js';
 import { migrateCommand } from './commands/migrate.js';
-import { pauseCommand, unpauseCommand } from './commands/pause.js';
+import { pauseCommand, unpauseCommand } from '../features/going-live/commands/pause.js';
 import { rebuildCommand } from './commands/rebuild.js';
 import { remedyCommand } from './commands/replay.js';
 import { resumeCommand } from './commands/resume.js';
@@ -19,13 +19,13 @@ import { sandboxCommand } from './commands/sandbox.js';
 import { sendCommand } from './commands/send.js';
 import { simulateCommand } from './commands/simulate.js';
 import { simulateLegacyCommand } from './commands/simulate-legacy.js';
-import { statusCommand } from './commands/status.js';
-import { surveyCommand } from './commands/survey.js';
+import { statusCommand } from '../features/alerts/status-command.js';
+import { surveyCommand } from '../features/survey/command.js';
 import { syncCommand } from './commands/sync.js';
 import { tailCommand } from './commands/tail.js';
-import { takeoverCommand } from './commands/takeover.js';
+import { takeoverCommand } from '../features/going-live/commands/takeover.js';
 import { verifyCommand } from './commands/verify.js';
-import { say } from './terminal.js';
+import { say } from '../runtime/terminal.js';
 
 const UNDEFINED_TABLE = '42P01';
 

@@ -2,8 +2,8 @@
 
 import pTimeout from 'p-timeout';
 import type { Settings } from '../config.js';
-import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '../operations/going-live/identity.js';
-import { startMonitor } from '../operations/monitor.js';
+import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '../features/going-live/identity.js';
+import { startMonitor } from '../features/alerts/monitor.js';
 import type { Role } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import { codeOf, Outage } from '../stores/failure.js';

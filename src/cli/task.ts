@@ -3,10 +3,10 @@
 import Table from 'cli-table3';
 import type { Command } from 'commander';
 import { loadSettings } from '../config.js';
-import { checkIdentity, ifServersAnswer } from '../operations/going-live/identity.js';
+import { checkIdentity, ifServersAnswer } from '../features/going-live/identity.js';
 import { Operator } from '../operations/operator.js';
 import { createLog } from './log.js';
-import { environmentOf, print, printable } from './terminal.js';
+import { environmentOf, print, printable } from '../runtime/terminal.js';
 import type { App } from './wiring.js';
 
 /** The last column holds the details, and wraps. */

@@ -9,24 +9,24 @@ import type { Role } from '../rules/status.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
-import type { Broker } from '../stores/broker.js';
+import type { Broker } from '../features/screens/stores/broker.js';
 import type { Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import type { KafkaOptions } from '../stores/kafka.js';
 import { Topics } from '../stores/kafka.js';
-import { LiveFlights } from '../stores/live-flights.js';
+import { LiveFlights } from '../features/displays/live-flights.js';
 import { Mailbox } from '../stores/mailbox.js';
-import { NamespaceOwner } from '../stores/namespace.js';
+import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
 import { type PoolOptions, Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { probeDatabase } from '../stores/postgres/health.js';
 import { LEASE_MS } from '../stores/postgres/leases.js';
-import { NameCache } from '../stores/postgres/name-cache.js';
+import { NameCache } from '../features/displays/name-cache.js';
 import { Projection } from '../stores/projection.js';
 import { connectRedis, type RedisAddress, Signal } from '../stores/redis.js';
 import { RedisProbe } from '../stores/redis-probe.js';
-import { ScreenStates } from '../stores/screen-states.js';
+import { ScreenStates } from '../features/screens/stores/states.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { startPoller } from './poller.js';
@@ -114,7 +114,7 @@ async function openBroker(settings: Settings): Promise<Broker | undefined> {
   const { MQTT_URL: url, MQTT_CERT_FILE: cert, MQTT_KEY_FILE: key, NAMESPACE: namespace } = settings;
   if (!url || settings.SHADOW) return undefined;
 
-  const { Broker } = await import('../stores/broker.js');
+  const { Broker } = await import('../features/screens/stores/broker.js');
   const tls = tlsOptions(settings.MQTT_TLS ?? (cert ? 'verify' : undefined), settings.MQTT_CA_FILE);
 
   return new Broker({ url, tls: tls && { ...tls, cert, key }, namespace });

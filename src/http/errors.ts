@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { ShadowRefusal } from '../operations/going-live/shadow.js';
 import { SwapCannotBeDiscarded } from '../operations/hold.js';
 import { MessageRefused } from '../operations/send-message.js';
-import { SheetRefused } from '../rules/screens/sheet.js';
+import { SheetRefused } from '../features/screens/rules/sheet.js';
 import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
 import { isPoolFull } from '../stores/postgres/connection.js';
 import { BarrierLockBusy } from '../stores/postgres/locks.js';

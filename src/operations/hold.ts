@@ -6,7 +6,7 @@ import { commitOf, saveChanges } from '../processors/message/save.js';
 import { AlertChanges } from '../rules/alert-changes.js';
 import { confirmRemovals } from '../rules/apply-snapshot.js';
 import { Effects } from '../rules/effects.js';
-import { isHeldAs } from '../rules/going-live.js';
+import { isHeldAs } from '../features/going-live/rules/transitions.js';
 import type { Hold } from '../rules/hold.js';
 import type { Commit } from '../rules/log-items.js';
 import { advance } from '../rules/request.js';
@@ -24,7 +24,7 @@ import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
 import { words } from '../texts/words.js';
-import { changePhase } from './going-live/phase.js';
+import { changePhase } from '../features/going-live/phase.js';
 
 export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 

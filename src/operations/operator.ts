@@ -6,7 +6,7 @@ import type { MessageState } from '../rules/outcome.js';
 import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
-import { saveMute } from '../stores/postgres/alerts.js';
+import { saveMute } from '../features/alerts/stores/alerts.js';
 import { cancelAttempts } from '../stores/postgres/attempts.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';

@@ -5,7 +5,7 @@ import { isCatchingUp } from '../rules/phase.js';
 import { LEDGER_STAGES, type PipelineStatus, ROLES } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { describe, ForeignIndex, type Server, within } from '../stores/failure.js';
-import { type AlertRow, openAlerts } from '../stores/postgres/alerts.js';
+import { type AlertRow, openAlerts } from '../features/alerts/stores/alerts.js';
 import { lastProbedAt, probeDatabase } from '../stores/postgres/health.js';
 import { leaseStates } from '../stores/postgres/leases.js';
 import { loadFigures } from '../stores/postgres/pipeline-figures.js';

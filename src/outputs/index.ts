@@ -1,5 +1,5 @@
 import type { Services } from '../runtime/services.js';
-import { ScreenDriver } from '../screen-driver/driver.js';
+import { ScreenDriver } from '../features/screens/driver/driver.js';
 import { msgOutput } from './msg.js';
 import { projectionOutput } from './projection.js';
 import { schdOutput } from './schd.js';

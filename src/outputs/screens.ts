@@ -1,5 +1,5 @@
 /** Gives each screen whose view has changed a command. From then on the command itself waits, so no screen holds the log up. */
-import type { ScreenDriver } from '../screen-driver/driver.js';
+import type { ScreenDriver } from '../features/screens/driver/driver.js';
 import { PROJECTION } from './projection.js';
 import type { Output } from './shared/follower.js';
 

@@ -5,7 +5,7 @@ import { Follower } from '../outputs/shared/follower.js';
 import { ArchiveRun } from '../processors/archive.js';
 import { prune } from '../processors/prune.js';
 import { timeOutRequests } from '../processors/request-timeouts.js';
-import { expireNotices, resendCommands } from '../processors/screen-commands.js';
+import { expireNotices, resendCommands } from '../features/screens/jobs.js';
 import { FailureLog, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { describe } from '../stores/failure.js';

@@ -1,19 +1,19 @@
 import type { Logger } from 'pino';
 import type { Settings } from '../config.js';
 import type { AirportZone } from '../sis/zone.js';
-import type { Broker } from '../stores/broker.js';
+import type { Broker } from '../features/screens/stores/broker.js';
 import type { Server } from '../stores/failure.js';
 import type { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import type { Topics } from '../stores/kafka.js';
-import { LiveFlights } from '../stores/live-flights.js';
+import { LiveFlights } from '../features/displays/live-flights.js';
 import type { Mailbox } from '../stores/mailbox.js';
-import type { NamespaceOwner } from '../stores/namespace.js';
+import type { NamespaceOwner } from '../features/going-live/stores/namespace.js';
 import type { Postgres } from '../stores/postgres/connection.js';
 import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
 import type { Signal } from '../stores/redis.js';
-import type { ScreenStates } from '../stores/screen-states.js';
+import type { ScreenStates } from '../features/screens/stores/states.js';
 import type { WorkFailures } from '../stores/work-failures.js';
 
 /** What the product's parts are given. `cli/wiring.ts` builds it. */

@@ -4,7 +4,7 @@
  */
 
 import type { Redis } from 'ioredis';
-import { flightSetOfHash } from '../rules/compare/plain-flights.js';
+import { flightSetOfHash } from '../features/going-live/rules/plain-flights.js';
 import { patched, replaced } from '../rules/merge.js';
 import { groupBy } from '../sis/group-by.js';
 import type { Instruction } from '../sis/instructions.js';

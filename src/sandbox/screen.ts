@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import mqtt, { type MqttClient } from 'mqtt';
 import type { z } from 'zod';
 import type { BoardRow } from '../board-client/index.js';
-import type { commandPayloadSchema } from '../rules/screens/screen.js';
+import type { commandPayloadSchema } from '../features/screens/rules/screen.js';
 
 export type ScreenCommand = z.infer<typeof commandPayloadSchema>;
 

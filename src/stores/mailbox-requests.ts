@@ -1,5 +1,5 @@
 /** The mailbox's other table, `COUTMSGS`, which holds the requests to the AODB. */
-import type { PastRequest } from '../rules/survey/past-requests.js';
+import type { PastRequest } from '../features/survey/rules/past-requests.js';
 import type { OutboundRequest } from '../sis/write.js';
 import type { Mailbox } from './mailbox.js';
 

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { program } from 'commander';
-import { wholeNumber } from '../../src/cli/terminal.js';
+import { wholeNumber } from '../../src/runtime/terminal.js';
 import { FAULTS_A_ROUND, runChaos } from './chaos.js';
 import { Cluster } from './cluster/cluster.js';
 

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
-import { plainOf } from '../../src/rules/compare/plain-flights.js';
+import { plainOf } from '../../src/features/going-live/rules/plain-flights.js';
 import { program } from '../../src/sandbox/programs.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { updatesBetween } from '../../src/client/stand-by.js';
-import { nextFlight } from '../../src/http/board/choice.js';
-import { boardRowOf } from '../../src/rules/board/row.js';
-import { statusOf } from '../../src/rules/board/status.js';
-import { isCurrentAt, keysOf, testOf, viewSchema } from '../../src/rules/board/view.js';
+import { nextFlight } from '../../src/features/displays/browser/choice.js';
+import { boardRowOf } from '../../src/features/displays/rules/row.js';
+import { statusOf } from '../../src/features/displays/rules/status.js';
+import { isCurrentAt, keysOf, testOf, viewSchema } from '../../src/features/displays/rules/view.js';
 
 const T = '01MAR600900';
 const at = (time: string) => `2060-03-01T${time}:00+08:00`;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { differencesBetween, lasting } from '../../src/rules/compare/differences.js';
-import { flightSetOf, flightSetOfAnswer, flightSetOfHash } from '../../src/rules/compare/plain-flights.js';
+import { differencesBetween, lasting } from '../../src/features/compare/rules/differences.js';
+import { flightSetOf, flightSetOfAnswer, flightSetOfHash } from '../../src/features/going-live/rules/plain-flights.js';
 
 const setOf = (...flights: object[]) => flightSetOf(flights.map((flight) => ['a flight', { FLID: '1', ...flight }]));
 

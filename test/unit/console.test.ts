@@ -1,9 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { csvOf } from '../../src/http/console/csv.js';
+import { csvOf } from '../../src/features/console/browser/csv.js';
 import { flightNumberOf, isMeant, spellingsOf } from '../../src/rules/spelling.js';
 import { timeSpanOf } from '../../src/rules/time-span.js';
-import { verdictOf } from '../../src/rules/verdict.js';
+import { verdictOf } from '../../src/features/alerts/rules/verdict.js';
 import { inChinese } from '../../src/texts/translate.js';
 import { filled } from '../../src/texts/words.js';
 import { CHINESE } from '../../src/texts/zh.js';

@@ -10,8 +10,8 @@ import {
   holdIdOf,
   next,
   type Signs,
-} from '../../src/rules/going-live.js';
-import { hasForeignEntries, upcomingFlidsOf } from '../../src/rules/old-hash.js';
+} from '../../src/features/going-live/rules/transitions.js';
+import { hasForeignEntries, upcomingFlidsOf } from '../../src/features/going-live/rules/old-hash.js';
 import { hasStarted, PHASES } from '../../src/rules/phase.js';
 import { suggestsReset } from '../../src/rules/reset.js';
 import { AirportZone } from '../../src/sis/zone.js';

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { findingsOf, hasNewCause } from '../../src/rules/alert-causes.js';
+import { findingsOf, hasNewCause } from '../../src/features/alerts/rules/causes.js';
 import { ALERT_KINDS, ALERTS, type AlertKind } from '../../src/rules/alerts.js';
-import { chatTextOf, type Notification } from '../../src/rules/notifications/content.js';
-import { answerOf, callOf, type Receiver } from '../../src/rules/notifications/formats.js';
-import { type DueAlert, isDropped, lastingRefusalOf, nextOf, Pace } from '../../src/rules/notifications/order.js';
-import { screenAlertsOf } from '../../src/rules/screens/condition.js';
-import { receiverOf, Webhook } from '../../src/stores/webhook.js';
+import { chatTextOf, type Notification } from '../../src/features/alerts/rules/notifications/content.js';
+import { answerOf, callOf, type Receiver } from '../../src/features/alerts/rules/notifications/formats.js';
+import { type DueAlert, isDropped, lastingRefusalOf, nextOf, Pace } from '../../src/features/alerts/rules/notifications/order.js';
+import { screenAlertsOf } from '../../src/features/screens/rules/condition.js';
+import { receiverOf, Webhook } from '../../src/features/alerts/stores/webhook.js';
 import { type HttpHandler, serveHttp } from '../support/proxy.js';
 
 const NOW = Date.parse('2027-01-14T00:30:00Z');

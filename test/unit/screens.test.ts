@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { screenAlertsOf } from '../../src/rules/screens/condition.js';
-import { afterStatus, isOnline } from '../../src/rules/screens/presence.js';
-import { reportOf } from '../../src/rules/screens/reports.js';
-import { assignmentsIn } from '../../src/rules/screens/sheet.js';
-import { Inbox } from '../../src/screen-driver/inbox.js';
+import { screenAlertsOf } from '../../src/features/screens/rules/condition.js';
+import { afterStatus, isOnline } from '../../src/features/screens/rules/presence.js';
+import { reportOf } from '../../src/features/screens/rules/reports.js';
+import { assignmentsIn } from '../../src/features/screens/rules/sheet.js';
+import { Inbox } from '../../src/features/screens/driver/inbox.js';
 import { range } from '../support/sis.js';
 
 const raw = (kind: any, payload: string | Buffer, deviceNo = 'g1') => ({

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { verdictsOn } from '../../src/rules/survey/assumptions.js';
-import type { PastRequest } from '../../src/rules/survey/past-requests.js';
-import { Survey } from '../../src/rules/survey/survey.js';
+import { verdictsOn } from '../../src/features/survey/rules/assumptions.js';
+import type { PastRequest } from '../../src/features/survey/rules/past-requests.js';
+import { Survey } from '../../src/features/survey/rules/survey.js';
 import { readMessage } from '../../src/sis/message.js';
 import { AirportZone } from '../../src/sis/zone.js';
 import { adft, eror, fdel, flop, range, record, schd, sis, snapshot } from '../support/sis.js';

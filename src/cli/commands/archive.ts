@@ -7,7 +7,7 @@ import { withLease } from '../../stores/postgres/leases.js';
 import type { Words } from '../../texts/words.js';
 import { words } from '../../texts/words.js';
 import { task } from '../task.js';
-import { print, say } from '../terminal.js';
+import { print, say } from '../../runtime/terminal.js';
 
 function summaryOf({ finished, archived, failed, heldByBacklog }: ArchiveReport): Words {
   const counts = words('{0} finished, {1} archived, {2} refused by the history.', finished, archived, failed);

@@ -9,7 +9,7 @@ import { Command } from 'commander';
 import type { Environment } from '../../config.js';
 import { loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
-import { ScreenActions } from '../../operations/screens/actions.js';
+import { ScreenActions } from '../../features/screens/actions.js';
 import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
@@ -18,7 +18,7 @@ import { Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
-import { print, say, stopSignal } from '../terminal.js';
+import { print, say, stopSignal } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 const FLIGHTS = 400;
@@ -56,7 +56,7 @@ async function playScreens(app: App): Promise<Stoppable[]> {
   const { MQTT_URL, NAMESPACE } = app.settings;
   if (!MQTT_URL) return [];
 
-  const { DEMO_SHEET, startDemoScreens } = await import('../../sandbox/demo-screens.js');
+  const { DEMO_SHEET, startDemoScreens } = await import('../../features/screens/demo.js');
   await new ScreenActions(app, 'demo').assignSheet(DEMO_SHEET);
 
   return [startDemoScreens(MQTT_URL, NAMESPACE)];

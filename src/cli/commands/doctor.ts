@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { SettingsError } from '../../config.js';
 import { reportAdmissions } from '../../http/admission.js';
-import { type Check, examine, sendTestAlert } from '../checks.js';
+import { type Check, examine, sendTestAlert } from '../../operations/servers.js';
 import { connect, printTable, report } from '../task.js';
-import { print, say } from '../terminal.js';
+import { print, say } from '../../runtime/terminal.js';
 
 interface Options {
   json?: true;

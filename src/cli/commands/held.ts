@@ -1,8 +1,8 @@
 import { Argument, Command, Option } from 'commander';
-import { holdView } from '../../http/routes/hold.js';
+import { holdView } from '../../features/console/routes/hold.js';
 import { HOLD_DECISIONS, type HoldDecision, type SeenHold } from '../../operations/hold.js';
 import { operatorOf, printTable, type Result, task } from '../task.js';
-import { print, printable, wholeNumber } from '../terminal.js';
+import { print, printable, wholeNumber } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 async function list(app: App): Promise<Result> {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { loadSettings, namesFor } from '../../config.js';
-import { environmentOf, print } from '../terminal.js';
+import { environmentOf, print } from '../../runtime/terminal.js';
 
 export function migrateCommand(): Command {
   return new Command('migrate')

@@ -11,7 +11,7 @@ import {
 } from '../../stores/postgres/mailbox-cursor.js';
 import { words } from '../../texts/words.js';
 import { type Result, task } from '../task.js';
-import { print, wholeNumber } from '../terminal.js';
+import { print, wholeNumber } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 interface Options {

@@ -2,8 +2,8 @@ import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { loadSettings } from '../../config.js';
 import type { Role } from '../../rules/status.js';
-import { limitHeapGrowth } from '../heap.js';
-import { environmentOf, stopRequested } from '../terminal.js';
+import { limitHeapGrowth } from '../../runtime/heap.js';
+import { environmentOf, stopRequested } from '../../runtime/terminal.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { SERVERS, type Server } from '../../stores/failure.js';
-import { print, say } from '../terminal.js';
+import { print, say } from '../../runtime/terminal.js';
 
 interface Options {
   dir: string;

@@ -10,7 +10,7 @@ import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { findMessage } from '../../stores/postgres/messages.js';
 import { words } from '../../texts/words.js';
 import { printTable, task } from '../task.js';
-import { say } from '../terminal.js';
+import { say } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 const WAIT_MS = 60_000;

@@ -6,7 +6,7 @@ import { LegacySystem } from '../../sandbox/legacy.js';
 import { AirportZone } from '../../sis/zone.js';
 import { connectRedis } from '../../stores/redis.js';
 import { createLog } from '../log.js';
-import { environmentOf, say, stopRequested } from '../terminal.js';
+import { environmentOf, say, stopRequested } from '../../runtime/terminal.js';
 
 async function simulateLegacy(_options: unknown, command: Command): Promise<void> {
   const { openMailbox, redisAddress } = await import('../wiring.js');

@@ -7,7 +7,7 @@ import { paced } from '../../sandbox/aodb/pace.js';
 import { isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';
 import { AirportZone } from '../../sis/zone.js';
 import { createLog } from '../log.js';
-import { environmentOf, print, say, stopRequested, wholeNumber } from '../terminal.js';
+import { environmentOf, print, say, stopRequested, wholeNumber } from '../../runtime/terminal.js';
 
 interface Options {
   seed: number;

@@ -6,7 +6,7 @@ import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { leaseStates } from '../../stores/postgres/leases.js';
 import { findRequest, findRetry, type RequestRow } from '../../stores/postgres/requests.js';
 import { operatorOf, printTable, task } from '../task.js';
-import { say } from '../terminal.js';
+import { say } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 /** Longer than a change of leader takes. */

@@ -3,7 +3,7 @@ import type { Flight, FlightChange } from '../../client/index.js';
 import { loadSettings, namesFor } from '../../config.js';
 import { flightNumberOf, isMeant } from '../../rules/spelling.js';
 import { FLIGHT_TAGS } from '../../sis/tags.js';
-import { environmentOf, print, printable, say, stopRequested } from '../terminal.js';
+import { environmentOf, print, printable, say, stopRequested } from '../../runtime/terminal.js';
 
 interface Options {
   flight?: string;

@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { latestVersions } from '../../operations/rebuild.js';
 import { liveFlids } from '../../stores/postgres/flights.js';
 import { printTable, task } from '../task.js';
-import { print, say } from '../terminal.js';
+import { print, say } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 /** A flight that is changing differs for a moment, so only what differs at every look counts. */

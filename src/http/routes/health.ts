@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { LiveFlights } from '../../stores/live-flights.js';
+import type { LiveFlights } from '../../features/displays/live-flights.js';
 import { type Endpoint, json } from '../endpoint.js';
 
 export function healthEndpoints(flights: LiveFlights): Endpoint[] {

@@ -5,7 +5,7 @@ import { sql } from 'drizzle-orm';
 import type { FlightEvent, Logged } from '../../rules/log-items.js';
 import { LOG_END, MAX_ENTRIES_SEEN, positionOf } from './change-log.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
-import { TIMELINE_LENGTH } from './timeline.js';
+import { TIMELINE_LENGTH } from '../../features/console/stores/timeline.js';
 
 const awaits = (output: string): SQL =>
   sql`position > greatest(${positionOf(output)}, ${positionOf(LOG_END)} - ${MAX_ENTRIES_SEEN})`;

@@ -12,7 +12,7 @@ import {
   uniqueIndex,
 } from 'drizzle-orm/pg-core';
 import type { Action } from '../../../rules/actions.js';
-import type { Causes } from '../../../rules/alert-causes.js';
+import type { Causes } from '../../../features/alerts/rules/causes.js';
 import type { AlertKind } from '../../../rules/alerts.js';
 import { big, instant } from './columns.js';
 

@@ -1,0 +1,145 @@
+/** Tells the webhook of each onset, new cause and recovery: at least once, and in order for each kind of alert. */
+import { ALERTS, type AlertKind } from '../../rules/alerts.js';
+import type { Notification, Occasion } from './rules/notifications/content.js';
+import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
+import { FailureLog } from '../../runtime/loop.js';
+import type { Services } from '../../runtime/services.js';
+import { describe } from '../../stores/failure.js';
+import { type AlertRow, activeMutes } from './stores/alerts.js';
+import { type DueRow, dueAlerts, markAnnounced, markRefused } from './stores/announcements.js';
+import type { Lease } from '../../stores/postgres/leases.js';
+import { openWebhook, type Webhook } from './stores/webhook.js';
+
+const LOOK_INTERVAL_MS = 4000;
+
+function occasionOf({ onsetSent, resolvedAt }: AlertRow): Occasion {
+  if (!onsetSent) return 'onset';
+
+  return resolvedAt ? 'recovery' : 'new cause';
+}
+
+export class Announcer {
+  readonly #webhook: Webhook | undefined;
+  readonly #pace: Pace;
+  readonly #failures: FailureLog;
+  #wasLeading = false;
+
+  /** By this process's clock. It is kept here so that planned work on PostgreSQL itself can be muted. */
+  #mutedUntil = new Map<AlertKind, number>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly lease: Lease,
+  ) {
+    this.#webhook = openWebhook(services.settings);
+    this.#pace = new Pace(this.#webhook?.format ?? 'json');
+    this.#failures = new FailureLog(services.log, 'the delivery of an alert');
+  }
+
+  readonly isMuted = (kind: AlertKind): boolean => performance.now() < (this.#mutedUntil.get(kind) ?? 0);
+
+  async loadMutes(): Promise<void> {
+    const mutes = await activeMutes(this.services.postgres.db);
+
+    this.#mutedUntil = new Map(mutes.map(({ kind, leftMs }) => [kind, performance.now() + leftMs]));
+  }
+
+  /** How long to rest before `announceNext` is called again. */
+  restMs(): number {
+    const waitMs = this.#pace.waitMs(performance.now(), false);
+
+    return waitMs > 0 ? Math.ceil(waitMs) + 1 : Math.min(LOOK_INTERVAL_MS, this.services.settings.ALERT_AFTER_MS);
+  }
+
+  /** Deals with one notification. True if another may follow at once. */
+  async announceNext(): Promise<boolean> {
+    const { db } = this.services.postgres;
+    if (!this.#leads()) return false;
+
+    const due = await this.#due();
+    if (due.length === 0) return false;
+    await this.loadMutes();
+
+    const dropped = due.find((alert) => isDropped(alert, this.#webhook?.format ?? 'json', this.isMuted));
+    if (dropped) {
+      await markAnnounced(db, dropped, 'recovery');
+      return true;
+    }
+
+    const alert = nextOf(due, this.isMuted);
+
+    // The lease may have run out during the queries.
+    return alert !== undefined && this.#leads() && this.#announce(alert);
+  }
+
+  async #announce(alert: DueRow): Promise<boolean> {
+    const { postgres, log } = this.services;
+    const isRetry = alert.refusal !== null;
+    if (!this.#mayCall(isRetry)) return false;
+
+    const occasion = occasionOf(alert);
+    const rule = ALERTS[alert.kind];
+    if (occasion === 'new cause' && !isRetry)
+      log.error({ alert: alert.kind }, `new cause: ${rule.title}: ${alert.detail}`);
+
+    const refusal = await this.#send({ ...alert, occasion, rule }, isRetry);
+
+    if (refusal) await markRefused(postgres.db, alert.id, refusal);
+    else await markAnnounced(postgres.db, alert, occasion);
+
+    return !refusal;
+  }
+
+  /**
+   * For PostgreSQL's own outage, which has no row. False if it has yet to be announced. There is no lease either, so
+   * several processes may be at it, and each keeps to the slower pace of retries.
+   */
+  async announceUnstored(alert: Pick<AlertRow, 'kind' | 'detail' | 'openedAt'>): Promise<boolean> {
+    if (this.isMuted(alert.kind) || !this.#mayCall(true)) return false;
+
+    const refusal = await this.#send({ ...alert, occasion: 'onset', rule: ALERTS[alert.kind], resolvedAt: null }, true);
+    return !refusal;
+  }
+
+  /** The webhook's reason, if it has refused a notification for longer than `ALERT_AFTER_MS`. */
+  async lastingRefusal(): Promise<string | undefined> {
+    if (!this.#webhook) return undefined;
+
+    return lastingRefusalOf(await this.#due(), this.isMuted, this.services.settings.ALERT_AFTER_MS);
+  }
+
+  #due(): Promise<DueRow[]> {
+    const { postgres, settings } = this.services;
+
+    return dueAlerts(postgres.db, settings.ALERT_REPEAT_MS);
+  }
+
+  /** The last leader may have called the webhook a moment ago, so a new one begins with a gap. */
+  #leads(): boolean {
+    const isLeading = this.lease.held;
+    if (isLeading && !this.#wasLeading) this.#pace.keepGap(performance.now());
+    this.#wasLeading = isLeading;
+
+    return isLeading;
+  }
+
+  #mayCall(isRetry: boolean): boolean {
+    return this.#pace.waitMs(performance.now(), isRetry) === 0;
+  }
+
+  /** Returns the reason if it was not taken. With no webhook there is nobody to refuse it. */
+  async #send(notification: Notification, isRetry: boolean): Promise<string | undefined> {
+    try {
+      await this.#webhook?.send(notification);
+      this.#pace.taken(performance.now());
+      this.#failures.succeeded();
+      return undefined;
+    } catch (error) {
+      const reason = describe(error);
+
+      this.#pace.refused(performance.now(), isRetry);
+      this.#failures.failed(reason);
+      return reason;
+    }
+  }
+}

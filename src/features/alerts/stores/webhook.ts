@@ -1,0 +1,119 @@
+/** The receiver of alerts. Its URL is a secret, so no error repeats any of it. */
+import { unescape as decoded } from 'node:querystring';
+import type { Settings } from '../../../config.js';
+import type { Notification } from '../rules/notifications/content.js';
+import { answerOf, callOf, type Format, formatOf, type Receiver } from '../rules/notifications/formats.js';
+import { excerpt } from '../../../sis/invalid.js';
+import { words } from '../../../texts/words.js';
+import { describe } from '../../../stores/failure.js';
+
+const TIMEOUT_MS = 10_000;
+const MAX_REPLY_BYTES = 65_536;
+const MAX_SUMMARY_LENGTH = 300;
+
+/** Shorter parts of a URL are words such as `send`, or a `1` that any error code may contain. */
+const SHORTEST_KEY = 6;
+
+async function startOfBody({ body }: Response): Promise<string> {
+  let bytes = Buffer.alloc(0);
+
+  for await (const chunk of body ?? []) {
+    bytes = Buffer.concat([bytes, chunk as Uint8Array]);
+    if (bytes.length >= MAX_REPLY_BYTES) break;
+  }
+  return bytes.toString();
+}
+
+export class Webhook {
+  constructor(
+    private readonly address: string,
+    private readonly receiver: Receiver,
+    private readonly timeoutMs: number = TIMEOUT_MS,
+  ) {}
+
+  get format(): Format {
+    return this.receiver.format;
+  }
+
+  /** Says what the receiver answered, and throws that unless it took the notification. */
+  async send(notification: Notification): Promise<string> {
+    const { body, query } = callOf(notification, this.receiver, Date.now());
+    const url = new URL(this.address);
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+
+    const reply = await this.#post(url, body).catch((error: unknown) => {
+      throw new Error(words('the webhook cannot be reached: {0}', this.#withoutSecrets(this.#reasonOf(error), url)));
+    });
+    const { isTaken, summary } = answerOf(this.format, reply.status, reply.body);
+    const answer = words('the webhook answered {0}', this.#withoutSecrets(summary, url));
+
+    if (!isTaken) throw new Error(answer);
+    return answer;
+  }
+
+  /** Credentials in the URL go as HTTP Basic. A redirect is not followed: it could turn the POST into a GET that succeeds. */
+  async #post(address: URL, body: object): Promise<{ status: number; body: string }> {
+    const url = new URL(address);
+    const headers = new Headers({ 'content-type': 'application/json' });
+
+    if (url.username) {
+      const credentials = Buffer.from(decoded(`${url.username}:${url.password}`));
+      headers.set('authorization', `Basic ${credentials.toString('base64')}`);
+      url.username = url.password = '';
+    }
+
+    const signal = AbortSignal.timeout(this.timeoutMs);
+    const response = await fetch(url, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(body),
+      redirect: 'manual',
+      signal,
+    });
+
+    return { status: response.status, body: await startOfBody(response) };
+  }
+
+  #reasonOf(error: unknown): string {
+    if (!(error instanceof Error)) return describe(error);
+    if (error.name === 'TimeoutError') return words('no answer within {0} s', this.timeoutMs / 1000);
+
+    return describe(error.cause ?? error.name);
+  }
+
+  /** A receiver may quote what it was sent. */
+  #withoutSecrets(text: string, url: URL): string {
+    const parts = [...url.pathname.split('/'), ...url.searchParams.values(), url.username];
+    const keys = parts.filter((part) => part.length >= SHORTEST_KEY);
+    const secrets = [...keys, url.password, this.receiver.secret ?? ''].filter(Boolean);
+    const spellings = secrets.flatMap((secret) => [secret, decoded(secret), encodeURIComponent(secret)]);
+
+    let safe = text;
+    for (const spelling of spellings.sort((a, b) => b.length - a.length)) safe = safe.replaceAll(spelling, '***');
+
+    return excerpt(safe, MAX_SUMMARY_LENGTH);
+  }
+}
+
+type WebhookSettings = Pick<
+  Settings,
+  'ALERT_WEBHOOK_URL' | 'ALERT_WEBHOOK_FORMAT' | 'ALERT_WEBHOOK_SECRET' | 'ALERT_LANGUAGE' | 'NAMESPACE' | 'AIRPORT_TZ'
+>;
+
+export function receiverOf(url: string, settings: WebhookSettings): Receiver {
+  const format = settings.ALERT_WEBHOOK_FORMAT ?? formatOf(url);
+
+  return {
+    format,
+    secret: settings.ALERT_WEBHOOK_SECRET,
+    language: settings.ALERT_LANGUAGE ?? (format === 'json' ? 'en' : 'zh'),
+    namespace: settings.NAMESPACE,
+    timeZone: settings.AIRPORT_TZ,
+  };
+}
+
+export function openWebhook(settings: WebhookSettings): Webhook | undefined {
+  const url = settings.ALERT_WEBHOOK_URL;
+
+  return url ? new Webhook(url, receiverOf(url, settings)) : undefined;
+}

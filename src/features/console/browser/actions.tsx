@@ -1,0 +1,99 @@
+/** Buttons and forms that change something, and say how it went. A busy button keeps the keyboard's focus. */
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Text } from '../../../texts/words.js';
+import { call, type Method, type Query } from './api.js';
+import { valuesOf } from './fields.js';
+import { t } from './language.js';
+
+type Result = { words: ComponentChildren; tone?: string } | 'busy' | undefined;
+
+/** The work returns what to say of it. */
+type Work = () => Promise<ComponentChildren>;
+
+export function useResult(onDone?: () => void): [Result, (work: Work) => void] {
+  const [result, setResult] = useState<Result>();
+
+  const follow = (work: Work): void => {
+    if (result === 'busy') return;
+    setResult('busy');
+
+    void work()
+      .then(
+        (words) => setResult({ words }),
+        (error: Error) => setResult({ words: t('Failed: {0}.', error.message), tone: 'bad' }),
+      )
+      .finally(onDone);
+  };
+  return [result, follow];
+}
+
+export function Outcome({ result }: { result: Result }): VNode {
+  return (
+    <small role="status" class={typeof result === 'object' ? result.tone : undefined}>
+      {typeof result === 'object' && result.words}
+    </small>
+  );
+}
+
+/** Calls the service, and says for how many it was done. */
+export async function change(path: string, body: object = {}, method?: Method): Promise<string> {
+  const { count } = await call<{ count?: number }>(path, body, method);
+
+  return count === undefined ? t('Done.') : t('Done for {0}.', count);
+}
+
+interface ActionProps {
+  label: string;
+  run: Work;
+  /** A question to ask first. */
+  confirm?: string;
+  disabled?: boolean;
+  onDone?: () => void;
+}
+
+export function Action({ label, run, confirm: question, disabled, onDone }: ActionProps): VNode {
+  const [result, follow] = useResult(onDone);
+
+  const act = (): void => {
+    if (!question || confirm(question)) follow(run);
+  };
+
+  return (
+    <span class="action">
+      <button type="button" disabled={disabled} aria-disabled={result === 'busy'} onClick={act}>
+        {label}
+      </button>
+      <Outcome result={result} />
+    </span>
+  );
+}
+
+interface FormProps {
+  submit: Text;
+  /** Gets the fields that are filled. */
+  send: (values: Query, form: HTMLFormElement) => ReturnType<Work>;
+  onDone?: () => void;
+  children: ComponentChildren;
+}
+
+export function ActionForm({ submit, send, onDone, children }: FormProps): VNode {
+  const [result, follow] = useResult(onDone);
+
+  const onSubmit = (event: SubmitEvent): void => {
+    const form = event.currentTarget as HTMLFormElement;
+
+    event.preventDefault();
+    follow(() => send(valuesOf(form), form));
+  };
+
+  return (
+    <form class="bar" onSubmit={onSubmit}>
+      {children}
+      <button type="submit" class="main" aria-disabled={result === 'busy'}>
+        {t(submit)}
+      </button>
+      <Outcome result={result} />
+    </form>
+  );
+}

@@ -1,0 +1,215 @@
+/** Editing one tag. A list is edited as a copy of the stored one, so its other fields go along unchanged. */
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Field, FlightTag, Item, TagValue } from '../../../sis/tags.js';
+import type { Text } from '../../../texts/words.js';
+import type { Names } from '../names.js';
+import type { previewSchema, sentSchema } from '../routes/corrections.js';
+import { Action, Outcome, useResult } from './actions.js';
+import { type Answer, call } from './api.js';
+import { WHY } from './flight-columns.js';
+import { t } from './language.js';
+import { Table } from './table.js';
+import { sisTimeText } from './time.js';
+import { Value } from './values.js';
+
+const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
+  MVIN: { A: 'arrival', D: 'departure' },
+  DDIR: { TO: 'to there', FROM: 'from there' },
+  REID: { A: 'from the air', G: 'from the ground' },
+  POID: { O: 'opened', C: 'closed' },
+};
+
+function choiceText(field: string, choice: string): string {
+  const meaning = CHOICES[field]?.[choice];
+
+  return meaning ? `${choice} ${t(meaning)}` : choice;
+}
+
+type Preview = Answer<typeof previewSchema>;
+
+/** What may keep the correction from the passengers. */
+function Warnings({ standing, unknownCodes }: Preview): VNode {
+  return (
+    <>
+      {standing !== 'shown' && (
+        <p class="problem">
+          {t('After this correction: {0}', t(WHY[standing]))}{' '}
+          {standing === 'codeshare' &&
+            t('The boards show only its number. To change anything else, correct the master.')}
+        </p>
+      )}
+      {unknownCodes.length > 0 && (
+        <p class="problem">{t('The reference data has no such code: {0}', unknownCodes.join(', '))}</p>
+      )}
+    </>
+  );
+}
+
+interface InputProps {
+  field: Field;
+  text: string;
+  isFirst: boolean;
+  onChange: (text: string) => void;
+}
+
+function Input({ field: { name, label, kind, choices }, text, isFirst, onChange }: InputProps): VNode {
+  const onInput = (event: { currentTarget: { value: string } }): void => onChange(event.currentTarget.value);
+  const type = (kind === 'time' ? 'datetime-local' : 'text') as 'text';
+
+  return (
+    <label>
+      {t(label)}
+      {choices ? (
+        <select value={text} autofocus={isFirst} onInput={onInput}>
+          {['', ...choices].map((choice) => (
+            <option key={choice} value={choice}>
+              {choiceText(name, choice)}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <input
+          type={type}
+          value={kind === 'time' ? sisTimeText(text).replace(' ', 'T') : text}
+          autofocus={isFirst}
+          onInput={onInput}
+        />
+      )}
+    </label>
+  );
+}
+
+function newItem(tag: FlightTag, items: readonly Item[]): Item {
+  if (tag.shape !== 'numbered') return {};
+  const { name } = tag.fields[0];
+
+  return { [name]: String(Math.max(0, ...items.map((item) => Number(item[name]) || 0)) + 1) };
+}
+
+interface EditorProps {
+  tag: FlightTag;
+  value: TagValue | null;
+  onChange: (value: TagValue) => void;
+}
+
+function Editor({ tag, value, onChange }: EditorProps): VNode {
+  if (tag.shape === 'value')
+    return <Input field={tag} text={(value as string | null) ?? ''} isFirst onChange={onChange} />;
+
+  const items = [value ?? []].flat() as Item[];
+  const firstField = tag.shape === 'numbered' ? 1 : 0;
+
+  return (
+    <>
+      {items.map((item, at) => (
+        <fieldset key={at} class="bar">
+          {tag.fields.map((field, place) => (
+            <Input
+              key={field.name}
+              field={field}
+              text={(item[field.name] as string | undefined) ?? ''}
+              isFirst={at === 0 && place === firstField}
+              onChange={(text) => onChange(items.with(at, { ...item, [field.name]: text }))}
+            />
+          ))}
+          <button type="button" onClick={() => onChange(items.toSpliced(at, 1))}>
+            {t('Remove')}
+          </button>
+        </fieldset>
+      ))}
+      {(tag.shape !== 'incident' || items.length === 0) && (
+        <button type="button" onClick={() => onChange([...items, newItem(tag, items)])}>
+          {t('Add')}
+        </button>
+      )}
+    </>
+  );
+}
+
+/** The button that had the keyboard's focus is gone. */
+function takeLostFocus(link: HTMLElement | null): void {
+  if (document.activeElement === document.body) link?.focus();
+}
+
+interface CorrectionProps {
+  flid: string;
+  tag: FlightTag;
+  stored: TagValue | null;
+  names: Names;
+  onSent: () => void;
+}
+
+export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps): VNode {
+  // The page goes on loading, but the edit is of the value that the operator saw.
+  const [edit, setEdit] = useState({ tag: tag.name, before: stored, value: stored });
+  const [preview, setPreview] = useState<Preview & { of: typeof edit }>();
+  const [sentId, setSentId] = useState<number>();
+  const [result, follow] = useResult();
+  const path = `/flights/${encodeURIComponent(flid)}/correction`;
+
+  const look = (event: Event): void => {
+    event.preventDefault();
+    follow(async () => {
+      setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
+      return null;
+    });
+  };
+  const send = async (): Promise<null> => {
+    setSentId((await call<Answer<typeof sentSchema>>(path, edit)).id);
+    history.replaceState(null, '', location.pathname);
+    return null;
+  };
+
+  if (sentId !== undefined) {
+    return (
+      <p class="note" role="status">
+        <a href={`/admin/messages/${sentId}`} ref={takeLostFocus}>
+          {t('It is in the mailbox, as message {0}. The timeline shows when it is applied.', sentId)}
+        </a>
+      </p>
+    );
+  }
+
+  return (
+    <section class="correction">
+      <h2>{t('Correct: {0}', t(tag.label))}</h2>
+      {JSON.stringify(stored) !== JSON.stringify(edit.before) && (
+        <p class="problem">
+          {t('This value has changed meanwhile.')}{' '}
+          <button type="button" onClick={() => setEdit({ ...edit, before: stored, value: stored })}>
+            {t('Start from the new value')}
+          </button>
+        </p>
+      )}
+      <form class="bar" onSubmit={look}>
+        <Editor tag={tag} value={edit.value} onChange={(value) => setEdit({ ...edit, value })} />
+        <button type="submit" class="main">
+          {t('See what will change')}
+        </button>
+        <a href={location.pathname}>{t('Cancel')}</a>
+        <Outcome result={result} />
+      </form>
+
+      {preview?.of === edit && (
+        <>
+          <Table
+            isPart
+            rows={[preview]}
+            columns={{
+              Before: () => <Value name={tag.name} value={edit.before} names={names} />,
+              After: ({ after }) => <Value name={tag.name} value={after} names={names} />,
+            }}
+          />
+          <Warnings {...preview} />
+          <p>
+            {t(
+              'The AODB does not learn of this, and its next message about this field, or its next snapshot, overwrites it.',
+            )}
+          </p>
+          <Action label={t('Send the correction')} run={send} onDone={onSent} />
+        </>
+      )}
+    </section>
+  );
+}

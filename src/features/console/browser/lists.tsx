@@ -1,0 +1,149 @@
+/** The views that are one table each. */
+import type { VNode } from 'preact';
+import { ACTIONS } from '../../../rules/actions.js';
+import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
+import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
+import { type Answer, pageQuery, queryText, useApi, useQuery } from './api.js';
+import { choicesOf, Field, Search } from './fields.js';
+import { said, t } from './language.js';
+import { Listing } from './listing.js';
+import { Loaded, MessageLink, Time } from './parts.js';
+import { Ask } from './requests.js';
+import { Table } from './table.js';
+import { Value } from './values.js';
+
+/** A longer detail, such as hundreds of ids, is folded. */
+const SHOWN_LENGTH = 160;
+
+export function Categories(): VNode {
+  const categories = useApi<Answer<typeof categoriesSchema>>('/reference', 3000);
+
+  return (
+    <>
+      <h1>{t('Reference data')}</h1>
+      <Loaded from={categories}>
+        {(rows) => (
+          <Table
+            rows={rows}
+            columns={{
+              Category: ({ code, label }) => (
+                <>
+                  <a href={`/admin/reference/${code}`}>{t(label)}</a> <small>{code}</small>
+                </>
+              ),
+              Records: ({ count }) => count,
+              '': ({ code }) => <Ask label={t('Ask the AODB')} path="/refdata/sync" body={{ categories: [code] }} />,
+            }}
+          />
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Fields({ fields }: { fields: Record<string, unknown> }): VNode {
+  return (
+    <div class="item">
+      {Object.entries(fields).map(([tag, value]) => (
+        <span key={tag}>
+          <small>{tag}</small> <Value name="" value={value} names={{}} />
+        </span>
+      ))}
+    </div>
+  );
+}
+
+export function Records({ category }: { category: string }): VNode {
+  const [query, setQuery] = useQuery();
+  const path = `/reference/${encodeURIComponent(category)}`;
+
+  return (
+    <>
+      <h1>{t(CATEGORY_BY_CODE.get(category.toUpperCase())?.label ?? 'Reference data')}</h1>
+      <Search onChange={setQuery}>
+        <Field label="Containing" name="text" isMain />
+      </Search>
+      <Listing
+        path={path}
+        query={query}
+        from={useApi<Answer<typeof recordsSchema>>(path + queryText(query), 15_000)}
+        keyOf={({ code }) => code}
+        empty="No record matches."
+        columns={{
+          Code: ({ code }) => <b>{code}</b>,
+          Fields: ({ fields }) => <Fields fields={fields} />,
+          Changed: ({ updatedAt }) => <Time at={updatedAt} />,
+        }}
+      />
+    </>
+  );
+}
+
+export function Unmapped(): VNode {
+  const query = pageQuery();
+
+  return (
+    <>
+      <h1>{t('Unmapped')}</h1>
+      <p>
+        {t(
+          'Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each message was applied.',
+        )}
+      </p>
+      <Listing
+        path="/unmapped"
+        query={query}
+        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(query)}`, 5000)}
+        keyOf={({ path }) => path}
+        empty="Everything that the AODB sent had its place."
+        columns={{
+          Path: ({ path }) => <code>{path}</code>,
+          Times: ({ count }) => count,
+          Sample: ({ path, sample }) => (sample.startsWith(path) ? said(sample) : sample),
+          'Last seen': ({ lastSeenAt }) => <Time at={lastSeenAt} />,
+          Message: ({ mailboxId, lastSeq }) => mailboxId && <MessageLink id={mailboxId} seq={lastSeq} />,
+        }}
+      />
+    </>
+  );
+}
+
+function Folded({ text }: { text: string }): VNode {
+  if (text.length <= SHOWN_LENGTH) return <>{text}</>;
+
+  return (
+    <details>
+      <summary>{text.slice(0, SHOWN_LENGTH)}…</summary>
+      {text}
+    </details>
+  );
+}
+
+export function Actions(): VNode {
+  const [query, setQuery] = useQuery();
+
+  return (
+    <>
+      <h1>{t('Actions')}</h1>
+      <Search onChange={setQuery}>
+        <Field label="Did" name="action" choices={choicesOf(ACTIONS)} />
+        <Field label="An id, an address or other text" name="text" isMain />
+        <Field label="From" name="from" type="datetime-local" />
+        <Field label="To" name="to" type="datetime-local" />
+      </Search>
+      <Listing
+        path="/actions"
+        query={query}
+        from={useApi<Answer<typeof actionsSchema>>(`/actions${queryText(query)}`, 5000)}
+        keyOf={({ id }) => id}
+        empty="No action matches."
+        columns={{
+          When: ({ at }) => <Time at={at} />,
+          Who: ({ actor }) => said(actor),
+          Did: ({ action }) => t(action),
+          What: ({ detail }) => <Folded text={said(detail)} />,
+        }}
+      />
+    </>
+  );
+}

@@ -1,0 +1,172 @@
+import type { VNode } from 'preact';
+import { MESSAGE_STATES } from '../../../rules/outcome.js';
+import type { Text } from '../../../texts/words.js';
+import type { countSchema, messagePageSchema } from '../routes/message-search.js';
+import { Action, change } from './actions.js';
+import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
+import { choicesOf, Field, Search } from './fields.js';
+import { said, t } from './language.js';
+import { Badge, FlightLink, Loaded, MessageLink, Time } from './parts.js';
+import { type Columns, Table } from './table.js';
+import { timeText } from './time.js';
+
+type Page = Answer<typeof messagePageSchema>;
+
+export type Message = Page['messages'][number];
+
+const MOST_EXPORTED = 20_000;
+
+export function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
+  const remedy = (name: string) => (): Promise<string> => change(`/messages/${id}/${name}?seq=${seq}`);
+
+  return (
+    <>
+      {(state === 'dead' || state === 'skipped') && (
+        <Action label={t('Replay')} run={remedy('replay')} onDone={onDone} />
+      )}
+      {state === 'dead' && !dismissed && <Action label={t('Dismiss')} run={remedy('dismiss')} onDone={onDone} />}
+      {state === 'pending' && !dismissed && (
+        <Action
+          label={t('Give up')}
+          run={remedy('dismiss')}
+          confirm={t('Give up message {0}? Its change will not be applied.', id)}
+          onDone={onDone}
+        />
+      )}
+    </>
+  );
+}
+
+export function State({ state, dismissed, replayAsked, isOwn }: Message): VNode {
+  return (
+    <>
+      <Badge word={state} /> {dismissed && <Badge word="dismissed" />} {replayAsked && <Badge word="to_be_replayed" />}{' '}
+      {isOwn && <Badge word="ours" />}
+    </>
+  );
+}
+
+export const replayedText = ({ arrivedAt, waitingSince }: Message): string =>
+  waitingSince === arrivedAt ? '' : t('Replayed {0}', timeText(waitingSince));
+
+export function messageColumns(onDone: () => void): Columns<Message> {
+  return {
+    Id: ({ id, seq }) => <MessageLink id={id} seq={seq} />,
+    Arrived: (message) => (
+      <>
+        <Time at={message.arrivedAt} /> <small>{replayedText(message)}</small>
+      </>
+    ),
+    Type: ({ type, subtype }) => (type ? `${type}/${subtype}` : t('unreadable')),
+    Flight: ({ FLID, flightNumber }) =>
+      FLID && (
+        <>
+          <FlightLink flid={FLID} /> <small>{flightNumber}</small>
+        </>
+      ),
+    State: (message) => <State {...message} />,
+    Reason: ({ detail }) => detail && said(detail),
+    '': (message) => message.state !== 'applied' && <Remedies {...message} onDone={onDone} />,
+  };
+}
+
+const QUESTIONS: Record<'replay' | 'dismiss', Text> = {
+  replay: 'Replay the {0} dead or skipped messages that match this search?',
+  dismiss: 'Dismiss the {0} dead letters that match this search?',
+};
+
+/** It acts on those that were counted: not on any that arrive while the question is open. */
+async function remedyAll(remedy: keyof typeof QUESTIONS, filter: Query): Promise<string | null> {
+  // A date that is half typed is in the form, but not in the search.
+  if (!document.querySelector<HTMLFormElement>('main form')?.reportValidity()) return null;
+
+  const { count, before } = await call<Answer<typeof countSchema>>(
+    `/messages/count${queryText({ ...filter, remedy })}`,
+  );
+  if (count === 0) return t('There are none.');
+
+  return confirm(t(QUESTIONS[remedy], count)) ? change(`/messages/${remedy}`, { ...filter, before }) : null;
+}
+
+/** A search for text is exported as far back as it has looked. */
+async function allMessages(filter: Query): Promise<{ rows: Message[]; isCut: boolean }> {
+  const rows: Message[] = [];
+  let before: number | string | null = filter.before ?? '';
+
+  while (before !== null && rows.length < MOST_EXPORTED) {
+    const page: Page = await call<Page>(`/messages${queryText({ ...filter, before: String(before), limit: '500' })}`);
+    rows.push(...page.messages);
+    before = page.before;
+  }
+  return { rows, isCut: before !== null };
+}
+
+function LookedAt({ messages, since, isAll }: NonNullable<Page['lookedAt']>): VNode {
+  return (
+    <p class="note">
+      {isAll
+        ? t('The text was looked for in all {0} messages.', messages)
+        : t('The text was looked for in {0} messages, back to {1}.', messages, timeText(since))}
+    </p>
+  );
+}
+
+export function Messages(): VNode {
+  const [query, setQuery] = useQuery();
+  const list = useApi<Page>(`/messages${queryText(query)}`, 5000);
+
+  const content = ({ messages, before: next, lookedAt }: Page): VNode => {
+    // A search is all its pages, but one for text is only the stretch that it has read.
+    const { before, ...search } = query;
+    const filter = lookedAt ? { ...query, after: String(lookedAt.after) } : search;
+    const hasRemedies = Object.keys(search).length > 0;
+
+    const toAll = (remedy: keyof typeof QUESTIONS, label: Text): VNode => (
+      <Action label={t(label)} disabled={list.isBehind} run={() => remedyAll(remedy, filter)} onDone={list.reload} />
+    );
+
+    return (
+      <>
+        {lookedAt && <LookedAt {...lookedAt} />}
+        {hasRemedies && (
+          <p class="bar">
+            {toAll('replay', 'Replay all that match')} {toAll('dismiss', 'Dismiss all that match')}
+          </p>
+        )}
+        <Table
+          rows={messages}
+          all={() => allMessages(filter)}
+          keyOf={({ seq }) => seq}
+          empty="No message matches."
+          columns={messageColumns(list.reload)}
+        >
+          {next && <a href={queryText({ ...search, before: String(next) })}>{t('Older messages')}</a>}
+        </Table>
+      </>
+    );
+  };
+
+  return (
+    <>
+      <h1>{t('Messages')}</h1>
+      <Search onChange={setQuery}>
+        <Field label="Mailbox id" name="id" />
+        <Field label="Flight number or FLID" name="flight" />
+        <Field label="Type or subtype" name="type" />
+        <Field label="Text in the XML" name="text" />
+        <Field label="State" name="state" choices={choicesOf(MESSAGE_STATES)} />
+        <Field
+          label="Dismissed"
+          name="dismissed"
+          choices={[
+            ['true', t('yes')],
+            ['false', t('no')],
+          ]}
+        />
+        <Field label="From" name="from" type="datetime-local" />
+        <Field label="To" name="to" type="datetime-local" />
+      </Search>
+      <Loaded from={list}>{content}</Loaded>
+    </>
+  );
+}

@@ -1,0 +1,128 @@
+/** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
+import type { ComponentChildren, VNode } from 'preact';
+import type { BoardRow, StatusCode } from '../../../board-client/index.js';
+import { statusOf } from '../../displays/rules/status.js';
+import type { FlightDocument } from '../../../rules/contracts.js';
+import { isCodeshare } from '../../../rules/flight.js';
+import type { Text } from '../../../texts/words.js';
+import type { Loading } from './api.js';
+import { queryText } from './api.js';
+import { LANGUAGE, t } from './language.js';
+import { ageText, timeText } from './time.js';
+
+interface WithChildren {
+  children: ComponentChildren;
+}
+
+export function Empty({ text }: { text: Text }): VNode {
+  return <p class="empty">{t(text)}</p>;
+}
+
+/** The one way in which the console says that something on it is not current. */
+export function StaleNotice({ children }: WithChildren): VNode {
+  return (
+    <p class="problem" role="alert">
+      {children}
+    </p>
+  );
+}
+
+interface LoadedProps<Data> {
+  from: Loading<Data>;
+  children: (data: Data) => ComponentChildren;
+}
+
+/** Values that could not be loaded again stay, but lose their colours. */
+export function Loaded<Data>({ from, children }: LoadedProps<Data>): VNode {
+  const { data, loadedAt = 0, problem, isBehind, reload } = from;
+
+  return (
+    <>
+      {problem && (
+        <StaleNotice>
+          {data === undefined
+            ? t('This cannot be shown: {0}.', problem)
+            : t('This is out of date: {0}. It is from {1} ago.', problem, ageText(performance.now() - loadedAt))}{' '}
+          <button type="button" onClick={reload}>
+            {t('Try again')}
+          </button>
+        </StaleNotice>
+      )}
+      <div class={problem || isBehind ? 'stale' : undefined} aria-busy={isBehind || (data === undefined && !problem)}>
+        {data === undefined ? !problem && <Empty text="Loading…" /> : children(data)}
+      </div>
+    </>
+  );
+}
+
+const TONES: Readonly<Record<string, readonly Text[]>> = {
+  good: ['applied', 'answered', 'shown', 'up', 'current', 'acked'],
+  bad: [
+    'dead',
+    'failed',
+    'timed_out',
+    'down',
+    'stale',
+    'offline',
+    'deleted',
+    'dropped',
+    'archived_deleted',
+    'archived_dropped',
+  ],
+  warn: [
+    'skipped',
+    'pending',
+    'registered',
+    'sent',
+    'not_used',
+    'updating',
+    'provisional',
+    'held',
+    'unknown',
+    'without_master',
+    'muted',
+    'ours',
+  ],
+};
+
+export function Badge({ word }: { word: Text }): VNode {
+  const tone = Object.keys(TONES).find((name) => TONES[name]?.includes(word));
+
+  return <span class={`badge ${tone ?? ''}`}>{t(word)}</span>;
+}
+
+const STATUS_TONES: Partial<Record<StatusCode, string>> = {
+  cancelled: 'bad',
+  diverted: 'bad',
+  returned: 'bad',
+  delayed: 'warn',
+};
+
+/** A flight's status, in the boards' own words. */
+export function Status({ status }: Pick<BoardRow, 'status'>): VNode {
+  return <span class={`badge ${STATUS_TONES[status.code] ?? ''}`}>{status[LANGUAGE]}</span>;
+}
+
+/** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
+export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {
+  return isCodeshare(flight) && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
+}
+
+export function Time({ at, format }: { at: string | null; format?: string }): VNode | null {
+  return at === null ? null : <time>{timeText(at, format)}</time>;
+}
+
+export function FlightLink({ flid, children }: { flid: string } & Partial<WithChildren>): VNode {
+  return <a href={`/admin/flights/${encodeURIComponent(flid)}`}>{children ?? flid}</a>;
+}
+
+export function ScreenLink({ deviceNo }: { deviceNo: string }): VNode {
+  return <a href={`/admin/screens/${encodeURIComponent(deviceNo)}`}>{deviceNo}</a>;
+}
+
+type MessageLinkProps = { id: number; seq: number; flid?: string } & Partial<WithChildren>;
+
+/** With a flight, a large message opens at that flight's record. */
+export function MessageLink({ id, seq, flid = '', children }: MessageLinkProps): VNode {
+  return <a href={`/admin/messages/${id}${queryText({ seq: String(seq), flid })}`}>{children ?? id}</a>;
+}

@@ -1,0 +1,122 @@
+/** Every list is one of these. On a narrow screen its rows become cards. */
+import { type ComponentChildren, render, type VNode } from 'preact';
+import type { Text } from '../../../texts/words.js';
+import { Outcome, useResult } from './actions.js';
+import { csvOf } from './csv.js';
+import { t } from './language.js';
+import { Empty } from './parts.js';
+import { timeText } from './time.js';
+
+type Cell<Row> = (row: Row) => ComponentChildren;
+
+/** By heading. The column with no heading is for buttons. */
+export type Columns<Row> = Partial<Record<Text | '', Cell<Row>>>;
+
+function cellsOf<Row>(columns: Columns<Row>): { heading: string; cell: Cell<Row> }[] {
+  return Object.entries(columns as Record<string, Cell<Row>>).map(([name, cell]) => ({
+    heading: name && t(name as Text),
+    cell,
+  }));
+}
+
+/** A cell is exported as it reads on the page, but with its times in full. */
+function textOf(content: ComponentChildren): string {
+  const holder = document.createElement('div');
+  render(content, holder);
+
+  for (const extra of holder.querySelectorAll('summary, button')) extra.remove();
+  for (const time of holder.querySelectorAll('time')) time.textContent = time.dateTime || time.textContent;
+  for (const block of holder.querySelectorAll('div, .item > span')) block.append(' ');
+  return holder.textContent.replace(/ {2,}/g, ' ').trim();
+}
+
+function download(csv: string): void {
+  const href = URL.createObjectURL(new Blob([csv], { type: 'text/csv' }));
+  const page = location.pathname.split('/')[2] || 'overview';
+
+  Object.assign(document.createElement('a'), {
+    href,
+    download: `${page}-${timeText(Date.now(), 'yyyyMMdd-HHmmss')}.csv`,
+  }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** The whole of a list that is shown in part. `isCut` if even that has more. */
+export type AllRows<Row> = () => Promise<{ rows: readonly Row[]; isCut?: boolean }>;
+
+export function Export<Row>({ all, columns }: { all: AllRows<Row>; columns: Columns<Row> }): VNode {
+  const [result, follow] = useResult();
+
+  const save = async (): Promise<string> => {
+    const { rows, isCut } = await all();
+    const cells = cellsOf(columns).filter(({ heading }) => heading);
+
+    download(
+      csvOf([cells.map(({ heading }) => heading), ...rows.map((row) => cells.map(({ cell }) => textOf(cell(row))))]),
+    );
+    return t(isCut ? 'Exported the first {0}. Narrow the search for the rest.' : 'Exported {0}.', rows.length);
+  };
+
+  return (
+    <span class="action">
+      <button type="button" aria-disabled={result === 'busy'} onClick={() => follow(save)}>
+        {t('Export CSV')}
+      </button>
+      <Outcome result={result} />
+    </span>
+  );
+}
+
+interface TableProps<Row> {
+  rows: readonly Row[];
+  columns: Columns<Row>;
+  keyOf?: (row: Row) => string | number;
+  empty?: Text;
+  all?: AllRows<Row>;
+  /** For a table that is part of something else, and so is not exported by itself. */
+  isPart?: true;
+  /** What else stands beneath it, such as a link to more. */
+  children?: ComponentChildren;
+}
+
+export function Table<Row>({ rows, columns, keyOf, empty, all, isPart, children }: TableProps<Row>): VNode {
+  const cells = cellsOf(columns);
+
+  return (
+    <>
+      {rows.length === 0 && empty && <Empty text={empty} />}
+      {rows.length > 0 && (
+        <div class="scroll">
+          <table>
+            <thead>
+              <tr>
+                {cells.map(({ heading }) => (
+                  <th key={heading} scope="col">
+                    {heading}
+                  </th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {rows.map((row, at) => (
+                <tr key={keyOf?.(row) ?? at}>
+                  {cells.map(({ heading, cell }) => (
+                    <td key={heading} data-heading={heading}>
+                      <div>{cell(row)}</div>
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+      {!isPart && (
+        <p class="bar">
+          {children}
+          {rows.length > 0 && <Export all={all ?? (() => Promise.resolve({ rows }))} columns={columns} />}
+        </p>
+      )}
+    </>
+  );
+}

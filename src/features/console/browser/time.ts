@@ -1,0 +1,19 @@
+/** The console shows and takes every time in the airport's zone, wherever the browser is. */
+import { DateTime } from 'luxon';
+import { durationText } from '../../../rules/status.js';
+import { isSisTime, toLocal } from '../../../sis/time.js';
+import { said } from './language.js';
+
+export const TIME_ZONE: string = document.documentElement.dataset.timeZone ?? 'UTC';
+
+export function timeText(instant: string | number | null, format = 'yyyy-MM-dd HH:mm:ss'): string {
+  return instant === null ? '' : DateTime.fromJSDate(new Date(instant), { zone: TIME_ZONE }).toFormat(format);
+}
+
+export const minuteText = (instant: string | null): string => timeText(instant, 'yyyy-MM-dd HH:mm');
+
+export const ageText = (milliseconds: number): string => said(durationText(milliseconds));
+
+export function sisTimeText(text: string): string {
+  return isSisTime(text) ? toLocal(text).slice(0, 16).replace('T', ' ') : text;
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { flightSchema } from '../../../rules/contracts.js';
+import { type History, MAX_RESULTS } from '../../../stores/history.js';
+import { words } from '../../../texts/words.js';
+import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
+
+/** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
+const day = z.iso
+  .date('must be a day such as 2027-01-14')
+  .transform((text) => (text < '1970' ? '1970-01-01' : text > '9000' ? '9000-01-01' : text));
+
+const querySchema = z
+  .strictObject({
+    flight: typedText.optional().describe("A flight's number or a codeshare's, however it is typed"),
+    flid: typedText.optional(),
+    from: day.optional().describe('The first operating day'),
+    to: day.optional().describe('The last operating day'),
+    page: idSchema.default(1),
+    size: idSchema.max(1000).default(50),
+  })
+  .refine(({ from, to }) => !from || !to || from <= to, { path: ['from'], error: words('is after to') })
+  .refine(({ page, size }) => page * size <= MAX_RESULTS, {
+    path: ['page'],
+    error: `only the first ${MAX_RESULTS} flights can be paged through; narrow the days`,
+  });
+
+const pastFlightSchema = flightSchema.extend({
+  archivedAt: z.iso.datetime({ offset: true }),
+  removedReason: z.enum(['FDEL', 'ABSENT']).nullable(),
+});
+
+export const historyPageSchema = z.object({
+  total: z.int(),
+  page: z.int(),
+  size: z.int(),
+  flights: z.array(pastFlightSchema),
+});
+
+export function historyEndpoint(history: History | undefined): Endpoint {
+  return json({
+    method: 'get',
+    path: '/admin/api/history',
+    summary: 'Search past flights, latest first',
+    query: querySchema,
+    answer: historyPageSchema,
+    errors: ['HISTORY_UNAVAILABLE'],
+    async handle({ flight, ...query }) {
+      if (!history)
+        throw new HttpError('HISTORY_UNAVAILABLE', words('there is no history: ELASTICSEARCH_URL is not set'));
+
+      const { total, flights } = await history.search({ ...query, flightNumber: flight });
+      return { total, page: query.page, size: query.size, flights: flights as z.infer<typeof pastFlightSchema>[] };
+    },
+  });
+}

@@ -1,0 +1,75 @@
+/** The removals that a short snapshot has held. */
+
+import { z } from 'zod';
+import { HOLD_DECISIONS, type HoldDecision } from '../../../operations/hold.js';
+import { holdIdOf } from '../../going-live/rules/transitions.js';
+import type { Services } from '../../../runtime/services.js';
+import { toSisTime } from '../../../sis/time.js';
+import { loadSite } from '../../../stores/postgres/site.js';
+import { loadHold } from '../../../stores/postgres/snapshots.js';
+import { words } from '../../../texts/words.js';
+import { operatorOf, type Web } from '../../../http/context.js';
+import { adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
+import { instant } from '../../../http/views.js';
+
+export const holdSchema = z
+  .object({
+    snapshot: z.object({ id: z.int().nullable(), seq: z.int(), heldAt: instant }).nullable(),
+    flights: z.array(z.object({ FLID: z.string(), FLNO: z.string(), MVIN: z.string(), scheduledAt: z.string() })),
+    swapLacks: z.array(z.string()).nullable().describe('While going live is held: the FLIDs in Redis that we lack'),
+    swap: z
+      .string()
+      .nullable()
+      .describe('While going live is held: the name of that hold, which changes with its FLIDs'),
+  })
+  .meta({ id: 'Hold' });
+
+export async function holdView({ postgres, zone }: Services): Promise<z.infer<typeof holdSchema>> {
+  const hold = await loadHold(postgres.db);
+  const { swapLacks } = await loadSite(postgres.db);
+  const swap = swapLacks && holdIdOf(swapLacks);
+  if (!hold) return { snapshot: null, flights: [], swapLacks, swap };
+
+  return {
+    swapLacks,
+    swap,
+    snapshot: { id: hold.mailboxId, seq: hold.seq, heldAt: new Date(hold.heldAt) },
+    flights: hold.flights.map((flight) => ({
+      ...flight,
+      scheduledAt: zone.isoOfSisTime(toSisTime(flight.scheduledAt)),
+    })),
+  };
+}
+
+const SUMMARIES: Record<HoldDecision, string> = {
+  confirm: 'Remove the held flights, and end the hold',
+  discard: 'Keep the held flights, and end the hold',
+};
+
+function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
+  return json({
+    method: 'post',
+    path: `/admin/api/hold/${decision}`,
+    summary: SUMMARIES[decision],
+    body: z.strictObject({
+      seq: z.int().optional().describe('Refuse unless this is still the held snapshot'),
+      swap: z.string().max(64).optional().describe('Refuse unless going live is still held under this name'),
+    }),
+    answer: z.object({ count: z.int() }),
+    errors: ['NOT_FOUND', 'CONFLICT', 'DATABASE_UNAVAILABLE'],
+    handle: async ({ seq, swap }, request) => {
+      const count = await operatorOf(web, request).decideHold(decision, { seq, swap });
+
+      if (swap !== undefined)
+        return { count: found(count, words('a hold on going live with the flights that were shown')) };
+      return { count: seq === undefined ? (count ?? 0) : found(count, words('a hold on the snapshot {0}', seq)) };
+    },
+  });
+}
+
+export function holdEndpoints(web: Web): Endpoint[] {
+  const summary = 'The held snapshot, if there is one, and the flights that it would remove';
+  const decisions = HOLD_DECISIONS.map((decision) => decisionEndpoint(web, decision));
+
+  return [adminView('hold', summary, holdSchema, () => holdView(web)), ...decisions];
+}

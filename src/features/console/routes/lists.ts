@@ -1,0 +1,81 @@
+/** The console's plain lists: reference data, unmapped fields and operator actions. */
+import { z } from 'zod';
+import { ACTIONS } from '../../../rules/actions.js';
+import { plainText } from '../../../rules/spelling.js';
+import type { Services } from '../../../runtime/services.js';
+import { CATEGORIES } from '../../../sis/categories.js';
+import { searchActions } from '../../../stores/postgres/actions.js';
+import { categoryCounts, searchRecords, unmappedFields } from '../stores/lists.js';
+import type { Text } from '../../../texts/words.js';
+import { adminView, type Endpoint, json, listLimit, typedText } from '../../../http/endpoint.js';
+import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
+import { instant } from '../../../http/views.js';
+import { categorySchema } from '../../../http/routes/requests.js';
+
+export const categoriesSchema = z.array(
+  z.object({ code: z.string(), label: z.string() as z.ZodType<Text>, count: z.int() }),
+);
+
+export const recordsSchema = z.array(
+  z.object({ category: z.string(), code: z.string(), fields: z.record(z.string(), z.unknown()), updatedAt: instant }),
+);
+
+export const unmappedSchema = z.array(
+  z.object({
+    path: z.string(),
+    count: z.int(),
+    sample: z.string(),
+    lastSeq: z.int(),
+    mailboxId: z.int().nullable(),
+    firstSeenAt: instant,
+    lastSeenAt: instant,
+  }),
+);
+
+const actionSchema = z.enum(ACTIONS);
+
+export const actionsSchema = z.array(
+  z.object({ id: z.int(), actor: z.string(), action: actionSchema, detail: z.string(), at: instant }),
+);
+
+export function listEndpoints({ postgres: { db }, zone }: Services): Endpoint[] {
+  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
+
+  const categories = async (): Promise<z.infer<typeof categoriesSchema>> => {
+    const counts = await categoryCounts(db);
+    return CATEGORIES.map(({ code, label }) => ({ code, label, count: counts.get(code) ?? 0 }));
+  };
+
+  return [
+    json({
+      ...reading,
+      path: '/admin/api/unmapped',
+      summary: 'Tags and attributes that we have no place for',
+      query: z.object({ limit: listLimit }),
+      answer: unmappedSchema,
+      handle: ({ limit }) => unmappedFields(db, limit),
+    }),
+    json({
+      ...reading,
+      path: '/admin/api/actions',
+      summary: 'What operators did, newest first',
+      query: z
+        .object({ action: actionSchema, text: typedText, ...RANGE_FIELDS })
+        .partial()
+        .extend({ limit: listLimit }),
+      answer: actionsSchema,
+      handle: ({ action, text, limit, ...range }) =>
+        searchActions(db, { action, text, ...rangeOf(range, zone.name) }, limit),
+    }),
+    adminView('reference', 'The reference categories, with their sizes', categoriesSchema, categories),
+    json({
+      ...reading,
+      path: '/admin/api/reference/:category',
+      summary: 'The records of a category that contain a text',
+      params: z.object({ category: categorySchema }),
+      query: z.object({ text: typedText.optional(), limit: listLimit }),
+      answer: recordsSchema,
+      handle: ({ category, text = '', limit }) => searchRecords(db, category, plainText(text), limit),
+    }),
+  ];
+}

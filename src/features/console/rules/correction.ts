@@ -1,0 +1,88 @@
+/** An operator's correction of one tag, as a message like any of the AODB's. */
+import { readMessage } from '../../../sis/message.js';
+import { type Field, type FlightTag, type Item, type ItemShape, itemsOf, type TagValue, textOf } from '../../../sis/tags.js';
+import { toSisTime } from '../../../sis/time.js';
+import type { XmlNode } from '../../../sis/write.js';
+import { flightNode, OWN_SENDER, writeMessage } from '../../../sis/write.js';
+import { verbatim, type Words, words } from '../../../texts/words.js';
+import { type Flight, sameValue } from '../../../rules/flight.js';
+import { patched } from '../../../rules/merge.js';
+
+const LOCAL_MINUTE = /^20\d\d-\d\d-\d\dT\d\d:\d\d$/;
+
+/** Chinese punctuation belongs in these. Elsewhere, full-width characters are a slip of the keyboard. */
+const FREE_TEXT: readonly string[] = ['REMC', 'EXSR', 'value'];
+
+function cleanText(field: Field | undefined, typed: string): string {
+  const text = (FREE_TEXT.includes(field?.name ?? '') ? typed : typed.normalize('NFKC')).trim();
+
+  return field?.kind === 'time' && LOCAL_MINUTE.test(text) ? toSisTime(text) : text;
+}
+
+/** It keeps only the fields that the tag has, so nothing else can become a name in the XML. */
+function cleanItem({ fields, repeated }: ItemShape, typed: Item): Item {
+  const texts = fields.map((field) => [field.name, cleanText(field, textOf(typed, field.name) ?? '')]);
+  const inner = repeated && { [repeated.name]: itemsOf(typed, repeated.name).map((each) => cleanItem(repeated, each)) };
+
+  return { ...(Object.fromEntries(texts.filter(([, text]) => text !== '')) as Item), ...inner };
+}
+
+function cleanValue(tag: FlightTag, typed: TagValue | null): TagValue | null {
+  if (tag.shape === 'value') return typeof typed === 'string' ? cleanText(tag, typed) : null;
+
+  const given = typeof typed === 'string' || typed === null ? [] : Array.isArray(typed) ? typed : [typed];
+  const items = given.map((item) => cleanItem(tag, item));
+
+  return items.length > 0 ? items : null;
+}
+
+export interface Correction {
+  xml: string;
+  /** The tag's value once the message has been applied. */
+  after: TagValue | null;
+}
+
+/** `typed` is the tag's whole new value. Returns why not, if the message would be dead or would change nothing. */
+export async function correctionOf(
+  flight: Flight,
+  tag: FlightTag,
+  typed: TagValue | null,
+  local: string,
+): Promise<Correction | Words> {
+  const value = cleanValue(tag, typed);
+  if (tag.shape === 'value' && tag.required && !value) return words('{0} cannot be cleared', tag.name);
+
+  const flop = (each: TagValue | null): XmlNode => flightNode({ FLID: flight.flid, [tag.name]: each });
+
+  // A keyed list's items merge with the stored ones, so it is cleared first.
+  const FLOP = tag.shape === 'keyed' && value ? [flop(null), flop(value)] : [flop(value)];
+  const xml = writeMessage({ sender: OWN_SENDER, seqn: 0, local, type: 'FLOP', subtype: tag.name }, { FLOP });
+
+  const { body } = await readMessage(xml);
+  if (body.is === 'invalid') return verbatim(body.detail);
+
+  const instructions = (body.is === 'changes' && body.byFlight.get(flight.flid)) || [];
+  const after = instructions.reduce((content, { tags }) => patched(content, tags), flight.content)[tag.name];
+
+  return sameValue(after, flight.content[tag.name])
+    ? words('this would change nothing')
+    : { xml, after: after ?? null };
+}
+
+/** By path, such as `GTDT/1/GATE`. */
+function textsIn(path: string, value: TagValue | null): [string, string][] {
+  if (typeof value === 'string') return [[path, value]];
+  if (Array.isArray(value)) return value.flatMap((item, at) => textsIn(`${path}/${at + 1}`, item));
+
+  return Object.entries(value ?? {}).flatMap(([name, inner]) => textsIn(`${path}/${name}`, inner));
+}
+
+/** `GTDT/1/GATE "07" → "12"`, for each field that differs. */
+export function changeText(tag: string, before: TagValue | null, after: TagValue | null): string {
+  const [from, to] = [new Map(textsIn(tag, before)), new Map(textsIn(tag, after))];
+
+  return [...new Set([...from.keys(), ...to.keys()])]
+    .filter((path) => from.get(path) !== to.get(path))
+    .map((path) => `${path} "${from.get(path) ?? ''}" → "${to.get(path) ?? ''}"`)
+    .join(', ');
+}

@@ -1,0 +1,48 @@
+/** Whether a flight is on the boards, and if not, why not. */
+import type { PastFlight } from '../../../rules/archive.js';
+import { boardRowOf } from '../../displays/rules/row.js';
+import { isCurrentAt, keysOf } from '../../displays/rules/view.js';
+import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
+import type { WorkingFlights } from '../../../rules/working-flights.js';
+
+export const STANDINGS = [
+  'shown',
+  'held',
+  'codeshare',
+  'too_early',
+  'over',
+  'cancelled_codeshare',
+  'without_master',
+  'deleted',
+  'dropped',
+  'archived',
+  'archived_deleted',
+  'archived_dropped',
+] as const;
+
+export type Standing = (typeof STANDINGS)[number];
+
+const REMOVALS = { FDEL: 'deleted', ABSENT: 'dropped' } as const;
+
+export const archivedStanding = ({ removedReason }: PastFlight): Standing =>
+  removedReason ? `archived_${REMOVALS[removedReason]}` : 'archived';
+
+/** `working` must have the flight's master. */
+export function standingOf(
+  flight: Flight,
+  working: WorkingFlights,
+  held: ReadonlySet<string> | undefined,
+  now: number,
+): Standing {
+  if (flight.removedReason) return REMOVALS[flight.removedReason];
+
+  const carrier = working.get(masterOf(flight) ?? flight.flid);
+  if (!carrier || !isPublished(carrier)) return 'without_master';
+  if (carrier !== flight && flight.content.CNCL) return 'cancelled_codeshare';
+
+  const keys = keysOf(boardRowOf(working.document(carrier), new Map()));
+  if (!isCurrentAt(keys, now)) return now < keys.shownUntil ? 'too_early' : 'over';
+  if (held?.has(flight.flid)) return 'held';
+
+  return carrier === flight ? 'shown' : 'codeshare';
+}

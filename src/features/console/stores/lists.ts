@@ -1,0 +1,73 @@
+/** Queries that only the console needs. */
+
+import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
+import { flidOf } from '../../../rules/spelling.js';
+import { type Db, rowsOf } from '../../../stores/postgres/connection.js';
+import { hasNumber } from '../../../stores/postgres/message-search.js';
+import { refMaster } from '../../../stores/postgres/schema/aodb.js';
+import { unmappedField } from '../../../stores/postgres/schema/operations.js';
+import { procState } from '../../../stores/postgres/schema/pipeline.js';
+
+const MOST_FOUND = 200;
+
+/** Live codeshares whose master is not published, so that they are on no board. */
+export async function flidsWithoutMaster(db: Db): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid from flight_schd f
+        where maid is not null and maid <> flid and removed_reason is null and (
+          select m.removed_reason is null and coalesce(m.maid, m.flid) = m.flid from flight_schd m where m.flid = f.maid
+        ) is not true
+        order by sodt, flid`,
+  );
+  return rows.map(({ flid }) => flid);
+}
+
+/** The latest stored flights, live or not, with this number or `FLID`. */
+export async function flidsNamed(db: Db, typed: string): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid, sodt from flight_schd where flid = ${flidOf(typed)}
+        union (select flid, sodt from flight_schd where ${hasNumber(typed)} order by sodt desc limit ${MOST_FOUND})
+        order by sodt desc limit ${MOST_FOUND}`,
+  );
+  return rows.map(({ flid }) => flid);
+}
+
+export async function categoryCounts(db: Db): Promise<Map<string, number>> {
+  const rows = await db
+    .select({ category: refMaster.category, count: count() })
+    .from(refMaster)
+    .groupBy(refMaster.category);
+
+  return new Map(rows.map((row) => [row.category, row.count]));
+}
+
+/** `text` is plain text. */
+export function searchRecords(
+  db: Db,
+  category: string,
+  text: string,
+  limit: number,
+): Promise<(typeof refMaster.$inferSelect)[]> {
+  const values = sql`${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text`;
+  const contains = sql`strpos(replace(upper(normalize(${values}, nfkc)), ' ', ''), ${text}) > 0`;
+
+  return db
+    .select()
+    .from(refMaster)
+    .where(and(eq(refMaster.category, category), contains))
+    .orderBy(refMaster.code)
+    .limit(limit);
+}
+
+export type UnmappedRow = typeof unmappedField.$inferSelect & { mailboxId: number | null };
+
+export function unmappedFields(db: Db, limit: number): Promise<UnmappedRow[]> {
+  return db
+    .select({ ...getTableColumns(unmappedField), mailboxId: procState.mailboxId })
+    .from(unmappedField)
+    .leftJoin(procState, eq(procState.seq, unmappedField.lastSeq))
+    .orderBy(desc(unmappedField.lastSeenAt))
+    .limit(limit);
+}

@@ -1,0 +1,130 @@
+/** One process's copy of the projection, with each flight's board row. Redis is asked only for what has changed. */
+import type { BoardRow } from '../../board-client/index.js';
+import { type BoardNames, boardRowOf } from './rules/row.js';
+import { isCurrentAt, keysOf, type RowKeys } from './rules/view.js';
+import type { FlightDocument } from '../../rules/contracts.js';
+import type { NameCache } from './name-cache.js';
+import type { Edition, Projection } from '../../stores/projection.js';
+import { shared } from '../../stores/shared-runs.js';
+
+/** It never changes: another takes its place. */
+export interface LiveFlight {
+  flid: string;
+  documentJson: Buffer;
+  row: BoardRow;
+  rowJson: Buffer;
+  keys: RowKeys;
+  isCurrent: boolean;
+}
+
+/** A message, a name or the clock changed a flight. */
+export interface LiveChange {
+  flid: string;
+  before: LiveFlight | undefined;
+  after: LiveFlight | undefined;
+}
+
+export const documentOf = (json: Buffer): FlightDocument => JSON.parse(json.toString()) as FlightDocument;
+
+export class LiveFlights {
+  /** The flights show all that had reached the mailbox by this time. */
+  asOf: number | null = null;
+  names: BoardNames = new Map();
+
+  /** Afterwards the flights are at least as new as Redis's were at the call. */
+  readonly refresh: () => Promise<void> = shared(() => this.#fetch());
+
+  readonly #byFlid = new Map<string, LiveFlight>();
+  readonly #listeners: ((changes: LiveChange[]) => void)[] = [];
+  #sorted: LiveFlight[] | undefined;
+  #edition: Edition | undefined;
+  #clockLead = 0;
+
+  constructor(
+    private readonly projection: Projection,
+    private readonly nameCache: NameCache,
+  ) {}
+
+  /** By PostgreSQL's clock, as last heard through Redis. */
+  get now(): number {
+    return Math.round(performance.now() + this.#clockLead);
+  }
+
+  /** By scheduled time. It is the same array until a flight changes. */
+  all(): readonly LiveFlight[] {
+    this.#sorted ??= [...this.#byFlid.values()].sort(
+      (a, b) => a.keys.scheduledAt - b.keys.scheduledAt || (a.flid < b.flid ? -1 : 1),
+    );
+    return this.#sorted;
+  }
+
+  get(flid: string): LiveFlight | undefined {
+    return this.#byFlid.get(flid);
+  }
+
+  /** The epoch of the rebuild that these flights come from. */
+  get build(): string | undefined {
+    return this.#edition?.build;
+  }
+
+  /** The listener runs in the same step as the change, so one who has just read `all()` misses nothing. */
+  onChange(listener: (changes: LiveChange[]) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** It never fails, and waits only briefly. */
+  async refreshNames(): Promise<void> {
+    const names = await this.nameCache.latest();
+    if (names === this.names) return;
+
+    this.names = names;
+    this.#replace(new Map(this.all().map(({ flid, documentJson }) => [flid, this.#flightOf(documentJson)])));
+  }
+
+  async #fetch(): Promise<void> {
+    const { edition, documents, asOf, now } = await this.projection.since(this.#edition);
+    const isRebuilt = edition.build !== this.#edition?.build;
+    const next = new Map<string, LiveFlight | undefined>();
+    this.#clockLead = now - performance.now();
+
+    for (const flight of this.#byFlid.values()) {
+      if (isRebuilt) next.set(flight.flid, undefined);
+      else if (isCurrentAt(flight.keys, now) !== flight.isCurrent) {
+        next.set(flight.flid, { ...flight, isCurrent: !flight.isCurrent });
+      }
+    }
+    for (const [flid, json] of documents) next.set(flid, json ? this.#flightOf(Buffer.from(json)) : undefined);
+
+    this.#edition = edition;
+    this.asOf = asOf ?? this.asOf;
+    this.#replace(next);
+  }
+
+  #flightOf(documentJson: Buffer): LiveFlight {
+    const row = boardRowOf(documentOf(documentJson), this.names);
+    const keys = keysOf(row);
+    const rowJson = Buffer.from(JSON.stringify(row));
+
+    return { flid: row.flid, documentJson, row, rowJson, keys, isCurrent: isCurrentAt(keys, this.now) };
+  }
+
+  #replace(next: ReadonlyMap<string, LiveFlight | undefined>): void {
+    const changes = [...next]
+      .map(([flid, after]) => ({ flid, before: this.#byFlid.get(flid), after }))
+      .filter(({ before, after }) => !isSame(before, after));
+    if (changes.length === 0) return;
+
+    for (const { flid, after } of changes) {
+      if (after) this.#byFlid.set(flid, after);
+      else this.#byFlid.delete(flid);
+    }
+    this.#sorted = undefined;
+    for (const listener of this.#listeners) listener(changes);
+  }
+}
+
+function isSame(a: LiveFlight | undefined, b: LiveFlight | undefined): boolean {
+  if (!a || !b) return a === b;
+
+  return a.isCurrent === b.isCurrent && a.rowJson.equals(b.rowJson) && a.documentJson.equals(b.documentJson);
+}

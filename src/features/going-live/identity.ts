@@ -1,0 +1,84 @@
+/** A database belongs to one namespace and one mode, and a namespace to one database. No address is part of that. */
+
+import pTimeout from 'p-timeout';
+import { needsTakeover } from './rules/transitions.js';
+import type { Services } from '../../runtime/services.js';
+import { isOutage } from '../../stores/failure.js';
+import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.js';
+
+const PATIENCE_MS = 2000;
+
+export class IdentityConflict extends Error {
+  constructor(what: string, remedy = 'If that is on purpose, run: msgexchange takeover') {
+    super(`${what}. Nothing was changed. ${remedy}`);
+  }
+}
+
+function checkDatabase({ namespace, isShadow }: Site, { settings }: Services): void {
+  if (namespace === null) return;
+
+  if (isShadow !== settings.SHADOW) {
+    throw new IdentityConflict(`the database is ${isShadow ? "a shadow's" : 'live'}, but SHADOW is ${settings.SHADOW}`);
+  }
+  if (namespace !== settings.NAMESPACE) {
+    throw new IdentityConflict(
+      `the database belongs to the namespace "${namespace}", but NAMESPACE is "${settings.NAMESPACE}"`,
+    );
+  }
+}
+
+function checkOwner(owner: string | null, { id }: Site, { settings }: Services): void {
+  if (owner === null || owner === id) return;
+
+  throw new IdentityConflict(
+    `in Redis, the namespace "${settings.NAMESPACE}" belongs to the database ${owner}, but DATABASE_URL leads to the database ${id}`,
+  );
+}
+
+/** Throws `IdentityConflict`, or an outage if a server cannot be asked. It writes nothing. */
+export async function checkIdentity(services: Services): Promise<{ site: Site; owner: string | null }> {
+  const site = await loadSite(services.postgres.db);
+  checkDatabase(site, services);
+
+  const owner = await services.namespaceOwner.get(services.settings.NAMESPACE);
+  checkOwner(owner, site, services);
+  return { site, owner };
+}
+
+/** As `checkIdentity`, for a process that would read the mailbox or publish. */
+export async function checkMayRun(services: Services): Promise<{ site: Site; owner: string | null }> {
+  const { mailbox, postgres, settings } = services;
+  const identity = await checkIdentity(services);
+  if (identity.site.phase !== 'new') return identity;
+
+  // The phase is read after the marks, since another process of ours may have gone live and made them meanwhile.
+  const isServed = await mailbox.isServed();
+  if (needsTakeover((await loadSite(postgres.db)).phase, { isServed, isShadow: settings.SHADOW })) {
+    throw new IdentityConflict(
+      'the mailbox has marked rows, so another system has served it and may still be running',
+      'To replace that system, stop it and run: msgexchange takeover --yes. To run beside it, set SHADOW and NAMESPACE',
+    );
+  }
+  return identity;
+}
+
+/** A server that cannot be asked holds nothing up for long. */
+export async function ifServersAnswer(check: Promise<unknown>): Promise<void> {
+  const checking = check.catch((error: unknown) => {
+    if (!isOutage(error)) throw error;
+  });
+
+  await pTimeout(checking, { milliseconds: PATIENCE_MS, message: false });
+}
+
+/** Checks, and then takes whatever has no owner yet: a new database, or a namespace that is new or was flushed. */
+export async function claimIdentity(services: Services): Promise<void> {
+  const { postgres, namespaceOwner, settings } = services;
+  const { site, owner } = await checkMayRun(services);
+
+  if (site.namespace === null) {
+    await adoptIdentity(postgres.db, settings.NAMESPACE, settings.SHADOW);
+    checkDatabase(await loadSite(postgres.db), services);
+  }
+  if (owner === null) checkOwner(await namespaceOwner.claim(settings.NAMESPACE, site.id), site, services);
+}

@@ -1,0 +1,113 @@
+/** All screens, and what can be done to many at once. */
+import type { VNode } from 'preact';
+import { SCREEN_STATES } from '../rules/condition.js';
+import type { screenListSchema } from '../routes/screens.js';
+import { ActionForm, change } from '../../console/browser/actions.js';
+import type { Query } from '../../console/browser/api.js';
+import { type Answer, call, queryText, useApi, useQuery } from '../../console/browser/api.js';
+import { choicesOf, Field, Search } from '../../console/browser/fields.js';
+import { LANGUAGE, t } from '../../console/browser/language.js';
+import { LIMITS, ShowAll } from '../../console/browser/listing.js';
+import { Badge, FlightLink, Loaded, ScreenLink } from '../../console/browser/parts.js';
+import { NoticeFields, viewText } from './screen.js';
+import { Table } from '../../console/browser/table.js';
+import { timeText } from '../../console/browser/time.js';
+
+type Data = Answer<typeof screenListSchema>;
+
+const CHARSETS = [
+  ['utf-8', 'CSV UTF-8'],
+  ['gbk', 'CSV from a Chinese Excel (GBK)'],
+  ['utf-16', 'Unicode text (UTF-16)'],
+] as const;
+
+function Brief({ rows }: { rows: Data['screens'][number]['expected'] }): VNode {
+  return (
+    <>
+      {rows?.length === 0 && <small>{t('no flights')}</small>}
+      {rows?.map(({ flid, flight, status }) => (
+        <div key={flid}>
+          <FlightLink flid={flid}>{flight}</FlightLink> <small>{status[LANGUAGE]}</small>
+        </div>
+      ))}
+    </>
+  );
+}
+
+function List({ isDriven, counts, screens, total, query }: Data & { query: Query }): VNode {
+  const all = async (): Promise<{ rows: Data['screens'] }> => ({
+    rows: (await call<Data>(`/screens${queryText({ ...query, limit: String(LIMITS.all) })}`)).screens,
+  });
+
+  return (
+    <>
+      {!isDriven && <p class="note">{t('No screen is driven: MQTT_URL is not set, or this is a shadow.')}</p>}
+      <p class="bar">
+        {SCREEN_STATES.map((state) => (
+          <a key={state} href={queryText({ state })}>
+            <Badge word={state} /> {counts[state]}
+          </a>
+        ))}
+      </p>
+      <Table
+        rows={screens}
+        all={all}
+        keyOf={({ deviceNo }) => deviceNo}
+        empty="No screen matches. A screen appears here with its first status."
+        columns={{
+          Screen: ({ deviceNo }) => <ScreenLink deviceNo={deviceNo} />,
+          Group: ({ group }) => group,
+          State: ({ state }) => <Badge word={state} />,
+          View: ({ view }) => viewText(view),
+          'Should show': ({ expected }) => <Brief rows={expected} />,
+          'Last confirmed': ({ confirmed }) => <Brief rows={confirmed} />,
+          When: ({ confirmedAt }) => <time>{timeText(confirmedAt)}</time>,
+        }}
+      >
+        {total > screens.length && <ShowAll query={query} />}
+      </Table>
+    </>
+  );
+}
+
+export function Screens(): VNode {
+  const [query, setQuery] = useQuery();
+  const list = useApi<Data>(`/screens${queryText(query)}`, 5000);
+
+  const upload = ({ charset }: Query, form: HTMLFormElement): Promise<string> =>
+    change(
+      '/screens/assignments',
+      new Blob([new FormData(form).get('sheet') ?? ''], { type: `text/csv; charset=${charset}` }),
+    );
+
+  return (
+    <>
+      <h1>{t('Screens')}</h1>
+      <details>
+        <summary>{t('Assign many from a spreadsheet')}</summary>
+        <p>{t('Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit')}</p>
+        <ActionForm submit="Assign" send={upload} onDone={list.reload}>
+          <Field label="File" name="sheet" type="file" required />
+          <Field
+            label="Saved as"
+            name="charset"
+            choices={CHARSETS.map(([value, label]) => [value, t(label)])}
+            required
+          />
+        </ActionForm>
+      </details>
+      <details>
+        <summary>{t('Send a notice to a group')}</summary>
+        <ActionForm submit="Send" send={(notice) => change('/screens/notice', notice)} onDone={list.reload}>
+          <Field label="Group" name="group" choices={list.data?.groups.map((group) => [group, group]) ?? []} required />
+          <NoticeFields />
+        </ActionForm>
+      </details>
+      <Search onChange={setQuery}>
+        <Field label="Screen, group or code" name="text" />
+        <Field label="State" name="state" choices={choicesOf(SCREEN_STATES)} />
+      </Search>
+      <Loaded from={list}>{(data) => <List {...data} query={query} />}</Loaded>
+    </>
+  );
+}

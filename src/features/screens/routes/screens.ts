@@ -1,0 +1,154 @@
+/** Looking at screens. */
+import { z } from 'zod';
+import type { BoardRow } from '../../../board-client/index.js';
+import { type CheckedScreen, checkScreens } from '../overview.js';
+import { boardRowSchema } from '../../displays/rules/row.js';
+import type { ScreenState } from '../rules/condition.js';
+import { SCREEN_STATES } from '../rules/condition.js';
+import { COMMAND_STATES, deviceNoSchema, screenViewSchema } from '../rules/screen.js';
+import { plainText } from '../../../rules/spelling.js';
+import type { Services } from '../../../runtime/services.js';
+import { commandsOf } from '../stores/history.js';
+import { errorsOf, loadScreens } from '../stores/register.js';
+import { words } from '../../../texts/words.js';
+import { type Endpoint, found, json, listLimit, typedText } from '../../../http/endpoint.js';
+import { instant } from '../../../http/views.js';
+import { refreshFlights } from '../../displays/routes.js';
+
+const FLIGHTS_IN_BRIEF = 3;
+
+export const SCREEN_PATH = '/admin/api/screens/:deviceNo';
+export const screenParams = z.object({ deviceNo: deviceNoSchema });
+
+const screenSchema = z.object({
+  deviceNo: z.string(),
+  group: z.string().nullable(),
+  view: screenViewSchema.nullable(),
+  state: z.enum(SCREEN_STATES),
+  isOnline: z.boolean(),
+  isStale: z.boolean().describe('A command has failed, and it has not confirmed current content since'),
+  silentMs: z.number().nullable(),
+  expected: z.array(boardRowSchema).nullable().describe('What it should show'),
+  confirmed: z.array(boardRowSchema).nullable().describe('What it last said that it shows'),
+  confirmedAt: instant.nullable(),
+});
+
+const briefRows = z.array(boardRowSchema.pick({ flid: true, flight: true, status: true })).nullable();
+
+export const screenListSchema = z.object({
+  isDriven: z.boolean().describe('False without MQTT_URL, and in a shadow'),
+  counts: z.record(z.enum(SCREEN_STATES), z.int()),
+  groups: z.array(z.string()),
+  total: z.int().describe('How many match'),
+  screens: z.array(screenSchema.extend({ expected: briefRows, confirmed: briefRows })),
+});
+
+export const screenPageSchema = screenSchema.extend({
+  status: z.string().nullable().describe('Its latest status, as it sent it'),
+  data: z.string().nullable(),
+  errors: z.array(z.object({ code: z.string(), message: z.string().nullable(), count: z.int(), lastAt: instant })),
+});
+
+export const commandSchema = z.object({
+  commandId: z.uuid(),
+  sequence: z.int(),
+  type: z.enum(['show', 'notice']),
+  state: z.enum(COMMAND_STATES),
+  attempts: z.int(),
+  message: z.string().nullable().describe("From the screen's ack"),
+  createdAt: instant,
+  sentAt: instant.nullable(),
+  confirmedAt: instant.nullable(),
+  flights: z.array(z.string()).optional().describe("A show's flight numbers"),
+  text: z.string().optional(),
+  until: instant.nullable(),
+});
+
+function screenView({ confirmed, isAssigned, hasConnected, ...screen }: CheckedScreen): z.infer<typeof screenSchema> {
+  return { ...screen, confirmed: confirmed?.rows ?? null, confirmedAt: confirmed ? new Date(confirmed.at) : null };
+}
+
+function inBrief(screen: CheckedScreen): z.infer<typeof screenListSchema>['screens'][number] {
+  const view = screenView(screen);
+  const brief = (rows: BoardRow[] | null): z.infer<typeof briefRows> =>
+    rows?.slice(0, FLIGHTS_IN_BRIEF).map(({ flid, flight, status }) => ({ flid, flight, status })) ?? null;
+
+  return { ...view, expected: brief(view.expected), confirmed: brief(view.confirmed) };
+}
+
+/** A text matches part of a screen's name or group, or the whole of one of its filters. */
+function matches({ deviceNo, group, view }: CheckedScreen, text: string): boolean {
+  const { limit, ...filters } = view ?? {};
+  const wanted = plainText(text);
+
+  return (
+    [deviceNo, group ?? ''].some((name) => plainText(name).includes(wanted)) ||
+    Object.values(filters).some((value) => plainText(String(value)) === wanted)
+  );
+}
+
+export function screenEndpoints(services: Services): Endpoint[] {
+  const { postgres, screenStates, broker } = services;
+  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'] } as const;
+
+  const check = (only?: string): Promise<CheckedScreen[]> =>
+    refreshFlights(services, 'rowJson').then(() => checkScreens(services, only));
+
+  return [
+    json({
+      ...reading,
+      path: '/admin/api/screens',
+      summary: 'The screens, each with the first flights that it should show and that it last confirmed',
+      query: z.strictObject({
+        state: z.enum(SCREEN_STATES).optional(),
+        text: typedText.optional(),
+        limit: listLimit,
+      }),
+      answer: screenListSchema,
+      async handle({ state, text, limit }) {
+        const all = await check();
+        const chosen = all.filter((screen) => (!state || screen.state === state) && (!text || matches(screen, text)));
+        const counts = SCREEN_STATES.map((each) => [each, all.filter((screen) => screen.state === each).length]);
+
+        return {
+          isDriven: broker !== undefined,
+          counts: Object.fromEntries(counts) as Record<ScreenState, number>,
+          groups: [...new Set(all.flatMap(({ group }) => group ?? []))].sort(),
+          total: chosen.length,
+          screens: chosen.slice(0, limit).map(inBrief),
+        };
+      },
+    }),
+    json({
+      ...reading,
+      path: `${SCREEN_PATH}/commands`,
+      summary: "A screen's latest 100 commands, newest first",
+      params: screenParams,
+      answer: z.array(commandSchema),
+      async handle({ deviceNo }) {
+        found((await loadScreens(postgres.db, deviceNo))[0], words('screen {0}', deviceNo));
+
+        return (await commandsOf(postgres.db, deviceNo)).map(({ body, ...command }) =>
+          commandSchema.parse({
+            ...command,
+            ...('text' in body
+              ? { text: body.text, until: new Date(body.until) }
+              : { flights: body.flights.map(({ flight }) => flight) }),
+          }),
+        );
+      },
+    }),
+    json({
+      ...reading,
+      path: SCREEN_PATH,
+      summary: 'One screen, with its latest reports and its errors',
+      params: screenParams,
+      answer: screenPageSchema,
+      handle: async ({ deviceNo }) => ({
+        ...screenView(found((await check(deviceNo))[0], words('screen {0}', deviceNo))),
+        ...(await screenStates.latestReports(deviceNo)),
+        errors: (await errorsOf(postgres.db, deviceNo)).map(({ deviceNo: _, ...error }) => error),
+      }),
+    }),
+  ];
+}

@@ -1,0 +1,169 @@
+/** Many assignments, from a spreadsheet's CSV. One wrong row refuses them all. */
+import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
+import { excerpt } from '../../../sis/invalid.js';
+import type { Words } from '../../../texts/words.js';
+import { verbatim, words } from '../../../texts/words.js';
+import { plainText } from '../../../rules/spelling.js';
+import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
+
+export const MAX_SHEET_ROWS = 20_000;
+
+const MOST_PROBLEMS = 5;
+
+/** Each column, with its Chinese heading. */
+const HEADINGS = {
+  deviceNo: '设备号',
+  group: '分组',
+  direction: '方向',
+  terminal: '航站楼',
+  gate: '登机口',
+  counter: '柜台',
+  carousel: '转盘',
+  airline: '航空公司',
+  flight: '航班',
+  from: '起始',
+  to: '截止',
+  current: '仅当前',
+  limit: '行数',
+};
+
+type Column = keyof typeof HEADINGS;
+
+/** A column of the operator's own notes is left out. */
+const NOTES = /^(NOTES?|REMARKS?|COMMENTS?|备注|说明)$/;
+
+/** For the columns `direction` and `current`. */
+const WORDS: ReadonlyMap<string | undefined, string> = new Map([
+  ...['出发', '出港', '离港'].map((word) => [word, 'departure'] as const),
+  ...['到达', '进港', '到港'].map((word) => [word, 'arrival'] as const),
+  ['是', 'true'],
+  ['否', 'false'],
+]);
+
+/** Several codes in one cell, or the date that a spreadsheet has made of a code such as 1-2. */
+const NOT_ONE_CODE = /[,;，；、]|^\d+月\d+日$|^\d+-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/;
+
+/** The codes that the site is known to use, in the columns where a spreadsheet may have dropped a leading zero. */
+export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
+
+const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
+
+export class SheetRefused extends Error {
+  constructor(readonly reason: Words) {
+    super(reason);
+  }
+}
+
+const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
+
+type Columns = (Column | 'notes' | undefined)[];
+
+function columnsOf(headings: readonly string[]): Columns {
+  const known = Object.entries(HEADINGS) as [Column, string][];
+
+  const columns = headings.map((heading) => {
+    const column = known.find((names) => names.map(headingKey).includes(headingKey(heading)))?.[0];
+    if (column || heading === '') return column;
+    if (NOTES.test(headingKey(heading))) return 'notes';
+
+    throw new SheetRefused(
+      words('the heading "{0}" is not one of {1}', excerpt(heading), known.map(([name]) => name).join(', ')),
+    );
+  });
+
+  const repeated = columns.find((column, at) => column && columns.indexOf(column) < at);
+  if (repeated) throw new SheetRefused(words('{0} is there twice', repeated));
+  if (!columns.includes('deviceNo'))
+    throw new SheetRefused(words('the first line must be headings, deviceNo among them'));
+  return columns;
+}
+
+/** `="07"` and `'07` are the two ways to make a spreadsheet keep a code as text. */
+const valueOf = (cell: string): string => cell.replace(/^="(.*)"$|^'(.*)$/s, '$1$2').trim();
+
+function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): Words | undefined {
+  for (const [column, codes] of Object.entries(known) as [keyof KnownCodes, ReadonlySet<string>][]) {
+    const code = cells[column] ?? '';
+    if (NOT_ONE_CODE.test(code))
+      return words('{0}: "{1}" is not one code. Give one, in a column that is text', column, excerpt(code));
+
+    const padded =
+      /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => codes.has(each));
+
+    if (padded && !codes.has(code)) {
+      return words(
+        '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text',
+        column,
+        code,
+        padded,
+      );
+    }
+  }
+  return undefined;
+}
+
+/** The row's assignment, or what is wrong with it. */
+function readRow(record: string[], columns: Columns, known: KnownCodes): Assignment | Words {
+  const filled = record.map((cell, at) => [columns[at], valueOf(cell)] as const).filter(([, value]) => value !== '');
+  if (filled.some(([column]) => !column)) return words('a value stands under no heading');
+
+  const cells = Object.fromEntries(filled) as Partial<Record<Column | 'notes', string>>;
+  const { deviceNo = '', group = columns.includes('group') ? null : undefined, notes, ...view } = cells;
+  for (const name of ['direction', 'current'] as const)
+    if (view[name]) view[name] = WORDS.get(view[name]) ?? view[name];
+
+  const result = rowSchema.safeParse({
+    deviceNo: deviceNo.normalize('NFKC'),
+    group,
+    view,
+  });
+  const [issue] = result.error?.issues ?? [];
+
+  if (!result.success) return words('{0}: {1}', String(issue?.path.at(-1)), issue?.message ?? '');
+  if (Object.keys(view).every((name) => name === 'limit'))
+    return words('it has no filter; for every flight, set current to true');
+  return alteredCodeIn(cells, known) ?? result.data;
+}
+
+/** A spreadsheet quotes only its own delimiter, so the first one is the only one. */
+function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
+  try {
+    return parse(text, {
+      delimiter: /[,;\t]/.exec(text)?.[0] ?? ',',
+      from_line: /^sep=/i.test(text) ? 2 : 1,
+      record_delimiter: ['\r\n', '\n', '\r'],
+      relax_column_count: true,
+      relax_quotes: true,
+      skip_records_with_empty_values: true,
+      info: true,
+      to: MAX_SHEET_ROWS + 2,
+    }) as unknown as { record: string[]; info: InfoRecord }[];
+  } catch (error) {
+    throw error instanceof CsvError ? new SheetRefused(verbatim(excerpt(error.message, 200))) : error;
+  }
+}
+
+export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
+  const [headings, ...rows] = recordsOf(text);
+  const columns = columnsOf(headings?.record.map(valueOf) ?? []);
+  if (rows.length === 0) throw new SheetRefused(words('it has headings, and no screens'));
+  if (rows.length > MAX_SHEET_ROWS) throw new SheetRefused(words('it has more than {0} rows', MAX_SHEET_ROWS));
+
+  const assignments = new Map<string, Assignment>();
+  const problems: string[] = [];
+
+  for (const { record, info } of rows) {
+    const row = readRow(record, columns, known);
+
+    if (typeof row === 'string') problems.push(words('line {0}: {1}', info.lines, row));
+    else if (assignments.has(row.deviceNo))
+      problems.push(words('line {0}: {1}', info.lines, words('{0} is there twice', row.deviceNo)));
+    else assignments.set(row.deviceNo, row);
+  }
+
+  const first = verbatim(problems.slice(0, MOST_PROBLEMS).join('; '));
+  const more = problems.length - MOST_PROBLEMS;
+
+  if (problems.length > 0) throw new SheetRefused(more > 0 ? words('{0} (and {1} more)', first, more) : first);
+  return [...assignments.values()];
+}

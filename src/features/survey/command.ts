@@ -1,0 +1,85 @@
+import { open } from 'node:fs/promises';
+import { SingleBar } from 'cli-progress';
+import { Command } from 'commander';
+import { loadSettings, namesFor } from '../../config.js';
+import { SURVEY_SETTINGS, type SurveyReport, surveyMailbox } from './survey.js';
+import { timeSpanOf } from '../../rules/time-span.js';
+import { limitHeapGrowth } from '../../runtime/heap.js';
+import { sectionsOf, summaryOf, surveyPage } from './report.js';
+import { printTable, report } from '../../cli/task.js';
+import { environmentOf, print, stopSignal, wholeNumber } from '../../runtime/terminal.js';
+
+interface Options {
+  since?: string;
+  from?: number;
+  rate: number;
+  html?: string;
+  withText?: true;
+  json?: true;
+}
+
+const BAR_STEPS = 10_000;
+
+function instantOf(text: string, zone: string): number {
+  const span = timeSpanOf(text, zone);
+  if (!span)
+    throw new Error('--since must be a day or a time at the airport, such as 2027-01-14 or "2027-01-14 08:30"');
+
+  return span.first;
+}
+
+function show(found: SurveyReport): void {
+  for (const { title, head, rows } of sectionsOf(found, true).reverse()) {
+    print(title);
+    printTable(head, rows, (row) => row);
+  }
+  for (const line of summaryOf(found)) print(line);
+}
+
+async function survey({ since, from = 0, rate, html, withText, json }: Options, command: Command): Promise<void> {
+  const { openMailbox } = await import('../../cli/wiring.js');
+  const settings = loadSettings(environmentOf(command), [...namesFor('MAILBOX'), ...SURVEY_SETTINGS]);
+  const start = { fromId: from, since: since === undefined ? undefined : instantOf(since, settings.AIRPORT_TZ) };
+  limitHeapGrowth();
+
+  // Opened first, so that a wrong path does not show only after hours of reading.
+  const page = html === undefined ? undefined : await open(html, 'a');
+
+  const format = '{bar} {percentage}%, {rows} rows, {eta_formatted} to go';
+  const bar = new SingleBar({ format, noTTYOutput: true, notTTYSchedule: 10_000, etaBuffer: 200, linewrap: true });
+  const onProgress = (share: number, rows: number): void => bar.update(share * BAR_STEPS, { rows });
+
+  bar.start(BAR_STEPS, 0, { rows: 0 });
+  const found = await surveyMailbox(openMailbox(settings), settings, {
+    ...start,
+    rate,
+    onProgress,
+    signal: stopSignal(),
+  }).finally(() => bar.stop());
+
+  await page?.truncate();
+  await page?.writeFile(surveyPage(found, withText ?? false));
+  await page?.close();
+
+  const isContradicted = found.assumptions.some(({ verdict }) => verdict === 'contradicted');
+  report(
+    {
+      json: found,
+      show: () => show(found),
+      failed: isContradicted || found.outcomes.dead > 0 || found.cutShort !== null,
+    },
+    json,
+  );
+}
+
+export function surveyCommand(): Command {
+  return new Command('survey')
+    .description("read the mailbox's history, change nothing, and report what we would have made of it")
+    .option('--since <day>', 'begin with the rows that arrived on this day, or at this time, at the airport')
+    .option('--from <id>', 'begin at this mailbox id', wholeNumber)
+    .option('--rate <number>', 'rows a second; 0 is as fast as possible', wholeNumber, 1000)
+    .option('--html <file>', 'also write the report as one page, which quotes no message')
+    .option('--with-text', "let that page's examples quote the messages")
+    .option('--json', 'print JSON, for scripts')
+    .action(survey);
+}

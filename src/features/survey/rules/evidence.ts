@@ -1,0 +1,116 @@
+/** What a mailbox's traffic shows about the assumptions that we had to make. */
+import type { ScheduleRecord } from '../../../sis/instructions.js';
+import type { Content } from '../../../sis/tags.js';
+import type { AirportZone } from '../../../sis/zone.js';
+import { instructionsByFlight } from '../../../rules/apply-flights.js';
+import type { Effects } from '../../../rules/effects.js';
+import type { Message } from '../../../rules/message.js';
+import { isReuseOf, scheduledDayOf } from '../../../rules/tombstone.js';
+import { Tally } from './tally.js';
+
+/** A counter that wraps comes back to the earliest `FLID`s first, so those are the ones to remember. */
+const MAX_FLIDS = 100_000;
+
+const HALF_HOUR_MS = 1_800_000;
+const OUT_OF_ORDER_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+export type Sign =
+  | 'snapshot'
+  | 'one-day snapshot'
+  | 'held snapshot'
+  | 'reused FLID'
+  | 'timed row'
+  | 'out of order'
+  | 'unmarked among marked'
+  | 'record with CTOT or PSHT'
+  | 'change of CTOT or PSHT';
+
+export class Evidence {
+  /** By how many hours `DTTM` is ahead of the time of arrival at the airport, to the half hour. */
+  readonly clockOffsets = new Tally();
+  readonly statuses = new Tally();
+  mostDaysInSnapshot = 0;
+  /** How far apart the scheduled days of all the records are. */
+  scheduledDays = 0;
+
+  readonly #signs = new Tally();
+  readonly #dayOfFlid = new Map<string, string>();
+  #firstDay: number | undefined;
+  #lastReceivedAt = -Infinity;
+  #unmarked = { count: 0, firstId: 0 };
+
+  constructor(private readonly zone: AirportZone) {}
+
+  /** How often it was seen, and the first messages that showed it. */
+  of(sign: Sign): { count: number; ids: number[] } {
+    const { count, examples } = this.#signs.get(sign);
+
+    return { count, ids: [...new Set(examples.map(({ mailboxId }) => mailboxId))] };
+  }
+
+  add(message: Message, isMarked: boolean, effects: Effects): void {
+    const { body, mailboxId } = message;
+    this.#addTimes(message);
+    this.#addMark(mailboxId, isMarked);
+
+    if (body.is === 'snapshot') this.#addSnapshot(message, [...body.records.values()], effects);
+
+    for (const instructions of instructionsByFlight(body).values()) {
+      for (const each of instructions) {
+        if (each.kind === 'record') this.#addRecord(mailboxId, each);
+        else if (each.tags.CTOT || each.tags.PSHT) this.#note('change of CTOT or PSHT', mailboxId);
+      }
+    }
+  }
+
+  #note(sign: Sign, mailboxId: number, count = 1): void {
+    this.#signs.add(sign, { mailboxId }, count);
+  }
+
+  #addTimes({ mailboxId, receivedAt, meta }: Message): void {
+    if (receivedAt === null) return;
+
+    this.#note('timed row', mailboxId);
+    if (receivedAt < this.#lastReceivedAt - OUT_OF_ORDER_MS) this.#note('out of order', mailboxId);
+    this.#lastReceivedAt = receivedAt;
+
+    const sent = Date.parse(meta.DTTM?.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/, '$1-$2-$3T$4:$5:$6Z') ?? '');
+    const arrived = Date.parse(`${this.zone.localOfInstant(receivedAt - (receivedAt % 60_000))}Z`);
+    if (!Number.isNaN(sent)) this.clockOffsets.add(String(Math.round((sent - arrived) / HALF_HOUR_MS) / 2));
+  }
+
+  /** The unmarked rows at the end are only waiting, so they count once a marked one follows. */
+  #addMark(mailboxId: number, isMarked: boolean): void {
+    const { count, firstId } = this.#unmarked;
+
+    if (isMarked && count > 0) this.#note('unmarked among marked', firstId, count);
+    this.#unmarked = { count: isMarked ? 0 : count + 1, firstId: count > 0 ? firstId : mailboxId };
+  }
+
+  #addSnapshot({ mailboxId, subtype }: Message, records: readonly ScheduleRecord[], effects: Effects): void {
+    for (const record of records) this.#addRecord(mailboxId, record);
+    if (subtype !== 'DNLD' || records.length === 0) return;
+
+    const days = new Set(records.map(({ tags }) => scheduledDayOf(tags as Content))).size;
+    this.mostDaysInSnapshot = Math.max(this.mostDaysInSnapshot, days);
+
+    this.#note('snapshot', mailboxId);
+    if (days === 1) this.#note('one-day snapshot', mailboxId);
+    if (effects.snapshots[0]?.removesOnly) this.#note('held snapshot', mailboxId);
+  }
+
+  #addRecord(mailboxId: number, record: ScheduleRecord): void {
+    const { flid, tags } = record;
+    const [day, scheduledDay] = [scheduledDayOf(tags as Content), this.#dayOfFlid.get(flid)];
+
+    if (tags.CTOT || tags.PSHT) this.#note('record with CTOT or PSHT', mailboxId);
+    if (day === scheduledDay) return;
+
+    if (scheduledDay && isReuseOf({ scheduledDay, operatingDay: null }, record)) this.#note('reused FLID', mailboxId);
+    if (scheduledDay || this.#dayOfFlid.size < MAX_FLIDS) this.#dayOfFlid.set(structuredClone(flid), day);
+
+    this.#firstDay ??= Date.parse(day);
+    this.scheduledDays = Math.max(this.scheduledDays, Math.abs(Date.parse(day) - this.#firstDay) / DAY_MS);
+  }
+}

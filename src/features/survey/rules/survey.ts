@@ -1,0 +1,165 @@
+/** What we would have made of a mailbox's messages, added up one by one. */
+
+import type { SisMessage } from '../../../sis/message.js';
+import { isReply } from '../../../rules/apply-replies.js';
+import type { Message } from '../../../rules/message.js';
+import type { Outcome } from '../../../rules/outcome.js';
+import { DryRun, type RuleSettings } from './dry-run.js';
+import { Evidence } from './evidence.js';
+import { type PastRequest, PastRequests, type RequestKind } from './past-requests.js';
+import { type Example, PeakFinder, Tally } from './tally.js';
+
+export const OUTCOMES = ['applied', 'unchanged', 'skipped', 'dead'] as const;
+
+const PERIODS = { second: 1000, minute: 60_000, hour: 3_600_000 };
+
+type Outcomes = Record<Outcome['state'], number>;
+
+export interface SurveyedRow {
+  mailboxId: number;
+  bytes: number;
+  receivedAt: number | null;
+  markedAt: number | null;
+}
+
+export interface Finding {
+  path: string;
+  count: number;
+  examples: Example[];
+}
+
+export interface Findings {
+  messages: number;
+  marked: number;
+  firstId: number | null;
+  lastId: number | null;
+  firstReceivedAt: string | null;
+  lastReceivedAt: string | null;
+  outcomes: Outcomes;
+  kinds: ({ kind: string } & Outcomes)[];
+  /** Why messages were skipped or dead. */
+  reasons: { state: string; code: string; count: number; examples: Example[] }[];
+  unknownTags: Finding[];
+  unknownTypes: Finding[];
+  unreadableValues: Finding[];
+  /** In bytes. */
+  sizes: { mean: number; largest: number; largestId: number | null };
+  peaks: { per: string; count: number; at: string | null }[];
+  requests: RequestKind[];
+}
+
+const findingsOf = (tally: Tally): Finding[] =>
+  tally.list().map(({ name, count, examples }) => ({ path: name, count, examples }));
+
+export class Survey {
+  readonly evidence: Evidence;
+
+  readonly #run: DryRun;
+  readonly #requests: PastRequests;
+  readonly #outcomes: Outcomes = { applied: 0, unchanged: 0, skipped: 0, dead: 0 };
+  readonly #kinds = { applied: new Tally(), unchanged: new Tally(), skipped: new Tally(), dead: new Tally() };
+  readonly #reasons = { skipped: new Tally(), dead: new Tally() };
+  readonly #unmapped = { tag: new Tally(), type: new Tally(), value: new Tally() };
+  readonly #peaks = Object.entries(PERIODS).map(([per, periodMs]) => ({ per, finder: new PeakFinder(periodMs) }));
+  readonly #totals = { messages: 0, marked: 0, bytes: 0 };
+  #rows: Record<'first' | 'last' | 'largest', SurveyedRow> | undefined;
+
+  constructor(
+    private readonly settings: RuleSettings,
+    requests: readonly PastRequest[],
+  ) {
+    this.evidence = new Evidence(settings.zone);
+    this.#run = new DryRun(settings);
+    this.#requests = new PastRequests(requests);
+  }
+
+  /** Rows come in order. Every answer is taken as someone else's, as a shadow would. */
+  add(row: SurveyedRow, { type, subtype, meta, body, unmapped }: SisMessage): void {
+    const { mailboxId, receivedAt, markedAt } = row;
+    const place = { seq: mailboxId, mailboxId, receivedAt, waitingSince: markedAt ?? 0 };
+    const message: Message = {
+      type,
+      subtype,
+      meta,
+      body,
+      unmapped,
+      askedBy: isReply({ type, subtype }) ? 'other' : null,
+      isReplay: false,
+      isAppliedSnapshot: false,
+      ...place,
+    };
+    const effects = this.#run.apply(message);
+
+    for (const outcome of effects.outcomes.values()) this.#addOutcome(message, outcome);
+    for (const { kind, path, sample, count } of unmapped)
+      this.#unmapped[kind].add(path, { mailboxId, text: sample }, count);
+
+    this.#addRow(row);
+    this.#requests.add(message);
+    this.evidence.add(message, markedAt !== null, effects);
+  }
+
+  #addOutcome({ type, subtype, mailboxId }: Message, outcome: Outcome): void {
+    this.#outcomes[outcome.state] += 1;
+    this.#kinds[outcome.state].add(type ? `${type}/${subtype}` : '(unreadable)');
+    if (outcome.state !== 'skipped' && outcome.state !== 'dead') return;
+
+    const { state, code, detail } = outcome;
+    const example = { mailboxId, text: detail };
+    this.#reasons[state].add(code, example);
+
+    // The reason for an invalid value begins with its path.
+    if (code === 'INVALID_VALUE') this.#unmapped.value.add(detail.split(' ', 1).join(), example);
+  }
+
+  #addRow({ mailboxId, bytes, receivedAt, markedAt }: SurveyedRow): void {
+    const row = { mailboxId, bytes, receivedAt, markedAt };
+    const { first = row, largest = row } = this.#rows ?? {};
+    this.#rows = { first, last: row, largest: bytes > largest.bytes ? row : largest };
+
+    this.#totals.messages += 1;
+    this.#totals.marked += Number(markedAt !== null);
+    this.#totals.bytes += bytes;
+    if (receivedAt !== null) for (const { finder } of this.#peaks) finder.add(receivedAt);
+  }
+
+  #kindsFound(): Findings['kinds'] {
+    const names = new Set(OUTCOMES.flatMap((state) => this.#kinds[state].list().map(({ name }) => name)));
+
+    return [...names].sort().map((kind) => {
+      const counts = Object.fromEntries(OUTCOMES.map((state) => [state, this.#kinds[state].get(kind).count]));
+      return { kind, ...(counts as Outcomes) };
+    });
+  }
+
+  findings(): Findings {
+    const { messages, marked, bytes } = this.#totals;
+    const { first, last, largest } = this.#rows ?? {};
+    const timeOf = (instant: number | null = null): string | null =>
+      instant === null ? null : this.settings.zone.isoOfInstant(instant);
+
+    return {
+      messages,
+      marked,
+      firstId: first?.mailboxId ?? null,
+      lastId: last?.mailboxId ?? null,
+      firstReceivedAt: timeOf(first?.receivedAt),
+      lastReceivedAt: timeOf(last?.receivedAt),
+      outcomes: this.#outcomes,
+      kinds: this.#kindsFound(),
+      reasons: Object.entries(this.#reasons).flatMap(([state, tally]) =>
+        tally.list().map(({ name, ...counted }) => ({ state, code: name, ...counted })),
+      ),
+      unknownTags: findingsOf(this.#unmapped.tag),
+      unknownTypes: findingsOf(this.#unmapped.type),
+      unreadableValues: findingsOf(this.#unmapped.value),
+      sizes: {
+        mean: Math.round(bytes / (messages || 1)),
+        largest: largest?.bytes ?? 0,
+        largestId: largest?.mailboxId ?? null,
+      },
+      peaks: this.#peaks.map(({ per, finder: { peak } }) => ({ per, count: peak.count, at: timeOf(peak.at) })),
+      requests: this.#requests.kinds(),
+    };
+  }
+}
