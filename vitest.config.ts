@@ -7,11 +7,18 @@ export default defineConfig({
     globalSetup: 'test/support/global-setup.ts',
     maxWorkers: 3,
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
       {
         test: {
-          name: 'integration',
-          include: ['test/integration/*.test.ts'],
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['**/*.{site,faults}.test.ts'],
+          testTimeout: 60_000,
+        },
+      },
+      {
+        test: {
+          name: 'site',
+          include: ['test/**/*.site.test.ts'],
           ...onServers,
           sequence: { groupOrder: 1 },
         },
@@ -20,7 +27,7 @@ export default defineConfig({
         // These stop the shared servers or need the machine to themselves, so they run one file at a time, last.
         test: {
           name: 'faults',
-          include: ['test/faults/*.test.ts'],
+          include: ['test/**/*.faults.test.ts'],
           ...onServers,
           fileParallelism: false,
           sequence: { groupOrder: 2 },

@@ -1,8 +1,8 @@
 /** Thousands of screens on Mosquitto. */
 import { strict as assert } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type ScreenCommand, SimulatedScreen } from '../src/features/screens/simulated-screen.js';
 import { CAROUSELS, COUNTERS, GATES } from '../src/sandbox/aodb/airport.js';
-import { type ScreenCommand, SimulatedScreen } from '../src/sandbox/screen.js';
 import { eventually } from '../test/support/eventually.js';
 import { range } from '../test/support/sis.js';
 import type { Site } from '../test/support/site.js';

@@ -197,6 +197,8 @@ export type SettingName = keyof Settings;
 
 export const SETTING_NAMES = Object.keys(FIELDS) as SettingName[];
 
+export type SettingsOf<Server extends string> = Pick<Settings, Extract<SettingName, `${Server}_${string}`>>;
+
 /** The names of one server's settings, for a command that needs no others. */
 export function namesFor<Server extends string>(server: Server): Extract<SettingName, `${Server}_${string}`>[] {
   return SETTING_NAMES.filter((name): name is Extract<SettingName, `${Server}_${string}`> => name.startsWith(server));

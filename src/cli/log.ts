@@ -1,8 +1,8 @@
 import pino, { type DestinationStream, type Logger } from 'pino';
 import pretty from 'pino-pretty';
 import type { Settings } from '../config.js';
-import { describe, isOutage } from '../stores/failure.js';
 import { printable } from '../runtime/terminal.js';
+import { describe, isOutage } from '../stores/failure.js';
 
 /** A reader that stalls costs log lines, and not memory or messages. */
 const MAX_BUFFERED_BYTES = 16 * 1024 * 1024;

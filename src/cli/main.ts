@@ -1,16 +1,16 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { SettingsError } from '../config.js';
+import type { CommandHeading } from '../features/feature.js';
 import { IdentityConflict } from '../features/going-live/identity.js';
 import { PACKAGE } from '../runtime/package.js';
+import { say } from '../runtime/terminal.js';
 import { codeOf, describe } from '../stores/failure.js';
 import { archiveCommand } from './commands/archive.js';
-import { compareCommand } from '../features/compare/command.js';
 import { demoCommand } from './commands/demo.js';
 import { doctorCommand } from './commands/doctor.js';
 import { heldCommand } from './commands/held.js';
 import { migrateCommand } from './commands/migrate.js';
-import { pauseCommand, unpauseCommand } from '../features/going-live/commands/pause.js';
 import { rebuildCommand } from './commands/rebuild.js';
 import { remedyCommand } from './commands/replay.js';
 import { resumeCommand } from './commands/resume.js';
@@ -19,13 +19,11 @@ import { sandboxCommand } from './commands/sandbox.js';
 import { sendCommand } from './commands/send.js';
 import { simulateCommand } from './commands/simulate.js';
 import { simulateLegacyCommand } from './commands/simulate-legacy.js';
-import { statusCommand } from '../features/alerts/status-command.js';
-import { surveyCommand } from '../features/survey/command.js';
 import { syncCommand } from './commands/sync.js';
 import { tailCommand } from './commands/tail.js';
-import { takeoverCommand } from '../features/going-live/commands/takeover.js';
 import { verifyCommand } from './commands/verify.js';
-import { say } from '../runtime/terminal.js';
+import { FEATURES } from './features.js';
+import { CLI } from './task.js';
 
 const UNDEFINED_TABLE = '42P01';
 
@@ -33,6 +31,10 @@ const EPILOGUE = `
 Settings come from the environment. The service needs MAILBOX_URL, DATABASE_URL,
 REDIS_URL, KAFKA_BROKERS and AIRPORT_TZ; docs/settings.md lists them all.
 To see it work with nothing set up: msgexchange demo`;
+
+function ofFeatures(heading: CommandHeading): Command[] {
+  return FEATURES.flatMap(({ commands }) => commands?.[heading] ?? []).map((make) => make(CLI));
+}
 
 function buildProgram(): Command {
   const program = new Command('msgexchange')
@@ -42,11 +44,11 @@ function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .addHelpText('after', EPILOGUE);
 
-  const groups: Record<string, Command[]> = {
-    'Run the service:': [...roleCommands(), migrateCommand()],
+  const groups: Record<CommandHeading, Command[]> = {
+    'Run the service:': [...roleCommands(), migrateCommand(), ...ofFeatures('Run the service:')],
     'Operate it:': [
       doctorCommand(),
-      statusCommand(),
+      ...ofFeatures('Operate it:'),
       tailCommand(),
       sendCommand(),
       syncCommand(),
@@ -58,8 +60,8 @@ function buildProgram(): Command {
       archiveCommand(),
       resumeCommand(),
     ],
-    'Go live:': [surveyCommand(), compareCommand(), takeoverCommand(), pauseCommand(), unpauseCommand()],
-    'Try it:': [demoCommand(), sandboxCommand(), simulateCommand(), simulateLegacyCommand()],
+    'Go live:': ofFeatures('Go live:'),
+    'Try it:': [demoCommand(), sandboxCommand(), simulateCommand(), simulateLegacyCommand(), ...ofFeatures('Try it:')],
   };
   for (const [heading, commands] of Object.entries(groups)) {
     for (const command of commands)

@@ -1,32 +1,31 @@
 /** The poller role: everything that one process at a time must do. Standbys wait for the lease. */
 
+import type { Leadership } from '../features/feature.js';
+import { PlaceCheck } from '../features/going-live/place-check.js';
 import { Poll } from '../intake/poll.js';
 import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
-import { PlaceCheck } from '../features/going-live/place-check.js';
 import { forgetRemovedVersions } from '../operations/rebuild.js';
 import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
-import { outputsOf } from '../outputs/index.js';
-import { PROJECTION } from '../outputs/projection.js';
-import type { Output } from '../outputs/shared/follower.js';
-import { Follower } from '../outputs/shared/follower.js';
+import { Follower, type Output } from '../outputs/shared/follower.js';
 import { dropSettledFailures, recoverJobs } from '../queues/lost-jobs.js';
-import type { Queues } from '../queues/queues.js';
 import { dailyRequestOf } from '../requests/daily.js';
 import { RequestSender } from '../requests/sender.js';
-import { Loop, type Stoppable } from '../runtime/loop.js';
+import { Loop, type Stoppable, together } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
-import { ScreenDriver } from '../features/screens/driver/driver.js';
-import type { Fence } from '../features/screens/driver/shows.js';
-import { epochOf, keepCursors } from '../stores/postgres/change-log.js';
+import { Heroku } from '../stores/heroku.js';
+import { keepCursors } from '../stores/postgres/change-log.js';
 import { repairSequences } from '../stores/postgres/health.js';
 import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
+import type { Side } from './wiring.js';
+
+type Needs = Pick<Services, 'log' | 'postgres' | 'signals'>;
 
 type StartLoop = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>) => Loop;
 
 /** A commit wakes the outputs that are first in line, and each output wakes those behind it. Timers cover lost signals. */
-function startOutputs(services: Services, outputs: readonly Output[], asLeader: StartLoop): Loop[] {
+function startOutputs(services: Needs, outputs: readonly Output[], asLeader: StartLoop): Loop[] {
   const wakeThoseBehind = (name: string | undefined): void => {
     for (const { behind, loop } of running) if (behind === name) loop.wake();
   };
@@ -38,28 +37,18 @@ function startOutputs(services: Services, outputs: readonly Output[], asLeader: 
     return { behind, loop: asLeader(`the output ${name}`, behind ? 5000 : 1000, () => follower.runOnce()) };
   });
 
-  services.commitSignal.listen(() => wakeThoseBehind(undefined));
+  services.signals.listen('commit', () => wakeThoseBehind(undefined));
   return running.map(({ loop }) => loop);
 }
 
-function startScreens(services: Services, lease: Lease, isActive: () => boolean): ScreenDriver | undefined {
-  const { broker, liveFlights } = services;
-
-  // Neither a former leader nor a former Redis primary may put older flights under a higher sequence.
-  const fence: Fence = async (tx) =>
-    (await lease.isHeldIn(tx)) && (await epochOf(tx, PROJECTION)) === liveFlights.build;
-
-  return broker && new ScreenDriver(services, broker, { isActive, fence });
-}
-
-async function recoverSequences({ postgres, log }: Services): Promise<void> {
+async function recoverSequences({ postgres, log }: Needs): Promise<void> {
   const sequences = await repairSequences(postgres.db);
 
   if (sequences.length > 0) log.warn({ sequences }, 'moved sequences on that were behind their tables');
 }
 
-export function startPoller(services: Services, queues: Queues): Stoppable {
-  const { postgres, topics, settings, log } = services;
+export function startPoller(services: Side, heroku: Heroku | undefined): Stoppable {
+  const { postgres, topics, queues, installed, settings, log } = services;
   const lease = new Lease(postgres.reserve.db, 'poller');
   const poll = new Poll(services, (jobs) => queues.add(jobs));
   const sweep = new Sweep(services, poll);
@@ -67,12 +56,16 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
   const asOf = new AsOf(services, sweep);
   const dailyRequest =
     !settings.SHADOW && settings.SCHEDULE_SYNC_AT && dailyRequestOf(services, settings.SCHEDULE_SYNC_AT);
-  const scaler = services.heroku && new Scaler(services, services.heroku);
+  const scaler = heroku && new Scaler(services, heroku);
 
   const place = new PlaceCheck(services, sweep, () => wakeAll());
 
-  const screens = startScreens(services, lease, () => lease.held && place.duties.mayPublish);
-  const outputs = outputsOf(services, screens);
+  const leader: Leadership = {
+    mayPublish: () => lease.held && place.duties.mayPublish,
+    isLeaderIn: (tx) => lease.isHeldIn(tx),
+  };
+  const featureDuties = installed.features.flatMap((feature) => feature.lead?.(leader) ?? []);
+  const { outputs } = installed;
   const outputNames = outputs.map(({ name }) => name);
   const promptOutputs = outputs.filter(({ everyMs }) => !everyMs);
   const pollPauseMs = (): number => poll.pauseMs();
@@ -92,7 +85,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   const wakeAll = (): void => {
     poll.forget();
-    screens?.restart();
+    for (const duty of featureDuties) duty.restart();
     for (const loop of duties) loop.wake();
   };
 
@@ -129,7 +122,7 @@ export function startPoller(services: Services, queues: Queues): Stoppable {
 
   return {
     async stop(): Promise<void> {
-      await Promise.all([...duties, screens].map(async (duty) => duty?.stop()));
+      await together([...duties, ...featureDuties]).stop();
       await leadership.stop();
       await lease.release();
     },

@@ -3,11 +3,11 @@
 import pTimeout from 'p-timeout';
 import type { Settings } from '../config.js';
 import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '../features/going-live/identity.js';
-import { startMonitor } from '../features/alerts/monitor.js';
 import type { Role } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import { codeOf, Outage } from '../stores/failure.js';
 import { LEASE_MS, renewSharedLease } from '../stores/postgres/leases.js';
+import { scaled } from '../timers.js';
 import { createLog } from './log.js';
 import { type App, wire } from './wiring.js';
 
@@ -16,7 +16,7 @@ import { type App, wire } from './wiring.js';
  */
 const STOP_LIMIT_MS = 12_000;
 
-const IDENTITY_CHECK_MS = 5000;
+const IDENTITY_CHECK_MS = scaled(5000);
 
 const READ_ONLY = '25006';
 
@@ -86,7 +86,7 @@ export async function startService(settings: Settings, roles: readonly Role[], m
   // A poller or a worker could do nothing without PostgreSQL and Redis, so they wait until both have been asked.
   const identity = await watchIdentity(app, () => startRoles(roles.filter((role) => role !== 'web')));
   await startRoles(roles.filter((role) => role === 'web'));
-  started.push(identity, startMonitor(app));
+  started.push(identity, ...app.installed.features.flatMap((feature) => feature.run?.(app.installed) ?? []));
   app.log.info({ roles }, 'started');
 
   const stop = async (): Promise<void> => {

@@ -1,38 +1,49 @@
 /** The one place where settings become connections and parts. Nothing connects until it is used, except Redis. */
 
-import type { Redis } from 'ioredis';
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { SettingName, Settings } from '../config.js';
+import type { Settings, SettingsOf } from '../config.js';
+import { LiveFlights } from '../features/displays/live-flights.js';
+import { NameCache } from '../features/displays/name-cache.js';
+import type { Installed } from '../features/feature.js';
+import { identityExamination } from '../features/going-live/identity.js';
+import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
+import { MessageMemory } from '../http/limits.js';
+import {
+  historyCheck,
+  kafkaCheck,
+  mailboxCheck,
+  postgresCheck,
+  redisCheck,
+  type ServerCheck,
+} from '../operations/servers.js';
+import { outputsOf } from '../outputs/index.js';
+import { recoverRepeatable } from '../queues/lost-jobs.js';
+import { startMessageJobs } from '../queues/message-jobs.js';
 import { Queues } from '../queues/queues.js';
+import { repeatableJobsOf, startRepeatableJobs } from '../queues/repeatable-jobs.js';
 import type { Role } from '../rules/status.js';
-import type { Stoppable } from '../runtime/loop.js';
+import { Loop, type Stoppable, together } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
-import type { Broker } from '../features/screens/stores/broker.js';
-import type { Server } from '../stores/failure.js';
 import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
-import type { KafkaOptions } from '../stores/kafka.js';
-import { Topics } from '../stores/kafka.js';
-import { LiveFlights } from '../features/displays/live-flights.js';
+import { type KafkaOptions, Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
-import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
-import { type PoolOptions, Postgres } from '../stores/postgres/connection.js';
+import { EXCHANGE_ACTIONS } from '../stores/postgres/actions.js';
+import { type Db, type PoolOptions, Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
-import { probeDatabase } from '../stores/postgres/health.js';
 import { LEASE_MS } from '../stores/postgres/leases.js';
-import { NameCache } from '../features/displays/name-cache.js';
+import { EXCHANGE_PRUNES } from '../stores/postgres/pruning.js';
 import { Projection } from '../stores/projection.js';
-import { connectRedis, type RedisAddress, Signal } from '../stores/redis.js';
+import { connectRedis, type RedisAddress } from '../stores/redis.js';
 import { RedisProbe } from '../stores/redis-probe.js';
-import { ScreenStates } from '../features/screens/stores/states.js';
+import { Signals } from '../stores/signals.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
+import { words } from '../texts/words.js';
+import { ALERTS, FEATURES } from './features.js';
 import { startPoller } from './poller.js';
-import { startWorker } from './worker.js';
-
-type SettingsOf<Server extends string> = Pick<Settings, Extract<SettingName, `${Server}_${string}`>>;
 
 /** What one side of a process may take of the servers. `docs/deployment.md` adds these up. */
 interface Allowance {
@@ -109,85 +120,127 @@ async function openHistory(settings: Settings): Promise<History | undefined> {
   });
 }
 
-/** A site without screens does not load the client. */
-async function openBroker(settings: Settings): Promise<Broker | undefined> {
-  const { MQTT_URL: url, MQTT_CERT_FILE: cert, MQTT_KEY_FILE: key, NAMESPACE: namespace } = settings;
-  if (!url || settings.SHADOW) return undefined;
-
-  const { Broker } = await import('../features/screens/stores/broker.js');
-  const tls = tlsOptions(settings.MQTT_TLS ?? (cert ? 'verify' : undefined), settings.MQTT_CA_FILE);
-
-  return new Broker({ url, tls: tls && { ...tls, cert, key }, namespace });
-}
-
-interface Connected extends Services {
-  redis: Redis;
+export interface Connections extends Services {
   queues: Queues;
+  namespaceOwner: NamespaceOwner;
+  liveFlights: LiveFlights;
+  messageMemory: MessageMemory;
 }
 
-export interface App extends Connected {
+/** One side of a process: its connections, and the parts that were built on them. */
+export interface Side extends Connections {
+  installed: Installed;
+}
+
+export interface App extends Side {
   start(role: Role): Promise<Stoppable>;
   close(): Promise<void>;
 }
 
-/** The parts of which a process has one, whatever its roles. */
-type Common = Pick<Services, 'settings' | 'log' | 'zone' | 'flightCache' | 'topics' | 'history' | 'broker' | 'heroku'>;
+/** What both sides share. */
+type Common = Pick<Services, 'settings' | 'log' | 'zone' | 'flightCache' | 'topics' | 'history'>;
 
-/** Each call gives connections of its own to the mailbox, PostgreSQL and Redis. */
-function connect(common: Common, allowance: Allowance): Connected {
-  const { settings, topics, history, broker } = common;
+function connect(common: Common, allowance: Allowance): Connections {
+  const { settings } = common;
   const { NAMESPACE: namespace } = settings;
-  const mailbox = openMailbox(settings, allowance);
   const postgres = openPostgres(settings, allowance);
-
-  // A busy console must not pass for an outage, nor keep names from the boards. The pipeline's reserve is for leases alone.
-  const { db } = allowance === CALLERS ? postgres.reserve : postgres;
-
-  const address = redisAddress(settings);
-  const redis = connectRedis(address, 'fail');
-  const queueRedis = connectRedis(address, 'wait');
-
+  const redis = connectRedis(redisAddress(settings), 'fail');
   const projection = new Projection(redis, namespace);
-  const workFailures = new WorkFailures(redis, namespace);
-  const signals = {
-    commitSignal: new Signal(redis, `${namespace}msgexchange:commit`),
-    shownSignal: new Signal(redis, `${namespace}msgexchange:shown`),
-    screenSignal: new Signal(redis, `${namespace}msgexchange:screens`),
-  };
-  const redisProbe = new RedisProbe(redis, namespace, projection, Object.values(signals));
-  const probes = new Map<Server, () => Promise<unknown>>([
-    ['mailbox', () => mailbox.probe(!settings.SHADOW)],
-    ['postgres', () => workFailures.probe('postgres', probeDatabase(db))],
-    ['redis', () => redisProbe.run()],
-    ['kafka', () => workFailures.probe('kafka', topics.probe())],
-  ]);
-  if (history) probes.set('elasticsearch', () => history.probe());
-  if (broker) probes.set('mqtt', () => workFailures.probe('mqtt', broker.probe()));
 
   return {
     ...common,
-    mailbox,
+    mailbox: openMailbox(settings, allowance),
     postgres,
-    projection,
-    namespaceOwner: new NamespaceOwner(redis),
-    liveFlights: new LiveFlights(projection, new NameCache(db)),
-    ...signals,
-    workFailures,
-    screenStates: new ScreenStates(redis, namespace),
-    probes,
+    postgresFailures: new WorkFailures(redis, namespace, 'postgres', { apply: words('no message can be applied') }),
+    kafkaFailures: new WorkFailures(redis, namespace, 'kafka', {
+      msg: words('sending to msg fails'),
+      schd: words('sending to schd fails'),
+    }),
     redis,
-    queues: new Queues(queueRedis, namespace),
+    projection,
+    signals: new Signals(redis, namespace),
+    queues: new Queues(connectRedis(redisAddress(settings), 'wait'), namespace),
+    namespaceOwner: new NamespaceOwner(redis),
+    liveFlights: new LiveFlights(projection, new NameCache(promptDb(postgres, allowance))),
+    messageMemory: new MessageMemory(settings.MAX_MESSAGE_BYTES),
   };
 }
 
-async function disconnect(side: Connected): Promise<void> {
-  for (const signal of [side.commitSignal, side.shownSignal, side.screenSignal]) signal.close();
-  for (const client of [side.redis, side.queues.redis]) client.disconnect();
-  await Promise.allSettled([side.mailbox.close(), side.postgres.close()]);
+/** A busy console must not pass for an outage, nor keep names from the boards. The pipeline's reserve is for leases alone. */
+function promptDb(postgres: Postgres, allowance: Allowance): Db {
+  return allowance === CALLERS ? postgres.reserve.db : postgres.db;
+}
+
+function serversOf(connections: Connections, allowance: Allowance): ServerCheck[] {
+  const { settings, postgres, redis, projection, signals, history } = connections;
+  const redisProbe = new RedisProbe(redis, settings.NAMESPACE, projection, signals, {
+    keys: FEATURES.flatMap(({ redis }) => redis?.keys ?? []),
+    signals: FEATURES.flatMap(({ redis }) => redis?.signals ?? []),
+  });
+
+  return [
+    mailboxCheck(connections),
+    postgresCheck(connections, promptDb(postgres, allowance), identityExamination(connections)),
+    redisCheck(connections, redisProbe),
+    kafkaCheck(connections),
+    ...(history ? [historyCheck(history)] : []),
+  ];
+}
+
+/** Each call gives connections of its own to the mailbox, PostgreSQL and Redis. */
+async function openSide(common: Common, allowance: Allowance): Promise<Side> {
+  const connections = connect(common, allowance);
+  const features = await Promise.all(
+    FEATURES.map(async (feature) => ({ ...(await feature.open?.(connections)), alerts: feature.alerts })),
+  );
+
+  const outputs = [...outputsOf(connections), ...features.flatMap(({ outputs }) => outputs ?? [])];
+  const prunes = [...EXCHANGE_PRUNES, ...FEATURES.flatMap(({ prunes }) => prunes ?? [])];
+
+  const installed: Installed = {
+    alerts: ALERTS,
+    actions: [...EXCHANGE_ACTIONS, ...FEATURES.flatMap(({ actions }) => actions ?? [])],
+    pages: FEATURES.flatMap(({ pages }) => pages ?? []),
+    servers: [...serversOf(connections, allowance), ...features.flatMap(({ servers }) => servers ?? [])],
+    outputs,
+    jobs: [...repeatableJobsOf(connections, outputs, prunes), ...features.flatMap(({ jobs }) => jobs ?? [])],
+    features,
+  };
+  return { ...connections, installed };
+}
+
+async function closeSide({ signals, redis, queues, mailbox, postgres, installed }: Side): Promise<void> {
+  signals.close();
+  redis.disconnect();
+  queues.redis.disconnect();
+
+  const closingFeatures = installed.features.map(async (feature) => feature.close?.());
+  await Promise.allSettled([mailbox.close(), postgres.close(), ...closingFeatures]);
+}
+
+function startWorker(side: Side): Stoppable {
+  const { queues, installed, log } = side;
+
+  return together([
+    startMessageJobs(side, queues),
+    startRepeatableJobs(side, queues, installed.jobs),
+    new Loop('the recovery of repeatable jobs', log, 3000, () => recoverRepeatable(side, queues, installed.jobs)),
+  ]);
+}
+
+async function startWebOn(side: Side): Promise<Stoppable> {
+  const { installed } = side;
+  const { startWeb } = await import('../http/app.js');
+  const routes = await Promise.all(
+    installed.features.map(async (feature) => (await feature.routes?.(installed)) ?? {}),
+  );
+
+  return startWeb(side, routes);
 }
 
 export async function wire(settings: Settings, log: Logger): Promise<App> {
   const { NAMESPACE: namespace, HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
+  const heroku = HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined;
   const common: Common = {
     settings,
     log,
@@ -195,30 +248,25 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     flightCache: new FlightCache(),
     topics: new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS }),
     history: await openHistory(settings),
-    broker: await openBroker(settings),
-    heroku: HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined,
   };
-  const pipeline = connect(common, PIPELINE);
+  const pipeline = await openSide(common, PIPELINE);
   const sides = [pipeline];
 
   return {
     ...pipeline,
 
     async start(role: Role): Promise<Stoppable> {
-      if (role === 'poller') return startPoller(pipeline, pipeline.queues);
-      if (role === 'worker') return startWorker(pipeline, pipeline.queues);
+      if (role === 'poller') return startPoller(pipeline, heroku);
+      if (role === 'worker') return startWorker(pipeline);
 
       // However many callers there are and however long they wait, they hold no connection that the pipeline needs.
-      const callers = connect(common, CALLERS);
+      const callers = await openSide(common, CALLERS);
       sides.push(callers);
-
-      return (await import('../http/app.js')).startWeb(callers);
+      return startWebOn(callers);
     },
 
     async close(): Promise<void> {
-      const { topics, history, broker } = common;
-
-      await Promise.allSettled([...sides.map(disconnect), topics.close(), history?.close(), broker?.close()]);
+      await Promise.allSettled([...sides.map(closeSide), common.topics.close(), common.history?.close()]);
     },
   };
 }

@@ -1,37 +1,21 @@
 /** The web role: every route, behind its guards. */
 
 import { once } from 'node:events';
-import express, { type Express, type RequestHandler } from 'express';
+import express, { type Express, type RequestHandler, type Router } from 'express';
 import helmet from 'helmet';
+import type { OperatorServices } from '../operations/operator.js';
 import type { Stoppable } from '../runtime/loop.js';
+import type { Services } from '../runtime/services.js';
 import { words } from '../texts/words.js';
 import { adminAccess, allowedNetworks, allowedOrigins, sameSiteChanges, tokenAccess } from './access.js';
 import { reportAdmissions } from './admission.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
-import type { Web } from './context.js';
-import { asyncApiOf, descriptionEndpoint, openApiOf } from './descriptions.js';
+import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, HttpError } from './errors.js';
-import { fewAtATime, limitConnections, MessageRoom } from './limits.js';
-import { boardPages, consolePages } from '../features/console/page.js';
-import { alertEndpoints } from '../features/alerts/routes/alerts.js';
-import { comparisonEndpoint } from '../features/compare/routes.js';
-import { correctionEndpoints } from '../features/console/routes/corrections.js';
-import type { DisplayEndpoints } from '../features/displays/routes.js';
-import { displayEndpoints } from '../features/displays/routes.js';
-import { flightListEndpoint } from '../features/console/routes/flight-list.js';
-import { flightEndpoints } from '../features/console/routes/flights.js';
-import { healthEndpoints } from './routes/health.js';
-import { historyEndpoint } from '../features/console/routes/history.js';
-import { holdEndpoints } from '../features/console/routes/hold.js';
-import { listEndpoints } from '../features/console/routes/lists.js';
-import { messageSearchEndpoints } from '../features/console/routes/message-search.js';
-import { messageEndpoints } from '../features/console/routes/messages.js';
-import { metricsEndpoint } from '../features/alerts/routes/metrics.js';
-import { overviewEndpoints, verdictEndpoint } from '../features/alerts/routes/overview.js';
-import { requestEndpoints, syncEndpoints } from './routes/requests.js';
-import { screenActionEndpoints } from '../features/screens/routes/actions.js';
-import { screenEndpoints } from '../features/screens/routes/screens.js';
+import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
+import { healthEndpoints } from './routes/ready.js';
+import { syncEndpoints } from './routes/requests.js';
 import { sendEndpoint } from './routes/send.js';
 
 /** Pages load nothing from elsewhere, and no other site may frame them. TLS, and so HSTS, is the proxy's business. */
@@ -56,68 +40,81 @@ const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
 };
 
-function buildApp(web: Web, displays: DisplayEndpoints): Express {
-  const { settings, liveFlights } = web;
+/** What a feature adds to the web role. Each list of endpoints is behind its own guard. */
+export interface Routes {
+  /** For `DISPLAY_TOKEN` or `API_TOKEN`. Their paths begin with `/flights`. */
+  display?: Endpoint[];
+  /** For `API_TOKEN`. */
+  api?: Endpoint[];
+  /** For the admin, below `/admin/api`. They take turns. */
+  admin?: Endpoint[];
+  /** The same, but they answer at once, however many other calls wait. */
+  urgentAdmin?: Endpoint[];
+  /** Mounted at `/admin`. */
+  adminPages?: Router;
+  /** By where they are mounted. They need no token, so they must hold no flight. */
+  openPages?: Record<string, Router>;
+  /** For the description of our topics. */
+  channels?: Channel[];
+  /** Ends the answers that would never end by themselves. */
+  stop?(): Promise<void>;
+}
+
+interface WebServices extends OperatorServices, Pick<Services, 'mailbox'> {
+  messageMemory: MessageMemory;
+  liveFlights: { refresh(): Promise<void> };
+}
+
+function buildApp(web: WebServices, added: readonly Routes[]): Express {
+  const { settings } = web;
   const tokens = tokenAccess(settings);
-  const room = new MessageRoom(settings.MAX_MESSAGE_BYTES);
+  const addedTo = (group: 'display' | 'api' | 'admin' | 'urgentAdmin'): Endpoint[] =>
+    added.flatMap((routes) => routes[group] ?? []);
 
-  // These calls are short or share one run, and must answer while the console's connections are all in use.
-  const onReserve: Web = { ...web, postgres: web.postgres.reserve };
-  const verdict = verdictEndpoint(onReserve);
-
-  const open = healthEndpoints(liveFlights);
+  const open = healthEndpoints(() => web.liveFlights.refresh());
+  const [display, admin, urgentAdmin] = [addedTo('display'), addedTo('admin'), addedTo('urgentAdmin')];
   const api: Endpoint[] = [
-    sendEndpoint(onReserve, room),
-    ...displays.documents,
+    // A post must be answered while the console's connections are all in use.
+    sendEndpoint({ ...web, postgres: web.postgres.reserve }, web.messageMemory),
     ...syncEndpoints(web, ''),
-    metricsEndpoint(onReserve),
+    ...addedTo('api'),
     descriptionEndpoint('/openapi.json', 'This description', () =>
-      openApiOf({ open, display: displays.rows, api, admin: [verdict, ...admin] }, settings),
+      openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings),
     ),
     descriptionEndpoint('/asyncapi.json', 'The description of the Kafka and MQTT topics', () =>
-      asyncApiOf(settings.NAMESPACE),
+      asyncApiOf(
+        settings.NAMESPACE,
+        added.flatMap(({ channels }) => channels ?? []),
+      ),
     ),
   ];
-  const admin = [
-    ...messageSearchEndpoints(web),
-    ...messageEndpoints(web, room),
-    flightListEndpoint(web),
-    ...flightEndpoints(web),
-    ...correctionEndpoints(web),
-    ...overviewEndpoints(web),
-    ...alertEndpoints(web),
-    ...listEndpoints(web),
-    ...holdEndpoints(web),
-    ...screenActionEndpoints(web),
-    ...screenEndpoints(web),
-    comparisonEndpoint(web),
-    ...requestEndpoints(web),
-    ...syncEndpoints(web, '/admin/api'),
-    historyEndpoint(web.history),
-  ];
 
-  return express()
+  const app = express()
     .set('trust proxy', settings.TRUST_PROXY)
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
     .use('/admin', adminAccess(settings))
-    .use(routerOf([verdict]))
+    .use(routerOf(urgentAdmin))
     .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
     .use(BULL_BOARD_PATH, bullBoard(web.queues, settings.AIRPORT_TZ))
-    .use('/admin', consolePages(settings.AIRPORT_TZ), notFound)
-    .use('/board', boardPages(), notFound)
+    .use('/admin', ...added.flatMap(({ adminPages }) => adminPages ?? []), notFound);
+
+  for (const { openPages = {} } of added) {
+    for (const [path, pages] of Object.entries(openPages)) app.use(path, pages, notFound);
+  }
+
+  return app
     .use(['/flights', '/all/flights'], allowedOrigins(settings))
     .use('/flights', tokens.display)
-    .use(routerOf(displays.rows), tokens.api)
+    .use(routerOf(display), tokens.api)
     .use(['/schd', '/refdata'], fewAtATime())
     .use(routerOf(api), notFound)
     .use(answerErrors(web.log));
 }
 
-export async function startWeb(web: Web): Promise<Stoppable> {
+export async function startWeb(web: WebServices, added: readonly Routes[]): Promise<Stoppable> {
   const { HOST, PORT } = web.settings;
-  const displays = displayEndpoints(web);
-  const server = limitConnections(buildApp(web, displays).listen({ port: PORT, host: HOST, backlog: 4096 }));
+  const server = limitConnections(buildApp(web, added).listen({ port: PORT, host: HOST, backlog: 4096 }));
 
   await once(server, 'listening').catch((error: Error) => {
     throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
@@ -132,7 +129,7 @@ export async function startWeb(web: Web): Promise<Stoppable> {
   return {
     async stop(): Promise<void> {
       const draining = setInterval(() => server.closeIdleConnections(), 100);
-      await Promise.all([once(server.close(), 'close'), displays.stop()]);
+      await Promise.all([once(server.close(), 'close'), ...added.map(async (routes) => routes.stop?.())]);
       clearInterval(draining);
     },
   };

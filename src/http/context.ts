@@ -1,12 +1,6 @@
 import type { Request } from 'express';
-import { Operator } from '../operations/operator.js';
-import type { Queues } from '../queues/queues.js';
-import type { Services } from '../runtime/services.js';
+import { Operator, type OperatorServices } from '../operations/operator.js';
 import { words } from '../texts/words.js';
-
-export interface Web extends Services {
-  queues: Queues;
-}
 
 /** There is one admin account and one API token, so the address is all that tells two callers apart. */
 export function actorOf(request: Request): string {
@@ -16,6 +10,6 @@ export function actorOf(request: Request): string {
   );
 }
 
-export function operatorOf(web: Web, request: Request): Operator {
-  return new Operator(web, web.queues, actorOf(request));
+export function operatorOf(web: OperatorServices, request: Request): Operator {
+  return new Operator(web, actorOf(request));
 }

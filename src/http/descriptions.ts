@@ -4,8 +4,6 @@ import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import type { Settings } from '../config.js';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
-import { REPORT_SCHEMAS } from '../features/screens/rules/reports.js';
-import { commandPayloadSchema } from '../features/screens/rules/screen.js';
 import { PACKAGE } from '../runtime/package.js';
 import { admissionTo, type Part } from './admission.js';
 import type { Endpoint } from './endpoint.js';
@@ -137,11 +135,24 @@ export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: 
   };
 }
 
-export function asyncApiOf(namespace: string): object {
+/** A topic that we send to or listen on. */
+export interface Channel {
+  name: string;
+  operation: string;
+  action: 'send' | 'receive';
+  address: string;
+  description: string;
+  /** By name, what each variable in the address stands for. */
+  parameters: Record<string, string>;
+  payload: z.ZodType;
+}
+
+/** `added` are the features' channels, beside our two Kafka topics. */
+export function asyncApiOf(namespace: string, added: readonly Channel[]): object {
   const components = new Components('draft-7');
 
-  const channel = (topic: string, description: string, key: string, payload: z.ZodType): object => ({
-    address: namespace + topic,
+  const topic = (name: string, description: string, key: string, payload: z.ZodType): object => ({
+    address: namespace + name,
     description,
     messages: {
       record: {
@@ -151,42 +162,43 @@ export function asyncApiOf(namespace: string): object {
       },
     },
   });
-  const screenChannel = (kind: string, payload: z.ZodType): object => ({
-    address: `${namespace}screens/{deviceNo}/${kind}`,
-    description: 'MQTT, with QoS 1, and never retained',
-    parameters: { deviceNo: { description: "The screen's own name" } },
-    messages: { [kind]: { payload: components.convert(payload, 'input') } },
-  });
+  const operationOn = (name: string, action: string): object => ({ action, channel: { $ref: `#/channels/${name}` } });
 
-  const operation = (action: string, topic: string): object => ({ action, channel: { $ref: `#/channels/${topic}` } });
-  const reports = Object.entries(REPORT_SCHEMAS);
+  const channels: Record<string, object> = {
+    msg: topic(
+      'msg',
+      'One record for each change, at least once and in order for each flight',
+      'The FLID, or "schedule"',
+      msgRecordSchema,
+    ),
+    schd: topic(
+      'schd',
+      'The latest documents of the flights that changed. Removals appear only on msg.',
+      'Always "schd"',
+      schdRecordSchema,
+    ),
+  };
+  const operations: Record<string, object> = {
+    sendChange: operationOn('msg', 'send'),
+    sendFlights: operationOn('schd', 'send'),
+  };
+
+  for (const { name, operation, action, address, description, parameters, payload } of added) {
+    const described = Object.entries(parameters).map(
+      ([variable, meaning]) => [variable, { description: meaning }] as const,
+    );
+    const messages = { [name]: { payload: components.convert(payload, 'input') } };
+
+    channels[name] = { address, description, parameters: Object.fromEntries(described), messages };
+    operations[operation] = operationOn(name, action);
+  }
 
   return {
     asyncapi: '3.0.0',
     info: infoOf('msgexchange flight feed'),
     defaultContentType: 'application/json',
-    channels: {
-      msg: channel(
-        'msg',
-        'One record for each change, at least once and in order for each flight',
-        'The FLID, or "schedule"',
-        msgRecordSchema,
-      ),
-      schd: channel(
-        'schd',
-        'The latest documents of the flights that changed. Removals appear only on msg.',
-        'Always "schd"',
-        schdRecordSchema,
-      ),
-      command: screenChannel('command', commandPayloadSchema),
-      ...Object.fromEntries(reports.map(([kind, schema]) => [kind, screenChannel(kind, schema)])),
-    },
-    operations: {
-      sendChange: operation('send', 'msg'),
-      sendFlights: operation('send', 'schd'),
-      sendCommand: operation('send', 'command'),
-      ...Object.fromEntries(reports.map(([kind]) => [`receive_${kind}`, operation('receive', kind)])),
-    },
+    channels,
+    operations,
     components: { schemas: components.schemas },
   };
 }

@@ -1,14 +1,9 @@
 import type { ErrorRequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
-import { ShadowRefusal } from '../operations/going-live/shadow.js';
-import { SwapCannotBeDiscarded } from '../operations/hold.js';
-import { MessageRefused } from '../operations/send-message.js';
-import { SheetRefused } from '../features/screens/rules/sheet.js';
-import { describe, ForeignIndex, isOutage, Outage, type Server } from '../stores/failure.js';
+import { Refusal } from '../rules/refusal.js';
+import { describe, ForeignIndex, isOutage, Outage } from '../stores/failure.js';
 import { isPoolFull } from '../stores/postgres/connection.js';
-import { BarrierLockBusy } from '../stores/postgres/locks.js';
-import type { Words } from '../texts/words.js';
-import { verbatim, words } from '../texts/words.js';
+import { verbatim, type Words, words } from '../texts/words.js';
 
 export const STATUS_OF = {
   BAD_REQUEST: 400,
@@ -44,7 +39,7 @@ export class HttpError extends Error {
   }
 }
 
-const OUTAGES: Partial<Record<Server, HttpError>> = {
+const OUTAGES: Record<string, HttpError> = {
   mailbox: new HttpError('MAILBOX_UNAVAILABLE', words('the mailbox is unavailable')),
   postgres: new HttpError('DATABASE_UNAVAILABLE', words('PostgreSQL is unavailable')),
   redis: new HttpError(
@@ -62,11 +57,7 @@ export function succeed(response: Response, body: unknown): void {
 
 /** Express and its body readers mark the caller's faults with a status. */
 function callersFault(error: unknown): HttpError | undefined {
-  if (error instanceof ShadowRefusal) return new HttpError('SHADOW', verbatim(error.message));
-  if (error instanceof MessageRefused) return new HttpError(error.code, verbatim(error.message));
-  if (error instanceof SheetRefused) return new HttpError('BAD_REQUEST', verbatim(error.message));
-  if (error instanceof BarrierLockBusy) return new HttpError('CONFLICT', verbatim(error.message));
-  if (error instanceof SwapCannotBeDiscarded) return new HttpError('CONFLICT', verbatim(error.message));
+  if (error instanceof Refusal) return new HttpError(error.code, error.reason);
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 
   if (error.status === 413)

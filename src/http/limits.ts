@@ -3,8 +3,7 @@ import type { Server } from 'node:http';
 import { performance } from 'node:perf_hooks';
 import type { RequestHandler, Response } from 'express';
 import pLimit from 'p-limit';
-import type { Words } from '../texts/words.js';
-import { words } from '../texts/words.js';
+import { type Words, words } from '../texts/words.js';
 import { HttpError } from './errors.js';
 
 const MAX_CONNECTIONS = 8000;
@@ -99,7 +98,7 @@ export interface Share {
 }
 
 /** Room for the messages that are on their way in or out. Handling one takes several times its size. */
-export class MessageRoom {
+export class MessageMemory {
   readonly #capacity: number;
   #used = 0;
 

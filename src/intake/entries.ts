@@ -15,11 +15,13 @@ import type { Mailbox, MailboxRow } from '../stores/mailbox.js';
 import { latestRequests } from '../stores/mailbox-requests.js';
 import type { MailboxCursor, NewEntry } from '../stores/postgres/mailbox-cursor.js';
 
+type Needs = Pick<Services, 'settings' | 'mailbox'>;
+
 const BATCH_BYTES = 8 * 1024 * 1024;
 
 /** For a reply that someone else has marked, or that a shadow reads. Our open requests settle any other. */
 async function askerOf(
-  { mailbox, settings }: Services,
+  { mailbox, settings }: Needs,
   { type, subtype }: Outline,
   row: MailboxRow,
 ): Promise<LedgerEntry['askedBy']> {
@@ -38,7 +40,7 @@ async function askerOf(
 
 /** As many of the rows, from the first, as fit into one batch. */
 export async function entriesFor(
-  services: Services,
+  services: Needs,
   cursor: MailboxCursor,
   rows: readonly MailboxRow[],
 ): Promise<NewEntry[]> {

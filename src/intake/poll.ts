@@ -5,8 +5,7 @@ import type { Services } from '../runtime/services.js';
 import type { MailboxRow } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import type { Db } from '../stores/postgres/connection.js';
-import type { MessageJob } from '../stores/postgres/ledger.js';
-import { countPending } from '../stores/postgres/ledger.js';
+import { countPending, type MessageJob } from '../stores/postgres/ledger.js';
 import {
   type CursorMove,
   loadMailboxCursor,
@@ -48,7 +47,7 @@ export class Poll {
   #isHeldBack = false;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>,
     private readonly addJobs: (jobs: MessageJob[]) => Promise<void>,
   ) {}
 

@@ -17,11 +17,14 @@ import {
 } from '../stores/postgres/mailbox-cursor.js';
 import { loadReusedRow, type ReusedRow, subjectOf } from '../stores/postgres/reused-ids.js';
 import { type Words, words } from '../texts/words.js';
+import { scaled } from '../timers.js';
 import type { Poll } from './poll.js';
 import { type Findings, findingsOf, horizonOf, inspect, LAST_ROWS } from './unmarked.js';
 
+type Needs = Pick<Services, 'settings' | 'mailbox' | 'postgres'>;
+
 /** The mailbox's server is someone else's, so the slow sweep reads 6,000 rows a minute, however many there are. */
-export const SWEEP_PAUSE_MS = 2000;
+export const SWEEP_PAUSE_MS = scaled(2000);
 const STRETCH_ROWS = 200;
 
 /** How many rows each round goes back from the floor. The rounds take turns, so newer rows are seen more often. */
@@ -52,7 +55,7 @@ function detailOf({ mailboxId, isReset }: ReusedRow): Words {
 }
 
 /** The ids of a range that the mailbox has and the ledger lacks, marked or not. */
-async function unknownIds({ mailbox, postgres }: Services, cursor: MailboxCursor, range: IdRange): Promise<number[]> {
+async function unknownIds({ mailbox, postgres }: Needs, cursor: MailboxCursor, range: IdRange): Promise<number[]> {
   const ours = await ledgerChecksum(postgres.db, cursor, range);
   if (ours.count > range.last - range.first) return [];
 
@@ -69,7 +72,7 @@ export class Sweep {
   #rounds: Round[] = ROUND_ROWS.map(newRound);
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Needs,
     private readonly poll: Poll,
   ) {}
 

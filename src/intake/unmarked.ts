@@ -6,6 +6,8 @@ import { knownRows, type MailboxCursor } from '../stores/postgres/mailbox-cursor
 import { loadSite } from '../stores/postgres/site.js';
 import { SPAN } from './poll.js';
 
+type Needs = Pick<Services, 'settings' | 'mailbox' | 'postgres'>;
+
 const PAGE_ROWS = 5000;
 
 /** How many of the mailbox's last rows are held against the ledger, to tell a reset from an old row without its mark. */
@@ -27,7 +29,7 @@ export interface Findings extends Sorted {
 export const horizonOf = ({ horizon, head, prunedSeq, base }: MailboxCursor): number =>
   Math.max(horizon ?? head, prunedSeq - base);
 
-async function sort({ postgres, settings }: Services, cursor: MailboxCursor, rows: RowMark[]): Promise<Sorted> {
+async function sort({ postgres, settings }: Needs, cursor: MailboxCursor, rows: RowMark[]): Promise<Sorted> {
   const ids = rows.map(({ mailboxId }) => mailboxId);
   const known = await knownRows(postgres.db, cursor, ids);
   const sorted: Sorted = { late: [], unmarked: [], rewritten: [], forgotten: [] };
@@ -46,7 +48,7 @@ async function sort({ postgres, settings }: Services, cursor: MailboxCursor, row
 }
 
 /** For rows that have no mark. */
-export async function findingsOf(services: Services, cursor: MailboxCursor, rows: RowMark[]): Promise<Findings> {
+export async function findingsOf(services: Needs, cursor: MailboxCursor, rows: RowMark[]): Promise<Findings> {
   const { mailbox, postgres } = services;
   const sorted = await sort(services, cursor, rows);
   if (sorted.rewritten.length + sorted.forgotten.length === 0) return { ...sorted, reused: [], isReset: false };
@@ -66,7 +68,7 @@ export async function findingsOf(services: Services, cursor: MailboxCursor, rows
 
 /** Looks at the next stretch of rows above `afterId`, up to `lastId`. `through` is the last id that it covers. */
 export async function inspect(
-  services: Services,
+  services: Needs,
   cursor: MailboxCursor,
   afterId: number,
   lastId: number,

@@ -12,6 +12,8 @@ import { loadMailboxCursor, saveAsOf } from '../stores/postgres/mailbox-cursor.j
 import { isResetSuspected } from '../stores/postgres/reused-ids.js';
 import { currentEpoch } from './rebuild.js';
 
+type Needs = Pick<Services, 'zone' | 'mailbox' | 'postgres' | 'projection' | 'signals'>;
+
 /** In a long stall, every other checkpoint is dropped each time that there are this many. */
 const MAX_CHECKPOINTS = 1000;
 
@@ -26,7 +28,7 @@ export class AsOf {
   #generation: number | undefined;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Needs,
     private readonly sweep: Sweep,
   ) {}
 

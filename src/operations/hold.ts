@@ -6,7 +6,6 @@ import { commitOf, saveChanges } from '../processors/message/save.js';
 import { AlertChanges } from '../rules/alert-changes.js';
 import { confirmRemovals } from '../rules/apply-snapshot.js';
 import { Effects } from '../rules/effects.js';
-import { isHeldAs } from '../features/going-live/rules/transitions.js';
 import type { Hold } from '../rules/hold.js';
 import type { Commit } from '../rules/log-items.js';
 import { advance } from '../rules/request.js';
@@ -19,26 +18,18 @@ import { type Db } from '../stores/postgres/connection.js';
 import { liveFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
-import { loadSite } from '../stores/postgres/site.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
 import { words } from '../texts/words.js';
-import { changePhase } from '../features/going-live/phase.js';
+
+type Needs = Pick<Services, 'settings' | 'zone' | 'flightCache'>;
 
 export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 
 export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
-export class SwapCannotBeDiscarded extends Error {
-  constructor() {
-    super(
-      words('a held swap can only be confirmed. To give it up, pause, stop the service and start the legacy system'),
-    );
-  }
-}
-
-async function removeHeld({ settings, zone, flightCache }: Services, tx: Db, hold: Hold, now: number): Promise<Commit> {
+async function removeHeld({ settings, zone, flightCache }: Needs, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const marks = await loadLedgerMarks(tx);
   const flights = await flightCache.loadWithCodeshares(tx, await liveFlids(tx));
   const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, marks.versionFloor);
@@ -62,38 +53,18 @@ async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
   }
 }
 
-/** The hold that an operator has looked at: a snapshot's or the swap's. With neither, a decision is about whichever is open. */
-export interface SeenHold {
-  seq?: number;
-  swap?: string;
-}
-
-async function decideSwap(tx: Db, actor: string, decision: HoldDecision, holdId?: string): Promise<number | undefined> {
-  if (decision === 'discard') throw new SwapCannotBeDiscarded();
-
-  const { before } = await changePhase(tx, { is: 'confirm', holdId });
-  if (!isHeldAs(before, holdId)) return undefined;
-
-  const lacks = before.swapLacks ?? [];
-  await recordAction(tx, actor, decision, words('the swap, without {0} flights: {1}', lacks.length, lacks.join(', ')));
-  return lacks.length;
-}
-
 /**
- * Ends the hold, as a barrier, and returns how many flights were held. It does nothing if the hold is no longer the one
- * that was seen: a newer one may lack flights that the operator has not looked at.
+ * Ends the hold, as a barrier, and returns how many flights were held. With `seq`, it does nothing unless that snapshot
+ * is still the held one: a newer one may lack flights that the operator has not looked at.
  */
 export async function decideHold(
-  services: Services,
+  services: Needs,
   tx: Db,
-  { actor, decision, seen }: { actor: string; decision: HoldDecision; seen: SeenHold },
+  { actor, decision, seq }: { actor: string; decision: HoldDecision; seq: number | undefined },
 ): Promise<number | undefined> {
-  const isAboutSwap = seen.swap !== undefined || (seen.seq === undefined && (await loadSite(tx)).swapLacks !== null);
-  if (isAboutSwap) return decideSwap(tx, actor, decision, seen.swap);
-
   const now = Math.round(await takeBarrierLockBetweenGroups(tx));
   const hold = await loadHold(tx);
-  if (!hold || (seen.seq ?? hold.seq) !== hold.seq) return undefined;
+  if (!hold || (seq ?? hold.seq) !== hold.seq) return undefined;
 
   const removed = decision === 'confirm' ? hold.flids : new Set<string>();
   const commit = removed.size > 0 && (await removeHeld(services, tx, hold, now));

@@ -1,22 +1,18 @@
 /** What an operator can ask for, over HTTP or on the command line. Each action is recorded with its effect. */
 
 import type { Queues } from '../queues/queues.js';
-import type { AlertKind } from '../rules/alerts.js';
 import type { MessageState } from '../rules/outcome.js';
+import { refuseInShadow } from '../rules/refusal.js';
 import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
-import { saveMute } from '../features/alerts/stores/alerts.js';
 import { cancelAttempts } from '../stores/postgres/attempts.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
-import type { MessageFilter } from '../stores/postgres/message-search.js';
-import { seqsMatching } from '../stores/postgres/message-search.js';
+import { type MessageFilter, seqsMatching } from '../stores/postgres/message-search.js';
 import { askForReplay, dismissMessages, reopenMessages } from '../stores/postgres/messages.js';
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
 import { verbatim, words } from '../texts/words.js';
-import { refuseInShadow } from './going-live/shadow.js';
-import { decideHold, type HoldDecision, type SeenHold } from './hold.js';
 import { replaceJobs } from './replays.js';
 
 const PAGE_SIZE = 500;
@@ -34,10 +30,11 @@ export function filterFor(remedy: Remedy, filter: MessageFilter): MessageFilter 
   };
 }
 
+export type OperatorServices = Pick<Services, 'settings' | 'log' | 'postgres'> & { queues: Queues };
+
 export class Operator {
   constructor(
-    private readonly services: Services,
-    private readonly queues: Queues,
+    private readonly services: OperatorServices,
     private readonly name: string,
   ) {}
 
@@ -47,13 +44,13 @@ export class Operator {
       const reopened = await this.#recorded(remedy, (tx) =>
         reopenMessages(tx, [seq], 'fresh', this.services.settings.MAILBOX_ENCODING),
       );
-      await this.#orLeaveToRecovery(replaceJobs(this.queues, reopened));
+      await this.#orLeaveToRecovery(replaceJobs(this.services.queues, reopened));
       return reopened.length > 0;
     }
 
     const [dismissed] = await this.#recorded(remedy, (tx) => dismissMessages(tx, [seq], ['dead', 'pending']));
     if (dismissed?.state === 'pending') await cancelAttempts(this.services.postgres.db, [seq]);
-    if (dismissed?.state === 'dead') await this.#orLeaveToRecovery(this.queues.remove([dismissed]));
+    if (dismissed?.state === 'dead') await this.#orLeaveToRecovery(this.services.queues.remove([dismissed]));
 
     return dismissed !== undefined;
   }
@@ -69,37 +66,12 @@ export class Operator {
       const jobs = await this.#recorded(remedy, (tx) =>
         remedy === 'replay' ? askForReplay(tx, seqs) : dismissMessages(tx, seqs, ['dead']),
       );
-      if (remedy === 'dismiss') await this.#orLeaveToRecovery(this.queues.remove(jobs));
+      if (remedy === 'dismiss') await this.#orLeaveToRecovery(this.services.queues.remove(jobs));
 
       done += jobs.length;
       after = Math.max(...seqs);
       onProgress?.(done);
     }
-  }
-
-  /** Returns how many flights were held. Undefined if nothing was, or if the hold is not the one that was seen. */
-  async decideHold(decision: HoldDecision, seen: SeenHold): Promise<number | undefined> {
-    const { postgres, settings, commitSignal } = this.services;
-    const count = await postgres.transaction(
-      (tx) => decideHold(this.services, tx, { actor: this.name, decision, seen }),
-      { limitMs: settings.MESSAGE_TIME_LIMIT_MS },
-    );
-
-    commitSignal.send();
-    return count;
-  }
-
-  /** With no end, it unmutes. */
-  mute(kind: AlertKind, mute?: { until: Date; reason: string }): Promise<void> {
-    const { postgres, zone } = this.services;
-
-    return postgres.transaction(async (tx) => {
-      await saveMute(tx, kind, mute && { ...mute, actor: this.name });
-
-      const until = mute && zone.localOfInstant(mute.until.getTime()).replace('T', ' ');
-      const detail = until ? words('{0} until {1}: "{2}"', kind, until, mute.reason) : verbatim(kind);
-      await recordAction(tx, this.name, mute ? 'mute' : 'unmute', detail);
-    });
   }
 
   requestSchedule(): Promise<RequestRow[]> {

@@ -10,8 +10,10 @@ import { liveFlids, loadWorking } from '../stores/postgres/flights.js';
 import { withLease } from '../stores/postgres/leases.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 
+type Needs = Pick<Services, 'zone' | 'postgres' | 'projection' | 'signals'>;
+
 /** What Redis should hold for these flights, a page at a time. */
-export async function* latestVersions(services: Services, flids: readonly string[]): AsyncGenerator<FlightVersion[]> {
+export async function* latestVersions(services: Needs, flids: readonly string[]): AsyncGenerator<FlightVersion[]> {
   for (const page of pagesOf(flids)) {
     const working = await loadWorking(services.postgres.db, page, services.zone);
     yield page.map((flid) => working.latest(flid));
@@ -19,15 +21,15 @@ export async function* latestVersions(services: Services, flids: readonly string
 }
 
 /** Undefined unless the hash that we reach is whole, and is the latest that was built. */
-export async function currentEpoch({ projection, postgres }: Services): Promise<string | undefined> {
+export async function currentEpoch({ projection, postgres }: Needs): Promise<string | undefined> {
   const epoch = (await projection.status())?.epoch;
 
   return epoch && epoch === (await epochOf(postgres.db, PROJECTION)) ? epoch : undefined;
 }
 
 /** False during a catch-up, if another process is rebuilding, or if Redis was emptied meanwhile. */
-export async function rebuildProjection(services: Services): Promise<boolean> {
-  const { postgres, projection, commitSignal } = services;
+export async function rebuildProjection(services: Needs): Promise<boolean> {
+  const { postgres, projection, signals } = services;
 
   const isRebuilt = await withLease(postgres.db, 'rebuild', async () => {
     const { asOf } = await loadMailboxCursor(postgres.db);
@@ -43,12 +45,12 @@ export async function rebuildProjection(services: Services): Promise<boolean> {
     return projection.rebuild(epoch, latestVersions(services, flids), origin);
   });
 
-  commitSignal.send();
+  signals.send('commit');
   return isRebuilt ?? false;
 }
 
 /** Only a rebuild may forget a removed flight's version: its new epoch shuts out any slow writer with an older one. */
-export async function forgetRemovedVersions(services: Services): Promise<void> {
+export async function forgetRemovedVersions(services: Needs): Promise<void> {
   const { postgres, projection } = services;
   if (!(await currentEpoch(services)) || (await loadMailboxCursor(postgres.db)).isPaused) return;
 

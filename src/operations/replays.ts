@@ -13,7 +13,10 @@ export async function replaceJobs(queues: Queues, reopened: readonly MessageJob[
   await queues.remove(reopened.map(({ seq, replays }) => ({ seq, replays: replays - 1 })));
 }
 
-export async function startNextReplays({ postgres, settings }: Services, queues: Queues): Promise<void> {
+export async function startNextReplays(
+  { postgres, settings }: Pick<Services, 'settings' | 'postgres'>,
+  queues: Queues,
+): Promise<void> {
   const seqs = await nextReplays(postgres.db, AT_ONCE);
 
   if (seqs.length > 0)

@@ -4,7 +4,7 @@ import { type Formation, nextFormation } from '../rules/scaling.js';
 import { backlogOf } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import type { FormationReply, Heroku } from '../stores/heroku.js';
-import { readStatus } from './status.js';
+import { readPipeline } from './status.js';
 
 const LONGEST_PAUSE_MS = 60_000;
 const REREAD_MS = 5 * 60_000;
@@ -20,7 +20,7 @@ export class Scaler {
   #quietUntil = 0;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>,
     private readonly heroku: Heroku,
   ) {}
 
@@ -33,7 +33,10 @@ export class Scaler {
     if (performance.now() < this.#quietUntil) return;
 
     const formation = await this.#current();
-    const backlog = await readStatus(this.services).then(backlogOf, () => undefined);
+    const backlog = await readPipeline(this.services, []).then(
+      ({ status }) => backlogOf(status),
+      () => undefined,
+    );
     const next = nextFormation(formation, backlog, performance.now(), settings);
 
     if (next.workers !== formation.workers) {

@@ -1,27 +1,15 @@
 /** A message from a caller, and not from the AODB, on its way into the mailbox. */
 
 import { crc32 } from 'node:zlib';
+import { Refusal, type RefusalCode, refuseInShadow } from '../rules/refusal.js';
 import type { Services } from '../runtime/services.js';
 import { decodeStrictly } from '../sis/encoding.js';
 import { outlineOf } from '../sis/outline.js';
 import { codeOf, within } from '../stores/failure.js';
 import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
-import { words } from '../texts/words.js';
-import { refuseInShadow } from './going-live/shadow.js';
+import { verbatim, words } from '../texts/words.js';
 
 export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
-
-type RefusalCode = (typeof REFUSAL_CODES)[number];
-
-/** Nothing was written. */
-export class MessageRefused extends Error {
-  constructor(
-    readonly code: RefusalCode,
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 const LACKS_CHARACTER = words("the message has a character that the mailbox's character set lacks");
 
@@ -30,7 +18,7 @@ const NOTE_PATIENCE_MS = 1000;
 
 /** Only the XML is checked here. Whether it is valid SIS is decided later, as for any row. Returns the mailbox id. */
 export async function sendMessage(
-  { mailbox, postgres, settings, log }: Services,
+  { mailbox, postgres, settings, log }: Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>,
   bytes: Uint8Array,
   charset: string,
 ): Promise<number> {
@@ -38,20 +26,23 @@ export async function sendMessage(
 
   const xml = decodeStrictly(bytes, charset);
   if (xml === undefined) {
-    throw new MessageRefused('BAD_ENCODING', `the bytes are not ${charset}: name their charset, or save them as UTF-8`);
+    throw new Refusal(
+      'BAD_ENCODING',
+      verbatim(`the bytes are not ${charset}: name their charset, or save them as UTF-8`),
+    );
   }
   if (Buffer.byteLength(xml) > settings.MAX_MESSAGE_BYTES) {
-    throw new MessageRefused('TOO_LARGE', `the message is over ${settings.MAX_MESSAGE_BYTES} bytes as UTF-8`);
+    throw new Refusal('TOO_LARGE', verbatim(`the message is over ${settings.MAX_MESSAGE_BYTES} bytes as UTF-8`));
   }
 
   const { fault } = await outlineOf(xml);
-  if (fault) throw new MessageRefused(fault.code as RefusalCode, fault.message);
+  if (fault) throw new Refusal(fault.code as RefusalCode, verbatim(fault.message));
 
   const stored = await mailbox.toColumn(xml);
   if ('obstacle' in stored) {
     throw stored.obstacle === 'encoding'
-      ? new MessageRefused('BAD_ENCODING', LACKS_CHARACTER)
-      : new MessageRefused('TOO_LARGE', "the message is over the mailbox server's max_allowed_packet");
+      ? new Refusal('BAD_ENCODING', LACKS_CHARACTER)
+      : new Refusal('TOO_LARGE', verbatim("the message is over the mailbox server's max_allowed_packet"));
   }
 
   // Noted first, since the poller may read the row at once.
@@ -61,9 +52,9 @@ export async function sendMessage(
 
   const mailboxId = await mailbox.deliver([stored.value]).catch((error: unknown) => {
     if (codeOf(error) === 'ER_DATA_TOO_LONG')
-      throw new MessageRefused('TOO_LARGE', "the message does not fit the mailbox's column");
+      throw new Refusal('TOO_LARGE', verbatim("the message does not fit the mailbox's column"));
     if (codeOf(error) !== 'ER_TRUNCATED_WRONG_VALUE_FOR_FIELD') throw error;
-    throw new MessageRefused('BAD_ENCODING', LACKS_CHARACTER);
+    throw new Refusal('BAD_ENCODING', LACKS_CHARACTER);
   });
 
   log.info({ mailboxId }, 'message posted');

@@ -1,180 +1,191 @@
-/** What `doctor` looks at, and the fix for each problem. */
-
-import { checkMayRun, IdentityConflict } from '../features/going-live/identity.js';
-import { testNotification } from '../features/alerts/rules/notifications/content.js';
-import { describe, type Server, within } from '../stores/failure.js';
+/** For each server: how to tell that it does our work, and what `doctor` looks at and advises. */
+import type { Services } from '../runtime/services.js';
+import { describe, ForeignIndex, within } from '../stores/failure.js';
+import { History } from '../stores/history.js';
 import { MAX_REPLICAS } from '../stores/kafka.js';
-import { mailboxProbes } from '../stores/mailbox-probes.js';
-import { databaseNow } from '../stores/postgres/connection.js';
-import { installation } from '../stores/postgres/installation.js';
+import { type Examination, mailboxExaminations } from '../stores/mailbox-probes.js';
+import { type Db, databaseNow } from '../stores/postgres/connection.js';
+import { installation, probeDatabase } from '../stores/postgres/health.js';
 import { leaseStates } from '../stores/postgres/leases.js';
 import { onRedis } from '../stores/redis.js';
-import { openWebhook } from '../features/alerts/stores/webhook.js';
-import type { App } from '../cli/wiring.js';
+import type { RedisProbe } from '../stores/redis-probe.js';
+
+type Needs = Pick<
+  Services,
+  'settings' | 'mailbox' | 'postgres' | 'postgresFailures' | 'redis' | 'topics' | 'kafkaFailures'
+>;
 
 const MAX_SKEW_MS = 2000;
 const OLDEST_POSTGRES = 14;
-const PATIENCE_MS = 5000;
+const PATIENCE_MS = 3000;
 
-export interface Check {
+export interface ServerCheck {
   name: string;
-  ok: boolean;
-  detail: string;
-  fix: string | null;
+  /** The alert that opens while the probe fails. */
+  alert: string;
+  /** A cheap call that fails unless the server does our work, writes included. */
+  probe(): Promise<unknown>;
+
+  /** A call that needs only a connection. With it, `doctor` tells a server that is away from one that refuses. */
+  greet(): Promise<unknown>;
+  /** What to check when it is away. */
+  settings: string;
+  whenItRefuses: string;
+  examinations: readonly Examination[];
 }
 
-/** `look` says what it found, and throws when that is a problem. */
-type Examination = [name: string, fix: string, look: () => Promise<string>];
+export interface ServerState {
+  server: string;
+  /** Null when it does our work. */
+  problem: string | null;
+  /** The alert that the problem calls for. */
+  alert: string | null;
+}
+
+export async function probeServer(check: ServerCheck): Promise<ServerState> {
+  const server = check.name;
+
+  try {
+    await within(server, PATIENCE_MS, check.probe());
+    return { server, problem: null, alert: null };
+  } catch (error) {
+    const alert = error instanceof ForeignIndex ? 'HISTORY_INDEX_FOREIGN' : check.alert;
+    return { server, problem: describe(error), alert };
+  }
+}
 
 function insist(isSound: boolean, finding: string): string {
   if (!isSound) throw new Error(finding);
   return finding;
 }
 
-const ADDRESSES: Record<Server, string> = {
-  mailbox: 'MAILBOX_URL, MAILBOX_IN_TABLE and MAILBOX_TLS',
-  postgres: 'DATABASE_URL and DATABASE_TLS',
-  redis: 'REDIS_URL, REDIS_SENTINELS and REDIS_TLS',
-  kafka: 'KAFKA_BROKERS, KAFKA_TLS and the KAFKA_SASL settings',
-  elasticsearch: 'ELASTICSEARCH_URL and its credentials',
-  mqtt: 'MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5',
-};
+function clock(server: string, readClock: () => Promise<number>): Examination {
+  return {
+    name: `${server} clock`,
+    fix: 'Run NTP on that server and on this machine.',
+    async look(): Promise<string> {
+      const before = Date.now();
+      const theirs = await readClock();
+      const skew = Math.round(theirs - (before + Date.now()) / 2);
+      const side = skew < 0 ? 'behind' : 'ahead of';
 
-const BROKER_RIGHTS = "Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.";
-
-const WHEN_IT_REFUSES: Record<Server, string> = {
-  mailbox: 'Point MAILBOX_URL at the writable primary, or do what the detail says.',
-  postgres: 'Point DATABASE_URL at the writable primary, and check its disk and its synchronous standby.',
-  redis:
-    'Point REDIS_URL at the primary, and check its maxmemory and its disk. Our user needs its keys, its channels and +@all -@dangerous +info.',
-  kafka: "Have the Kafka administrator check our topics' leaders, replicas in sync and rights.",
-  elasticsearch:
-    "If the index is another system's, set HISTORY_INDEX to a new name. Else check its blocks and our rights.",
-  mqtt: BROKER_RIGHTS,
-};
-
-function clock(server: Server, readClock: () => Promise<number>): Examination {
-  const look = async (): Promise<string> => {
-    const before = Date.now();
-    const theirs = await readClock();
-    const skew = Math.round(theirs - (before + Date.now()) / 2);
-
-    const side = skew < 0 ? 'behind' : 'ahead of';
-
-    return insist(Math.abs(skew) <= MAX_SKEW_MS, `${Math.abs(skew)} ms ${side} this machine`);
+      return insist(Math.abs(skew) <= MAX_SKEW_MS, `${Math.abs(skew)} ms ${side} this machine`);
+    },
   };
-  return [`${server} clock`, 'Run NTP on that server and on this machine.', look];
 }
 
-function examinationsOf(app: App): Record<Server, Examination[]> {
-  const { mailbox, postgres, redis, topics, settings } = app;
+export function mailboxCheck({ mailbox, settings }: Needs): ServerCheck {
+  return {
+    name: 'mailbox',
+    alert: 'MAILBOX_UNAVAILABLE',
+    probe: () => mailbox.probe(!settings.SHADOW),
+    greet: () => mailbox.moment(),
+    settings: 'MAILBOX_URL, MAILBOX_IN_TABLE and MAILBOX_TLS',
+    whenItRefuses: 'Point MAILBOX_URL at the writable primary, or do what the detail says.',
+    examinations: [
+      ...mailboxExaminations(mailbox, settings.SHADOW),
+      clock('mailbox', async () => (await mailbox.moment()).now),
+    ],
+  };
+}
 
-  const migrations = async (): Promise<string> => {
-    const { applied, known } = await installation(postgres.db);
-    return insist(applied >= known, `${applied} of ${known} applied`);
+/** `db` is the pool to ask through. */
+export function postgresCheck({ postgresFailures }: Needs, db: Db, identity: Examination): ServerCheck {
+  const version: Examination = {
+    name: 'postgres version',
+    fix: `Use PostgreSQL ${OLDEST_POSTGRES} or later, with ENCODING 'UTF8'.`,
+    async look(): Promise<string> {
+      const { major, encoding } = await installation(db);
+      return insist(major >= OLDEST_POSTGRES && encoding === 'UTF8', `PostgreSQL ${major}, in ${encoding}`);
+    },
   };
-  const version = async (): Promise<string> => {
-    const { major, encoding } = await installation(postgres.db);
-    return insist(major >= OLDEST_POSTGRES && encoding === 'UTF8', `PostgreSQL ${major}, in ${encoding}`);
-  };
-  const eviction = async (): Promise<string> => {
-    const policy = /maxmemory_policy:(\S+)/.exec(await onRedis(redis.info('memory')))?.[1];
-    return insist(policy === 'noeviction', policy ?? 'not reported');
-  };
-  // Whatever else keeps it from being checked has a line of its own.
-  const identity = (): Promise<string> =>
-    checkMayRun(app).then(
-      () => 'the database and the namespace belong together',
-      (error: unknown) => (error instanceof IdentityConflict ? Promise.reject(error) : 'cannot be checked yet'),
-    );
-  const bothTopics = async (): Promise<string> => {
-    const missing = (await topics.survey()).topics.filter(({ replicas }) => replicas === 0).map(({ name }) => name);
-    if (missing.length === 0) return 'both exist';
-
-    // A poller creates them as it starts, so they are a problem only while one runs.
-    const leases = await leaseStates(postgres.db).catch(() => undefined);
-    return insist(!leases?.get('poller')?.isHeld, `to be created by the poller: ${missing.join(', ')}`);
-  };
-  const replication = async (): Promise<string> => {
-    const survey = await topics.survey();
-    const wanted = Math.min(MAX_REPLICAS, survey.liveBrokers);
-    const short = survey.topics.find(({ replicas }) => replicas > 0 && replicas < wanted);
-
-    return insist(!short, short ? `${short.name} has ${short.replicas} of ${wanted}` : `at least ${wanted}`);
+  const migrations: Examination = {
+    name: 'postgres migrations',
+    fix: 'Run: msgexchange migrate',
+    async look(): Promise<string> {
+      const { applied, known } = await installation(db);
+      return insist(applied >= known, `${applied} of ${known} applied`);
+    },
   };
 
   return {
-    mailbox: [
-      ...mailboxProbes(mailbox, settings.SHADOW).map(
-        ({ name, fix, run }): Examination => [name, fix, () => run().then(() => 'in place')],
-      ),
-      clock('mailbox', async () => (await mailbox.moment()).now),
-    ],
-    postgres: [
-      ['postgres version', `Use PostgreSQL ${OLDEST_POSTGRES} or later, with ENCODING 'UTF8'.`, version],
-      ['postgres migrations', 'Run: msgexchange migrate', migrations],
-      ['identity', 'Correct the settings, or run: msgexchange takeover', identity],
-      clock('postgres', () => databaseNow(postgres.db)),
-    ],
-    redis: [
-      ['redis eviction policy', 'Set maxmemory-policy to noeviction, or Redis may drop jobs and flights.', eviction],
-    ],
-    kafka: [
-      ['kafka topics', 'Have the Kafka administrator create them, or let us do so.', bothTopics],
-      ['kafka replicas', 'Have the Kafka administrator add replicas, with kafka-reassign-partitions.', replication],
-    ],
-    elasticsearch: [],
-    mqtt: [['mqtt commands', BROKER_RIGHTS, async () => (await app.broker?.probeRights()) ?? 'may be sent']],
+    name: 'postgres',
+    alert: 'DATABASE_UNAVAILABLE',
+    probe: () => postgresFailures.probe(probeDatabase(db)),
+    greet: () => databaseNow(db),
+    settings: 'DATABASE_URL and DATABASE_TLS',
+    whenItRefuses: 'Point DATABASE_URL at the writable primary, and check its disk and its synchronous standby.',
+    examinations: [version, migrations, identity, clock('postgres', () => databaseNow(db))],
   };
 }
 
-/** For each server, a call that needs only a connection. */
-const GREETINGS: Record<Server, (app: App) => Promise<unknown> | undefined> = {
-  mailbox: (app) => app.mailbox.moment(),
-  postgres: (app) => databaseNow(app.postgres.db),
-  redis: (app) => app.redis.ping(),
-  kafka: (app) => app.topics.survey(),
-  elasticsearch: (app) => app.history?.mappings(),
-  mqtt: (app) => app.broker?.probe(),
-};
-
-function run([name, fix, look]: Examination): Promise<Check> {
-  return look().then(
-    (detail) => ({ name, ok: true, detail, fix: null }),
-    (error: unknown) => ({ name, ok: false, detail: describe(error), fix }),
-  );
-}
-
-async function examineServer(app: App, server: Server, probe: () => Promise<unknown>): Promise<Check[]> {
-  const ask = (call: Promise<unknown> | undefined, finding: string): Promise<string> =>
-    within(server, PATIENCE_MS, Promise.resolve(call)).then(() => finding);
-
-  const work = await run([`${server} does our work`, WHEN_IT_REFUSES[server], () => ask(probe(), 'yes')]);
-  const greet = (): Promise<string> => ask(work.ok ? undefined : GREETINGS[server](app), 'answers');
-  const fix = `Check that it is running, and check ${ADDRESSES[server]}.`;
-
-  const connection = await run([`${server} connection`, fix, greet]);
-  if (!connection.ok) return [{ ...connection, detail: work.detail }];
-
-  const checks = [connection, work];
-  for (const examination of examinationsOf(app)[server]) checks.push(await run(examination));
-  return checks;
-}
-
-export async function examine(app: App): Promise<Check[]> {
-  return (await Promise.all([...app.probes].map(([server, probe]) => examineServer(app, server, probe)))).flat();
-}
-
-/** Sends one notification the way that alerts go. It needs none of the servers. */
-export function sendTestAlert({ settings }: App): Promise<Check> {
-  const send = async (): Promise<string> => {
-    const webhook = openWebhook(settings);
-    if (!webhook) throw new Error('ALERT_WEBHOOK_URL is not set');
-
-    return `sent as ${webhook.format}, and ${await webhook.send(testNotification(new Date()))}`;
+export function redisCheck({ redis }: Needs, probe: RedisProbe): ServerCheck {
+  const eviction: Examination = {
+    name: 'redis eviction policy',
+    fix: 'Set maxmemory-policy to noeviction, or Redis may drop jobs and flights.',
+    async look(): Promise<string> {
+      const policy = /maxmemory_policy:(\S+)/.exec(await onRedis(redis.info('memory')))?.[1];
+      return insist(policy === 'noeviction', policy ?? 'not reported');
+    },
   };
-  const fix =
-    "Check ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT and ALERT_WEBHOOK_SECRET, and a robot's keywords and allowed addresses.";
 
-  return run(['test alert', fix, send]);
+  return {
+    name: 'redis',
+    alert: 'REDIS_UNAVAILABLE',
+    probe: () => probe.run(),
+    greet: () => redis.ping(),
+    settings: 'REDIS_URL, REDIS_SENTINELS and REDIS_TLS',
+    whenItRefuses:
+      'Point REDIS_URL at the primary, and check its maxmemory and its disk. Our user needs its keys, its channels and +@all -@dangerous +info.',
+    examinations: [eviction],
+  };
+}
+
+export function kafkaCheck({ topics, kafkaFailures, postgres }: Needs): ServerCheck {
+  const bothTopics: Examination = {
+    name: 'kafka topics',
+    fix: 'Have the Kafka administrator create them, or let us do so.',
+    async look(): Promise<string> {
+      const missing = (await topics.survey()).topics.filter(({ replicas }) => replicas === 0).map(({ name }) => name);
+      if (missing.length === 0) return 'both exist';
+
+      // A poller creates them as it starts, so they are a problem only while one runs.
+      const leases = await leaseStates(postgres.db).catch(() => undefined);
+      return insist(!leases?.get('poller')?.isHeld, `to be created by the poller: ${missing.join(', ')}`);
+    },
+  };
+  const replication: Examination = {
+    name: 'kafka replicas',
+    fix: 'Have the Kafka administrator add replicas, with kafka-reassign-partitions.',
+    async look(): Promise<string> {
+      const survey = await topics.survey();
+      const wanted = Math.min(MAX_REPLICAS, survey.liveBrokers);
+      const short = survey.topics.find(({ replicas }) => replicas > 0 && replicas < wanted);
+
+      return insist(!short, short ? `${short.name} has ${short.replicas} of ${wanted}` : `at least ${wanted}`);
+    },
+  };
+
+  return {
+    name: 'kafka',
+    alert: 'KAFKA_UNAVAILABLE',
+    probe: () => kafkaFailures.probe(topics.probe()),
+    greet: () => topics.survey(),
+    settings: 'KAFKA_BROKERS, KAFKA_TLS and the KAFKA_SASL settings',
+    whenItRefuses: "Have the Kafka administrator check our topics' leaders, replicas in sync and rights.",
+    examinations: [bothTopics, replication],
+  };
+}
+
+export function historyCheck(history: History): ServerCheck {
+  return {
+    name: 'elasticsearch',
+    alert: 'HISTORY_UNAVAILABLE',
+    probe: () => history.probe(),
+    greet: () => history.mappings(),
+    settings: 'ELASTICSEARCH_URL and its credentials',
+    whenItRefuses:
+      "If the index is another system's, set HISTORY_INDEX to a new name. Else check its blocks and our rights.",
+    examinations: [],
+  };
 }

@@ -10,7 +10,9 @@ import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
 import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
 
-export function msgOutput(services: Services): Output<'events'> {
+type Needs = Pick<Services, 'settings' | 'postgres' | 'topics' | 'kafkaFailures'>;
+
+export function msgOutput(services: Needs): Output<'events'> {
   const { postgres, settings } = services;
 
   const send = async (events: readonly Logged<'events'>[]): Promise<void> => {

@@ -6,16 +6,18 @@ import { pagesOf } from '../stores/postgres/connection.js';
 import { ProjectionNotWhole } from '../stores/projection.js';
 import type { Output } from './shared/follower.js';
 
+type Needs = Pick<Services, 'postgres' | 'projection' | 'signals'>;
+
 export const PROJECTION = 'projection';
 
 /** Whether Redis has shown a commit that PostgreSQL no longer has. */
-export async function hasLostShownCommit({ projection, postgres }: Services): Promise<boolean> {
+export async function hasLostShownCommit({ projection, postgres }: Needs): Promise<boolean> {
   const { shown } = await projection.history();
 
   return shown !== undefined && !(await isInLog(postgres.db, shown));
 }
 
-export function projectionOutput(services: Services): Output<'flights'> {
+export function projectionOutput(services: Needs): Output<'flights'> {
   return {
     name: PROJECTION,
     label: 'Going to Redis',
@@ -29,7 +31,7 @@ export function projectionOutput(services: Services): Output<'flights'> {
       for (const page of flights.length > 0 ? pagesOf(flights) : [[]]) {
         if (!(await services.projection.show(epoch, page, through))) throw new ProjectionNotWhole();
       }
-      if (flights.length > 0) services.shownSignal.send();
+      if (flights.length > 0) services.signals.send('shown');
     },
   };
 }

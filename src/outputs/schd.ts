@@ -11,8 +11,10 @@ import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
 import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
 
+type Needs = Pick<Services, 'settings' | 'postgres' | 'projection' | 'topics' | 'kafkaFailures'>;
+
 export async function publishFlights<Flight extends { key: string }>(
-  services: Services,
+  services: Needs,
   flights: readonly Flight[],
   refuse: (flight: Flight, error: unknown) => Promise<void> | void,
 ): Promise<void> {
@@ -41,7 +43,7 @@ export async function publishFlights<Flight extends { key: string }>(
   }
 }
 
-export function schdOutput(services: Services): Output<'flids'> {
+export function schdOutput(services: Needs): Output<'flids'> {
   return {
     name: 'schd',
     label: 'Going to schd',

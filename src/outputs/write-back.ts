@@ -8,7 +8,11 @@ import { PROJECTION } from './projection.js';
 import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
 
-export function writeBackOutput({ mailbox, postgres, settings }: Services): Output<'messages'> {
+export function writeBackOutput({
+  mailbox,
+  postgres,
+  settings,
+}: Pick<Services, 'settings' | 'mailbox' | 'postgres'>): Output<'messages'> {
   const write = async (messages: readonly EndedMessage[]): Promise<void> => {
     const seqs = messages.map(({ seq }) => seq);
 

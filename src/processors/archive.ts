@@ -10,8 +10,7 @@ import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js
 import { deleteEvent, eventOf, ownOrigin } from '../rules/events.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
-import type { Commit } from '../rules/log-items.js';
-import { NO_BODY } from '../rules/log-items.js';
+import { type Commit, NO_BODY } from '../rules/log-items.js';
 import { lastVersionOf } from '../rules/tombstone.js';
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
@@ -29,6 +28,8 @@ import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
 import { words } from '../texts/words.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
+
+type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'signals'>;
 
 const PAGE_SIZE = 250;
 const DELETE_TRIES = 4;
@@ -63,7 +64,7 @@ export class ArchiveRun {
   readonly #report: ArchiveReport = { finished: 0, archived: 0, failed: 0, heldByBacklog: false };
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Needs,
     private readonly history: History,
     private readonly options: ArchiveOptions,
   ) {}
@@ -197,7 +198,7 @@ export class ArchiveRun {
       return documents;
     });
 
-    this.services.commitSignal.send();
+    this.services.signals.send('commit');
     return gone;
   }
 

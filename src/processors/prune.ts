@@ -4,12 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../runtime/services.js';
 import { dropFinishedAttempts } from '../stores/postgres/attempts.js';
 import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
-import type { Retention } from '../stores/postgres/pruning.js';
-import { PRUNED_TABLES, type Pruned, pruneMessages, pruneTable } from '../stores/postgres/pruning.js';
+import { type Pruned, type PruneRule, pruneMessages, pruneTable } from '../stores/postgres/pruning.js';
 
 const PAUSE_MS = 20;
 
-export async function prune({ postgres, settings }: Services, mayGoOn: () => boolean): Promise<Record<string, number>> {
+export async function prune(
+  { postgres, settings }: Pick<Services, 'settings' | 'postgres'>,
+  rules: readonly PruneRule[],
+  mayGoOn: () => boolean,
+): Promise<Record<string, number>> {
   const deleted: Record<string, number> = {};
 
   const inBatches = async (name: string, batch: (after: number) => Promise<Pruned>): Promise<void> => {
@@ -21,11 +24,7 @@ export async function prune({ postgres, settings }: Services, mayGoOn: () => boo
     }
   };
 
-  for (const [retention, tables] of Object.entries(PRUNED_TABLES)) {
-    for (const [table, mayGo] of Object.entries(tables)) {
-      await inBatches(table, () => pruneTable(postgres.db, table, mayGo, settings[retention as Retention]));
-    }
-  }
+  for (const rule of rules) await inBatches(rule.table, () => pruneTable(postgres.db, rule, settings[rule.retention]));
   await dropFinishedAttempts(postgres.db);
 
   // As a barrier, so that no replay is halfway through reading the messages that follow it. It comes last, because

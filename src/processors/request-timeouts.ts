@@ -10,7 +10,9 @@ import { addRequest, advanceRequest, openRequests } from '../stores/postgres/req
 import { words } from '../texts/words.js';
 import { hasFinishedThrough, mailboxEnd } from './progress.js';
 
-async function timeOut({ postgres, settings, log }: Services, { id }: AodbRequest): Promise<void> {
+type Needs = Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>;
+
+async function timeOut({ postgres, settings, log }: Needs, { id }: AodbRequest): Promise<void> {
   const policy = { attempts: settings.REQUEST_ATTEMPTS, backoffMs: settings.REQUEST_BACKOFF_MS };
 
   await postgres.transaction(async (tx) => {
@@ -34,7 +36,7 @@ async function timeOut({ postgres, settings, log }: Services, { id }: AodbReques
   });
 }
 
-export async function timeOutRequests(services: Services): Promise<{ timedOut: number }> {
+export async function timeOutRequests(services: Needs): Promise<{ timedOut: number }> {
   const { postgres } = services;
   const inFlight = (await openRequests(postgres.db)).filter((request) => request.inFlight);
   if (inFlight.length === 0) return { timedOut: 0 };

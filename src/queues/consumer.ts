@@ -1,15 +1,16 @@
 import type { Job, Queue, WorkerOptions } from 'bullmq';
 import type { Logger } from 'pino';
 import { Loop, type Stoppable } from '../runtime/loop.js';
+import { scaled } from '../timers.js';
 import { JobRunner } from './job-runner.js';
 import type { Queues } from './queues.js';
 
-const WATCH_INTERVAL_MS = 5000;
+const WATCH_INTERVAL_MS = scaled(5000);
 
 /** A job that runs twice does no harm, so locks are short and a dead worker's jobs come back within seconds. */
 const STALLS: Partial<WorkerOptions> = {
-  lockDuration: 8000,
-  stalledInterval: 2000,
+  lockDuration: scaled(8000),
+  stalledInterval: scaled(2000),
   maxStalledCount: 1_000_000,
   runRetryDelay: 1000,
 };

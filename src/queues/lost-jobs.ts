@@ -5,18 +5,21 @@ import { isOverdue } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { leaseStates } from '../stores/postgres/leases.js';
 import { countDeadLetters, countPending, deadJobs, pendingJobs } from '../stores/postgres/ledger.js';
+import { scaled } from '../timers.js';
 import { type Queues } from './queues.js';
 import type { RepeatableJob } from './repeatable-jobs.js';
 
+type Needs = Pick<Services, 'log' | 'postgres'>;
+
 /** Until then, whoever started the work is probably still at it. */
-const GRACE_MS = 1500;
+const GRACE_MS = scaled(1500);
 
 /**
  * A worker does this, because BullMQ times a repeatable job by the clock of whoever set it up. What is overdue is
  * judged by PostgreSQL's clock, so neither a clock that went back nor a failed run costs more than a few seconds.
  */
 export async function recoverRepeatable(
-  { postgres, log }: Services,
+  { postgres, log }: Needs,
   queues: Queues,
   jobs: readonly RepeatableJob[],
 ): Promise<void> {
@@ -31,7 +34,7 @@ export async function recoverRepeatable(
   await queues.add(await deadJobs(postgres.db, MAX_PENDING));
 }
 
-export async function recoverJobs({ postgres, log }: Services, queues: Queues): Promise<void> {
+export async function recoverJobs({ postgres, log }: Needs, queues: Queues): Promise<void> {
   // A job outlives its message's wait, so fewer jobs than waiting messages means that some are lost.
   const jobs = await queues.unfinishedJobs();
   if ((await countPending(postgres.db, GRACE_MS)) <= jobs) return;
@@ -43,7 +46,7 @@ export async function recoverJobs({ postgres, log }: Services, queues: Queues): 
 }
 
 /** A dismissal or a replay leaves its old failed job behind if Redis is away at that moment. */
-export async function dropSettledFailures({ postgres }: Services, queues: Queues): Promise<void> {
+export async function dropSettledFailures({ postgres }: Needs, queues: Queues): Promise<void> {
   const count = await queues.failedJobCount();
   if (count === 0 || count <= (await countDeadLetters(postgres.db))) return;
 

@@ -14,6 +14,8 @@ import { words } from '../texts/words.js';
 import { Consumer } from './consumer.js';
 import type { Queues } from './queues.js';
 
+type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'signals'>;
+
 const OPTIONS = {
   // Two groups' worth, so that the next one gathers while this one commits.
   concurrency: 2 * MAX_GROUP_SIZE,
@@ -22,7 +24,7 @@ const OPTIONS = {
   removeOnFail: { count: 10_000 },
 };
 
-async function replay({ postgres, settings }: Services, { seq, mailboxId }: MessageJob): Promise<void> {
+async function replay({ postgres, settings }: Needs, { seq, mailboxId }: MessageJob): Promise<void> {
   const replaying = postgres.transaction(async (tx) => {
     const reopened = await reopenMessages(tx, [seq], 'same', settings.MAILBOX_ENCODING);
     if (reopened.length > 0) await recordAction(tx, 'Bull Board', 'replay', words('message {0}', mailboxId));
@@ -31,7 +33,7 @@ async function replay({ postgres, settings }: Services, { seq, mailboxId }: Mess
   await replaying.catch((error: unknown) => Promise.reject(new Error(`not replayed: ${describe(error)}`)));
 }
 
-export function startMessageJobs(services: Services, queues: Queues): Stoppable {
+export function startMessageJobs(services: Needs, queues: Queues): Stoppable {
   const waitingJobs = new WaitingJobs(new MessageProcessor(services), services.log);
 
   const process = async ({ id = '', data, attemptsMade }: Job<MessageJob>): Promise<string> => {

@@ -1,17 +1,18 @@
 /** The repeatable jobs, and the worker that runs them. */
 import type { Job } from 'bullmq';
-import { outputsOf } from '../outputs/index.js';
-import { Follower } from '../outputs/shared/follower.js';
+import { Follower, type Output } from '../outputs/shared/follower.js';
 import { ArchiveRun } from '../processors/archive.js';
 import { prune } from '../processors/prune.js';
 import { timeOutRequests } from '../processors/request-timeouts.js';
-import { expireNotices, resendCommands } from '../features/screens/jobs.js';
 import { FailureLog, type Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { describe } from '../stores/failure.js';
 import { withLease } from '../stores/postgres/leases.js';
+import type { PruneRule } from '../stores/postgres/pruning.js';
 import { Consumer } from './consumer.js';
 import type { Queues } from './queues.js';
+
+type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'signals' | 'history'>;
 
 const OPTIONS = { concurrency: 8, removeOnComplete: { count: 20 }, removeOnFail: { count: 20 } };
 
@@ -22,37 +23,35 @@ export interface RepeatableJob {
   run(mayGoOn: () => boolean, queues: Queues): Promise<object>;
 }
 
-function outputJobs(services: Services): RepeatableJob[] {
-  return outputsOf(services).flatMap((output) => {
+/** An output that sends at an interval is a job too. */
+function outputJobs(services: Needs, outputs: readonly Output[]): RepeatableJob[] {
+  const jobs: RepeatableJob[] = [];
+
+  for (const output of outputs) {
     const { name, everyMs } = output;
     const follower = new Follower(services, output);
-
-    return everyMs ? { name, everyMs, run: (mayGoOn) => follower.catchUp(mayGoOn).then(() => ({})) } : [];
-  });
+    if (everyMs) jobs.push({ name, everyMs, run: (mayGoOn) => follower.catchUp(mayGoOn).then(() => ({})) });
+  }
+  return jobs;
 }
 
-function screenJobs(services: Services): RepeatableJob[] {
-  const everyMs = Math.min(1000, services.settings.SCREEN_ACK_MS);
-
-  return [
-    { name: 'screen-resends', everyMs, run: () => resendCommands(services) },
-    { name: 'screen-expiry', everyMs: 5000, run: () => expireNotices(services) },
-  ];
-}
-
-export function repeatableJobsOf(services: Services): RepeatableJob[] {
+/** The exchange's own jobs. A feature may add more. */
+export function repeatableJobsOf(
+  services: Needs,
+  outputs: readonly Output[],
+  prunes: readonly PruneRule[],
+): RepeatableJob[] {
   const { history, settings, log } = services;
 
   const jobs: RepeatableJob[] = [
-    ...outputJobs(services),
-    ...(services.broker ? screenJobs(services) : []),
+    ...outputJobs(services, outputs),
     { name: 'request-timeouts', everyMs: 2000, run: () => timeOutRequests(services) },
     {
       name: 'prune',
       everyMs: settings.PRUNE_INTERVAL_MS,
       run: async (mayGoOn, queues) => ({
         jobs: await queues.dropCompleted(settings.MESSAGE_RETENTION_MS),
-        ...(await prune(services, mayGoOn)),
+        ...(await prune(services, prunes, mayGoOn)),
       }),
     },
   ];
@@ -66,7 +65,7 @@ export function repeatableJobsOf(services: Services): RepeatableJob[] {
   return [...jobs, { name: 'archive', everyMs: settings.ARCHIVE_INTERVAL_MS, run: archive }];
 }
 
-export function startRepeatableJobs(services: Services, queues: Queues, jobs: readonly RepeatableJob[]): Stoppable {
+export function startRepeatableJobs(services: Needs, queues: Queues, jobs: readonly RepeatableJob[]): Stoppable {
   const { postgres, log } = services;
   const byName = new Map(jobs.map((job) => [job.name, { job, failures: new FailureLog(log, `the ${job.name} job`) }]));
   let isStopping = false;

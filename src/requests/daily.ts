@@ -9,7 +9,10 @@ import { claimOccurrence } from '../stores/postgres/leases.js';
 import { addRequest } from '../stores/postgres/requests.js';
 import { words } from '../texts/words.js';
 
-export function dailyRequestOf({ postgres, zone }: Services, timesOfDay: readonly string[]): () => Promise<void> {
+export function dailyRequestOf(
+  { postgres, zone }: Pick<Services, 'zone' | 'postgres'>,
+  timesOfDay: readonly string[],
+): () => Promise<void> {
   let handled: number | undefined;
 
   return async () => {

@@ -24,12 +24,14 @@ import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
 import { words } from '../texts/words.js';
 
+type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'mailbox' | 'postgres'>;
+
 const TYPES: readonly RequestType[] = ['RQFD', 'RQRD'];
 
 export class RequestSender {
   #hasOpenRequests = false;
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Needs) {}
 
   pauseMs(): number {
     return this.#hasOpenRequests ? 250 : 1000;

@@ -2,18 +2,16 @@
 
 import type { Instruction } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
-import type { Words } from '../texts/words.js';
-import { words } from '../texts/words.js';
+import { type Words, words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
 import { bySeq, type Message } from './message.js';
 import { isVisible, MessageRun, reportUnreadable } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
-import type { Step } from './step.js';
-import { type Refusal } from './step.js';
+import type { Step, StepSkipCode } from './step.js';
 import type { FlightChange } from './working-flights.js';
 
-const REFUSALS: Record<Refusal, (flid: string) => Words> = {
+const REFUSALS: Record<StepSkipCode, (flid: string) => Words> = {
   UNKNOWN_FLIGHT: (flid) => words('flight {0} was not known at this point', flid),
   FLIGHT_REMOVED: (flid) => words('flight {0} had been removed or archived', flid),
   UNSUPPORTED: (flid) => words('the change to flight {0} has no tag that we know', flid),
@@ -31,7 +29,7 @@ const stepOf = ({ seq }: Message, instructions: Instruction[]): Step => ({ seq, 
 function outcomeOf(
   seq: number,
   changes: readonly FlightChange[],
-  refused: [flid: string, refusal: Refusal] | undefined,
+  refused: [flid: string, refusal: StepSkipCode] | undefined,
   { lastSnapshotSeq }: GroupState,
 ): Outcome {
   if (seq < lastSnapshotSeq) return changes.some(isVisible) ? appliedIf(true) : BEHIND_SNAPSHOT;

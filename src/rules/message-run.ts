@@ -7,7 +7,7 @@ import type { Effects, GroupState } from './effects.js';
 import { deleteEvents } from './events.js';
 import { changesBetween, type FlightState, isLive } from './flight.js';
 import type { Message } from './message.js';
-import { type Placed, placeStep, type Refusal, rewind, type Step, type TakenStep } from './step.js';
+import { type Placed, placeStep, rewind, type Step, type StepSkipCode, type TakenStep } from './step.js';
 import type { FlightChange } from './working-flights.js';
 
 export type FlightContext = Pick<
@@ -40,7 +40,7 @@ export function reportUnreadable(
 }
 
 export class MessageRun {
-  readonly refusals = new Map<string, Refusal>();
+  readonly refusals = new Map<string, StepSkipCode>();
   readonly #states = new Map<string, FlightState>();
 
   constructor(

@@ -1,13 +1,12 @@
 import type { InvalidCode } from '../sis/invalid.js';
-import type { Words } from '../texts/words.js';
-import { words } from '../texts/words.js';
-import type { Refusal } from './step.js';
+import { type Words, words } from '../texts/words.js';
+import type { StepSkipCode } from './step.js';
 
 export const MESSAGE_STATES = ['pending', 'applied', 'unchanged', 'skipped', 'dead'] as const;
 
 export type MessageState = (typeof MESSAGE_STATES)[number];
 
-export type SkipCode = Refusal | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN_REQUEST';
+export type SkipCode = StepSkipCode | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN_REQUEST';
 
 export type Outcome =
   | { state: 'applied' | 'unchanged'; code?: undefined; detail?: undefined }

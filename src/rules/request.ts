@@ -154,3 +154,10 @@ export function retryOf(
 export function topicOf({ type, subtype }: Pick<AodbRequest, 'type' | 'subtype'>): string {
   return type === 'RQFD' ? words('schedule') : subtype;
 }
+
+/** A row of `COUTMSGS`, whoever wrote it. */
+export interface PastRequest {
+  routingId: string;
+  xml: string | null;
+  insertedAt: number;
+}

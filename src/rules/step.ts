@@ -19,7 +19,7 @@ export interface Step {
 export interface TakenStep extends Step {
   changes: Changes | null;
   /** Known only once it has been taken in this group. */
-  refusal?: Refusal;
+  refusal?: StepSkipCode;
   /** It would have removed the flight, but for the hold. Known only then, too. */
   spared?: boolean;
 }
@@ -29,7 +29,7 @@ export interface StepContext {
   provisionalFlights: boolean;
 }
 
-export type Refusal = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED';
+export type StepSkipCode = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED';
 
 type State = FlightState | undefined;
 
@@ -52,7 +52,7 @@ function provisionalFlight(flop: Flop, { provisionalFlights }: StepContext): Sta
   );
 }
 
-function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState | Refusal {
+function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState | StepSkipCode {
   if (flop.kind === 'unsupported') return 'UNSUPPORTED';
   if (stored ? !isLive(stored) : context.tombstone) return 'FLIGHT_REMOVED';
 
@@ -73,7 +73,7 @@ function afterPatches(state: State, patches: readonly Tags[]): State {
 interface Stepped {
   state: State;
   /** Set when none of the step's instructions could be followed. */
-  refusal: Refusal | undefined;
+  refusal: StepSkipCode | undefined;
 }
 
 function take(before: State, step: Step, context: StepContext): Stepped {
@@ -83,7 +83,7 @@ function take(before: State, step: Step, context: StepContext): Stepped {
   }
 
   let state = before;
-  const refusals: Refusal[] = [];
+  const refusals: StepSkipCode[] = [];
 
   // Patches of a live flight cannot be refused. They are gathered, so that its lists are not rebuilt for each.
   const patches: Tags[] = [];

@@ -8,6 +8,14 @@ export interface Stoppable {
   stop(): Promise<void>;
 }
 
+export function together(parts: readonly Stoppable[]): Stoppable {
+  return {
+    async stop(): Promise<void> {
+      await Promise.all(parts.map((part) => part.stop()));
+    },
+  };
+}
+
 /** Says once that something fails, and once that it works again. */
 export class FailureLog {
   #last: string | undefined;

@@ -1,6 +1,7 @@
 /** What the commands share: where settings come from, how they print, and how they end. */
 import { readFileSync } from 'node:fs';
 import { parseEnv } from 'node:util';
+import Table from 'cli-table3';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Environment } from '../config.js';
 
@@ -45,3 +46,39 @@ export function stopSignal(): AbortSignal {
 
 /** The AODB's text may hold control characters, which a terminal would obey. */
 export const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
+
+/** The last column holds the details, and wraps. */
+const LAST_COLUMN_WIDTH = 72;
+
+export interface Result {
+  /** For scripts. */
+  json: unknown;
+  /** For people. */
+  show: () => void;
+  failed?: boolean;
+}
+
+export function report(result: Result, asJson: boolean | undefined): void {
+  if (asJson) print(JSON.stringify(result.json, null, 2));
+  else result.show();
+
+  if (result.failed) process.exitCode = 1;
+}
+
+type Cell = string | number | null | undefined;
+
+export function printTable<Item>(head: string[], items: readonly Item[], cellsOf: (item: Item) => Cell[]): void {
+  const rows = items.map(cellsOf);
+  const isLastLong = rows.some((row) => String(row.at(-1)).length > LAST_COLUMN_WIDTH);
+  const colWidths = head.map((_, at) => (isLastLong && at === head.length - 1 ? LAST_COLUMN_WIDTH : null));
+  const table = new Table({
+    head,
+    colWidths,
+    wordWrap: true,
+    wrapOnWordBoundary: false,
+    style: { head: [], border: [], compact: true },
+  });
+
+  for (const row of rows) table.push(row.map((cell) => printable(String(cell ?? ''))));
+  print(table.toString());
+}

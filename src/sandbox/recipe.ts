@@ -31,3 +31,7 @@ export interface Recipe {
   check(place: Place): Promise<string>;
   settings(place: Place): Record<string, string>;
 }
+
+export const SERVERS = ['mailbox', 'postgres', 'redis', 'kafka', 'elasticsearch', 'mqtt'] as const;
+
+export type Server = (typeof SERVERS)[number];

@@ -5,14 +5,13 @@ import { chmod, mkdir, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/pr
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import getPort, { portNumbers } from 'get-port';
-import { SERVERS, type Server } from '../stores/failure.js';
 import { KAFKA, KAFKA_STAND_IN } from './brokers.js';
 import { Daemon } from './daemon.js';
 import { MARIADB, POSTGRES, REDIS } from './databases.js';
 import { ELASTICSEARCH, OPENSEARCH } from './history-servers.js';
 import { MOSQUITTO } from './mosquitto.js';
 import { IS_ROOT, type Say } from './programs.js';
-import type { Place, Recipe, Tools } from './recipe.js';
+import { type Place, type Recipe, SERVERS, type Server, type Tools } from './recipe.js';
 
 const START_LIMIT_MS = 120_000;
 

@@ -4,10 +4,6 @@ import pTimeout from 'p-timeout';
 import { excerpt } from '../sis/invalid.js';
 import { words } from '../texts/words.js';
 
-export const SERVERS = ['mailbox', 'postgres', 'redis', 'kafka', 'elasticsearch', 'mqtt'] as const;
-
-export type Server = (typeof SERVERS)[number];
-
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint or limit, or a trigger's refusal. */
 const POISON_CLASSES: readonly string[] = ['09', '21', '22', '23', '27', '2F', '38', '39', '44', '54', 'P0'];
 
@@ -16,7 +12,7 @@ const SEQUENCE_FAULTS: readonly string[] = ['23505', '2200H'];
 
 export class Outage extends Error {
   constructor(
-    readonly server: Server,
+    readonly server: string,
     cause: unknown,
   ) {
     super(`${server}: ${describe(cause).replace(`${server}: `, '')}`, { cause });
@@ -70,7 +66,7 @@ export function describe(error: unknown): string {
 }
 
 /** Gives a call to a server its deadline. A call that misses it may still take effect. */
-export async function within<T>(server: Server, milliseconds: number, call: Promise<T>): Promise<T> {
+export async function within<T>(server: string, milliseconds: number, call: Promise<T>): Promise<T> {
   try {
     return await pTimeout(call, { milliseconds, message: words('no answer within {0} s', milliseconds / 1000) });
   } catch (error) {

@@ -1,5 +1,6 @@
 /** The mailbox's other table, `COUTMSGS`, which holds the requests to the AODB. */
-import type { PastRequest } from '../features/survey/rules/past-requests.js';
+
+import type { PastRequest } from '../rules/request.js';
 import type { OutboundRequest } from '../sis/write.js';
 import type { Mailbox } from './mailbox.js';
 

@@ -6,7 +6,8 @@ import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { Outage } from './failure.js';
 import type { Projection } from './projection.js';
-import { onRedis, type Signal } from './redis.js';
+import { onRedis } from './redis.js';
+import { OWN_SIGNALS, Signals } from './signals.js';
 
 /** Each command that we or BullMQ run, with what follows its key. Each list begins with an empty key. */
 const COMMANDS: readonly (readonly string[])[] = [
@@ -58,7 +59,7 @@ const EVERY_COMMAND = `
   if refusal then return redis.error_reply(refusal) end`;
 
 /** How our keys begin, after the namespace. */
-const KEY_PREFIXES: readonly string[] = ['msgexchange', 'flightInfo', 'bull:messages', 'bull:repeatable', 'screens'];
+const KEY_PREFIXES: readonly string[] = ['msgexchange', 'flightInfo', 'bull:messages', 'bull:repeatable'];
 
 /** Waiting takes a connection of its own. So once that has worked, it is not tried again for this long. */
 const WAITING_TRUSTED_MS = 30_000;
@@ -75,7 +76,9 @@ export class RedisProbe {
     private readonly redis: Redis,
     private readonly namespace: string,
     private readonly projection: Projection,
-    private readonly signals: readonly Signal[],
+    private readonly signals: Signals,
+    /** What features use besides. */
+    private readonly more: { keys: readonly string[]; signals: readonly string[] },
   ) {
     redis.on('error', (error) => (this.#connectionError = error));
     redis.on('ready', () => (this.#connectionError = undefined));
@@ -94,9 +97,13 @@ export class RedisProbe {
     await this.#waiting.trial;
   }
 
+  get #signalNames(): string[] {
+    return [...OWN_SIGNALS, ...this.more.signals];
+  }
+
   #tryCommands(): Promise<unknown> {
     const { redis, namespace } = this;
-    const keys = KEY_PREFIXES.map((prefix) => `${namespace}${prefix}:probe:commands`);
+    const keys = [...KEY_PREFIXES, ...this.more.keys].map((prefix) => `${namespace}${prefix}:probe:commands`);
 
     return Promise.all([
       // A full server lets a script go on once it has deleted something, so this write stands alone.
@@ -104,7 +111,7 @@ export class RedisProbe {
       redis.eval(EVERY_COMMAND, keys.length, ...keys),
       this.#tryScriptByDigest(),
       this.projection.status(),
-      ...this.signals.map((signal) => signal.probe()),
+      ...this.#signalNames.map((signal) => this.signals.probe(signal)),
     ]);
   }
 
@@ -126,7 +133,7 @@ export class RedisProbe {
       connection.zadd(key, 0, 'job'),
       connection.pexpire(key, 10_000),
       connection.bzpopmin(key, 1),
-      connection.subscribe(...this.signals.map(({ channel }) => channel)),
+      connection.subscribe(...this.#signalNames.map((signal) => this.signals.channelOf(signal))),
     ]);
 
     try {

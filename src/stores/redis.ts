@@ -9,7 +9,7 @@ export const REDIS_TIMEOUT_MS = 2000;
 const RETRY_MS = 500;
 
 /** A connection that owes an answer and stays silent for this long is dropped and made again. */
-const SILENCE_LIMIT_MS = 12_000;
+export const SILENCE_LIMIT_MS = 12_000;
 
 export interface RedisAddress {
   url: string;
@@ -75,50 +75,4 @@ export function onRedis<T>(call: Promise<T>, milliseconds = REDIS_TIMEOUT_MS): P
       : error;
   });
   return within('redis', milliseconds, explained);
-}
-
-/** What a probe publishes on a signal's channel. It wakes nobody. */
-const PROBE_MESSAGE = 'probe';
-
-/** Wakes work in whichever process it runs. That work also has a timer, so a lost signal only costs a second. */
-export class Signal {
-  #listener: Redis | undefined;
-  #resubscribing: NodeJS.Timeout | undefined;
-
-  constructor(
-    private readonly redis: Redis,
-    readonly channel: string,
-  ) {}
-
-  send(): void {
-    this.redis.publish(this.channel, '').catch(() => {});
-  }
-
-  /** Unlike `send`, this fails if Redis refuses the channel. */
-  async probe(): Promise<void> {
-    await this.redis.publish(this.channel, PROBE_MESSAGE);
-  }
-
-  listen(hear: () => void): void {
-    const listener = this.redis.duplicate({ autoResubscribe: false }).on('error', () => {});
-    const subscribe = (): void => void listener.subscribe(this.channel).catch(() => {});
-
-    listener.on('ready', subscribe);
-    listener.on('message', (_channel: string, message: string) => {
-      if (message !== PROBE_MESSAGE) hear();
-    });
-    this.#listener = listener;
-
-    // A listener never writes, so it cannot learn of a failover by itself.
-    this.redis.on('reconnecting', () => listener.status === 'ready' && listener.disconnect(true));
-
-    // Redis owes a listener no answer, so only asking again reveals a connection that has died in silence. It also gets
-    // us a channel that was refused at first and has been granted since.
-    this.#resubscribing = setInterval(subscribe, SILENCE_LIMIT_MS / 2);
-  }
-
-  close(): void {
-    clearInterval(this.#resubscribing);
-    this.#listener?.disconnect();
-  }
 }

@@ -1,5 +1,5 @@
 import { strict as assert } from 'node:assert';
-import { SimulatedScreen } from '../../src/sandbox/screen.js';
+import { SimulatedScreen } from '../../src/features/screens/simulated-screen.js';
 import { eventually } from '../support/eventually.js';
 import { range } from '../support/sis.js';
 import type { Site } from '../support/site.js';

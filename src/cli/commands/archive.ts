@@ -2,12 +2,11 @@ import { Command } from 'commander';
 import { projectionOutput } from '../../outputs/projection.js';
 import { Follower } from '../../outputs/shared/follower.js';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
+import { print, say } from '../../runtime/terminal.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
-import type { Words } from '../../texts/words.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
 import { task } from '../task.js';
-import { print, say } from '../../runtime/terminal.js';
 
 function summaryOf({ finished, archived, failed, heldByBacklog }: ArchiveReport): Words {
   const counts = words('{0} finished, {1} archived, {2} refused by the history.', finished, archived, failed);

@@ -6,19 +6,17 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
-import type { Environment } from '../../config.js';
-import { loadSettings } from '../../config.js';
+import { type Environment, loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
-import { ScreenActions } from '../../features/screens/actions.js';
 import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
+import { print, say, stopSignal } from '../../runtime/terminal.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
 import { paced } from '../../sandbox/aodb/pace.js';
 import { Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
-import { print, say, stopSignal } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 const FLIGHTS = 400;
@@ -41,7 +39,7 @@ async function checkPort(port: number): Promise<void> {
 
 /** Starts as a real site would: by asking for the reference data and the schedule. */
 async function playAirport(app: App): Promise<Stoppable> {
-  const operator = new Operator(app, app.queues, 'demo');
+  const operator = new Operator(app, 'demo');
   await operator.requestReference(['AIRL', 'ARPT', 'STTS', ...USUAL_CATEGORIES]);
   await operator.requestSchedule();
 
@@ -52,16 +50,6 @@ async function playAirport(app: App): Promise<Stoppable> {
   return new Loop('the simulator', app.log, 100, paced(simulator, MESSAGES_A_SECOND));
 }
 
-async function playScreens(app: App): Promise<Stoppable[]> {
-  const { MQTT_URL, NAMESPACE } = app.settings;
-  if (!MQTT_URL) return [];
-
-  const { DEMO_SHEET, startDemoScreens } = await import('../../features/screens/demo.js');
-  await new ScreenActions(app, 'demo').assignSheet(DEMO_SHEET);
-
-  return [startDemoScreens(MQTT_URL, NAMESPACE)];
-}
-
 /** It adds what it starts to `running`, in the order of stopping. */
 type Play = (environment: Environment, running: Stoppable[], signal: AbortSignal) => Promise<void>;
 
@@ -70,7 +58,9 @@ const playService: Play = async (environment, running, signal) => {
   const service = await startService(loadSettings(environment), ROLES, true);
 
   running.push(service);
-  running.unshift(await playAirport(service.app), ...(await playScreens(service.app)));
+  running.unshift(await playAirport(service.app));
+  for (const feature of service.app.installed.features) if (feature.demo) running.unshift(await feature.demo());
+
   while (!(await service.app.projection.versionCount())) await sleep(100, undefined, { signal });
 };
 

@@ -1,13 +1,73 @@
 import { Command } from 'commander';
-import { SettingsError } from '../../config.js';
+import { type Settings, SettingsError } from '../../config.js';
+import { testNotification } from '../../features/alerts/rules/notifications/content.js';
+import { openWebhook } from '../../features/alerts/stores/webhook.js';
 import { reportAdmissions } from '../../http/admission.js';
-import { type Check, examine, sendTestAlert } from '../../operations/servers.js';
-import { connect, printTable, report } from '../task.js';
-import { print, say } from '../../runtime/terminal.js';
+import type { ServerCheck } from '../../operations/servers.js';
+import { print, printTable, report, say } from '../../runtime/terminal.js';
+import { describe, within } from '../../stores/failure.js';
+import type { Examination } from '../../stores/mailbox-probes.js';
+import { connect } from '../task.js';
 
 interface Options {
   json?: true;
   testAlert?: true;
+}
+
+const PATIENCE_MS = 5000;
+
+interface Check {
+  name: string;
+  ok: boolean;
+  detail: string;
+  fix: string | null;
+}
+
+async function run(examination: Examination): Promise<Check> {
+  const { name, fix } = examination;
+
+  try {
+    return { name, ok: true, detail: await examination.look(), fix: null };
+  } catch (error) {
+    return { name, ok: false, detail: describe(error), fix };
+  }
+}
+
+async function examine(server: ServerCheck): Promise<Check[]> {
+  const { name } = server;
+
+  const work = await run({
+    name: `${name} does our work`,
+    fix: server.whenItRefuses,
+    look: () => within(name, PATIENCE_MS, server.probe()).then(() => 'yes'),
+  });
+  const connection = await run({
+    name: `${name} connection`,
+    fix: `Check that it is running, and check ${server.settings}.`,
+    async look(): Promise<string> {
+      if (!work.ok) await within(name, PATIENCE_MS, server.greet());
+      return 'answers';
+    },
+  });
+  if (!connection.ok) return [{ ...connection, detail: work.detail }];
+
+  const checks = [connection, work];
+  for (const examination of server.examinations) checks.push(await run(examination));
+  return checks;
+}
+
+/** Sends one notification the way that alerts go. It needs none of the servers. */
+function testAlertOf(settings: Settings): Examination {
+  return {
+    name: 'test alert',
+    fix: "Check ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT and ALERT_WEBHOOK_SECRET, and a robot's keywords and allowed addresses.",
+    async look(): Promise<string> {
+      const webhook = openWebhook(settings);
+      if (!webhook) throw new Error('ALERT_WEBHOOK_URL is not set');
+
+      return `sent as ${webhook.format}, and ${await webhook.send(testNotification(new Date()))}`;
+    },
+  };
 }
 
 async function checksOf(command: Command, { testAlert }: Options): Promise<Check[]> {
@@ -19,9 +79,9 @@ async function checksOf(command: Command, { testAlert }: Options): Promise<Check
     const checks: Check[] = [
       { name: 'settings', ok: true, detail: 'valid', fix: null },
       ...access,
-      ...(await examine(app)),
+      ...(await Promise.all(app.installed.servers.map(examine))).flat(),
     ];
-    if (testAlert) checks.push(await sendTestAlert(app));
+    if (testAlert) checks.push(await run(testAlertOf(app.settings)));
 
     return checks;
   } catch (error) {

@@ -1,8 +1,8 @@
 import { Argument, Command, Option } from 'commander';
-import { holdView } from '../../features/console/routes/hold.js';
-import { HOLD_DECISIONS, type HoldDecision, type SeenHold } from '../../operations/hold.js';
-import { operatorOf, printTable, type Result, task } from '../task.js';
-import { print, printable, wholeNumber } from '../../runtime/terminal.js';
+import { decideHeld, holdView, type SeenHold } from '../../features/going-live/held.js';
+import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
+import { print, printable, printTable, type Result, wholeNumber } from '../../runtime/terminal.js';
+import { task } from '../task.js';
 import type { App } from '../wiring.js';
 
 async function list(app: App): Promise<Result> {
@@ -38,7 +38,7 @@ function whyNotDecided({ seq, swap }: SeenHold): string {
 }
 
 async function decide(app: App, decision: HoldDecision, seen: SeenHold): Promise<Result> {
-  const count = await operatorOf(app).decideHold(decision, seen);
+  const count = await decideHeld(app, 'command line', decision, seen);
   if (count === undefined) throw new Error(whyNotDecided(seen));
 
   return { json: { count }, show: () => print(`${decision === 'confirm' ? 'Removed' : 'Kept'} ${count} flights.`) };

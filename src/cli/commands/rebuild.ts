@@ -3,11 +3,11 @@ import { Command } from 'commander';
 import { isBehindMailbox } from '../../features/going-live/catch-up.js';
 import { rebuildProjection } from '../../operations/rebuild.js';
 import { publishFlights } from '../../outputs/schd.js';
+import { print, say } from '../../runtime/terminal.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
 import { words } from '../../texts/words.js';
 import { task } from '../task.js';
-import { print, say } from '../../runtime/terminal.js';
 import type { App } from '../wiring.js';
 
 const PATIENCE_MS = 30_000;

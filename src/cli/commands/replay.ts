@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
 import { withArchived } from '../../features/console/find.js';
 import type { Remedy } from '../../operations/operator.js';
+import { print, type Result, say } from '../../runtime/terminal.js';
 import type { MessageFilter } from '../../stores/postgres/message-search.js';
 import { findMessage } from '../../stores/postgres/messages.js';
-import { operatorOf, type Result, task } from '../task.js';
-import { print, say } from '../../runtime/terminal.js';
+import { operatorOf, task } from '../task.js';
 import type { App } from '../wiring.js';
 
 type Options = Pick<MessageFilter, 'state' | 'flight' | 'type'>;

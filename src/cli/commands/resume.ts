@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { inspect } from '../../intake/unmarked.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
+import { print, type Result, wholeNumber } from '../../runtime/terminal.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import {
@@ -10,8 +11,7 @@ import {
   startGeneration,
 } from '../../stores/postgres/mailbox-cursor.js';
 import { words } from '../../texts/words.js';
-import { type Result, task } from '../task.js';
-import { print, wholeNumber } from '../../runtime/terminal.js';
+import { task } from '../task.js';
 import type { App } from '../wiring.js';
 
 interface Options {

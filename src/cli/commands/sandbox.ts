@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Argument, Command } from 'commander';
-import type { Sandbox } from '../../sandbox/sandbox.js';
-import { SERVERS, type Server } from '../../stores/failure.js';
 import { print, say } from '../../runtime/terminal.js';
+import { SERVERS, type Server } from '../../sandbox/recipe.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
 
 interface Options {
   dir: string;

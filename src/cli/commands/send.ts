@@ -4,13 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { sendMessage } from '../../operations/send-message.js';
 import { type MessageState, reasonOf } from '../../rules/outcome.js';
+import { printTable, say } from '../../runtime/terminal.js';
 import { describe } from '../../stores/failure.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { findMessage } from '../../stores/postgres/messages.js';
 import { words } from '../../texts/words.js';
-import { printTable, task } from '../task.js';
-import { say } from '../../runtime/terminal.js';
+import { task } from '../task.js';
 import type { App } from '../wiring.js';
 
 const WAIT_MS = 60_000;

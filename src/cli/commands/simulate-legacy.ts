@@ -1,12 +1,12 @@
 import { Command } from 'commander';
 import { loadSettings, namesFor } from '../../config.js';
 import { Loop } from '../../runtime/loop.js';
+import { environmentOf, say, stopRequested } from '../../runtime/terminal.js';
 import { isSandboxMailbox } from '../../sandbox/aodb/simulator.js';
 import { LegacySystem } from '../../sandbox/legacy.js';
 import { AirportZone } from '../../sis/zone.js';
 import { connectRedis } from '../../stores/redis.js';
 import { createLog } from '../log.js';
-import { environmentOf, say, stopRequested } from '../../runtime/terminal.js';
 
 async function simulateLegacy(_options: unknown, command: Command): Promise<void> {
   const { openMailbox, redisAddress } = await import('../wiring.js');

@@ -2,12 +2,12 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { loadSettings, namesFor } from '../../config.js';
 import { Loop } from '../../runtime/loop.js';
+import { environmentOf, print, say, stopRequested, wholeNumber } from '../../runtime/terminal.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
 import { paced } from '../../sandbox/aodb/pace.js';
 import { isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';
 import { AirportZone } from '../../sis/zone.js';
 import { createLog } from '../log.js';
-import { environmentOf, print, say, stopRequested, wholeNumber } from '../../runtime/terminal.js';
 
 interface Options {
   seed: number;

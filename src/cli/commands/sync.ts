@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, Command } from 'commander';
 import { requestView } from '../../http/views.js';
 import { topicOf } from '../../rules/request.js';
+import { printTable, say } from '../../runtime/terminal.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { leaseStates } from '../../stores/postgres/leases.js';
 import { findRequest, findRetry, type RequestRow } from '../../stores/postgres/requests.js';
-import { operatorOf, printTable, task } from '../task.js';
-import { say } from '../../runtime/terminal.js';
+import { operatorOf, task } from '../task.js';
 import type { App } from '../wiring.js';
 
 /** Longer than a change of leader takes. */

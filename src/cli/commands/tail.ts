@@ -2,8 +2,8 @@ import { Command } from 'commander';
 import type { Flight, FlightChange } from '../../client/index.js';
 import { loadSettings, namesFor } from '../../config.js';
 import { flightNumberOf, isMeant } from '../../rules/spelling.js';
-import { FLIGHT_TAGS } from '../../sis/tags.js';
 import { environmentOf, print, printable, say, stopRequested } from '../../runtime/terminal.js';
+import { FLIGHT_TAGS } from '../../sis/tags.js';
 
 interface Options {
   flight?: string;

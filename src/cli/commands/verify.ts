@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { latestVersions } from '../../operations/rebuild.js';
+import { print, printTable, say } from '../../runtime/terminal.js';
 import { liveFlids } from '../../stores/postgres/flights.js';
-import { printTable, task } from '../task.js';
-import { print, say } from '../../runtime/terminal.js';
+import { task } from '../task.js';
 import type { App } from '../wiring.js';
 
 /** A flight that is changing differs for a moment, so only what differs at every look counts. */

@@ -1,13 +1,14 @@
 /** Tells the webhook of each onset, new cause and recovery: at least once, and in order for each kind of alert. */
-import { ALERTS, type AlertKind } from '../../rules/alerts.js';
+
+import { ruleOf } from '../../rules/alerts.js';
+import { FailureLog } from '../../runtime/loop.js';
+import { describe } from '../../stores/failure.js';
+import type { Lease } from '../../stores/postgres/leases.js';
+import type { AlertServices } from './index.js';
 import type { Notification, Occasion } from './rules/notifications/content.js';
 import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
-import { FailureLog } from '../../runtime/loop.js';
-import type { Services } from '../../runtime/services.js';
-import { describe } from '../../stores/failure.js';
-import { type AlertRow, activeMutes } from './stores/alerts.js';
+import { type ActiveMute, type AlertRow, activeMutes } from './stores/alerts.js';
 import { type DueRow, dueAlerts, markAnnounced, markRefused } from './stores/announcements.js';
-import type { Lease } from '../../stores/postgres/leases.js';
 import { openWebhook, type Webhook } from './stores/webhook.js';
 
 const LOOK_INTERVAL_MS = 4000;
@@ -25,10 +26,10 @@ export class Announcer {
   #wasLeading = false;
 
   /** By this process's clock. It is kept here so that planned work on PostgreSQL itself can be muted. */
-  #mutedUntil = new Map<AlertKind, number>();
+  #mutedUntil = new Map<string, number>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: AlertServices,
     private readonly lease: Lease,
   ) {
     this.#webhook = openWebhook(services.settings);
@@ -36,11 +37,9 @@ export class Announcer {
     this.#failures = new FailureLog(services.log, 'the delivery of an alert');
   }
 
-  readonly isMuted = (kind: AlertKind): boolean => performance.now() < (this.#mutedUntil.get(kind) ?? 0);
+  readonly isMuted = (kind: string): boolean => performance.now() < (this.#mutedUntil.get(kind) ?? 0);
 
-  async loadMutes(): Promise<void> {
-    const mutes = await activeMutes(this.services.postgres.db);
-
+  noteMutes(mutes: readonly ActiveMute[]): void {
     this.#mutedUntil = new Map(mutes.map(({ kind, leftMs }) => [kind, performance.now() + leftMs]));
   }
 
@@ -58,7 +57,7 @@ export class Announcer {
 
     const due = await this.#due();
     if (due.length === 0) return false;
-    await this.loadMutes();
+    this.noteMutes(await activeMutes(db));
 
     const dropped = due.find((alert) => isDropped(alert, this.#webhook?.format ?? 'json', this.isMuted));
     if (dropped) {
@@ -66,7 +65,7 @@ export class Announcer {
       return true;
     }
 
-    const alert = nextOf(due, this.isMuted);
+    const alert = nextOf(due, this.services.installed.alerts, this.isMuted);
 
     // The lease may have run out during the queries.
     return alert !== undefined && this.#leads() && this.#announce(alert);
@@ -78,7 +77,7 @@ export class Announcer {
     if (!this.#mayCall(isRetry)) return false;
 
     const occasion = occasionOf(alert);
-    const rule = ALERTS[alert.kind];
+    const rule = ruleOf(this.services.installed.alerts, alert.kind);
     if (occasion === 'new cause' && !isRetry)
       log.error({ alert: alert.kind }, `new cause: ${rule.title}: ${alert.detail}`);
 
@@ -97,7 +96,8 @@ export class Announcer {
   async announceUnstored(alert: Pick<AlertRow, 'kind' | 'detail' | 'openedAt'>): Promise<boolean> {
     if (this.isMuted(alert.kind) || !this.#mayCall(true)) return false;
 
-    const refusal = await this.#send({ ...alert, occasion: 'onset', rule: ALERTS[alert.kind], resolvedAt: null }, true);
+    const rule = ruleOf(this.services.installed.alerts, alert.kind);
+    const refusal = await this.#send({ ...alert, occasion: 'onset', rule, resolvedAt: null }, true);
     return !refusal;
   }
 

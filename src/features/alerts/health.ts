@@ -1,66 +1,74 @@
-/** Gathers what the verdict on the boards rests on. It gives one whichever servers are away. */
-import type { AlertKind } from '../../rules/alerts.js';
-import { MISSING, ROLES } from '../../rules/status.js';
-import { type Verdict, verdictOf } from './rules/verdict.js';
-import type { Services } from '../../runtime/services.js';
-import { within } from '../../stores/failure.js';
-import { openAlerts } from './stores/alerts.js';
-import { leaseStates } from '../../stores/postgres/leases.js';
-import { loadFigures } from '../../stores/postgres/pipeline-figures.js';
-import { probeServers, type ServerState } from '../../operations/status.js';
+/** One reading of the site's health. `status`, the console, the metrics and the alerts all follow from it. */
+import pTimeout from 'p-timeout';
+import { probeServer, type ServerState } from '../../operations/servers.js';
+import { type PipelineReading, readPipeline } from '../../operations/status.js';
+import { isOutage, Outage } from '../../stores/failure.js';
+import { PROBE_LEASE } from '../../stores/postgres/health.js';
+import { words } from '../../texts/words.js';
+import type { AlertServices } from './index.js';
+import { type ActiveMute, type AlertRow, activeMutes, openAlerts } from './stores/alerts.js';
 
-const PATIENCE_MS = 3000;
+/** Longer than the wait for a silent mailbox, which is part of the pipeline's reading. */
+const PATIENCE_MS = 4000;
 
-export interface Judgement {
-  verdict: Verdict;
-  causes: AlertKind[];
-  asOf: Date | null;
-  ageMs: number | null;
+/** What only PostgreSQL can say. */
+export interface StoredHealth extends PipelineReading {
+  alerts: AlertRow[];
+  mutes: ActiveMute[];
+}
+
+export interface Health {
   servers: ServerState[];
+  /** The reason instead, if PostgreSQL cannot be read. One that only refuses writes still can be. */
+  stored: StoredHealth | Error;
+  asOf: Date | null;
+  dataAgeMs: number | null;
 }
 
-interface Facts {
-  asOf: number | null;
-  ageMs: number | null;
-  seen: AlertKind[];
-  openAlerts: AlertKind[];
-}
+async function readStored(services: AlertServices): Promise<StoredHealth> {
+  const { db } = services.postgres;
+  const [pipeline, alerts, mutes] = await Promise.all([
+    readPipeline(services, services.installed.outputs),
+    openAlerts(db),
+    activeMutes(db),
+  ]);
 
-async function fromDatabase({ postgres: { db } }: Services): Promise<Facts> {
-  const [figures, leases, alerts] = await Promise.all([loadFigures(db, []), leaseStates(db), openAlerts(db)]);
-  const missing = ROLES.filter((role) => role !== 'web' && !leases.get(role)?.isHeld).map((role) => MISSING[role][0]);
-
-  return {
-    asOf: figures.asOf,
-    ageMs: figures.dataAgeMs,
-    seen: figures.isPaused ? [...missing, 'PAUSED'] : missing,
-    openAlerts: alerts.map(({ kind }) => kind),
-  };
-}
-
-async function withoutDatabase(services: Services): Promise<Facts> {
-  return { ...(await asOfInRedis(services)), seen: ['DATABASE_UNAVAILABLE'], openAlerts: [] };
+  return { ...pipeline, alerts, mutes };
 }
 
 /** Redis has a copy of *as of*, but only this machine's clock to hold it against. */
-export async function asOfInRedis({ projection }: Services): Promise<Pick<Facts, 'asOf' | 'ageMs'>> {
+async function asOfInRedis({ projection }: AlertServices): Promise<Pick<Health, 'asOf' | 'dataAgeMs'>> {
   const asOf = await projection.asOf().catch(() => null);
 
-  return { asOf, ageMs: asOf && Math.abs(Date.now() - asOf) };
+  return asOf === null ? { asOf, dataAgeMs: null } : { asOf: new Date(asOf), dataAgeMs: Math.abs(Date.now() - asOf) };
 }
 
-export async function judgeBoards(services: Services): Promise<Judgement> {
-  const asking = within('postgres', PATIENCE_MS, fromDatabase(services)).catch(() => withoutDatabase(services));
-  const [{ asOf, ...facts }, servers] = await Promise.all([asking, probeServers(services)]);
+/** It answers within a few seconds, whichever servers are away. */
+export async function readHealth(services: AlertServices): Promise<Health> {
+  const tooSlow = new Outage('postgres', words('no answer within {0} s', PATIENCE_MS / 1000));
+  const reading = pTimeout(readStored(services), { milliseconds: PATIENCE_MS, message: tooSlow });
 
-  // Without PostgreSQL no role can show that it runs, so none is blamed.
-  const down = servers.flatMap(({ alert }) => alert ?? []);
-  const seen = down.includes('DATABASE_UNAVAILABLE') ? down : [...down, ...facts.seen];
+  const [stored, servers] = await Promise.all([
+    reading.catch((error: Error) => error),
+    Promise.all(services.installed.servers.map(probeServer)),
+  ]);
+  if (stored instanceof Error && !isOutage(stored)) throw stored;
 
-  return {
-    ...verdictOf({ ...facts, seen, limitMs: services.settings.ALERT_AFTER_MS }),
-    asOf: asOf === null ? null : new Date(asOf),
-    ageMs: facts.ageMs,
-    servers,
-  };
+  const { asOf, dataAgeMs } = stored instanceof Error ? await asOfInRedis(services) : stored.status;
+  return { servers, stored, asOf, dataAgeMs };
+}
+
+export const databaseProblemOf = ({ servers }: Health): string | undefined =>
+  servers.find(({ server }) => server === 'postgres')?.problem ?? undefined;
+
+export type OpenAlert = Pick<AlertRow, 'id' | 'kind' | 'detail' | 'openedAt'>;
+
+/** A PostgreSQL that refuses writes cannot store the alert about itself, so that one is added here, with the id 0. */
+export function openAlertsOf(health: Health, { alerts, leases }: StoredHealth): OpenAlert[] {
+  const detail = databaseProblemOf(health);
+  const kind = 'DATABASE_UNAVAILABLE';
+  if (!detail || alerts.some((alert) => alert.kind === kind)) return alerts;
+
+  const sinceLastWriteMs = leases.get(PROBE_LEASE)?.sinceFinishedMs ?? 0;
+  return [{ id: 0, kind, detail, openedAt: new Date(Date.now() - sinceLastWriteMs) }, ...alerts];
 }

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import { currentAlerts, type OpenAlert, probeServers, readStatus } from '../../operations/status.js';
 import { dataAgeText, durationText, modeNotes, type PipelineStatus, ROLES } from '../../rules/status.js';
-import { isOutage } from '../../stores/failure.js';
-import { printTable, task } from '../../cli/task.js';
-import { print } from '../../runtime/terminal.js';
+import { print, printTable } from '../../runtime/terminal.js';
+import type { Cli } from '../feature.js';
+import { databaseProblemOf, type OpenAlert, openAlertsOf, readHealth } from './health.js';
+import type { AlertServices } from './index.js';
 
 function showPipeline(status: PipelineStatus, alerts: OpenAlert[]): void {
   const { stages, stageLabels, silentMs, missingRoles, dataAgeMs } = status;
@@ -28,22 +28,21 @@ function showPipeline(status: PipelineStatus, alerts: OpenAlert[]): void {
     ]);
 }
 
-export function statusCommand(): Command {
+export function statusCommand(cli: Cli<Omit<AlertServices, 'installed'>>): Command {
   const command = new Command('status').description(
     'show the servers, what waits at each stage, and the open alerts; fail if a server or a role is down, or the flights are stale',
   );
 
-  return task(command, async (app) => {
-    const servers = await probeServers(app);
-    const isDatabaseUp = servers.some(({ server, problem }) => server === 'postgres' && !problem);
+  return cli.task(command, async (services) => {
+    const health = await readHealth(services);
+    const { servers, stored } = health;
 
-    // A PostgreSQL that refuses writes can still be read.
-    const pipeline = await readStatus(app).catch((error: unknown) => {
-      if (isDatabaseUp || !isOutage(error)) throw error;
-      return undefined;
-    });
-    const alerts = pipeline ? await currentAlerts(app) : [];
-    const isCurrent = (pipeline?.dataAgeMs ?? Infinity) <= app.settings.ALERT_AFTER_MS;
+    // Such as for missing tables, which the probe lets pass.
+    if (stored instanceof Error && !databaseProblemOf(health)) throw stored;
+
+    const pipeline = stored instanceof Error ? undefined : stored.status;
+    const alerts = stored instanceof Error ? [] : openAlertsOf(health, stored);
+    const isCurrent = (pipeline?.dataAgeMs ?? Infinity) <= services.settings.ALERT_AFTER_MS;
 
     return {
       json: {

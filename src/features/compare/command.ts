@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import type { ComparisonReport } from './compare.js';
-import { type CompareOptions, compareWithLegacy } from './compare.js';
 import { dataAgeText } from '../../rules/status.js';
+import { print, printable, printTable, type Result, say, stopSignal, wholeNumber } from '../../runtime/terminal.js';
 import { describe } from '../../stores/failure.js';
-import { readLegacy } from './stores/legacy.js';
 import { tlsOptions } from '../../stores/tls.js';
-import { printTable, type Result, task } from '../../cli/task.js';
-import { print, printable, say, stopSignal, wholeNumber } from '../../runtime/terminal.js';
-import type { App } from '../../cli/wiring.js';
+import type { Cli } from '../feature.js';
+import { type CompareOptions, type ComparisonReport, compareWithLegacy } from './compare.js';
+import type { CompareServices } from './index.js';
+import { readLegacy } from './stores/legacy.js';
 
 interface Options {
   legacy: string;
@@ -51,7 +50,10 @@ function show(found: ComparisonReport): void {
   print(`Our flights ${dataAgeText(asOf && Math.max(0, Date.now() - asOf.getTime()))}.`);
 }
 
-function compareOptionsOf({ settings }: App, { legacy, key, ignore = [], secondLook }: Options): CompareOptions {
+function compareOptionsOf(
+  { settings }: CompareServices,
+  { legacy, key, ignore = [], secondLook }: Options,
+): CompareOptions {
   // The URL may hold a password, so the refusal does not repeat it.
   const url = URL.parse(legacy.trim());
   if (!url?.hostname || !SCHEMES.includes(url.protocol))
@@ -67,18 +69,18 @@ function compareOptionsOf({ settings }: App, { legacy, key, ignore = [], secondL
   return { readLegacy: () => readLegacy({ url, key, tls }), ignored: new Set(tags), secondLookMs: secondLook * 1000 };
 }
 
-async function compare(app: App, options: Options): Promise<Result> {
-  const comparing = compareOptionsOf(app, options);
-  let found = await compareWithLegacy(app, comparing);
+async function compare(services: CompareServices, options: Options): Promise<Result> {
+  const comparing = compareOptionsOf(services, options);
+  let found = await compareWithLegacy(services, comparing);
 
   if (options.watch) {
     const signal = stopSignal();
-    const note = (text: string): void => say(`${app.zone.localOfInstant(Date.now())} ${printable(text)}`);
+    const note = (text: string): void => say(`${services.zone.localOfInstant(Date.now())} ${printable(text)}`);
     note(countsText(found));
 
     while (await sleep(Math.max(1, options.every) * 1000, true, { signal }).catch(() => false)) {
       try {
-        found = await compareWithLegacy(app, comparing);
+        found = await compareWithLegacy(services, comparing);
         note(countsText(found));
       } catch (error) {
         note(`No comparison this time: ${describe(error)}`);
@@ -90,7 +92,7 @@ async function compare(app: App, options: Options): Promise<Result> {
   return { json: found, show: () => show(found), failed: Object.values(differing).some((count) => count > 0) };
 }
 
-export function compareCommand(): Command {
+export function compareCommand(cli: Cli<CompareServices>): Command {
   const command = new Command('compare')
     .description("compare our flights with the legacy system's; the console keeps the tally")
     .requiredOption('--legacy <url>', 'its Redis (redis://…), or its /all/flights (http://…)')
@@ -100,5 +102,5 @@ export function compareCommand(): Command {
     .option('--watch', 'go on comparing until Ctrl-C')
     .option('--every <seconds>', 'the pause between comparisons, with --watch', wholeNumber, 60);
 
-  return task<Options>(command, compare);
+  return cli.task<Options>(command, compare);
 }

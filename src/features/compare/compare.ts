@@ -1,5 +1,8 @@
 /** Compares the flights that we show with the legacy system's, and keeps the tally. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ProjectionNotWhole } from '../../stores/projection.js';
+import { type FlightSet, flightSetOfHash } from '../going-live/rules/plain-flights.js';
+import type { CompareServices } from './index.js';
 import {
   type Comparison,
   comparisonOf,
@@ -8,10 +11,7 @@ import {
   flidsToCompare,
   lasting,
 } from './rules/differences.js';
-import { type FlightSet, flightSetOfHash } from '../going-live/rules/plain-flights.js';
-import type { Services } from '../../runtime/services.js';
 import { saveDifferences } from './stores/differences.js';
-import { ProjectionNotWhole } from '../../stores/projection.js';
 
 export interface CompareOptions {
   readLegacy: () => Promise<FlightSet>;
@@ -26,7 +26,7 @@ interface Look {
   isOurForm: boolean;
 }
 
-async function look({ projection }: Services, { readLegacy, ignored }: CompareOptions): Promise<Look> {
+async function look({ projection }: CompareServices, { readLegacy, ignored }: CompareOptions): Promise<Look> {
   const legacy = await readLegacy();
   const { documents, asOf } = await projection.since(undefined).catch((error: unknown) => {
     throw error instanceof ProjectionNotWhole
@@ -50,7 +50,7 @@ export interface ComparisonReport extends Comparison {
   isAgainstOurselves: boolean;
 }
 
-export async function compareWithLegacy(services: Services, options: CompareOptions): Promise<ComparisonReport> {
+export async function compareWithLegacy(services: CompareServices, options: CompareOptions): Promise<ComparisonReport> {
   const first = await look(services, options);
   if (first.differences.length > 0) await sleep(options.secondLookMs);
 

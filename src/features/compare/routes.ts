@@ -1,10 +1,10 @@
 /** The tally that `compare` keeps. */
 import { z } from 'zod';
-import { differenceTally } from './stores/differences.js';
-import { loadSite } from '../../stores/postgres/site.js';
-import type { Web } from '../../http/context.js';
 import { adminView, type Endpoint } from '../../http/endpoint.js';
 import { instant } from '../../http/views.js';
+import { loadSite } from '../../stores/postgres/site.js';
+import type { CompareServices } from './index.js';
+import { differenceTally } from './stores/differences.js';
 
 const exampleSchema = z.object({
   flid: z.string(),
@@ -27,7 +27,7 @@ export const comparisonSchema = z.object({
   ),
 });
 
-export function comparisonEndpoint({ postgres: { db } }: Web): Endpoint {
+export function comparisonEndpoint({ postgres: { db } }: CompareServices): Endpoint {
   return adminView(
     'comparison',
     "Where our flights have differed from the legacy system's",

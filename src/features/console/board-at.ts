@@ -3,9 +3,9 @@ import { flightOfPast } from '../../rules/archive.js';
 import type { FlightDocument } from '../../rules/contracts.js';
 import { type Changes, type Flight, isPublished, undo } from '../../rules/flight.js';
 import { WorkingFlights } from '../../rules/working-flights.js';
-import type { Services } from '../../runtime/services.js';
 import { pagesOf } from '../../stores/postgres/connection.js';
 import { flidsPossiblyLiveAt, loadFlights } from '../../stores/postgres/flights.js';
+import type { ConsoleServices } from './index.js';
 import { valuesAt } from './stores/timeline.js';
 
 const DAY_MS = 24 * 3_600_000;
@@ -15,7 +15,7 @@ const PAGE_SIZE = 1000;
 const LONGEST_SHOWN_MS = 4 * DAY_MS;
 
 /** The flights of those days that have been archived since. */
-async function archivedSince({ history, zone }: Services, at: number): Promise<Flight[]> {
+async function archivedSince({ history, zone }: ConsoleServices, at: number): Promise<Flight[]> {
   const flights: Flight[] = [];
 
   for (let day = at + DAY_MS; history && day >= at - LONGEST_SHOWN_MS; day -= DAY_MS) {
@@ -31,7 +31,7 @@ async function archivedSince({ history, zone }: Services, at: number): Promise<F
 }
 
 /** The documents that were published then. Their versions are today's. */
-export async function documentsAt(services: Services, at: number): Promise<FlightDocument[]> {
+export async function documentsAt(services: ConsoleServices, at: number): Promise<FlightDocument[]> {
   const { postgres, zone } = services;
   const stored = await loadFlights(postgres.db, await flidsPossiblyLiveAt(postgres.db, new Date(at)));
   const flights = new Map([...(await archivedSince(services, at)), ...stored].map((flight) => [flight.flid, flight]));

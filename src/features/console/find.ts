@@ -3,21 +3,20 @@ import type { PastFlight } from '../../rules/archive.js';
 import type { FlightDocument } from '../../rules/contracts.js';
 import { isPublished, masterOf } from '../../rules/flight.js';
 import { flightNumberOf, isMeant } from '../../rules/spelling.js';
-import type { Standing } from './rules/standing.js';
-import { archivedStanding, standingOf } from './rules/standing.js';
-import type { Services } from '../../runtime/services.js';
 import { within } from '../../stores/failure.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
-import { flidsNamed } from './stores/lists.js';
 import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
 import type { MessageFilter } from '../../stores/postgres/message-search.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
+import type { ConsoleServices } from './index.js';
+import { archivedStanding, type Standing, standingOf } from './rules/standing.js';
+import { flidsNamed } from './stores/lists.js';
 
 const MOST_ARCHIVED = 200;
 const HISTORY_PATIENCE_MS = 3000;
 
 /** Latest first. Undefined if the history cannot be asked. */
-export async function archivedFlights({ history }: Services, typed: string): Promise<PastFlight[] | undefined> {
+export async function archivedFlights({ history }: ConsoleServices, typed: string): Promise<PastFlight[] | undefined> {
   if (!history) return [];
 
   const searching = history.search({ flightOrFlid: typed, page: 1, size: MOST_ARCHIVED });
@@ -25,7 +24,7 @@ export async function archivedFlights({ history }: Services, typed: string): Pro
 }
 
 /** Lets a search for a flight's number find the messages of its archived flights too. */
-export async function withArchived(services: Services, filter: MessageFilter): Promise<MessageFilter> {
+export async function withArchived(services: ConsoleServices, filter: MessageFilter): Promise<MessageFilter> {
   const { flight } = filter;
   if (!flight) return filter;
 
@@ -44,7 +43,7 @@ export interface Located {
 
 /** Those of these flights that PostgreSQL has. */
 export async function locateFlights(
-  { postgres: { db }, zone }: Services,
+  { postgres: { db }, zone }: ConsoleServices,
   flids: readonly string[],
 ): Promise<Located[]> {
   const working = await loadWorking(db, [...flids, ...(await mastersOf(db, flids)).values()], zone);
@@ -65,7 +64,7 @@ export async function locateFlights(
 
 /** Latest first. */
 export async function findFlights(
-  services: Services,
+  services: ConsoleServices,
   typed: string,
 ): Promise<{ flights: Located[]; hasHistory: boolean }> {
   const [flids, archived] = await Promise.all([

@@ -1,13 +1,13 @@
 /** One flight's timeline: each message, what it changed, and how far that change has come. */
 import type { Changes, FlightState } from '../../rules/flight.js';
 import { flightLane } from '../../rules/lanes.js';
-import { carrierAfter, type Past } from './rules/timeline.js';
 import { kindOf } from '../../sis/kinds.js';
-import type { Db } from '../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../stores/postgres/message-search.js';
-import { type Delivery, deliveriesOf, firstSeqAwaitingSchd } from '../../stores/postgres/receipts.js';
-import { type Confirmations, confirmationsOf } from '../screens/stores/history.js';
 import { loadSite } from '../../stores/postgres/site.js';
+import type { Confirmations } from '../feature.js';
+import type { ConsoleServices } from './index.js';
+import { carrierAfter, type Past } from './rules/timeline.js';
+import { type Delivery, deliveriesOf, firstSeqAwaitingSchd } from './stores/deliveries.js';
 import {
   type CodeshareChange,
   codeshareChanges,
@@ -61,7 +61,10 @@ function withArchivings(entries: Entry[], archivings: readonly Delivery[]): Entr
 }
 
 /** Newest first. A codeshare's changes reach Kafka and the screens under its master's key. */
-export async function timelineOf(db: Db, { flid, state, codeshares, master }: Subject): Promise<Entry[]> {
+export async function timelineOf(
+  { postgres: { db }, installed }: ConsoleServices,
+  { flid, state, codeshares, master }: Subject,
+): Promise<Entry[]> {
   const trail = await trailOf(db, flid);
   const [past, mastersPast] = [pastOf(state, trail), master && pastOf(master.state, await trailOf(db, master.flid))];
 
@@ -72,7 +75,9 @@ export async function timelineOf(db: Db, { flid, state, codeshares, master }: Su
     ({ seq }) => eventSeqs.includes(seq) || carrierAfter(past, undefined, seq) === flid,
   );
 
-  const confirmations = await confirmationsOf(db, master?.flid ?? flid);
+  const confirmations = await installed.features
+    .find((each) => each.confirmationsOf !== undefined)
+    ?.confirmationsOf?.(master?.flid ?? flid);
   const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, master?.flid ?? flid)) ?? Infinity;
   const { phase } = await loadSite(db);
   const seqs = [...trail, ...own, ...through].flatMap(({ seq }) => seq ?? []);
@@ -97,7 +102,7 @@ export async function timelineOf(db: Db, { flid, state, codeshares, master }: Su
       codeshares: changedCodeshares,
       deliveries: sent,
       schd: isOnSchd ? (seq >= firstAwaitingSchd || phase !== 'live' ? 'waiting' : 'sent') : null,
-      screens: confirmations.get(shownVersion ?? 0) ?? null,
+      screens: confirmations?.get(shownVersion ?? 0) ?? null,
     };
   });
   return withArchivings(

@@ -1,5 +1,5 @@
-import { typedTime } from '../displays/rules/view.js';
 import { timeSpanOf } from '../../rules/time-span.js';
+import { typedTime } from '../displays/rules/view.js';
 
 /** Nothing of ours is outside these years, and PostgreSQL refuses some that are. */
 const [EARLIEST, LATEST] = [0, Date.UTC(9000, 0)];

@@ -5,9 +5,9 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { LiveFlights } from './live-flights.js';
-import { words } from '../../texts/words.js';
 import { busy } from '../../http/limits.js';
+import { words } from '../../texts/words.js';
+import type { LiveFlights } from './live-flights.js';
 import { listOf, type Selection } from './selection.js';
 
 const OPENING = '{"is_success":true,"err_code":null,"err_msg":null,"body":[';

@@ -2,10 +2,10 @@
 import { sql } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
 import type { Named } from '../../board-client/index.js';
-import { type BoardNames, NAMED_CATEGORIES, nameKey } from './rules/row.js';
 import { namesOf } from '../../sis/categories.js';
 import { type Db, rowOf, texts } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
+import { type BoardNames, NAMED_CATEGORIES, nameKey } from './rules/row.js';
 
 const CHECK_EVERY_MS = 1000;
 

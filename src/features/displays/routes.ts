@@ -1,17 +1,18 @@
 /** The flights for displays: as board rows or as whole documents, once or as a stream. */
 import type { Request, RequestHandler } from 'express';
 import { z } from 'zod';
-import { boardRowSchema } from './rules/row.js';
-import { viewSchema } from './rules/view.js';
+import type { Routes } from '../../http/app.js';
+import { checked, type Endpoint } from '../../http/endpoint.js';
 import { flightSchema } from '../../rules/contracts.js';
-import type { Stoppable } from '../../runtime/loop.js';
-import type { Services } from '../../runtime/services.js';
 import { within } from '../../stores/failure.js';
+import { boardPages } from './board-page.js';
+import type { DisplayServices } from './index.js';
 import { Listings } from './listings.js';
 import { Readers } from './readers.js';
+import { boardRowSchema } from './rules/row.js';
+import { viewSchema } from './rules/view.js';
 import { ALL_DOCUMENTS, rowsIn, type Selection } from './selection.js';
 import { Streams } from './streams.js';
-import { checked, type Endpoint } from '../../http/endpoint.js';
 
 /** A caller waits no longer than this. The fetch goes on, so a large list from a distant Redis still arrives. */
 const PATIENCE_MS = 2700;
@@ -29,18 +30,13 @@ const eventsOf = (flight: z.ZodType): Endpoint['events'] => ({
 });
 
 /** Brings this process's flights up to date for a caller. Only rows need names, and so PostgreSQL. */
-export function refreshFlights({ liveFlights }: Services, form: Selection['form']): Promise<unknown> {
+export function refreshFlights({ liveFlights }: DisplayServices, form: Selection['form']): Promise<unknown> {
   const naming = form === 'rowJson' ? liveFlights.refreshNames() : undefined;
 
   return Promise.all([naming, within('redis', PATIENCE_MS, liveFlights.refresh())]);
 }
 
-export interface DisplayEndpoints extends Stoppable {
-  rows: Endpoint[];
-  documents: Endpoint[];
-}
-
-export function displayEndpoints(services: Services): DisplayEndpoints {
+export function displayRoutes(services: DisplayServices): Routes {
   const { liveFlights, zone } = services;
   const readers = new Readers();
   const listings = new Listings(liveFlights);
@@ -83,7 +79,7 @@ export function displayEndpoints(services: Services): DisplayEndpoints {
   const checking = { method: 'get', errors: ['BAD_REQUEST', 'PROJECTION_UNAVAILABLE'] } as const;
 
   return {
-    rows: [
+    display: [
       {
         ...checking,
         path: '/flights',
@@ -102,7 +98,7 @@ export function displayEndpoints(services: Services): DisplayEndpoints {
         handlers: [stream(rows)],
       },
     ],
-    documents: [
+    api: [
       {
         ...reading,
         path: '/all/flights',
@@ -119,6 +115,7 @@ export function displayEndpoints(services: Services): DisplayEndpoints {
         handlers: [stream(unfiltered)],
       },
     ],
+    openPages: { '/board': boardPages() },
     stop: () => streams.stop(),
   };
 }

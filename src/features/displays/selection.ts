@@ -1,6 +1,6 @@
 import type { BoardView } from '../../board-client/index.js';
-import { testOf, type ViewTest } from './rules/view.js';
 import type { LiveFlight } from './live-flights.js';
+import { testOf, type ViewTest } from './rules/view.js';
 
 /** Which flights a caller reads, and in which form. Callers with the same `key` share the work. */
 export interface Selection {

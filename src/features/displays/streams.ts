@@ -1,12 +1,12 @@
 /** All of a web process's streams. The changes are fetched once, and each view's events are made once. */
 import type { Response } from 'express';
-import { Loop, type Stoppable } from '../../runtime/loop.js';
-import type { Services } from '../../runtime/services.js';
-import type { LiveChange } from './live-flights.js';
-import { words } from '../../texts/words.js';
 import { HttpError } from '../../http/errors.js';
 import { busy, onceOver } from '../../http/limits.js';
+import { Loop, type Stoppable } from '../../runtime/loop.js';
+import { words } from '../../texts/words.js';
 import { Batch, EventStream, eventOf } from './event-stream.js';
+import type { DisplayServices } from './index.js';
+import type { LiveChange } from './live-flights.js';
 import type { Readers } from './readers.js';
 import { listOf, type Selection } from './selection.js';
 
@@ -49,10 +49,10 @@ export class Streams implements Stoppable {
   #isStopping = false;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: DisplayServices,
     private readonly readers: Readers,
   ) {
-    const { liveFlights, shownSignal, log } = services;
+    const { liveFlights, signals, log } = services;
     const whileWatched = (what: string, step: () => Promise<void>): Loop =>
       new Loop(what, log, REFRESH_MS, async () => this.#count > 0 && step());
 
@@ -60,7 +60,7 @@ export class Streams implements Stoppable {
     this.#loops = [following, whileWatched("the check of the boards' names", () => liveFlights.refreshNames())];
 
     liveFlights.onChange((changes) => this.#announce(changes));
-    shownSignal.listen(() => following.wake());
+    signals.listen('shown', () => following.wake());
   }
 
   /** The flights must have been refreshed since the request came. */

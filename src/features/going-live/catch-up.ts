@@ -3,7 +3,6 @@ import { PROJECTION } from '../../outputs/projection.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
 import { hasStarted } from '../../rules/phase.js';
 import { MAX_SEQN_LEAD } from '../../rules/request.js';
-import type { Services } from '../../runtime/services.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import * as log from '../../stores/postgres/change-log.js';
 import type { Db } from '../../stores/postgres/connection.js';
@@ -17,12 +16,16 @@ import {
 } from '../../stores/postgres/mailbox-cursor.js';
 import { nextSeqn } from '../../stores/postgres/requests.js';
 import { floorAboveLostVersions, loadSite, publishedFlids, type Site, updateSite } from '../../stores/postgres/site.js';
+import type { GoingLiveServices } from './index.js';
 import { changePhase } from './phase.js';
 
 const MIN_SEQN_SKIP = 100;
 
 /** One row with other text may have been edited. If most have, this is not the mailbox that the ledger came from. */
-export async function disagreesWithLedger({ mailbox, postgres }: Services, cursor: MailboxCursor): Promise<boolean> {
+export async function disagreesWithLedger(
+  { mailbox, postgres }: GoingLiveServices,
+  cursor: MailboxCursor,
+): Promise<boolean> {
   const known = new Map((await lastKnownRows(postgres.db, cursor)).map(({ mailboxId, digest }) => [mailboxId, digest]));
   const present = await mailbox.digestsOf([...known.keys()]);
 
@@ -30,14 +33,17 @@ export async function disagreesWithLedger({ mailbox, postgres }: Services, curso
 }
 
 export function hasMarkedPastHead(
-  { mailbox }: Services,
+  { mailbox }: GoingLiveServices,
   { head, startId, rereadThrough }: MailboxCursor,
 ): Promise<boolean> {
   return mailbox.hasMarkedAbove(Math.max(head, (startId ?? 0) - 1, rereadThrough));
 }
 
 /** A row is marked only after Redis has shown it. So one that is marked sooner was finished by someone else. */
-export async function hasMarkedUnshown({ mailbox, postgres }: Services, cursor: MailboxCursor): Promise<boolean> {
+export async function hasMarkedUnshown(
+  { mailbox, postgres }: GoingLiveServices,
+  cursor: MailboxCursor,
+): Promise<boolean> {
   const seq = await log.firstUndeliveredSeq(postgres.db, PROJECTION);
   const ids = seq === null ? [] : await idsNotWrittenBack(postgres.db, cursor, seq);
 
@@ -47,7 +53,7 @@ export async function hasMarkedUnshown({ mailbox, postgres }: Services, cursor: 
 }
 
 /** For a command that would publish the stored flights as they are. A mailbox that cannot be asked does not count. */
-export async function isBehindMailbox(services: Services): Promise<boolean> {
+export async function isBehindMailbox(services: GoingLiveServices): Promise<boolean> {
   const { postgres, settings } = services;
   if ((await loadSite(postgres.db)).phase !== 'live') return true;
 
@@ -55,7 +61,7 @@ export async function isBehindMailbox(services: Services): Promise<boolean> {
 }
 
 /** Displays may hold versions that this database has never had, so all new ones must be above those. */
-export async function versionFloorFor({ mailbox, postgres, projection }: Services): Promise<number> {
+export async function versionFloorFor({ mailbox, postgres, projection }: GoingLiveServices): Promise<number> {
   const { head } = await loadMailboxCursor(postgres.db);
   const { total } = await mailbox.countFrom(head + 1);
 
@@ -89,7 +95,7 @@ export async function beginCatchUp(tx: Db, before: Site, versionFloor: number, n
 }
 
 /** A first start takes its place in the mailbox, and either is live or catches up from there. */
-export async function beginAt(services: Services, startId: number, isServed: boolean): Promise<void> {
+export async function beginAt(services: GoingLiveServices, startId: number, isServed: boolean): Promise<void> {
   const { postgres, projection, settings } = services;
 
   // Versions in Redis mean that another database has published here. A takeover may have noted the same.
@@ -114,7 +120,7 @@ export async function beginAt(services: Services, startId: number, isServed: boo
     services.log.info({ mailboxId: startId }, 'the mailbox has been served before; catching up from this row');
 }
 
-export async function fallBehind(services: Services, mustJump: boolean): Promise<void> {
+export async function fallBehind(services: GoingLiveServices, mustJump: boolean): Promise<void> {
   const { postgres, settings } = services;
   const versionFloor = mustJump ? (await versionFloorFor(services)) + 1 : 0;
 

@@ -1,14 +1,14 @@
 /** Where a first start begins in a mailbox that another system has served. */
 
-import type { Services } from '../../runtime/services.js';
 import { readRow } from '../../intake/entries.js';
 import { SPAN } from '../../intake/poll.js';
+import type { GoingLiveServices } from './index.js';
 
 /** Looks back through the mailbox for the last snapshot, a stretch at a time. */
 export class FirstPlaceSearch {
   #below = Number.MAX_SAFE_INTEGER;
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: GoingLiveServices) {}
 
   /** The id to start from, or undefined while the search goes on. With no snapshot, it is just after the last marked row. */
   async next(): Promise<number | undefined> {

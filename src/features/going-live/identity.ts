@@ -1,10 +1,11 @@
 /** A database belongs to one namespace and one mode, and a namespace to one database. No address is part of that. */
 
 import pTimeout from 'p-timeout';
-import { needsTakeover } from './rules/transitions.js';
-import type { Services } from '../../runtime/services.js';
 import { isOutage } from '../../stores/failure.js';
+import type { Examination } from '../../stores/mailbox-probes.js';
 import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.js';
+import type { GoingLiveServices } from './index.js';
+import { needsTakeover } from './rules/transitions.js';
 
 const PATIENCE_MS = 2000;
 
@@ -14,7 +15,7 @@ export class IdentityConflict extends Error {
   }
 }
 
-function checkDatabase({ namespace, isShadow }: Site, { settings }: Services): void {
+function checkDatabase({ namespace, isShadow }: Site, { settings }: GoingLiveServices): void {
   if (namespace === null) return;
 
   if (isShadow !== settings.SHADOW) {
@@ -27,7 +28,7 @@ function checkDatabase({ namespace, isShadow }: Site, { settings }: Services): v
   }
 }
 
-function checkOwner(owner: string | null, { id }: Site, { settings }: Services): void {
+function checkOwner(owner: string | null, { id }: Site, { settings }: GoingLiveServices): void {
   if (owner === null || owner === id) return;
 
   throw new IdentityConflict(
@@ -36,7 +37,7 @@ function checkOwner(owner: string | null, { id }: Site, { settings }: Services):
 }
 
 /** Throws `IdentityConflict`, or an outage if a server cannot be asked. It writes nothing. */
-export async function checkIdentity(services: Services): Promise<{ site: Site; owner: string | null }> {
+export async function checkIdentity(services: GoingLiveServices): Promise<{ site: Site; owner: string | null }> {
   const site = await loadSite(services.postgres.db);
   checkDatabase(site, services);
 
@@ -46,7 +47,7 @@ export async function checkIdentity(services: Services): Promise<{ site: Site; o
 }
 
 /** As `checkIdentity`, for a process that would read the mailbox or publish. */
-export async function checkMayRun(services: Services): Promise<{ site: Site; owner: string | null }> {
+export async function checkMayRun(services: GoingLiveServices): Promise<{ site: Site; owner: string | null }> {
   const { mailbox, postgres, settings } = services;
   const identity = await checkIdentity(services);
   if (identity.site.phase !== 'new') return identity;
@@ -72,7 +73,7 @@ export async function ifServersAnswer(check: Promise<unknown>): Promise<void> {
 }
 
 /** Checks, and then takes whatever has no owner yet: a new database, or a namespace that is new or was flushed. */
-export async function claimIdentity(services: Services): Promise<void> {
+export async function claimIdentity(services: GoingLiveServices): Promise<void> {
   const { postgres, namespaceOwner, settings } = services;
   const { site, owner } = await checkMayRun(services);
 
@@ -81,4 +82,21 @@ export async function claimIdentity(services: Services): Promise<void> {
     checkDatabase(await loadSite(postgres.db), services);
   }
   if (owner === null) checkOwner(await namespaceOwner.claim(settings.NAMESPACE, site.id), site, services);
+}
+
+/** For `doctor`. Whatever else keeps the identity from being checked has a line of its own there. */
+export function identityExamination(services: GoingLiveServices): Examination {
+  return {
+    name: 'identity',
+    fix: 'Correct the settings, or run: msgexchange takeover',
+    async look(): Promise<string> {
+      try {
+        await checkMayRun(services);
+        return 'the database and the namespace belong together';
+      } catch (error) {
+        if (error instanceof IdentityConflict) throw error;
+        return 'cannot be checked yet';
+      }
+    },
+  };
 }

@@ -1,9 +1,9 @@
 /** The one place where the stored phase changes. */
 import { AlertChanges } from '../../rules/alert-changes.js';
-import { type GoingLive, type GoingLiveEvent, next } from './rules/transitions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { lockSite, type Site, updateSite } from '../../stores/postgres/site.js';
+import { type GoingLive, type GoingLiveEvent, next } from './rules/transitions.js';
 
 /** The subject of the alerts under which a swap waits. */
 export const SWAP = 'swap';

@@ -4,27 +4,28 @@
  */
 
 import { isDeepStrictEqual } from 'node:util';
-import { FirstPlaceSearch } from './first-place.js';
 import type { Sweep } from '../../intake/sweep.js';
+import { currentEpoch, rebuildProjection } from '../../operations/rebuild.js';
 import { hasLostShownCommit } from '../../outputs/projection.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
-import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from './rules/transitions.js';
-import { hasForeignEntries } from './rules/old-hash.js';
 import { hasStarted, isCatchingUp } from '../../rules/phase.js';
-import type { Services } from '../../runtime/services.js';
 import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { loadMailboxCursor, type MailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { words } from '../../texts/words.js';
-import { currentEpoch, rebuildProjection } from '../../operations/rebuild.js';
+import { scaled } from '../../timers.js';
 import { beginAt, disagreesWithLedger, fallBehind, hasMarkedPastHead, hasMarkedUnshown } from './catch-up.js';
+import { FirstPlaceSearch } from './first-place.js';
+import type { GoingLiveServices } from './index.js';
+import { hasForeignEntries } from './rules/old-hash.js';
+import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from './rules/transitions.js';
 import { Swap } from './swap.js';
 
-const PAUSE_MS = 2000;
+const PAUSE_MS = scaled(2000);
 
 /** How often every entry of the hash is held against what we wrote. */
-const AUDIT_MS = 20_000;
+const AUDIT_MS = scaled(20_000);
 
 const OTHER_MAILBOX = words(
   "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume",
@@ -47,7 +48,7 @@ export class PlaceCheck {
   #auditedAt = performance.now();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: GoingLiveServices,
     private readonly sweep: Sweep,
     private readonly onChange: () => void,
   ) {}

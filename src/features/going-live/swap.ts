@@ -7,16 +7,12 @@ import { PROJECTION } from '../../outputs/projection.js';
 import { hasFinishedThrough, mailboxEnd } from '../../processors/progress.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
 import { deleteEvent, eventOf, ownOrigin } from '../../rules/events.js';
-import { asksAodb, mustHold, next, type OtherReader } from './rules/transitions.js';
 import { lacksTooMany } from '../../rules/hold.js';
 import { NO_BODY } from '../../rules/log-items.js';
-import { flidsOf, hasForeignEntries, type OldHash, upcomingFlidsOf } from './rules/old-hash.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
-import type { Services } from '../../runtime/services.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
-import { dropEventsOf, seqsWithEvents } from './stores/catch-up-log.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
 import { type Db, databaseNow, pagesOf } from '../../stores/postgres/connection.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
@@ -24,16 +20,21 @@ import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
 import * as store from '../../stores/postgres/site.js';
 import { type Words, words } from '../../texts/words.js';
+import { scaled } from '../../timers.js';
+import type { GoingLiveServices } from './index.js';
 import { changePhase, SWAP } from './phase.js';
 import { ReaderWatch } from './reader-watch.js';
+import { flidsOf, hasForeignEntries, type OldHash, upcomingFlidsOf } from './rules/old-hash.js';
+import { asksAodb, mustHold, next, type OtherReader } from './rules/transitions.js';
+import { dropEventsOf, seqsWithEvents } from './stores/catch-up-log.js';
 
 /** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
-const RECENTLY_MS = 5000;
+const RECENTLY_MS = scaled(5000);
 
 const WORKERS_PAUSE_MS = 200;
 
 /** Another reader counts as stopped once it has marked nothing for this long. */
-const QUIET_MS = 10_000;
+const QUIET_MS = scaled(10_000);
 
 const STILL_MARKING = words('going live waits until nobody else has marked a row for {0} s', QUIET_MS / 1000);
 
@@ -43,7 +44,7 @@ interface Shortage {
   why: Words;
 }
 
-async function shortageOf(services: Services, site: store.Site, hash: OldHash): Promise<Shortage | undefined> {
+async function shortageOf(services: GoingLiveServices, site: store.Site, hash: OldHash): Promise<Shortage | undefined> {
   const { postgres, settings, zone } = services;
   if (settings.SHADOW) return undefined;
 
@@ -76,7 +77,7 @@ function alertsFor(phase: store.Site['phase'], shortage: Shortage | undefined): 
 }
 
 /** A shadow asks for nothing, and nor does a first start on a mailbox that nobody has served. */
-async function mayAskAodb({ mailbox, settings }: Services, site: store.Site): Promise<boolean> {
+async function mayAskAodb({ mailbox, settings }: GoingLiveServices, site: store.Site): Promise<boolean> {
   return !settings.SHADOW && (site.publishedBefore !== null || mailbox.isServed());
 }
 
@@ -91,7 +92,7 @@ async function requestEverything(tx: Db): Promise<void> {
  * While we waited, the other reader may have handled rows that we had read before it marked them. It has announced
  * those, so we do not.
  */
-async function dropAnnouncedEvents({ mailbox, postgres }: Services): Promise<void> {
+async function dropAnnouncedEvents({ mailbox, postgres }: GoingLiveServices): Promise<void> {
   const { base } = await loadMailboxCursor(postgres.db);
 
   for (const seqs of pagesOf(await seqsWithEvents(postgres.db, PROJECTION, base))) {
@@ -134,7 +135,7 @@ export class Swap {
   #watch: ReaderWatch | undefined;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: GoingLiveServices,
     private readonly sweep: Sweep,
   ) {}
 

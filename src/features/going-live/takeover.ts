@@ -1,8 +1,7 @@
 /** Replaces the mailbox's earlier reader, a database's namespace or mode, or a namespace's database, on purpose. */
 
-import { outputsOf } from '../../outputs/index.js';
+import type { Output } from '../../outputs/shared/follower.js';
 import { ROLES } from '../../rules/status.js';
-import type { Services } from '../../runtime/services.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { dropAllClaims } from '../../stores/postgres/archive.js';
 import { skipToEnd } from '../../stores/postgres/change-log.js';
@@ -10,9 +9,9 @@ import { leaseStates } from '../../stores/postgres/leases.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
-import type { Words } from '../../texts/words.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
 import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
+import type { GoingLiveServices } from './index.js';
 import { changePhase } from './phase.js';
 import type { Watched } from './reader-watch.js';
 
@@ -21,7 +20,7 @@ const describeSite = (namespace: string | null, isShadow: boolean): string =>
     ? words('new')
     : words(isShadow ? 'a shadow in the namespace "{0}"' : 'live in the namespace "{0}"', namespace);
 
-export async function planOf({ postgres, namespaceOwner, settings }: Services): Promise<Words> {
+export async function planOf({ postgres, namespaceOwner, settings }: GoingLiveServices): Promise<Words> {
   const site = await loadSite(postgres.db);
   const owner = (await namespaceOwner.get(settings.NAMESPACE)) ?? site.id;
   const [from, to] = [describeSite(site.namespace, site.isShadow), describeSite(settings.NAMESPACE, settings.SHADOW)];
@@ -31,7 +30,7 @@ export async function planOf({ postgres, namespaceOwner, settings }: Services): 
   return owner === site.id ? plan : words('{0}, in place of the database {1}', plan, owner);
 }
 
-async function refuseIfUnsafe(services: Services, { markedId }: Watched): Promise<void> {
+async function refuseIfUnsafe(services: GoingLiveServices, { markedId }: Watched): Promise<void> {
   const { db } = services.postgres;
   const leases = await leaseStates(db);
   const running = ROLES.filter((role) => leases.get(role)?.isHeld);
@@ -48,7 +47,12 @@ async function refuseIfUnsafe(services: Services, { markedId }: Watched): Promis
 }
 
 /** The next start catches up, and ends in the swap. */
-export async function takeOver(services: Services, actor: string, watched: Watched): Promise<void> {
+export async function takeOver(
+  services: GoingLiveServices,
+  outputs: readonly Output[],
+  actor: string,
+  watched: Watched,
+): Promise<void> {
   const { postgres, projection, namespaceOwner, settings } = services;
   const { NAMESPACE: namespace, SHADOW: isShadow } = settings;
   await refuseIfUnsafe(services, watched);
@@ -72,7 +76,7 @@ export async function takeOver(services: Services, actor: string, watched: Watch
 
     if (isMoving) {
       // What was meant for the old namespace's topics and index does not go to the new ones.
-      const publishing = outputsOf(services).filter(({ behind, follows }) => behind && follows !== 'messages');
+      const publishing = outputs.filter(({ behind, follows }) => behind && follows !== 'messages');
 
       await skipToEnd(
         tx,

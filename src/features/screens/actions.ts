@@ -1,22 +1,22 @@
 /** What an operator can do to screens. Each action is recorded with its effect. */
 import { randomUUID } from 'node:crypto';
-import type { Assignment, Content } from './rules/screen.js';
-import { assignmentsIn, type KnownCodes } from './rules/sheet.js';
 import { plainText } from '../../rules/spelling.js';
-import type { Services } from '../../runtime/services.js';
-import { claimSequence } from './driver/sequence.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
+import { verbatim, words } from '../../texts/words.js';
+import { claimSequence } from './driver/sequence.js';
+import type { ScreenServices } from './index.js';
+import type { Assignment, Content } from './rules/screen.js';
+import { assignmentsIn, type KnownCodes } from './rules/sheet.js';
 import { issueCommands } from './stores/commands.js';
 import { changeScreens, loadScreens, markRetired, saveAssignments } from './stores/register.js';
-import { verbatim, words } from '../../texts/words.js';
 
 export type Recipients = { deviceNo: string } | { group: string };
 
 export class ScreenActions {
   constructor(
-    private readonly services: Services,
+    private readonly services: ScreenServices,
     private readonly actor: string,
   ) {}
 
@@ -85,7 +85,7 @@ export class ScreenActions {
   async #change<T>(work: (tx: Db) => Promise<T>): Promise<T> {
     const result = await changeScreens(this.services.postgres, work);
 
-    this.services.screenSignal.send();
+    this.services.signals.send('screens');
     return result;
   }
 

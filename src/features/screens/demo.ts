@@ -1,7 +1,9 @@
 /** The demo's screens: one at each gate and carousel, and a few that misbehave. */
 import type { Stoppable } from '../../runtime/loop.js';
 import { CAROUSELS, GATES } from '../../sandbox/aodb/airport.js';
-import { SimulatedScreen } from '../../sandbox/screen.js';
+import { ScreenActions } from './actions.js';
+import type { ScreenServices } from './index.js';
+import { SimulatedScreen } from './simulated-screen.js';
 
 const TURN_MS = 45_000;
 
@@ -11,12 +13,11 @@ const ROWS: string[][] = [
   ['hall-1', '出发大厅', 'departure', '', '', '20'],
 ];
 
-export const DEMO_SHEET: string = [
-  'deviceNo,group,direction,gate,carousel,limit',
-  ...ROWS.map((row) => row.join()),
-].join('\n');
+const DEMO_SHEET: string = ['deviceNo,group,direction,gate,carousel,limit', ...ROWS.map((row) => row.join())].join(
+  '\n',
+);
 
-export function startDemoScreens(url: string, namespace: string): Stoppable {
+function startDemoScreens(url: string, namespace: string): Stoppable {
   const deviceNos = [...ROWS.map(([deviceNo = '']) => deviceNo), 'spare-1'];
   const screens = new Map(
     deviceNos.map((deviceNo) => [deviceNo, new SimulatedScreen({ url, namespace, deviceNo }).powerOn()]),
@@ -44,4 +45,11 @@ export function startDemoScreens(url: string, namespace: string): Stoppable {
       return Promise.resolve();
     },
   };
+}
+
+export async function playScreens(services: ScreenServices): Promise<Stoppable> {
+  const { MQTT_URL = '', NAMESPACE } = services.settings;
+  await new ScreenActions(services, 'demo').assignSheet(DEMO_SHEET);
+
+  return startDemoScreens(MQTT_URL, NAMESPACE);
 }

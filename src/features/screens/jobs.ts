@@ -1,14 +1,15 @@
 /** The jobs that follow commands up. They change only PostgreSQL, and the leading poller does the sending. */
-import { isOnline } from './rules/presence.js';
-import type { Services } from '../../runtime/services.js';
+
 import { groupBy } from '../../sis/group-by.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
+import type { ScreenServices } from './index.js';
+import { isOnline } from './rules/presence.js';
 import * as store from './stores/commands.js';
 import { changeScreens } from './stores/register.js';
 
 /** An unanswered command is sent again, or fails, or waits if its screen has gone offline meanwhile. */
-export async function resendCommands(services: Services): Promise<object> {
-  const { postgres, screenStates, screenSignal, settings } = services;
+export async function resendCommands(services: ScreenServices): Promise<object> {
+  const { postgres, screenStates, signals, settings } = services;
   if ((await store.unansweredCommands(postgres.db, settings.SCREEN_ACK_MS)).length === 0) return {};
 
   const [presences, now] = await Promise.all([screenStates.presences(), databaseNow(postgres.db)]);
@@ -28,12 +29,12 @@ export async function resendCommands(services: Services): Promise<object> {
     return Object.fromEntries([...byFate].map(([fate, commands]) => [fate, commands.length]));
   });
 
-  screenSignal.send();
+  signals.send('screens');
   return counts;
 }
 
 /** A notice that has run out before its screen took it is never sent. */
-export async function expireNotices({ postgres }: Services): Promise<object> {
+export async function expireNotices({ postgres }: ScreenServices): Promise<object> {
   return (await store.hasExpiredNotices(postgres.db))
     ? { expired: await changeScreens(postgres, store.expireNotices) }
     : {};

@@ -1,17 +1,20 @@
 /** The screens as operators see them. */
 import type { BoardRow } from '../../board-client/index.js';
+import { databaseNow } from '../../stores/postgres/connection.js';
+import { ScreenViews } from './driver/views.js';
+import type { ScreenServices } from './index.js';
 import { type ScreenFacts, type ScreenState, stateOf } from './rules/condition.js';
 import { isOnline } from './rules/presence.js';
 import type { ScreenView } from './rules/screen.js';
-import type { Services } from '../../runtime/services.js';
-import { ScreenViews } from './driver/views.js';
-import { databaseNow } from '../../stores/postgres/connection.js';
 import { type Confirmed, lastConfirmed } from './stores/history.js';
 import { loadScreens } from './stores/register.js';
 
 export type Screen = ScreenFacts & { view: ScreenView | null };
 
-export async function readScreens({ postgres, screenStates, settings }: Services, only?: string): Promise<Screen[]> {
+export async function readScreens(
+  { postgres, screenStates, settings }: ScreenServices,
+  only?: string,
+): Promise<Screen[]> {
   const [rows, presences] = await Promise.all([loadScreens(postgres.db, only), screenStates.presences()]);
   const now = await databaseNow(postgres.db);
 
@@ -38,7 +41,7 @@ export interface CheckedScreen extends Screen {
  * Holds what each screen last confirmed against its view, worked out here and not taken from its commands. So a screen
  * is not called current while the poller is behind. The live flights must have been refreshed.
  */
-export async function checkScreens(services: Services, only?: string): Promise<CheckedScreen[]> {
+export async function checkScreens(services: ScreenServices, only?: string): Promise<CheckedScreen[]> {
   const screens = await readScreens(services, only);
   const confirmations = await lastConfirmed(
     services.postgres.db,

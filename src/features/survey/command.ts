@@ -2,12 +2,12 @@ import { open } from 'node:fs/promises';
 import { SingleBar } from 'cli-progress';
 import { Command } from 'commander';
 import { loadSettings, namesFor } from '../../config.js';
-import { SURVEY_SETTINGS, type SurveyReport, surveyMailbox } from './survey.js';
 import { timeSpanOf } from '../../rules/time-span.js';
 import { limitHeapGrowth } from '../../runtime/heap.js';
+import { environmentOf, print, printTable, report, stopSignal, wholeNumber } from '../../runtime/terminal.js';
+import type { Cli } from '../feature.js';
 import { sectionsOf, summaryOf, surveyPage } from './report.js';
-import { printTable, report } from '../../cli/task.js';
-import { environmentOf, print, stopSignal, wholeNumber } from '../../runtime/terminal.js';
+import { SURVEY_SETTINGS, type SurveyReport, surveyMailbox } from './survey.js';
 
 interface Options {
   since?: string;
@@ -36,8 +36,11 @@ function show(found: SurveyReport): void {
   for (const line of summaryOf(found)) print(line);
 }
 
-async function survey({ since, from = 0, rate, html, withText, json }: Options, command: Command): Promise<void> {
-  const { openMailbox } = await import('../../cli/wiring.js');
+async function survey(
+  cli: Cli<unknown>,
+  { since, from = 0, rate, html, withText, json }: Options,
+  command: Command,
+): Promise<void> {
   const settings = loadSettings(environmentOf(command), [...namesFor('MAILBOX'), ...SURVEY_SETTINGS]);
   const start = { fromId: from, since: since === undefined ? undefined : instantOf(since, settings.AIRPORT_TZ) };
   limitHeapGrowth();
@@ -50,7 +53,7 @@ async function survey({ since, from = 0, rate, html, withText, json }: Options, 
   const onProgress = (share: number, rows: number): void => bar.update(share * BAR_STEPS, { rows });
 
   bar.start(BAR_STEPS, 0, { rows: 0 });
-  const found = await surveyMailbox(openMailbox(settings), settings, {
+  const found = await surveyMailbox(await cli.openMailbox(settings), settings, {
     ...start,
     rate,
     onProgress,
@@ -72,7 +75,7 @@ async function survey({ since, from = 0, rate, html, withText, json }: Options, 
   );
 }
 
-export function surveyCommand(): Command {
+export function surveyCommand(cli: Cli<unknown>): Command {
   return new Command('survey')
     .description("read the mailbox's history, change nothing, and report what we would have made of it")
     .option('--since <day>', 'begin with the rows that arrived on this day, or at this time, at the airport')
@@ -81,5 +84,5 @@ export function surveyCommand(): Command {
     .option('--html <file>', 'also write the report as one page, which quotes no message')
     .option('--with-text', "let that page's examples quote the messages")
     .option('--json', 'print JSON, for scripts')
-    .action(survey);
+    .action((options: Options, command: Command) => survey(cli, options, command));
 }

@@ -1,6 +1,6 @@
 /** Queries that only a survey needs. */
 
-import type { PastRequest } from './rules/past-requests.js';
+import type { PastRequest } from '../../rules/request.js';
 import type { IdRange, Mailbox } from '../../stores/mailbox.js';
 import { latestRequests } from '../../stores/mailbox-requests.js';
 

@@ -1,9 +1,9 @@
 /** A survey's report as tables, for the terminal and for one HTML page. */
 import escapeHtml from 'escape-html';
-import type { SurveyReport } from './survey.js';
 import { durationText } from '../../rules/status.js';
 import { type Finding, OUTCOMES } from './rules/survey.js';
 import type { Example } from './rules/tally.js';
+import type { SurveyReport } from './survey.js';
 
 export interface Section {
   title: string;

@@ -2,12 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../../config.js';
 import { readRow } from '../../intake/entries.js';
-import { type Verdict, verdictsOn } from './rules/assumptions.js';
-import { type Findings, Survey } from './rules/survey.js';
 import { AirportZone } from '../../sis/zone.js';
 import { describe, Outage } from '../../stores/failure.js';
 import type { IdRange, Mailbox } from '../../stores/mailbox.js';
 import { firstIdSince, hasStatusColumn, pastRequests, statusesIn } from './mailbox-history.js';
+import { type Verdict, verdictsOn } from './rules/assumptions.js';
+import { type Findings, Survey } from './rules/survey.js';
 
 const PAGE_ROWS = 500;
 

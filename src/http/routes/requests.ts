@@ -1,11 +1,12 @@
 /** Requests to the AODB. An answer here means that the request is registered, and no more. */
 
 import { z } from 'zod';
+import type { OperatorServices } from '../../operations/operator.js';
 import { CATEGORIES, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { excerpt } from '../../sis/invalid.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
 import { words } from '../../texts/words.js';
-import { operatorOf, type Web } from '../context.js';
+import { operatorOf } from '../context.js';
 import { type Endpoint, found, idSchema, json, listLimit } from '../endpoint.js';
 import { requestSchema, requestView } from '../views.js';
 
@@ -24,7 +25,7 @@ const ignored = z
   .describe('Accepted from older clients, and ignored: a schedule is always complete');
 
 /** `prefix` lets the console, which has the admin password and no API token, ask for the same things. */
-export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
+export function syncEndpoints(web: OperatorServices, prefix: '' | '/admin/api'): Endpoint[] {
   return [
     json({
       method: 'post',
@@ -51,7 +52,7 @@ export function syncEndpoints(web: Web, prefix: '' | '/admin/api'): Endpoint[] {
   ];
 }
 
-export function requestEndpoints({ postgres }: Web): Endpoint[] {
+export function requestEndpoints({ postgres }: OperatorServices): Endpoint[] {
   return [
     json({
       method: 'get',

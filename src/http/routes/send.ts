@@ -3,12 +3,12 @@
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
 import { REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
+import type { Services } from '../../runtime/services.js';
 import { words } from '../../texts/words.js';
 import { charsetOf } from '../charset.js';
-import type { Web } from '../context.js';
 import type { Endpoint } from '../endpoint.js';
 import { HttpError, succeed } from '../errors.js';
-import type { MessageRoom, Share } from '../limits.js';
+import type { MessageMemory, Share } from '../limits.js';
 
 const MEDIA_TYPES: readonly string[] = ['text/xml', 'application/xml', 'text/plain'];
 
@@ -24,7 +24,10 @@ function announcedBytes(request: Request, most: number): number {
   return expansion === 1 && length > most ? 0 : Math.min(most, length * expansion);
 }
 
-export function sendEndpoint(web: Web, room: MessageRoom): Endpoint {
+export function sendEndpoint(
+  web: Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>,
+  room: MessageMemory,
+): Endpoint {
   const limit = web.settings.MAX_MESSAGE_BYTES;
   const parser = express.raw({ type: () => true, limit });
 

@@ -4,8 +4,7 @@ import type { Logged, Part } from '../../rules/log-items.js';
 import type { Stage } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { describe } from '../../stores/failure.js';
-import type { LogMark } from '../../stores/postgres/change-log.js';
-import { type Batch, LOG_END, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
+import { type Batch, LOG_END, type LogMark, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
 import { noteDelivered, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
 
 /** After a retry that was refused, new items get this long, and four times what the retry took, to themselves. */
@@ -36,7 +35,7 @@ export class Follower {
   #restsUntil = 0;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Pick<Services, 'log' | 'postgres'>,
     readonly output: Output,
     private readonly onMove: () => void = () => {},
   ) {}

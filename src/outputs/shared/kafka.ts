@@ -1,22 +1,21 @@
 /** What the two topics have in common: the reporting of failures, and CloudEvents headers. */
 
 import type { Services } from '../../runtime/services.js';
-import { describe } from '../../stores/failure.js';
 import { type KafkaRecord, RecordsRefused, type Topic } from '../../stores/kafka.js';
 
 export const isRefused = (error: unknown): boolean => error instanceof RecordsRefused;
 
 /** Only a real record shows whether Kafka takes writes, so each outcome is noted for every process's probes. */
 export async function sendRecords(
-  { topics, workFailures }: Services,
+  { topics, kafkaFailures }: Pick<Services, 'topics' | 'kafkaFailures'>,
   topic: Topic,
   records: KafkaRecord[],
 ): Promise<void> {
   try {
     await topics.send(topic, records);
-    workFailures.clear(topic);
+    kafkaFailures.clear(topic);
   } catch (error) {
-    if (!isRefused(error)) workFailures.note(topic, describe(error));
+    if (!isRefused(error)) kafkaFailures.note(topic, error);
     throw error;
   }
 }

@@ -63,7 +63,7 @@ export interface LoadedGroup {
 
 /** The caller holds the messages' lanes, or the barrier lock alone. */
 export async function loadGroupState(
-  { settings, zone, flightCache }: Services,
+  { settings, zone, flightCache }: Pick<Services, 'settings' | 'zone' | 'flightCache'>,
   tx: Db,
   candidates: readonly Message[],
   { isBarrier, now }: { isBarrier: boolean; now: number },

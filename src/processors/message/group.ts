@@ -4,8 +4,7 @@ import { applyMessages } from '../../rules/apply.js';
 import { countFailures, fatalAttempts, fatalReason, timeLimitAfter } from '../../rules/attempts.js';
 import type { Effects } from '../../rules/effects.js';
 import { fitGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
-import type { Message } from '../../rules/message.js';
-import { type LedgerEntry } from '../../rules/message.js';
+import type { LedgerEntry, Message } from '../../rules/message.js';
 import type { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';
 import { newPathAlertWrite, unmappedWrite } from '../../stores/postgres/alert-changes.js';
@@ -24,11 +23,12 @@ import { outcomeWrite, stillPending } from '../../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../../stores/postgres/locks.js';
 import { snapshotWrite } from '../../stores/postgres/snapshots.js';
 import type { Work } from '../../stores/postgres/transaction.js';
-import type { Words } from '../../texts/words.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
 import { loadGroupState } from './group-state.js';
 import { readEntry } from './read.js';
 import { catchUpCommitOf, commitOf, saveChanges } from './save.js';
+
+type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'flightCache'>;
 
 const TIME_TO_WITHDRAW_MS = 5000;
 
@@ -95,7 +95,7 @@ export interface Group {
 }
 
 /** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
-export async function applyGroup(services: Services, tx: Db, group: Group): Promise<Committed | undefined> {
+export async function applyGroup(services: Needs, tx: Db, group: Group): Promise<Committed | undefined> {
   const { entries, isBarrier, attemptId } = group;
   const now = group.clock();
   const candidates: Message[] = [];
@@ -125,7 +125,7 @@ export async function applyGroup(services: Services, tx: Db, group: Group): Prom
  * again, so it is handed back as a group of its own, which will lock no other lanes.
  */
 export function commitGroup(
-  services: Services,
+  services: Needs,
   planned: PlannedGroup,
   attemptId: string,
 ): Promise<Committed | PlannedGroup | undefined> {

@@ -4,14 +4,15 @@ import { randomUUID } from 'node:crypto';
 import { BLOCKED } from '../../rules/attempts.js';
 import { flightOfLane, MAX_GROUP_SIZE, nextGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
 import { type Lane } from '../../rules/message.js';
-import type { Outcome } from '../../rules/outcome.js';
-import { reasonOf } from '../../rules/outcome.js';
+import { type Outcome, reasonOf } from '../../rules/outcome.js';
 import type { Services } from '../../runtime/services.js';
 import { describe, isLockWait, isOutage, isServersAnswer, TimedOut } from '../../stores/failure.js';
 import { attemptRemoval, recordAttemptFailure } from '../../stores/postgres/attempts.js';
 import { type MessageJob, oldestPending, outcomesOf } from '../../stores/postgres/ledger.js';
 import { type Committed, commitGroup } from './group.js';
 import { runTrial } from './trial.js';
+
+type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'signals'>;
 
 /** More than can be pending, so that one lane's backlog cannot hide the others. */
 const LOOKAHEAD = 10 * MAX_GROUP_SIZE;
@@ -26,7 +27,7 @@ export class MessageProcessor {
   /** The lanes of groups that came to nothing, most likely because another worker has them. */
   readonly #avoided = new Set<Lane>();
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Needs) {}
 
   /**
    * Commits at most one group towards these jobs. Returns the messages now known to have ended, whoever ended them.
@@ -81,9 +82,9 @@ export class MessageProcessor {
     if (!result) return new Map();
     if ('messages' in result) return this.#take(result);
 
-    this.services.commitSignal.send();
+    this.services.signals.send('commit');
     this.#avoided.clear();
-    this.services.workFailures.clear('apply');
+    this.services.postgresFailures.clear('apply');
     this.services.flightCache.keep(result.working.changed().map(({ after }) => after));
     this.#report(result);
 

@@ -10,9 +10,11 @@ import type { LedgerEntry } from '../../rules/message.js';
 import type { Services } from '../../runtime/services.js';
 import { UTF8 } from '../../sis/encoding.js';
 import { writeMessage, type XmlNode } from '../../sis/write.js';
-import { describe, Outage } from '../../stores/failure.js';
+import { Outage } from '../../stores/failure.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
 import { applyGroup } from './group.js';
+
+type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache'>;
 
 const KEY = 'msgexchange-trial';
 
@@ -31,8 +33,8 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Led
 }
 
 /** Throws an outage unless an ordinary message like the group's would commit now. */
-export async function runTrial(services: Services, { messages }: PlannedGroup): Promise<void> {
-  const { postgres, settings, workFailures } = services;
+export async function runTrial(services: Needs, { messages }: PlannedGroup): Promise<void> {
+  const { postgres, settings, postgresFailures } = services;
 
   const trying = postgres.transaction(
     async (tx) => {
@@ -51,7 +53,7 @@ export async function runTrial(services: Services, { messages }: PlannedGroup): 
   await trying.catch((error: unknown) => {
     if (error instanceof TrialPassed) return;
 
-    workFailures.note('apply', describe(error));
+    postgresFailures.note('apply', error);
     throw new Outage('postgres', error);
   });
 }

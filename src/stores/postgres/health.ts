@@ -1,8 +1,12 @@
 /** Whether PostgreSQL does our work, and the one fault of it that we can mend ourselves. */
 import { sql } from 'drizzle-orm';
+import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { words } from '../../texts/words.js';
 import { Outage } from '../failure.js';
-import { type Db, epochMs, rowOf, rowsOf } from './connection.js';
+import { type Db, MIGRATIONS_FOLDER, rowOf, rowsOf } from './connection.js';
+
+/** The row that probes write. Its `finished_at` says when one last got through. */
+export const PROBE_LEASE = 'probe';
 
 /**
  * Commits a write, since a server that is read-only, full or without its synchronous standby still answers reads. All
@@ -18,20 +22,11 @@ export async function probeDatabase(db: Db): Promise<void> {
   // The write is tried even then: its failure drops the connection, and a new one may find a writable server.
   if (hasTables) {
     await db.execute(sql`
-      insert into pipeline_lock (name, holder, held_until) values ('probe', gen_random_uuid(), now())
+      insert into pipeline_lock (name, holder, held_until) values (${PROBE_LEASE}, gen_random_uuid(), now())
       on conflict (name) do update set finished_at = now()`);
   } else if (isReadOnly) {
     throw new Outage('postgres', words('it is read-only'));
   }
-}
-
-/** When a probe last got its write through. */
-export async function lastProbedAt(db: Db): Promise<number> {
-  const { at } = await rowOf<{ at: number }>(
-    db,
-    sql`select ${epochMs(sql`coalesce(max(finished_at), now())`)} as at from pipeline_lock where name = 'probe'`,
-  );
-  return at;
 }
 
 const TABLES_WITH_SEQUENCES: readonly string[] = ['req_track', 'alert', 'operator_action'];
@@ -47,4 +42,26 @@ export async function repairSequences(db: Db): Promise<string[]> {
   const repaired = await rowsOf<{ name: string }>(db, sql.raw(repairs.join(' union all ')));
 
   return repaired.map(({ name }) => name);
+}
+
+export interface Installation {
+  major: number;
+  encoding: string;
+  /** Migrations that the database has, and that this release has. */
+  applied: number;
+  known: number;
+}
+
+export async function installation(db: Db): Promise<Installation> {
+  const { isMigrated, ...server } = await rowOf<{ major: number; encoding: string; isMigrated: boolean }>(
+    db,
+    sql`select current_setting('server_version_num')::int / 10000 as major,
+               current_setting('server_encoding') as encoding,
+               to_regclass('drizzle.__drizzle_migrations') is not null as "isMigrated"`,
+  );
+  const { count } = isMigrated
+    ? await rowOf<{ count: number }>(db, sql`select count(*) from drizzle.__drizzle_migrations`)
+    : { count: 0 };
+
+  return { ...server, applied: count, known: readMigrationFiles({ migrationsFolder: MIGRATIONS_FOLDER }).length };
 }

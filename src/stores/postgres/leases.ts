@@ -2,10 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'drizzle-orm';
 import type { LeaseState } from '../../rules/status.js';
+import { scaled } from '../../timers.js';
 import { within } from '../failure.js';
 import { ageMs, type Db, milliseconds, rowsOf } from './connection.js';
 
-export const LEASE_MS = 6000;
+export const LEASE_MS = scaled(6000);
 
 /** An end that is further off than a lease can be was set before the database's clock went back. */
 const IS_HELD = sql`(pipeline_lock.held_until between now() and clock_timestamp() + ${milliseconds(LEASE_MS + 1000)})`;

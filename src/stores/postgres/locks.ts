@@ -1,7 +1,9 @@
 /** The barrier lock and the lanes' locks, held until the transaction ends. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { sql } from 'drizzle-orm';
+import { Refusal } from '../../rules/refusal.js';
 import { words } from '../../texts/words.js';
 import { bigints, type Db, epochMs, LOCKS, rowOf, rowsOf } from './connection.js';
 
@@ -12,12 +14,6 @@ const BUCKETS = 1024;
 const LONGEST_QUEUING_MS = 1000;
 const PATIENCE_MS = 5000;
 const LOOK_INTERVAL_MS = 25;
-
-export class BarrierLockBusy extends Error {
-  constructor() {
-    super(words('a slow message is being applied; try again when it has ended'));
-  }
-}
 
 const bucketOf = (lane: string): number => crc32(lane) % BUCKETS;
 
@@ -46,7 +42,8 @@ async function waitForPresentHolders(db: Db, deadline: number): Promise<void> {
   let holders = await barrierHolders(db);
 
   while (holders.length > 0) {
-    if (performance.now() > deadline) throw new BarrierLockBusy();
+    if (performance.now() > deadline)
+      throw new Refusal('CONFLICT', words('a slow message is being applied; try again when it has ended'));
     await sleep(LOOK_INTERVAL_MS);
 
     const present = await barrierHolders(db);

@@ -1,6 +1,7 @@
 /** Deletes what has outlived its retention, one small batch to a call. */
 
 import { type SQL, sql } from 'drizzle-orm';
+import type { SettingName } from '../../config.js';
 import { SLOWEST_POSITION } from './change-log.js';
 import { type Db, milliseconds, rowOf } from './connection.js';
 import { CURRENT_GENERATION } from './mailbox-cursor.js';
@@ -52,54 +53,50 @@ export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Pr
   );
 }
 
-export type Retention = 'MESSAGE_RETENTION_MS' | 'SCREEN_RETENTION_MS' | 'LOG_RETENTION_MS';
+export interface PruneRule {
+  table: string;
+  retention: Extract<SettingName, `${string}_RETENTION_MS`>;
+  /** Which rows may go, given the time before which they count as old. */
+  mayGo(limit: SQL): SQL;
+}
 
-type Condition = (limit: SQL) => SQL;
-
-/** For each retention and table: which rows may go, given the time before which they count as old. */
-export const PRUNED_TABLES: Record<Retention, Record<string, Condition>> = {
-  MESSAGE_RETENTION_MS: {
+export const EXCHANGE_PRUNES: readonly PruneRule[] = [
+  {
+    table: 'change_log',
+    retention: 'MESSAGE_RETENTION_MS',
     // An entry goes as soon as every output has it. Large entries are slow to delete, so a batch is a short stretch.
-    change_log: () => sql`position <= least(${SLOWEST_POSITION}, (select min(position) + 99 from change_log))`,
-    msg_event: (limit) => sql`overtaken_at < ${limit}`,
-    msg_receipt: (limit) => sql`sent_at < ${limit}`,
+    mayGo: () => sql`position <= least(${SLOWEST_POSITION}, (select min(position) + 99 from change_log))`,
   },
-  SCREEN_RETENTION_MS: {
-    // A screen keeps its latest command of each type, and the last that it confirmed.
-    screen_command: (limit) =>
-      sql`content_id in (select id from screen_content where created_at < ${limit})
-          and created_at < ${limit} and state not in ('pending', 'sent') and exists (
-            select from screen_command n
-            where n.device_no = screen_command.device_no and n.type = screen_command.type
-              and n.sequence > screen_command.sequence and (n.confirmed_at is not null or screen_command.confirmed_at is null))`,
-    screen_content: (limit) =>
-      sql`created_at < ${limit} and not exists (select from screen_command where content_id = screen_content.id)`,
-    // One that is still there registers again with its next status.
-    screen: (limit) => sql`view is null and changed_at < ${limit} and not (has_connected and exists (
-            select from screen_command c where c.device_no = screen.device_no and state in ('pending', 'sent')))`,
+  { table: 'msg_event', retention: 'MESSAGE_RETENTION_MS', mayGo: (limit) => sql`overtaken_at < ${limit}` },
+  { table: 'msg_receipt', retention: 'MESSAGE_RETENTION_MS', mayGo: (limit) => sql`sent_at < ${limit}` },
+  {
+    table: 'req_track',
+    retention: 'LOG_RETENTION_MS',
+    mayGo: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
   },
-  LOG_RETENTION_MS: {
-    req_track: (limit) => sql`updated_at < ${limit} and not in_flight and state <> 'queued'`,
-    // A late message needs the verdicts of the snapshots after it.
-    schd_snap_log: (limit) =>
+  {
+    table: 'schd_snap_log',
+    retention: 'LOG_RETENTION_MS',
+    // A late message needs to know what became of the snapshots after it.
+    mayGo: (limit) =>
       sql`applied_at < ${limit} and seq <> coalesce(${LAST_SNAPSHOT_SEQ}, 0)
           and not exists (select from proc_state p where p.seq = schd_snap_log.seq)`,
-    alert: (limit) => sql`resolved_at < ${limit} and recovery_sent`,
-    alert_mute: (limit) => sql`until < ${limit}`,
-    unmapped_field: (limit) => sql`last_seen_at < ${limit}`,
-    operator_action: (limit) => sql`at < ${limit}`,
-    legacy_difference: (limit) => sql`last_seen_at < ${limit}`,
-    screen_error: (limit) => sql`last_at < ${limit}`,
-    own_post: (limit) => sql`unread <= 0 or posted_at < ${limit}`,
-    throughput: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
   },
-};
+  { table: 'unmapped_field', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`last_seen_at < ${limit}` },
+  { table: 'operator_action', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`at < ${limit}` },
+  { table: 'own_post', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`unread <= 0 or posted_at < ${limit}` },
+  {
+    table: 'throughput',
+    retention: 'LOG_RETENTION_MS',
+    mayGo: (limit) => sql`at < greatest(${limit}, now() - interval '1 hour')`,
+  },
+];
 
-export async function pruneTable(db: Db, table: string, mayGo: Condition, retentionMs: number): Promise<Pruned> {
-  const name = sql.identifier(table);
+export async function pruneTable(db: Db, rule: PruneRule, retentionMs: number): Promise<Pruned> {
+  const name = sql.identifier(rule.table);
   const { rowCount } = await db.execute(sql`
     delete from ${name}
-    where ctid = any(array(select ctid from ${name} where ${mayGo(before(retentionMs))} limit ${BATCH_SIZE}))`);
+    where ctid = any(array(select ctid from ${name} where ${rule.mayGo(before(retentionMs))} limit ${BATCH_SIZE}))`);
 
   return { deleted: rowCount ?? 0, next: rowCount ? 0 : null };
 }

@@ -2,10 +2,11 @@
 
 import { type SQL, sql } from 'drizzle-orm';
 import type { Logged, Part } from '../../rules/log-items.js';
+import { scaled } from '../../timers.js';
 import { positionOf } from './change-log.js';
 import { asJson, type Db, hasAged, inOneStatement, rowsOf } from './connection.js';
 
-const RETRY_MS = 10_000;
+const RETRY_MS = scaled(10_000);
 const RETRIES_AT_ONCE = 4;
 
 /** The items that are still to go out. */

@@ -1,22 +1,22 @@
 /** The open alerts, and muting them. */
 import { z } from 'zod';
-import { currentAlerts } from '../../../operations/status.js';
-import { ALERT_KINDS, ALERTS } from '../../../rules/alerts.js';
-import type { Services } from '../../../runtime/services.js';
-import { activeMutes } from '../stores/alerts.js';
-import { databaseNow } from '../../../stores/postgres/connection.js';
-import { operatorOf, type Web } from '../../../http/context.js';
+import { actorOf } from '../../../http/context.js';
 import { adminView, type Endpoint, idSchema, json, sentence } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
+import { ruleOf } from '../../../rules/alerts.js';
+import { recordAction } from '../../../stores/postgres/actions.js';
+import { databaseNow } from '../../../stores/postgres/connection.js';
+import { verbatim, words } from '../../../texts/words.js';
+import { type Health, openAlertsOf } from '../health.js';
+import type { AlertServices } from '../index.js';
+import { activeMutes, deleteMute, saveMute } from '../stores/alerts.js';
 
 const LONGEST_MUTE_MINUTES = 7 * 24 * 60;
-
-export const alertKindSchema = z.enum(ALERT_KINDS);
 
 export const alertSchema = z
   .object({
     id: z.int(),
-    kind: alertKindSchema,
+    kind: z.string(),
     title: z.string(),
     detail: z.string(),
     effect: z.string(),
@@ -27,33 +27,36 @@ export const alertSchema = z
   .meta({ id: 'Alert' });
 
 export const mutesSchema = z.array(
-  z.object({ kind: alertKindSchema, until: instant, reason: z.string(), actor: z.string() }),
+  z.object({ kind: z.string(), until: instant, reason: z.string(), actor: z.string() }),
 );
 
-export async function listAlerts(services: Services): Promise<z.infer<typeof alertSchema>[]> {
-  const [open, mutes] = await Promise.all([currentAlerts(services), activeMutes(services.postgres.db)]);
+export function listAlerts({ installed }: AlertServices, health: Health): z.infer<typeof alertSchema>[] {
+  const { stored } = health;
+  if (stored instanceof Error) throw stored;
 
-  return open.map(({ id, kind, detail, openedAt }) => {
-    const { title, effect, remedy } = ALERTS[kind];
-    const mutedUntil = mutes.find((mute) => mute.kind === kind)?.until ?? null;
+  return openAlertsOf(health, stored).map(({ id, kind, detail, openedAt }) => {
+    const { title, effect, remedy } = ruleOf(installed.alerts, kind);
+    const mutedUntil = stored.mutes.find((mute) => mute.kind === kind)?.until ?? null;
 
     return { id, kind, title, detail, effect, remedy, openedAt, mutedUntil };
   });
 }
 
-export function alertEndpoints(web: Web): Endpoint[] {
-  const { db } = web.postgres;
-  const listMutes = async (): Promise<z.infer<typeof mutesSchema>> => mutesSchema.parse(await activeMutes(db));
+export function alertEndpoints(services: AlertServices, health: () => Promise<Health>): Endpoint[] {
+  const { postgres, zone, installed } = services;
+  const listMutes = async (): Promise<z.infer<typeof mutesSchema>> => mutesSchema.parse(await activeMutes(postgres.db));
 
   const ofOneKind = {
     path: '/admin/api/mutes/:kind',
-    params: z.object({ kind: alertKindSchema }),
+    params: z.object({ kind: z.enum(Object.keys(installed.alerts)) }),
     answer: mutesSchema,
     errors: ['DATABASE_UNAVAILABLE'],
   } as const;
 
   return [
-    adminView('alerts', 'The open alerts, newest first', z.array(alertSchema), () => listAlerts(web)),
+    adminView('alerts', 'The open alerts, newest first', z.array(alertSchema), async () =>
+      listAlerts(services, await health()),
+    ),
     adminView('mutes', 'The kinds of alert that are muted', mutesSchema, listMutes),
     json({
       ...ofOneKind,
@@ -61,9 +64,13 @@ export function alertEndpoints(web: Web): Endpoint[] {
       summary: 'Mute a kind of alert, whether it is open or not, for up to a week',
       body: z.strictObject({ minutes: idSchema.max(LONGEST_MUTE_MINUTES), reason: sentence }),
       async handle({ kind, minutes, reason }, request) {
-        await operatorOf(web, request).mute(kind, {
-          until: new Date((await databaseNow(db)) + minutes * 60_000),
-          reason,
+        const actor = actorOf(request);
+        const until = (await databaseNow(postgres.db)) + minutes * 60_000;
+        const localUntil = zone.localOfInstant(until).replace('T', ' ');
+
+        await postgres.transaction(async (tx) => {
+          await saveMute(tx, { kind, until: new Date(until), reason, actor });
+          await recordAction(tx, actor, 'mute', words('{0} until {1}: "{2}"', kind, localUntil, reason));
         });
         return listMutes();
       },
@@ -72,7 +79,13 @@ export function alertEndpoints(web: Web): Endpoint[] {
       ...ofOneKind,
       method: 'delete',
       summary: 'End a mute',
-      handle: ({ kind }, request) => operatorOf(web, request).mute(kind).then(listMutes),
+      async handle({ kind }, request) {
+        await postgres.transaction(async (tx) => {
+          await deleteMute(tx, kind);
+          await recordAction(tx, actorOf(request), 'unmute', verbatim(kind));
+        });
+        return listMutes();
+      },
     }),
   ];
 }

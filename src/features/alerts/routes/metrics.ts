@@ -6,30 +6,19 @@
 import type { RequestHandler } from 'express';
 import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
-import { readScreens } from '../../screens/overview.js';
-import { currentAlerts, probeServers, readStatus } from '../../../operations/status.js';
-import { asOfInRedis } from '../health.js';
-import { ALERTS } from '../../../rules/alerts.js';
+import type { Endpoint } from '../../../http/endpoint.js';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
 import { desiredWorkers } from '../../../rules/scaling.js';
-import { DROP_REASONS, REPORT_KINDS } from '../../screens/rules/reports.js';
-import type { Backlog } from '../../../rules/status.js';
-import { backlogOf, ROLES } from '../../../rules/status.js';
-import type { Services } from '../../../runtime/services.js';
-import { isOutage } from '../../../stores/failure.js';
-import { activeMutes } from '../stores/alerts.js';
+import { type Backlog, backlogOf, ROLES } from '../../../rules/status.js';
+import { isOutage, within } from '../../../stores/failure.js';
 import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../../stores/postgres/counters.js';
 import { shared } from '../../../stores/shared-runs.js';
-import type { Endpoint } from '../../../http/endpoint.js';
+import { type Health, openAlertsOf, type StoredHealth } from '../health.js';
+import type { AlertServices } from '../index.js';
 
-const PATIENCE_MS = 8000;
+const PATIENCE_MS = 4000;
 
 type Totals = (name: string, label: string) => number;
-
-interface Figures {
-  registry: Registry;
-  dataAgeMs: number | null;
-}
 
 const DELAYS: Record<DelayName, string> = {
   processing_delay: 'From reaching the mailbox to being committed',
@@ -61,13 +50,12 @@ function gaugesIn(registry: Registry): (name: string, help: string, ...labelName
     new Gauge({ name: `msgexchange_${name}`, help, labelNames, registers: [registry] });
 }
 
-async function fromDatabase(services: Services): Promise<Figures> {
-  const [status, counters, alerts, mutes] = await Promise.all([
-    readStatus(services),
-    loadCounters(services.postgres.db),
-    currentAlerts(services),
-    activeMutes(services.postgres.db),
-  ]);
+async function fromDatabase(services: AlertServices, health: Health, stored: StoredHealth): Promise<Registry> {
+  const { status, mutes } = stored;
+  const alerts = openAlertsOf(health, stored);
+  const kinds = Object.keys(services.installed.alerts);
+
+  const counters = await within('postgres', PATIENCE_MS, loadCounters(services.postgres.db));
   const total: Totals = (name, label) =>
     counters.find((each) => each.name === name && each.label === label)?.value ?? 0;
   const seconds = (stage?: Backlog | null): number => Math.max(0, stage?.oldestMs ?? 0) / 1000;
@@ -98,10 +86,10 @@ async function fromDatabase(services: Services): Promise<Figures> {
   gauge('dead_letters', 'Dead messages that are neither replayed nor dismissed').set(status.deadLetters);
 
   const open = gauge('open_alerts', '1 while an alert of this kind is open', 'kind');
-  for (const kind of Object.keys(ALERTS)) open.set({ kind }, Number(alerts.some((alert) => alert.kind === kind)));
+  for (const kind of kinds) open.set({ kind }, Number(alerts.some((alert) => alert.kind === kind)));
 
   const muted = gauge('muted_alerts', '1 while this kind of alert is muted', 'kind');
-  for (const kind of Object.keys(ALERTS)) muted.set({ kind }, Number(mutes.some((mute) => mute.kind === kind)));
+  for (const kind of kinds) muted.set({ kind }, Number(mutes.some((mute) => mute.kind === kind)));
 
   const running = gauge('role_up', '1 while a process of this role runs', 'role');
   for (const role of ROLES) running.set({ role }, Number(!status.missingRoles.includes(role)));
@@ -114,46 +102,27 @@ async function fromDatabase(services: Services): Promise<Figures> {
   });
   for (const state of MESSAGE_STATES) if (state !== 'pending') messages.inc({ state }, total('messages', state));
 
-  if (services.broker)
-    await addScreens(services, registry).catch((error: unknown) => isOutage(error) || Promise.reject(error));
-
-  return { registry, dataAgeMs: status.dataAgeMs };
-}
-
-async function addScreens(services: Services, registry: Registry): Promise<void> {
-  const [screens, counts] = await Promise.all([readScreens(services), services.screenStates.counts()]);
-  const assigned = screens.filter(({ isAssigned }) => isAssigned);
-  const gauge = gaugesIn(registry)(
-    'screens',
-    'Assigned screens that are online, offline or stale, and unassigned ones',
-    'state',
-  );
-
-  gauge.set({ state: 'online' }, assigned.filter(({ isOnline }) => isOnline).length);
-  gauge.set({ state: 'offline' }, assigned.filter(({ isOnline }) => !isOnline).length);
-  gauge.set({ state: 'stale' }, assigned.filter(({ isStale }) => isStale).length);
-  gauge.set({ state: 'unassigned' }, screens.length - assigned.length);
-
-  for (const [name, help, label, values] of [
-    ['screen_reports_total', 'What screens sent, and we took', 'kind', REPORT_KINDS],
-    ['screen_reports_dropped_total', 'What screens sent, and we dropped', 'reason', DROP_REASONS],
-  ] as const) {
-    const counter = new Counter({ name: `msgexchange_${name}`, help, labelNames: [label], registers: [registry] });
-    for (const value of values) counter.inc({ [label]: value }, Number(counts[value] ?? 0));
+  for (const feature of services.installed.features) {
+    await pTimeout(Promise.resolve(feature.addMetrics?.(registry)), {
+      milliseconds: PATIENCE_MS,
+      message: false,
+    }).catch(unlessOutage);
   }
+  return registry;
 }
 
-async function withoutDatabase(services: Services): Promise<Figures> {
-  return { registry: new Registry(), dataAgeMs: (await asOfInRedis(services)).ageMs };
+/** What a server that is away would have said is left out. */
+function unlessOutage(error: unknown): undefined {
+  if (!isOutage(error)) throw error;
+  return undefined;
 }
 
 /** While PostgreSQL cannot be read, the figures that say so are still given. */
-async function collect(services: Services): Promise<string> {
-  const figures = pTimeout(fromDatabase(services), {
-    milliseconds: PATIENCE_MS,
-    fallback: () => withoutDatabase(services),
-  }).catch((error: unknown) => (isOutage(error) ? withoutDatabase(services) : Promise.reject(error)));
-  const [{ registry, dataAgeMs }, servers] = await Promise.all([figures, probeServers(services)]);
+async function collect(services: AlertServices, health: Health): Promise<string> {
+  const { stored, servers, dataAgeMs } = health;
+  const figures =
+    stored instanceof Error ? undefined : await fromDatabase(services, health, stored).catch(unlessOutage);
+  const registry = figures ?? new Registry();
   const gauge = gaugesIn(registry);
 
   gauge('data_age_seconds', 'Redis shows all that had reached the mailbox this long ago').set(
@@ -166,8 +135,8 @@ async function collect(services: Services): Promise<string> {
   return registry.metrics();
 }
 
-export function metricsEndpoint(services: Services): Endpoint {
-  const latest = shared(() => collect(services));
+export function metricsEndpoint(services: AlertServices, readHealth: () => Promise<Health>): Endpoint {
+  const latest = shared(async () => collect(services, await readHealth()));
 
   const answer: RequestHandler = async (_request, response) => {
     const text = await latest();

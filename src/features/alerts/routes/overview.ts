@@ -1,19 +1,17 @@
 /** The state of the pipeline. */
 
 import { z } from 'zod';
-import { probeServers, readStatus } from '../../../operations/status.js';
-import { judgeBoards } from '../health.js';
-import { PHASES } from '../../../rules/phase.js';
-import { ROLES } from '../../../rules/status.js';
-import { VERDICTS } from '../rules/verdict.js';
-import { SERVERS } from '../../../stores/failure.js';
-import { recentThroughput } from '../../../stores/postgres/counters.js';
-import { shared } from '../../../stores/shared-runs.js';
-import type { Text } from '../../../texts/words.js';
-import type { Web } from '../../../http/context.js';
 import { adminView, type Endpoint } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
-import { alertKindSchema, alertSchema, listAlerts } from './alerts.js';
+import type { ServerState } from '../../../operations/servers.js';
+import { PHASES } from '../../../rules/phase.js';
+import { ROLES } from '../../../rules/status.js';
+import { recentThroughput } from '../../../stores/postgres/counters.js';
+import type { Text } from '../../../texts/words.js';
+import type { Health } from '../health.js';
+import type { AlertServices } from '../index.js';
+import { VERDICTS, verdictOf } from '../rules/verdict.js';
+import { alertSchema, listAlerts } from './alerts.js';
 
 export const overviewSchema = z.object({
   asOf: instant.nullable().describe('Redis shows all that had reached the mailbox by this time'),
@@ -34,44 +32,62 @@ export const overviewSchema = z.object({
 });
 
 export const serversSchema = z.array(
-  z.object({ server: z.enum(SERVERS), problem: z.string().nullable(), alert: z.string().nullable() }),
+  z.object({ server: z.string(), problem: z.string().nullable(), alert: z.string().nullable() }),
 );
 
 export const verdictSchema = z.object({
   verdict: z
     .enum(VERDICTS)
     .describe('doubtful: current, but an alert touches the boards. stopped: the next change will not arrive.'),
-  causes: z
-    .array(alertKindSchema)
-    .describe('Gravest first. Each is named like its alert, which may not have opened yet.'),
+  causes: z.array(z.string()).describe('Gravest first. Each is named like its alert, which may not have opened yet.'),
   asOf: instant.nullable(),
   ageMs: z.number().nullable(),
   servers: serversSchema,
 });
 
-export function overviewEndpoints(web: Web): Endpoint[] {
-  const overview = async (): Promise<z.infer<typeof overviewSchema>> => ({
-    ...(await readStatus(web)),
-    alerts: await listAlerts(web),
-    throughput: await recentThroughput(web.postgres.db),
-  });
+export function overviewEndpoints(services: AlertServices, readHealth: () => Promise<Health>): Endpoint[] {
+  const overview = async (): Promise<z.infer<typeof overviewSchema>> => {
+    const health = await readHealth();
+    if (health.stored instanceof Error) throw health.stored;
+
+    return {
+      ...health.stored.status,
+      alerts: listAlerts(services, health),
+      throughput: await recentThroughput(services.postgres.db),
+    };
+  };
+  const servers = async (): Promise<ServerState[]> => (await readHealth()).servers;
 
   return [
     adminView('overview', 'What waits at each stage, recent throughput, and the open alerts', overviewSchema, overview),
-    {
-      ...adminView(
-        'servers',
-        'Whether each server does our work',
-        serversSchema,
-        shared(() => probeServers(web)),
-      ),
-      errors: [],
-    },
+    { ...adminView('servers', 'Whether each server does our work', serversSchema, servers), errors: [] },
   ];
 }
 
-export function verdictEndpoint(web: Web): Endpoint {
-  const judge = shared(() => judgeBoards(web));
+/** The alerts whose causes the reading shows, whether they have opened yet or not. */
+function causesSeenIn({ servers, stored }: Health): string[] {
+  const down = servers.flatMap(({ alert }) => alert ?? []);
+
+  // Without PostgreSQL no role can show that it runs, so none is blamed.
+  if (stored instanceof Error) return [...down, 'DATABASE_UNAVAILABLE'];
+  if (down.includes('DATABASE_UNAVAILABLE')) return down;
+
+  const { missingRoles, isPaused } = stored.status;
+  if (missingRoles.includes('poller')) down.push('POLLER_MISSING');
+  if (missingRoles.includes('worker')) down.push('WORKER_MISSING');
+  if (isPaused) down.push('PAUSED');
+  return down;
+}
+
+export function verdictEndpoint({ settings, installed }: AlertServices, readHealth: () => Promise<Health>): Endpoint {
+  const judge = async (): Promise<z.infer<typeof verdictSchema>> => {
+    const health = await readHealth();
+    const { stored, servers, asOf, dataAgeMs: ageMs } = health;
+    const openAlerts = stored instanceof Error ? [] : stored.alerts.map(({ kind }) => kind);
+    const evidence = { ageMs, limitMs: settings.ALERT_AFTER_MS, seen: causesSeenIn(health), openAlerts };
+
+    return { ...verdictOf(evidence, installed.alerts), asOf, ageMs, servers };
+  };
 
   return { ...adminView('verdict', 'Whether the boards are right, and if not, why', verdictSchema, judge), errors: [] };
 }

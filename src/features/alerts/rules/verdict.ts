@@ -1,12 +1,12 @@
 /** "Are the boards right?" */
-import { ALERTS, type AlertKind } from '../../../rules/alerts.js';
+import { type AlertCatalogue, ruleOf } from '../../../rules/alerts.js';
 
 export const VERDICTS = ['right', 'doubtful', 'stopped', 'behind'] as const;
 
 export type Verdict = (typeof VERDICTS)[number];
 
 /** With any of these, the next change will not reach the boards. */
-const STOPPERS: readonly AlertKind[] = [
+const STOPPERS: readonly string[] = [
   'DATABASE_UNAVAILABLE',
   'REDIS_UNAVAILABLE',
   'MAILBOX_UNAVAILABLE',
@@ -23,15 +23,18 @@ export interface Evidence {
   ageMs: number | null;
   limitMs: number;
   /** The servers that are down and the roles that are missing, and a pause. */
-  seen: readonly AlertKind[];
-  openAlerts: readonly AlertKind[];
+  seen: readonly string[];
+  openAlerts: readonly string[];
 }
 
 /** A mute changes nothing here. The causes come gravest first. */
-export function verdictOf({ ageMs, limitMs, seen, openAlerts }: Evidence): { verdict: Verdict; causes: AlertKind[] } {
-  const standing = [...seen, ...openAlerts.filter((kind) => !SEEN_DIRECTLY.test(kind))];
-  const stoppers = STOPPERS.filter((kind) => standing.includes(kind));
-  const causes = [...new Set([...stoppers, ...standing.filter((kind) => ALERTS[kind].touchesBoards)])];
+export function verdictOf(
+  { ageMs, limitMs, seen, openAlerts }: Evidence,
+  catalogue: AlertCatalogue,
+): { verdict: Verdict; causes: string[] } {
+  const present = [...seen, ...openAlerts.filter((kind) => !SEEN_DIRECTLY.test(kind))];
+  const stoppers = STOPPERS.filter((kind) => present.includes(kind));
+  const causes = [...new Set([...stoppers, ...present.filter((kind) => ruleOf(catalogue, kind).touchesBoards)])];
 
   if (ageMs === null || ageMs > limitMs) return { verdict: 'behind', causes };
   return { verdict: stoppers.length > 0 ? 'stopped' : causes.length > 0 ? 'doubtful' : 'right', causes };

@@ -1,34 +1,32 @@
 /** Alerts: one open row for each kind, written by the monitor alone. */
 import { and, desc, eq, getTableColumns, isNull, type SQL, sql } from 'drizzle-orm';
-import type { Causes, Finding } from '../rules/causes.js';
-import { ALERTS, type AlertKind } from '../../../rules/alerts.js';
-import { words } from '../../../texts/words.js';
+import type { AlertCatalogue, AlertFinding, AlertFindings } from '../../../rules/alerts.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf } from '../../../stores/postgres/connection.js';
-import { alert, alertMute } from '../../../stores/postgres/schema/operations.js';
+import { words } from '../../../texts/words.js';
+import { alert, alertMute } from './schema.js';
 
 export type AlertRow = typeof alert.$inferSelect;
-
-const LAPSES = Object.entries(ALERTS).flatMap(([kind, { lapsesAfterMs: ms }]) => (ms ? { kind, ms } : []));
 
 /** An instant that lies ahead was written before the clock went back, and would hide every later one. */
 const newestOf = (instant: SQL): SQL =>
   sql`coalesce(${epochMs(sql`max(${instant}) filter (where ${instant} <= clock_timestamp())`)}, 0)`;
 
 /** For each kind that has causes: the latest, and how many more. Cleared and lapsed ones are reported a last time. */
-export async function raisedAlerts(db: Db): Promise<Map<AlertKind, Finding>> {
-  const rows = await rowsOf<{ kind: AlertKind; detail: string; count: number; newest: number }>(
+export async function raisedAlerts(db: Db, catalogue: AlertCatalogue): Promise<AlertFindings> {
+  const lapses = Object.entries(catalogue).flatMap(([kind, { lapsesAfterMs: ms }]) => (ms ? { kind, ms } : []));
+  const rows = await rowsOf<{ kind: string; detail: string; count: number; newest: number }>(
     db,
     sql`with over_with as (
           delete from alert_cause where ctid = any(array(
             select c.ctid from alert_cause c
-            left join json_to_recordset(${asJson(LAPSES)}) as l(kind text, ms float8) using (kind)
+            left join json_to_recordset(${asJson(lapses)}) as l(kind text, ms float8) using (kind)
             where cleared or raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
         )
         select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail,
                ${newestOf(sql`arose_at`)} as newest
         from alert_cause group by kind`,
   );
-  const raised = new Map<AlertKind, Finding>();
+  const raised = new Map<string, AlertFinding>();
 
   for (const { kind, detail, count, newest } of rows) {
     const summary = count > 1 ? words('{0} (and {1} more)', detail, count - 1) : detail;
@@ -37,11 +35,12 @@ export async function raisedAlerts(db: Db): Promise<Map<AlertKind, Finding>> {
   return raised;
 }
 
-export function deadLetterCauses(db: Db): Promise<Causes> {
-  return rowOf(
+export async function newestDeadLetterAt(db: Db): Promise<number> {
+  const { newest } = await rowOf<{ newest: number }>(
     db,
     sql`select ${newestOf(sql`finished_at`)} as newest from proc_state where state = 'dead' and not dismissed`,
   );
+  return newest;
 }
 
 export function openAlerts(db: Db): Promise<AlertRow[]> {
@@ -69,8 +68,9 @@ export async function updateAlert(
 
 export type Mute = typeof alertMute.$inferSelect;
 
-/** Those that have not run out, each with the time that it has left. */
-export function activeMutes(db: Db): Promise<(Mute & { leftMs: number })[]> {
+export type ActiveMute = Mute & { leftMs: number };
+
+export function activeMutes(db: Db): Promise<ActiveMute[]> {
   return db
     .select({ ...getTableColumns(alertMute), leftMs: sql<number>`${epochMs(sql`(until - now())`)}` })
     .from(alertMute)
@@ -78,12 +78,11 @@ export function activeMutes(db: Db): Promise<(Mute & { leftMs: number })[]> {
     .orderBy(alertMute.until);
 }
 
-/** A kind has at most one. Undefined ends it. */
-export async function saveMute(tx: Db, kind: AlertKind, mute: Omit<Mute, 'kind'> | undefined): Promise<void> {
-  if (mute)
-    await tx
-      .insert(alertMute)
-      .values({ kind, ...mute })
-      .onConflictDoUpdate({ target: alertMute.kind, set: mute });
-  else await tx.delete(alertMute).where(eq(alertMute.kind, kind));
+/** A kind has at most one. */
+export async function saveMute(tx: Db, mute: Mute): Promise<void> {
+  await tx.insert(alertMute).values(mute).onConflictDoUpdate({ target: alertMute.kind, set: mute });
+}
+
+export async function deleteMute(tx: Db, kind: string): Promise<void> {
+  await tx.delete(alertMute).where(eq(alertMute.kind, kind));
 }

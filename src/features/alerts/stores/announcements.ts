@@ -1,10 +1,10 @@
 /** What has been announced of each alert, and what the webhook has refused. */
 import { and, eq, getTableColumns, isNotNull, isNull, not, or, type SQL, sql } from 'drizzle-orm';
+import { ageMs, type Db, hasAged } from '../../../stores/postgres/connection.js';
 import type { Occasion } from '../rules/notifications/content.js';
 import type { DueAlert } from '../rules/notifications/order.js';
 import type { AlertRow } from './alerts.js';
-import { ageMs, type Db, hasAged } from '../../../stores/postgres/connection.js';
-import { alert } from '../../../stores/postgres/schema/operations.js';
+import { alert } from './schema.js';
 
 export type DueRow = AlertRow & DueAlert;
 

@@ -1,11 +1,11 @@
 /** The receiver of alerts. Its URL is a secret, so no error repeats any of it. */
 import { unescape as decoded } from 'node:querystring';
 import type { Settings } from '../../../config.js';
+import { excerpt } from '../../../sis/invalid.js';
+import { describe } from '../../../stores/failure.js';
+import { words } from '../../../texts/words.js';
 import type { Notification } from '../rules/notifications/content.js';
 import { answerOf, callOf, type Format, formatOf, type Receiver } from '../rules/notifications/formats.js';
-import { excerpt } from '../../../sis/invalid.js';
-import { words } from '../../../texts/words.js';
-import { describe } from '../../../stores/failure.js';
 
 const TIMEOUT_MS = 10_000;
 const MAX_REPLY_BYTES = 65_536;

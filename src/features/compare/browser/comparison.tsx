@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import type { comparisonSchema } from '../routes.js';
 import { type Answer, useApi } from '../../console/browser/api.js';
 import { t } from '../../console/browser/language.js';
 import { Empty, FlightLink, Loaded } from '../../console/browser/parts.js';
 import { Table } from '../../console/browser/table.js';
 import { timeText } from '../../console/browser/time.js';
+import type { comparisonSchema } from '../routes.js';
 
 type Tally = Answer<typeof comparisonSchema>;
 

@@ -2,7 +2,13 @@
 import { groupBy } from '../../../sis/group-by.js';
 import { excerpt } from '../../../sis/invalid.js';
 import { TAG_BY_NAME } from '../../../sis/tags.js';
-import { type FlightSet, isRecord, listOf, type Plain, type PlainFlight } from '../../going-live/rules/plain-flights.js';
+import {
+  type FlightSet,
+  isRecord,
+  listOf,
+  type Plain,
+  type PlainFlight,
+} from '../../going-live/rules/plain-flights.js';
 
 /** In place of a tag, for a flight that only one side has. */
 export const WHOLE_FLIGHT = '*';

@@ -1,7 +1,7 @@
 /** What comparisons with the legacy system have found. */
 import { sql } from 'drizzle-orm';
-import type { Difference, TracedDifference } from '../rules/differences.js';
 import { asJson, type Db, epochMs, rowsOf } from '../../../stores/postgres/connection.js';
+import type { Difference, TracedDifference } from '../rules/differences.js';
 
 const EXAMPLES_A_TAG = 20;
 

@@ -1,14 +1,14 @@
 /** Reads the legacy system's flights, and writes nothing there. */
 import { unescape } from 'node:querystring';
+import { describe } from '../../../stores/failure.js';
+import { connectRedis, onRedis } from '../../../stores/redis.js';
+import type { TlsOptions } from '../../../stores/tls.js';
 import {
   type FlightSet,
   flightSetOfAnswer,
   flightSetOfHash,
   UnreadableFlights,
 } from '../../going-live/rules/plain-flights.js';
-import { describe } from '../../../stores/failure.js';
-import { connectRedis, onRedis } from '../../../stores/redis.js';
-import type { TlsOptions } from '../../../stores/tls.js';
 
 const TIMEOUT_MS = 30_000;
 

@@ -1,53 +1,34 @@
 /** The console's frame. Every link loads a page, so the address holds all state and the back button works. */
 import { render, type VNode } from 'preact';
-import type { Text } from '../../../texts/words.js';
-import { type Loading, pageQuery, useApi } from './api.js';
-import { Comparison } from '../../compare/browser/comparison.js';
-import { Find } from './find.js';
-import { Flight } from './flight.js';
-import { Flights } from './flights.js';
-import { Held } from './held.js';
-import { History } from './history.js';
+import { pageQuery, useApi } from './api.js';
 import { LANGUAGE, switchLanguage, t } from './language.js';
-import { Actions, Categories, Records, Unmapped } from './lists.js';
-import { MessagePage } from './message.js';
-import { Messages } from './messages.js';
-import { Overview } from './overview.js';
-import { Requests } from './requests.js';
-import { Screen } from '../../screens/browser/screen.js';
-import { Screens } from '../../screens/browser/screens.js';
+import { FIND, OWN_PAGES, type Page, type Pages } from './pages.js';
 import { TIME_ZONE } from './time.js';
 import { asOfText, Freshness, type Judgement } from './verdict.js';
 
-interface Section {
-  label: Text;
-  view: (item: string | undefined, judgement: Loading<Judgement>) => VNode;
+interface FrameProps {
+  pages: Pages;
+  page: Page;
+  item: string | undefined;
 }
 
-const SECTIONS: Readonly<Record<string, Section>> = {
-  '': { label: 'Overview', view: (_, judgement) => <Overview judgement={judgement} /> },
-  flights: { label: 'Flights', view: (flid) => (flid ? <Flight flid={flid} /> : <Flights />) },
-  screens: { label: 'Screens', view: (deviceNo) => (deviceNo ? <Screen deviceNo={deviceNo} /> : <Screens />) },
-  held: { label: 'Held', view: () => <Held /> },
-  history: { label: 'History', view: () => <History /> },
-  messages: { label: 'Messages', view: (id) => (id ? <MessagePage id={id} /> : <Messages />) },
-  requests: { label: 'Requests', view: () => <Requests /> },
-  reference: {
-    label: 'Reference data',
-    view: (category) => (category ? <Records category={category} /> : <Categories />),
-  },
-  unmapped: { label: 'Unmapped', view: () => <Unmapped /> },
-  comparison: { label: 'Comparison', view: () => <Comparison /> },
-  actions: { label: 'Actions', view: () => <Actions /> },
-};
+function Menu({ pages, page }: Omit<FrameProps, 'item'>): VNode {
+  const listed = Object.entries(pages).filter(([, { place }]) => place !== undefined);
+  listed.sort(([, a], [, b]) => Number(a.place) - Number(b.place));
 
-/** The search box leads here, so it needs no link. */
-const FIND: Section = { label: 'Find a flight', view: () => <Find /> };
+  return (
+    <nav>
+      {listed.map(([name, each]) => (
+        <a key={name} href={`/admin/${name}`} aria-current={each === page && 'page'}>
+          {t(each.label)}
+        </a>
+      ))}
+      <a href="/admin/queues">{t('Bull Board')}</a>
+    </nav>
+  );
+}
 
-const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
-const section = SECTIONS[name.toLowerCase()] ?? FIND;
-
-function Frame(): VNode {
+function Frame({ pages, page, item }: FrameProps): VNode {
   const judgement = useApi<Judgement>('/verdict', 3000);
 
   return (
@@ -63,7 +44,7 @@ function Frame(): VNode {
             name="text"
             aria-label={t('Find a flight')}
             placeholder={t('Find a flight')}
-            defaultValue={section === FIND ? pageQuery().text : ''}
+            defaultValue={page === FIND ? pageQuery().text : ''}
             required
           />
         </form>
@@ -74,25 +55,24 @@ function Frame(): VNode {
           {LANGUAGE === 'zh' ? 'English' : '中文'}
         </button>
       </header>
-      <nav>
-        {Object.entries(SECTIONS).map(([path, each]) => (
-          <a key={path} href={`/admin/${path}`} aria-current={each === section && 'page'}>
-            {t(each.label)}
-          </a>
-        ))}
-        <a href="/admin/queues">{t('Bull Board')}</a>
-      </nav>
+      <Menu pages={pages} page={page} />
       <div class="freshness">
         <Freshness from={judgement} />
       </div>
       <main id="content" tabIndex={-1} class={judgement.problem && 'stale'}>
-        {section.view(item, judgement)}
+        {page.view(item, judgement)}
       </main>
     </>
   );
 }
 
-document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
-document.title = [item, t(section.label), 'msgexchange'].filter(Boolean).join(' · ');
+export function showConsole(added: readonly Pages[]): void {
+  const pages: Pages = Object.fromEntries([OWN_PAGES, ...added].flatMap((some) => Object.entries(some)));
+  const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
+  const page = pages[name.toLowerCase()] ?? FIND;
 
-render(<Frame />, document.body);
+  document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
+  document.title = [item, t(page.label), 'msgexchange'].filter(Boolean).join(' · ');
+
+  render(<Frame pages={pages} page={page} item={item} />, document.body);
+}

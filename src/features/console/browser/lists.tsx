@@ -1,7 +1,7 @@
 /** The views that are one table each. */
 import type { VNode } from 'preact';
-import { ACTIONS } from '../../../rules/actions.js';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
+import type { Text } from '../../../texts/words.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
 import { type Answer, pageQuery, queryText, useApi, useQuery } from './api.js';
 import { choicesOf, Field, Search } from './fields.js';
@@ -9,6 +9,7 @@ import { said, t } from './language.js';
 import { Listing } from './listing.js';
 import { Loaded, MessageLink, Time } from './parts.js';
 import { Ask } from './requests.js';
+import { SITE } from './site.js';
 import { Table } from './table.js';
 import { Value } from './values.js';
 
@@ -126,7 +127,7 @@ export function Actions(): VNode {
     <>
       <h1>{t('Actions')}</h1>
       <Search onChange={setQuery}>
-        <Field label="Did" name="action" choices={choicesOf(ACTIONS)} />
+        <Field label="Did" name="action" choices={choicesOf(SITE.actions as readonly Text[])} />
         <Field label="An id, an address or other text" name="text" isMain />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />
@@ -140,7 +141,7 @@ export function Actions(): VNode {
         columns={{
           When: ({ at }) => <Time at={at} />,
           Who: ({ actor }) => said(actor),
-          Did: ({ action }) => t(action),
+          Did: ({ action }) => t(action as Text),
           What: ({ detail }) => <Folded text={said(detail)} />,
         }}
       />

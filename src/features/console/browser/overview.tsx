@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
-import { ALERTS } from '../../../rules/alerts.js';
+import { ruleOf } from '../../../rules/alerts.js';
 import { modeNotes } from '../../../rules/status.js';
+import type { Text } from '../../../texts/words.js';
 import type { overviewSchema } from '../../alerts/routes/overview.js';
 import { Alerts, AlertTitle, Mutes } from './alerts.js';
 import { type Answer, type Loading, useApi } from './api.js';
 import { Chart } from './chart.js';
 import { said, t } from './language.js';
 import { Badge, Loaded } from './parts.js';
+import { SITE } from './site.js';
 import { ageText } from './time.js';
 import { asOfText, type Judgement, verdictText } from './verdict.js';
 
@@ -27,14 +29,14 @@ function Answered({ judgement, alerted }: { judgement: Judgement; alerted: strin
           .filter((kind, at) => at === 0 || !alerted.includes(kind))
           .map((kind) => (
             <p key={kind}>
-              <AlertTitle kind={kind} /> {t(ALERTS[kind].effect)} {t(ALERTS[kind].remedy)}
+              <AlertTitle kind={kind} /> {t(ruleOf(SITE.alerts, kind).effect)} {t(ruleOf(SITE.alerts, kind).remedy)}
             </p>
           ))}
       </section>
       <ul class="servers">
         {servers.map(({ server, problem }) => (
           <li key={server}>
-            {t(server)} <Badge word={problem ? 'down' : 'up'} /> <small>{said(problem)}</small>
+            {t(server as Text)} <Badge word={problem ? 'down' : 'up'} /> <small>{said(problem)}</small>
           </li>
         ))}
       </ul>

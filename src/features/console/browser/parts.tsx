@@ -1,12 +1,11 @@
 /** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
 import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
-import { statusOf } from '../../displays/rules/status.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { isCodeshare } from '../../../rules/flight.js';
 import type { Text } from '../../../texts/words.js';
-import type { Loading } from './api.js';
-import { queryText } from './api.js';
+import { statusOf } from '../../displays/rules/status.js';
+import { type Loading, queryText } from './api.js';
 import { LANGUAGE, t } from './language.js';
 import { ageText, timeText } from './time.js';
 

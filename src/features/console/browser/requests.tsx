@@ -1,8 +1,8 @@
 /** Requests to the AODB: registered, sent, and then what the answer did. */
 import type { VNode } from 'preact';
+import type { requestSchema } from '../../../http/views.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../../sis/categories.js';
 import type { Text } from '../../../texts/words.js';
-import type { requestSchema } from '../../../http/views.js';
 import { Action } from './actions.js';
 import { type Answer, call, pageQuery, queryText, useApi } from './api.js';
 import { said, t } from './language.js';

@@ -3,8 +3,9 @@ import { DateTime } from 'luxon';
 import { durationText } from '../../../rules/status.js';
 import { isSisTime, toLocal } from '../../../sis/time.js';
 import { said } from './language.js';
+import { SITE } from './site.js';
 
-export const TIME_ZONE: string = document.documentElement.dataset.timeZone ?? 'UTC';
+export const TIME_ZONE: string = SITE.timeZone;
 
 export function timeText(instant: string | number | null, format = 'yyyy-MM-dd HH:mm:ss'): string {
   return instant === null ? '' : DateTime.fromJSDate(new Date(instant), { zone: TIME_ZONE }).toFormat(format);

@@ -1,22 +1,22 @@
 /** Correcting one tag of a flight. The correction goes through the mailbox, and takes its place there like any message. */
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { isUpToDate, standingIf } from '../correction.js';
+import { actorOf } from '../../../http/context.js';
+import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
 import { sendMessage } from '../../../operations/send-message.js';
-import { type Correction, changeText, correctionOf } from '../rules/correction.js';
 import { type Flight, isLive } from '../../../rules/flight.js';
-import { STANDINGS } from '../rules/standing.js';
-import type { Services } from '../../../runtime/services.js';
 import { UTF8 } from '../../../sis/encoding.js';
 import { FLIGHT_TAGS, type TagValue, textOf } from '../../../sis/tags.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
 import { verbatim, words } from '../../../texts/words.js';
-import { actorOf } from '../../../http/context.js';
-import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
-import { HttpError } from '../../../http/errors.js';
+import { isUpToDate, standingIf } from '../correction.js';
+import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
+import { type Correction, changeText, correctionOf } from '../rules/correction.js';
+import { STANDINGS } from '../rules/standing.js';
 
 const TAGS = FLIGHT_TAGS.filter(({ name }) => name !== 'FLID');
 
@@ -39,7 +39,7 @@ export const previewSchema = z.object({
 export const sentSchema = z.object({ id: z.int().describe('The mailbox id') });
 
 async function check(
-  services: Services,
+  services: ConsoleServices,
   flid: string,
   edit: z.infer<typeof editSchema>,
 ): Promise<Correction & { flight: Flight }> {
@@ -69,7 +69,7 @@ async function check(
 }
 
 async function preview(
-  services: Services,
+  services: ConsoleServices,
   flid: string,
   edit: z.infer<typeof editSchema>,
 ): Promise<z.infer<typeof previewSchema>> {
@@ -84,7 +84,7 @@ async function preview(
   };
 }
 
-export function correctionEndpoints(services: Services): Endpoint[] {
+export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
   const editing = { method: 'post', params: z.object({ flid: typedText }), body: editSchema } as const;
 
   return [

@@ -2,23 +2,23 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { BoardRow } from '../../../board-client/index.js';
-import { documentsAt } from '../board-at.js';
-import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
-import { isCurrentAt, keysOf, typedTime } from '../../displays/rules/view.js';
+import { type Endpoint, json } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { isCodeshare } from '../../../rules/flight.js';
 import { durationText } from '../../../rules/status.js';
-import type { Services } from '../../../runtime/services.js';
-import { documentOf } from '../../displays/live-flights.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
-import { flidsWithoutMaster } from '../stores/lists.js';
 import { loadWorking } from '../../../stores/postgres/flights.js';
 import { loadLedgerMarks } from '../../../stores/postgres/trail.js';
 import { words } from '../../../texts/words.js';
-import { type Endpoint, json } from '../../../http/endpoint.js';
-import { HttpError } from '../../../http/errors.js';
-import { rangeOf } from '../typed-range.js';
+import { documentOf } from '../../displays/live-flights.js';
 import { refreshFlights } from '../../displays/routes.js';
+import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
+import { isCurrentAt, keysOf, typedTime } from '../../displays/rules/view.js';
+import { documentsAt } from '../board-at.js';
+import type { ConsoleServices } from '../index.js';
+import { flidsWithoutMaster } from '../stores/lists.js';
+import { rangeOf } from '../typed-range.js';
 
 export const staffRowSchema = boardRowSchema.extend({
   stands: z.array(z.string()).describe('The current stand, or else the planned ones'),
@@ -36,7 +36,7 @@ export function staffRowOf(flight: FlightDocument, row: BoardRow, isCurrent: boo
   return { ...row, stands, provisional, isCurrent, lacksMaster: isCodeshare(flight) };
 }
 
-async function listFlights(services: Services): Promise<StaffRow[]> {
+async function listFlights(services: ConsoleServices): Promise<StaffRow[]> {
   const { liveFlights, postgres, zone } = services;
   const flids = await flidsWithoutMaster(postgres.db);
   const working = await loadWorking(postgres.db, flids, zone);
@@ -52,7 +52,7 @@ async function listFlights(services: Services): Promise<StaffRow[]> {
   ];
 }
 
-async function listFlightsAt(services: Services, typed: string): Promise<StaffRow[]> {
+async function listFlightsAt(services: ConsoleServices, typed: string): Promise<StaffRow[]> {
   const { postgres, liveFlights, settings, zone } = services;
   const { from, to } = rangeOf({ from: typed, to: typed }, zone.name);
   const at = Number(to);
@@ -73,7 +73,7 @@ async function listFlightsAt(services: Services, typed: string): Promise<StaffRo
     .sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt) || (a.flid < b.flid ? -1 : 1));
 }
 
-export function flightListEndpoint(services: Services): Endpoint {
+export function flightListEndpoint(services: ConsoleServices): Endpoint {
   // Going back reads the trail of every flight of that time, so callers take turns.
   const inTurn = pLimit(1);
 

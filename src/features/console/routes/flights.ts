@@ -1,22 +1,21 @@
 /** Finding a flight, and one flight with its timeline. */
 import { z } from 'zod';
-import { findFlights, type Located, locateFlights } from '../find.js';
-import { timelineOf } from '../timeline.js';
+import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
+import { messageSchema, messageView } from '../../../http/views.js';
 import { flightOfPast } from '../../../rules/archive.js';
-import { boardRowOf } from '../../displays/rules/row.js';
 import { type FlightDocument, flightSchema } from '../../../rules/contracts.js';
 import { type Flight, masterOf } from '../../../rules/flight.js';
-import { archivedStanding, STANDINGS, type Standing } from '../rules/standing.js';
-import type { Services } from '../../../runtime/services.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
-import type { MessageFilter } from '../../../stores/postgres/message-search.js';
-import { searchMessages } from '../../../stores/postgres/message-search.js';
-import { settersOf, TIMELINE_LENGTH } from '../stores/timeline.js';
+import { type MessageFilter, searchMessages } from '../../../stores/postgres/message-search.js';
 import { loadTombstones } from '../../../stores/postgres/tombstones.js';
 import { words } from '../../../texts/words.js';
-import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
+import { boardRowOf } from '../../displays/rules/row.js';
+import { findFlights, type Located, locateFlights } from '../find.js';
+import type { ConsoleServices } from '../index.js';
 import { namesIn } from '../names.js';
-import { messageSchema, messageView } from '../../../http/views.js';
+import { archivedStanding, STANDINGS, type Standing } from '../rules/standing.js';
+import { settersOf, TIMELINE_LENGTH } from '../stores/timeline.js';
+import { timelineOf } from '../timeline.js';
 import { staffRowOf, staffRowSchema } from './flight-list.js';
 
 const UNAPPLIED_LISTED = 50;
@@ -77,7 +76,7 @@ interface Whereabouts {
   state?: Flight;
 }
 
-async function locate(services: Services, flid: string): Promise<Whereabouts> {
+async function locate(services: ConsoleServices, flid: string): Promise<Whereabouts> {
   const { postgres, history } = services;
   const [[stored], [state]] = [await locateFlights(services, [flid]), await loadFlights(postgres.db, [flid])];
   if (stored) return { standing: stored.standing, document: stored.flight, state };
@@ -89,14 +88,14 @@ async function locate(services: Services, flid: string): Promise<Whereabouts> {
     : { standing: 'archived' };
 }
 
-async function flightPage(services: Services, flid: string): Promise<z.input<typeof flightPageSchema>> {
+async function flightPage(services: ConsoleServices, flid: string): Promise<z.input<typeof flightPageSchema>> {
   const { db } = services.postgres;
   const { standing, document, state } = await locate(services, flid);
   const masterFlid = masterOf(state);
   const master =
     masterFlid === undefined ? undefined : { flid: masterFlid, state: (await locate(services, masterFlid)).state };
 
-  const entries = await timelineOf(db, {
+  const entries = await timelineOf(services, {
     flid,
     state,
     master,
@@ -133,7 +132,7 @@ function findingOf(
   };
 }
 
-async function findings(services: Services, text: string): Promise<z.infer<typeof findingsSchema>> {
+async function findings(services: ConsoleServices, text: string): Promise<z.infer<typeof findingsSchema>> {
   const { postgres, liveFlights } = services;
   const [{ flights, hasHistory }] = await Promise.all([findFlights(services, text), liveFlights.refreshNames()]);
   const filter: MessageFilter = {
@@ -149,7 +148,7 @@ async function findings(services: Services, text: string): Promise<z.infer<typeo
   };
 }
 
-export function flightEndpoints(services: Services): Endpoint[] {
+export function flightEndpoints(services: ConsoleServices): Endpoint[] {
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
 
   return [

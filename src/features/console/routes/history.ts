@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
 import { flightSchema } from '../../../rules/contracts.js';
 import { type History, MAX_RESULTS } from '../../../stores/history.js';
 import { words } from '../../../texts/words.js';
-import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
-import { HttpError } from '../../../http/errors.js';
 
 /** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
 const day = z.iso

@@ -1,16 +1,13 @@
 /** The removals that a short snapshot has held. */
 
 import { z } from 'zod';
-import { HOLD_DECISIONS, type HoldDecision } from '../../../operations/hold.js';
-import { holdIdOf } from '../../going-live/rules/transitions.js';
-import type { Services } from '../../../runtime/services.js';
-import { toSisTime } from '../../../sis/time.js';
-import { loadSite } from '../../../stores/postgres/site.js';
-import { loadHold } from '../../../stores/postgres/snapshots.js';
-import { words } from '../../../texts/words.js';
-import { operatorOf, type Web } from '../../../http/context.js';
+import { actorOf } from '../../../http/context.js';
 import { adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
+import { HOLD_DECISIONS, type HoldDecision } from '../../../operations/hold.js';
+import { words } from '../../../texts/words.js';
+import { decideHeld, holdView } from '../../going-live/held.js';
+import type { ConsoleServices } from '../index.js';
 
 export const holdSchema = z
   .object({
@@ -24,29 +21,12 @@ export const holdSchema = z
   })
   .meta({ id: 'Hold' });
 
-export async function holdView({ postgres, zone }: Services): Promise<z.infer<typeof holdSchema>> {
-  const hold = await loadHold(postgres.db);
-  const { swapLacks } = await loadSite(postgres.db);
-  const swap = swapLacks && holdIdOf(swapLacks);
-  if (!hold) return { snapshot: null, flights: [], swapLacks, swap };
-
-  return {
-    swapLacks,
-    swap,
-    snapshot: { id: hold.mailboxId, seq: hold.seq, heldAt: new Date(hold.heldAt) },
-    flights: hold.flights.map((flight) => ({
-      ...flight,
-      scheduledAt: zone.isoOfSisTime(toSisTime(flight.scheduledAt)),
-    })),
-  };
-}
-
 const SUMMARIES: Record<HoldDecision, string> = {
   confirm: 'Remove the held flights, and end the hold',
   discard: 'Keep the held flights, and end the hold',
 };
 
-function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
+function decisionEndpoint(services: ConsoleServices, decision: HoldDecision): Endpoint {
   return json({
     method: 'post',
     path: `/admin/api/hold/${decision}`,
@@ -58,7 +38,7 @@ function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
     answer: z.object({ count: z.int() }),
     errors: ['NOT_FOUND', 'CONFLICT', 'DATABASE_UNAVAILABLE'],
     handle: async ({ seq, swap }, request) => {
-      const count = await operatorOf(web, request).decideHold(decision, { seq, swap });
+      const count = await decideHeld(services, actorOf(request), decision, { seq, swap });
 
       if (swap !== undefined)
         return { count: found(count, words('a hold on going live with the flights that were shown')) };
@@ -67,9 +47,9 @@ function decisionEndpoint(web: Web, decision: HoldDecision): Endpoint {
   });
 }
 
-export function holdEndpoints(web: Web): Endpoint[] {
+export function holdEndpoints(services: ConsoleServices): Endpoint[] {
   const summary = 'The held snapshot, if there is one, and the flights that it would remove';
-  const decisions = HOLD_DECISIONS.map((decision) => decisionEndpoint(web, decision));
+  const decisions = HOLD_DECISIONS.map((decision) => decisionEndpoint(services, decision));
 
-  return [adminView('hold', summary, holdSchema, () => holdView(web)), ...decisions];
+  return [adminView('hold', summary, holdSchema, () => holdView(services)), ...decisions];
 }

@@ -1,16 +1,14 @@
 /** The console's plain lists: reference data, unmapped fields and operator actions. */
 import { z } from 'zod';
-import { ACTIONS } from '../../../rules/actions.js';
-import { plainText } from '../../../rules/spelling.js';
-import type { Services } from '../../../runtime/services.js';
-import { CATEGORIES } from '../../../sis/categories.js';
-import { searchActions } from '../../../stores/postgres/actions.js';
-import { categoryCounts, searchRecords, unmappedFields } from '../stores/lists.js';
-import type { Text } from '../../../texts/words.js';
 import { adminView, type Endpoint, json, listLimit, typedText } from '../../../http/endpoint.js';
-import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
-import { instant } from '../../../http/views.js';
 import { categorySchema } from '../../../http/routes/requests.js';
+import { instant } from '../../../http/views.js';
+import { plainText } from '../../../rules/spelling.js';
+import { CATEGORIES } from '../../../sis/categories.js';
+import type { Text } from '../../../texts/words.js';
+import type { ConsoleServices } from '../index.js';
+import { categoryCounts, searchActions, searchRecords, unmappedFields } from '../stores/lists.js';
+import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
 
 export const categoriesSchema = z.array(
   z.object({ code: z.string(), label: z.string() as z.ZodType<Text>, count: z.int() }),
@@ -32,13 +30,11 @@ export const unmappedSchema = z.array(
   }),
 );
 
-const actionSchema = z.enum(ACTIONS);
-
 export const actionsSchema = z.array(
-  z.object({ id: z.int(), actor: z.string(), action: actionSchema, detail: z.string(), at: instant }),
+  z.object({ id: z.int(), actor: z.string(), action: z.string(), detail: z.string(), at: instant }),
 );
 
-export function listEndpoints({ postgres: { db }, zone }: Services): Endpoint[] {
+export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServices): Endpoint[] {
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
 
   const categories = async (): Promise<z.infer<typeof categoriesSchema>> => {
@@ -60,7 +56,7 @@ export function listEndpoints({ postgres: { db }, zone }: Services): Endpoint[] 
       path: '/admin/api/actions',
       summary: 'What operators did, newest first',
       query: z
-        .object({ action: actionSchema, text: typedText, ...RANGE_FIELDS })
+        .object({ action: z.enum(installed.actions), text: typedText, ...RANGE_FIELDS })
         .partial()
         .extend({ limit: listLimit }),
       answer: actionsSchema,

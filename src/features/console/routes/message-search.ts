@@ -1,15 +1,21 @@
 /** Many messages: search, and replay or dismissal of all that match. */
 import { z } from 'zod';
-import { withArchived } from '../find.js';
+import { operatorOf } from '../../../http/context.js';
+import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
+import { instant, messageSchema, messageView } from '../../../http/views.js';
 import { filterFor, type Remedy } from '../../../operations/operator.js';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
 import { plainText } from '../../../rules/spelling.js';
 import { encodeStrictly, UTF8 } from '../../../sis/encoding.js';
-import { countMatching, type MessageFilter, searchMessages, stretchFor } from '../../../stores/postgres/message-search.js';
-import { operatorOf, type Web } from '../../../http/context.js';
-import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
+import {
+  countMatching,
+  type MessageFilter,
+  searchMessages,
+  stretchFor,
+} from '../../../stores/postgres/message-search.js';
+import { withArchived } from '../find.js';
+import type { ConsoleServices } from '../index.js';
 import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
-import { instant, messageSchema, messageView } from '../../../http/views.js';
 
 const filterSchema = z
   .strictObject({
@@ -53,11 +59,11 @@ function needlesOf(text: string, encoding = UTF8): Buffer[] {
   return [...new Map(needles.map((needle) => [needle.toString('hex'), needle])).values()];
 }
 
-export function messageSearchEndpoints(web: Web): Endpoint[] {
-  const { postgres, settings, zone } = web;
+export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
+  const { postgres, settings, zone } = services;
 
   const filterOf = ({ text, from, to, ...typed }: z.infer<typeof filterSchema>): Promise<MessageFilter> =>
-    withArchived(web, {
+    withArchived(services, {
       ...typed,
       ...rangeOf({ from, to }, zone.name),
       holding: text ? needlesOf(text, settings.MAILBOX_ENCODING) : undefined,
@@ -89,7 +95,7 @@ export function messageSearchEndpoints(web: Web): Endpoint[] {
       answer: z.object({ count: z.int() }),
       errors: ['DATABASE_UNAVAILABLE'],
       handle: async (typed, request) => ({
-        count: await operatorOf(web, request).remedyAll(remedy, await filterOf(typed)),
+        count: await operatorOf(services, request).remedyAll(remedy, await filterOf(typed)),
       }),
     });
 

@@ -1,18 +1,18 @@
 /** One message: look-up, replay and dismissal. */
 import type { Response } from 'express';
 import { z } from 'zod';
+import { operatorOf } from '../../../http/context.js';
+import { type Endpoint, found, idSchema, json, typedText } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
+import { type MessageMemory, onceOver } from '../../../http/limits.js';
+import { messageSchema, messageView } from '../../../http/views.js';
 import type { Remedy } from '../../../operations/operator.js';
 import { recordXmlIn } from '../../../sis/outline.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { findMessage, xmlOf } from '../../../stores/postgres/messages.js';
 import { flightsNamedBy } from '../../../stores/postgres/trail.js';
-import type { Words } from '../../../texts/words.js';
-import { words } from '../../../texts/words.js';
-import { operatorOf, type Web } from '../../../http/context.js';
-import { type Endpoint, found, idSchema, json, typedText } from '../../../http/endpoint.js';
-import { HttpError } from '../../../http/errors.js';
-import { type MessageRoom, onceOver } from '../../../http/limits.js';
-import { messageSchema, messageView } from '../../../http/views.js';
+import { type Words, words } from '../../../texts/words.js';
+import type { ConsoleServices } from '../index.js';
 
 const addressed = {
   params: z.object({ id: idSchema }),
@@ -39,8 +39,8 @@ const REMEDIES: Record<Remedy, { needs: Words; summary: string }> = {
   },
 };
 
-export function messageEndpoints(web: Web, room: MessageRoom): Endpoint[] {
-  const { db } = web.postgres;
+export function messageEndpoints(services: ConsoleServices, room: MessageMemory): Endpoint[] {
+  const { db } = services.postgres;
   const load = async (id: number, seq?: number): Promise<LedgerRow> =>
     found(await findMessage(db, id, seq), words('message {0}', id));
 
@@ -76,7 +76,7 @@ export function messageEndpoints(web: Web, room: MessageRoom): Endpoint[] {
         );
 
         return withRoom(row, response, async () => {
-          if (!(await operatorOf(web, request).remedy(remedy, row.seq))) throw new HttpError('CONFLICT', conflict);
+          if (!(await operatorOf(services, request).remedy(remedy, row.seq))) throw new HttpError('CONFLICT', conflict);
           return whole(await load(id, row.seq));
         });
       },

@@ -1,12 +1,20 @@
 /** An operator's correction of one tag, as a message like any of the AODB's. */
-import { readMessage } from '../../../sis/message.js';
-import { type Field, type FlightTag, type Item, type ItemShape, itemsOf, type TagValue, textOf } from '../../../sis/tags.js';
-import { toSisTime } from '../../../sis/time.js';
-import type { XmlNode } from '../../../sis/write.js';
-import { flightNode, OWN_SENDER, writeMessage } from '../../../sis/write.js';
-import { verbatim, type Words, words } from '../../../texts/words.js';
+
 import { type Flight, sameValue } from '../../../rules/flight.js';
 import { patched } from '../../../rules/merge.js';
+import { readMessage } from '../../../sis/message.js';
+import {
+  type Field,
+  type FlightTag,
+  type Item,
+  type ItemShape,
+  itemsOf,
+  type TagValue,
+  textOf,
+} from '../../../sis/tags.js';
+import { toSisTime } from '../../../sis/time.js';
+import { flightNode, OWN_SENDER, writeMessage, type XmlNode } from '../../../sis/write.js';
+import { verbatim, type Words, words } from '../../../texts/words.js';
 
 const LOCAL_MINUTE = /^20\d\d-\d\d-\d\dT\d\d:\d\d$/;
 

@@ -1,9 +1,9 @@
 /** Whether a flight is on the boards, and if not, why not. */
 import type { PastFlight } from '../../../rules/archive.js';
-import { boardRowOf } from '../../displays/rules/row.js';
-import { isCurrentAt, keysOf } from '../../displays/rules/view.js';
 import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
 import type { WorkingFlights } from '../../../rules/working-flights.js';
+import { boardRowOf } from '../../displays/rules/row.js';
+import { isCurrentAt, keysOf } from '../../displays/rules/view.js';
 
 export const STANDINGS = [
   'shown',

@@ -1,7 +1,7 @@
 /** What can truly be said of each step in a flight's timeline. */
 
-import { textOf } from '../../../sis/tags.js';
 import { type Changes, type FlightState, isLive, isPublished, masterOf, undo } from '../../../rules/flight.js';
+import { textOf } from '../../../sis/tags.js';
 
 /** A flight as it is now, and its latest steps, newest first. */
 export interface Past {

@@ -1,9 +1,9 @@
 /** A view picks the rows of one display. */
 import { z } from 'zod';
 import type { BoardRow, BoardView } from '../../../board-client/index.js';
-import { words } from '../../../texts/words.js';
 import { type FlightNumber, flightNumberOf, isMeant, plainText } from '../../../rules/spelling.js';
 import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
+import { words } from '../../../texts/words.js';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;

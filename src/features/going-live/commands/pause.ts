@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { changePhase } from '../phase.js';
-import { readStatus } from '../../../operations/status.js';
+import { readPipeline } from '../../../operations/status.js';
+import { print, type Result, wholeNumber } from '../../../runtime/terminal.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { setPaused } from '../../../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../../../stores/postgres/site.js';
 import { words } from '../../../texts/words.js';
-import { type Result, task } from '../../../cli/task.js';
-import { print, wholeNumber } from '../../../runtime/terminal.js';
-import type { App } from '../../../cli/wiring.js';
+import type { Cli, Installed } from '../../feature.js';
+import type { GoingLiveServices } from '../index.js';
+import { changePhase } from '../phase.js';
 
-function save({ postgres }: App, isPaused: boolean): Promise<void> {
+function save({ postgres }: GoingLiveServices, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
     if (isPaused) await changePhase(tx, { is: 'pause' });
     await setPaused(tx, isPaused);
@@ -19,26 +19,29 @@ function save({ postgres }: App, isPaused: boolean): Promise<void> {
 }
 
 /** What has been read and is not yet written back and published, in words. */
-async function unfinished(app: App): Promise<string[]> {
-  const { stages, stageLabels } = await readStatus(app);
+async function unfinished(services: GoingLiveServices & { installed: Installed }): Promise<string[]> {
+  const { stages, stageLabels } = (await readPipeline(services, services.installed.outputs)).status;
 
   return Object.entries(stages).flatMap(([name, stage]) =>
     name !== 'mailbox' && stage?.count ? `${stageLabels[name]}: ${stage.count}` : [],
   );
 }
 
-async function pause(app: App, { timeout }: { timeout: number }): Promise<Result> {
+async function pause(
+  services: GoingLiveServices & { installed: Installed },
+  { timeout }: { timeout: number },
+): Promise<Result> {
   const deadline = performance.now() + timeout * 1000;
-  await save(app, true);
+  await save(services, true);
 
-  if ((await loadSite(app.postgres.db)).phase !== 'live') {
+  if ((await loadSite(services.postgres.db)).phase !== 'live') {
     const note =
       'Paused before the swap. The rows that it has read are unmarked, so the legacy system will read them too.';
     return { json: { isPaused: true, unfinished: [] }, show: () => print(note) };
   }
 
-  let waiting = await unfinished(app);
-  for (; waiting.length > 0 && performance.now() < deadline; waiting = await unfinished(app)) await sleep(200);
+  let waiting = await unfinished(services);
+  for (; waiting.length > 0 && performance.now() < deadline; waiting = await unfinished(services)) await sleep(200);
 
   const text =
     waiting.length > 0
@@ -47,17 +50,17 @@ async function pause(app: App, { timeout }: { timeout: number }): Promise<Result
   return { json: { isPaused: true, unfinished: waiting }, failed: waiting.length > 0, show: () => print(text) };
 }
 
-export function pauseCommand(): Command {
+export function pauseCommand(cli: Cli<GoingLiveServices>): Command {
   const command = new Command('pause')
     .description('stop reading the mailbox, and wait until all that was read is finished; it lasts through restarts')
     .option('--timeout <seconds>', 'fail if it is not finished by then', wholeNumber, 60);
 
-  return task(command, pause);
+  return cli.task(command, pause);
 }
 
-export function unpauseCommand(): Command {
-  return task(new Command('unpause').description('go on reading the mailbox'), async (app) => {
-    await save(app, false);
+export function unpauseCommand(cli: Cli<GoingLiveServices>): Command {
+  return cli.task(new Command('unpause').description('go on reading the mailbox'), async (services) => {
+    await save(services, false);
     return { json: { isPaused: false }, show: () => print('The pause is over.') };
   });
 }

@@ -1,21 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { print, type Result, say, wholeNumber } from '../../../runtime/terminal.js';
+import { LEASE_MS } from '../../../stores/postgres/leases.js';
+import type { Cli, Installed } from '../../feature.js';
+import type { GoingLiveServices } from '../index.js';
 import { ReaderWatch } from '../reader-watch.js';
 import { planOf, takeOver } from '../takeover.js';
-import { type Result, task } from '../../../cli/task.js';
-import { print, say, wholeNumber } from '../../../runtime/terminal.js';
-import type { App } from '../../../cli/wiring.js';
 
 interface Options {
   yes?: true;
   watch: number;
 }
 
-/** A role's sign of life outlasts its process by six seconds, so a shorter watch could take a stopped one for running. */
-const SHORTEST_WATCH_SECONDS = 7;
+/** A role's lease outlasts its process, so a shorter watch could take a stopped one for running. */
+const SHORTEST_WATCH_SECONDS = Math.ceil(LEASE_MS / 1000) + 1;
 
-async function run(app: App, { yes, watch }: Options): Promise<Result> {
-  const plan = await planOf(app);
+async function run(services: GoingLiveServices & { installed: Installed }, { yes, watch }: Options): Promise<Result> {
+  const plan = await planOf(services);
   if (!yes)
     return {
       json: { plan, done: false },
@@ -24,11 +25,11 @@ async function run(app: App, { yes, watch }: Options): Promise<Result> {
 
   const seconds = Math.max(watch, SHORTEST_WATCH_SECONDS);
   say(`Watching the mailbox for ${seconds} s`);
-  const readerWatch = await ReaderWatch.begin(app.mailbox);
+  const readerWatch = await ReaderWatch.begin(services.mailbox);
   await sleep(seconds * 1000);
   const watched = await readerWatch.look();
 
-  await takeOver(app, 'command line', watched);
+  await takeOver(services, services.installed.outputs, 'command line', watched);
   if (watched.rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
 
   return {
@@ -37,11 +38,11 @@ async function run(app: App, { yes, watch }: Options): Promise<Result> {
   };
 }
 
-export function takeoverCommand(): Command {
+export function takeoverCommand(cli: Cli<GoingLiveServices>): Command {
   const command = new Command('takeover')
     .description("take the mailbox over from the system that has served it, with these settings' NAMESPACE and SHADOW")
     .option('--yes', 'do it; without this, only say what would be done')
     .option('--watch <seconds>', 'how long to look out for another reader of the mailbox', wholeNumber, 10);
 
-  return task<Options>(command, run);
+  return cli.task<Options>(command, run);
 }

@@ -1,9 +1,10 @@
 /** What Redis holds before a swap: who wrote it, and which of its flights passengers still wait for. */
+
+import { isCodeshare } from '../../../rules/flight.js';
+import { isStillToCome } from '../../../rules/hold.js';
 import { isSisTime } from '../../../sis/time.js';
 import type { AirportZone } from '../../../sis/zone.js';
 import { isRecord, type Plain, plainOf } from './plain-flights.js';
-import { isCodeshare } from '../../../rules/flight.js';
-import { isStillToCome } from '../../../rules/hold.js';
 
 /** Entries by their keys. */
 export type OldHash = ReadonlyMap<string, string>;

@@ -1,17 +1,16 @@
 /** All screens, and what can be done to many at once. */
 import type { VNode } from 'preact';
-import { SCREEN_STATES } from '../rules/condition.js';
-import type { screenListSchema } from '../routes/screens.js';
 import { ActionForm, change } from '../../console/browser/actions.js';
-import type { Query } from '../../console/browser/api.js';
-import { type Answer, call, queryText, useApi, useQuery } from '../../console/browser/api.js';
+import { type Answer, call, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
 import { choicesOf, Field, Search } from '../../console/browser/fields.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
 import { LIMITS, ShowAll } from '../../console/browser/listing.js';
 import { Badge, FlightLink, Loaded, ScreenLink } from '../../console/browser/parts.js';
-import { NoticeFields, viewText } from './screen.js';
 import { Table } from '../../console/browser/table.js';
 import { timeText } from '../../console/browser/time.js';
+import type { screenListSchema } from '../routes/screens.js';
+import { SCREEN_STATES } from '../rules/condition.js';
+import { NoticeFields, viewText } from './screen.js';
 
 type Data = Answer<typeof screenListSchema>;
 

@@ -1,14 +1,14 @@
 /** Drives the screens, in the poller that leads. */
 import { Loop, type Stoppable } from '../../../runtime/loop.js';
-import type { Services } from '../../../runtime/services.js';
-import type { Broker } from '../stores/broker.js';
 import { shared } from '../../../stores/shared-runs.js';
+import type { ScreenServices } from '../index.js';
+import type { Broker } from '../stores/broker.js';
 import type { Fence } from './shows.js';
 import { type Step, Term } from './term.js';
 
 const PAUSE_MS = 1000;
 
-export interface Leadership {
+interface DriverRights {
   /** Whether this poller leads, and may publish. */
   isActive(): boolean;
   fence: Fence;
@@ -21,11 +21,11 @@ export class ScreenDriver implements Stoppable {
   #endings = 0;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ScreenServices,
     private readonly broker: Broker,
-    private readonly leadership: Leadership,
+    private readonly leadership: DriverRights,
   ) {
-    const { liveFlights, screenSignal, log } = services;
+    const { liveFlights, signals, log } = services;
 
     const inTerm = (what: string, pauseMs: number, step: (term: Term) => Promise<boolean | void>): Loop =>
       new Loop(what, log, pauseMs, async () => this.#term && leadership.isActive() && step(this.#term));
@@ -40,7 +40,7 @@ export class ScreenDriver implements Stoppable {
     };
 
     liveFlights.onChange((changes) => this.#term?.views.note(changes));
-    screenSignal.listen(() => this.#loops.lead.wake());
+    signals.listen('screens', () => this.#loops.lead.wake());
   }
 
   /** For when the lead or the database may have changed hands, however briefly. */

@@ -1,16 +1,10 @@
 /** The leading poller's copy of the register, and of who is online. It writes the latter through to Redis. */
 import pLimit from 'p-limit';
+import type { Db } from '../../../stores/postgres/connection.js';
+import type { ScreenServices } from '../index.js';
 import { afterStatus, isOnline, isReachable, type Presence } from '../rules/presence.js';
 import type { Report } from '../rules/reports.js';
-import type { Services } from '../../../runtime/services.js';
-import type { Db } from '../../../stores/postgres/connection.js';
-import {
-  allScreens,
-  changeScreens,
-  registerScreens,
-  registerState,
-  type ScreenRow,
-} from '../stores/register.js';
+import { allScreens, changeScreens, registerScreens, registerState, type ScreenRow } from '../stores/register.js';
 
 export class Roster {
   screens: ReadonlyMap<string, ScreenRow> = new Map();
@@ -24,7 +18,7 @@ export class Roster {
   #fingerprint: string | undefined;
   #clockLead = 0;
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: ScreenServices) {}
 
   get #now(): number {
     return Math.round(performance.now() + this.#clockLead);

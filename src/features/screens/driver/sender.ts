@@ -1,8 +1,9 @@
 /** Publishes the commands that are due, to the screens that are online. */
-import { payloadOf } from '../rules/screen.js';
-import type { Services } from '../../../runtime/services.js';
-import type { Broker } from '../stores/broker.js';
+
 import { describe } from '../../../stores/failure.js';
+import type { ScreenServices } from '../index.js';
+import { payloadOf } from '../rules/screen.js';
+import type { Broker } from '../stores/broker.js';
 import { putBack, screensWithDueCommands, takeDueCommands } from '../stores/commands.js';
 import { changeScreens, markStale } from '../stores/register.js';
 import type { Roster } from './roster.js';
@@ -17,7 +18,7 @@ export class Sender {
   readonly #unansweredSince = new Map<string, number>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ScreenServices,
     private readonly broker: Broker,
     private readonly roster: Roster,
   ) {}
@@ -56,7 +57,7 @@ export class Sender {
 
   /** True when more are waiting. */
   async runOnce(): Promise<boolean> {
-    const { postgres, workFailures } = this.services;
+    const { postgres, brokerFailures } = this.services;
     const deviceNos = [...this.#waiting].slice(0, BATCH_SIZE);
     if (deviceNos.length === 0) return false;
 
@@ -72,7 +73,7 @@ export class Sender {
 
     // What the broker did not take is no fault of the screen's. The note lapses by itself.
     if (unsent.size > 0) {
-      workFailures.note('commands', describe([...unsent.values()][0]));
+      brokerFailures.note('commands', describe([...unsent.values()][0]));
       this.excuse([...unsent.keys()].map(({ deviceNo }) => deviceNo));
       await changeScreens(postgres, (tx) =>
         putBack(

@@ -1,12 +1,12 @@
 /** Issues a `show` to each screen whose content has changed, or that may not have it. */
-import { type Content } from '../rules/screen.js';
-import type { Services } from '../../../runtime/services.js';
+
 import { Outage } from '../../../stores/failure.js';
-import type { Db } from '../../../stores/postgres/connection.js';
-import { pagesOf } from '../../../stores/postgres/connection.js';
+import { type Db, pagesOf } from '../../../stores/postgres/connection.js';
+import { shared } from '../../../stores/shared-runs.js';
+import type { ScreenServices } from '../index.js';
+import { type Content } from '../rules/screen.js';
 import { issueCommands } from '../stores/commands.js';
 import { changeScreens } from '../stores/register.js';
-import { shared } from '../../../stores/shared-runs.js';
 import { claimSequence } from './sequence.js';
 import type { ScreenViews } from './views.js';
 
@@ -20,7 +20,7 @@ export class Shows {
   readonly #wanted = new Set<string>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ScreenServices,
     private readonly views: ScreenViews,
     private readonly fence: Fence,
     private readonly onIssued: (deviceNos: string[]) => void,

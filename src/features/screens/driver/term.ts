@@ -1,9 +1,9 @@
 /** All that one poller knows of the screens while it leads. The next starts afresh, and sends every screen its view. */
-import type { Report, ReportKind } from '../rules/reports.js';
-import type { Services } from '../../../runtime/services.js';
-import type { Broker, Listener } from '../stores/broker.js';
-import { describe } from '../../../stores/failure.js';
+
 import type { Db } from '../../../stores/postgres/connection.js';
+import type { ScreenServices } from '../index.js';
+import type { Report, ReportKind } from '../rules/reports.js';
+import type { Broker, Listener } from '../stores/broker.js';
 import { reopenNotices, saveAcks, screensToRetry } from '../stores/commands.js';
 import { changeScreens, saveErrors } from '../stores/register.js';
 import { Inbox } from './inbox.js';
@@ -35,7 +35,7 @@ export class Term {
   #isOver = false;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ScreenServices,
     private readonly broker: Broker,
     fence: Fence,
     private readonly wake: (step: Step) => void,
@@ -71,7 +71,7 @@ export class Term {
 
   /** A screen may have restarted while we could not hear it, so each new connection sends all that are online their views. */
   async keepListening(): Promise<void> {
-    const { workFailures } = this.services;
+    const { brokerFailures } = this.services;
     if (this.#listener?.isOpen) return;
 
     try {
@@ -80,10 +80,10 @@ export class Term {
         return this.#inbox.add(report);
       });
     } catch (error) {
-      workFailures.note('reports', describe(error));
+      brokerFailures.note('reports', error);
       throw error;
     }
-    workFailures.clear('reports');
+    brokerFailures.clear('reports');
 
     if (this.#isOver) this.end();
     else await this.#welcome(this.#roster.noteGap());

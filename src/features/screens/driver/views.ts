@@ -1,8 +1,8 @@
 /** What each screen should show. Screens with the same view share the work, and one content. */
 import { randomUUID } from 'node:crypto';
+import type { LiveChange, LiveFlight, LiveFlights } from '../../displays/live-flights.js';
 import { testOf, type ViewTest } from '../../displays/rules/view.js';
 import { type Content, type ScreenView, withDefaults } from '../rules/screen.js';
-import type { LiveChange, LiveFlight, LiveFlights } from '../../displays/live-flights.js';
 
 interface SharedView {
   includes: ViewTest;

@@ -1,19 +1,19 @@
 /** Assigning screens, sending them notices, and retiring them. */
 import express, { type Request, type RequestHandler } from 'express';
 import { z } from 'zod';
-import { refuseInShadow } from '../../../operations/going-live/shadow.js';
-import { type Recipients, ScreenActions } from '../actions.js';
-import { shortText } from '../../displays/rules/view.js';
-import { assignmentSchema } from '../rules/screen.js';
-import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
-import type { Services } from '../../../runtime/services.js';
-import { decodeStrictly } from '../../../sis/encoding.js';
-import { databaseNow } from '../../../stores/postgres/connection.js';
-import { words } from '../../../texts/words.js';
 import { charsetOf } from '../../../http/charset.js';
 import { actorOf } from '../../../http/context.js';
 import { type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
 import { HttpError, succeed } from '../../../http/errors.js';
+import { refuseInShadow } from '../../../rules/refusal.js';
+import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
+import { decodeStrictly } from '../../../sis/encoding.js';
+import { databaseNow } from '../../../stores/postgres/connection.js';
+import { words } from '../../../texts/words.js';
+import { shortText } from '../../displays/rules/view.js';
+import { type Recipients, ScreenActions } from '../actions.js';
+import type { ScreenServices } from '../index.js';
+import { assignmentSchema } from '../rules/screen.js';
 import { SCREEN_PATH, screenParams } from './screens.js';
 
 const SHEET_TYPES: readonly string[] = ['text/csv', 'text/tab-separated-values', 'text/plain'];
@@ -26,7 +26,7 @@ const noticeSchema = z.strictObject({
 
 const counted = z.object({ count: z.int().describe('How many screens') });
 
-export function screenActionEndpoints(services: Services): Endpoint[] {
+export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
   const { postgres, broker, settings, zone } = services;
   const actionsOf = (request: Request): ScreenActions => new ScreenActions(services, actorOf(request));
 

@@ -1,19 +1,18 @@
 /** Looking at screens. */
 import { z } from 'zod';
 import type { BoardRow } from '../../../board-client/index.js';
-import { type CheckedScreen, checkScreens } from '../overview.js';
-import { boardRowSchema } from '../../displays/rules/row.js';
-import type { ScreenState } from '../rules/condition.js';
-import { SCREEN_STATES } from '../rules/condition.js';
-import { COMMAND_STATES, deviceNoSchema, screenViewSchema } from '../rules/screen.js';
-import { plainText } from '../../../rules/spelling.js';
-import type { Services } from '../../../runtime/services.js';
-import { commandsOf } from '../stores/history.js';
-import { errorsOf, loadScreens } from '../stores/register.js';
-import { words } from '../../../texts/words.js';
 import { type Endpoint, found, json, listLimit, typedText } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
+import { plainText } from '../../../rules/spelling.js';
+import { words } from '../../../texts/words.js';
 import { refreshFlights } from '../../displays/routes.js';
+import { boardRowSchema } from '../../displays/rules/row.js';
+import type { ScreenServices } from '../index.js';
+import { type CheckedScreen, checkScreens } from '../overview.js';
+import { SCREEN_STATES, type ScreenState } from '../rules/condition.js';
+import { COMMAND_STATES, deviceNoSchema, screenViewSchema } from '../rules/screen.js';
+import { commandsOf } from '../stores/history.js';
+import { errorsOf, loadScreens } from '../stores/register.js';
 
 const FLIGHTS_IN_BRIEF = 3;
 
@@ -87,7 +86,7 @@ function matches({ deviceNo, group, view }: CheckedScreen, text: string): boolea
   );
 }
 
-export function screenEndpoints(services: Services): Endpoint[] {
+export function screenEndpoints(services: ScreenServices): Endpoint[] {
   const { postgres, screenStates, broker } = services;
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'] } as const;
 

@@ -1,8 +1,4 @@
-/** How the screens are doing, and the alerts that this calls for. */
-import { groupBy } from '../../../sis/group-by.js';
-import type { Words } from '../../../texts/words.js';
-import { verbatim } from '../../../texts/words.js';
-import type { AlertKind } from '../../../rules/alerts.js';
+/** How the screens are doing. */
 
 export const SCREEN_STATES = ['current', 'updating', 'stale', 'offline', 'unassigned', 'never_seen'] as const;
 
@@ -27,36 +23,4 @@ export function stateOf(screen: ScreenFacts, hasConfirmedLatest: boolean): Scree
   if (screen.isStale) return 'stale';
 
   return hasConfirmedLatest ? 'current' : 'updating';
-}
-
-const MOST_NAMED = 5;
-
-/** `12: Pier B ×11, g07`. Screens are named by their group, so that a power cut reads as one thing. */
-function listed(screens: readonly ScreenFacts[]): Words {
-  const groups = [...groupBy(screens, ({ group, deviceNo }) => group ?? deviceNo)];
-  const names = groups
-    .sort(([, a], [, b]) => b.length - a.length)
-    .map(([name, its]) => (its.length > 1 ? `${name} ×${its.length}` : its[0]?.deviceNo));
-
-  return verbatim(
-    `${screens.length}: ${names.slice(0, MOST_NAMED).join(', ')}${names.length > MOST_NAMED ? ', …' : ''}`,
-  );
-}
-
-/** A screen that is only planned, or only restarting, raises nothing. */
-export function screenAlertsOf(
-  screens: readonly ScreenFacts[],
-  { alertAfterMs, maxUnassigned }: { alertAfterMs: number; maxUnassigned: number },
-): Map<AlertKind, Words> {
-  const working = screens.filter(({ isAssigned, hasConnected }) => isAssigned && hasConnected);
-  const offline = working.filter(({ isOnline, silentMs }) => !isOnline && (silentMs ?? 0) > alertAfterMs);
-  const stale = working.filter(({ isStale }) => isStale);
-  const unassigned = screens.filter(({ isAssigned }) => !isAssigned);
-  const found = new Map<AlertKind, Words>();
-
-  if (offline.length > 0) found.set('SCREENS_OFFLINE', listed(offline));
-  if (stale.length > 0) found.set('SCREEN_STALE', listed(stale));
-  if (unassigned.length >= maxUnassigned)
-    found.set('SCREEN_LIMIT_REACHED', verbatim(`SCREEN_MAX_UNASSIGNED=${maxUnassigned}`));
-  return found;
 }

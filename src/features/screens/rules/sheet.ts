@@ -1,9 +1,10 @@
 /** Many assignments, from a spreadsheet's CSV. One wrong row refuses them all. */
+
 import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
-import { excerpt } from '../../../sis/invalid.js';
-import type { Words } from '../../../texts/words.js';
-import { verbatim, words } from '../../../texts/words.js';
+import { Refusal } from '../../../rules/refusal.js';
 import { plainText } from '../../../rules/spelling.js';
+import { excerpt } from '../../../sis/invalid.js';
+import { verbatim, type Words, words } from '../../../texts/words.js';
 import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
 
 export const MAX_SHEET_ROWS = 20_000;
@@ -48,11 +49,7 @@ export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', Re
 
 const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
 
-export class SheetRefused extends Error {
-  constructor(readonly reason: Words) {
-    super(reason);
-  }
-}
+const refused = (reason: Words): Refusal => new Refusal('BAD_REQUEST', reason);
 
 const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
 
@@ -66,15 +63,14 @@ function columnsOf(headings: readonly string[]): Columns {
     if (column || heading === '') return column;
     if (NOTES.test(headingKey(heading))) return 'notes';
 
-    throw new SheetRefused(
+    throw refused(
       words('the heading "{0}" is not one of {1}', excerpt(heading), known.map(([name]) => name).join(', ')),
     );
   });
 
   const repeated = columns.find((column, at) => column && columns.indexOf(column) < at);
-  if (repeated) throw new SheetRefused(words('{0} is there twice', repeated));
-  if (!columns.includes('deviceNo'))
-    throw new SheetRefused(words('the first line must be headings, deviceNo among them'));
+  if (repeated) throw refused(words('{0} is there twice', repeated));
+  if (!columns.includes('deviceNo')) throw refused(words('the first line must be headings, deviceNo among them'));
   return columns;
 }
 
@@ -139,15 +135,15 @@ function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
       to: MAX_SHEET_ROWS + 2,
     }) as unknown as { record: string[]; info: InfoRecord }[];
   } catch (error) {
-    throw error instanceof CsvError ? new SheetRefused(verbatim(excerpt(error.message, 200))) : error;
+    throw error instanceof CsvError ? refused(verbatim(excerpt(error.message, 200))) : error;
   }
 }
 
 export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
   const [headings, ...rows] = recordsOf(text);
   const columns = columnsOf(headings?.record.map(valueOf) ?? []);
-  if (rows.length === 0) throw new SheetRefused(words('it has headings, and no screens'));
-  if (rows.length > MAX_SHEET_ROWS) throw new SheetRefused(words('it has more than {0} rows', MAX_SHEET_ROWS));
+  if (rows.length === 0) throw refused(words('it has headings, and no screens'));
+  if (rows.length > MAX_SHEET_ROWS) throw refused(words('it has more than {0} rows', MAX_SHEET_ROWS));
 
   const assignments = new Map<string, Assignment>();
   const problems: string[] = [];
@@ -164,6 +160,6 @@ export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
   const first = verbatim(problems.slice(0, MOST_PROBLEMS).join('; '));
   const more = problems.length - MOST_PROBLEMS;
 
-  if (problems.length > 0) throw new SheetRefused(more > 0 ? words('{0} (and {1} more)', first, more) : first);
+  if (problems.length > 0) throw refused(more > 0 ? words('{0} (and {1} more)', first, more) : first);
   return [...assignments.values()];
 }

@@ -6,10 +6,10 @@ import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import mqtt, { type IClientOptions, type MqttClient } from 'mqtt';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { type RawReport, REPORT_KINDS, type ReportKind } from '../rules/reports.js';
 import { describe, Outage, within } from '../../../stores/failure.js';
 import { gatherWrites } from '../../../stores/gather-writes.js';
 import type { TlsOptions } from '../../../stores/tls.js';
+import { type RawReport, REPORT_KINDS, type ReportKind } from '../rules/reports.js';
 
 const TIMEOUT_MS = 5000;
 const KEEP_ALIVE_SECONDS = 10;

@@ -1,8 +1,8 @@
 /** A command's life, from its issue to its end. Every write here runs inside `changeScreens`. */
 import { type SQL, sql } from 'drizzle-orm';
+import { asJson, type Db, epochMs, hasAged, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
 import type { Report } from '../rules/reports.js';
 import type { Command, CommandType, Content } from '../rules/screen.js';
-import { asJson, type Db, epochMs, hasAged, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
 import { markStale } from './register.js';
 
 const IS_OPEN = sql`state in ('pending', 'sent')`;

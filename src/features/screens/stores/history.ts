@@ -1,10 +1,11 @@
 /** What operators read of the screens' commands. */
 import { desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import type { BoardRow } from '../../../board-client/index.js';
-import type { Content } from '../rules/screen.js';
 import { type Db, epochMs, rowsOf, texts } from '../../../stores/postgres/connection.js';
-import { screenCommand, screenContent } from './schema.js';
+import type { Confirmations } from '../../feature.js';
+import type { Content } from '../rules/screen.js';
 import { IS_LATEST } from './commands.js';
+import { screenCommand, screenContent } from './schema.js';
 
 const COMMANDS_LISTED = 100;
 const SCREENS_NAMED = 20;
@@ -46,12 +47,6 @@ export async function lastConfirmed(db: Db, deviceNos: readonly string[]): Promi
       Object.entries(screens).map(([deviceNo, own]) => [deviceNo, { rows, ...own }] as const),
     ),
   );
-}
-
-export interface Confirmations {
-  count: number;
-  lastAt: number;
-  first: { deviceNo: string; at: number }[];
 }
 
 /** By version: the screens that confirmed showing it, or confirmed that it took the flight off them. */

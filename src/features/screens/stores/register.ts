@@ -1,8 +1,17 @@
 /** The register of screens, and their errors. */
 import { and, desc, eq, sql } from 'drizzle-orm';
+import {
+  asJson,
+  type Db,
+  epochMs,
+  LOCKS,
+  type Postgres,
+  rowOf,
+  rowsOf,
+  texts,
+} from '../../../stores/postgres/connection.js';
 import type { Report } from '../rules/reports.js';
 import type { Assignment } from '../rules/screen.js';
-import { asJson, type Db, epochMs, LOCKS, type Postgres, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
 import { screen, screenError } from './schema.js';
 
 const ERRORS_KEPT = 20;

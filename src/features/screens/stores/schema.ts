@@ -1,8 +1,8 @@
 /** Screens, and the commands that they are sent. Whether one is online is kept in Redis. */
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, json, pgSequence, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import type { CommandState, CommandType, Content, ScreenView } from '../rules/screen.js';
 import { big, instant } from '../../../stores/postgres/schema/columns.js';
+import type { CommandState, CommandType, Content, ScreenView } from '../rules/screen.js';
 
 export const screen = pgTable('screen', {
   deviceNo: text('device_no').primaryKey(),

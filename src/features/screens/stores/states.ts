@@ -1,7 +1,7 @@
 /** What changes with every heartbeat is kept in Redis: who is online, their latest reports, and counts. */
 import type { ChainableCommander, Redis } from 'ioredis';
-import type { Presence } from '../rules/presence.js';
 import { onRedis } from '../../../stores/redis.js';
+import type { Presence } from '../rules/presence.js';
 
 const TIMEOUT_MS = 10_000;
 

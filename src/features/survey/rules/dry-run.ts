@@ -1,8 +1,5 @@
 /** The rules, run in order over flights that are kept in memory. */
 import { LRUCache } from 'lru-cache';
-import { CATEGORIES } from '../../../sis/categories.js';
-import type { Body } from '../../../sis/message.js';
-import type { AirportZone } from '../../../sis/zone.js';
 import { applyMessages } from '../../../rules/apply.js';
 import { instructionsByFlight } from '../../../rules/apply-flights.js';
 import type { Effects, GroupState } from '../../../rules/effects.js';
@@ -10,6 +7,9 @@ import { type Flight, isLive } from '../../../rules/flight.js';
 import type { Message } from '../../../rules/message.js';
 import type { Tombstone } from '../../../rules/tombstone.js';
 import { WorkingFlights } from '../../../rules/working-flights.js';
+import { CATEGORIES } from '../../../sis/categories.js';
+import type { Body } from '../../../sis/message.js';
+import type { AirportZone } from '../../../sis/zone.js';
 
 /** Past this, the flights that were named longest ago are forgotten, as if they had been archived. */
 const MAX_FLIGHTS = 30_000;

@@ -1,11 +1,12 @@
 /** What a mailbox's traffic shows about the assumptions that we had to make. */
-import type { ScheduleRecord } from '../../../sis/instructions.js';
-import type { Content } from '../../../sis/tags.js';
-import type { AirportZone } from '../../../sis/zone.js';
+
 import { instructionsByFlight } from '../../../rules/apply-flights.js';
 import type { Effects } from '../../../rules/effects.js';
 import type { Message } from '../../../rules/message.js';
 import { isReuseOf, scheduledDayOf } from '../../../rules/tombstone.js';
+import type { ScheduleRecord } from '../../../sis/instructions.js';
+import type { Content } from '../../../sis/tags.js';
+import type { AirportZone } from '../../../sis/zone.js';
 import { Tally } from './tally.js';
 
 /** A counter that wraps comes back to the earliest `FLID`s first, so those are the ones to remember. */

@@ -1,17 +1,12 @@
 /** The requests that `COUTMSGS` still holds, paired with the replies that followed them. */
 
-import { hasDateRange } from '../../../sis/write.js';
 import { isReply } from '../../../rules/apply-replies.js';
 import type { Message } from '../../../rules/message.js';
+import type { PastRequest } from '../../../rules/request.js';
+import { hasDateRange } from '../../../sis/write.js';
 
 /** A reply that comes later than this is not taken for the request's. */
 const LONGEST_WAIT_MS = 3_600_000;
-
-export interface PastRequest {
-  routingId: string;
-  xml: string | null;
-  insertedAt: number;
-}
 
 export interface RequestKind {
   routingId: string;

@@ -1,12 +1,13 @@
 /** What we would have made of a mailbox's messages, added up one by one. */
 
-import type { SisMessage } from '../../../sis/message.js';
 import { isReply } from '../../../rules/apply-replies.js';
 import type { Message } from '../../../rules/message.js';
 import type { Outcome } from '../../../rules/outcome.js';
+import type { PastRequest } from '../../../rules/request.js';
+import type { SisMessage } from '../../../sis/message.js';
 import { DryRun, type RuleSettings } from './dry-run.js';
 import { Evidence } from './evidence.js';
-import { type PastRequest, PastRequests, type RequestKind } from './past-requests.js';
+import { PastRequests, type RequestKind } from './past-requests.js';
 import { type Example, PeakFinder, Tally } from './tally.js';
 
 export const OUTCOMES = ['applied', 'unchanged', 'skipped', 'dead'] as const;

@@ -1,5 +1,5 @@
 /** Who this database is, and how far it has come in going live. */
-import { boolean, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import { boolean, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
 import type { Phase } from '../../../rules/phase.js';
 import { big, instant } from './columns.js';
 
@@ -23,21 +23,3 @@ export const site = pgTable('site', {
   /** Until the swap: the flights that displays may hold from us. Null if we have never published in this namespace. */
   publishedBefore: text('published_before').array(),
 });
-
-/** What `compare` has found. The tag `*` stands for a flight that only one side has. */
-export const legacyDifference = pgTable(
-  'legacy_difference',
-  {
-    tag: text('tag').notNull(),
-    flid: text('flid').notNull(),
-    ours: text('ours'),
-    legacy: text('legacy'),
-    /** The message that set our value. */
-    mailboxId: big('mailbox_id'),
-    /** Whether the latest comparison found it. */
-    isOpen: boolean('is_open').notNull().default(true),
-    firstSeenAt: instant('first_seen_at').notNull().defaultNow(),
-    lastSeenAt: instant('last_seen_at').notNull().defaultNow(),
-  },
-  (table) => [primaryKey({ columns: [table.tag, table.flid] })],
-);

@@ -1,9 +1,9 @@
 /** What a notification says: as fields for a program, and as a text for a chat. */
 import { DateTime } from 'luxon';
+import type { AlertRule } from '../../../../rules/alerts.js';
 import { inChinese } from '../../../../texts/translate.js';
 import type { Text } from '../../../../texts/words.js';
 import { CHINESE } from '../../../../texts/zh.js';
-import type { AlertKind, AlertRule } from '../../../../rules/alerts.js';
 
 /** The shortest limit among the chat services. */
 const MAX_TEXT_BYTES = 2048;
@@ -14,7 +14,7 @@ export type Occasion = 'onset' | 'new cause' | 'recovery';
 
 export interface Notification {
   occasion: Occasion;
-  kind: AlertKind | 'TEST_ALERT';
+  kind: string;
   rule: AlertRule;
   /** It may quote the AODB, a screen or a server. */
   detail: string;

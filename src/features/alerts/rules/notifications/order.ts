@@ -1,5 +1,6 @@
 /** Which notification goes next, and when. */
-import { ALERTS, type AlertKind } from '../../../../rules/alerts.js';
+
+import { type AlertCatalogue, ruleOf } from '../../../../rules/alerts.js';
 import type { Format } from './formats.js';
 
 /** The chat services take 20 messages a minute. This allows 18, which leaves room for a test. */
@@ -14,7 +15,7 @@ const LONGEST_IN_THE_WAY_MS = 10 * 60_000;
 /** An alert with something still to be announced. Only the oldest of each kind counts, so a kind's news stay in order. */
 export interface DueAlert {
   id: number;
-  kind: AlertKind;
+  kind: string;
   onsetSent: boolean;
   resolvedAt: Date | null;
   /** Whether this alert, or a later one of its kind, is open. */
@@ -26,7 +27,7 @@ export interface DueAlert {
   refusal: string | null;
 }
 
-type IsMuted = (kind: AlertKind) => boolean;
+type IsMuted = (kind: string) => boolean;
 
 /**
  * An alert that came and went unannounced is dropped if it is muted. For a chat it is dropped too once its kind has
@@ -47,19 +48,23 @@ function isHeldBack(alert: DueAlert, isMuted: IsMuted): boolean {
 }
 
 /** What is over, and nobody has heard of, can wait. A recovery cannot, since someone may be working on that alert. */
-function urgencyOf({ kind, isKindOpen, onsetSent }: DueAlert): number {
+function urgencyOf({ kind, isKindOpen, onsetSent }: DueAlert, catalogue: AlertCatalogue): number {
   if (!isKindOpen && !onsetSent) return 0;
 
-  return ALERTS[kind].isCritical ? 2 : 1;
+  return ruleOf(catalogue, kind).isCritical ? 2 : 1;
 }
 
 /** What was refused takes turns behind the rest, so that a text which is never taken holds up no other. */
-export function nextOf<Alert extends DueAlert>(due: readonly Alert[], isMuted: IsMuted): Alert | undefined {
+export function nextOf<Alert extends DueAlert>(
+  due: readonly Alert[],
+  catalogue: AlertCatalogue,
+  isMuted: IsMuted,
+): Alert | undefined {
   const refusedAt = (alert: Alert): number => alert.lastRefusedAt?.getTime() ?? 0;
 
   return due
     .filter((alert) => !isHeldBack(alert, isMuted))
-    .sort((a, b) => refusedAt(a) - refusedAt(b) || urgencyOf(b) - urgencyOf(a) || a.id - b.id)
+    .sort((a, b) => refusedAt(a) - refusedAt(b) || urgencyOf(b, catalogue) - urgencyOf(a, catalogue) || a.id - b.id)
     .at(0);
 }
 

@@ -1,0 +1,32 @@
+/** The console: its frame, its pages about flights and messages, and the endpoints under `/admin/api` that they call. */
+import type { Routes } from '../../http/app.js';
+import { MessageMemory } from '../../http/limits.js';
+import type { LiveFlights } from '../displays/live-flights.js';
+import type { Feature, Installed, Uses } from '../feature.js';
+
+type Needs = Uses<
+  'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'flightCache' | 'projection' | 'history' | 'signals' | 'queues'
+> & { liveFlights: LiveFlights; messageMemory: MessageMemory };
+
+export type ConsoleServices = Needs & { installed: Installed };
+
+export const webConsole: Feature<Needs> = {
+  actions: ['correct'],
+  pages: [
+    '/',
+    '/find',
+    '/flights{/:flid}',
+    '/held',
+    '/history',
+    '/messages{/:id}',
+    '/requests',
+    '/reference{/:category}',
+    '/unmapped',
+    '/actions',
+  ],
+
+  open: (services) => ({
+    routes: async (installed): Promise<Routes> =>
+      (await import('./routes/index.js')).consoleRoutes({ ...services, installed }),
+  }),
+};

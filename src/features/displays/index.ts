@@ -1,0 +1,12 @@
+/** What displays read over HTTP: board rows, streams of changes, and the reference board. */
+import type { Routes } from '../../http/app.js';
+import type { Feature, Uses } from '../feature.js';
+import type { LiveFlights } from './live-flights.js';
+
+export type DisplayServices = Uses<'log' | 'zone' | 'signals'> & { liveFlights: LiveFlights };
+
+export const displays: Feature<DisplayServices> = {
+  open: (services) => ({
+    routes: async (): Promise<Routes> => (await import('./routes.js')).displayRoutes(services),
+  }),
+};

@@ -1,0 +1,20 @@
+/**
+ * Takes over from the legacy system, or from an older copy of our own database, without showing stale flights. No site
+ * starts without it: `cli/poller.ts` asks its `PlaceCheck` what the poller may do, and `cli/service.ts` has it check
+ * the site's identity.
+ */
+import type { Feature, Uses } from '../feature.js';
+import { pauseCommand, unpauseCommand } from './commands/pause.js';
+import { takeoverCommand } from './commands/takeover.js';
+import type { NamespaceOwner } from './stores/namespace.js';
+
+export type GoingLiveServices = Uses<
+  'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'projection' | 'signals'
+> & {
+  namespaceOwner: NamespaceOwner;
+};
+
+export const goingLive: Feature<GoingLiveServices> = {
+  commands: { 'Go live:': [takeoverCommand, pauseCommand, unpauseCommand] },
+  actions: ['pause', 'unpause', 'takeover', 'swap'],
+};

@@ -1,0 +1,98 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { describe, expect, test } from 'vitest';
+import { ALERTS } from '../../../src/cli/features.js';
+import { verdictOf } from '../../../src/features/alerts/rules/verdict.js';
+import { csvOf } from '../../../src/features/console/browser/csv.js';
+import { flightNumberOf, isMeant, spellingsOf } from '../../../src/rules/spelling.js';
+import { timeSpanOf } from '../../../src/rules/time-span.js';
+import { inChinese } from '../../../src/texts/translate.js';
+import { filled } from '../../../src/texts/words.js';
+import { CHINESE } from '../../../src/texts/zh.js';
+import { REASONS } from '../../../src/texts/zh-reasons.js';
+
+const placeholdersOf = (text: string) => text.match(/\{\d\}/g) ?? [];
+
+describe('the Chinese', () => {
+  test('has the placeholders of its English', () => {
+    for (const [english, chinese] of Object.entries({ ...CHINESE, ...REASONS })) {
+      expect(placeholdersOf(chinese).toSorted(), english).toEqual(placeholdersOf(english).toSorted());
+    }
+  });
+
+  test("is found for each of the service's sentences", () => {
+    const values = ['11', '22', '33', '44'];
+
+    for (const [english, chinese] of Object.entries(REASONS)) {
+      expect(inChinese(filled(english, values))).toBe(filled(chinese, values));
+    }
+  });
+
+  test('is found for sentences inside sentences, and not for what someone wrote', () => {
+    expect(inChinese('request 4 for schedule: SODT "is empty" is not a time such as 14JAN270830, in record 7')).toBe(
+      '请求 4（航班计划）：第 7 条记录：SODT“is empty”不是形如 14JAN270830 的时间',
+    );
+    expect(inChinese('Queued: 5; the oldest has waited 3 min')).toBe('排队待处理：5 条；最久的已等待 3 分钟');
+    expect(inChinese('ECONNREFUSED')).toBe('ECONNREFUSED');
+  });
+
+  test('has no text that nothing uses', async () => {
+    const files = (await readdir('src', { recursive: true })).filter((file) => /(?<!zh-\w+)\.tsx?$/.test(file));
+    const source = (await Promise.all(files.map((file) => readFile(`src/${file}`, 'utf8'))))
+      .join('')
+      .replaceAll("\\'", "'");
+
+    // It joins other sentences.
+    expect(Object.keys({ ...CHINESE, ...REASONS }).filter((english) => !source.includes(english))).toEqual([
+      '{0}; {1}',
+    ]);
+  });
+});
+
+test.each([
+  ['3U8881', '3U8881', true],
+  ['３ｕ－８８８１ ', '3U8881', true],
+  ['8881', '3U8881', true],
+  ['ca981', 'CA0981', true],
+  ['881', '3U8881', false],
+  ['CA8881', '3U8881', false],
+  ['38881', '3U8881', false],
+])('typing %s for the flight %s is a match: %s', (typed, flight, isMatch) => {
+  expect(isMeant(flightNumberOf(typed), flightNumberOf(flight))).toBe(isMatch);
+  expect(new RegExp(`^${spellingsOf(flightNumberOf(typed))}$`).test(flight)).toBe(isMatch);
+});
+
+test.each([
+  ['2027-01-14T14:05', '2027-01-14T06:05:00.000Z', '2027-01-14T06:05:59.999Z'],
+  ['２０２７/1/14 8:30:01', '2027-01-14T00:30:01.000Z', '2027-01-14T00:30:01.999Z'],
+  ['2027年1月14日', '2027-01-13T16:00:00.000Z', '2027-01-14T15:59:59.999Z'],
+])('the time %s lasts from %s to %s', (typed, first, last) => {
+  expect(timeSpanOf(typed, 'Asia/Shanghai')).toMatchObject({ first: Date.parse(first), last: Date.parse(last) });
+});
+
+test.each([
+  [{}, 'right', []],
+  [{ openAlerts: ['HISTORY_NOT_CONFIGURED', 'WORKER_MISSING'] }, 'right', []],
+  [{ openAlerts: ['SNAPSHOT_HELD'] }, 'doubtful', ['SNAPSHOT_HELD']],
+  [{ seen: ['WORKER_MISSING'], openAlerts: ['DEAD_LETTERS'] }, 'stopped', ['WORKER_MISSING', 'DEAD_LETTERS']],
+  [{ ageMs: 30_001 }, 'behind', []],
+  [{ ageMs: null }, 'behind', []],
+] as const)('with %j the boards are %s', (evidence, verdict, causes) => {
+  expect(verdictOf({ ageMs: 100, limitMs: 30_000, seen: [], openAlerts: [], ...evidence }, ALERTS)).toEqual({
+    verdict,
+    causes,
+  });
+});
+
+test.each([
+  ['登机口, "A"', '"登机口, ""A"""'],
+  ['07', '"=""07"""'],
+  ['7E2', '"=""7E2"""'],
+  ['1-2', '"=""1-2"""'],
+  ['123456789012345678', '"=""123456789012345678"""'],
+  ['=cmd|x', "'=cmd|x"],
+  ['＠x', "'＠x"],
+  ['2027-01-14', '2027-01-14'],
+  ['12', '12'],
+])('the cell %s is exported as %s', (cell, exported) => {
+  expect(csvOf([[cell]])).toBe(`\uFEFF${exported}\r\n`);
+});

@@ -1,0 +1,154 @@
+import { expect, test } from 'vitest';
+import { Inbox } from '../../../src/features/screens/driver/inbox.js';
+import { screenAlertsOf } from '../../../src/features/screens/rules/alerts.js';
+import { afterStatus, isOnline } from '../../../src/features/screens/rules/presence.js';
+import { reportOf } from '../../../src/features/screens/rules/reports.js';
+import { assignmentsIn } from '../../../src/features/screens/rules/sheet.js';
+import { range } from '../../support/sis.js';
+
+const raw = (kind: any, payload: string | Buffer, deviceNo = 'g1') => ({
+  kind,
+  deviceNo,
+  payload: Buffer.from(payload),
+  isRetained: false,
+});
+
+const UP = { isConnected: true, session: 'b', heardAt: 0 };
+
+test.for([
+  ['a heartbeat', UP, { online: true, session: 'b' }, 999, 'online'],
+  ['a heartbeat with no session', UP, { online: true }, 999, 'online'],
+  ['a heartbeat after a silence', UP, { online: true, session: 'b' }, 1000, 'came online'],
+  ['a new session', UP, { online: true, session: 'c' }, 1, 'came online'],
+  ['a first status', undefined, { online: true }, 1, 'came online'],
+  ['a status after a will', { ...UP, isConnected: false }, { online: true, session: 'b' }, 1, 'came online'],
+  ['its will', UP, { online: false, session: 'b' }, 1, 'offline'],
+  ['a will with no session', UP, { online: false }, 1, 'offline'],
+  [
+    'the will of a session that we may have missed',
+    { ...UP, mayHaveMissed: true },
+    { online: false, session: 'c' },
+    1,
+    'offline',
+  ],
+  [
+    'the will of one that we saw replaced',
+    { ...UP, mayHaveMissed: true, formerSession: 'a' },
+    { online: false, session: 'a' },
+    1,
+    'ignored',
+  ],
+  ['a status after Redis was lost', { ...UP, isConnected: 'assumed' }, { online: true }, 1, 'came online'],
+  ["an older session's will", UP, { online: false, session: 'a' }, 1, 'ignored'],
+] as const)('%s', ([, known, status, now, expected]) => {
+  const after = afterStatus(known, reportOf(raw('status', JSON.stringify(status))) as any, now, 1000);
+  const state = after?.cameOnline ? 'came online' : isOnline(after?.presence, now, 1000) ? 'online' : 'offline';
+
+  expect(after ? state : 'ignored').toBe(expected);
+});
+
+test('a retained status counts only for a screen of which nothing is known', () => {
+  const will: any = reportOf({ ...raw('status', '{"online":false}'), isRetained: true });
+
+  expect([afterStatus(UP, will, 1, 1000), afterStatus(undefined, will, 1, 1000)?.cameOnline]).toEqual([
+    undefined,
+    false,
+  ]);
+});
+
+test.for([
+  raw('status', ''),
+  raw('status', '{"online":"yes"}'),
+  raw('status', '{"online":true}', '..'),
+  raw('data', Buffer.from([0x22, 0xff, 0x22])),
+  raw('ack', '{"commandId":"1","status":"success"}'),
+  raw('error', '[]'),
+])('an invalid report is dropped: %#', (report) => expect(reportOf(report)).toBeUndefined());
+
+test("an error's text is made fit to store", () => {
+  expect(reportOf(raw('error', '{"code":42,"message":"a\\u0000\\ud800"}'))?.value).toEqual({
+    code: '42',
+    message: 'a\uFFFD\uFFFD',
+  });
+});
+
+test('the queue is bounded, for all screens and for each, and keeps a batch that could not be stored', async () => {
+  const inbox = new Inbox();
+  for (const _ of range(300)) void inbox.add(raw('data', '1'));
+  void inbox.add(raw('status', '{"online":false}'));
+  for (const n of range(19_999)) void inbox.add(raw('data', '1', `g${n + 1}`));
+  void inbox.add(raw('data', `"${'x'.repeat(8191)}"`));
+
+  await expect(inbox.take(() => Promise.reject(new Error('away')))).rejects.toThrow();
+  let stored = 0;
+  while (!inbox.isEmpty) await inbox.take(async (reports) => void (stored += reports.length));
+
+  expect([stored, Object.fromEntries(inbox.takeCounts())]).toEqual([20_000, { queue_full: 300, oversized: 1 }]);
+});
+
+test('a power cut in a pier is one alert, which names the pier', () => {
+  const screen = (deviceNo: string, more: object) => ({
+    deviceNo,
+    group: null,
+    isAssigned: true,
+    hasConnected: true,
+    isOnline: false,
+    isStale: false,
+    silentMs: 31,
+    ...more,
+  });
+  const screens = [
+    screen('alone', {}),
+    ...range(40).map((n) => screen(`b${n}`, { group: 'Pier B' })),
+    screen('restarting', { silentMs: 29 }),
+    screen('planned', { hasConnected: false }),
+    screen('spare', { isAssigned: false }),
+  ];
+
+  expect([...screenAlertsOf(screens, { alertAfterMs: 30, maxUnassigned: 2 })]).toMatchObject([
+    ['SCREENS_OFFLINE', { detail: '41: Pier B ×40, alone' }],
+  ]);
+});
+
+const KNOWN = {
+  deviceNo: new Set(['0012']),
+  gate: new Set(['07', '08', '8']),
+  counter: new Set<string>(),
+  carousel: new Set<string>(),
+};
+
+test.for([
+  'deviceNo,group,direction,gate,limit\ng1,A 指廊,departure,07,3',
+  'Device No;Group;DIRECTION;Gate;Limit;\r\n;;;;;\r\n g1 ;"A 指廊";Departure;="07";3;\r\n\r\n',
+  "设备号\t分组\t方向\t登机口\t行数\rｇ１\tA 指廊\t出发\t'07\t3\r",
+  'sep=;\n设备号;分组;方向;登机口;行数;备注\ng1;A 指廊;出港;07;3;east, upper',
+  'deviceNo,group,direction,gate,limit,carousel\ng1,A 指廊,departure,"=""07""",3',
+])('a sheet reads the same however it was saved: %#', (csv) => {
+  expect(assignmentsIn(csv, KNOWN)).toEqual([
+    { deviceNo: 'g1', group: 'A 指廊', view: { direction: 'departure', gate: '07', limit: 3 } },
+  ]);
+});
+
+test.for([
+  ['', /must be headings/],
+  ['deviceNo,gate', /no screens/],
+  ['deviceNo,gates\ng1,07', /heading "gates" is not one of/],
+  ['deviceNo,gate,登机口\ng1,07,08', /gate is there twice/],
+  ['deviceNo,gate\ng1,8\ng2,7', /^line 3: gate: there is no 7, but there is 07/],
+  ['deviceNo,gate\n12,07', /^line 2: deviceNo: there is no 12, but there is 0012/],
+  ['deviceNo,gate\n1.2E+11,07', /^line 2: deviceNo: must be/],
+  ['deviceNo,gate\ng1,07\n\ng1,08', /^line 4: g1 is there twice/],
+  ['deviceNo,gate,limit\ng1,,3', /^line 2: it has no filter/],
+  ['deviceNo,gate\ng1,07,08', /under no heading/],
+  ['deviceNo;gate\ng1;07,08', /"07,08" is not one code/],
+  ['deviceNo,gate\ng1,1月2日', /is not one code/],
+  ['deviceNo,gate\ng1,"07', /Quote Not Closed/],
+  [
+    `deviceNo,gate\n${range(20_001)
+      .map((n) => `g${n},07`)
+      .join('\n')}`,
+    /more than 20000 rows/,
+  ],
+] as const)('a sheet is refused with its cause: %#', ([csv, cause]) => {
+  expect(() => assignmentsIn(csv, KNOWN)).toThrow(cause);
+});
