@@ -1,130 +1,244 @@
-/** The poller role: everything that one process at a time must do. Standbys wait for the lease. */
+/**
+ * The poller role: everything that one process at a time must do. The others stand by for its lease.
+ *
+ * The leader takes one look at PostgreSQL every second, and wakes the duties that the look calls for. So an idle site
+ * costs one statement a second, and not one for each duty.
+ */
 
-import type { Leadership } from '../features/feature.js';
+import type { LeaderDuty, Leadership } from '../features/feature.js';
 import { PlaceCheck } from '../features/going-live/place-check.js';
+import type { Duties as Permissions } from '../features/going-live/rules/transitions.js';
 import { Poll } from '../intake/poll.js';
 import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
 import { forgetRemovedVersions } from '../operations/rebuild.js';
 import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
+import { PROJECTION } from '../outputs/projection.js';
 import { Follower, type Output } from '../outputs/shared/follower.js';
 import { dropSettledFailures, recoverJobs } from '../queues/lost-jobs.js';
 import { dailyRequestOf } from '../requests/daily.js';
 import { RequestSender } from '../requests/sender.js';
 import { Loop, type Stoppable, together } from '../runtime/loop.js';
-import type { Services } from '../runtime/services.js';
 import { Heroku } from '../stores/heroku.js';
 import { keepCursors } from '../stores/postgres/change-log.js';
 import { repairSequences } from '../stores/postgres/health.js';
-import { LEASE_MS, Lease } from '../stores/postgres/leases.js';
+import { Lease } from '../stores/postgres/leases.js';
+import { type Look, lookerOf } from '../stores/postgres/look.js';
+import { scaled } from '../timers.js';
 import type { Side } from './wiring.js';
 
-type Needs = Pick<Services, 'log' | 'postgres' | 'signals'>;
+const LOOK_MS = 1000;
 
-type StartLoop = (what: string, intervalMs: number | (() => number), step: () => Promise<boolean | void>) => Loop;
+/** For a duty that the look wakes: how long it rests if the look says nothing, or fails. */
+const LONGEST_REST_MS = 10_000;
 
-/** A commit wakes the outputs that are first in line, and each output wakes those behind it. Timers cover lost signals. */
-function startOutputs(services: Needs, outputs: readonly Output[], asLeader: StartLoop): Loop[] {
-  const wakeThoseBehind = (name: string | undefined): void => {
-    for (const { behind, loop } of running) if (behind === name) loop.wake();
-  };
+/** For the repair of what seldom breaks. */
+const REPAIR_MS = scaled(15_000);
 
-  const running = outputs.map((output) => {
-    const { name, behind } = output;
-    const follower = new Follower(services, output, () => wakeThoseBehind(name));
-
-    return { behind, loop: asLeader(`the output ${name}`, behind ? 5000 : 1000, () => follower.runOnce()) };
-  });
-
-  services.signals.listen('commit', () => wakeThoseBehind(undefined));
-  return running.map(({ loop }) => loop);
+interface Duty {
+  what: string;
+  /** Besides the lead. */
+  needs?: keyof Permissions;
+  restMs?: number | (() => number);
+  isCalledFor?(look: Look): boolean;
+  /** True when more is waiting. */
+  run(look: Look | undefined): Promise<boolean | void>;
 }
 
-async function recoverSequences({ postgres, log }: Needs): Promise<void> {
+class Poller implements Stoppable {
+  readonly #lease = new Lease('poller');
+  readonly #leaseKeeping: Stoppable;
+  readonly #takeLook: () => Promise<Look>;
+  readonly #poll: Poll;
+  readonly #sweep: Sweep;
+  readonly #place: PlaceCheck;
+  readonly #scaler: Scaler | undefined;
+  readonly #loops: Map<Duty, Loop>;
+  readonly #featureDuties: LeaderDuty[];
+  readonly #placeDuty: Duty;
+  /** Each output's duty, with the output that it stays behind. */
+  readonly #outputDuties = new Map<Duty, string | undefined>();
+  /** Undefined until this leader has looked. */
+  #look: Look | undefined;
+
+  constructor(
+    private readonly side: Side,
+    heroku: Heroku | undefined,
+  ) {
+    const { postgres, queues, signals, heartbeat, installed } = side;
+
+    this.#takeLook = lookerOf(postgres.db, PROJECTION);
+    this.#poll = new Poll(side, (jobs) => queues.add(jobs));
+    this.#sweep = new Sweep(side, this.#poll);
+    this.#place = new PlaceCheck(side, this.#sweep, () => this.#startAfresh());
+    this.#scaler = heroku && new Scaler(side, heroku);
+
+    this.#placeDuty = {
+      what: 'the check of our place, and of the projection',
+      restMs: () => this.#place.pauseMs(),
+      isCalledFor: (look) => this.#place.isCalledFor(look),
+      run: () => this.#place.runOnce(),
+    };
+    const duties: Duty[] = [
+      { what: 'the look at PostgreSQL', restMs: LOOK_MS, run: () => this.#lookAndWake() },
+      this.#placeDuty,
+      ...this.#readingDuties(),
+      ...installed.outputs.filter(({ everyMs }) => !everyMs).map((output) => this.#outputDuty(output)),
+      ...this.#requestDuties(),
+      ...this.#upkeepDuties(),
+    ];
+    this.#loops = new Map(duties.map((duty) => [duty, this.#loopOf(duty)]));
+
+    const leadership: Leadership = {
+      mayPublish: () => this.#may('mayPublish'),
+      isLeaderIn: (tx) => this.#lease.isHeldIn(tx),
+    };
+    this.#featureDuties = installed.features.flatMap((feature) => feature.lead?.(leadership) ?? []);
+
+    signals.listen('commit', () => this.#wakeOutputsBehind(undefined));
+    this.#leaseKeeping = heartbeat.keep(this.#lease, () => this.#takeLead());
+  }
+
+  async stop(): Promise<void> {
+    await together([...this.#loops.values(), ...this.#featureDuties]).stop();
+    await this.#leaseKeeping.stop();
+  }
+
+  #may(needs: Duty['needs']): boolean {
+    return this.#lease.held && (!needs || this.#place.duties[needs]);
+  }
+
+  #loopOf(duty: Duty): Loop {
+    const { what, needs, restMs = LONGEST_REST_MS } = duty;
+
+    return new Loop(what, this.side.log, restMs, async () => this.#may(needs) && duty.run(this.#look));
+  }
+
+  #takeLead(): void {
+    this.side.log.info('this poller leads');
+    this.#place.restart();
+    this.#scaler?.forget();
+    this.#startAfresh();
+  }
+
+  /** The lead, or what we may do, has changed. So nothing that we remember counts. */
+  #startAfresh(): void {
+    this.#look = undefined;
+    this.#poll.forget();
+    for (const duty of this.#featureDuties) duty.restart();
+    for (const loop of this.#loops.values()) loop.wake();
+  }
+
+  async #lookAndWake(): Promise<void> {
+    const look = await this.#takeLook();
+    this.#look = look;
+    this.#poll.forgetUnlessAt(look.cursor);
+
+    for (const [duty, loop] of this.#loops) if (duty.isCalledFor?.(look)) loop.wake();
+  }
+
+  #readingDuties(): Duty[] {
+    const [poll, sweep] = [this.#poll, this.#sweep];
+    const asOf = new AsOf(this.side, sweep, this.#takeLook, () => this.#loops.get(this.#placeDuty)?.wake());
+
+    return [
+      { what: 'the poll', needs: 'mayRead', restMs: () => poll.pauseMs(), run: () => poll.runOnce() },
+      {
+        what: 'the search for late rows, and as of',
+        needs: 'mayRead',
+        isCalledFor: () => true,
+        run: async (look) => look && asOf.runOnce(look),
+      },
+      {
+        what: 'the sweep of the mailbox',
+        needs: 'mayRead',
+        restMs: SWEEP_PAUSE_MS,
+        run: async (look) => look && sweep.older(look),
+      },
+    ];
+  }
+
+  /** A commit wakes the output that is first in line, and each output wakes those behind it. The look covers lost signals. */
+  #outputDuty(output: Output): Duty {
+    const { name, behind } = output;
+    const follower = new Follower(this.side, output, () => this.#wakeOutputsBehind(name));
+
+    const duty: Duty = {
+      what: `the output ${name}`,
+      needs: 'mayPublish',
+      isCalledFor: ({ outputsWithWork }) => outputsWithWork.includes(name),
+      run: () => follower.runOnce(),
+    };
+    this.#outputDuties.set(duty, behind);
+    return duty;
+  }
+
+  #wakeOutputsBehind(name: string | undefined): void {
+    for (const [duty, behind] of this.#outputDuties) if (behind === name) this.#loops.get(duty)?.wake();
+  }
+
+  #requestDuties(): Duty[] {
+    const { SHADOW, SCHEDULE_SYNC_AT } = this.side.settings;
+    if (SHADOW) return [];
+
+    const sender = new RequestSender(this.side);
+    const sending: Duty = {
+      what: 'the sending of requests',
+      needs: 'mayAsk',
+      restMs: () => (sender.hasOpenRequests ? 250 : LONGEST_REST_MS),
+      isCalledFor: (look) => look.hasOpenRequests,
+      run: () => sender.runOnce(),
+    };
+    if (!SCHEDULE_SYNC_AT) return [sending];
+
+    const askIfDue = dailyRequestOf(this.side, SCHEDULE_SYNC_AT);
+    return [
+      sending,
+      {
+        what: 'the daily request for the schedule',
+        isCalledFor: () => true,
+        run: async (look) => look && askIfDue(look.now),
+      },
+    ];
+  }
+
+  #upkeepDuties(): Duty[] {
+    const { side } = this;
+    const { postgres, topics, queues, installed, settings } = side;
+    const outputNames = installed.outputs.map(({ name }) => name);
+    const scaler = this.#scaler;
+
+    return [
+      { what: "the check of the outputs' cursors", restMs: 60_000, run: () => keepCursors(postgres.db, outputNames) },
+      { what: 'the creation of topics', restMs: 60_000, run: () => topics.createMissing() },
+      {
+        what: 'the pruning of the projection',
+        needs: 'mayPublish',
+        restMs: settings.PRUNE_INTERVAL_MS,
+        run: () => forgetRemovedVersions(side),
+      },
+      {
+        what: 'the start of replays',
+        isCalledFor: (look) => look.hasReplaysAsked,
+        run: () => startNextReplays(side, queues),
+      },
+      {
+        what: 'the recovery of jobs',
+        restMs: scaled(3000),
+        run: async (look) => look?.hasLongPending && recoverJobs(side, queues),
+      },
+      { what: 'the removal of settled jobs', restMs: REPAIR_MS, run: () => dropSettledFailures(side, queues) },
+      { what: 'the recovery of sequences', restMs: REPAIR_MS, run: () => recoverSequences(side) },
+      ...(scaler ? [{ what: 'the scaling of workers', restMs: 1000, run: () => scaler.runOnce() }] : []),
+    ];
+  }
+}
+
+async function recoverSequences({ postgres, log }: Side): Promise<void> {
   const sequences = await repairSequences(postgres.db);
 
   if (sequences.length > 0) log.warn({ sequences }, 'moved sequences on that were behind their tables');
 }
 
-export function startPoller(services: Side, heroku: Heroku | undefined): Stoppable {
-  const { postgres, topics, queues, installed, settings, log } = services;
-  const lease = new Lease(postgres.reserve.db, 'poller');
-  const poll = new Poll(services, (jobs) => queues.add(jobs));
-  const sweep = new Sweep(services, poll);
-  const requestSender = new RequestSender(services);
-  const asOf = new AsOf(services, sweep);
-  const dailyRequest =
-    !settings.SHADOW && settings.SCHEDULE_SYNC_AT && dailyRequestOf(services, settings.SCHEDULE_SYNC_AT);
-  const scaler = heroku && new Scaler(services, heroku);
-
-  const place = new PlaceCheck(services, sweep, () => wakeAll());
-
-  const leader: Leadership = {
-    mayPublish: () => lease.held && place.duties.mayPublish,
-    isLeaderIn: (tx) => lease.isHeldIn(tx),
-  };
-  const featureDuties = installed.features.flatMap((feature) => feature.lead?.(leader) ?? []);
-  const { outputs } = installed;
-  const outputNames = outputs.map(({ name }) => name);
-  const promptOutputs = outputs.filter(({ everyMs }) => !everyMs);
-  const pollPauseMs = (): number => poll.pauseMs();
-  const requestPauseMs = (): number => requestSender.pauseMs();
-
-  const placePauseMs = (): number => place.pauseMs();
-
-  const asLeader: StartLoop = (what, intervalMs, step) =>
-    new Loop(what, log, intervalMs, async () => lease.held && step());
-
-  const asReader: StartLoop = (what, intervalMs, step) =>
-    asLeader(what, intervalMs, async () => place.duties.mayRead && step());
-  const asPublisher: StartLoop = (what, intervalMs, step) =>
-    asLeader(what, intervalMs, async () => place.duties.mayPublish && step());
-
-  const sendRequests = async (): Promise<boolean | void> => place.duties.mayAsk && requestSender.runOnce();
-
-  const wakeAll = (): void => {
-    poll.forget();
-    for (const duty of featureDuties) duty.restart();
-    for (const loop of duties) loop.wake();
-  };
-
-  const duties: Loop[] = [
-    asLeader('the check of our place, and of the projection', placePauseMs, () => place.runOnce()),
-    asReader('the poll', pollPauseMs, () => poll.runOnce()),
-    asReader('the search for late rows, and as of', 1000, () => asOf.runOnce()),
-    asReader('the sweep of the mailbox', SWEEP_PAUSE_MS, () => sweep.older()),
-
-    ...startOutputs(services, promptOutputs, asPublisher),
-    asLeader("the check of the outputs' cursors", 60_000, () => keepCursors(postgres.db, outputNames)),
-    asLeader('the creation of topics', 60_000, () => topics.createMissing()),
-
-    asPublisher('the pruning of the projection', settings.PRUNE_INTERVAL_MS, () => forgetRemovedVersions(services)),
-    asLeader('the recovery of jobs', 3000, () => recoverJobs(services, queues)),
-    asLeader('the removal of settled jobs', 5000, () => dropSettledFailures(services, queues)),
-    asLeader('the recovery of sequences', 5000, () => recoverSequences(services)),
-
-    ...(settings.SHADOW ? [] : [asLeader('the sending of requests', requestPauseMs, sendRequests)]),
-    asLeader('the start of replays', 1000, () => startNextReplays(services, queues)),
-    ...(dailyRequest ? [asLeader('the daily request for the schedule', 1000, dailyRequest)] : []),
-    ...(scaler ? [asLeader('the scaling of workers', 1000, () => scaler.runOnce())] : []),
-  ];
-
-  const leadership = new Loop('the renewal of the lease', log, LEASE_MS / 6, async () => {
-    const wasLeader = lease.held;
-    if (!wasLeader) place.restart();
-    if (!postgres.isServing || !(await lease.renew()) || wasLeader) return;
-
-    log.info('this poller leads');
-    scaler?.forget();
-    wakeAll();
-  });
-
-  return {
-    async stop(): Promise<void> {
-      await together([...duties, ...featureDuties]).stop();
-      await leadership.stop();
-      await lease.release();
-    },
-  };
-}
+export const startPoller = (side: Side, heroku: Heroku | undefined): Stoppable => new Poller(side, heroku);

@@ -6,7 +6,7 @@ import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '.
 import type { Role } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
 import { codeOf, Outage } from '../stores/failure.js';
-import { LEASE_MS, renewSharedLease } from '../stores/postgres/leases.js';
+import { Lease } from '../stores/postgres/leases.js';
 import { scaled } from '../timers.js';
 import { createLog } from './log.js';
 import { type App, wire } from './wiring.js';
@@ -44,12 +44,8 @@ async function migrateWhenPossible({ postgres, log }: App): Promise<Stoppable[]>
 }
 
 /** The poller needs none: its own lease shows that one leads. */
-function signOfLife({ postgres, log }: App, role: Role): Stoppable[] {
-  if (role === 'poller') return [];
-
-  const renew = (): Promise<void> => renewSharedLease(postgres.reserve.db, role);
-
-  return [new Loop(`the ${role} role's sign of life`, log, LEASE_MS / 3, renew)];
+function signOfLife({ heartbeat }: App, role: Role): Stoppable[] {
+  return role === 'poller' ? [] : [heartbeat.keep(new Lease(role, true))];
 }
 
 /** Checks now, and again and again. It throws only for a conflict that shows at once. */

@@ -23,6 +23,7 @@ import { startMessageJobs } from '../queues/message-jobs.js';
 import { Queues } from '../queues/queues.js';
 import { repeatableJobsOf, startRepeatableJobs } from '../queues/repeatable-jobs.js';
 import type { Role } from '../rules/status.js';
+import { Heartbeat } from '../runtime/heartbeat.js';
 import { Loop, type Stoppable, together } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
@@ -42,6 +43,7 @@ import { Signals } from '../stores/signals.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { words } from '../texts/words.js';
+import { scaled } from '../timers.js';
 import { ALERTS, FEATURES } from './features.js';
 import { startPoller } from './poller.js';
 
@@ -151,6 +153,7 @@ function connect(common: Common, allowance: Allowance): Connections {
     ...common,
     mailbox: openMailbox(settings, allowance),
     postgres,
+    heartbeat: new Heartbeat(postgres, common.log),
     postgresFailures: new WorkFailures(redis, namespace, 'postgres', { apply: words('no message can be applied') }),
     kafkaFailures: new WorkFailures(redis, namespace, 'kafka', {
       msg: words('sending to msg fails'),
@@ -224,7 +227,9 @@ function startWorker(side: Side): Stoppable {
   return together([
     startMessageJobs(side, queues),
     startRepeatableJobs(side, queues, installed.jobs),
-    new Loop('the recovery of repeatable jobs', log, 3000, () => recoverRepeatable(side, queues, installed.jobs)),
+    new Loop('the recovery of repeatable jobs', log, scaled(5000), () =>
+      recoverRepeatable(side, queues, installed.jobs),
+    ),
   ]);
 }
 

@@ -6,6 +6,7 @@ import type { MailboxRow } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import type { Db } from '../stores/postgres/connection.js';
 import { countPending, type MessageJob } from '../stores/postgres/ledger.js';
+import { SPAN } from '../stores/postgres/look.js';
 import {
   type CursorMove,
   loadMailboxCursor,
@@ -22,14 +23,8 @@ const BATCH_ROWS = 1000;
 /** Past this, the backlog waits in the mailbox. */
 export const MAX_PENDING = 4000;
 
-/** One statement looks at no more ids than this, however many processed rows the table holds. */
-export const SPAN = 20_000;
-
 /** How far below the very first row that we read a late one may still appear. */
 const FIRST_NEIGHBOURS = 1000;
-
-/** An idle poll does not ask PostgreSQL, but a reset must be noticed. */
-const CURSOR_FRESH_MS = 3000;
 
 const BUSY_MS = 1000;
 const QUIET_MS = 10_000;
@@ -42,7 +37,9 @@ const SMALL_BATCH_BYTES = 1024 * 1024;
 const SLOWEST_BYTES_PER_MS = 50;
 
 export class Poll {
-  #cached: { cursor: MailboxCursor; until: number } | undefined;
+  #cursor: MailboxCursor | undefined;
+  /** No more messages than this are pending, replays aside. So they need counting only when it nears the limit. */
+  #mostPending = Infinity;
   #lastRowAt = -Infinity;
   #isHeldBack = false;
 
@@ -62,12 +59,12 @@ export class Poll {
   /** True when more rows are waiting and there is room for them. */
   async runOnce(): Promise<boolean> {
     const { mailbox, postgres } = this.services;
-    const cursor = await this.#cursor();
+    const cursor = (this.#cursor ??= await loadMailboxCursor(postgres.db));
     const { startId } = cursor;
     if (startId === null || cursor.isPaused) return false;
 
     const unread = await mailbox.idsAbove(cursor.head);
-    this.#isHeldBack = unread !== undefined && (await countPending(postgres.db)) > MAX_PENDING - BATCH_ROWS;
+    this.#isHeldBack = unread !== undefined && !(await this.#hasRoom());
     if (!unread || this.#isHeldBack) return false;
 
     const range = { first: unread.first, last: Math.min(unread.last, unread.first + SPAN) };
@@ -78,7 +75,9 @@ export class Poll {
     const head = isCut ? (entries.at(-1)?.mailboxId ?? cursor.head) : range.last;
     const horizon = cursor.horizon ?? (await this.#firstHorizon(rows));
 
-    await this.#record(cursor, { head, horizon, floor: Math.min(head, startId - FIRST_NEIGHBOURS) }, entries);
+    const move = { head, horizon, floor: Math.min(head, startId - FIRST_NEIGHBOURS) };
+
+    await this.#record(cursor, move, entries);
     this.#lastRowAt = performance.now();
     return head < unread.last;
   }
@@ -97,17 +96,29 @@ export class Poll {
     return isRecorded && entries.length === ids.length;
   }
 
-  /** The next poll reads the cursor afresh. */
+  /** The next poll asks PostgreSQL afresh. */
   forget(): void {
-    this.#cached = undefined;
+    this.#cursor = undefined;
+    this.#mostPending = Infinity;
   }
 
-  async #cursor(): Promise<MailboxCursor> {
-    if (!this.#cached || this.#cached.until < performance.now()) {
-      const cursor = await loadMailboxCursor(this.services.postgres.db);
-      this.#cached = { cursor, until: performance.now() + CURSOR_FRESH_MS };
-    }
-    return this.#cached.cursor;
+  /** An idle poll does not ask PostgreSQL, so this is how it learns of a reset, a pause or a restore. */
+  forgetUnlessAt({ generation, head, isPaused, startId }: MailboxCursor): void {
+    const known = this.#cursor;
+    const isSame =
+      known?.generation === generation &&
+      known.head === head &&
+      known.isPaused === isPaused &&
+      known.startId === startId;
+
+    if (!isSame) this.forget();
+  }
+
+  async #hasRoom(): Promise<boolean> {
+    const limit = MAX_PENDING - BATCH_ROWS;
+    if (this.#mostPending > limit) this.#mostPending = await countPending(this.services.postgres.db);
+
+    return this.#mostPending <= limit;
   }
 
   async #firstHorizon([first]: readonly MailboxRow[]): Promise<number | null> {
@@ -127,9 +138,19 @@ export class Poll {
       bytes > SMALL_BATCH_BYTES
         ? postgres.transaction(record, { limitMs: Math.ceil(bytes / SLOWEST_BYTES_PER_MS) })
         : record(postgres.db);
-    const isRecorded = await recording.finally(() => this.forget());
-
+    this.#mostPending += entries.length;
+    let isRecorded = false;
+    try {
+      isRecorded = await recording;
+    } finally {
+      // After an error it may have been recorded all the same.
+      if (!isRecorded) this.forget();
+    }
     if (!isRecorded) return false;
+
+    // A cursor that was forgotten meanwhile stays so, since another poller may have moved it further.
+    if (this.#cursor === cursor && move.head > cursor.head)
+      this.#cursor = { ...cursor, head: move.head, horizon: move.horizon };
 
     await this.#reportOtherReader(entries);
     await this.addJobs(entries.map((entry) => ({ replays: 0, ...entry })));

@@ -4,18 +4,13 @@ import { AlertChanges } from '../rules/alert-changes.js';
 import { endedMessage } from '../rules/log-items.js';
 import { isLoneOldRow, NEWEST_ROWS } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';
-import type { IdRange } from '../stores/mailbox.js';
+import type { IdChecksum, IdRange, MailboxMoment } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { forgetWriteBack } from '../stores/postgres/ledger.js';
-import {
-  advanceFloor,
-  knownRows,
-  ledgerChecksum,
-  loadMailboxCursor,
-  type MailboxCursor,
-} from '../stores/postgres/mailbox-cursor.js';
-import { loadReusedRow, type ReusedRow, subjectOf } from '../stores/postgres/reused-ids.js';
+import type { Look } from '../stores/postgres/look.js';
+import { advanceFloor, knownRows, ledgerChecksum, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
+import { type ReusedRow, reusedRowOf, reuseSubjects, subjectOf } from '../stores/postgres/reused-ids.js';
 import { type Words, words } from '../texts/words.js';
 import { scaled } from '../timers.js';
 import type { Poll } from './poll.js';
@@ -54,13 +49,19 @@ function detailOf({ mailboxId, isReset }: ReusedRow): Words {
       );
 }
 
+const restedMsOf = ({ floorMovedAt }: MailboxCursor, now: number): number => Math.abs(now - floorMovedAt.getTime());
+
+const isSame = (a: IdChecksum, b: IdChecksum): boolean => a.count === b.count && a.sum === b.sum;
+
+/** Where late rows appear. */
+export const recentRangeOf = ({ floor, head }: MailboxCursor): IdRange => ({ first: floor + 1, last: head });
+
 /** The ids of a range that the mailbox has and the ledger lacks, marked or not. */
 async function unknownIds({ mailbox, postgres }: Needs, cursor: MailboxCursor, range: IdRange): Promise<number[]> {
   const ours = await ledgerChecksum(postgres.db, cursor, range);
   if (ours.count > range.last - range.first) return [];
 
-  const theirs = await mailbox.idChecksum(range);
-  if (theirs.count === ours.count && theirs.sum === ours.sum) return [];
+  if (isSame(ours, (await mailbox.moment(range)).range)) return [];
 
   const ids = await mailbox.idsIn(range);
   const known = await knownRows(postgres.db, cursor, ids);
@@ -75,6 +76,15 @@ export class Sweep {
     private readonly services: Needs,
     private readonly poll: Poll,
   ) {}
+
+  /** False when the mailbox's summary of the recent rows shows that `recent` would find nothing and do nothing. */
+  mustSearch({ cursor, recentIds, now }: Look, { lastId, range }: MailboxMoment): boolean {
+    if (!recentIds || lastId < cursor.head || restedMsOf(cursor, now) >= this.services.settings.LATE_ROW_WINDOW_MS)
+      return true;
+
+    const ledgerHasEveryId = recentIds.count === cursor.head - cursor.floor;
+    return range.marked < range.count || !(ledgerHasEveryId || isSame(recentIds, range));
+  }
 
   /**
    * All of the recent window, where late rows appear. If the table now ends below it, its last rows are the recent
@@ -108,19 +118,19 @@ export class Sweep {
   }
 
   /** Asked before the search, so that the search sees every row that the floor is about to pass. */
-  async #mayMoveFloor({ floor, nextFloor, floorMovedAt }: MailboxCursor, now: number): Promise<boolean> {
+  async #mayMoveFloor(cursor: MailboxCursor, now: number): Promise<boolean> {
     const { mailbox, settings } = this.services;
-    const restedMs = Math.abs(now - floorMovedAt.getTime());
+    const restedMs = restedMsOf(cursor, now);
     if (restedMs < settings.LATE_ROW_WINDOW_MS) return false;
 
-    return restedMs > LONGEST_TRANSACTION_MS || !(await mailbox.hasUncommitted(floor, nextFloor));
+    return restedMs > LONGEST_TRANSACTION_MS || !(await mailbox.hasUncommitted(cursor.floor, cursor.nextFloor));
   }
 
   /** One stretch of the rest of the table. */
-  async older(): Promise<void> {
-    const { mailbox, postgres } = this.services;
-    const cursor = await loadMailboxCursor(postgres.db);
-    await this.#lookAgainAtReuse(cursor);
+  async older(look: Look): Promise<void> {
+    const { mailbox } = this.services;
+    const { cursor } = look;
+    if (look.reuseSubjects.length > 0) await this.#lookAgainAtReuse(cursor);
 
     const [round = newRound(NEWEST_ROWS), ...others] = this.#rounds;
     const seenAt = performance.now();
@@ -135,7 +145,7 @@ export class Sweep {
   /** A round may take hours to come back to the row that raised the alert, so that row is looked at every time. */
   async #lookAgainAtReuse(cursor: MailboxCursor): Promise<void> {
     const { db } = this.services.postgres;
-    const reported = await loadReusedRow(db);
+    const reported = reusedRowOf(await reuseSubjects(db));
     if (!reported) return;
 
     const lastId = Math.min(cursor.head, reported.mailboxId + NEIGHBOURS);
@@ -152,7 +162,7 @@ export class Sweep {
     if (reused.length === 0) return;
 
     // An adapter that deletes marked rows often leaves an old row as the last. That makes it no more of a reset.
-    const reported = await loadReusedRow(this.services.postgres.db);
+    const reported = reusedRowOf(await reuseSubjects(this.services.postgres.db));
     const mailboxId = reused.find((id) => id !== reported?.mailboxId);
     const isNews = !reported || (isReset && !reported.isReset);
 

@@ -2,9 +2,9 @@
 import { type Reuse, suggestsReset } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';
 import type { RowMark } from '../stores/mailbox.js';
+import { SPAN } from '../stores/postgres/look.js';
 import { knownRows, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../stores/postgres/site.js';
-import { SPAN } from './poll.js';
 
 type Needs = Pick<Services, 'settings' | 'mailbox' | 'postgres'>;
 

@@ -16,6 +16,8 @@ const PATIENCE_MS = 3000;
 export interface PipelineReading {
   status: PipelineStatus;
   leases: Leases;
+  /** By PostgreSQL's clock. */
+  now: number;
 }
 
 export async function readPipeline(
@@ -23,7 +25,7 @@ export async function readPipeline(
   outputs: readonly Output[],
 ): Promise<PipelineReading> {
   const reading = Promise.all([loadFigures(postgres.db, outputs), leaseStates(postgres.db)]);
-  const [{ processing, lags, asOf, head, startId, ...figures }, leases] = await reading;
+  const [{ processing, lags, asOf, head, startId, now, ...figures }, leases] = await reading;
 
   const counting = within('mailbox', PATIENCE_MS, mailbox.unread.above(head, startId, MAX_COUNTED));
   const backlogs = [await counting.catch(() => null), processing, ...lags];
@@ -39,5 +41,5 @@ export async function readPipeline(
     stages: Object.fromEntries(stages.map(({ name }, at) => [name, backlogs[at] ?? null])),
     stageLabels: Object.fromEntries(stages.map(({ name, label }) => [name, label])),
   };
-  return { status, leases };
+  return { status, leases, now };
 }

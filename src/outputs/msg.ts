@@ -1,19 +1,20 @@
 /** Sends events to the `msg` topic. One send at a time keeps each flight in order. */
 
+import { type SQL } from 'drizzle-orm';
 import { batchesOf, type Logged } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
 import { MAX_BATCH_BYTES } from '../stores/kafka.js';
 import { counterWrite, delayCounts } from '../stores/postgres/counters.js';
-import { saveReceipt } from '../stores/postgres/receipts.js';
+import { receiptWrite } from '../stores/postgres/receipts.js';
 import { PROJECTION } from './projection.js';
 import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
 import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
 
-type Needs = Pick<Services, 'settings' | 'postgres' | 'topics' | 'kafkaFailures'>;
+type Needs = Pick<Services, 'settings' | 'topics' | 'kafkaFailures'>;
 
 export function msgOutput(services: Needs): Output<'events'> {
-  const { postgres, settings } = services;
+  const { settings } = services;
 
   const send = async (events: readonly Logged<'events'>[]): Promise<void> => {
     const records = events.map(({ key, body, eventId, change, committedAt }) => ({
@@ -22,10 +23,6 @@ export function msgOutput(services: Needs): Output<'events'> {
       headers: cloudEventHeaders(settings.NAMESPACE, eventId, change, committedAt),
     }));
     await sendRecords(services, 'msg', records);
-
-    const sentAt = await saveReceipt(postgres.db, events);
-    const delays = events.map(({ committedAt }) => Math.max(0, sentAt - committedAt) / 1000);
-    await postgres.db.execute(counterWrite(delayCounts('publishing_delay', delays)));
   };
 
   return {
@@ -37,6 +34,12 @@ export function msgOutput(services: Needs): Output<'events'> {
 
     async deliver(events, { refuse }): Promise<void> {
       for (const batch of batchesOf(events, MAX_BATCH_BYTES)) await bisectFailures(batch, isRefused, send, refuse);
+    },
+
+    record(events, now): SQL[] {
+      const delays = events.map(({ committedAt }) => Math.max(0, now - committedAt) / 1000);
+
+      return [receiptWrite(events), counterWrite(delayCounts('publishing_delay', delays))];
     },
   };
 }

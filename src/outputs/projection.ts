@@ -1,7 +1,8 @@
 /** Shows each commit's flights in the Redis hash `flightInfo`. A message is complete once this has passed it. */
 
+import { isDeepStrictEqual } from 'node:util';
 import type { Services } from '../runtime/services.js';
-import { isInLog } from '../stores/postgres/change-log.js';
+import { isInLog, type LogMark } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { ProjectionNotWhole } from '../stores/projection.js';
 import type { Output } from './shared/follower.js';
@@ -10,11 +11,12 @@ type Needs = Pick<Services, 'postgres' | 'projection' | 'signals'>;
 
 export const PROJECTION = 'projection';
 
-/** Whether Redis has shown a commit that PostgreSQL no longer has. */
-export async function hasLostShownCommit({ projection, postgres }: Needs): Promise<boolean> {
+/** Whether Redis has shown a commit that PostgreSQL no longer has. `kept` is one that it is known to have. */
+export async function hasLostShownCommit({ projection, postgres }: Needs, kept?: LogMark): Promise<boolean> {
   const { shown } = await projection.history();
+  if (!shown || isDeepStrictEqual(shown, kept)) return false;
 
-  return shown !== undefined && !(await isInLog(postgres.db, shown));
+  return !(await isInLog(postgres.db, shown));
 }
 
 export function projectionOutput(services: Needs): Output<'flights'> {
@@ -24,9 +26,9 @@ export function projectionOutput(services: Needs): Output<'flights'> {
     alert: 'BACKLOG',
     follows: 'flights',
 
-    async deliver(flights, { epoch, through }): Promise<void> {
+    async deliver(flights, { epoch, after, through }): Promise<void> {
       // If PostgreSQL has fallen back, these versions may have been published with other content.
-      if (!epoch || (await hasLostShownCommit(services))) throw new ProjectionNotWhole();
+      if (!epoch || (await hasLostShownCommit(services, after))) throw new ProjectionNotWhole();
 
       for (const page of flights.length > 0 ? pagesOf(flights) : [[]]) {
         if (!(await services.projection.show(epoch, page, through))) throw new ProjectionNotWhole();

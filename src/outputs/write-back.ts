@@ -3,23 +3,13 @@ import type { EndedMessage } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
 import { isAboutOneRow } from '../stores/mailbox-pool.js';
 import { pagesOf } from '../stores/postgres/connection.js';
-import { markWrittenBack } from '../stores/postgres/ledger.js';
+import { writtenBackWrite } from '../stores/postgres/ledger.js';
 import { PROJECTION } from './projection.js';
 import { bisectFailures } from './shared/bisect.js';
 import type { Output } from './shared/follower.js';
 
-export function writeBackOutput({
-  mailbox,
-  postgres,
-  settings,
-}: Pick<Services, 'settings' | 'mailbox' | 'postgres'>): Output<'messages'> {
-  const write = async (messages: readonly EndedMessage[]): Promise<void> => {
-    const seqs = messages.map(({ seq }) => seq);
-
-    // A shadow only notes the time. After a takeover, the sweep finds the rows that nobody has marked.
-    if (!settings.SHADOW) await mailbox.markProcessed(messages);
-    await markWrittenBack(postgres.db, seqs);
-  };
+export function writeBackOutput({ mailbox, settings }: Pick<Services, 'settings' | 'mailbox'>): Output<'messages'> {
+  const mark = (messages: readonly EndedMessage[]): Promise<void> => mailbox.markProcessed(messages);
 
   return {
     name: 'writeBack',
@@ -29,7 +19,12 @@ export function writeBackOutput({
     behind: PROJECTION,
 
     async deliver(messages, { refuse }): Promise<void> {
-      for (const page of pagesOf(messages)) await bisectFailures(page, isAboutOneRow, write, refuse);
+      // A shadow only notes the time. After a takeover, the sweep finds the rows that nobody has marked.
+      if (settings.SHADOW) return;
+
+      for (const page of pagesOf(messages)) await bisectFailures(page, isAboutOneRow, mark, refuse);
     },
+
+    record: (messages) => [writtenBackWrite(messages.map(({ seq }) => seq))],
   };
 }

@@ -23,7 +23,7 @@ import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { loadWorking, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
-import { isResetSuspected } from '../stores/postgres/reused-ids.js';
+import { reuseSubjects, suggestReset } from '../stores/postgres/reused-ids.js';
 import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
 import { words } from '../texts/words.js';
@@ -124,7 +124,7 @@ export class ArchiveRun {
 
     // Rows that are held after a reset are unread too, and a catch-up is not over until its swap.
     const { db } = this.services.postgres;
-    this.#report.heldByBacklog ||= (await isResetSuspected(db)) || (await loadSite(db)).phase !== 'live';
+    this.#report.heldByBacklog ||= suggestReset(await reuseSubjects(db)) || (await loadSite(db)).phase !== 'live';
 
     while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
       this.#report.heldByBacklog = performance.now() > deadline;

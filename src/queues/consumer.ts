@@ -5,7 +5,7 @@ import { scaled } from '../timers.js';
 import { JobRunner } from './job-runner.js';
 import type { Queues } from './queues.js';
 
-const WATCH_INTERVAL_MS = scaled(5000);
+const WATCH_INTERVAL_MS = scaled(7000);
 
 /** A job that runs twice does no harm, so locks are short and a dead worker's jobs come back within seconds. */
 const STALLS: Partial<WorkerOptions> = {

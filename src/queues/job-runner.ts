@@ -13,7 +13,8 @@ const FULL_PAUSE_MS = 1000;
 export class JobRunner<Data> extends Worker<Data> {
   readonly #running = new Set<Promise<void>>();
   readonly #fetching: Loop;
-  #fetchCount = 1;
+  /** How many fetches in a row have each found all the jobs that they asked for. */
+  #fullFetches = 0;
   #isFull = false;
 
   constructor(name: string, process: (job: Job<Data>) => Promise<unknown>, options: WorkerOptions, log: Logger) {
@@ -40,9 +41,10 @@ export class JobRunner<Data> extends Worker<Data> {
     await this.close(true);
   }
 
-  /** Asks for twice as many each time that all were there, and for one again once the queue has run dry. */
+  /** From the third fetch in a row that finds jobs, it asks for twice as many each time. A lone job costs no spare calls. */
   async #fetch(): Promise<boolean> {
-    const count = Math.min(this.#fetchCount, this.concurrency - this.#running.size);
+    const wanted = Math.min(MOST_FETCHES_AT_ONCE, 2 ** Math.max(0, this.#fullFetches - 1));
+    const count = Math.min(wanted, this.concurrency - this.#running.size);
     this.#isFull = count <= 0;
     if (this.#isFull) return false;
 
@@ -50,7 +52,7 @@ export class JobRunner<Data> extends Worker<Data> {
       this.#start(await this.getNextJob(randomUUID(), { block: count === 1 }));
     const results = await Promise.all(Array.from({ length: count }, fetchOne));
 
-    this.#fetchCount = results.every(Boolean) ? Math.min(MOST_FETCHES_AT_ONCE, 2 * count) : 1;
+    this.#fullFetches = results.every(Boolean) ? this.#fullFetches + 1 : 0;
     return true;
   }
 

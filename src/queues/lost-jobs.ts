@@ -5,14 +5,11 @@ import { isOverdue } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { leaseStates } from '../stores/postgres/leases.js';
 import { countDeadLetters, countPending, deadJobs, pendingJobs } from '../stores/postgres/ledger.js';
-import { scaled } from '../timers.js';
+import { JOB_GRACE_MS } from '../stores/postgres/look.js';
 import { type Queues } from './queues.js';
 import type { RepeatableJob } from './repeatable-jobs.js';
 
 type Needs = Pick<Services, 'log' | 'postgres'>;
-
-/** Until then, whoever started the work is probably still at it. */
-const GRACE_MS = scaled(1500);
 
 /**
  * A worker does this, because BullMQ times a repeatable job by the clock of whoever set it up. What is overdue is
@@ -37,7 +34,7 @@ export async function recoverRepeatable(
 export async function recoverJobs({ postgres, log }: Needs, queues: Queues): Promise<void> {
   // A job outlives its message's wait, so fewer jobs than waiting messages means that some are lost.
   const jobs = await queues.unfinishedJobs();
-  if ((await countPending(postgres.db, GRACE_MS)) <= jobs) return;
+  if ((await countPending(postgres.db, JOB_GRACE_MS)) <= jobs) return;
 
   const pending = await pendingJobs(postgres.db, MAX_PENDING);
   await queues.remove(pending);

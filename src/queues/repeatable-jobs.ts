@@ -9,12 +9,18 @@ import type { Services } from '../runtime/services.js';
 import { describe } from '../stores/failure.js';
 import { withLease } from '../stores/postgres/leases.js';
 import type { PruneRule } from '../stores/postgres/pruning.js';
+import { scaled } from '../timers.js';
 import { Consumer } from './consumer.js';
 import type { Queues } from './queues.js';
 
 type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'signals' | 'history'>;
 
-const OPTIONS = { concurrency: 8, removeOnComplete: { count: 20 }, removeOnFail: { count: 20 } };
+const OPTIONS = {
+  concurrency: 8,
+  stalledInterval: scaled(8000),
+  removeOnComplete: { count: 20 },
+  removeOnFail: { count: 20 },
+};
 
 export interface RepeatableJob {
   name: string;
@@ -43,9 +49,12 @@ export function repeatableJobsOf(
 ): RepeatableJob[] {
   const { history, settings, log } = services;
 
+  // A timeout is noticed late by at most a twelfth of its length.
+  const timeoutCheckMs = Math.round(Math.max(2000, Math.min(scaled(10_000), settings.REQUEST_TIMEOUT_MS / 12)));
+
   const jobs: RepeatableJob[] = [
     ...outputJobs(services, outputs),
-    { name: 'request-timeouts', everyMs: 2000, run: () => timeOutRequests(services) },
+    { name: 'request-timeouts', everyMs: timeoutCheckMs, run: () => timeOutRequests(services) },
     {
       name: 'prune',
       everyMs: settings.PRUNE_INTERVAL_MS,

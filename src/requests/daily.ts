@@ -4,7 +4,6 @@ import { lastOccurrence } from '../rules/daily.js';
 import { SCHEDULE_REQUEST } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
-import { databaseNow } from '../stores/postgres/connection.js';
 import { claimOccurrence } from '../stores/postgres/leases.js';
 import { addRequest } from '../stores/postgres/requests.js';
 import { words } from '../texts/words.js';
@@ -12,11 +11,11 @@ import { words } from '../texts/words.js';
 export function dailyRequestOf(
   { postgres, zone }: Pick<Services, 'zone' | 'postgres'>,
   timesOfDay: readonly string[],
-): () => Promise<void> {
+): (now: number) => Promise<void> {
   let handled: number | undefined;
 
-  return async () => {
-    const dueAt = lastOccurrence(timesOfDay, await databaseNow(postgres.db), zone);
+  return async (now) => {
+    const dueAt = lastOccurrence(timesOfDay, now, zone);
     if (dueAt === handled) return;
 
     await postgres.transaction(async (tx) => {

@@ -29,18 +29,14 @@ type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'mailbox' | 'postgres'
 const TYPES: readonly RequestType[] = ['RQFD', 'RQRD'];
 
 export class RequestSender {
-  #hasOpenRequests = false;
+  hasOpenRequests = false;
 
   constructor(private readonly services: Needs) {}
-
-  pauseMs(): number {
-    return this.#hasOpenRequests ? 250 : 1000;
-  }
 
   async runOnce(): Promise<void> {
     const { postgres, settings } = this.services;
     const open = await openRequests(postgres.db);
-    this.#hasOpenRequests = open.length > 0;
+    this.hasOpenRequests = open.length > 0;
 
     for (const request of open) if (request.inFlight && request.write !== 'written') await this.#lookFor(request);
 

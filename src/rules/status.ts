@@ -41,10 +41,10 @@ export interface LeaseState {
 export type Leases = ReadonlyMap<string, LeaseState>;
 
 /** How late a repeatable job may be, and how long it rests after a failure, before it is started by other means. */
-const JOB_GRACE_MS = scaled(5000);
+const OVERDUE_MS = scaled(5000);
 
 export function isOverdue(job: LeaseState | undefined, everyMs: number): boolean {
-  return !!job && !job.isHeld && job.sinceFinishedMs > everyMs + JOB_GRACE_MS && job.sinceHeldMs > JOB_GRACE_MS;
+  return !!job && !job.isHeld && job.sinceFinishedMs > everyMs + OVERDUE_MS && job.sinceHeldMs > OVERDUE_MS;
 }
 
 export interface PipelineStatus {

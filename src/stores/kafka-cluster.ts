@@ -2,6 +2,7 @@
  * Looks up and creates topics by name. kafkajs's admin client cannot: it first reads the metadata of every topic, and
  * fails while anyone's partition is offline. So this uses the layer beneath it, and kafkajs is pinned.
  */
+import { createRequire } from 'node:module';
 import kafkajs, { type ITopicConfig, type KafkaConfig, type PartitionMetadata } from 'kafkajs';
 
 const METADATA_REQUEST = 3;
@@ -103,4 +104,30 @@ export async function withClusterView<T>(
   } finally {
     for (const view of views) view.then((opened) => opened.close()).catch(() => {});
   }
+}
+
+/** The parts of kafkajs's private `RequestQueue` that we use. */
+interface RequestQueue {
+  pending: unknown[];
+  scheduleCheckPendingRequests: (this: RequestQueue) => void;
+}
+
+let isQuietened = false;
+
+/**
+ * kafkajs looks for queued requests a thousand times a second on every open connection, even when none is queued.
+ * Queuing a request starts that look anyway, so it can stop while there is none.
+ */
+export function quietenIdleConnections(): void {
+  if (isQuietened) return;
+  isQuietened = true;
+
+  const { prototype } = createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as {
+    prototype: RequestQueue;
+  };
+  const schedule = prototype.scheduleCheckPendingRequests;
+
+  prototype.scheduleCheckPendingRequests = function (): void {
+    if (this.pending.length > 0) schedule.call(this);
+  };
 }

@@ -1,11 +1,11 @@
 /** Our side of the two topics. All use of the kafkajs producer is here. */
 import kafkajs, { type KafkaConfig, type Producer } from 'kafkajs';
 import { describe, Outage, within } from './failure.js';
-import { type ClusterView, withClusterView } from './kafka-cluster.js';
+import { type ClusterView, quietenIdleConnections, withClusterView } from './kafka-cluster.js';
 
 const REQUEST_TIMEOUT_MS = 8000;
 
-/** kafkajs spins a timer for each open connection, so an unused one is closed. */
+/** An unused connection is closed, since kafkajs keeps a timer going for each. */
 const IDLE_MS = 10_000;
 
 /** Below the broker's default limit for a batch, 1 MiB, with room for keys and headers. */
@@ -95,6 +95,7 @@ export class Topics {
 
   constructor(private readonly options: KafkaOptions) {
     const { brokers, ssl, sasl } = options;
+    quietenIdleConnections();
 
     this.#config = {
       clientId: 'msgexchange',

@@ -56,9 +56,14 @@ export interface MailboxRow extends RowMark {
   readAt: number;
 }
 
+/** Tells cheaply whether the mailbox and the ledger hold the same ids in a range. The ids are counted from its first. */
 export interface IdChecksum {
   count: number;
   sum: number;
+}
+
+interface RangeSummary extends IdChecksum {
+  marked: number;
 }
 
 export interface IdRange {
@@ -72,6 +77,7 @@ export interface MailboxMoment {
   lastId: number;
   /** Such a server may be a replica, so it cannot tell us what has reached the mailbox. */
   isReadOnly: boolean;
+  range: RangeSummary;
 }
 
 export class Mailbox {
@@ -139,13 +145,6 @@ export class Mailbox {
     return this.#ids('CMINMSGS_ID BETWEEN ? AND ? ORDER BY 1', first, last);
   }
 
-  /** Tells cheaply whether a range holds the same ids as the ledger's. */
-  idChecksum({ first, last }: IdRange): Promise<IdChecksum> {
-    const statement = `SELECT COUNT(*) AS count, COALESCE(SUM(CMINMSGS_ID - ?), 0) AS sum FROM ${this.inTable}`;
-
-    return this.selectOne(`${statement} WHERE CMINMSGS_ID BETWEEN ? AND ?`, first, first, last);
-  }
-
   /** Highest first. The server sifts the texts, so that only likely snapshots are fetched. */
   likelySnapshotsIn({ first, last }: IdRange): Promise<number[]> {
     const isLikely = "CMINMSGS_CLOB_MSG LIKE '%DNLD%' AND CMINMSGS_CLOB_MSG LIKE '%SCHD%'";
@@ -180,13 +179,20 @@ export class Mailbox {
     );
   }
 
-  async moment(): Promise<MailboxMoment> {
-    const { now, lastId, readOnly } = await this.selectOne<{ now: number; lastId: number; readOnly: number }>(
-      `SELECT ${NOW_MS} AS now, COALESCE(MAX(CMINMSGS_ID), 0) AS lastId,
-              @@read_only NOT IN ('0', 'OFF') OR @@innodb_read_only AS readOnly
-       FROM ${this.inTable}`,
+  /** With a range, it also sums up that range's rows. */
+  async moment({ first, last }: IdRange = { first: 1, last: 0 }): Promise<MailboxMoment> {
+    const { now, lastId, readOnly, ...range } = await this.selectOne<
+      RangeSummary & { now: number; lastId: number; readOnly: number }
+    >(
+      `SELECT ${NOW_MS} AS now, (SELECT COALESCE(MAX(CMINMSGS_ID), 0) FROM ${this.inTable}) AS lastId,
+              @@read_only NOT IN ('0', 'OFF') OR @@innodb_read_only AS readOnly,
+              COUNT(*) AS count, COALESCE(SUM(CMINMSGS_ID - ?), 0) AS sum, COUNT(CMINMSGS_DATE_PROCESSED) AS marked
+       FROM ${this.inTable} WHERE CMINMSGS_ID BETWEEN ? AND ?`,
+      first,
+      first,
+      last,
     );
-    return { now, lastId, isReadOnly: readOnly === 1 };
+    return { now, lastId, isReadOnly: readOnly === 1, range };
   }
 
   /** Fails unless we can read the messages and, if we are to, mark them. EXPLAIN checks rights without running anything. */

@@ -4,7 +4,7 @@ import { wire } from '../../src/cli/wiring.js';
 import { loadSettings } from '../../src/config.js';
 import { Follower, type Output } from '../../src/outputs/shared/follower.js';
 import { prune } from '../../src/processors/prune.js';
-import { appendToLog, keepCursors, moveCursor, readBatch } from '../../src/stores/postgres/change-log.js';
+import { appendToLog, cursorMove, keepCursors, readBatch } from '../../src/stores/postgres/change-log.js';
 import { loadFigures } from '../../src/stores/postgres/pipeline-figures.js';
 import { EXCHANGE_PRUNES } from '../../src/stores/postgres/pruning.js';
 import { eventually } from '../support/eventually.js';
@@ -122,7 +122,7 @@ test('a cursor does not pass entries that PostgreSQL has lost since they were re
 
   await site.db.query('delete from change_log; update log_cursor set position = 0');
   await append(commitOf(['new', 1]));
-  await moveCursor(app.postgres.db, 'test', batch);
+  await app.postgres.db.execute(cursorMove('test', batch));
 
   await catchUp();
   expect(delivered).toEqual(['new1']);

@@ -4,6 +4,7 @@ import { ruleOf } from '../../rules/alerts.js';
 import { FailureLog } from '../../runtime/loop.js';
 import { describe } from '../../stores/failure.js';
 import type { Lease } from '../../stores/postgres/leases.js';
+import { scaled } from '../../timers.js';
 import type { AlertServices } from './index.js';
 import type { Notification, Occasion } from './rules/notifications/content.js';
 import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
@@ -11,7 +12,7 @@ import { type ActiveMute, type AlertRow, activeMutes } from './stores/alerts.js'
 import { type DueRow, dueAlerts, markAnnounced, markRefused } from './stores/announcements.js';
 import { openWebhook, type Webhook } from './stores/webhook.js';
 
-const LOOK_INTERVAL_MS = 4000;
+const LOOK_INTERVAL_MS = scaled(4000);
 
 function occasionOf({ onsetSent, resolvedAt }: AlertRow): Occasion {
   if (!onsetSent) return 'onset';

@@ -1,6 +1,6 @@
 /** One reading of the site's health. `status`, the console, the metrics and the alerts all follow from it. */
 import pTimeout from 'p-timeout';
-import { probeServer, type ServerState } from '../../operations/servers.js';
+import { probeServer, type ServerCheck, type ServerState } from '../../operations/servers.js';
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
 import { isOutage, Outage } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
@@ -44,13 +44,16 @@ async function asOfInRedis({ projection }: AlertServices): Promise<Pick<Health, 
 }
 
 /** It answers within a few seconds, whichever servers are away. */
-export async function readHealth(services: AlertServices): Promise<Health> {
+export async function readHealth(
+  services: AlertServices,
+  probed: readonly ServerCheck[] = services.installed.servers,
+): Promise<Health> {
   const tooSlow = new Outage('postgres', words('no answer within {0} s', PATIENCE_MS / 1000));
   const reading = pTimeout(readStored(services), { milliseconds: PATIENCE_MS, message: tooSlow });
 
   const [stored, servers] = await Promise.all([
     reading.catch((error: Error) => error),
-    Promise.all(services.installed.servers.map(probeServer)),
+    Promise.all(probed.map(probeServer)),
   ]);
   if (stored instanceof Error && !isOutage(stored)) throw stored;
 

@@ -6,7 +6,7 @@ import { startMonitor } from './monitor.js';
 import { MEASURED_ALERTS } from './rules/measured.js';
 import { statusCommand } from './status-command.js';
 
-type Needs = Uses<'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'projection'>;
+type Needs = Uses<'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'heartbeat' | 'projection'>;
 
 export type AlertServices = Needs & { installed: Installed };
 

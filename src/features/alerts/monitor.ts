@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ServerState } from '../../operations/servers.js';
 import { type AlertFinding, type AlertFindings, ruleOf } from '../../rules/alerts.js';
-import { Loop, type Stoppable } from '../../runtime/loop.js';
-import { databaseNow } from '../../stores/postgres/connection.js';
+import { Loop, type Stoppable, together } from '../../runtime/loop.js';
 import { scheduleReach } from '../../stores/postgres/flights.js';
-import { LEASE_MS, Lease } from '../../stores/postgres/leases.js';
+import { Lease } from '../../stores/postgres/leases.js';
+import { scaled } from '../../timers.js';
 import { Announcer } from './announcer.js';
 import { readHealth, type StoredHealth } from './health.js';
 import type { AlertServices } from './index.js';
@@ -18,7 +18,10 @@ const LONGEST_CALM_MS = 10_000;
 /** A longer gap between two checks means that PostgreSQL was away, so the roles could not renew their leases either. */
 const LONGEST_GAP_MS = 15_000;
 
-const CHECK_MS = 4000;
+const CHECK_MS = scaled(4000);
+
+/** While every server is up and the flights are current, the probes run only this often. */
+const CALM_PROBE_MS = 12_000;
 
 type Alert = Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt' | 'onsetSent'>;
 
@@ -30,6 +33,7 @@ function unchanged(alerts: readonly store.AlertRow[]): AlertFindings {
 class Monitor {
   #watchingSince = 0;
   #lastCheckAt = -Infinity;
+  #probeAt = 0;
   #failedLastProbe = new Set<string>();
 
   /** A server that is absent has not been judged yet. */
@@ -54,11 +58,18 @@ class Monitor {
       return this.#servers.clear();
     }
 
-    const { servers, stored } = await readHealth(this.services);
-    this.#judgeServers(servers);
+    const isProbeDue = performance.now() >= this.#probeAt;
+    const { servers, stored, dataAgeMs } = await readHealth(this.services, isProbeDue ? undefined : []);
+    if (isProbeDue) this.#judgeServers(servers);
+
+    const isStalling = stored instanceof Error || (dataAgeMs ?? Infinity) > CHECK_MS;
+    if (isStalling) this.#probeAt = 0;
+
+    // The reading is older than an alert that has just been stored, so the next one is waited for.
+    const wasUnstored = this.#unstored !== undefined;
     await this.#watchDatabase();
 
-    if (!this.lease.held || this.#unstored) return;
+    if (!this.lease.held || this.#unstored || wasUnstored) return;
     if (stored instanceof Error) throw stored;
     await this.#reconcile(stored);
   }
@@ -69,6 +80,9 @@ class Monitor {
       if (!state.problem || this.#failedLastProbe.has(state.server)) this.#servers.set(state.server, state);
     }
     this.#failedLastProbe = new Set(states.filter(({ problem }) => problem).map(({ server }) => server));
+
+    const calmMs = Math.min(CALM_PROBE_MS, this.services.settings.ALERT_AFTER_MS / 2);
+    this.#probeAt = this.#failedLastProbe.size > 0 ? 0 : performance.now() + calmMs - CHECK_MS / 2;
   }
 
   async #watchDatabase(): Promise<void> {
@@ -94,8 +108,7 @@ class Monitor {
     const { postgres, installed, log } = this.services;
     this.announcer.noteMutes(health.mutes);
 
-    // The reading may be seconds old, and older than an alert that we have just handed over.
-    const open = await store.openAlerts(postgres.db);
+    const open = health.alerts;
     const wanted = new Map([
       ...this.#withRecentlyTrue(await this.#measure(health, open), open),
       ...(await store.raisedAlerts(postgres.db, installed.alerts)),
@@ -124,9 +137,9 @@ class Monitor {
     await store.updateAlert(this.services.postgres.db, alert.id, { detail, causes, gains });
   }
 
-  async #measure({ status, leases }: StoredHealth, open: readonly store.AlertRow[]): Promise<AlertFindings> {
+  async #measure({ status, leases, now }: StoredHealth, open: readonly store.AlertRow[]): Promise<AlertFindings> {
     const { postgres, settings, zone, installed } = this.services;
-    const soonest = zone.localOfInstant((await databaseNow(postgres.db)) + settings.SCHEDULE_AHEAD_MS);
+    const soonest = zone.localOfInstant(now + settings.SCHEDULE_AHEAD_MS);
 
     const facts: Facts = {
       settings,
@@ -202,28 +215,26 @@ class Monitor {
 
 /** Every process stands by for this, whatever its roles, so any one that is left can say that the others are gone. */
 export function startMonitor(services: AlertServices): Stoppable {
-  const { postgres, settings, log } = services;
-  const lease = new Lease(postgres.reserve.db, 'monitor');
+  const { heartbeat, settings, log } = services;
+  const lease = new Lease('monitor');
   const announcer = new Announcer(services, lease);
   const monitor = new Monitor(services, lease, announcer);
 
-  const loops = [
-    new Loop("the renewal of the monitor's lease", log, LEASE_MS / 3, async () => {
-      if (postgres.isServing) await lease.renew();
-    }),
-    new Loop('the check for alerts', log, Math.min(CHECK_MS, settings.ALERT_AFTER_MS), () => monitor.runOnce()),
-    new Loop(
-      'the announcement of alerts',
-      log,
-      () => announcer.restMs(),
-      () => announcer.announceNext(),
-    ),
-  ];
+  const checkMs = Math.min(CHECK_MS, settings.ALERT_AFTER_MS);
+
+  const checking = new Loop('the check for alerts', log, checkMs, () => monitor.runOnce());
+  const announcing = new Loop(
+    'the announcement of alerts',
+    log,
+    () => announcer.restMs(),
+    () => announcer.announceNext(),
+  );
+  const keeping = heartbeat.keep(lease, () => checking.wake());
 
   return {
     async stop(): Promise<void> {
-      await Promise.all(loops.map((loop) => loop.stop()));
-      await lease.release();
+      await together([checking, announcing]).stop();
+      await keeping.stop();
     },
   };
 }

@@ -1,7 +1,7 @@
 /** Where a first start begins in a mailbox that another system has served. */
 
 import { readRow } from '../../intake/entries.js';
-import { SPAN } from '../../intake/poll.js';
+import { SPAN } from '../../stores/postgres/look.js';
 import type { GoingLiveServices } from './index.js';
 
 /** Looks back through the mailbox for the last snapshot, a stretch at a time. */

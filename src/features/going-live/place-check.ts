@@ -11,6 +11,7 @@ import { AlertChanges } from '../../rules/alert-changes.js';
 import { hasStarted, isCatchingUp } from '../../rules/phase.js';
 import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
+import type { Look } from '../../stores/postgres/look.js';
 import { loadMailboxCursor, type MailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { words } from '../../texts/words.js';
@@ -22,7 +23,11 @@ import { hasForeignEntries } from './rules/old-hash.js';
 import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from './rules/transitions.js';
 import { Swap } from './swap.js';
 
-const PAUSE_MS = scaled(2000);
+/** The poller's look wakes it sooner, unless all is well. */
+const PAUSE_MS = scaled(10_000);
+
+/** As of moves every second while Redis holds our flights, and PostgreSQL agrees with it. */
+const FRESH_MS = 2500;
 
 /** How often every entry of the hash is held against what we wrote. */
 const AUDIT_MS = scaled(20_000);
@@ -45,6 +50,7 @@ export class PlaceCheck {
 
   #search: FirstPlaceSearch | undefined;
   #swap: Swap | undefined;
+  #logEnd = 0;
   #auditedAt = performance.now();
 
   constructor(
@@ -57,6 +63,19 @@ export class PlaceCheck {
   restart(): void {
     this.duties = NO_DUTIES;
     this.#search = this.#swap = undefined;
+  }
+
+  isCalledFor({ phase, cursor, now, logEnd }: Look): boolean {
+    const hasFallenBack = logEnd < this.#logEnd;
+    const isCurrent = Math.abs(now - (cursor.asOf?.getTime() ?? 0)) < FRESH_MS;
+    this.#logEnd = logEnd;
+
+    return (
+      hasFallenBack ||
+      !isCurrent ||
+      phase !== 'live' ||
+      !isDeepStrictEqual(this.duties, dutiesOf(phase, cursor.isPaused))
+    );
   }
 
   pauseMs(): number {

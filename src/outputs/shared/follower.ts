@@ -1,11 +1,13 @@
 /** The one mechanism behind every output: read the change log from a cursor, deliver, and move the cursor on. */
 
+import type { SQL } from 'drizzle-orm';
 import type { Logged, Part } from '../../rules/log-items.js';
 import type { Stage } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
 import { describe } from '../../stores/failure.js';
-import { type Batch, LOG_END, type LogMark, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
-import { noteDelivered, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
+import { type Batch, cursorMove, LOG_END, type LogMark, readBatch } from '../../stores/postgres/change-log.js';
+import { inOneStatement } from '../../stores/postgres/connection.js';
+import { deliveredWrites, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
 
 /** After a retry that was refused, new items get this long, and four times what the retry took, to themselves. */
 const RETRY_REST_MS = 500;
@@ -18,7 +20,8 @@ export interface DeliveryContext<Of extends Part> {
   refuse: (item: Logged<Of>, error: unknown) => Promise<void>;
   /** The cursor's epoch when the items were read. */
   epoch: string | null;
-  /** The last log entry that they come from. */
+  /** The log entry before those that they come from, and the last of those. */
+  after: LogMark;
   through: LogMark;
 }
 
@@ -29,6 +32,8 @@ export interface Output<Of extends Part = Part> extends Stage {
   behind?: string;
   /** If it throws, all the items come again. So a delivery must be harmless to repeat. There may be none. */
   deliver(items: Logged<Of>[], context: DeliveryContext<Of>): Promise<void>;
+  /** What to write about the items that were delivered. It shares the cursor's statement. `now` is by PostgreSQL's clock. */
+  record?(delivered: readonly Logged<Of>[], now: number): SQL[];
 }
 
 export class Follower {
@@ -45,16 +50,18 @@ export class Follower {
     const { db } = this.services.postgres;
     const { name, follows, behind = LOG_END } = this.output;
     const batch = await readBatch(db, name, follows, behind);
+    const readAt = performance.now();
+    const clock = (): number => batch.readAt + performance.now() - readAt;
 
     if (batch.through.position > 0) {
-      await this.#deliver(batch.hasSetAside ? await withoutSetAside(db, name, batch.items) : batch.items, batch);
-      await moveCursor(db, name, batch);
+      const items = batch.hasSetAside ? await withoutSetAside(db, name, batch.items) : batch.items;
+      await this.#deliver(items, batch, clock, cursorMove(name, batch));
       this.onMove();
     }
 
     // Retries follow the batch, so that the items that it overtook are marked first.
     const mayRetry = batch.hasSetAside && performance.now() > this.#restsUntil;
-    return (mayRetry && (await this.#retry(batch))) || batch.hasMore;
+    return (mayRetry && (await this.#retry(batch, clock))) || batch.hasMore;
   }
 
   async catchUp(mayGoOn: () => boolean = () => true): Promise<void> {
@@ -62,16 +69,21 @@ export class Follower {
   }
 
   /** True if it delivered anything. */
-  async #retry(batch: Batch<Part>): Promise<boolean> {
+  async #retry(batch: Batch<Part>, clock: () => number): Promise<boolean> {
     const started = performance.now();
-    const count = await this.#deliver(await takeRetries(this.services.postgres.db, this.output.name), batch);
+    const count = await this.#deliver(await takeRetries(this.services.postgres.db, this.output.name), batch, clock);
 
     if (count === 0) this.#restsUntil = performance.now() + RETRY_REST_MS + 4 * (performance.now() - started);
     return count > 0;
   }
 
   /** Returns how many were not refused. */
-  async #deliver(items: Logged[], { epoch, through, hasSetAside }: Batch<Part>): Promise<number> {
+  async #deliver(
+    items: Logged[],
+    { epoch, after, through, hasSetAside }: Batch<Part>,
+    clock: () => number,
+    move?: SQL,
+  ): Promise<number> {
     const { postgres, log } = this.services;
     const { name } = this.output;
     const refused = new Set<Logged>();
@@ -81,10 +93,13 @@ export class Follower {
       await setAside(postgres.db, name, item, describe(error));
       refused.add(item);
     };
-    await this.output.deliver(items, { refuse, epoch, through });
+    await this.output.deliver(items, { refuse, epoch, after, through });
 
     const delivered = items.filter((item) => !refused.has(item));
-    if (hasSetAside || refused.size > 0) await noteDelivered(postgres.db, name, delivered);
+    const records = delivered.length > 0 ? (this.output.record?.(delivered, clock()) ?? []) : [];
+    const setAsideWrites = hasSetAside || refused.size > 0 ? deliveredWrites(name, delivered) : [];
+
+    await inOneStatement(postgres.db, [...records, ...setAsideWrites, move]);
     return delivered.length;
   }
 }

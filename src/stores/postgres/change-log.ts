@@ -1,8 +1,7 @@
 /** The change log: every commit appends to it, and every output reads it from its own cursor. */
 
 import { type SQL, sql } from 'drizzle-orm';
-import type { FlightEvent } from '../../rules/log-items.js';
-import { type Commit, type Logged, logEntriesOf, NO_BODY, type Part } from '../../rules/log-items.js';
+import { type Commit, type FlightEvent, type Logged, logEntriesOf, NO_BODY, type Part } from '../../rules/log-items.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf, texts } from './connection.js';
 import { LIVE_FLIDS } from './flights.js';
 
@@ -68,6 +67,10 @@ export interface Batch<Of extends Part> {
   items: Logged<Of>[];
   /** Its last entry. The position is 0 if it has none. */
   through: LogMark;
+  /** The entry before its first. */
+  after: LogMark;
+  /** By PostgreSQL's clock. */
+  readAt: number;
   /** The cursor's epoch when the batch was read. */
   epoch: string | null;
   hasMore: boolean;
@@ -75,7 +78,7 @@ export interface Batch<Of extends Part> {
   hasSetAside: boolean;
 }
 
-interface EntryRow<Of extends Part> extends Pick<Batch<Of>, 'epoch' | 'hasSetAside'> {
+interface EntryRow<Of extends Part> extends Pick<Batch<Of>, 'after' | 'readAt' | 'epoch' | 'hasSetAside'> {
   /** Null when there is no entry to read. */
   position: number | null;
   last: number;
@@ -90,7 +93,9 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
   const rows = await rowsOf<EntryRow<Of>>(
     db,
     sql`select e.position, ${epochMs(sql`e.committed_at`)} as "committedAt", items, lines, epoch,
-               ${positionOf(behind)} as last,
+               ${positionOf(behind)} as last, ${epochMs(sql`now()`)} as "readAt",
+               json_build_object('position', c.position, 'committedAt', coalesce(
+                 (select ${epochMs(sql`committed_at`)} from change_log where position = c.position), 0)) as after,
                exists (select from msg_event where output = name and (overtaken_at is null or position > c.position))
                  as "hasSetAside"
         from log_cursor c left join lateral (
@@ -105,10 +110,13 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
 
   const items = rows.flatMap(itemsOf);
   const { position = null, last = 0, committedAt = 0, epoch = null, hasSetAside = false } = rows.at(-1) ?? {};
+  const { after = { position: 0, committedAt: 0 }, readAt = 0 } = rows[0] ?? {};
 
   return {
     items,
     through: { position: position ?? 0, committedAt },
+    after,
+    readAt,
     epoch,
     hasMore: (position ?? last) < last,
     hasSetAside,
@@ -119,13 +127,13 @@ export async function readBatch<Of extends Part>(db: Db, name: string, part: Of,
  * The cursor stays if, since the batch was read, the destination was built afresh or PostgreSQL fell back to a copy
  * without the batch. The write does not wait for the disk: losing it only means that the batch is delivered again.
  */
-export async function moveCursor(db: Db, name: string, { through, epoch }: Batch<Part>): Promise<void> {
+export function cursorMove(name: string, { through, epoch }: Batch<Part>): SQL {
   const { position, committedAt } = through;
 
-  await db.execute(sql`
+  return sql`
     update log_cursor set position = greatest(position, ${position}) from set_config('synchronous_commit', 'off', true)
     where name = ${name} and epoch is not distinct from ${epoch}
-      and exists (select from change_log where position = ${position} and committed_at = ${new Date(committedAt)})`);
+      and exists (select from change_log where position = ${position} and committed_at = ${new Date(committedAt)})`;
 }
 
 /** An output that is new starts at the end of the log. One that is switched off loses its cursor and its set-aside items. */
@@ -214,13 +222,14 @@ export async function liveOrLoggedFlids(db: Db, name: string): Promise<string[]>
   return rows.map(({ flid }) => flid);
 }
 
-/** The first message that is pending or that the output has yet to deliver. A pending replay does not count. */
+/**
+ * The first message that is pending or that the output has yet to deliver. A pending replay does not count. Adding zero
+ * keeps the planner from walking the whole primary key in search of a minimum.
+ */
+export const firstUndelivered = (name: string): SQL =>
+  sql`least((select min(seq + 0) from proc_state where state = 'pending' and not has_run),
+            (select min(first_seq) from change_log where position > ${positionOf(name)}))`;
+
 export async function firstUndeliveredSeq(db: Db, name: string): Promise<number | null> {
-  // Adding zero keeps the planner from walking the whole primary key in search of a minimum.
-  const { seq } = await rowOf<{ seq: number | null }>(
-    db,
-    sql`select least((select min(seq + 0) from proc_state where state = 'pending' and not has_run),
-                     (select min(first_seq) from change_log where position > ${positionOf(name)})) as seq`,
-  );
-  return seq;
+  return (await rowOf<{ seq: number | null }>(db, sql`select ${firstUndelivered(name)} as seq`)).seq;
 }

@@ -3,8 +3,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { PendingEntry } from '../../rules/lanes.js';
 import type { EndedMessage } from '../../rules/log-items.js';
-import type { Lane, LedgerEntry } from '../../rules/message.js';
-import { bySeq } from '../../rules/message.js';
+import { bySeq, type Lane, type LedgerEntry } from '../../rules/message.js';
 import type { Outcome } from '../../rules/outcome.js';
 import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
 
@@ -124,11 +123,8 @@ export async function busyLanes(db: Db, lanes: readonly string[]): Promise<Set<s
   return new Set(lanes.filter((lane) => busy.has(lane) || busy.has(null)));
 }
 
-/** It does not wait for the disk: if it is lost, the rows are only written back again. */
-export async function markWrittenBack(db: Db, seqs: readonly number[]): Promise<void> {
-  await db.execute(sql`
-    update proc_state set written_back_at = now() from set_config('synchronous_commit', 'off', true)
-    where seq = any(${bigints(seqs)}) and written_back_at is null`);
+export function writtenBackWrite(seqs: readonly number[]): SQL {
+  return sql`update proc_state set written_back_at = now() where seq = any(${bigints(seqs)}) and written_back_at is null`;
 }
 
 /** For rows that were seen unmarked. Returns those that we had written back before they were seen. */

@@ -138,7 +138,6 @@ export async function knownRows(db: Db, { base }: MailboxCursor, ids: number[]):
   return new Map(rows.map((row) => [row.seq - base, row]));
 }
 
-/** Like the mailbox's `idChecksum`. */
 export function ledgerChecksum(db: Db, { base }: MailboxCursor, { first, last }: IdRange): Promise<IdChecksum> {
   return rowOf(
     db,

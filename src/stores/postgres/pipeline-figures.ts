@@ -8,6 +8,7 @@ import { COLUMNS, MAX_ENTRIES_SEEN, positionOf } from './change-log.js';
 import { ageMs, type Db, epochMs, rowOf } from './connection.js';
 import { CURRENT_GENERATION } from './mailbox-cursor.js';
 import { IS_WAITING } from './set-aside.js';
+import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
 export interface PipelineFigures {
   processing: Backlog;
@@ -18,6 +19,7 @@ export interface PipelineFigures {
   asOf: number | null;
   dataAgeMs: number | null;
   silentMs: number;
+  now: number;
   head: number;
   startId: number | null;
   isShadow: boolean;
@@ -45,11 +47,11 @@ export function loadFigures(db: Db, outputs: readonly { name: string; follows: P
       ${backlogIn(sql`select 1, waiting_since from proc_state where state = 'pending'`)} as processing,
       json_build_array(${sql.join(outputs.map(lagOf), sql`, `)}) as lags,
       (select count(*) from proc_state where state = 'dead' and not dismissed) as "deadLetters",
-      exists (select from schd_snap_log where not is_partial) as "hasSnapshot",
+      ${LAST_SNAPSHOT_SEQ} is not null as "hasSnapshot",
       ${epochMs(sql`as_of`)} as "asOf",
       ${ageMs(sql`as_of`)} as "dataAgeMs",
       ${ageMs(sql`last_row_at`)} as "silentMs",
-      head, start_id as "startId", is_shadow as "isShadow", is_paused as "isPaused", phase
+      ${epochMs(sql`now()`)} as now, head, start_id as "startId", is_shadow as "isShadow", is_paused as "isPaused", phase
     from site, mailbox_cursor where generation = ${CURRENT_GENERATION}`,
   );
 }

@@ -14,21 +14,18 @@ export interface ReusedRow {
 
 export const subjectOf = ({ mailboxId, isReset }: ReusedRow): string => `${isReset ? '' : OLD}${mailboxId}`;
 
-async function openSubjects(db: Db): Promise<string[]> {
-  const causes = await rowsOf<{ subject: string }>(
-    db,
-    sql`select subject from alert_cause where kind = 'MAILBOX_ID_REUSED' and not cleared`,
-  );
-  return causes.map(({ subject }) => subject);
+export const REUSE_SUBJECTS = sql`select subject from alert_cause where kind = 'MAILBOX_ID_REUSED' and not cleared`;
+
+export async function reuseSubjects(db: Db): Promise<string[]> {
+  return (await rowsOf<{ subject: string }>(db, REUSE_SUBJECTS)).map(({ subject }) => subject);
 }
 
-export async function loadReusedRow(db: Db): Promise<ReusedRow | undefined> {
-  return (await openSubjects(db))
+export function reusedRowOf(subjects: readonly string[]): ReusedRow | undefined {
+  return subjects
     .map((subject) => ({ mailboxId: Number(subject.replace(OLD, '')), isReset: !subject.startsWith(OLD) }))
     .find(({ mailboxId }) => Number.isInteger(mailboxId));
 }
 
-/** While it is, the mailbox may hold messages that we have not applied, so as of stands still and nothing is archived. */
-export async function isResetSuspected(db: Db): Promise<boolean> {
-  return (await openSubjects(db)).some((subject) => !subject.startsWith(OLD));
-}
+/** While they do, the mailbox may hold messages that we have not applied, so as of stands still and nothing is archived. */
+export const suggestReset = (subjects: readonly string[]): boolean =>
+  subjects.some((subject) => !subject.startsWith(OLD));

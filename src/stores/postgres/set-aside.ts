@@ -4,7 +4,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Logged, Part } from '../../rules/log-items.js';
 import { scaled } from '../../timers.js';
 import { positionOf } from './change-log.js';
-import { asJson, type Db, hasAged, inOneStatement, rowsOf } from './connection.js';
+import { asJson, type Db, hasAged, rowsOf } from './connection.js';
 
 const RETRY_MS = scaled(10_000);
 const RETRIES_AT_ONCE = 4;
@@ -38,16 +38,16 @@ export async function withoutSetAside<Item extends Logged>(db: Db, output: strin
 }
 
 /** Removes these items from the table, and marks any earlier ones of their keys as overtaken. */
-export async function noteDelivered(db: Db, output: string, items: readonly Logged[]): Promise<void> {
+export function deliveredWrites(output: string, items: readonly Logged[]): SQL[] {
   const places = asJson(items.map(({ key, position, index }) => ({ key, position, index })));
   const delivered = sql`json_to_recordset(${places}) as d(key text, position bigint, index int)`;
 
-  await inOneStatement(db, [
+  return [
     sql`update msg_event e set overtaken_at = now() from ${delivered}
         where output = ${output} and ${IS_WAITING} and e.key = d.key and (e.position, e.index) < (d.position, d.index)
           and (e.position, e.index) not in (select position, index from ${delivered})`,
     sql`delete from msg_event where output = ${output} and (position, index) in (select position, index from ${delivered})`,
-  ]);
+  ];
 }
 
 /**
