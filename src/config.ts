@@ -4,6 +4,7 @@ import { isIP } from 'node:net';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { isMailboxEncoding } from './sis/encoding.js';
+import { decoded, type Words, words } from './texts/words.js';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -15,30 +16,36 @@ const LONGEST_TIMER = 24 * DAY;
 
 const SECRET = /PASSWORD|TOKEN|KEY|SECRET|WEBHOOK_URL/;
 
-const text = z.string({ error: 'is required' });
+const text = z.string({ error: words('is required').encoded });
 
-function url(...schemes: string[]): z.ZodString {
+function url(...schemes: [string, ...string[]]): z.ZodString {
   const fits = (value: string): boolean => {
     const parsed = URL.parse(value);
     return parsed !== null && parsed.hostname !== '' && schemes.includes(parsed.protocol.slice(0, -1));
   };
-  return text.refine(fits, `must be a URL such as ${schemes[0]}://host, with any special character percent-encoded`);
+  return text.refine(
+    fits,
+    words('must be a URL such as {0}://host, with any special character percent-encoded', schemes[0]).encoded,
+  );
 }
 
 function whole(least: number, most: number): z.ZodType<number, string> {
   const fits = (value: string): boolean => /^\d+$/.test(value) && Number(value) >= least && Number(value) <= most;
 
-  return text.refine(fits, `must be a whole number from ${least} to ${most}`).transform(Number);
+  return text.refine(fits, words('must be a whole number from {0} to {1}', least, most).encoded).transform(Number);
 }
 
 function oneOf<const T extends string>(...choices: [T, ...T[]]): z.ZodType<T, string> {
-  return text.toLowerCase().pipe(z.enum(choices, { error: `must be one of ${choices.join(', ')}` }));
+  return text.toLowerCase().pipe(z.enum(choices, { error: words('must be one of {0}', choices.join(', ')).encoded }));
 }
 
-function list(fits: (item: string) => boolean, expected: string): z.ZodType<string[], string> {
+function list(fits: (item: string) => boolean, expected: Words): z.ZodType<string[], string> {
   return text
     .transform((value) => value.split(/[\s,]+/).filter(Boolean))
-    .refine((items) => items.length > 0 && items.every(fits), `must be ${expected}, separated by commas`);
+    .refine(
+      (items) => items.length > 0 && items.every(fits),
+      words('must be {0}, separated by commas', expected).encoded,
+    );
 }
 
 function isNetwork(item: string): boolean {
@@ -49,10 +56,10 @@ function isNetwork(item: string): boolean {
 
 const interval = whole(10, LONGEST_TIMER);
 const age = whole(100, 3650 * DAY);
-const flag = z.stringbool({ error: 'must be true or false' });
-const table = text.regex(/^[\w$]{1,64}$/, 'must be a plain table name');
-const networks = list(isNetwork, 'networks such as 10.1.0.0/16');
-const addresses = list((item) => /^[\w.-]+:\d{1,5}$/.test(item), 'host:port pairs');
+const flag = z.stringbool({ error: words('must be true or false').encoded });
+const table = text.regex(/^[\w$]{1,64}$/, words('must be a plain table name').encoded);
+const networks = list(isNetwork, words('networks such as 10.1.0.0/16'));
+const addresses = list((item) => /^[\w.-]+:\d{1,5}$/.test(item), words('host:port pairs'));
 
 function isOrigin(item: string): boolean {
   const parsed = URL.parse(item);
@@ -61,14 +68,14 @@ function isOrigin(item: string): boolean {
 }
 
 /** They end up as a browser sends them: in lower case, with no slash and no default port. */
-const origins = list(isOrigin, 'origins such as https://boards.example, with no path').transform((items) =>
+const origins = list(isOrigin, words('origins such as https://boards.example, with no path')).transform((items) =>
   items.map((item) => new URL(item).origin),
 );
 
 /** A Chinese keyboard types its own colons and commas. */
 const timesOfDay = text
   .transform((value) => value.normalize('NFKC').replace(/[、;]/g, ','))
-  .pipe(list((item) => /^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/.test(item), 'local times such as 03:30'))
+  .pipe(list((item) => /^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/.test(item), words('local times such as 03:30')))
   .transform((times) => times.map((time) => time.padStart(5, '0').replace('24:00', '00:00')));
 
 const tls = oneOf('verify', 'no-verify').optional();
@@ -79,22 +86,28 @@ const fileText = text
     try {
       return readFileSync(path, 'utf8');
     } catch {
-      context.addIssue({ code: 'custom', message: 'must name a readable file' });
+      context.addIssue({ code: 'custom', message: words('must name a readable file').encoded });
       return z.NEVER;
     }
   })
   .optional();
 
 const FIELDS = {
-  MAILBOX_URL: url('mysql', 'mariadb').refine((value) => URL.parse(value)?.pathname.slice(1), 'must name a database'),
+  MAILBOX_URL: url('mysql', 'mariadb').refine(
+    (value) => URL.parse(value)?.pathname.slice(1),
+    words('must name a database').encoded,
+  ),
   DATABASE_URL: url('postgres', 'postgresql'),
   REDIS_URL: url('redis', 'rediss'),
   REDIS_SENTINELS: addresses.optional(),
   KAFKA_BROKERS: addresses,
-  AIRPORT_TZ: text.refine((value) => IANAZone.isValidZone(value), 'must be a time zone such as Asia/Shanghai'),
+  AIRPORT_TZ: text.refine(
+    (value) => IANAZone.isValidZone(value),
+    words('must be a time zone such as Asia/Shanghai').encoded,
+  ),
   ELASTICSEARCH_URL: url('http', 'https').optional(),
   NAMESPACE: text
-    .regex(/^[a-z0-9][a-z0-9._-]{0,63}$/i, 'must be letters, digits, dots, dashes or underscores')
+    .regex(/^[a-z0-9][a-z0-9._-]{0,63}$/i, words('must be letters, digits, dots, dashes or underscores').encoded)
     .default(''),
 
   SHADOW: flag.default(false),
@@ -107,16 +120,19 @@ const FIELDS = {
   ALLOW_ANONYMOUS: flag.default(false),
   ALLOWED_ORIGINS: origins.default([]),
   ALLOWED_CIDRS: networks.optional(),
-  ALLOWED_HOSTS: list((item) => /^[\w.-]+$/.test(item), 'host names').default([]),
+  ALLOWED_HOSTS: list((item) => /^[\w.-]+$/.test(item), words('host names')).default([]),
   TRUST_PROXY: z
-    .union([whole(0, 10), flag.transform(Number), networks], 'must be a number of proxies, or their networks')
+    .union(
+      [whole(0, 10), flag.transform(Number), networks],
+      words('must be a number of proxies, or their networks').encoded,
+    )
     .default(0),
 
   MAILBOX_IN_TABLE: table.default('CMINMSGS'),
   MAILBOX_OUT_TABLE: table.default('COUTMSGS'),
   MAILBOX_ENCODING: text
     .toLowerCase()
-    .refine(isMailboxEncoding, 'must be an encoding such as utf-8, gbk or latin1')
+    .refine(isMailboxEncoding, words('must be an encoding such as utf-8, gbk or latin1').encoded)
     .optional(),
   MESSAGE_TIME_LIMIT_MS: whole(5 * SECOND, DAY).default(5 * MINUTE),
   MAX_MESSAGE_BYTES: whole(1024, 64 * 2 ** 20).default(15 * 2 ** 20),
@@ -136,7 +152,10 @@ const FIELDS = {
   AODB_SILENCE_MS: age.default(30 * MINUTE),
 
   HISTORY_INDEX: text
-    .regex(/^[a-z0-9][a-z0-9._-]{0,127}$/, 'must be lower-case letters, digits, dots, dashes or underscores')
+    .regex(
+      /^[a-z0-9][a-z0-9._-]{0,127}$/,
+      words('must be lower-case letters, digits, dots, dashes or underscores').encoded,
+    )
     .default('flight_hts'),
   ARCHIVE_INTERVAL_MS: interval.default(10 * MINUTE),
   ARCHIVE_AFTER_MS: age.default(DAY),
@@ -205,8 +224,8 @@ export function namesFor<Server extends string>(server: Server): Extract<Setting
 }
 
 export class SettingsError extends Error {
-  constructor(readonly problems: string[]) {
-    super(`The settings are not valid:\n${problems.map((problem) => `  ${problem}`).join('\n')}`);
+  constructor(readonly problems: Words[]) {
+    super(`The settings are not valid:\n${problems.map((problem) => `  ${problem.english}`).join('\n')}`);
   }
 }
 
@@ -228,31 +247,38 @@ const TOGETHER: SettingName[][] = [
   ['HEROKU_APP', 'HEROKU_API_TOKEN'],
 ];
 
-function conflicts(settings: Partial<Settings>): string[] {
+function conflicts(settings: Partial<Settings>): Words[] {
   const { MIN_WORKERS = 1, MAX_WORKERS = 100, NAMESPACE = '', DATABASE_URL = '', ELASTICSEARCH_URL } = settings;
   const { MAILBOX_URL = '', MAILBOX_TLS, MAILBOX_CA_FILE } = settings;
   const verifiesMailbox = MAILBOX_TLS ? MAILBOX_TLS === 'verify' : MAILBOX_CA_FILE !== undefined;
-  const problems = TOGETHER.filter((names) => new Set(names.map((name) => name in settings)).size > 1).map(
-    (names) => `${names.join(', ')}: set all of these, or none`,
+  const problems = TOGETHER.filter((names) => new Set(names.map((name) => name in settings)).size > 1).map((names) =>
+    words('{0}: set all of these, or none', names.join(', ')),
   );
 
   if (settings.SHADOW && !NAMESPACE) {
-    problems.push("SHADOW needs a NAMESPACE, or it would write over the legacy system's flights and topics");
+    problems.push(words("SHADOW needs a NAMESPACE, or it would write over the legacy system's flights and topics"));
   }
-  if (MIN_WORKERS > MAX_WORKERS) problems.push(`MIN_WORKERS=${MIN_WORKERS} is above MAX_WORKERS=${MAX_WORKERS}`);
+  if (MIN_WORKERS > MAX_WORKERS)
+    problems.push(words('MIN_WORKERS={0} is above MAX_WORKERS={1}', MIN_WORKERS, MAX_WORKERS));
   if (ELASTICSEARCH_URL && /[A-Z]/.test(NAMESPACE)) {
-    problems.push(`NAMESPACE="${NAMESPACE}" must be in lower case, as Elasticsearch requires of index names`);
+    problems.push(words('NAMESPACE="{0}" must be in lower case, as Elasticsearch requires of index names', NAMESPACE));
   }
   if (ELASTICSEARCH_URL?.startsWith('http:') && (settings.ELASTICSEARCH_TLS || settings.ELASTICSEARCH_CA_FILE)) {
-    problems.push('ELASTICSEARCH_URL must start with https: when ELASTICSEARCH_TLS or ELASTICSEARCH_CA_FILE is set');
+    problems.push(
+      words('ELASTICSEARCH_URL must start with https: when ELASTICSEARCH_TLS or ELASTICSEARCH_CA_FILE is set'),
+    );
   }
   if (isIP(URL.parse(MAILBOX_URL)?.hostname.replace(/[[\]]/g, '') ?? '') && verifiesMailbox) {
     problems.push(
-      'MAILBOX_URL must give a host name when TLS is verified: the driver cannot check a certificate against an address',
+      words(
+        'MAILBOX_URL must give a host name when TLS is verified: the driver cannot check a certificate against an address',
+      ),
     );
   }
   if (/[?&]ssl\w*=/.test(DATABASE_URL) && (settings.DATABASE_TLS || settings.DATABASE_CA_FILE)) {
-    problems.push('DATABASE_URL has ssl parameters, which would override DATABASE_TLS and DATABASE_CA_FILE: keep one');
+    problems.push(
+      words('DATABASE_URL has ssl parameters, which would override DATABASE_TLS and DATABASE_CA_FILE: keep one'),
+    );
   }
   return problems;
 }
@@ -261,22 +287,26 @@ export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
 }
 
-function accessConflicts(settings: Partial<Settings>): string[] {
+function accessConflicts(settings: Partial<Settings>): Words[] {
   const { HOST = 'localhost', ALLOW_ANONYMOUS, ALLOWED_CIDRS, TRUST_PROXY, API_TOKEN, DISPLAY_TOKEN } = settings;
-  const instead = 'Unset ALLOW_ANONYMOUS, and set ADMIN_PASSWORD and API_TOKEN';
+  const instead = words('Unset ALLOW_ANONYMOUS, and set ADMIN_PASSWORD and API_TOKEN');
   const isApiOpen = !API_TOKEN && (ALLOW_ANONYMOUS || ALLOWED_CIDRS !== undefined);
-  const problems: string[] = [];
+  const problems: Words[] = [];
 
   if (ALLOW_ANONYMOUS && !isLoopback(HOST)) {
-    problems.push(`ALLOW_ANONYMOUS is for this machine alone, but HOST="${HOST}" is not loopback. ${instead}`);
+    problems.push(
+      words('ALLOW_ANONYMOUS is for this machine alone, but HOST="{0}" is not loopback. {1}', HOST, instead),
+    );
   }
   if (ALLOW_ANONYMOUS && TRUST_PROXY) {
     problems.push(
-      `ALLOW_ANONYMOUS is for this machine alone, but TRUST_PROXY says that a proxy is in front. ${instead}`,
+      words('ALLOW_ANONYMOUS is for this machine alone, but TRUST_PROXY says that a proxy is in front. {0}', instead),
     );
   }
   if (DISPLAY_TOKEN && (isApiOpen || DISPLAY_TOKEN === API_TOKEN)) {
-    problems.push('DISPLAY_TOKEN needs an API_TOKEN that differs from it, or a display could read and post everything');
+    problems.push(
+      words('DISPLAY_TOKEN needs an API_TOKEN that differs from it, or a display could read and post everything'),
+    );
   }
   return problems;
 }
@@ -289,14 +319,14 @@ export function loadSettings<Name extends SettingName = SettingName>(
   names: readonly Name[] = SETTING_NAMES as Name[],
 ): Pick<Settings, Name> {
   const settings: Record<string, unknown> = {};
-  const problems: string[] = [];
+  const problems: Words[] = [];
 
   for (const name of names) {
     const value = env[name]?.trim() || undefined;
     const result = FIELDS[name].safeParse(value);
     const subject = value === undefined ? name : `${name}=${shown(name, value)}`;
 
-    if (!result.success) problems.push(`${subject} ${result.error.issues[0]?.message}`);
+    if (!result.success) problems.push(words('{0} {1}', subject, decoded(result.error.issues[0]?.message ?? '')));
     else if (result.data !== undefined) settings[name] = result.data;
   }
 

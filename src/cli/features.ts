@@ -8,6 +8,9 @@ import { goingLive } from '../features/going-live/index.js';
 import { screens } from '../features/screens/index.js';
 import { survey } from '../features/survey/index.js';
 import { type AlertCatalogue, EXCHANGE_ALERTS } from '../rules/alerts.js';
+import { RULE_TEXTS } from '../rules/texts.js';
+import type { Texts } from '../texts/words.js';
+import { EXCHANGE_TEXTS } from '../texts/zh.js';
 import type { Connections } from './wiring.js';
 
 export const FEATURES: readonly Feature<Connections>[] = [
@@ -23,4 +26,9 @@ export const FEATURES: readonly Feature<Connections>[] = [
 /** Every kind of alert. */
 export const ALERTS: AlertCatalogue = Object.fromEntries(
   [EXCHANGE_ALERTS, ...FEATURES.map(({ alerts }) => alerts ?? {})].flatMap((catalogue) => Object.entries(catalogue)),
+);
+
+/** The Chinese of every sentence of the service's. */
+export const TEXTS: Texts = Object.fromEntries(
+  [EXCHANGE_TEXTS, RULE_TEXTS, ...FEATURES.map(({ texts }) => texts ?? {})].flatMap((some) => Object.entries(some)),
 );

@@ -6,6 +6,7 @@ import type { Cli } from '../features/feature.js';
 import { checkIdentity, ifServersAnswer } from '../features/going-live/identity.js';
 import { Operator } from '../operations/operator.js';
 import { environmentOf, type Result, report } from '../runtime/terminal.js';
+import { COMMAND_LINE } from '../stores/postgres/actions.js';
 import { createLog } from './log.js';
 import type { App, Connections } from './wiring.js';
 
@@ -31,7 +32,7 @@ export function task<Options>(
 }
 
 export function operatorOf(app: App): Operator {
-  return new Operator(app, 'command line');
+  return new Operator(app, COMMAND_LINE);
 }
 
 export const CLI: Cli<Connections> = {

@@ -42,7 +42,7 @@ import { Signals } from '../stores/signals.js';
 import { tlsOptions } from '../stores/tls.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { words } from '../texts/words.js';
-import { ALERTS, FEATURES } from './features.js';
+import { ALERTS, FEATURES, TEXTS } from './features.js';
 import { startPoller } from './poller.js';
 
 /** What one side of a process may take of the servers. `docs/deployment.md` adds these up. */
@@ -199,7 +199,8 @@ async function openSide(common: Common, allowance: Allowance): Promise<Side> {
 
   const installed: Installed = {
     alerts: ALERTS,
-    actions: [...EXCHANGE_ACTIONS, ...FEATURES.flatMap(({ actions }) => actions ?? [])],
+    texts: TEXTS,
+    actions: FEATURES.reduce((all, { actions }) => ({ ...all, ...actions }), EXCHANGE_ACTIONS),
     pages: FEATURES.flatMap(({ pages }) => pages ?? []),
     servers: [...serversOf(connections, allowance), ...features.flatMap(({ servers }) => servers ?? [])],
     outputs,

@@ -17,14 +17,17 @@ import type { Result } from '../runtime/terminal.js';
 import type { Mailbox } from '../stores/mailbox.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { PruneRule } from '../stores/postgres/pruning.js';
+import type { Label, Texts } from '../texts/words.js';
 
 /** `Needs` names the services that it uses. It can reach no others. */
 export interface Feature<Needs> {
   /** By the heading under which `--help` lists them. */
   commands?: Partial<Record<CommandHeading, ((cli: Cli<Needs>) => Command)[]>>;
   alerts?: AlertCatalogue;
-  /** What it records among the operators' actions. */
-  actions?: readonly string[];
+  /** The Chinese of the sentences that it makes with its own `words`. */
+  texts?: Texts;
+  /** What it records among the operators' actions, by name. */
+  actions?: Readonly<Record<string, Label>>;
   /** The addresses of its console pages, below `/admin`. */
   pages?: readonly string[];
   prunes?: readonly PruneRule[];
@@ -60,7 +63,8 @@ export interface Parts {
 /** The exchange's own parts and those of all features, together. */
 export interface Installed {
   alerts: AlertCatalogue;
-  actions: readonly string[];
+  texts: Texts;
+  actions: Readonly<Record<string, Label>>;
   pages: readonly string[];
   servers: readonly ServerCheck[];
   outputs: readonly Output[];

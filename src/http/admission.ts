@@ -1,5 +1,6 @@
 /** Who the settings let into each part of the HTTP interface. The guards, OpenAPI, the log and `doctor` all ask here. */
 import type { Settings } from '../config.js';
+import { type Words, words } from '../texts/words.js';
 
 /** `admin` is all of `/admin`, and `api` is the rest. */
 export const PARTS = ['admin', 'api'] as const;
@@ -19,24 +20,24 @@ export function admissionTo(part: Part, settings: Settings): Admission {
   return 'nobody';
 }
 
-const WORDING: Record<Part, { name: string; secret: string; fix: string }> = {
+const WORDING: Record<Part, { name: Words; secret: string; fix: Words }> = {
   admin: {
-    name: 'the console',
+    name: words('access to the console'),
     secret: 'ADMIN_PASSWORD',
-    fix: 'Set ADMIN_PASSWORD, and sign in as admin.',
+    fix: words('Set ADMIN_PASSWORD, and sign in as admin.'),
   },
   api: {
-    name: 'the API',
+    name: words('access to the API'),
     secret: 'API_TOKEN',
-    fix: 'Set API_TOKEN, and send it as a bearer token. Or name the networks that need none in ALLOWED_CIDRS.',
+    fix: words('Set API_TOKEN, and send it as a bearer token. Or name the networks that need none in ALLOWED_CIDRS.'),
   },
 };
 
 export interface AdmissionReport {
-  name: string;
-  detail: string;
+  name: Words;
+  detail: Words;
   /** How to make a way in. Null if the part has one. */
-  fix: string | null;
+  fix: Words | null;
   /** Nobody can use any of it. */
   isClosed: boolean;
 }
@@ -44,24 +45,27 @@ export interface AdmissionReport {
 /** For a part that admits nobody else. */
 const hasOnlyRows = (part: Part, { DISPLAY_TOKEN }: Settings): boolean => part === 'api' && DISPLAY_TOKEN !== undefined;
 
-function detailOf(part: Part, settings: Settings): string {
+function detailOf(part: Part, settings: Settings): Words {
   const networks = settings.ALLOWED_CIDRS?.join(', ');
 
   switch (admissionTo(part, settings)) {
     case 'credentials':
-      return `needs ${WORDING[part].secret}, from ${networks ?? 'any network'}`;
+      return words('needs {0}, from {1}', WORDING[part].secret, networks ?? words('any network'));
     case 'anonymous':
-      return 'needs no credentials from this machine, nor through a proxy on it (ALLOW_ANONYMOUS)';
+      return words('needs no credentials from this machine, nor through a proxy on it (ALLOW_ANONYMOUS)');
     case 'networks':
-      return `needs no credentials from ${networks}, nor through a proxy there that TRUST_PROXY does not cover`;
+      return words(
+        'needs no credentials from {0}, nor through a proxy there that TRUST_PROXY does not cover',
+        networks ?? '',
+      );
     case 'nobody':
-      return hasOnlyRows(part, settings) ? 'is closed, but for board rows' : 'is closed to everyone';
+      return words(hasOnlyRows(part, settings) ? 'is closed, but for board rows' : 'is closed to everyone');
   }
 }
 
 export function reportAdmissions(settings: Settings): AdmissionReport[] {
   return PARTS.map((part) => ({
-    name: `access to ${WORDING[part].name}`,
+    name: WORDING[part].name,
     detail: detailOf(part, settings),
     fix: admissionTo(part, settings) === 'nobody' ? WORDING[part].fix : null,
     isClosed: admissionTo(part, settings) === 'nobody' && !hasOnlyRows(part, settings),

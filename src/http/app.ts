@@ -6,13 +6,13 @@ import helmet from 'helmet';
 import type { OperatorServices } from '../operations/operator.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
-import { words } from '../texts/words.js';
+import { type Texts, words } from '../texts/words.js';
 import { adminAccess, allowedNetworks, allowedOrigins, sameSiteChanges, tokenAccess } from './access.js';
 import { reportAdmissions } from './admission.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
-import { answerErrors, HttpError } from './errors.js';
+import { answerErrors, consoleLanguage, HttpError } from './errors.js';
 import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
 import { healthEndpoints } from './routes/ready.js';
 import { syncEndpoints } from './routes/requests.js';
@@ -61,6 +61,7 @@ export interface Routes {
 }
 
 interface WebServices extends OperatorServices, Pick<Services, 'mailbox'> {
+  installed: { texts: Texts };
   messageMemory: MessageMemory;
   liveFlights: { refresh(): Promise<void> };
 }
@@ -91,6 +92,7 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
 
   const app = express()
     .set('trust proxy', settings.TRUST_PROXY)
+    .use('/admin/api', consoleLanguage(web.installed.texts))
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
     .use('/admin', adminAccess(settings))
     .use(routerOf(urgentAdmin))
@@ -122,8 +124,8 @@ export async function startWeb(web: WebServices, added: readonly Routes[]): Prom
   web.log.info(`listening on http://${HOST}:${PORT}`);
 
   for (const { name, detail, fix } of reportAdmissions(web.settings)) {
-    if (fix) web.log.warn(`${name} ${detail}. ${fix}`);
-    else web.log.info(`${name} ${detail}`);
+    if (fix) web.log.warn(`${name.english} ${detail.english}. ${fix.english}`);
+    else web.log.info(`${name.english} ${detail.english}`);
   }
 
   return {

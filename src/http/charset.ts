@@ -1,7 +1,6 @@
 import contentType from 'content-type';
 import type { Request } from 'express';
-import { excerpt } from '../sis/invalid.js';
-import { words } from '../texts/words.js';
+import { excerpt, words } from '../texts/words.js';
 import { HttpError } from './errors.js';
 
 /** The charset of a body that must have one of these media types. The default is UTF-8. */

@@ -1,9 +1,8 @@
 /** An endpoint is declared once. The router checks input with its schemas, and OpenAPI is made from the same ones. */
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
-import { excerpt } from '../sis/invalid.js';
-import type { Words } from '../texts/words.js';
-import { verbatim, words } from '../texts/words.js';
+import { fieldName, inputFault } from '../texts/libraries.js';
+import { verbatim, type Words, words } from '../texts/words.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
 
 export interface Endpoint {
@@ -50,8 +49,10 @@ export function checked<Schema extends z.ZodType>(
 
   const problems = result.error.issues
     .slice(0, 5)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new HttpError(code, verbatim(excerpt(problems.join('; '), 600)));
+    .map((issue) =>
+      issue.path.length > 0 ? words('{0}: {1}', fieldName(issue.path), inputFault(issue)) : inputFault(issue),
+    );
+  throw new HttpError(code, verbatim(problems).cut(600));
 }
 
 /** Whatever its media type says: a body that was ignored would silently mean "all". */
@@ -117,9 +118,9 @@ export const listLimit = idSchema.max(100_000).default(200);
 export const sentence = z
   .string()
   .trim()
-  .min(1, words('is empty'))
+  .min(1, words('is empty').encoded)
   .max(500)
-  .refine((text) => !text.includes('\0') && text.isWellFormed(), words('holds a character that is not text'));
+  .refine((text) => !text.includes('\0') && text.isWellFormed(), words('holds a character that is not text').encoded);
 
 export const typedText = sentence.max(200);
 

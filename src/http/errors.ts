@@ -1,9 +1,9 @@
-import type { ErrorRequestHandler, Response } from 'express';
+import type { ErrorRequestHandler, RequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
 import { Refusal } from '../rules/refusal.js';
 import { describe, ForeignIndex, isOutage, Outage } from '../stores/failure.js';
 import { isPoolFull } from '../stores/postgres/connection.js';
-import { verbatim, type Words, words } from '../texts/words.js';
+import { type Texts, type Translate, translator, verbatim, WordedError, Words, words } from '../texts/words.js';
 
 export const STATUS_OF = {
   BAD_REQUEST: 400,
@@ -28,7 +28,7 @@ export const STATUS_OF = {
 
 export type ErrorCode = keyof typeof STATUS_OF;
 
-export class HttpError extends Error {
+export class HttpError extends WordedError {
   constructor(
     readonly code: ErrorCode,
     message: Words,
@@ -51,13 +51,37 @@ const OUTAGES: Record<string, HttpError> = {
 
 const POOL_FULL = new HttpError('BUSY', words('too many {0} at once; try again shortly', words('calls')));
 
+/** The console names its language in this header. `Accept-Language` is ignored, so no other caller's texts change. */
+const LANGUAGE_HEADER = 'console-language';
+
+export function consoleLanguage(texts: Texts): RequestHandler {
+  const inChinese = translator('zh', texts);
+
+  return (request, response, next) => {
+    response.vary(LANGUAGE_HEADER);
+    if (request.get(LANGUAGE_HEADER) === 'zh') response.locals.translate = inChinese;
+    next();
+  };
+}
+
+function sendJson(response: Response, envelope: object): void {
+  const { translate } = response.locals as { translate?: Translate };
+
+  // By now `value` has been made English, so the sentence is taken from the object that holds it.
+  function translated(this: Record<string, unknown>, name: string, value: unknown): unknown {
+    const original = this[name];
+    return original instanceof Words ? translate?.(original) : value;
+  }
+  response.type('json').send(JSON.stringify(envelope, translate && translated));
+}
+
 export function succeed(response: Response, body: unknown): void {
-  response.json({ is_success: true, err_code: null, err_msg: null, body });
+  sendJson(response, { is_success: true, err_code: null, err_msg: null, body });
 }
 
 /** Express and its body readers mark the caller's faults with a status. */
 function callersFault(error: unknown): HttpError | undefined {
-  if (error instanceof Refusal) return new HttpError(error.code, error.reason);
+  if (error instanceof Refusal) return new HttpError(error.code, error.words);
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 
   if (error.status === 413)
@@ -72,7 +96,7 @@ function callersFault(error: unknown): HttpError | undefined {
 
 function outageOf(error: unknown): HttpError | undefined {
   if (isPoolFull(error)) return POOL_FULL;
-  if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', verbatim(error.message));
+  if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', error.words);
 
   return isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;
 }
@@ -82,7 +106,7 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
     const outage = outageOf(error);
     const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
-    const { code, message } =
+    const { code, words: message } =
       known ?? new HttpError('INTERNAL_ERROR', words('something went wrong; the log has the details'));
 
     // Displays read all the time, so an outage would fill the log with their failures.
@@ -92,6 +116,6 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
 
     if (STATUS_OF[code] === 503 || known?.retryAfterSeconds)
       response.set('retry-after', String(known?.retryAfterSeconds ?? 1));
-    response.status(STATUS_OF[code]).json({ is_success: false, err_code: code, err_msg: message, body: null });
+    sendJson(response.status(STATUS_OF[code]), { is_success: false, err_code: code, err_msg: message, body: null });
   };
 }

@@ -5,9 +5,13 @@ import { MESSAGE_STATES, reasonOf } from '../rules/outcome.js';
 import { REQUEST_STATES } from '../rules/request.js';
 import type { LedgerRow } from '../stores/postgres/message-search.js';
 import type { RequestRow } from '../stores/postgres/requests.js';
+import { restored, Words } from '../texts/words.js';
 
 /** A `Date` in the code, and ISO 8601 text on the wire. */
 export const instant = z.date();
+
+/** `Words` in the code, and on the wire a text in the caller's language. */
+export const wording = z.instanceof(Words).meta({ type: 'string' });
 
 export const messageSchema = z
   .object({
@@ -19,7 +23,7 @@ export const messageSchema = z
     flightNumber: z.string().nullable(),
     state: z.enum(MESSAGE_STATES),
     reason: z.string().nullable().describe('For a skipped message, its code. For a dead one, its code and the cause.'),
-    detail: z.string().nullable(),
+    detail: wording.nullable(),
     dismissed: z.boolean(),
     replays: z.int(),
     replayAsked: z.boolean().describe('It is part of a bulk replay, and its turn has not come'),
@@ -34,16 +38,22 @@ export const messageSchema = z
   .meta({ id: 'Message' });
 
 export function messageView(row: LedgerRow): z.infer<typeof messageSchema> {
-  const { mailboxId, lane, code, digest, late, hasRun, wasMarked, askedBy, receivedAt, ...shown } = row;
+  const { mailboxId, lane, code, digest, late, hasRun, wasMarked, askedBy, receivedAt, detailWords, ...shown } = row;
 
-  return { id: mailboxId, ...shown, FLID: flightOfLane(lane), reason: reasonOf(row.state, code, row.detail) };
+  return {
+    id: mailboxId,
+    ...shown,
+    detail: restored(row.detail, detailWords),
+    FLID: flightOfLane(lane),
+    reason: reasonOf(row.state, code, row.detail),
+  };
 }
 
 const answerSchema = z.object({
   id: z.int(),
   seq: z.int(),
   state: z.enum(MESSAGE_STATES),
-  detail: z.string().nullable(),
+  detail: wording.nullable(),
   snapshot: z
     .object({ flights: z.int(), created: z.int(), changed: z.int(), removed: z.int(), wasHeld: z.boolean() })
     .nullable(),
@@ -59,7 +69,7 @@ export const requestSchema = z
     attempt: z.int(),
     seqn: z.int().nullable(),
     write: z.enum(['writing', 'written', 'uncertain']).nullable().describe('What we know of its row in the mailbox'),
-    detail: z.string().nullable(),
+    detail: wording.nullable(),
     answer: answerSchema.nullable().describe('What the message that ended it did. Null too once that is pruned.'),
     createdAt: instant,
     updatedAt: instant,
@@ -67,5 +77,7 @@ export const requestSchema = z
   .meta({ id: 'Request' });
 
 export function requestView(row: RequestRow): z.infer<typeof requestSchema> {
-  return requestSchema.parse(row);
+  const answer = row.answer && { ...row.answer, detail: restored(row.answer.detail, row.answer.detailWords) };
+
+  return requestSchema.parse({ ...row, detail: restored(row.detail, row.detailWords), answer });
 }

@@ -21,7 +21,7 @@ import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerMarks } from '../stores/postgres/trail.js';
-import { words } from '../texts/words.js';
+import { type Words, words } from '../texts/words.js';
 
 type Needs = Pick<Services, 'settings' | 'zone' | 'flightCache'>;
 
@@ -60,7 +60,7 @@ async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
 export async function decideHold(
   services: Needs,
   tx: Db,
-  { actor, decision, seq }: { actor: string; decision: HoldDecision; seq: number | undefined },
+  { actor, decision, seq }: { actor: Words; decision: HoldDecision; seq: number | undefined },
 ): Promise<number | undefined> {
   const now = Math.round(await takeBarrierLockBetweenGroups(tx));
   const hold = await loadHold(tx);

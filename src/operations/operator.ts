@@ -3,7 +3,7 @@
 import type { Queues } from '../queues/queues.js';
 import type { MessageState } from '../rules/outcome.js';
 import { refuseInShadow } from '../rules/refusal.js';
-import { SCHEDULE_REQUEST, topicOf } from '../rules/request.js';
+import { SCHEDULE_REQUEST } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
 import { cancelAttempts } from '../stores/postgres/attempts.js';
@@ -12,7 +12,7 @@ import type { MessageJob } from '../stores/postgres/ledger.js';
 import { type MessageFilter, seqsMatching } from '../stores/postgres/message-search.js';
 import { askForReplay, dismissMessages, reopenMessages } from '../stores/postgres/messages.js';
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
-import { verbatim, words } from '../texts/words.js';
+import { verbatim, type Words, words } from '../texts/words.js';
 import { replaceJobs } from './replays.js';
 
 const PAGE_SIZE = 500;
@@ -35,7 +35,7 @@ export type OperatorServices = Pick<Services, 'settings' | 'log' | 'postgres'> &
 export class Operator {
   constructor(
     private readonly services: OperatorServices,
-    private readonly name: string,
+    private readonly name: Words,
   ) {}
 
   /** Replays a dead or skipped message, or dismisses a dead or pending one. False if it was in no such state. */
@@ -75,21 +75,26 @@ export class Operator {
   }
 
   requestSchedule(): Promise<RequestRow[]> {
-    return this.#request([SCHEDULE_REQUEST]);
+    return this.#request([SCHEDULE_REQUEST], words('schedule'));
   }
 
   requestReference(categories: readonly string[]): Promise<RequestRow[]> {
-    return this.#request([...new Set(categories)].map((subtype) => ({ type: 'RQRD', subtype })));
+    const codes = [...new Set(categories)];
+
+    return this.#request(
+      codes.map((subtype) => ({ type: 'RQRD', subtype })),
+      verbatim(codes.join(', ')),
+    );
   }
 
-  #request(requests: readonly NewRequest[]): Promise<RequestRow[]> {
+  #request(requests: readonly NewRequest[], what: Words): Promise<RequestRow[]> {
     refuseInShadow(this.services.settings);
 
     return this.services.postgres.transaction(async (tx) => {
       const added: (RequestRow | undefined)[] = [];
       for (const request of requests) added.push(await findRequest(tx, await addRequest(tx, request)));
 
-      await recordAction(tx, this.name, 'request', verbatim(requests.map(topicOf).join(', ')));
+      await recordAction(tx, this.name, 'request', what);
       return added.filter((row) => row !== undefined);
     });
   }

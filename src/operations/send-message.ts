@@ -7,7 +7,7 @@ import { decodeStrictly } from '../sis/encoding.js';
 import { outlineOf } from '../sis/outline.js';
 import { codeOf, within } from '../stores/failure.js';
 import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
-import { verbatim, words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 
 export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
 
@@ -28,21 +28,21 @@ export async function sendMessage(
   if (xml === undefined) {
     throw new Refusal(
       'BAD_ENCODING',
-      verbatim(`the bytes are not ${charset}: name their charset, or save them as UTF-8`),
+      words('the bytes are not {0}: name their charset, or save them as UTF-8', charset),
     );
   }
   if (Buffer.byteLength(xml) > settings.MAX_MESSAGE_BYTES) {
-    throw new Refusal('TOO_LARGE', verbatim(`the message is over ${settings.MAX_MESSAGE_BYTES} bytes as UTF-8`));
+    throw new Refusal('TOO_LARGE', words('the message is over {0} bytes as UTF-8', settings.MAX_MESSAGE_BYTES));
   }
 
   const { fault } = await outlineOf(xml);
-  if (fault) throw new Refusal(fault.code as RefusalCode, verbatim(fault.message));
+  if (fault) throw new Refusal(fault.code as RefusalCode, fault.words);
 
   const stored = await mailbox.toColumn(xml);
   if ('obstacle' in stored) {
     throw stored.obstacle === 'encoding'
       ? new Refusal('BAD_ENCODING', LACKS_CHARACTER)
-      : new Refusal('TOO_LARGE', verbatim("the message is over the mailbox server's max_allowed_packet"));
+      : new Refusal('TOO_LARGE', words("the message is over the mailbox server's max_allowed_packet"));
   }
 
   // Noted first, since the poller may read the row at once.
@@ -52,7 +52,7 @@ export async function sendMessage(
 
   const mailboxId = await mailbox.deliver([stored.value]).catch((error: unknown) => {
     if (codeOf(error) === 'ER_DATA_TOO_LONG')
-      throw new Refusal('TOO_LARGE', verbatim("the message does not fit the mailbox's column"));
+      throw new Refusal('TOO_LARGE', words("the message does not fit the mailbox's column"));
     if (codeOf(error) !== 'ER_TRUNCATED_WRONG_VALUE_FOR_FIELD') throw error;
     throw new Refusal('BAD_ENCODING', LACKS_CHARACTER);
   });

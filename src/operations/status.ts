@@ -7,6 +7,7 @@ import type { Services } from '../runtime/services.js';
 import { within } from '../stores/failure.js';
 import { leaseStates } from '../stores/postgres/leases.js';
 import { loadFigures } from '../stores/postgres/pipeline-figures.js';
+import { verbatim } from '../texts/words.js';
 
 /** Unread rows are counted no further than this. */
 export const MAX_COUNTED = 250_000;
@@ -37,7 +38,7 @@ export async function readPipeline(
     missingRoles,
     hasPoller: !missingRoles.includes('poller'),
     stages: Object.fromEntries(stages.map(({ name }, at) => [name, backlogs[at] ?? null])),
-    stageLabels: Object.fromEntries(stages.map(({ name, label }) => [name, label])),
+    stageLabels: Object.fromEntries(stages.map(({ name, label }) => [name, verbatim(label)])),
   };
   return { status, leases };
 }

@@ -30,7 +30,7 @@ export function msgOutput(services: Needs): Output<'events'> {
 
   return {
     name: 'msg',
-    label: 'Going to msg',
+    label: { en: 'Going to msg', zh: '待发往 msg' },
     alert: 'EVENTS_STUCK',
     follows: 'events',
     behind: PROJECTION,

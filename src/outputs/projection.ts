@@ -20,7 +20,7 @@ export async function hasLostShownCommit({ projection, postgres }: Needs): Promi
 export function projectionOutput(services: Needs): Output<'flights'> {
   return {
     name: PROJECTION,
-    label: 'Going to Redis',
+    label: { en: 'Going to Redis', zh: '待写入 Redis' },
     alert: 'BACKLOG',
     follows: 'flights',
 

@@ -46,7 +46,7 @@ export async function publishFlights<Flight extends { key: string }>(
 export function schdOutput(services: Needs): Output<'flids'> {
   return {
     name: 'schd',
-    label: 'Going to schd',
+    label: { en: 'Going to schd', zh: '待发往 schd' },
     alert: 'SCHD_STUCK',
     follows: 'flids',
     behind: PROJECTION,

@@ -23,7 +23,7 @@ export function writeBackOutput({
 
   return {
     name: 'writeBack',
-    label: 'To write back',
+    label: { en: 'To write back', zh: '待回写信箱' },
     alert: settings.SHADOW ? 'BACKLOG' : 'WRITE_BACK_STUCK',
     follows: 'messages',
     behind: PROJECTION,

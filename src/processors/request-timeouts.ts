@@ -2,7 +2,7 @@
  * The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first.
  */
 import { AlertChanges } from '../rules/alert-changes.js';
-import { type AodbRequest, retryOf, topicOf } from '../rules/request.js';
+import { type AodbRequest, retryOf, topicOf, topicWords } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
@@ -28,7 +28,7 @@ async function timeOut({ postgres, settings, log }: Needs, { id }: AodbRequest):
       alerts.raise(
         'REQUEST_TIMED_OUT',
         topic,
-        words('request {0} for {1}, attempt {2} of {3}', id, topic, request.attempt, policy.attempts),
+        words('request {0} for {1}, attempt {2} of {3}', id, topicWords(request), request.attempt, policy.attempts),
       );
     }
     await saveAlertChanges(tx, alerts);

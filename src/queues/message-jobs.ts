@@ -10,7 +10,7 @@ import { describe } from '../stores/failure.js';
 import { recordAction } from '../stores/postgres/actions.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
 import { reopenMessages } from '../stores/postgres/messages.js';
-import { words } from '../texts/words.js';
+import { verbatim, words } from '../texts/words.js';
 import { Consumer } from './consumer.js';
 import type { Queues } from './queues.js';
 
@@ -27,7 +27,7 @@ const OPTIONS = {
 async function replay({ postgres, settings }: Needs, { seq, mailboxId }: MessageJob): Promise<void> {
   const replaying = postgres.transaction(async (tx) => {
     const reopened = await reopenMessages(tx, [seq], 'same', settings.MAILBOX_ENCODING);
-    if (reopened.length > 0) await recordAction(tx, 'Bull Board', 'replay', words('message {0}', mailboxId));
+    if (reopened.length > 0) await recordAction(tx, verbatim('Bull Board'), 'replay', words('message {0}', mailboxId));
   });
 
   await replaying.catch((error: unknown) => Promise.reject(new Error(`not replayed: ${describe(error)}`)));
@@ -40,8 +40,8 @@ export function startMessageJobs(services: Needs, queues: Queues): Stoppable {
     // Nothing of ours retries a job, so one that has failed before was retried in Bull Board: that is a replay.
     if (attemptsMade > 0) await Promise.all([replay(services, data), queues.forgetFailures(id)]);
 
-    const { state, code = null, detail = null } = await waitingJobs.outcomeOf(data);
-    const reason = reasonOf(state, code, detail);
+    const { state, code = null, detail } = await waitingJobs.outcomeOf(data);
+    const reason = reasonOf(state, code, detail?.english ?? null);
     if (state === 'dead') throw new UnrecoverableError(reason ?? state);
 
     return reason ? `${state}: ${reason}` : state;

@@ -7,7 +7,7 @@ import { recordAction } from '../stores/postgres/actions.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { claimOccurrence } from '../stores/postgres/leases.js';
 import { addRequest } from '../stores/postgres/requests.js';
-import { words } from '../texts/words.js';
+import { verbatim, words } from '../texts/words.js';
 
 export function dailyRequestOf(
   { postgres, zone }: Pick<Services, 'zone' | 'postgres'>,
@@ -23,7 +23,7 @@ export function dailyRequestOf(
       if (!(await claimOccurrence(tx, 'schedule-sync', dueAt))) return;
 
       await addRequest(tx, SCHEDULE_REQUEST);
-      await recordAction(tx, 'SCHEDULE_SYNC_AT', 'request', words('schedule'));
+      await recordAction(tx, verbatim('SCHEDULE_SYNC_AT'), 'request', words('schedule'));
     });
     handled = dueAt;
   };

@@ -12,10 +12,11 @@ import {
   type RequestType,
   seqnsToSkip,
   topicOf,
+  topicWords,
 } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { seqnIn, writeRequest } from '../sis/write.js';
-import { describe } from '../stores/failure.js';
+import { wordsOf } from '../stores/failure.js';
 import { UncertainWrite } from '../stores/mailbox-pool.js';
 import { lastRequestId, latestRequests, requestsAfter, sendRequest } from '../stores/mailbox-requests.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
@@ -80,7 +81,7 @@ export class RequestSender {
     } catch (error) {
       await this.#record(
         request,
-        error instanceof UncertainWrite ? { is: 'uncertain' } : { is: 'not-written', detail: describe(error) },
+        error instanceof UncertainWrite ? { is: 'uncertain' } : { is: 'not-written', detail: wordsOf(error) },
       );
       throw error;
     }
@@ -108,7 +109,7 @@ export class RequestSender {
 
   async #record(request: AodbRequest, event: RequestEvent): Promise<void> {
     const topic = topicOf(request);
-    const about = words('request {0} for {1}', request.id, topic);
+    const about = words('request {0} for {1}', request.id, topicWords(request));
     const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic).clear('REQUEST_NOT_WRITTEN', request.type);
 
     if (event.is === 'not-written')

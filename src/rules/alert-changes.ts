@@ -5,7 +5,7 @@ export interface AlertCause {
   kind: AlertKind;
   /** The flight, category or request concerned; empty when there is only ever one. */
   subject: string;
-  detail: string;
+  detail: Words;
 }
 
 type CauseKey = Omit<AlertCause, 'detail'>;

@@ -2,13 +2,14 @@
 
 import type { Instruction } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
-import { type Words, words } from '../texts/words.js';
+import type { Words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
 import { bySeq, type Message } from './message.js';
 import { isVisible, MessageRun, reportUnreadable } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { Step, StepSkipCode } from './step.js';
+import { words } from './texts.js';
 import type { FlightChange } from './working-flights.js';
 
 const REFUSALS: Record<StepSkipCode, (flid: string) => Words> = {

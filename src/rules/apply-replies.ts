@@ -2,11 +2,21 @@
 
 import { kindOf } from '../sis/kinds.js';
 import type { ErrorBody } from '../sis/message.js';
-import { words } from '../texts/words.js';
+import { verbatim, type Words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
 import { type Message } from './message.js';
 import { type Outcome, skipped } from './outcome.js';
-import { type AodbRequest, advance, answeredBy, awaiting, type RequestEvent, refusedBy, topicOf } from './request.js';
+import {
+  type AodbRequest,
+  advance,
+  answeredBy,
+  awaiting,
+  type RequestEvent,
+  refusedBy,
+  topicOf,
+  topicWords,
+} from './request.js';
+import { words } from './texts.js';
 
 export function isAnswer({ type, subtype }: Pick<Message, 'type' | 'subtype'>): boolean {
   const { is } = kindOf(type, subtype);
@@ -33,7 +43,11 @@ function end(request: AodbRequest, event: RequestEvent, group: GroupState, effec
   effects.alerts.clear('REQUEST_UNCERTAIN', topic);
 
   if (event.is === 'failed') {
-    effects.alerts.raise('REQUEST_FAILED', topic, words('request {0} for {1}: {2}', request.id, topic, event.detail));
+    effects.alerts.raise(
+      'REQUEST_FAILED',
+      topic,
+      words('request {0} for {1}: {2}', request.id, topicWords(request), event.detail),
+    );
   } else {
     effects.alerts.clear('REQUEST_FAILED', topic).clear('REQUEST_TIMED_OUT', topic);
   }
@@ -42,7 +56,7 @@ function end(request: AodbRequest, event: RequestEvent, group: GroupState, effec
 /** Ends the request that a `RESP` answers. Returns an outcome when its content must not be applied. */
 export function settleAnswer(
   message: Message,
-  fault: string | undefined,
+  fault: Words | undefined,
   group: GroupState,
   effects: Effects,
 ): Outcome | undefined {
@@ -68,6 +82,6 @@ export function applyError(message: Message, error: ErrorBody, group: GroupState
     return skipped('NO_OPEN_REQUEST', words('the error matches no open request'));
   }
 
-  end(request, { is: 'failed', seq, detail: `EROR ${error.text}`.trim() }, group, effects);
+  end(request, { is: 'failed', seq, detail: verbatim(`EROR ${error.text}`.trim()) }, group, effects);
   return { state: 'applied' };
 }

@@ -1,7 +1,6 @@
 /** Snapshots → new versions, removals or a hold on them, and the log. */
 
 import type { ScheduleRecord } from '../sis/instructions.js';
-import { words } from '../texts/words.js';
 import type { Effects, GroupState, SnapshotSummary } from './effects.js';
 import { scheduleEvent } from './events.js';
 import { type FlightState, isLive } from './flight.js';
@@ -11,6 +10,7 @@ import { type Message } from './message.js';
 import { type FlightContext, isVisible, MessageRun } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { AodbRequest } from './request.js';
+import { words } from './texts.js';
 import type { FlightChange } from './working-flights.js';
 
 const MASS_REMOVAL_PERCENT = 50;

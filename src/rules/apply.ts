@@ -2,7 +2,7 @@
 
 import type { InvalidCode } from '../sis/invalid.js';
 import { kindOf } from '../sis/kinds.js';
-import { words } from '../texts/words.js';
+import type { Words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
 import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
@@ -11,6 +11,7 @@ import { applyPartialSnapshot, applySnapshot } from './apply-snapshot.js';
 import { Effects, type GroupState } from './effects.js';
 import { type Message } from './message.js';
 import { BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
+import { words } from './texts.js';
 
 /** Each event holds its whole flight, with all its codeshares. Past this many bytes, a group stops early. */
 const MAX_EVENT_BYTES = 4_000_000;
@@ -20,7 +21,7 @@ const SNAPSHOT_ALERTS: Partial<Record<InvalidCode, AlertKind>> = {
   DUPLICATE_KEY: 'SNAPSHOT_DUPLICATE_FLID',
 };
 
-function dead(message: Message, code: InvalidCode, detail: string, group: GroupState, effects: Effects): Outcome {
+function dead(message: Message, code: InvalidCode, detail: Words, group: GroupState, effects: Effects): Outcome {
   const kind = kindOf(message.type, message.subtype);
   const cause = words('message {0}: {1}', message.mailboxId, detail);
 

@@ -1,7 +1,7 @@
 /** What earlier attempts mean for a message: how long it may take, and when it is given up. */
 
-import type { Words } from '../texts/words.js';
-import { words } from '../texts/words.js';
+import { restored, type StoredWords, type Words } from '../texts/words.js';
+import { words } from './texts.js';
 
 /** A message goes dead after this many failures while it was the only one in its group. */
 export const MAX_FAILURES_ALONE = 3;
@@ -19,6 +19,7 @@ export const BLOCKED = 0;
 export interface FailedAttempt {
   seqs: number[];
   error: string | null;
+  errorWords: StoredWords | null;
   timedOutMs: number | null;
 }
 
@@ -57,6 +58,10 @@ export function fatalReason(fatal: readonly FailedAttempt[]): Words | undefined 
 
   return (
     last &&
-    words('it failed {0} times by itself; the last time, {1}', fatal.length, last.error ?? words('the worker died'))
+    words(
+      'it failed {0} times by itself; the last time, {1}',
+      fatal.length,
+      restored(last.error, last.errorWords) ?? words('the worker died'),
+    )
   );
 }

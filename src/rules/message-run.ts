@@ -1,13 +1,13 @@
 /** One message at work: it steps each flight that it concerns, then publishes them together. */
 
 import type { Instruction } from '../sis/instructions.js';
-import { words } from '../texts/words.js';
 import type { AlertChanges } from './alert-changes.js';
 import type { Effects, GroupState } from './effects.js';
 import { deleteEvents } from './events.js';
 import { changesBetween, type FlightState, isLive } from './flight.js';
 import type { Message } from './message.js';
 import { type Placed, placeStep, rewind, type Step, type StepSkipCode, type TakenStep } from './step.js';
+import { words } from './texts.js';
 import type { FlightChange } from './working-flights.js';
 
 export type FlightContext = Pick<
@@ -29,11 +29,7 @@ export function reportUnreadable(
   const unreadable = Object.values(record?.unreadable ?? {});
 
   if (record && state && unreadable.length > 0) {
-    alerts.raise(
-      'UNREADABLE_VALUE',
-      flid,
-      words('flight {0}, message {1}: {2}', flid, mailboxId, unreadable.join('; ')),
-    );
+    alerts.raise('UNREADABLE_VALUE', flid, words('flight {0}, message {1}: {2}', flid, mailboxId, unreadable));
   } else if (body.is !== 'snapshot' && (record || (state && !isLive(state)))) {
     alerts.clear('UNREADABLE_VALUE', flid);
   }

@@ -1,6 +1,7 @@
 import type { InvalidCode } from '../sis/invalid.js';
-import { type Words, words } from '../texts/words.js';
+import type { Words } from '../texts/words.js';
 import type { StepSkipCode } from './step.js';
+import { words } from './texts.js';
 
 export const MESSAGE_STATES = ['pending', 'applied', 'unchanged', 'skipped', 'dead'] as const;
 
@@ -10,8 +11,8 @@ export type SkipCode = StepSkipCode | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN
 
 export type Outcome =
   | { state: 'applied' | 'unchanged'; code?: undefined; detail?: undefined }
-  | { state: 'skipped'; code: SkipCode; detail: string }
-  | { state: 'dead'; code: InvalidCode; detail: string };
+  | { state: 'skipped'; code: SkipCode; detail: Words }
+  | { state: 'dead'; code: InvalidCode; detail: Words };
 
 export function skipped(code: SkipCode, detail: Words): Outcome {
   return { state: 'skipped', code, detail };

@@ -1,13 +1,14 @@
-import { type Words, words } from '../texts/words.js';
+import { WordedError, type Words } from '../texts/words.js';
+import { words } from './texts.js';
 
 export type RefusalCode =
   'BAD_REQUEST' | 'EMPTY_MESSAGE' | 'MALFORMED_XML' | 'BAD_ENCODING' | 'TOO_LARGE' | 'CONFLICT' | 'SHADOW';
 
 /** We will not do what a caller asked, and have changed nothing. HTTP answers with the code, and a command prints the reason. */
-export class Refusal extends Error {
+export class Refusal extends WordedError {
   constructor(
     readonly code: RefusalCode,
-    readonly reason: Words,
+    reason: Words,
   ) {
     super(reason);
   }

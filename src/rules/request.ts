@@ -1,5 +1,5 @@
 /** The life of a request to the AODB, as a state machine. `docs/requests.md` draws it. */
-import { words } from '../texts/words.js';
+import { verbatim, type Words, words } from '../texts/words.js';
 
 export const REQUEST_STATES = ['queued', 'sent', 'answered', 'failed', 'timed_out', 'superseded'] as const;
 
@@ -33,7 +33,7 @@ export interface AodbRequest {
   write: WriteState | null;
   /** The last message in the mailbox when we saw the deadline pass. */
   deadlineSeq: number | null;
-  detail: string | null;
+  detail: Words | null;
   endedBySeq: number | null;
 }
 
@@ -43,10 +43,10 @@ export type RequestEvent =
   | { is: 'superseded' }
   | { is: 'sending'; sending: Sending }
   | { is: 'written' | 'uncertain' }
-  | { is: 'not-written'; detail: string }
+  | { is: 'not-written'; detail: Words }
   | { is: 'overdue'; lastSeq: number }
   | { is: 'answered'; seq: number }
-  | { is: 'failed'; seq: number; detail: string }
+  | { is: 'failed'; seq: number; detail: Words }
   | { is: 'timed-out' };
 
 function ended(request: AodbRequest, state: RequestState, more: Partial<AodbRequest> = {}): AodbRequest {
@@ -150,10 +150,13 @@ export function retryOf(
   return { type, subtype, attempt: attempt + 1, notBefore: now + policy.backoffMs * 2 ** Math.min(attempt - 1, 5) };
 }
 
-/** How alerts and logs name what was asked for. */
-export function topicOf({ type, subtype }: Pick<AodbRequest, 'type' | 'subtype'>): string {
-  return type === 'RQFD' ? words('schedule') : subtype;
+/** What was asked for. */
+export function topicWords({ type, subtype }: Pick<AodbRequest, 'type' | 'subtype'>): Words {
+  return type === 'RQFD' ? words('schedule') : verbatim(subtype);
 }
+
+/** The same, for the log and as the subject of an alert. */
+export const topicOf = (request: Pick<AodbRequest, 'type' | 'subtype'>): string => topicWords(request).english;
 
 /** A row of `COUTMSGS`, whoever wrote it. */
 export interface PastRequest {

@@ -1,8 +1,9 @@
 /** The state of the whole pipeline at one moment. */
 
-import { type Text, type Words, words } from '../texts/words.js';
+import type { Label, Words } from '../texts/words.js';
 import { scaled } from '../timers.js';
 import { PHASE_NOTES, type Phase } from './phase.js';
+import { words } from './texts.js';
 
 export interface Backlog {
   count: number;
@@ -13,7 +14,7 @@ export interface Backlog {
 /** A place where work can wait: the mailbox, the ledger, or an output. Its name is the `stage` of the metrics. */
 export interface Stage {
   name: string;
-  label: Text;
+  label: Label;
   /** Opens when something has waited here for too long. The default is `OUTPUT_STUCK`. */
   alert?: string;
   /** For an output that gathers changes and sends them at this interval. */
@@ -21,8 +22,8 @@ export interface Stage {
 }
 
 export const LEDGER_STAGES: readonly Stage[] = [
-  { name: 'mailbox', label: 'Unread in the mailbox', alert: 'BACKLOG' },
-  { name: 'processing', label: 'Queued', alert: 'BACKLOG' },
+  { name: 'mailbox', label: { en: 'Unread in the mailbox', zh: '信箱中未读' }, alert: 'BACKLOG' },
+  { name: 'processing', label: { en: 'Queued', zh: '排队待处理' }, alert: 'BACKLOG' },
 ];
 
 export const ROLES = ['web', 'poller', 'worker'] as const;
@@ -60,7 +61,7 @@ export interface PipelineStatus {
   /** By name, in the pipeline's order. `mailbox` is null while the mailbox cannot be asked. */
   stages: Record<string, Backlog | null>;
   /** By name. */
-  stageLabels: Record<string, Text>;
+  stageLabels: Record<string, Words>;
   deadLetters: number;
   hasSnapshot: boolean;
   /** Without one, nothing is read. */
@@ -86,10 +87,13 @@ export function modeNotes({
   isShadow,
   isPaused,
   phase,
-}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'phase'>): Text[] {
-  const notes: (Text | false)[] = [
-    isShadow && 'This is a shadow: it marks no row and sends no request.',
-    isPaused && 'The reading of the mailbox is paused.',
+}: Pick<PipelineStatus, 'isShadow' | 'isPaused' | 'phase'>): Label[] {
+  const notes: (Label | false)[] = [
+    isShadow && {
+      en: 'This is a shadow: it marks no row and sends no request.',
+      zh: '这是影子系统：不标记信箱，也不发送请求。',
+    },
+    isPaused && { en: 'The reading of the mailbox is paused.', zh: '信箱读取已暂停。' },
     phase !== 'live' && PHASE_NOTES[phase],
   ];
   return notes.filter((note) => note !== false);

@@ -4,6 +4,7 @@ import { parseEnv } from 'node:util';
 import Table from 'cli-table3';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Environment } from '../config.js';
+import { inEnglish, type Language, type Translate, type Value } from '../texts/words.js';
 
 /** Progress and notes go to standard error, so that standard output holds only results. */
 export function say(line: string): void {
@@ -23,6 +24,11 @@ export function environmentOf(command: Command): Environment {
   if (cutShort) throw new Error(`${cutShort} in ${file} has a #, which would start a comment: put its value in quotes`);
 
   return { ...process.env, ...parseEnv(text) };
+}
+
+/** The language of `doctor` and `status`. As in POSIX, the first of these that is set decides. */
+export function languageOf({ LC_ALL, LC_MESSAGES, LANG }: Environment): Language {
+  return /^zh(?![a-z])/i.test(LC_ALL || LC_MESSAGES || LANG || '') ? 'zh' : 'en';
 }
 
 export function wholeNumber(text: string): number {
@@ -48,7 +54,7 @@ export function stopSignal(): AbortSignal {
 export const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
 
 /** The last column holds the details, and wraps. */
-const LAST_COLUMN_WIDTH = 72;
+const LAST_COLUMN_WIDTH = 70;
 
 export interface Result {
   /** For scripts. */
@@ -65,20 +71,34 @@ export function report(result: Result, asJson: boolean | undefined): void {
   if (result.failed) process.exitCode = 1;
 }
 
-type Cell = string | number | null | undefined;
+/** The table would wrap by counting characters, but a Chinese one takes two columns. */
+function wrapped(text: string): string {
+  let lines = '';
+  let used = 0;
 
-export function printTable<Item>(head: string[], items: readonly Item[], cellsOf: (item: Item) => Cell[]): void {
-  const rows = items.map(cellsOf);
-  const isLastLong = rows.some((row) => String(row.at(-1)).length > LAST_COLUMN_WIDTH);
-  const colWidths = head.map((_, at) => (isLastLong && at === head.length - 1 ? LAST_COLUMN_WIDTH : null));
-  const table = new Table({
-    head,
-    colWidths,
-    wordWrap: true,
-    wrapOnWordBoundary: false,
-    style: { head: [], border: [], compact: true },
-  });
+  for (const character of text) {
+    const width = character < '\u1100' ? 1 : 2;
+    if (used + width > LAST_COLUMN_WIDTH) {
+      lines += '\n';
+      used = 0;
+    }
+    lines += character;
+    used += width;
+  }
+  return lines;
+}
 
-  for (const row of rows) table.push(row.map((cell) => printable(String(cell ?? ''))));
+export function printTable<Item>(
+  head: Value[],
+  items: readonly Item[],
+  cellsOf: (item: Item) => (Value | null | undefined)[],
+  translate: Translate = inEnglish,
+): void {
+  const table = new Table({ head: head.map(translate), style: { head: [], border: [], compact: true } });
+
+  for (const item of items) {
+    const cells = cellsOf(item).map((cell) => printable(translate(cell ?? '')));
+    table.push(cells.with(-1, wrapped(cells.at(-1) ?? '')));
+  }
   print(table.toString());
 }

@@ -1,9 +1,9 @@
 /** The one table of reference categories. It drives parsing, the requests and the views. */
-import type { Text } from '../texts/words.js';
+import type { TagLabel } from '../texts/zh-tags.js';
 
 export interface Category {
   code: string;
-  label: Text;
+  label: TagLabel;
   /** The name of its SQL view. */
   view: string;
   /** The tags that identify a record. Their values, joined by a colon, are its code. */
@@ -17,7 +17,7 @@ export interface Category {
   onlyByName?: true;
 }
 
-function category(code: string, label: Text, view: string, key: string, tags: string): Category {
+function category(code: string, label: TagLabel, view: string, key: string, tags: string): Category {
   const pairs = tags.split(/\s+/).map((pair) => pair.split(/\+?=/) as [string, string]);
 
   return {

@@ -2,8 +2,8 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { EntityDecoder } from '@nodable/entities';
 import { XMLParser } from 'fast-xml-parser';
-import { verbatim, words } from '../texts/words.js';
-import { excerpt, Invalid } from './invalid.js';
+import { excerpt, verbatim, words } from '../texts/words.js';
+import { Invalid } from './invalid.js';
 import { type Part, withoutPrefix } from './outline.js';
 
 export const MAX_RECORD_BYTES = 256 * 1024;

@@ -1,9 +1,9 @@
 /** `FLTR` and `FLOP` elements → what they tell us to do with one flight. */
 
-import { words } from '../texts/words.js';
+import { excerpt, type Words, words } from '../texts/words.js';
 import { childrenNamed, type Element, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
-import { excerpt, Invalid } from './invalid.js';
+import { Invalid } from './invalid.js';
 import { type Content, TAG_BY_NAME, type TagValue, textOf, VALUE_TAGS } from './tags.js';
 import { isSisTime } from './time.js';
 import type { Unmapped } from './unmapped.js';
@@ -17,7 +17,7 @@ export interface ScheduleRecord {
   flid: string;
   tags: Tags;
   /** The tags that could not be read, each with the reason. They keep their stored values. */
-  unreadable: Record<string, string>;
+  unreadable: Record<string, Words>;
 }
 
 export interface Flop {
@@ -42,7 +42,7 @@ function flidOf(tags: Tags, path: string): string {
 
 function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
   const tags: Tags = {};
-  const unreadable: Record<string, string> = {};
+  const unreadable: Record<string, Words> = {};
   unmapped.noteAttributes('FLTR', fltr);
 
   for (const [name, elements] of byName(fltr.children)) {
@@ -52,8 +52,8 @@ function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
       else if (name !== 'FFID') for (const element of elements) unmapped.noteElement('FLTR', element);
     } catch (error) {
       if (!(error instanceof Invalid) || IDENTITY.includes(name)) throw error;
-      unreadable[name] = error.message;
-      unmapped.note(`FLTR/${name}`, error.message, 'value');
+      unreadable[name] = error.words;
+      unmapped.noteUnreadable(`FLTR/${name}`, error.words);
     }
   }
 
@@ -71,7 +71,7 @@ export function readRecord(fltr: Element, position: number, unmapped: Unmapped):
     const flid = childrenNamed(fltr, 'FLID')[0]?.text;
     const place = flid ? `${position} (FLID ${excerpt(flid)})` : position;
 
-    throw new Invalid(error.code, words('{0}, in record {1}', error.detail, place));
+    throw new Invalid(error.code, words('{0}, in record {1}', error.words, place));
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Words } from '../texts/words.js';
+import { WordedError, type Words } from '../texts/words.js';
 export type InvalidCode =
   | 'EMPTY_MESSAGE'
   | 'MALFORMED_XML'
@@ -11,18 +11,11 @@ export type InvalidCode =
   | 'PROCESSING_FAILED';
 
 /** Why a message, or one tag of it, cannot be read. */
-export class Invalid extends Error {
+export class Invalid extends WordedError {
   constructor(
     readonly code: InvalidCode,
-    readonly detail: Words,
+    detail: Words,
   ) {
     super(detail);
   }
-}
-
-/** The start of a text, safe to store: a cut never leaves half a character, and PostgreSQL refuses NUL. */
-export function excerpt(text: string, length = 80): string {
-  const cut = text.length > length ? `${text.slice(0, length)}…` : text;
-
-  return cut.toWellFormed().replaceAll('\0', '\uFFFD');
 }

@@ -1,11 +1,11 @@
 /** XML text → one typed message. */
 
-import { words } from '../texts/words.js';
+import { excerpt, type Words, words } from '../texts/words.js';
 import type { Category } from './categories.js';
 import { type Element, forEachElement, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
 import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
-import { excerpt, Invalid, type InvalidCode } from './invalid.js';
+import { Invalid, type InvalidCode } from './invalid.js';
 import { kindOf, type ReferenceAction } from './kinds.js';
 import { type Outline, outlineOf } from './outline.js';
 import { type ReferenceRecord, readReferenceRecord } from './reference.js';
@@ -37,7 +37,7 @@ export type Body =
   | ReferenceBody
   | ErrorBody
   | { is: 'unsupported' }
-  | { is: 'invalid'; code: InvalidCode; detail: string };
+  | { is: 'invalid'; code: InvalidCode; detail: Words };
 
 export interface SisMessage {
   type: string;
@@ -176,8 +176,8 @@ function readError(elements: Element[]): ErrorBody {
   return { is: 'error', seqn: textOf('SEQN'), type: textOf('TYPE')?.toUpperCase(), text: excerpt(text, 500) };
 }
 
-export function invalidMessage(type: string, subtype: string, { code, message }: Invalid): SisMessage {
-  return { type, subtype, meta: {}, body: { is: 'invalid', code, detail: message }, unmapped: [] };
+export function invalidMessage(type: string, subtype: string, fault: Invalid): SisMessage {
+  return { type, subtype, meta: {}, body: { is: 'invalid', code: fault.code, detail: fault.words }, unmapped: [] };
 }
 
 /** Bad input never throws: it gives a message whose body is `invalid`. */

@@ -4,9 +4,9 @@
  */
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { SaxesParser } from 'saxes';
-import type { Words } from '../texts/words.js';
-import { verbatim, words } from '../texts/words.js';
-import { excerpt, Invalid } from './invalid.js';
+import { xmlFault } from '../texts/libraries.js';
+import { excerpt, verbatim, type Words, words } from '../texts/words.js';
+import { Invalid } from './invalid.js';
 
 export const MAX_DEPTH = 32;
 const MAX_RECORDS = 200_000;
@@ -77,7 +77,7 @@ class Outliner {
     private readonly linesBefore: number,
   ) {
     this.#parser.on('error', (error) =>
-      this.#refuse('MALFORMED_XML', verbatim(error.message.replace(/^\d+:\d+: |\.$/g, ''))),
+      this.#refuse('MALFORMED_XML', verbatim(xmlFault(error.message.replace(/^\d+:\d+: |\.$/g, '')))),
     );
     this.#parser.on('doctype', () => this.#refuse('MALFORMED_XML', words('a DOCTYPE is not allowed')));
     this.#parser.on('attribute', () => this.#countAttribute());
@@ -108,7 +108,7 @@ class Outliner {
   }
 
   #refuse(code: 'MALFORMED_XML' | 'TOO_LARGE', why: Words): never {
-    throw new Invalid(code, words('line {0}: {1}', this.#parser.line + this.linesBefore, excerpt(why)));
+    throw new Invalid(code, words('line {0}: {1}', this.#parser.line + this.linesBefore, why.cut(80)));
   }
 
   #countAttribute(): void {

@@ -1,9 +1,9 @@
 /** Reference data elements → records. */
 
-import { words } from '../texts/words.js';
+import { excerpt, words } from '../texts/words.js';
 import type { Category } from './categories.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
-import { excerpt, Invalid } from './invalid.js';
+import { Invalid } from './invalid.js';
 
 const MAX_KEY_LENGTH = 200;
 

@@ -1,11 +1,11 @@
 /** The one table of flight tags. It drives parsing, validation, merging, the SQL tables and the document. */
-import type { Text } from '../texts/words.js';
+import type { TagLabel } from '../texts/zh-tags.js';
 
 export type ValueKind = 'text' | 'flid' | 'integer' | 'decimal' | 'time' | 'duration';
 
 export interface Field<Name extends string = string> {
   name: Name;
-  label: Text;
+  label: TagLabel;
   kind: ValueKind;
   place: 'element' | 'attribute' | 'text';
   choices?: readonly string[];
@@ -15,7 +15,7 @@ export interface Field<Name extends string = string> {
 /** A group of fields that repeats inside a list item. */
 export interface Repeated {
   name: string;
-  label: Text;
+  label: TagLabel;
   fields: readonly Field[];
 }
 
@@ -24,7 +24,7 @@ export type ItemShape = Pick<Repeated, 'fields'> & { repeated?: Repeated };
 
 interface Tag {
   name: string;
-  label: Text;
+  label: TagLabel;
   /** A schedule record that omits the tag leaves it as it is. */
   outlastsRecord?: true;
 }
@@ -62,7 +62,7 @@ export type TagValue = string | Item | Item[];
 /** What the AODB says about a flight, by tag. An empty value or list is undefined. */
 export type Content = Record<string, TagValue | undefined>;
 
-type Maker = <Name extends string>(name: Name, label: Text, more?: Partial<Omit<Field, 'name'>>) => Field<Name>;
+type Maker = <Name extends string>(name: Name, label: TagLabel, more?: Partial<Omit<Field, 'name'>>) => Field<Name>;
 
 /** A list whose names are known to the compiler, so that a document can be typed from this table. */
 type Named<Name extends string, Inside extends string> = Omit<ListTag, 'name' | 'fields'> & {
@@ -91,7 +91,7 @@ function value<Name extends string>(field: Field<Name>): ValueTag & { name: Name
 
 function numbered<Name extends string, No extends string, Inside extends string>(
   name: Name,
-  label: Text,
+  label: TagLabel,
   table: string,
   number: No,
   fields: Field<Inside>[],
@@ -101,7 +101,7 @@ function numbered<Name extends string, No extends string, Inside extends string>
 
 function keyed<Name extends string, Key extends string, Inside extends string>(
   name: Name,
-  label: Text,
+  label: TagLabel,
   table: string,
   key: Field<Key>,
   fields: Field<Inside>[],

@@ -1,13 +1,16 @@
+import { excerpt, type StoredWords, type Words } from '../texts/words.js';
 import type { Element } from './elements.js';
-import { excerpt } from './invalid.js';
 
 const MAX_PATHS = 100;
+const SAMPLE_LENGTH = 200;
 
 export interface UnmappedField {
   /** A tag or a type of message that we do not know, or a value that we cannot read. */
   kind: 'tag' | 'type' | 'value';
   path: string;
   sample: string;
+  /** For a value, the sample is our own sentence about it. */
+  sampleWords?: StoredWords;
   count: number;
 }
 
@@ -22,13 +25,23 @@ function sampleOf(element: Element): string {
 export class Unmapped {
   readonly #byPath = new Map<string, UnmappedField>();
 
-  note(path: string, sample: string, kind: UnmappedField['kind'] = 'tag'): void {
+  note(path: string, sample: string, kind: UnmappedField['kind'] = 'tag', sampleWords?: StoredWords): void {
     const known = this.#byPath.get(path);
 
     if (known) known.count += 1;
     else if (this.#byPath.size < MAX_PATHS) {
-      this.#byPath.set(path, { kind, path: excerpt(path, 200), sample: excerpt(sample, 200), count: 1 });
+      this.#byPath.set(path, {
+        kind,
+        path: excerpt(path, 200),
+        sample: excerpt(sample, SAMPLE_LENGTH),
+        sampleWords,
+        count: 1,
+      });
     }
+  }
+
+  noteUnreadable(path: string, why: Words): void {
+    this.note(path, why.english, 'value', why.cut(SAMPLE_LENGTH).stored);
   }
 
   noteType(type: string, subtype: string): void {

@@ -1,11 +1,19 @@
 /** Reads one flight tag, as the tag table describes it. */
 
-import type { Words } from '../texts/words.js';
-import { words } from '../texts/words.js';
+import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
-import { excerpt, Invalid } from './invalid.js';
-import type { Field, FlightTag, IncidentTag, Item, ItemShape, ListTag, TagValue, ValueKind } from './tags.js';
-import { sortItems } from './tags.js';
+import { Invalid } from './invalid.js';
+import {
+  type Field,
+  type FlightTag,
+  type IncidentTag,
+  type Item,
+  type ItemShape,
+  type ListTag,
+  sortItems,
+  type TagValue,
+  type ValueKind,
+} from './tags.js';
 import { isSisTime } from './time.js';
 import type { Unmapped } from './unmapped.js';
 
@@ -26,7 +34,8 @@ export function readValue(field: Field, text: string, path: string): string {
   const fits = field.choices?.includes(value) ?? FORMS[field.kind].fits(value);
 
   if (!fits) {
-    const expected = field.choices?.reduce((a, b) => words('{0} or {1}', a, b)) ?? FORMS[field.kind].expected;
+    const expected =
+      field.choices?.map(verbatim).reduce((a, b) => words('{0} or {1}', a, b)) ?? FORMS[field.kind].expected;
     throw new Invalid('INVALID_VALUE', words('{0} "{1}" is not {2}', path, excerpt(text), expected));
   }
   return value;

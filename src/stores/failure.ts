@@ -1,8 +1,8 @@
 /** The one place that sorts errors: an outage only waits, while a timeout or poison counts against a message. */
 import { DrizzleQueryError } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
-import { excerpt } from '../sis/invalid.js';
-import { words } from '../texts/words.js';
+import { serverFault } from '../texts/libraries.js';
+import { type Value, verbatim, WordedError, Words, words } from '../texts/words.js';
 
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint or limit, or a trigger's refusal. */
 const POISON_CLASSES: readonly string[] = ['09', '21', '22', '23', '27', '2F', '38', '39', '44', '54', 'P0'];
@@ -10,12 +10,12 @@ const POISON_CLASSES: readonly string[] = ['09', '21', '22', '23', '27', '2F', '
 /** Within those classes, these blame a sequence. Our other keys are overwritten on conflict, so no data can clash. */
 const SEQUENCE_FAULTS: readonly string[] = ['23505', '2200H'];
 
-export class Outage extends Error {
+export class Outage extends WordedError {
   constructor(
     readonly server: string,
     cause: unknown,
   ) {
-    super(`${server}: ${describe(cause).replace(`${server}: `, '')}`, { cause });
+    super(words('{0}: {1}', server, withoutServer(server, cause)), { cause });
   }
 }
 
@@ -58,17 +58,39 @@ export const isServersAnswer = (error: unknown): boolean =>
 export const isLockWait = (error: unknown): boolean => codeOf(error) === '55P03';
 
 /** An error in words that are safe to log and to show. Drizzle's own message lists every parameter. */
-export function describe(error: unknown): string {
-  if (error instanceof DrizzleQueryError) return `postgres: ${describe(error.cause)}`;
-  if (!(error instanceof Error)) return excerpt(String(error), 500);
+export function wordsOf(error: unknown): Words {
+  if (error instanceof DrizzleQueryError) return words('{0}: {1}', 'postgres', wordsOf(error.cause));
 
-  return excerpt((error.message || (codeOf(error) ?? error.name)).replace(/\/\/[^/\s]*@/g, '//***@'), 500);
+  return ownWordsOf(error)
+    .map((text) => text.replace(/\/\/[^/\s]*@/g, '//***@'))
+    .cut(500);
+}
+
+function ownWordsOf(error: unknown): Words {
+  if (error instanceof Words) return error;
+  if (error instanceof WordedError) return error.words;
+
+  return verbatim(error instanceof Error ? serverFault(error, codeOf(error)) : String(error));
+}
+
+export const describe = (error: unknown): string => wordsOf(error).english;
+
+/** For a sentence that names the server already. */
+export function withoutServer(server: string, error: unknown): Value {
+  const reason = wordsOf(error);
+  const [first, rest = ''] = reason.values;
+
+  return reason.key === '{0}: {1}' && first === server ? rest : reason;
 }
 
 /** Gives a call to a server its deadline. A call that misses it may still take effect. */
 export async function within<T>(server: string, milliseconds: number, call: Promise<T>): Promise<T> {
+  const giveUp = (): never => {
+    throw new Outage(server, words('no answer within {0} s', milliseconds / 1000));
+  };
+
   try {
-    return await pTimeout(call, { milliseconds, message: words('no answer within {0} s', milliseconds / 1000) });
+    return await pTimeout(call, { milliseconds, fallback: giveUp });
   } catch (error) {
     throw error instanceof Outage
       ? error

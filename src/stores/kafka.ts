@@ -1,6 +1,7 @@
 /** Our side of the two topics. All use of the kafkajs producer is here. */
 import kafkajs, { type KafkaConfig, type Producer } from 'kafkajs';
-import { describe, Outage, within } from './failure.js';
+import { WordedError, type Words, words } from '../texts/words.js';
+import { describe, Outage, within, wordsOf } from './failure.js';
 import { type ClusterView, withClusterView } from './kafka-cluster.js';
 
 const REQUEST_TIMEOUT_MS = 8000;
@@ -53,7 +54,7 @@ export interface TopicState {
   /** Of the partition that has the fewest. Zero when the topic is missing. */
   replicas: number;
   /** Why it cannot take records, though it may exist. */
-  problem: string | undefined;
+  problem: Words | undefined;
 }
 
 function stateIn({ topics }: ClusterView, name: string): TopicState {
@@ -66,8 +67,8 @@ function stateIn({ topics }: ClusterView, name: string): TopicState {
     replicas: counts.length > 0 ? Math.min(...counts) : 0,
     problem:
       topicErrorCode === NOT_AUTHORISED
-        ? `we may not use the topic ${name}`
-        : offline && `partition ${offline.partitionId} of ${name} has no leader`,
+        ? words('we may not use the topic {0}', name)
+        : offline && words('partition {0} of {1} has no leader', offline.partitionId, name),
   };
 }
 
@@ -159,7 +160,7 @@ export class Topics {
       )
       .catch((error: unknown) => {
         if (isOfType(error, ['TOPIC_ALREADY_EXISTS'])) return;
-        throw new Error(`the topic ${name} is missing, and cannot be created: ${describe(error)}`);
+        throw new WordedError(words('the topic {0} is missing, and cannot be created: {1}', name, wordsOf(error)));
       });
   }
 

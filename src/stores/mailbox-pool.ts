@@ -1,6 +1,7 @@
 /** Connections to the mailbox's server, which is someone else's and may be set up in any way. */
 import type { Socket } from 'node:net';
 import mysql, { type Pool, type PoolConnection, type PoolOptions, type RowDataPacket } from 'mysql2/promise';
+import { WordedError, words } from '../texts/words.js';
 import { codeOf, Outage, within } from './failure.js';
 import type { TlsOptions } from './tls.js';
 
@@ -72,7 +73,7 @@ async function unlessSilent<T>(connection: PoolConnection, answer: Promise<T>): 
   const { stream } = connection.connection as unknown as { stream: Socket };
   let onSilence = (): void => {};
   const silence = new Promise<never>((_, reject) => {
-    onSilence = () => reject(new Error(`no answer within ${SILENCE_LIMIT_MS / 1000} s`));
+    onSilence = () => reject(new WordedError(words('no answer within {0} s', SILENCE_LIMIT_MS / 1000)));
   });
 
   stream.setTimeout(SILENCE_LIMIT_MS, onSilence);

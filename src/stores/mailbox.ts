@@ -99,7 +99,7 @@ export class Mailbox {
 
   async selectOne<Row>(statement: string, ...values: unknown[]): Promise<Row> {
     const [row] = await this.select<Row>(statement, ...values);
-    if (!row) throw new Outage('mailbox', 'a row has disappeared');
+    if (!row) throw new Outage('mailbox', words('a row has disappeared'));
     return row;
   }
 
@@ -110,7 +110,10 @@ export class Mailbox {
       id,
     );
     if (first !== null && !Number.isSafeInteger(last)) {
-      throw new Outage('mailbox', `the id ${last} is above ${Number.MAX_SAFE_INTEGER}, the highest that we can handle`);
+      throw new Outage(
+        'mailbox',
+        words('the id {0} is above {1}, the highest that we can handle', last, Number.MAX_SAFE_INTEGER),
+      );
     }
     return first === null ? undefined : { first, last };
   }
@@ -212,8 +215,10 @@ export class Mailbox {
 
     throw new Outage(
       'mailbox',
-      `CMINMSGS_CLOB_MSG is a ${charset} column, which often holds other text. ` +
-        'Nothing is read until MAILBOX_ENCODING names what its bytes are, such as utf-8, gbk or latin1',
+      words(
+        'CMINMSGS_CLOB_MSG is a {0} column, which often holds other text. Nothing is read until MAILBOX_ENCODING names what its bytes are, such as utf-8, gbk or latin1',
+        charset,
+      ),
     );
   }
 

@@ -1,7 +1,7 @@
 /** Failures that only real work can reveal. They are kept in Redis, so that every process's probes can report them. */
 import type { Redis } from 'ioredis';
-import type { Words } from '../texts/words.js';
-import { describe, Outage } from './failure.js';
+import { decoded, type Words, words } from '../texts/words.js';
+import { Outage, withoutServer } from './failure.js';
 import { onRedis } from './redis.js';
 
 /** Longer than one try can take, so a lasting failure has no gaps. */
@@ -20,10 +20,10 @@ export class WorkFailures<Work extends string> {
   ) {}
 
   note(work: Work, error: unknown): void {
-    const reason = `${this.works[work]}: ${describe(error).replace(`${this.server}: `, '')}`;
+    const reason = words('{0}: {1}', this.works[work], withoutServer(this.server, error));
 
     this.#noted.add(work);
-    this.redis.set(this.#keyOf(work), reason, 'PX', LIFETIME_MS).catch(() => {});
+    this.redis.set(this.#keyOf(work), reason.encoded, 'PX', LIFETIME_MS).catch(() => {});
   }
 
   clear(work: Work): void {
@@ -36,7 +36,7 @@ export class WorkFailures<Work extends string> {
     const [reasons] = await Promise.all([onRedis(this.redis.mget(keys)).catch(() => []), ownProbe]);
 
     const reason = reasons.find(Boolean);
-    if (reason) throw new Outage(this.server, reason);
+    if (reason) throw new Outage(this.server, decoded(reason));
   }
 
   #keyOf(work: string): string {

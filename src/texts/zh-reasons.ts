@@ -1,22 +1,7 @@
-/** The service's own sentences in Chinese. In the English, placeholders count up from the left. */
-
-/** The console shows these by themselves, and alerts quote them. */
-export const STAGE_TEXTS = {
-  'Unread in the mailbox': '信箱中未读',
-  Queued: '排队待处理',
-  'Going to Redis': '待写入 Redis',
-  'Going to msg': '待发往 msg',
-  'Going to schd': '待发往 schd',
-  'Going to screens': '待发往屏幕',
-  'To write back': '待回写信箱',
-};
-
+/** The Chinese of the exchange's sentences, and of those that several folders use. */
 export const REASONS = {
-  ...STAGE_TEXTS,
-
   // Joins and units
   '{0}: {1}': '{0}：{1}',
-  '{0}; {1}': '{0}；{1}',
   '{0} or {1}': '{0} 或 {1}',
   '{0} s': '{0} 秒',
   '{0} min': '{0} 分钟',
@@ -24,7 +9,8 @@ export const REASONS = {
   'flight {0}': '航班 {0}',
   'message {0}': '报文 {0}',
   'request {0}': '请求 {0}',
-  'screen {0}': '屏幕 {0}',
+  '{0} {1}': '{0} {1}',
+  '{0}.{1}': '{0}.{1}',
 
   // Why a message is dead
   'the message is empty': '报文为空',
@@ -57,70 +43,19 @@ export const REASONS = {
   'a time such as 14JAN270830': '形如 14JAN270830 的时间',
   'a duration such as 0130': '形如 0130 的时长',
   'an operator gave it up': '已被操作员放弃',
-  'it timed out by itself after {0} s, while other work went through': '单独处理 {0} 秒后超时，而其他任务均正常',
-  'it failed {0} times by itself; the last time, {1}': '单独处理失败 {0} 次；最后一次：{1}',
-  'the worker died': 'worker 进程意外退出',
-
-  // Why a message is skipped
-  'flight {0} was not known at this point': '当时尚无航班 {0}',
-  'flight {0} had been removed or archived': '航班 {0} 当时已删除或已归档',
-  'flight {0} has been archived since': '航班 {0} 此后已归档',
-  'the change to flight {0} has no tag that we know': '航班 {0} 的变更中没有可识别的标签',
-  'a later snapshot has been applied': '已应用更新的全量计划',
-  'a later full list of {0} has been applied': '已应用更新的 {0} 全量列表',
-  'the snapshot has no flights, and would have removed them all': '全量计划中没有航班，若应用会删除全部航班',
-  'the list has no records, and would have emptied {0}': '列表中没有记录，若应用会清空 {0}',
-  'no request for {0} was open when this answer arrived': '此应答到达时，没有未结束的{0}请求',
-  'it answers request {0}, which a newer request has replaced': '它应答的请求 {0} 已被更新的请求取代',
-  'the error matches no open request': '该错误与任何未结束的请求都不对应',
-  'the messages that followed it have been pruned': '其后的报文已被清理',
-  'it is from before the place where we began': '它早于本系统开始读取的位置',
-  '{0}/{1} is not supported': '不支持 {0}/{1}',
 
   // The details of alerts
-  '{0}: {1}; the oldest has waited {2}': '{0}：{1} 条；最久的已等待 {2}',
-  '{0} to replay or dismiss': '{0} 条待重放或忽略',
-  'no message for {0}': '已有 {0}没有报文',
-  'for {0}, so {1}': '已持续 {0}，{1}',
-  'nothing answers HTTP': 'HTTP 无人应答',
-  'nothing is read or published': '不再读取和发布',
-  'no message is applied': '报文得不到处理',
-  '{0} has not finished a run for {1}': '{0} 已有 {1}未完成运行',
-  'the flights {0}': '航班数据{0}',
-  'have never been proven current': '从未被确认为最新',
-  'are as of {0} ago': '截至 {0}前',
-  'to go on, run: msgexchange unpause': '如需继续，请运行：msgexchange unpause',
-  'the list of flights may be incomplete until the AODB sends one': '在 AODB 发来全量计划之前，航班可能不全',
-  'no flight is scheduled more than {0} from now': '{0}之后没有任何计划航班',
-  'ELASTICSEARCH_URL is not set, so finished flights stay live': '未设置 ELASTICSEARCH_URL，已结束的航班不会归档',
-  '{0}, message {1}': '{0}，报文 {1}',
-  'flight {0}, message {1}': '航班 {0}，报文 {1}',
   'flight {0}, message {1}: {2}': '航班 {0}，报文 {1}：{2}',
   'flight {0}: {1}': '航班 {0}：{1}',
-  'message {0}: {1}': '报文 {0}：{1}',
-  'message {0} lacks {1} of {2} upcoming flights': '报文 {0} 缺少 {2} 个未执行航班中的 {1} 个',
-  'message {0} removed {1} of {2} flights': '报文 {0} 删除了 {2} 个航班中的 {1} 个',
   'request {0} for {1}': '请求 {0}（{1}）',
-  'request {0} for {1}: {2}': '请求 {0}（{1}）：{2}',
   'request {0} for {1}, attempt {2} of {3}': '请求 {0}（{1}），第 {2} 次，最多 {3} 次',
   '{0} will not be written again': '{0}不会再次写入',
-  'invalid answer: {0}': '应答无效：{0}',
   schedule: '航班计划',
   'row {0} was marked before we read it; it is applied all the same': '第 {0} 行在读取前已被标记，本系统仍照常处理',
   'row {0} has an id that another message had; to see what to do, run: msgexchange resume':
     '第 {0} 行的编号曾被其他报文使用；如何处理，请运行：msgexchange resume',
-  "the mailbox's rows are not those in the ledger, so nothing is read or published. Check MAILBOX_URL and DATABASE_URL, or see msgexchange resume":
-    '信箱中的报文与台账不符，已停止读取和发布。请检查 MAILBOX_URL 和 DATABASE_URL。若信箱已被重置，请运行：msgexchange resume',
   'the old row {0} has no mark, and is not applied. The newest rows are in order, so only mark it':
     '较早的第 {0} 行没有处理标记，本系统不会处理它。最新的报文均正常，只需将该行标记为已处理',
-  'going live waits until nobody else has marked a row for {0} s':
-    '需等到连续 {0} 秒没有其他系统标记报文，才会切换上线',
-  'an entry was added, changed or deleted, so we build the hash afresh':
-    '有条目被添加、修改或删除，本系统随即重建航班数据',
-  'nothing is published yet, because {0}. A whole schedule settles it. To decide yourself, run: msgexchange held':
-    '尚未发布，因为{0}。收到完整的航班计划后即可解决。如需人工决定，请运行：msgexchange held',
-  'the mailbox has no snapshot': '信箱中没有全量计划',
-  'we lack {0} of the {1} flights in Redis': 'Redis 现有的 {1} 个航班中，本系统缺少 {0} 个',
 
   // What is wrong with a server
   'cannot connect': '无法连接',
@@ -135,39 +70,30 @@ export const REASONS = {
     '索引 {0} 的映射不属于本系统，因此不作改动。请将 HISTORY_INDEX 设为新的名称',
   'sending to msg fails': '发往 msg 失败',
   'sending to schd fails': '发往 schd 失败',
-  'sending to screens fails': '发往屏幕失败',
-  'listening to screens fails': '接收屏幕消息失败',
-  'the webhook answered {0}': 'Webhook 的应答为 {0}',
-  'the webhook cannot be reached: {0}': '无法连接 Webhook：{0}',
   'no message can be applied': '所有报文都无法处理',
+  'a row has disappeared': '有一行报文已消失',
+  'the id {0} is above {1}, the highest that we can handle': '编号 {0} 超过了本系统支持的上限 {1}',
+  'CMINMSGS_CLOB_MSG is a {0} column, which often holds other text. Nothing is read until MAILBOX_ENCODING names what its bytes are, such as utf-8, gbk or latin1':
+    'CMINMSGS_CLOB_MSG 是 {0} 列，其中常存有其他编码的文本。用 MAILBOX_ENCODING 指明其编码（如 utf-8、gbk 或 latin1）之前，不会读取任何报文',
+  'we may not use the topic {0}': '无权使用主题 {0}',
+  'partition {0} of {1} has no leader': '{1} 的分区 {0} 没有主副本',
+  'the topic {0} is missing, and cannot be created: {1}': '主题 {0} 不存在，且无法创建：{1}',
+  'the transaction was rolled back': '事务已回滚',
 
   // Who did what
   'admin at {0}': '管理员（{0}）',
   'API client at {0}': 'API 客户端（{0}）',
   'command line': '命令行',
-  'catch-up': '上线追平',
   demo: '演示',
   'messages {0}': '报文 {0}',
   '{0} messages: {1}': '{0} 条报文：{1}',
-  '{0} until {1}: "{2}"': '{0}，至 {1}：“{2}”',
-  'to {0}: "{1}"': '发往 {0}：“{1}”',
-  'the reading of the mailbox': '信箱读取',
   'the projection': 'Redis 中的航班',
   'the projection, and publish it': 'Redis 中的航班，并重新发布',
-  'the schedule and all reference lists': '航班计划和全部参考数据',
   'the removal of {0} held flights: {1}': '删除 {0} 个暂缓删除的航班：{1}',
-  'the swap, without {0} flights: {1}': '切换上线，不含 {0} 个航班：{1}',
-  '{0} flights, and {1} deleted': '{0} 个航班，另删除 {1} 个',
   '{0} finished, {1} archived, {2} refused by the history.': '{0} 个已结束，{1} 个已归档，{2} 个被历史库拒收。',
   '{0} It stopped because messages are waiting: is the service running?': '{0}因有报文等待处理而中止：服务是否在运行？',
   'rows {0} to {1} as new messages, after all that came before ({2} of {3} are processed)':
     '将第 {0} 至 {1} 行作为新报文，排在此前所有报文之后（{3} 行中有 {2} 行已标记为处理过）',
-  'keep the database {0}': '保持数据库为{0}',
-  'change the database from {0} to {1}': '将数据库由{0}改为{1}',
-  '{0}, in place of the database {1}': '{0}，取代数据库 {1}',
-  'new': '全新状态',
-  'a shadow in the namespace "{0}"': '命名空间“{0}”中的影子',
-  'live in the namespace "{0}"': '命名空间“{0}”中的正式系统',
 
   // Why a call is refused
   'your network is not in ALLOWED_CIDRS': '您的网络不在 ALLOWED_CIDRS 之内',
@@ -178,13 +104,9 @@ export const REASONS = {
   'send API_TOKEN as a bearer token': '请以 Bearer 令牌发送 API_TOKEN',
   'send DISPLAY_TOKEN as a bearer token, or as ?token=': '请以 Bearer 令牌或 ?token= 发送 DISPLAY_TOKEN',
   'Bull Board may only retry failed messages here': '在 Bull Board 中只能重试失败的报文',
-  'this is a shadow, which writes nothing into the mailbox': '这是影子系统，不会向信箱写入任何内容',
-  'this process is stopping': '此进程正在停止',
   'too many {0} at once; try again shortly': '同时进行的{0}过多，请稍后重试',
   calls: '调用',
-  streams: '推送连接',
   'large messages': '大报文',
-  'different lists': '不同列表查询',
   'the mailbox is unavailable': '信箱不可用',
   'PostgreSQL is unavailable': 'PostgreSQL 不可用',
   'Elasticsearch is unavailable': 'Elasticsearch 不可用',
@@ -192,57 +114,34 @@ export const REASONS = {
     'Redis 不可用，或其中的航班正在重建，或仍在追平信箱',
   'something went wrong; the log has the details': '发生错误，详情见日志',
   'there is no such endpoint': '没有此接口',
-  'there is no history: ELASTICSEARCH_URL is not set': '没有历史库：未设置 ELASTICSEARCH_URL',
-  'no screens are driven: MQTT_URL is not set': '未驱动任何屏幕：未设置 MQTT_URL',
   'there is no {0}': '找不到{0}',
   request: '请求',
-  'live flight {0}': '动态航班 {0}',
-  'screen in the group {0}': '分组 {0} 中的屏幕',
-  'a hold on going live with the flights that were shown': '与所示航班一致的上线暂缓记录',
-  'a hold on the snapshot {0}': '全量计划 {0} 的暂缓记录',
-  'a held swap can only be confirmed. To give it up, pause, stop the service and start the legacy system':
-    '暂缓的切换只能确认。如需放弃，请暂停读取、停止本服务并启动原系统',
-  'message {0} is {1}; it must be {2}': '报文 {0} 的状态为 {1}，而此操作要求{2}',
-  'dead or skipped': '死信或已跳过',
-  'dead or pending, and not yet dismissed': '死信或待处理，且尚未忽略',
-  'earlier messages are still waiting; try again once they are applied': '此前的报文仍在等待处理，请待其生效后重试',
-  'this value has changed meanwhile; look at it again': '该值在此期间已变更，请重新查看',
-  '{0} cannot be cleared': '{0} 为必填项，不能清空',
-  'that time has not come yet': '该时刻尚未到来',
-  'this would change nothing': '没有任何改动',
-  'messages are kept for only {0}': '报文仅保留 {0}',
 
   // What is wrong with an input
   '{0} is not one of {1}': '{0} 不在以下范围内：{1}',
   'is empty': '不能为空',
-  'is after to': '晚于结束时间',
-  'is in the past': '不能是过去的时间',
   'holds a character that is not text': '含有非文本字符',
-  'must be departure or arrival': '须为 departure 或 arrival',
   'must be true or false': '须为 true 或 false',
-  'must be a day or a time, such as 2027-01-14, 2027-01-14T08:30 or 2027-01-14T08:30:00+08:00':
-    '须为日期或时间，例如 2027-01-14、2027-01-14T08:30 或 2027-01-14T08:30:00+08:00',
-  'must be up to 64 letters, digits, dots, colons, dashes or underscores':
-    '只能由字母、数字、点、冒号、短横线或下划线组成，最多 64 个字符',
   'the body is over {0} bytes': '请求体超过 {0} 字节',
   'the body was cut short': '请求体不完整',
   'send {0} in a known charset, not "{1}"': '请以已知的字符集发送 {0}，而不是“{1}”',
   "the message has a character that the mailbox's character set lacks": '报文含有信箱字符集不支持的字符',
+  'is empty; leave it out to ask for all': '不能为空；如需请求全部，请不要填写',
+  'the bytes are not {0}: name their charset, or save them as UTF-8': '内容不是 {0} 编码：请指明字符集，或另存为 UTF-8',
+  'the message is over {0} bytes as UTF-8': '报文按 UTF-8 计超过 {0} 字节',
+  "the message is over the mailbox server's max_allowed_packet": '报文超过信箱服务器的 max_allowed_packet',
+  "the message does not fit the mailbox's column": '报文超出信箱列的容量',
 
   // What is wrong with a spreadsheet
-  'the file is not text in {0}. A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8':
-    '文件不是 {0} 编码的文本。中文版 Excel 将 CSV 存为 GBK，将 Unicode 文本存为 UTF-16。请选择正确的格式，或另存为 CSV UTF-8',
-  'the first line must be headings, deviceNo among them': '第一行须为表头，且包含 deviceNo',
-  'the heading "{0}" is not one of {1}': '表头“{0}”不在以下范围内：{1}',
-  'it has headings, and no screens': '只有表头，没有屏幕',
-  'it has more than {0} rows': '超过 {0} 行',
   'line {0}: {1}': '第 {0} 行：{1}',
   '{0} (and {1} more)': '{0}（另有 {1} 处）',
-  '{0} is there twice': '{0} 出现了两次',
-  '{0}: "{1}" is not one code. Give one, in a column that is text':
-    '{0}：“{1}”不是单个代码。请只填一个，并将该列设为文本格式',
-  '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text':
-    '{0}：没有 {1}，但有 {2}。列不是文本格式时，电子表格会去掉开头的零',
-  'a value stands under no heading': '有一个值没有对应的表头',
-  'it has no filter; for every flight, set current to true': '没有筛选条件；如需显示全部航班，请将 current 设为 true',
+
+  // The names of fields
+  id: '编号',
+  limit: '行数',
+  category: '类别',
+  categories: '类别',
+  flight: '航班',
+  from: '开始时间',
+  to: '结束时间',
 };

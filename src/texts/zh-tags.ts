@@ -127,3 +127,5 @@ export const TAG_TEXTS = {
   'Resource status': '资源状态',
   'Public statuses': '对外状态',
 };
+
+export type TagLabel = keyof typeof TAG_TEXTS;

@@ -1,8 +1,5 @@
-/** All that the console itself says, by its English. */
-import { ALERT_TEXTS } from './zh-alerts.js';
-import { CONSOLE_TEXTS } from './zh-console.js';
-import { STAGE_TEXTS } from './zh-reasons.js';
-import { STATE_TEXTS } from './zh-states.js';
-import { TAG_TEXTS } from './zh-tags.js';
+/** The exchange's texts, which any folder may use. `rules/` and each feature have more in a `texts.ts` of their own. */
+import { DOCTOR_TEXTS } from './zh-doctor.js';
+import { REASONS } from './zh-reasons.js';
 
-export const CHINESE = { ...TAG_TEXTS, ...STATE_TEXTS, ...STAGE_TEXTS, ...ALERT_TEXTS, ...CONSOLE_TEXTS };
+export const EXCHANGE_TEXTS = { ...REASONS, ...DOCTOR_TEXTS };

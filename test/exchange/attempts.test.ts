@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { fatalAttempts, timeLimitAfter } from '../../src/rules/attempts.js';
 
 const FIVE_MINUTES = 300_000;
-const timedOut = (timedOutMs: number, seqs = [1]) => ({ seqs, error: 'slow', timedOutMs });
-const failed = (seqs = [1]) => ({ seqs, error: 'no', timedOutMs: null });
+const timedOut = (timedOutMs: number, seqs = [1]) => ({ seqs, error: 'slow', errorWords: null, timedOutMs });
+const failed = (seqs = [1]) => ({ seqs, error: 'no', errorWords: null, timedOutMs: null });
 
 test('each timeout doubles the limit, up to the longest, and only that one is fatal', () => {
   const attempts: ReturnType<typeof timedOut>[] = [];

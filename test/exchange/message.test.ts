@@ -120,7 +120,11 @@ test.for([
   [refdata('GLST/DNLD', [{ GCOD: 'A' }, { GCOD: 'A' }]), 'DUPLICATE_KEY', /GCOD "A"/],
   [refdata('RSTA/UPD', [{ RTYP: 'GATE' }]), 'INVALID_VALUE', /RSID is missing/],
 ] as const)('refusal %# names its cause', async ([xml, code, detail]) => {
-  expect(await bodyOf(xml)).toEqual({ is: 'invalid', code, detail: expect.stringMatching(detail) });
+  expect(await bodyOf(xml)).toEqual({
+    is: 'invalid',
+    code,
+    detail: expect.objectContaining({ english: expect.stringMatching(detail) }),
+  });
 });
 
 test('exactly 32 levels are read', async () => {
@@ -250,7 +254,10 @@ test.for(['1,004', 'two', '-1', '2.0', '1e3', '0x2'])(
   async (RECS) => {
     const xml = sis('SCHD/DNLD', `<SCHD><RECS>${RECS}</RECS>${record(1)}${record(2)}</SCHD>`);
 
-    expect(await bodyOf(xml)).toMatchObject({ is: 'invalid', detail: `SCHD/RECS "${RECS}" is not a whole number` });
+    expect(await bodyOf(xml)).toMatchObject({
+      is: 'invalid',
+      detail: { english: `SCHD/RECS "${RECS}" is not a whole number` },
+    });
   },
 );
 

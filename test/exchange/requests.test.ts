@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type AodbRequest, advance, nextToSend, refusedBy, retryOf } from '../../src/rules/request.js';
+import { verbatim } from '../../src/texts/words.js';
 import { Rules } from '../support/rules.js';
 import { eror, record, refdata, schd } from '../support/sis.js';
 
@@ -50,7 +51,7 @@ class Conversation {
       const sending = { seqn: id, xml: '', afterSeq: this.seq, afterOutId: 0, deadline: this.now + TIMEOUT };
 
       this.#step((request) => request.id === id, { is: 'sending', sending });
-      this.#step((request) => request.id === id, { is: result, detail: '' });
+      this.#step((request) => request.id === id, { is: result, detail: verbatim('') });
     }
   }
 

@@ -3,7 +3,7 @@ import { projectionOutput } from '../../outputs/projection.js';
 import { Follower } from '../../outputs/shared/follower.js';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
 import { print, say } from '../../runtime/terminal.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
 import { type Words, words } from '../../texts/words.js';
 import { task } from '../task.js';
@@ -26,7 +26,7 @@ export function archiveCommand(): Command {
     const ids: string[] = [];
     const onPage: ArchiveOptions['onPage'] = (report, flights) => {
       if (dryRun) ids.push(...flights.map(({ id }) => id));
-      else say(summaryOf(report));
+      else say(summaryOf(report).english);
     };
     const run = (mayGoOn: () => boolean): Promise<ArchiveReport> =>
       new ArchiveRun(app, history, { dryRun, onPage, mayGoOn }).run();
@@ -35,7 +35,7 @@ export function archiveCommand(): Command {
       ? run(() => true)
       : withLease(postgres.db, 'archive', (lease) => run(() => lease.held)));
     if (!report) throw new Error('another archive run is under way');
-    if (!dryRun) await recordAction(postgres.db, 'command line', 'archive', summaryOf(report));
+    if (!dryRun) await recordAction(postgres.db, COMMAND_LINE, 'archive', summaryOf(report));
 
     // The flights should be off the boards when the command returns. If Redis is away, the poller does this later.
     if (report.archived > 0) await new Follower(app, projectionOutput(app)).catchUp().catch(() => {});
@@ -43,7 +43,8 @@ export function archiveCommand(): Command {
     return {
       json: dryRun ? { ...report, ids } : report,
       failed: report.failed > 0 || report.heldByBacklog,
-      show: () => print(dryRun ? [...ids, `${report.finished} would be archived.`].join('\n') : summaryOf(report)),
+      show: () =>
+        print(dryRun ? [...ids, `${report.finished} would be archived.`].join('\n') : summaryOf(report).english),
     };
   });
 }

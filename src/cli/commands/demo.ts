@@ -17,6 +17,7 @@ import { Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
+import { words } from '../../texts/words.js';
 import type { App } from '../wiring.js';
 
 const FLIGHTS = 400;
@@ -39,7 +40,7 @@ async function checkPort(port: number): Promise<void> {
 
 /** Starts as a real site would: by asking for the reference data and the schedule. */
 async function playAirport(app: App): Promise<Stoppable> {
-  const operator = new Operator(app, 'demo');
+  const operator = new Operator(app, words('demo'));
   await operator.requestReference(['AIRL', 'ARPT', 'STTS', ...USUAL_CATEGORIES]);
   await operator.requestSchedule();
 

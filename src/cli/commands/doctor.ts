@@ -4,9 +4,11 @@ import { testNotification } from '../../features/alerts/rules/notifications/cont
 import { openWebhook } from '../../features/alerts/stores/webhook.js';
 import { reportAdmissions } from '../../http/admission.js';
 import type { ServerCheck } from '../../operations/servers.js';
-import { print, printTable, report, say } from '../../runtime/terminal.js';
-import { describe, within } from '../../stores/failure.js';
+import { languageOf, print, printTable, report, say } from '../../runtime/terminal.js';
+import { within, wordsOf } from '../../stores/failure.js';
 import type { Examination } from '../../stores/mailbox-probes.js';
+import { type Translate, translator, WordedError, type Words, words } from '../../texts/words.js';
+import { TEXTS } from '../features.js';
 import { connect } from '../task.js';
 
 interface Options {
@@ -17,10 +19,10 @@ interface Options {
 const PATIENCE_MS = 5000;
 
 interface Check {
-  name: string;
+  name: Words;
   ok: boolean;
-  detail: string;
-  fix: string | null;
+  detail: Words;
+  fix: Words | null;
 }
 
 async function run(examination: Examination): Promise<Check> {
@@ -29,24 +31,24 @@ async function run(examination: Examination): Promise<Check> {
   try {
     return { name, ok: true, detail: await examination.look(), fix: null };
   } catch (error) {
-    return { name, ok: false, detail: describe(error), fix };
+    return { name, ok: false, detail: wordsOf(error), fix };
   }
 }
 
 async function examine(server: ServerCheck): Promise<Check[]> {
-  const { name } = server;
+  const { name, label } = server;
 
   const work = await run({
-    name: `${name} does our work`,
+    name: words('{0} does our work', label),
     fix: server.whenItRefuses,
-    look: () => within(name, PATIENCE_MS, server.probe()).then(() => 'yes'),
+    look: () => within(name, PATIENCE_MS, server.probe()).then(() => words('yes')),
   });
   const connection = await run({
-    name: `${name} connection`,
-    fix: `Check that it is running, and check ${server.settings}.`,
-    async look(): Promise<string> {
+    name: words('{0} connection', label),
+    fix: words('Check that it is running, and check {0}.', server.settings),
+    async look(): Promise<Words> {
       if (!work.ok) await within(name, PATIENCE_MS, server.greet());
-      return 'answers';
+      return words('answers');
     },
   });
   if (!connection.ok) return [{ ...connection, detail: work.detail }];
@@ -59,25 +61,27 @@ async function examine(server: ServerCheck): Promise<Check[]> {
 /** Sends one notification the way that alerts go. It needs none of the servers. */
 function testAlertOf(settings: Settings): Examination {
   return {
-    name: 'test alert',
-    fix: "Check ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT and ALERT_WEBHOOK_SECRET, and a robot's keywords and allowed addresses.",
-    async look(): Promise<string> {
-      const webhook = openWebhook(settings);
-      if (!webhook) throw new Error('ALERT_WEBHOOK_URL is not set');
+    name: words('test alert'),
+    fix: words(
+      "Check ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT and ALERT_WEBHOOK_SECRET, and a robot's keywords and allowed addresses.",
+    ),
+    async look(): Promise<Words> {
+      const webhook = openWebhook(settings, TEXTS);
+      if (!webhook) throw new WordedError(words('ALERT_WEBHOOK_URL is not set'));
 
-      return `sent as ${webhook.format}, and ${await webhook.send(testNotification(new Date()))}`;
+      return words('sent as {0}, and {1}', webhook.format, await webhook.send(testNotification(new Date())));
     },
   };
 }
 
-async function checksOf(command: Command, { testAlert }: Options): Promise<Check[]> {
+async function checksOf(command: Command, { testAlert }: Options, translate: Translate): Promise<Check[]> {
   try {
     const app = await connect(command);
     const access = reportAdmissions(app.settings).map(({ isClosed, ...check }) => ({ ...check, ok: !isClosed }));
-    say('Asking each server');
+    say(translate(words('Asking each server')));
 
     const checks: Check[] = [
-      { name: 'settings', ok: true, detail: 'valid', fix: null },
+      { name: words('settings'), ok: true, detail: words('valid'), fix: null },
       ...access,
       ...(await Promise.all(app.installed.servers.map(examine))).flat(),
     ];
@@ -88,10 +92,10 @@ async function checksOf(command: Command, { testAlert }: Options): Promise<Check
     if (!(error instanceof SettingsError)) throw error;
 
     return error.problems.map((detail) => ({
-      name: 'settings',
+      name: words('settings'),
       ok: false,
       detail,
-      fix: 'Correct it as docs/settings.md describes.',
+      fix: words('Correct it as docs/settings.md describes.'),
     }));
   }
 }
@@ -102,16 +106,21 @@ export function doctorCommand(): Command {
     .option('--test-alert', 'also send a test notification to ALERT_WEBHOOK_URL, and report the answer')
     .option('--json', 'print JSON, for scripts')
     .action(async (options: Options, command: Command) => {
-      const checks = await checksOf(command, options);
+      const translate = translator(options.json ? 'en' : languageOf(process.env), TEXTS);
+      const checks = await checksOf(command, options, translate);
       const problems = checks.filter(({ ok }) => !ok);
 
       const show = (): void => {
-        printTable(['Check', 'Result', 'Detail'], checks, ({ name, ok, detail }) => [
-          name,
-          ok ? 'ok' : 'PROBLEM',
-          detail,
-        ]);
-        for (const line of new Set(problems.map(({ name, fix }) => `To fix ${name}: ${fix}`))) print(line);
+        printTable(
+          [words('Check'), words('Result'), words('Detail')],
+          checks,
+          ({ name, ok, detail }) => [name, words(ok ? 'ok' : 'PROBLEM'), detail],
+          translate,
+        );
+        for (const line of new Set(
+          problems.map(({ name, fix }) => translate(words('To fix {0}: {1}', name, fix ?? ''))),
+        ))
+          print(line);
       };
       report({ json: checks, failed: problems.length > 0, show }, options.json);
     });

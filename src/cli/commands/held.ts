@@ -2,6 +2,7 @@ import { Argument, Command, Option } from 'commander';
 import { decideHeld, holdView, type SeenHold } from '../../features/going-live/held.js';
 import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
 import { print, printable, printTable, type Result, wholeNumber } from '../../runtime/terminal.js';
+import { COMMAND_LINE } from '../../stores/postgres/actions.js';
 import { task } from '../task.js';
 import type { App } from '../wiring.js';
 
@@ -38,7 +39,7 @@ function whyNotDecided({ seq, swap }: SeenHold): string {
 }
 
 async function decide(app: App, decision: HoldDecision, seen: SeenHold): Promise<Result> {
-  const count = await decideHeld(app, 'command line', decision, seen);
+  const count = await decideHeld(app, COMMAND_LINE, decision, seen);
   if (count === undefined) throw new Error(whyNotDecided(seen));
 
   return { json: { count }, show: () => print(`${decision === 'confirm' ? 'Removed' : 'Kept'} ${count} flights.`) };

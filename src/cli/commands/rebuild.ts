@@ -4,7 +4,7 @@ import { isBehindMailbox } from '../../features/going-live/catch-up.js';
 import { rebuildProjection } from '../../operations/rebuild.js';
 import { publishFlights } from '../../outputs/schd.js';
 import { print, say } from '../../runtime/terminal.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
 import { words } from '../../texts/words.js';
 import { task } from '../task.js';
@@ -47,7 +47,7 @@ export function rebuildCommand(): Command {
     await whenFree('the projection', () => rebuildProjection(app));
     await recordAction(
       postgres.db,
-      'command line',
+      COMMAND_LINE,
       'rebuild',
       words(publish ? 'the projection, and publish it' : 'the projection'),
     );

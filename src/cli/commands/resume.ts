@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { inspect } from '../../intake/unmarked.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
 import { print, type Result, wholeNumber } from '../../runtime/terminal.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import {
   knownRows,
@@ -59,7 +59,7 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
 
   if (from === undefined && processed > 2 * (total - processed)) {
     throw new Error(
-      `this would read ${plan}.\nThat looks more like a stray row than a reset.\n` +
+      `this would read ${plan.english}.\nThat looks more like a stray row than a reset.\n` +
         `For a stray row, set its CMINMSGS_DATE_PROCESSED. For a real reset, add --from ${firstId}`,
     );
   }
@@ -68,13 +68,17 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
     await app.postgres.transaction(async (tx) => {
       await startGeneration(tx, firstId, lastId);
       await saveAlertChanges(tx, new AlertChanges().clearAll('MAILBOX_ID_REUSED'));
-      await recordAction(tx, 'command line', 'resume', plan);
+      await recordAction(tx, COMMAND_LINE, 'resume', plan);
     });
   }
   return {
     json: { firstId, lastId, processed, resumed: yes ?? false },
     show: () =>
-      print(yes ? `Reading ${plan}.` : `This would read ${plan}.\nIf the mailbox really was reset, add --yes.`),
+      print(
+        yes
+          ? `Reading ${plan.english}.`
+          : `This would read ${plan.english}.\nIf the mailbox really was reset, add --yes.`,
+      ),
   };
 }
 

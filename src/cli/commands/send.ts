@@ -6,7 +6,7 @@ import { sendMessage } from '../../operations/send-message.js';
 import { type MessageState, reasonOf } from '../../rules/outcome.js';
 import { printTable, say } from '../../runtime/terminal.js';
 import { describe } from '../../stores/failure.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { findMessage } from '../../stores/postgres/messages.js';
 import { words } from '../../texts/words.js';
@@ -61,7 +61,7 @@ export function sendCommand(): Command {
     const ids = results.flatMap(({ id }) => id ?? []);
 
     if (ids.length > 0) {
-      await recordAction(app.postgres.db, 'command line', 'send', words('messages {0}', ids.join(', '))).catch(
+      await recordAction(app.postgres.db, COMMAND_LINE, 'send', words('messages {0}', ids.join(', '))).catch(
         (error: unknown) => say(`The action was not recorded: ${describe(error)}`),
       );
     }

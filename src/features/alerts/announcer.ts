@@ -2,8 +2,9 @@
 
 import { ruleOf } from '../../rules/alerts.js';
 import { FailureLog } from '../../runtime/loop.js';
-import { describe } from '../../stores/failure.js';
+import { wordsOf } from '../../stores/failure.js';
 import type { Lease } from '../../stores/postgres/leases.js';
+import type { Words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import type { Notification, Occasion } from './rules/notifications/content.js';
 import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
@@ -32,7 +33,7 @@ export class Announcer {
     private readonly services: AlertServices,
     private readonly lease: Lease,
   ) {
-    this.#webhook = openWebhook(services.settings);
+    this.#webhook = openWebhook(services.settings, services.installed.texts);
     this.#pace = new Pace(this.#webhook?.format ?? 'json');
     this.#failures = new FailureLog(services.log, 'the delivery of an alert');
   }
@@ -79,7 +80,7 @@ export class Announcer {
     const occasion = occasionOf(alert);
     const rule = ruleOf(this.services.installed.alerts, alert.kind);
     if (occasion === 'new cause' && !isRetry)
-      log.error({ alert: alert.kind }, `new cause: ${rule.title}: ${alert.detail}`);
+      log.error({ alert: alert.kind }, `new cause: ${rule.title.en}: ${alert.detail.english}`);
 
     const refusal = await this.#send({ ...alert, occasion, rule }, isRetry);
 
@@ -102,7 +103,7 @@ export class Announcer {
   }
 
   /** The webhook's reason, if it has refused a notification for longer than `ALERT_AFTER_MS`. */
-  async lastingRefusal(): Promise<string | undefined> {
+  async lastingRefusal(): Promise<Words | undefined> {
     if (!this.#webhook) return undefined;
 
     return lastingRefusalOf(await this.#due(), this.isMuted, this.services.settings.ALERT_AFTER_MS);
@@ -128,14 +129,14 @@ export class Announcer {
   }
 
   /** Returns the reason if it was not taken. With no webhook there is nobody to refuse it. */
-  async #send(notification: Notification, isRetry: boolean): Promise<string | undefined> {
+  async #send(notification: Notification, isRetry: boolean): Promise<Words | undefined> {
     try {
       await this.#webhook?.send(notification);
       this.#pace.taken(performance.now());
       this.#failures.succeeded();
       return undefined;
     } catch (error) {
-      const reason = describe(error);
+      const reason = wordsOf(error);
 
       this.#pace.refused(performance.now(), isRetry);
       this.#failures.failed(reason);

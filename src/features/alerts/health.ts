@@ -4,7 +4,7 @@ import { probeServer, type ServerState } from '../../operations/servers.js';
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
 import { isOutage, Outage } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import { type ActiveMute, type AlertRow, activeMutes, openAlerts } from './stores/alerts.js';
 
@@ -58,7 +58,7 @@ export async function readHealth(services: AlertServices): Promise<Health> {
   return { servers, stored, asOf, dataAgeMs };
 }
 
-export const databaseProblemOf = ({ servers }: Health): string | undefined =>
+export const databaseProblemOf = ({ servers }: Health): Words | undefined =>
   servers.find(({ server }) => server === 'postgres')?.problem ?? undefined;
 
 export type OpenAlert = Pick<AlertRow, 'id' | 'kind' | 'detail' | 'openedAt'>;

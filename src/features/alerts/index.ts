@@ -5,6 +5,7 @@ import type { Feature, Installed, Uses } from '../feature.js';
 import { startMonitor } from './monitor.js';
 import { MEASURED_ALERTS } from './rules/measured.js';
 import { statusCommand } from './status-command.js';
+import { ALERT_TEXTS } from './texts.js';
 
 type Needs = Uses<'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'projection'>;
 
@@ -13,7 +14,8 @@ export type AlertServices = Needs & { installed: Installed };
 export const alerts: Feature<Needs> = {
   commands: { 'Operate it:': [statusCommand] },
   alerts: MEASURED_ALERTS,
-  actions: ['mute', 'unmute'],
+  texts: ALERT_TEXTS,
+  actions: { mute: { en: 'mute', zh: '静默' }, unmute: { en: 'unmute', zh: '取消静默' } },
   prunes: [
     { table: 'alert', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`resolved_at < ${limit} and recovery_sent` },
     { table: 'alert_mute', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`until < ${limit}` },

@@ -109,7 +109,7 @@ class Monitor {
       if (finding) {
         await this.#update(alert, finding);
       } else if (await store.resolveAlert(postgres.db, id)) {
-        log.info({ alert: kind }, `resolved: ${ruleOf(installed.alerts, kind).title}`);
+        log.info({ alert: kind }, `resolved: ${ruleOf(installed.alerts, kind).title.en}`);
       }
     }
     for (const [kind, { detail, causes }] of wanted) {
@@ -118,7 +118,7 @@ class Monitor {
   }
 
   async #update(alert: store.AlertRow, { detail, causes }: AlertFinding): Promise<void> {
-    if (detail === alert.detail && isDeepStrictEqual(causes, alert.causes)) return;
+    if (isDeepStrictEqual([detail.stored, causes], [alert.detail.stored, alert.causes])) return;
 
     const gains = alert.causes && hasNewCause(alert.causes, causes) ? alert.gains + 1 : alert.gains;
     await store.updateAlert(this.services.postgres.db, alert.id, { detail, causes, gains });
@@ -196,7 +196,7 @@ class Monitor {
     const { log, installed } = this.services;
     const level = this.announcer.isMuted(kind) ? 'info' : 'error';
 
-    log[level]({ alert: kind }, `alert: ${ruleOf(installed.alerts, kind).title}: ${detail}`);
+    log[level]({ alert: kind }, `alert: ${ruleOf(installed.alerts, kind).title.en}: ${detail.english}`);
   }
 }
 

@@ -1,31 +1,52 @@
 import { Command } from 'commander';
+import type { ServerCheck, ServerState } from '../../operations/servers.js';
 import { dataAgeText, durationText, modeNotes, type PipelineStatus, ROLES } from '../../rules/status.js';
-import { print, printTable } from '../../runtime/terminal.js';
+import { languageOf, print, printTable } from '../../runtime/terminal.js';
+import { type Translate, translator, type Value } from '../../texts/words.js';
 import type { Cli } from '../feature.js';
 import { databaseProblemOf, type OpenAlert, openAlertsOf, readHealth } from './health.js';
 import type { AlertServices } from './index.js';
+import { words } from './texts.js';
 
-function showPipeline(status: PipelineStatus, alerts: OpenAlert[]): void {
+function showServers(checks: readonly ServerCheck[], states: ServerState[], translate: Translate): void {
+  const head = [words('Server'), words('State')];
+
+  printTable(
+    head,
+    states,
+    ({ server, problem }) => [checks.find(({ name }) => name === server)?.label ?? server, problem ?? words('up')],
+    translate,
+  );
+}
+
+function showPipeline(status: PipelineStatus, alerts: OpenAlert[], translate: Translate): void {
   const { stages, stageLabels, silentMs, missingRoles, dataAgeMs } = status;
+  const tell = (line: Value): void => print(translate(line));
 
-  printTable(['Stage', 'Waiting', 'Oldest'], Object.entries(stages), ([name, stage]) => [
-    stageLabels[name],
-    stage?.count ?? 'unknown',
-    stage?.count ? durationText(stage.oldestMs ?? 0) : '',
-  ]);
-  print(`The flights ${dataAgeText(dataAgeMs)}.`);
-  for (const note of modeNotes(status)) print(note);
-  print(`The AODB has been quiet for ${durationText(silentMs)}.`);
+  printTable(
+    [words('Stage'), words('Waiting'), words('Oldest')],
+    Object.entries(stages),
+    ([name, stage]) => [
+      stageLabels[name],
+      stage?.count ?? words('unknown'),
+      stage?.count ? durationText(stage.oldestMs ?? 0) : '',
+    ],
+    translate,
+  );
 
-  for (const role of missingRoles) print(`NO ${role.toUpperCase()} PROCESS IS RUNNING.`);
-  if (missingRoles.length === ROLES.length) print('Nothing keeps the alerts up to date.');
-  if (alerts.length === 0) print('No alert is open.');
-  else
-    printTable(['Alert', 'Open for', 'Detail'], alerts, ({ kind, openedAt, detail }) => [
-      kind,
-      durationText(Date.now() - openedAt.getTime()),
-      detail,
-    ]);
+  tell(words('The flights {0}.', dataAgeText(dataAgeMs)));
+  for (const note of modeNotes(status)) tell(note);
+  tell(words('The AODB has been quiet for {0}.', durationText(silentMs)));
+  for (const role of missingRoles) tell(words('NO {0} PROCESS IS RUNNING.', role.toUpperCase()));
+  if (missingRoles.length === ROLES.length) tell(words('Nothing keeps the alerts up to date.'));
+  if (alerts.length === 0) return tell(words('No alert is open.'));
+
+  printTable(
+    [words('Alert'), words('Open for'), words('Detail')],
+    alerts,
+    ({ kind, openedAt, detail }) => [kind, durationText(Date.now() - openedAt.getTime()), detail],
+    translate,
+  );
 }
 
 export function statusCommand(cli: Cli<Omit<AlertServices, 'installed'>>): Command {
@@ -52,8 +73,10 @@ export function statusCommand(cli: Cli<Omit<AlertServices, 'installed'>>): Comma
       },
       failed: servers.some(({ problem }) => problem) || !isCurrent || pipeline?.missingRoles.length !== 0,
       show(): void {
-        printTable(['Server', 'State'], servers, ({ server, problem }) => [server, problem ?? 'up']);
-        if (pipeline) showPipeline(pipeline, alerts);
+        const translate = translator(languageOf(process.env), services.installed.texts);
+
+        showServers(services.installed.servers, servers, translate);
+        if (pipeline) showPipeline(pipeline, alerts, translate);
       },
     };
   });

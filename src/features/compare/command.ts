@@ -47,7 +47,7 @@ function show(found: ComparisonReport): void {
       print(`${label}: ${printable(flids.slice(0, SHOWN_FLIDS).join(' '))}${flids.length > SHOWN_FLIDS ? ' …' : ''}`);
   }
   print(countsText(found));
-  print(`Our flights ${dataAgeText(asOf && Math.max(0, Date.now() - asOf.getTime()))}.`);
+  print(`Our flights ${dataAgeText(asOf && Math.max(0, Date.now() - asOf.getTime())).english}.`);
 }
 
 function compareOptionsOf(

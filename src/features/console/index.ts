@@ -3,6 +3,7 @@ import type { Routes } from '../../http/app.js';
 import { MessageMemory } from '../../http/limits.js';
 import type { LiveFlights } from '../displays/live-flights.js';
 import type { Feature, Installed, Uses } from '../feature.js';
+import { CONSOLE_TEXTS } from './texts.js';
 
 type Needs = Uses<
   'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'flightCache' | 'projection' | 'history' | 'signals' | 'queues'
@@ -11,7 +12,8 @@ type Needs = Uses<
 export type ConsoleServices = Needs & { installed: Installed };
 
 export const webConsole: Feature<Needs> = {
-  actions: ['correct'],
+  texts: CONSOLE_TEXTS,
+  actions: { correct: { en: 'correct', zh: '更正' } },
   pages: [
     '/',
     '/find',

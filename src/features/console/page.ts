@@ -2,12 +2,29 @@
 import express, { type Router } from 'express';
 import { builtPages } from '../../http/built-pages.js';
 import type { AlertCatalogue } from '../../rules/alerts.js';
+import type { Label } from '../../texts/words.js';
+import type { Installed } from '../feature.js';
 
 /** What the script needs before its first call. */
 export interface SiteFacts {
   timeZone: string;
   alerts: AlertCatalogue;
-  actions: readonly string[];
+  /** By name. */
+  actions: Readonly<Record<string, Label>>;
+  servers: Readonly<Record<string, Label>>;
+}
+
+function factsOf({ alerts, actions, servers }: Installed, timeZone: string): SiteFacts {
+  const shown = Object.entries(alerts).map(
+    ([kind, { title, effect, remedy, page }]) => [kind, { title, effect, remedy, page }] as const,
+  );
+
+  return {
+    timeZone,
+    alerts: Object.fromEntries(shown),
+    actions,
+    servers: Object.fromEntries(servers.map(({ name, label }) => [name, label])),
+  };
 }
 
 function pageFor(site: SiteFacts): string {
@@ -27,11 +44,11 @@ function pageFor(site: SiteFacts): string {
 </html>`;
 }
 
-export function consolePages(addresses: readonly string[], site: SiteFacts): Router {
-  const page = pageFor(site);
+export function consolePages(installed: Installed, timeZone: string): Router {
+  const page = pageFor(factsOf(installed, timeZone));
 
   return express
     .Router()
     .use('/assets', builtPages('console'))
-    .get([...addresses], (_request, response) => void response.type('html').send(page));
+    .get([...installed.pages], (_request, response) => void response.type('html').send(page));
 }

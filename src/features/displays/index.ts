@@ -2,10 +2,12 @@
 import type { Routes } from '../../http/app.js';
 import type { Feature, Uses } from '../feature.js';
 import type { LiveFlights } from './live-flights.js';
+import { DISPLAY_TEXTS } from './texts.js';
 
 export type DisplayServices = Uses<'log' | 'zone' | 'signals'> & { liveFlights: LiveFlights };
 
 export const displays: Feature<DisplayServices> = {
+  texts: DISPLAY_TEXTS,
   open: (services) => ({
     routes: async (): Promise<Routes> => (await import('./routes.js')).displayRoutes(services),
   }),

@@ -6,9 +6,9 @@ import { gzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { busy } from '../../http/limits.js';
-import { words } from '../../texts/words.js';
 import type { LiveFlights } from './live-flights.js';
 import { listOf, type Selection } from './selection.js';
+import { words } from './texts.js';
 
 const OPENING = '{"is_success":true,"err_code":null,"err_msg":null,"body":[';
 

@@ -8,9 +8,10 @@ import { recordAction } from '../../stores/postgres/actions.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
-import { words } from '../../texts/words.js';
+import type { Words } from '../../texts/words.js';
 import { changePhase } from './phase.js';
 import { holdIdOf, isHeldAs } from './rules/transitions.js';
+import { words } from './texts.js';
 
 type HeldServices = Pick<Services, 'settings' | 'zone' | 'postgres' | 'flightCache' | 'signals'>;
 
@@ -44,7 +45,7 @@ export async function holdView({ postgres, zone }: HeldServices): Promise<HeldVi
   };
 }
 
-async function decideSwap(tx: Db, actor: string, decision: HoldDecision, holdId?: string): Promise<number | undefined> {
+async function decideSwap(tx: Db, actor: Words, decision: HoldDecision, holdId?: string): Promise<number | undefined> {
   if (decision === 'discard') {
     throw new Refusal(
       'CONFLICT',
@@ -63,7 +64,7 @@ async function decideSwap(tx: Db, actor: string, decision: HoldDecision, holdId?
 /** Returns how many flights were held. Undefined if nothing was, or if the hold is not the one that was seen. */
 export async function decideHeld(
   services: HeldServices,
-  actor: string,
+  actor: Words,
   decision: HoldDecision,
   { seq, swap }: SeenHold,
 ): Promise<number | undefined> {

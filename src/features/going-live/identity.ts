@@ -4,14 +4,16 @@ import pTimeout from 'p-timeout';
 import { isOutage } from '../../stores/failure.js';
 import type { Examination } from '../../stores/mailbox-probes.js';
 import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.js';
+import { WordedError, type Words } from '../../texts/words.js';
 import type { GoingLiveServices } from './index.js';
 import { needsTakeover } from './rules/transitions.js';
+import { words } from './texts.js';
 
 const PATIENCE_MS = 2000;
 
-export class IdentityConflict extends Error {
-  constructor(what: string, remedy = 'If that is on purpose, run: msgexchange takeover') {
-    super(`${what}. Nothing was changed. ${remedy}`);
+export class IdentityConflict extends WordedError {
+  constructor(what: Words, remedy = words('If that is on purpose, run: msgexchange takeover')) {
+    super(words('{0}. Nothing was changed. {1}', what, remedy));
   }
 }
 
@@ -19,11 +21,13 @@ function checkDatabase({ namespace, isShadow }: Site, { settings }: GoingLiveSer
   if (namespace === null) return;
 
   if (isShadow !== settings.SHADOW) {
-    throw new IdentityConflict(`the database is ${isShadow ? "a shadow's" : 'live'}, but SHADOW is ${settings.SHADOW}`);
+    throw new IdentityConflict(
+      words(isShadow ? "the database is a shadow's, but SHADOW is false" : 'the database is live, but SHADOW is true'),
+    );
   }
   if (namespace !== settings.NAMESPACE) {
     throw new IdentityConflict(
-      `the database belongs to the namespace "${namespace}", but NAMESPACE is "${settings.NAMESPACE}"`,
+      words('the database belongs to the namespace "{0}", but NAMESPACE is "{1}"', namespace, settings.NAMESPACE),
     );
   }
 }
@@ -32,7 +36,12 @@ function checkOwner(owner: string | null, { id }: Site, { settings }: GoingLiveS
   if (owner === null || owner === id) return;
 
   throw new IdentityConflict(
-    `in Redis, the namespace "${settings.NAMESPACE}" belongs to the database ${owner}, but DATABASE_URL leads to the database ${id}`,
+    words(
+      'in Redis, the namespace "{0}" belongs to the database {1}, but DATABASE_URL leads to the database {2}',
+      settings.NAMESPACE,
+      owner,
+      id,
+    ),
   );
 }
 
@@ -56,8 +65,10 @@ export async function checkMayRun(services: GoingLiveServices): Promise<{ site: 
   const isServed = await mailbox.isServed();
   if (needsTakeover((await loadSite(postgres.db)).phase, { isServed, isShadow: settings.SHADOW })) {
     throw new IdentityConflict(
-      'the mailbox has marked rows, so another system has served it and may still be running',
-      'To replace that system, stop it and run: msgexchange takeover --yes. To run beside it, set SHADOW and NAMESPACE',
+      words('the mailbox has marked rows, so another system has served it and may still be running'),
+      words(
+        'To replace that system, stop it and run: msgexchange takeover --yes. To run beside it, set SHADOW and NAMESPACE',
+      ),
     );
   }
   return identity;
@@ -87,15 +98,15 @@ export async function claimIdentity(services: GoingLiveServices): Promise<void> 
 /** For `doctor`. Whatever else keeps the identity from being checked has a line of its own there. */
 export function identityExamination(services: GoingLiveServices): Examination {
   return {
-    name: 'identity',
-    fix: 'Correct the settings, or run: msgexchange takeover',
-    async look(): Promise<string> {
+    name: words('identity'),
+    fix: words('Correct the settings, or run: msgexchange takeover'),
+    async look(): Promise<Words> {
       try {
         await checkMayRun(services);
-        return 'the database and the namespace belong together';
+        return words('the database and the namespace belong together');
       } catch (error) {
         if (error instanceof IdentityConflict) throw error;
-        return 'cannot be checked yet';
+        return words('cannot be checked yet');
       }
     },
   };

@@ -7,6 +7,7 @@ import type { Feature, Uses } from '../feature.js';
 import { pauseCommand, unpauseCommand } from './commands/pause.js';
 import { takeoverCommand } from './commands/takeover.js';
 import type { NamespaceOwner } from './stores/namespace.js';
+import { GOING_LIVE_TEXTS } from './texts.js';
 
 export type GoingLiveServices = Uses<
   'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'projection' | 'signals'
@@ -16,5 +17,11 @@ export type GoingLiveServices = Uses<
 
 export const goingLive: Feature<GoingLiveServices> = {
   commands: { 'Go live:': [takeoverCommand, pauseCommand, unpauseCommand] },
-  actions: ['pause', 'unpause', 'takeover', 'swap'],
+  texts: GOING_LIVE_TEXTS,
+  actions: {
+    pause: { en: 'pause', zh: '暂停' },
+    unpause: { en: 'unpause', zh: '恢复' },
+    takeover: { en: 'takeover', zh: '接管' },
+    swap: { en: 'swap', zh: '切换上线' },
+  },
 };

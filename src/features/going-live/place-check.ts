@@ -13,7 +13,6 @@ import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { loadMailboxCursor, type MailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
-import { words } from '../../texts/words.js';
 import { scaled } from '../../timers.js';
 import { beginAt, disagreesWithLedger, fallBehind, hasMarkedPastHead, hasMarkedUnshown } from './catch-up.js';
 import { FirstPlaceSearch } from './first-place.js';
@@ -21,6 +20,7 @@ import type { GoingLiveServices } from './index.js';
 import { hasForeignEntries } from './rules/old-hash.js';
 import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from './rules/transitions.js';
 import { Swap } from './swap.js';
+import { words } from './texts.js';
 
 const PAUSE_MS = scaled(2000);
 

@@ -19,7 +19,7 @@ import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
 import * as store from '../../stores/postgres/site.js';
-import { type Words, words } from '../../texts/words.js';
+import type { Words } from '../../texts/words.js';
 import { scaled } from '../../timers.js';
 import type { GoingLiveServices } from './index.js';
 import { changePhase, SWAP } from './phase.js';
@@ -27,6 +27,7 @@ import { ReaderWatch } from './reader-watch.js';
 import { flidsOf, hasForeignEntries, type OldHash, upcomingFlidsOf } from './rules/old-hash.js';
 import { asksAodb, mustHold, next, type OtherReader } from './rules/transitions.js';
 import { dropEventsOf, seqsWithEvents } from './stores/catch-up-log.js';
+import { words } from './texts.js';
 
 /** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
 const RECENTLY_MS = scaled(5000);
@@ -85,7 +86,7 @@ async function requestEverything(tx: Db): Promise<void> {
   await addRequest(tx, SCHEDULE_REQUEST);
   for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
-  await recordAction(tx, 'catch-up', 'request', words('the schedule and all reference lists'));
+  await recordAction(tx, words('catch-up'), 'request', words('the schedule and all reference lists'));
 }
 
 /**
@@ -125,7 +126,12 @@ async function logSwap(tx: Db, site: store.Site, shown: readonly string[], local
   const flights = (await store.publishedFlids(tx)).map((key) => ({ key, version: 0, body: NO_BODY }));
 
   await store.updateSite(tx, { versionFloor: 0, publishedBefore: null });
-  await recordAction(tx, 'catch-up', 'swap', words('{0} flights, and {1} deleted', flights.length, events.length));
+  await recordAction(
+    tx,
+    words('catch-up'),
+    'swap',
+    words('{0} flights, and {1} deleted', flights.length, events.length),
+  );
   await appendToLog(tx, { flights, events, messages: [] }, null);
 }
 

@@ -9,13 +9,14 @@ import { leaseStates } from '../../stores/postgres/leases.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
-import { type Words, words } from '../../texts/words.js';
+import type { Words } from '../../texts/words.js';
 import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
 import type { GoingLiveServices } from './index.js';
 import { changePhase } from './phase.js';
 import type { Watched } from './reader-watch.js';
+import { words } from './texts.js';
 
-const describeSite = (namespace: string | null, isShadow: boolean): string =>
+const describeSite = (namespace: string | null, isShadow: boolean): Words =>
   namespace === null
     ? words('new')
     : words(isShadow ? 'a shadow in the namespace "{0}"' : 'live in the namespace "{0}"', namespace);
@@ -25,7 +26,9 @@ export async function planOf({ postgres, namespaceOwner, settings }: GoingLiveSe
   const owner = (await namespaceOwner.get(settings.NAMESPACE)) ?? site.id;
   const [from, to] = [describeSite(site.namespace, site.isShadow), describeSite(settings.NAMESPACE, settings.SHADOW)];
   const plan =
-    from === to ? words('keep the database {0}', to) : words('change the database from {0} to {1}', from, to);
+    from.english === to.english
+      ? words('keep the database {0}', to)
+      : words('change the database from {0} to {1}', from, to);
 
   return owner === site.id ? plan : words('{0}, in place of the database {1}', plan, owner);
 }
@@ -50,7 +53,7 @@ async function refuseIfUnsafe(services: GoingLiveServices, { markedId }: Watched
 export async function takeOver(
   services: GoingLiveServices,
   outputs: readonly Output[],
-  actor: string,
+  actor: Words,
   watched: Watched,
 ): Promise<void> {
   const { postgres, projection, namespaceOwner, settings } = services;

@@ -4,20 +4,21 @@ import { plainText } from '../../rules/spelling.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
-import { verbatim, words } from '../../texts/words.js';
+import { verbatim, type Words } from '../../texts/words.js';
 import { claimSequence } from './driver/sequence.js';
 import type { ScreenServices } from './index.js';
 import type { Assignment, Content } from './rules/screen.js';
 import { assignmentsIn, type KnownCodes } from './rules/sheet.js';
 import { issueCommands } from './stores/commands.js';
 import { changeScreens, loadScreens, markRetired, saveAssignments } from './stores/register.js';
+import { words } from './texts.js';
 
 export type Recipients = { deviceNo: string } | { group: string };
 
 export class ScreenActions {
   constructor(
     private readonly services: ScreenServices,
-    private readonly actor: string,
+    private readonly actor: Words,
   ) {}
 
   /** False if there is no such screen. */

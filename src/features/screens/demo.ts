@@ -1,6 +1,7 @@
 /** The demo's screens: one at each gate and carousel, and a few that misbehave. */
 import type { Stoppable } from '../../runtime/loop.js';
 import { CAROUSELS, GATES } from '../../sandbox/aodb/airport.js';
+import { words } from '../../texts/words.js';
 import { ScreenActions } from './actions.js';
 import type { ScreenServices } from './index.js';
 import { SimulatedScreen } from './simulated-screen.js';
@@ -49,7 +50,7 @@ function startDemoScreens(url: string, namespace: string): Stoppable {
 
 export async function playScreens(services: ScreenServices): Promise<Stoppable> {
   const { MQTT_URL = '', NAMESPACE } = services.settings;
-  await new ScreenActions(services, 'demo').assignSheet(DEMO_SHEET);
+  await new ScreenActions(services, words('demo')).assignSheet(DEMO_SHEET);
 
   return startDemoScreens(MQTT_URL, NAMESPACE);
 }

@@ -14,18 +14,22 @@ import { readScreens } from './overview.js';
 import { screenAlertsOf } from './rules/alerts.js';
 import { DROP_REASONS, REPORT_KINDS } from './rules/reports.js';
 import { Broker } from './stores/broker.js';
+import { words } from './texts.js';
 
 function brokerCheck({ brokerFailures }: ScreenServices, broker: Broker): ServerCheck {
-  const rights = "Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.";
+  const rights = words("Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.");
 
   return {
     name: 'mqtt',
+    label: { en: 'mqtt', zh: 'MQTT' },
     alert: 'MQTT_UNAVAILABLE',
     probe: () => brokerFailures.probe(broker.probe()),
     greet: () => broker.probe(),
-    settings: 'MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5',
+    settings: words('MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5'),
     whenItRefuses: rights,
-    examinations: [{ name: 'mqtt commands', fix: rights, look: () => broker.probeRights().then(() => 'may be sent') }],
+    examinations: [
+      { name: words('mqtt commands'), fix: rights, look: () => broker.probeRights().then(() => words('may be sent')) },
+    ],
   };
 }
 
@@ -65,7 +69,7 @@ export function drivenParts(services: ScreenServices, broker: Broker): Parts {
 
   const output: Output<'flids'> = {
     name: 'screens',
-    label: 'Going to screens',
+    label: { en: 'Going to screens', zh: '待发往屏幕' },
     follows: 'flids',
     behind: PROJECTION,
 

@@ -1,7 +1,6 @@
 /** Managed screens: the register, and the commands that keep each screen showing its view, over MQTT. */
 import { tlsOptions } from '../../stores/tls.js';
 import { WorkFailures } from '../../stores/work-failures.js';
-import { words } from '../../texts/words.js';
 import type { LiveFlights } from '../displays/live-flights.js';
 import type { Feature, Parts, Uses } from '../feature.js';
 import { SCREEN_ALERTS } from './rules/alerts.js';
@@ -9,6 +8,7 @@ import type { Broker } from './stores/broker.js';
 import { confirmationsOf } from './stores/history.js';
 import { PRUNE_RULES } from './stores/pruning.js';
 import { ScreenStates } from './stores/states.js';
+import { SCREEN_TEXTS, words } from './texts.js';
 
 type Needs = Uses<'settings' | 'log' | 'zone' | 'postgres' | 'redis' | 'signals'> & { liveFlights: LiveFlights };
 
@@ -52,7 +52,12 @@ async function open(needs: Needs): Promise<Parts> {
 
 export const screens: Feature<Needs> = {
   alerts: SCREEN_ALERTS,
-  actions: ['assign', 'notice', 'retire'],
+  texts: SCREEN_TEXTS,
+  actions: {
+    assign: { en: 'assign', zh: '分配屏幕' },
+    notice: { en: 'notice', zh: '发送通知' },
+    retire: { en: 'retire', zh: '注销屏幕' },
+  },
   pages: ['/screens{/:deviceNo}'],
   prunes: PRUNE_RULES,
   redis: { keys: ['screens'], signals: ['screens'] },

@@ -77,7 +77,7 @@ export function sectionsOf(report: SurveyReport, withText: boolean): Section[] {
         count,
         answered,
         refused,
-        durationText(longestWaitMs),
+        durationText(longestWaitMs).english,
         mostRecords,
         tags,
       ]),

@@ -3,9 +3,8 @@
 import { z } from 'zod';
 import type { OperatorServices } from '../../operations/operator.js';
 import { CATEGORIES, USUAL_CATEGORIES } from '../../sis/categories.js';
-import { excerpt } from '../../sis/invalid.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
-import { words } from '../../texts/words.js';
+import { excerpt, words } from '../../texts/words.js';
 import { operatorOf } from '../context.js';
 import { type Endpoint, found, idSchema, json, listLimit } from '../endpoint.js';
 import { requestSchema, requestView } from '../views.js';
@@ -15,7 +14,7 @@ const CODES: string[] = CATEGORIES.map(({ code }) => code);
 export const categorySchema = z.preprocess(
   (value) => (typeof value === 'string' ? value.trim().toUpperCase() : value),
   z.enum(CODES, {
-    error: ({ input }) => words('{0} is not one of {1}', excerpt(JSON.stringify(input)), CODES.join(', ')),
+    error: ({ input }) => words('{0} is not one of {1}', excerpt(JSON.stringify(input)), CODES.join(', ')).encoded,
   }),
 );
 
@@ -42,7 +41,7 @@ export function syncEndpoints(web: OperatorServices, prefix: '' | '/admin/api'):
       path: `${prefix}/refdata/sync`,
       summary: 'Ask the AODB for reference data: these categories, or all but STTS',
       body: z.strictObject({
-        categories: z.array(categorySchema).min(1, 'is empty; leave it out to ask for all').nullish(),
+        categories: z.array(categorySchema).min(1, words('is empty; leave it out to ask for all').encoded).nullish(),
       }),
       answer: z.array(requestSchema),
       errors: ['SHADOW', 'DATABASE_UNAVAILABLE'],

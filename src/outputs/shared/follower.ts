@@ -3,7 +3,7 @@
 import type { Logged, Part } from '../../rules/log-items.js';
 import type { Stage } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
-import { describe } from '../../stores/failure.js';
+import { wordsOf } from '../../stores/failure.js';
 import { type Batch, LOG_END, type LogMark, moveCursor, readBatch } from '../../stores/postgres/change-log.js';
 import { noteDelivered, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
 
@@ -78,7 +78,7 @@ export class Follower {
 
     const refuse = async (item: Logged, error: unknown): Promise<void> => {
       log.warn({ output: name, key: item.key, error }, 'an item was refused, and is set aside');
-      await setAside(postgres.db, name, item, describe(error));
+      await setAside(postgres.db, name, item, wordsOf(error));
       refused.add(item);
     };
     await this.output.deliver(items, { refuse, epoch, through });

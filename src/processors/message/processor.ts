@@ -6,7 +6,7 @@ import { flightOfLane, MAX_GROUP_SIZE, nextGroup, type PendingEntry, type Planne
 import { type Lane } from '../../rules/message.js';
 import { type Outcome, reasonOf } from '../../rules/outcome.js';
 import type { Services } from '../../runtime/services.js';
-import { describe, isLockWait, isOutage, isServersAnswer, TimedOut } from '../../stores/failure.js';
+import { isLockWait, isOutage, isServersAnswer, TimedOut, wordsOf } from '../../stores/failure.js';
 import { attemptRemoval, recordAttemptFailure } from '../../stores/postgres/attempts.js';
 import { type MessageJob, oldestPending, outcomesOf } from '../../stores/postgres/ledger.js';
 import { type Committed, commitGroup } from './group.js';
@@ -134,17 +134,20 @@ export class MessageProcessor {
     }
 
     log.warn({ error }, 'a group of messages failed, and will be split to find the cause');
-    await recordAttemptFailure(postgres.db, id, describe(error), timedOutMs);
+    await recordAttemptFailure(postgres.db, id, wordsOf(error), timedOutMs);
   }
 
   #report({ entries, effects }: Committed): void {
     const { log } = this.services;
 
     for (const { seq, mailboxId, lane, type, subtype } of entries) {
-      const { state, code = null, detail = null } = effects.outcomes.get(seq) ?? { state: 'pending' };
+      const { state, code = null, detail } = effects.outcomes.get(seq) ?? { state: 'pending' };
       const about = { mailboxId, FLID: flightOfLane(lane) ?? undefined, type: `${type}/${subtype}` };
 
-      log[state === 'dead' ? 'warn' : 'info']({ ...about, reason: reasonOf(state, code, detail) ?? undefined }, state);
+      log[state === 'dead' ? 'warn' : 'info'](
+        { ...about, reason: reasonOf(state, code, detail?.english ?? null) ?? undefined },
+        state,
+      );
     }
     for (const { mailboxId, flid, text } of effects.logLines) log.info({ mailboxId, FLID: flid }, text);
   }

@@ -1,14 +1,12 @@
 /** Ledger entries → messages that are ready for the rules. */
-import type { Message } from '../../rules/message.js';
-import { type LedgerEntry } from '../../rules/message.js';
+import type { LedgerEntry, Message } from '../../rules/message.js';
 import { decodeStrictly } from '../../sis/encoding.js';
 import type { ScheduleRecord } from '../../sis/instructions.js';
 import { Invalid } from '../../sis/invalid.js';
 import { invalidMessage, readMessage, recordsIn, type SisMessage } from '../../sis/message.js';
 import { type Db, pagesOf } from '../../stores/postgres/connection.js';
 import { entriesOf } from '../../stores/postgres/ledger.js';
-import type { Words } from '../../texts/words.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
 
 const PAGE_SIZE = 200;
 

@@ -8,7 +8,11 @@ import { asJson, type Db, texts } from './connection.js';
 const REPORTED_REPEATEDLY = Object.keys(EXCHANGE_ALERTS).filter((kind) => EXCHANGE_ALERTS[kind]?.isReportedRepeatedly);
 
 export async function saveAlertChanges(db: Db, alerts: AlertChanges): Promise<void> {
-  const [{ cleared }, raised] = [alerts, alerts.raised()];
+  const { cleared } = alerts;
+  const raised = alerts.raised().map((cause) => {
+    const detail = cause.detail.cut(1000);
+    return { ...cause, detail: detail.english, detail_words: detail.stored };
+  });
 
   if (alerts.clearedKinds.size > 0) {
     await db.execute(sql`update alert_cause set cleared = true where kind = any(${texts(alerts.clearedKinds)})`);
@@ -20,11 +24,11 @@ export async function saveAlertChanges(db: Db, alerts: AlertChanges): Promise<vo
   }
   if (raised.length > 0) {
     await db.execute(sql`
-      insert into alert_cause (kind, subject, detail, cleared, arose_at)
-      select kind, subject, left(detail, 1000), cleared, clock_timestamp()
+      insert into alert_cause (kind, subject, detail, detail_words, cleared, arose_at)
+      select kind, subject, detail, detail_words, cleared, clock_timestamp()
       from json_populate_recordset(null::alert_cause, ${asJson(raised)})
       on conflict (kind, subject) do update
-      set detail = excluded.detail, cleared = excluded.cleared, raised_at = now(),
+      set detail = excluded.detail, detail_words = excluded.detail_words, cleared = excluded.cleared, raised_at = now(),
           arose_at = case when alert_cause.detail = excluded.detail or excluded.kind = any(${texts(REPORTED_REPEATEDLY)})
                           then alert_cause.arose_at else excluded.arose_at end`);
   }
@@ -51,11 +55,12 @@ export function unmappedWrite(fields: Effects['unmapped']): SQL | undefined {
   if (fields.length === 0) return undefined;
 
   return sql`
-    insert into unmapped_field (path, count, sample, last_seq)
-    select path, sum(count), (array_agg(sample order by seq desc))[1], max(seq)
-    from json_to_recordset(${asJson(fields)}) as f(path text, count int, sample text, seq bigint)
+    insert into unmapped_field (path, count, sample, sample_words, last_seq)
+    select path, sum(count), (array_agg(sample order by seq desc))[1],
+           (array_agg("sampleWords" order by seq desc))[1], max(seq)
+    from json_to_recordset(${asJson(fields)}) as f(path text, count int, sample text, "sampleWords" jsonb, seq bigint)
     group by path order by path
     on conflict (path) do update
     set count = unmapped_field.count + excluded.count, sample = excluded.sample, last_seq = excluded.last_seq,
-        last_seen_at = now()`;
+        sample_words = excluded.sample_words, last_seen_at = now()`;
 }

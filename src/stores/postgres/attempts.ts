@@ -1,5 +1,6 @@
 /** Failed attempts. A worker notes a group before it starts on it, so even a crash leaves a count behind. */
 import { eq, inArray, type SQL, sql } from 'drizzle-orm';
+import type { Words } from '../../texts/words.js';
 import { bigints, type Db } from './connection.js';
 import { procAttempt } from './schema/pipeline.js';
 
@@ -21,13 +22,11 @@ export async function noteAttempt(db: Db, id: string, seqs: readonly number[]): 
     select ${id}, ${bigints(seqs)} from set_config('synchronous_commit', 'off', true)`);
 }
 
-export async function recordAttemptFailure(
-  db: Db,
-  id: string,
-  error: string,
-  timedOutMs: number | null,
-): Promise<void> {
-  await db.update(procAttempt).set({ error, timedOutMs }).where(eq(procAttempt.id, id));
+export async function recordAttemptFailure(db: Db, id: string, error: Words, timedOutMs: number | null): Promise<void> {
+  await db
+    .update(procAttempt)
+    .set({ error: error.english, errorWords: error.stored, timedOutMs })
+    .where(eq(procAttempt.id, id));
 }
 
 export async function markFirstSeen(tx: Db, ids: readonly string[]): Promise<void> {

@@ -3,7 +3,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import pg from 'pg';
-import { words } from '../../texts/words.js';
+import { WordedError, words } from '../../texts/words.js';
 import { within } from '../failure.js';
 import type { TlsOptions } from '../tls.js';
 import { inTransaction, type TransactionOptions, type Work } from './transaction.js';
@@ -40,7 +40,7 @@ async function prepare(client: pg.ClientBase): Promise<void> {
   const asking = client.query(`${SESSION_SETTINGS}; select 1 where pg_is_in_recovery()`);
   const results = (await within('postgres', CONNECT_TIMEOUT_MS, asking)) as unknown as pg.QueryResult[];
 
-  if (results.at(-1)?.rowCount) throw new Error(words('it is a standby, and not the primary'));
+  if (results.at(-1)?.rowCount) throw new WordedError(words('it is a standby, and not the primary'));
 }
 
 /** A pool gives its clients its own limit on the wait for a turn. A server that is silent must show sooner than that. */

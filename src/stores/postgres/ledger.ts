@@ -3,9 +3,9 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { PendingEntry } from '../../rules/lanes.js';
 import type { EndedMessage } from '../../rules/log-items.js';
-import type { Lane, LedgerEntry } from '../../rules/message.js';
-import { bySeq } from '../../rules/message.js';
+import { bySeq, type Lane, type LedgerEntry } from '../../rules/message.js';
 import type { Outcome } from '../../rules/outcome.js';
+import { restored, type StoredWords } from '../../texts/words.js';
 import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
 
 /** All that a job carries. */
@@ -80,12 +80,19 @@ export const stillPending = (db: Db, seqs: readonly number[]): Promise<LedgerEnt
 
 /** How these messages ended, leaving out those still pending. One that the ledger lacks has nothing left to do. */
 export async function outcomesOf(db: Db, seqs: readonly number[]): Promise<Map<number, Outcome>> {
-  const rows = await rowsOf<Outcome & { seq: number }>(
+  const rows = await rowsOf<
+    Omit<Outcome, 'detail'> & { seq: number; detail: string | null; words: StoredWords | null }
+  >(
     db,
-    sql`select seq, coalesce(state, 'unchanged') as state, code, detail
+    sql`select seq, coalesce(state, 'unchanged') as state, code, detail, detail_words as words
         from unnest(${bigints(seqs)}) as seq left join proc_state using (seq) where state is distinct from 'pending'`,
   );
-  return new Map(rows.map((row) => [row.seq, row]));
+  return new Map(
+    rows.map(({ seq, state, code, detail, words }) => [
+      seq,
+      { state, code, detail: restored(detail, words) } as Outcome,
+    ]),
+  );
 }
 
 /** The messages of a lane, after this one, whose content was applied. */
@@ -98,13 +105,13 @@ export function appliedAfter(db: Db, lane: string, seq: number): Promise<Pick<Me
 }
 
 export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>): SQL {
-  const rows = [...outcomes].map(([seq, outcome]) => ({ seq, ...outcome }));
+  const rows = [...outcomes].map(([seq, outcome]) => ({ seq, ...outcome, words: outcome.detail?.stored }));
 
   return sql`
     update proc_state p
-    set state = o.state, code = o.code, detail = o.detail, has_run = true, finished_at = clock_timestamp(),
-        dismissed = dismissed and o.state = 'dead'
-    from json_to_recordset(${asJson(rows)}) as o(seq bigint, state text, code text, detail text)
+    set state = o.state, code = o.code, detail = o.detail, detail_words = o.words, has_run = true,
+        finished_at = clock_timestamp(), dismissed = dismissed and o.state = 'dead'
+    from json_to_recordset(${asJson(rows)}) as o(seq bigint, state text, code text, detail text, words jsonb)
     where p.seq = o.seq and p.seq = any(${bigints(outcomes.keys())})`;
 }
 
@@ -112,7 +119,7 @@ export async function markRevived(tx: Db, seqs: ReadonlySet<number>): Promise<vo
   if (seqs.size === 0) return;
 
   await tx.execute(sql`
-    update proc_state set state = 'applied', code = null, detail = null, replay_asked = false
+    update proc_state set state = 'applied', code = null, detail = null, detail_words = null, replay_asked = false
     where seq = any(${bigints(seqs)}) and state in ('skipped', 'unchanged')`);
 }
 

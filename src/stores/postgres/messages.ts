@@ -5,8 +5,7 @@ import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
 import { bigints, type Db, rowsOf, texts } from './connection.js';
 import { JOB_COLUMNS, type MessageJob } from './ledger.js';
 import { waitUntilBarriersCanRun } from './locks.js';
-import type { LedgerRow } from './message-search.js';
-import { searchMessages } from './message-search.js';
+import { type LedgerRow, searchMessages } from './message-search.js';
 import { procText } from './schema/pipeline.js';
 
 export async function findMessage(db: Db, id: number, seq: number | undefined): Promise<LedgerRow | undefined> {
@@ -36,8 +35,8 @@ export async function reopenMessages(
     db,
     sql`with reopened as (
           update proc_state
-          set state = 'pending', code = null, detail = null, dismissed = false, finished_at = null, waiting_since = now(),
-              replay_asked = false, replays = replays + ${Number(job === 'fresh')}
+          set state = 'pending', code = null, detail = null, detail_words = null, dismissed = false, finished_at = null,
+              waiting_since = now(), replay_asked = false, replays = replays + ${Number(job === 'fresh')}
           where seq = any(${bigints(seqs)}) and state in ('dead', 'skipped') and not (dismissed and ${job === 'same'})
           returning ${JOB_COLUMNS}
         ), recoded as (

@@ -3,12 +3,13 @@
 import { desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import type { SnapshotSummary } from '../../rules/effects.js';
 import { type AodbRequest, advance, MAX_SEQN, type RequestEvent } from '../../rules/request.js';
+import { restored } from '../../texts/words.js';
 import { type Db, LOCKS, rowOf } from './connection.js';
 import type { LedgerRow } from './message-search.js';
 import { reqTrack } from './schema/aodb.js';
 
 /** What the message that ended a request did. */
-export interface Answer extends Pick<LedgerRow, 'seq' | 'state' | 'detail'> {
+export interface Answer extends Pick<LedgerRow, 'seq' | 'state' | 'detail' | 'detailWords'> {
   id: number;
   snapshot: (Pick<SnapshotSummary, 'flights' | 'created' | 'changed' | 'removed'> & { wasHeld: boolean }) | null;
 }
@@ -18,7 +19,8 @@ export type RequestRow = typeof reqTrack.$inferSelect & { answer: Answer | null 
 const WITH_ANSWER = {
   ...getTableColumns(reqTrack),
   answer: sql<Answer | null>`(
-    select json_build_object('id', mailbox_id, 'seq', p.seq, 'state', p.state, 'detail', p.detail, 'snapshot', (
+    select json_build_object('id', mailbox_id, 'seq', p.seq, 'state', p.state, 'detail', p.detail,
+                             'detailWords', p.detail_words, 'snapshot', (
       select json_build_object('flights', flights, 'created', created, 'changed', changed, 'removed', removed,
                                'wasHeld', removes_only is not null)
       from schd_snap_log l where l.seq = p.seq))
@@ -28,11 +30,11 @@ const WITH_ANSWER = {
 export type NewRequest = Pick<AodbRequest, 'type' | 'subtype'> & Partial<Pick<AodbRequest, 'attempt' | 'notBefore'>>;
 
 function fromRow({ notBefore, createdAt, updatedAt, ...columns }: typeof reqTrack.$inferSelect): AodbRequest {
-  const { seqn, xml, afterSeq, afterOutId, deadline, ...row } = columns;
+  const { seqn, xml, afterSeq, afterOutId, deadline, detail, detailWords, ...row } = columns;
   const isOut = seqn !== null && xml !== null && afterSeq !== null && afterOutId !== null && deadline !== null;
   const sending = isOut ? { seqn, xml, afterSeq, afterOutId, deadline: deadline.getTime() } : null;
 
-  return { ...row, sending, notBefore: notBefore.getTime() };
+  return { ...row, detail: restored(detail, detailWords), sending, notBefore: notBefore.getTime() };
 }
 
 export async function openRequests(db: Db): Promise<AodbRequest[]> {
@@ -47,13 +49,19 @@ export async function lockOpenRequests(tx: Db): Promise<AodbRequest[]> {
   return openRequests(tx);
 }
 
-export async function saveRequest(tx: Db, { id, sending, notBefore, ...request }: AodbRequest): Promise<void> {
+export async function saveRequest(tx: Db, { id, sending, notBefore, detail, ...request }: AodbRequest): Promise<void> {
   const unsent = { seqn: null, xml: null, afterSeq: null, afterOutId: null, deadline: null };
   const sent = sending && { ...sending, deadline: new Date(sending.deadline) };
 
   await tx
     .update(reqTrack)
-    .set({ ...request, ...(sent ?? unsent), updatedAt: sql`now()` })
+    .set({
+      ...request,
+      detail: detail?.english ?? null,
+      detailWords: detail?.stored ?? null,
+      ...(sent ?? unsent),
+      updatedAt: sql`now()`,
+    })
     .where(eq(reqTrack.id, id));
 }
 

@@ -2,6 +2,7 @@
 
 import { type SQL, sql } from 'drizzle-orm';
 import type { Logged, Part } from '../../rules/log-items.js';
+import type { Words } from '../../texts/words.js';
 import { scaled } from '../../timers.js';
 import { positionOf } from './change-log.js';
 import { asJson, type Db, hasAged, inOneStatement, rowsOf } from './connection.js';
@@ -13,16 +14,17 @@ const RETRIES_AT_ONCE = 4;
 export const IS_WAITING: SQL = sql`overtaken_at is null`;
 
 /** A poller that has lost its lease may call this late, so a new item counts only if the cursor has not passed it. */
-export async function setAside(db: Db, output: string, item: Logged, error: string): Promise<void> {
+export async function setAside(db: Db, output: string, item: Logged, error: Words): Promise<void> {
   const { position, index, key, seq = null, committedAt, body } = item;
 
   await db.execute(sql`
-    insert into msg_event (output, position, index, key, seq, item, body, committed_at, error, refused_at)
+    insert into msg_event (output, position, index, key, seq, item, body, committed_at, error, error_words, refused_at)
     select ${output}, ${position}, ${index}, ${key}, ${seq}, ${asJson({ ...item, body: undefined })}, ${body},
-            ${new Date(committedAt)}, ${error}, now()
+            ${new Date(committedAt)}, ${error.english}, ${error.encoded}::jsonb, now()
     where ${position} > ${positionOf(output)}
        or exists (select from msg_event where (output, position, index) = (${output}, ${position}, ${index}))
-    on conflict (output, position, index) do update set error = excluded.error, refused_at = now()`);
+    on conflict (output, position, index) do update
+    set error = excluded.error, error_words = excluded.error_words, refused_at = now()`);
 }
 
 /** A batch that failed halfway is read again. What was refused in it must not follow the later items that got through. */

@@ -2,6 +2,7 @@
 import { sql } from 'drizzle-orm';
 import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import pg from 'pg';
+import { words } from '../../texts/words.js';
 import { codeOf, Outage, TimedOut } from '../failure.js';
 
 const LONGEST_LOCK_WAIT_MS = 5000;
@@ -92,7 +93,7 @@ export async function inTransaction<T>(client: pg.PoolClient, work: Work<T>, opt
 
     // After a failed heartbeat, the server answers COMMIT with ROLLBACK and no error.
     isCommitted = (await tx.execute(sql`commit`)).command === 'COMMIT';
-    if (!isCommitted) throw new Outage('postgres', 'the transaction was rolled back');
+    if (!isCommitted) throw new Outage('postgres', words('the transaction was rolled back'));
 
     return result;
   } catch (error) {

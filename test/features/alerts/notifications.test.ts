@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ALERTS } from '../../../src/cli/features.js';
+import { ALERTS, TEXTS } from '../../../src/cli/features.js';
 import { hasNewCause } from '../../../src/features/alerts/rules/measured.js';
 import { chatTextOf, type Notification } from '../../../src/features/alerts/rules/notifications/content.js';
 import { answerOf, callOf, type Receiver } from '../../../src/features/alerts/rules/notifications/formats.js';
@@ -11,7 +11,9 @@ import {
   Pace,
 } from '../../../src/features/alerts/rules/notifications/order.js';
 import { receiverOf, Webhook } from '../../../src/features/alerts/stores/webhook.js';
+import { words } from '../../../src/features/alerts/texts.js';
 import { screenAlertsOf } from '../../../src/features/screens/rules/alerts.js';
+import { verbatim } from '../../../src/texts/words.js';
 import { type HttpHandler, serveHttp } from '../../support/proxy.js';
 
 const NOW = Date.parse('2027-01-14T00:30:00Z');
@@ -20,7 +22,7 @@ const DEAD: Notification = {
   occasion: 'onset',
   kind: 'DEAD_LETTERS',
   rule: ALERTS.DEAD_LETTERS,
-  detail: '2 to replay or dismiss',
+  detail: words('{0} to replay or dismiss', 2),
   openedAt: new Date(NOW),
   resolvedAt: null,
 };
@@ -29,6 +31,7 @@ const ENGLISH: Receiver = {
   format: 'json',
   secret: undefined,
   language: 'en',
+  texts: TEXTS,
   namespace: '',
   timeZone: 'Asia/Shanghai',
 };
@@ -43,7 +46,10 @@ describe('a notification', () => {
     ['https://relay.example/oapi.dingtalk.com', {}, 'json', 'en'],
     ['https://relay.example', { ALERT_WEBHOOK_FORMAT: 'wecom' }, 'wecom', 'zh'],
   ] as const)('to %s with %j goes as %s, in %s', (url, settings, format, language) => {
-    expect(receiverOf(url, { NAMESPACE: '', AIRPORT_TZ: 'UTC', ...settings })).toMatchObject({ format, language });
+    expect(receiverOf(url, { NAMESPACE: '', AIRPORT_TZ: 'UTC', ...settings }, TEXTS)).toMatchObject({
+      format,
+      language,
+    });
   });
 
   test('as JSON has these fields', () => {
@@ -53,8 +59,8 @@ describe('a notification', () => {
       severity: 'warning',
       title: 'Dead letters need attention',
       detail: '2 to replay or dismiss',
-      effect: ALERTS.DEAD_LETTERS.effect,
-      remedy: ALERTS.DEAD_LETTERS.remedy,
+      effect: ALERTS.DEAD_LETTERS.effect.en,
+      remedy: ALERTS.DEAD_LETTERS.remedy.en,
       hasNewCause: false,
       openedAt: new Date(NOW),
       resolvedAt: null,
@@ -64,7 +70,12 @@ describe('a notification', () => {
   });
 
   test('in a chat gives the severity, the title, the effect and the remedy', () => {
-    const stopped = { ...DEAD, kind: 'WORKER_MISSING', rule: ALERTS.WORKER_MISSING, detail: 'cannot connect' } as const;
+    const stopped = {
+      ...DEAD,
+      kind: 'WORKER_MISSING',
+      rule: ALERTS.WORKER_MISSING,
+      detail: words('cannot connect'),
+    } as const;
 
     expect(chatTextOf(stopped, { ...CHINESE, namespace: 't1_' }).split('\n')).toEqual([
       '[严重] 没有运行中的 worker（处理）进程',
@@ -109,12 +120,12 @@ describe('a notification', () => {
     ['www.例子.中国 10.0.0.1:80 after 1.5 s.', 'www[.]例子[.]中国 10[.]0[.]0[.]1:80 after 1.5 s.'],
     ['a\r\nWhat to do:\u202E b', 'a What to do:  b'],
   ])('quotes %j as %s', (detail, shown) => {
-    expect(chatTextOf({ ...DEAD, detail }, ENGLISH).split('\n')[1]).toBe(`Detail: ${shown}`);
+    expect(chatTextOf({ ...DEAD, detail: verbatim(detail) }, ENGLISH).split('\n')[1]).toBe(`Detail: ${shown}`);
   });
 
   test('loses only the end of its detail to the size limit', () => {
     for (const kind of Object.keys(ALERTS)) {
-      const text = chatTextOf({ ...DEAD, kind, rule: ALERTS[kind], detail: '雾😀@'.repeat(400) }, CHINESE);
+      const text = chatTextOf({ ...DEAD, kind, rule: ALERTS[kind], detail: verbatim('雾😀@'.repeat(400)) }, CHINESE);
 
       expect(Buffer.byteLength(text)).toSatisfy((bytes) => bytes > 2040 && bytes <= 2048);
       expect([text.isWellFormed(), text.includes('…\n影响'), text.endsWith(kind)]).toEqual([true, true, true]);
@@ -182,7 +193,7 @@ describe('of the notifications that are due', () => {
   });
   const [allMuted, noneMuted] = [() => true, () => false];
   const over = { resolvedAt: new Date(NOW), isKindOpen: false };
-  const refused = { lastRefusedAt: new Date(NOW), refusedMs: 1001, refusal: 'no' };
+  const refused = { lastRefusedAt: new Date(NOW), refusedMs: 1001, refusal: verbatim('no') };
 
   test('critical ones and their recoveries go first, and refused ones last', () => {
     const inOrder = [
@@ -232,7 +243,7 @@ describe('of the notifications that are due', () => {
       lastingRefusalOf(alerts, noneMuted, 1000),
       lastingRefusalOf(alerts, noneMuted, 1001),
       lastingRefusalOf(alerts, allMuted, 1000),
-    ]).toEqual(['no', undefined, undefined]);
+    ]).toEqual([verbatim('no'), undefined, undefined]);
   });
 
   test.each([
@@ -268,6 +279,8 @@ describe('a new cause', () => {
     const screens = ['g1', 'g2', 'g3'].map((deviceNo) => ({ ...facts, deviceNo, isOnline: deviceNo === 'g2' }));
 
     const findings = screenAlertsOf(screens, { alertAfterMs: 1000, maxUnassigned: 5 });
-    expect([...findings]).toEqual([['SCREENS_OFFLINE', { detail: '2: Pier B ×2', causes: { g1: 0, g3: 0 } }]]);
+    expect([...findings]).toEqual([
+      ['SCREENS_OFFLINE', { detail: verbatim('2: Pier B ×2'), causes: { g1: 0, g3: 0 } }],
+    ]);
   });
 });

@@ -1,52 +1,9 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ALERTS } from '../../../src/cli/features.js';
 import { verdictOf } from '../../../src/features/alerts/rules/verdict.js';
 import { csvOf } from '../../../src/features/console/browser/csv.js';
 import { flightNumberOf, isMeant, spellingsOf } from '../../../src/rules/spelling.js';
 import { timeSpanOf } from '../../../src/rules/time-span.js';
-import { inChinese } from '../../../src/texts/translate.js';
-import { filled } from '../../../src/texts/words.js';
-import { CHINESE } from '../../../src/texts/zh.js';
-import { REASONS } from '../../../src/texts/zh-reasons.js';
-
-const placeholdersOf = (text: string) => text.match(/\{\d\}/g) ?? [];
-
-describe('the Chinese', () => {
-  test('has the placeholders of its English', () => {
-    for (const [english, chinese] of Object.entries({ ...CHINESE, ...REASONS })) {
-      expect(placeholdersOf(chinese).toSorted(), english).toEqual(placeholdersOf(english).toSorted());
-    }
-  });
-
-  test("is found for each of the service's sentences", () => {
-    const values = ['11', '22', '33', '44'];
-
-    for (const [english, chinese] of Object.entries(REASONS)) {
-      expect(inChinese(filled(english, values))).toBe(filled(chinese, values));
-    }
-  });
-
-  test('is found for sentences inside sentences, and not for what someone wrote', () => {
-    expect(inChinese('request 4 for schedule: SODT "is empty" is not a time such as 14JAN270830, in record 7')).toBe(
-      '请求 4（航班计划）：第 7 条记录：SODT“is empty”不是形如 14JAN270830 的时间',
-    );
-    expect(inChinese('Queued: 5; the oldest has waited 3 min')).toBe('排队待处理：5 条；最久的已等待 3 分钟');
-    expect(inChinese('ECONNREFUSED')).toBe('ECONNREFUSED');
-  });
-
-  test('has no text that nothing uses', async () => {
-    const files = (await readdir('src', { recursive: true })).filter((file) => /(?<!zh-\w+)\.tsx?$/.test(file));
-    const source = (await Promise.all(files.map((file) => readFile(`src/${file}`, 'utf8'))))
-      .join('')
-      .replaceAll("\\'", "'");
-
-    // It joins other sentences.
-    expect(Object.keys({ ...CHINESE, ...REASONS }).filter((english) => !source.includes(english))).toEqual([
-      '{0}; {1}',
-    ]);
-  });
-});
 
 test.each([
   ['3U8881', '3U8881', true],

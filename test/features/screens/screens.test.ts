@@ -106,7 +106,7 @@ test('a power cut in a pier is one alert, which names the pier', () => {
   ];
 
   expect([...screenAlertsOf(screens, { alertAfterMs: 30, maxUnassigned: 2 })]).toMatchObject([
-    ['SCREENS_OFFLINE', { detail: '41: Pier B ×40, alone' }],
+    ['SCREENS_OFFLINE', { detail: { english: '41: Pier B ×40, alone' } }],
   ]);
 });
 

@@ -2,14 +2,15 @@
 import { z } from 'zod';
 import { actorOf } from '../../../http/context.js';
 import { adminView, type Endpoint, idSchema, json, sentence } from '../../../http/endpoint.js';
-import { instant } from '../../../http/views.js';
+import { instant, wording } from '../../../http/views.js';
 import { ruleOf } from '../../../rules/alerts.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
-import { verbatim, words } from '../../../texts/words.js';
+import { restored, verbatim } from '../../../texts/words.js';
 import { type Health, openAlertsOf } from '../health.js';
 import type { AlertServices } from '../index.js';
 import { activeMutes, deleteMute, saveMute } from '../stores/alerts.js';
+import { words } from '../texts.js';
 
 const LONGEST_MUTE_MINUTES = 7 * 24 * 60;
 
@@ -17,18 +18,16 @@ export const alertSchema = z
   .object({
     id: z.int(),
     kind: z.string(),
-    title: z.string(),
-    detail: z.string(),
-    effect: z.string(),
-    remedy: z.string(),
+    title: wording,
+    detail: wording,
+    effect: wording,
+    remedy: wording,
     openedAt: instant,
     mutedUntil: instant.nullable(),
   })
   .meta({ id: 'Alert' });
 
-export const mutesSchema = z.array(
-  z.object({ kind: z.string(), until: instant, reason: z.string(), actor: z.string() }),
-);
+export const mutesSchema = z.array(z.object({ kind: z.string(), until: instant, reason: z.string(), actor: wording }));
 
 export function listAlerts({ installed }: AlertServices, health: Health): z.infer<typeof alertSchema>[] {
   const { stored } = health;
@@ -38,13 +37,25 @@ export function listAlerts({ installed }: AlertServices, health: Health): z.infe
     const { title, effect, remedy } = ruleOf(installed.alerts, kind);
     const mutedUntil = stored.mutes.find((mute) => mute.kind === kind)?.until ?? null;
 
-    return { id, kind, title, detail, effect, remedy, openedAt, mutedUntil };
+    return {
+      id,
+      kind,
+      title: verbatim(title),
+      detail,
+      effect: verbatim(effect),
+      remedy: verbatim(remedy),
+      openedAt,
+      mutedUntil,
+    };
   });
 }
 
 export function alertEndpoints(services: AlertServices, health: () => Promise<Health>): Endpoint[] {
   const { postgres, zone, installed } = services;
-  const listMutes = async (): Promise<z.infer<typeof mutesSchema>> => mutesSchema.parse(await activeMutes(postgres.db));
+  const listMutes = async (): Promise<z.infer<typeof mutesSchema>> =>
+    mutesSchema.parse(
+      (await activeMutes(postgres.db)).map((mute) => ({ ...mute, actor: restored(mute.actor, mute.actorWords) })),
+    );
 
   const ofOneKind = {
     path: '/admin/api/mutes/:kind',
@@ -69,7 +80,7 @@ export function alertEndpoints(services: AlertServices, health: () => Promise<He
         const localUntil = zone.localOfInstant(until).replace('T', ' ');
 
         await postgres.transaction(async (tx) => {
-          await saveMute(tx, { kind, until: new Date(until), reason, actor });
+          await saveMute(tx, { kind, until: new Date(until), reason, actor: actor.english, actorWords: actor.stored });
           await recordAction(tx, actor, 'mute', words('{0} until {1}: "{2}"', kind, localUntil, reason));
         });
         return listMutes();

@@ -2,12 +2,11 @@
 
 import { z } from 'zod';
 import { adminView, type Endpoint } from '../../../http/endpoint.js';
-import { instant } from '../../../http/views.js';
+import { instant, wording } from '../../../http/views.js';
 import type { ServerState } from '../../../operations/servers.js';
 import { PHASES } from '../../../rules/phase.js';
 import { ROLES } from '../../../rules/status.js';
 import { recentThroughput } from '../../../stores/postgres/counters.js';
-import type { Text } from '../../../texts/words.js';
 import type { Health } from '../health.js';
 import type { AlertServices } from '../index.js';
 import { VERDICTS, verdictOf } from '../rules/verdict.js';
@@ -22,7 +21,7 @@ export const overviewSchema = z.object({
   phase: z.enum(PHASES).describe('How far the site has come in going live'),
   isCatchingUp: z.boolean().describe('Nothing is published until it has caught up with the mailbox'),
   stages: z.record(z.string(), z.object({ count: z.int(), oldestMs: z.number().nullable() }).nullable()),
-  stageLabels: z.record(z.string(), z.string() as z.ZodType<Text>),
+  stageLabels: z.record(z.string(), wording),
   deadLetters: z.int(),
   hasSnapshot: z.boolean(),
   hasPoller: z.boolean(),
@@ -32,7 +31,7 @@ export const overviewSchema = z.object({
 });
 
 export const serversSchema = z.array(
-  z.object({ server: z.string(), problem: z.string().nullable(), alert: z.string().nullable() }),
+  z.object({ server: z.string(), problem: wording.nullable(), alert: z.string().nullable() }),
 );
 
 export const verdictSchema = z.object({

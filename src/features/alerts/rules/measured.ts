@@ -18,7 +18,8 @@ import {
   type Role,
   type Stage,
 } from '../../../rules/status.js';
-import { verbatim, type Words, words } from '../../../texts/words.js';
+import { verbatim, Words } from '../../../texts/words.js';
+import { words } from '../texts.js';
 
 export interface Facts {
   settings: Settings;
@@ -28,7 +29,7 @@ export interface Facts {
   schedule: { hasFlights: boolean; hasLater: boolean };
   newestDeadLetterAt: number;
   /** The webhook's reason, if it has refused a notification for long. */
-  lastingRefusal: string | undefined;
+  lastingRefusal: Words | undefined;
   /** How long the monitor has been reading without a gap. What has never shown a sign of life is that late. */
   watchedMs: number;
   openKinds: ReadonlySet<string>;
@@ -64,41 +65,41 @@ function stoppedJobs({ jobs, leases, watchedMs, openKinds, settings }: Facts): A
   }
   if (stopped.size === 0) return false;
 
-  return { detail: [...stopped.values()].join('; '), causes: causesNamed([...stopped.keys()]) };
+  return { detail: verbatim([...stopped.values()]), causes: causesNamed([...stopped.keys()]) };
 }
 
 export const MEASURED_ALERTS: Readonly<Record<string, MeasuredAlert>> = {
   WEB_MISSING: {
-    title: 'No web process is running',
-    effect: 'Displays on HTTP stand still.',
-    remedy: 'Start one: msgexchange web',
+    title: { en: 'No web process is running', zh: '没有运行中的 web 进程' },
+    effect: { en: 'Displays on HTTP stand still.', zh: '通过 HTTP 接收的显示端停止更新。' },
+    remedy: { en: 'Start one: msgexchange web', zh: '启动该进程：msgexchange web' },
     isCritical: true,
     touchesBoards: true,
     needsTime: true,
     when: missing('web', words('nothing answers HTTP')),
   },
   POLLER_MISSING: {
-    title: 'No poller is running',
+    title: { en: 'No poller is running', zh: '没有运行中的 poller（读取）进程' },
     effect: STANDS_STILL,
-    remedy: 'Start one: msgexchange poller',
+    remedy: { en: 'Start one: msgexchange poller', zh: '启动该进程：msgexchange poller' },
     isCritical: true,
     touchesBoards: true,
     needsTime: true,
     when: missing('poller', words('nothing is read or published')),
   },
   WORKER_MISSING: {
-    title: 'No worker is running',
+    title: { en: 'No worker is running', zh: '没有运行中的 worker（处理）进程' },
     effect: STANDS_STILL,
-    remedy: 'Start one: msgexchange worker',
+    remedy: { en: 'Start one: msgexchange worker', zh: '启动该进程：msgexchange worker' },
     isCritical: true,
     touchesBoards: true,
     needsTime: true,
     when: missing('worker', words('no message is applied')),
   },
   DATA_STALE: {
-    title: 'The boards may be out of date',
-    effect: 'The boards are behind.',
-    remedy: 'Another alert, or the top of the console, names the cause.',
+    title: { en: 'The boards may be out of date', zh: '航显数据可能已过时' },
+    effect: { en: 'The boards are behind.', zh: '航显数据滞后。' },
+    remedy: { en: 'Another alert, or the top of the console, names the cause.', zh: '原因见其他告警或控制台顶部。' },
     isCritical: true,
     touchesBoards: true,
     needsTime: true,
@@ -106,9 +107,12 @@ export const MEASURED_ALERTS: Readonly<Record<string, MeasuredAlert>> = {
       (dataAgeMs ?? watchedMs) > settings.ALERT_AFTER_MS && words('the flights {0}', dataAgeText(dataAgeMs)),
   },
   AODB_SILENT: {
-    title: 'The AODB is silent',
-    effect: 'The boards may lack what it has not sent.',
-    remedy: "Call the adapter's operator. Afterwards, ask for the schedule.",
+    title: { en: 'The AODB is silent', zh: 'AODB 长时间无报文' },
+    effect: { en: 'The boards may lack what it has not sent.', zh: '航显可能缺少 AODB 未发出的变更。' },
+    remedy: {
+      en: "Call the adapter's operator. Afterwards, ask for the schedule.",
+      zh: '联系适配器运维人员，恢复后请求航班计划。',
+    },
     isCritical: true,
     touchesBoards: true,
     note: 'What you post or `send` does not clear it.',
@@ -118,9 +122,12 @@ export const MEASURED_ALERTS: Readonly<Record<string, MeasuredAlert>> = {
       words('no message for {0}', durationText(silentMs)),
   },
   DEAD_LETTERS: {
-    title: 'Dead letters need attention',
-    effect: 'A change was not applied.',
-    remedy: 'Read its reason, and correct the flight or have the AODB do so. Then dismiss it.',
+    title: { en: 'Dead letters need attention', zh: '有死信待处理' },
+    effect: { en: 'A change was not applied.', zh: '有变更未生效。' },
+    remedy: {
+      en: 'Read its reason, and correct the flight or have the AODB do so. Then dismiss it.',
+      zh: '查看原因，更正航班或请 AODB 更正，然后将其忽略。',
+    },
     touchesBoards: true,
     note: 'See [correcting a flight](console.md#correcting-a-flight). Replay only if the cause was on our side.',
     page: '/messages?state=dead&dismissed=false',
@@ -131,34 +138,37 @@ export const MEASURED_ALERTS: Readonly<Record<string, MeasuredAlert>> = {
       },
   },
   REPEATABLE_JOB_STOPPED: {
-    title: 'A repeatable job has stopped',
-    effect: 'The job that is named is not being done.',
-    remedy: 'See that a worker runs, and read its log.',
+    title: { en: 'A repeatable job has stopped', zh: '定时任务已停止' },
+    effect: { en: 'The job that is named is not being done.', zh: '所列任务未在执行。' },
+    remedy: { en: 'See that a worker runs, and read its log.', zh: '确认 worker 进程在运行，并查看其日志。' },
     note: 'The job is tried again every few seconds.',
     needsTime: true,
     when: stoppedJobs,
   },
   PAUSED: {
-    title: 'The reading of the mailbox is paused',
+    title: { en: 'The reading of the mailbox is paused', zh: '信箱读取已暂停' },
     effect: STANDS_STILL,
-    remedy: 'Once nothing else reads the mailbox, run: msgexchange unpause',
+    remedy: {
+      en: 'Once nothing else reads the mailbox, run: msgexchange unpause',
+      zh: '确认没有其他系统读取信箱后，运行：msgexchange unpause',
+    },
     isCritical: true,
     touchesBoards: true,
     when: ({ status }) => status.isPaused && words('to go on, run: msgexchange unpause'),
   },
   NO_SNAPSHOT: {
-    title: 'No schedule snapshot has been applied yet',
-    effect: 'Flights may be missing.',
-    remedy: 'Ask for the schedule.',
+    title: { en: 'No schedule snapshot has been applied yet', zh: '尚未应用过全量航班计划' },
+    effect: { en: 'Flights may be missing.', zh: '可能缺少航班。' },
+    remedy: { en: 'Ask for the schedule.', zh: '请求航班计划。' },
     touchesBoards: true,
     page: '/requests',
     when: ({ status }) =>
       !status.hasSnapshot && words('the list of flights may be incomplete until the AODB sends one'),
   },
   SCHEDULE_RUNNING_OUT: {
-    title: 'The schedule is running out',
-    effect: 'The boards will soon be empty.',
-    remedy: 'Ask for the schedule, and set SCHEDULE_SYNC_AT.',
+    title: { en: 'The schedule is running out', zh: '后续航班计划不足' },
+    effect: { en: 'The boards will soon be empty.', zh: '航显即将没有航班。' },
+    remedy: { en: 'Ask for the schedule, and set SCHEDULE_SYNC_AT.', zh: '请求航班计划，并设置 SCHEDULE_SYNC_AT。' },
     note: "At an airport that closes at night, check that the next day's schedule comes in time.",
     page: '/requests',
     // A new site, which has had no flight yet, has `NO_SNAPSHOT` instead.
@@ -168,19 +178,22 @@ export const MEASURED_ALERTS: Readonly<Record<string, MeasuredAlert>> = {
       words('no flight is scheduled more than {0} from now', durationText(settings.SCHEDULE_AHEAD_MS)),
   },
   HISTORY_NOT_CONFIGURED: {
-    title: 'No flight is archived',
+    title: { en: 'No flight is archived', zh: '航班不会归档' },
     effect: STAYS_LIVE,
-    remedy: 'Set ELASTICSEARCH_URL.',
+    remedy: { en: 'Set ELASTICSEARCH_URL.', zh: '设置 ELASTICSEARCH_URL。' },
     when: ({ settings }) =>
       !settings.ELASTICSEARCH_URL && words('ELASTICSEARCH_URL is not set, so finished flights stay live'),
   },
   ALERTS_UNDELIVERED: {
-    title: 'Alerts are not reaching the webhook',
-    effect: 'Nobody may have been told of other alerts.',
-    remedy: 'Read the detail, mend the webhook or its settings, and run: msgexchange doctor --test-alert',
+    title: { en: 'Alerts are not reaching the webhook', zh: '告警未能送达 Webhook' },
+    effect: { en: 'Nobody may have been told of other alerts.', zh: '其他告警可能无人知晓。' },
+    remedy: {
+      en: 'Read the detail, mend the webhook or its settings, and run: msgexchange doctor --test-alert',
+      zh: '查看详情，修复 Webhook 或其设置，然后运行：msgexchange doctor --test-alert',
+    },
     isCritical: true,
     note: 'It clears once what was refused has been taken.',
-    when: ({ lastingRefusal }) => lastingRefusal !== undefined && verbatim(lastingRefusal),
+    when: ({ lastingRefusal }) => lastingRefusal ?? false,
   },
 };
 
@@ -192,7 +205,7 @@ export function measuredFindings(facts: Facts): AlertFindings {
     if (alert.needsTime && !hasWatchedEnough && !facts.openKinds.has(kind)) continue;
 
     const found = alert.when(facts);
-    if (found) findings.set(kind, typeof found === 'string' ? { detail: found, causes: {} } : found);
+    if (found) findings.set(kind, found instanceof Words ? { detail: found, causes: {} } : found);
   }
   return findings;
 }

@@ -2,10 +2,16 @@
 import { and, desc, eq, getTableColumns, isNull, type SQL, sql } from 'drizzle-orm';
 import type { AlertCatalogue, AlertFinding, AlertFindings } from '../../../rules/alerts.js';
 import { asJson, type Db, epochMs, rowOf, rowsOf } from '../../../stores/postgres/connection.js';
-import { words } from '../../../texts/words.js';
+import { restored, type StoredWords, type Words, words } from '../../../texts/words.js';
 import { alert, alertMute } from './schema.js';
 
-export type AlertRow = typeof alert.$inferSelect;
+type StoredAlert = typeof alert.$inferSelect;
+
+export type AlertRow = Omit<StoredAlert, 'detail' | 'refusal'> & { detail: Words; refusal: Words | null };
+
+export function alertOf(row: StoredAlert): AlertRow {
+  return { ...row, detail: restored(row.detail, row.detailWords), refusal: restored(row.refusal, row.refusalWords) };
+}
 
 /** An instant that lies ahead was written before the clock went back, and would hide every later one. */
 const newestOf = (instant: SQL): SQL =>
@@ -14,7 +20,13 @@ const newestOf = (instant: SQL): SQL =>
 /** For each kind that has causes: the latest, and how many more. Cleared and lapsed ones are reported a last time. */
 export async function raisedAlerts(db: Db, catalogue: AlertCatalogue): Promise<AlertFindings> {
   const lapses = Object.entries(catalogue).flatMap(([kind, { lapsesAfterMs: ms }]) => (ms ? { kind, ms } : []));
-  const rows = await rowsOf<{ kind: string; detail: string; count: number; newest: number }>(
+  const rows = await rowsOf<{
+    kind: string;
+    detail: string;
+    stored: StoredWords | null;
+    count: number;
+    newest: number;
+  }>(
     db,
     sql`with over_with as (
           delete from alert_cause where ctid = any(array(
@@ -23,13 +35,15 @@ export async function raisedAlerts(db: Db, catalogue: AlertCatalogue): Promise<A
             where cleared or raised_at < now() - l.ms * interval '1 millisecond' for update of c skip locked))
         )
         select kind, count(*), (array_agg(detail order by cleared, raised_at desc, subject))[1] as detail,
+               (array_agg(detail_words order by cleared, raised_at desc, subject))[1] as stored,
                ${newestOf(sql`arose_at`)} as newest
         from alert_cause group by kind`,
   );
   const raised = new Map<string, AlertFinding>();
 
-  for (const { kind, detail, count, newest } of rows) {
-    const summary = count > 1 ? words('{0} (and {1} more)', detail, count - 1) : detail;
+  for (const { kind, detail, stored, count, newest } of rows) {
+    const latest = restored(detail, stored);
+    const summary = count > 1 ? words('{0} (and {1} more)', latest, count - 1) : latest;
     raised.set(kind, { detail: summary, causes: { newest } });
   }
   return raised;
@@ -43,12 +57,17 @@ export async function newestDeadLetterAt(db: Db): Promise<number> {
   return newest;
 }
 
-export function openAlerts(db: Db): Promise<AlertRow[]> {
-  return db.select().from(alert).where(isNull(alert.resolvedAt)).orderBy(desc(alert.id));
+export async function openAlerts(db: Db): Promise<AlertRow[]> {
+  return (await db.select().from(alert).where(isNull(alert.resolvedAt)).orderBy(desc(alert.id))).map(alertOf);
 }
 
 /** False if one of that kind is open already. */
-export async function openAlert(db: Db, row: typeof alert.$inferInsert): Promise<boolean> {
+export async function openAlert(
+  db: Db,
+  { detail, ...rest }: Pick<AlertRow, 'kind' | 'detail'> & Partial<Pick<AlertRow, 'causes' | 'openedAt' | 'onsetSent'>>,
+): Promise<boolean> {
+  const row = { ...rest, detail: detail.english, detailWords: detail.stored };
+
   return (await db.insert(alert).values(row).onConflictDoNothing()).rowCount === 1;
 }
 
@@ -61,9 +80,12 @@ export async function resolveAlert(db: Db, id: number): Promise<boolean> {
 export async function updateAlert(
   db: Db,
   id: number,
-  values: Pick<AlertRow, 'detail' | 'causes' | 'gains'>,
+  { detail, ...rest }: Pick<AlertRow, 'detail' | 'causes' | 'gains'>,
 ): Promise<void> {
-  await db.update(alert).set(values).where(eq(alert.id, id));
+  await db
+    .update(alert)
+    .set({ ...rest, detail: detail.english, detailWords: detail.stored })
+    .where(eq(alert.id, id));
 }
 
 export type Mute = typeof alertMute.$inferSelect;

@@ -1,17 +1,18 @@
 /** What has been announced of each alert, and what the webhook has refused. */
 import { and, eq, getTableColumns, isNotNull, isNull, not, or, type SQL, sql } from 'drizzle-orm';
 import { ageMs, type Db, hasAged } from '../../../stores/postgres/connection.js';
+import type { Words } from '../../../texts/words.js';
 import type { Occasion } from '../rules/notifications/content.js';
 import type { DueAlert } from '../rules/notifications/order.js';
-import type { AlertRow } from './alerts.js';
+import { type AlertRow, alertOf } from './alerts.js';
 import { alert } from './schema.js';
 
 export type DueRow = AlertRow & DueAlert;
 
-const NO_REFUSAL = { firstRefusedAt: null, lastRefusedAt: null, refusal: null };
+const NO_REFUSAL = { firstRefusedAt: null, lastRefusedAt: null, refusal: null, refusalWords: null };
 
 /** The oldest of each kind that has an onset, a recovery or a new cause to announce. */
-export function dueAlerts(db: Db, repeatMs: number): Promise<DueRow[]> {
+export async function dueAlerts(db: Db, repeatMs: number): Promise<DueRow[]> {
   const mayRepeat = or(isNull(alert.announcedAt), hasAged(sql`announced_at`, repeatMs));
   const isDue = or(
     not(alert.onsetSent),
@@ -21,7 +22,7 @@ export function dueAlerts(db: Db, repeatMs: number): Promise<DueRow[]> {
   const hasOfItsKind = (condition: SQL): SQL<boolean> =>
     sql`exists (select from alert other where other.kind = alert.kind and ${condition})`;
 
-  return db
+  const rows = await db
     .selectDistinctOn([alert.kind], {
       ...getTableColumns(alert),
       isKindOpen: hasOfItsKind(sql`other.resolved_at is null`),
@@ -31,6 +32,8 @@ export function dueAlerts(db: Db, repeatMs: number): Promise<DueRow[]> {
     .from(alert)
     .where(isDue)
     .orderBy(alert.kind, alert.id);
+
+  return rows.map((row) => ({ ...row, ...alertOf(row) }));
 }
 
 /** `row` is as it was read before the call, so a cause that has come since stays due. */
@@ -44,9 +47,14 @@ export async function markAnnounced(db: Db, row: AlertRow, occasion: Occasion): 
     .where(eq(alert.id, row.id));
 }
 
-export async function markRefused(db: Db, id: number, refusal: string): Promise<void> {
+export async function markRefused(db: Db, id: number, refusal: Words): Promise<void> {
   await db
     .update(alert)
-    .set({ firstRefusedAt: sql`coalesce(first_refused_at, now())`, lastRefusedAt: sql`now()`, refusal })
+    .set({
+      firstRefusedAt: sql`coalesce(first_refused_at, now())`,
+      lastRefusedAt: sql`now()`,
+      refusal: refusal.english,
+      refusalWords: refusal.stored,
+    })
     .where(eq(alert.id, id));
 }

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { bigserial, boolean, integer, jsonb, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Causes } from '../../../rules/alerts.js';
-import { instant } from '../../../stores/postgres/schema/columns.js';
+import { instant, wordsBeside } from '../../../stores/postgres/schema/columns.js';
 
 export const alert = pgTable(
   'alert',
@@ -9,6 +9,7 @@ export const alert = pgTable(
     id: bigserial('id', { mode: 'number' }).primaryKey(),
     kind: text('kind').notNull(),
     detail: text('detail').notNull(),
+    detailWords: wordsBeside('detail'),
     openedAt: instant('opened_at').notNull().defaultNow(),
     resolvedAt: instant('resolved_at'),
     onsetSent: boolean('onset_sent').notNull().default(false),
@@ -26,6 +27,7 @@ export const alert = pgTable(
     firstRefusedAt: instant('first_refused_at'),
     lastRefusedAt: instant('last_refused_at'),
     refusal: text('refusal'),
+    refusalWords: wordsBeside('refusal'),
   },
   (table) => [uniqueIndex('alert_one_open').on(table.kind).where(sql`${table.resolvedAt} is null`)],
 );
@@ -35,4 +37,5 @@ export const alertMute = pgTable('alert_mute', {
   until: instant('until').notNull(),
   reason: text('reason').notNull(),
   actor: text('actor').notNull(),
+  actorWords: wordsBeside('actor'),
 });

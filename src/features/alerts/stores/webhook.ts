@@ -1,11 +1,11 @@
 /** The receiver of alerts. Its URL is a secret, so no error repeats any of it. */
 import { unescape as decoded } from 'node:querystring';
 import type { Settings } from '../../../config.js';
-import { excerpt } from '../../../sis/invalid.js';
-import { describe } from '../../../stores/failure.js';
-import { words } from '../../../texts/words.js';
+import { wordsOf } from '../../../stores/failure.js';
+import { type Texts, verbatim, WordedError, type Words } from '../../../texts/words.js';
 import type { Notification } from '../rules/notifications/content.js';
 import { answerOf, callOf, type Format, formatOf, type Receiver } from '../rules/notifications/formats.js';
+import { words } from '../texts.js';
 
 const TIMEOUT_MS = 10_000;
 const MAX_REPLY_BYTES = 65_536;
@@ -36,18 +36,20 @@ export class Webhook {
   }
 
   /** Says what the receiver answered, and throws that unless it took the notification. */
-  async send(notification: Notification): Promise<string> {
+  async send(notification: Notification): Promise<Words> {
     const { body, query } = callOf(notification, this.receiver, Date.now());
     const url = new URL(this.address);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
 
     const reply = await this.#post(url, body).catch((error: unknown) => {
-      throw new Error(words('the webhook cannot be reached: {0}', this.#withoutSecrets(this.#reasonOf(error), url)));
+      throw new WordedError(
+        words('the webhook cannot be reached: {0}', this.#withoutSecrets(this.#reasonOf(error), url)),
+      );
     });
     const { isTaken, summary } = answerOf(this.format, reply.status, reply.body);
-    const answer = words('the webhook answered {0}', this.#withoutSecrets(summary, url));
+    const answer = words('the webhook answered {0}', this.#withoutSecrets(verbatim(summary), url));
 
-    if (!isTaken) throw new Error(answer);
+    if (!isTaken) throw new WordedError(answer);
     return answer;
   }
 
@@ -74,24 +76,24 @@ export class Webhook {
     return { status: response.status, body: await startOfBody(response) };
   }
 
-  #reasonOf(error: unknown): string {
-    if (!(error instanceof Error)) return describe(error);
+  #reasonOf(error: unknown): Words {
+    if (!(error instanceof Error)) return wordsOf(error);
     if (error.name === 'TimeoutError') return words('no answer within {0} s', this.timeoutMs / 1000);
 
-    return describe(error.cause ?? error.name);
+    return wordsOf(error.cause ?? error.name);
   }
 
   /** A receiver may quote what it was sent. */
-  #withoutSecrets(text: string, url: URL): string {
+  #withoutSecrets(reason: Words, url: URL): Words {
     const parts = [...url.pathname.split('/'), ...url.searchParams.values(), url.username];
     const keys = parts.filter((part) => part.length >= SHORTEST_KEY);
     const secrets = [...keys, url.password, this.receiver.secret ?? ''].filter(Boolean);
     const spellings = secrets.flatMap((secret) => [secret, decoded(secret), encodeURIComponent(secret)]);
 
-    let safe = text;
-    for (const spelling of spellings.sort((a, b) => b.length - a.length)) safe = safe.replaceAll(spelling, '***');
+    spellings.sort((a, b) => b.length - a.length);
 
-    return excerpt(safe, MAX_SUMMARY_LENGTH);
+    const hide = (text: string): string => spellings.reduce((safe, spelling) => safe.replaceAll(spelling, '***'), text);
+    return reason.map(hide).cut(MAX_SUMMARY_LENGTH);
   }
 }
 
@@ -100,20 +102,21 @@ type WebhookSettings = Pick<
   'ALERT_WEBHOOK_URL' | 'ALERT_WEBHOOK_FORMAT' | 'ALERT_WEBHOOK_SECRET' | 'ALERT_LANGUAGE' | 'NAMESPACE' | 'AIRPORT_TZ'
 >;
 
-export function receiverOf(url: string, settings: WebhookSettings): Receiver {
+export function receiverOf(url: string, settings: WebhookSettings, texts: Texts): Receiver {
   const format = settings.ALERT_WEBHOOK_FORMAT ?? formatOf(url);
 
   return {
     format,
     secret: settings.ALERT_WEBHOOK_SECRET,
     language: settings.ALERT_LANGUAGE ?? (format === 'json' ? 'en' : 'zh'),
+    texts,
     namespace: settings.NAMESPACE,
     timeZone: settings.AIRPORT_TZ,
   };
 }
 
-export function openWebhook(settings: WebhookSettings): Webhook | undefined {
+export function openWebhook(settings: WebhookSettings, texts: Texts): Webhook | undefined {
   const url = settings.ALERT_WEBHOOK_URL;
 
-  return url ? new Webhook(url, receiverOf(url, settings)) : undefined;
+  return url ? new Webhook(url, receiverOf(url, settings, texts)) : undefined;
 }

@@ -1,7 +1,7 @@
 /** Where our flights and the legacy system's differ. */
 import { groupBy } from '../../../sis/group-by.js';
-import { excerpt } from '../../../sis/invalid.js';
 import { TAG_BY_NAME } from '../../../sis/tags.js';
+import { excerpt } from '../../../texts/words.js';
 import {
   type FlightSet,
   isRecord,

@@ -1,10 +1,9 @@
 /** Buttons and forms that change something, and say how it went. A busy button keeps the keyboard's focus. */
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Text } from '../../../texts/words.js';
 import { call, type Method, type Query } from './api.js';
 import { valuesOf } from './fields.js';
-import { t } from './language.js';
+import { type Text, t } from './language.js';
 
 type Result = { words: ComponentChildren; tone?: string } | 'busy' | undefined;
 

@@ -5,7 +5,7 @@ import type { alertSchema, mutesSchema } from '../../alerts/routes/alerts.js';
 import { Action, ActionForm, change } from './actions.js';
 import { type Answer, useApi } from './api.js';
 import { Field } from './fields.js';
-import { said, t } from './language.js';
+import { LANGUAGE, t } from './language.js';
 import { Badge, Loaded, Time } from './parts.js';
 import { SITE } from './site.js';
 import { Table } from './table.js';
@@ -15,7 +15,7 @@ const MUTE_MINUTES: readonly number[] = [15, 30, 60, 120, 240, 480, 1440, 4320];
 
 export function AlertTitle({ kind }: { kind: string }): VNode {
   const path = ruleOf(SITE.alerts, kind).page;
-  const title = t(ruleOf(SITE.alerts, kind).title);
+  const title = ruleOf(SITE.alerts, kind).title[LANGUAGE];
 
   return <strong>{path ? <a href={`/admin${path}`}>{title}</a> : title}</strong>;
 }
@@ -36,9 +36,9 @@ export function Alerts({ alerts }: { alerts: Answer<typeof alertSchema>[] }): VN
           </>
         ),
         Since: ({ openedAt }) => <Time at={openedAt} />,
-        Detail: ({ detail }) => said(detail),
-        Effect: ({ kind }) => t(ruleOf(SITE.alerts, kind).effect),
-        'What to do': ({ kind }) => t(ruleOf(SITE.alerts, kind).remedy),
+        Detail: ({ detail }) => detail,
+        Effect: ({ kind }) => ruleOf(SITE.alerts, kind).effect[LANGUAGE],
+        'What to do': ({ kind }) => ruleOf(SITE.alerts, kind).remedy[LANGUAGE],
       }}
     />
   );
@@ -63,7 +63,7 @@ export function Mutes({ open, onChange }: { open: string[]; onChange: () => void
           <Field
             label="Alert"
             name="kind"
-            choices={kinds.map((kind) => [kind, t(ruleOf(SITE.alerts, kind).title)])}
+            choices={kinds.map((kind) => [kind, ruleOf(SITE.alerts, kind).title[LANGUAGE]])}
             required
           />
           <Field
@@ -83,10 +83,10 @@ export function Mutes({ open, onChange }: { open: string[]; onChange: () => void
               rows={rows}
               keyOf={({ kind }) => kind}
               columns={{
-                Muted: ({ kind }) => t(ruleOf(SITE.alerts, kind).title),
+                Muted: ({ kind }) => ruleOf(SITE.alerts, kind).title[LANGUAGE],
                 Until: ({ until }) => <Time at={until} />,
                 Reason: ({ reason }) => reason,
-                Who: ({ actor }) => said(actor),
+                Who: ({ actor }) => actor,
                 '': ({ kind }) => (
                   <Action label={t('Unmute')} run={() => change(`/mutes/${kind}`, {}, 'DELETE')} onDone={reload} />
                 ),

@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useState } from 'preact/hooks';
 import type { z } from 'zod';
-import { said, t } from './language.js';
+import type { Words } from '../../../texts/words.js';
+import { LANGUAGE, t } from './language.js';
 
 /** A load that takes longer has failed, so that a server that hangs does not leave old values looking current. */
 const LOAD_LIMIT_MS = 12_000;
@@ -9,7 +10,7 @@ const CHANGE_LIMIT_MS = 120_000;
 /** While someone types, a search waits this long for the next key. */
 const TYPING_PAUSE_MS = 250;
 
-type OnTheWire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: OnTheWire<T[Key]> } : T;
+type OnTheWire<T> = T extends Date | Words ? string : T extends object ? { [Key in keyof T]: OnTheWire<T[Key]> } : T;
 
 /** What an endpoint with this schema answers. */
 export type Answer<Schema extends z.ZodType> = OnTheWire<z.infer<Schema>>;
@@ -28,11 +29,15 @@ export async function call<Body>(path: string, body?: object, method: Method = '
   const request: RequestInit = body ? { method, body: body instanceof Blob ? body : json() } : {};
   const signal = AbortSignal.timeout(body ? CHANGE_LIMIT_MS : LOAD_LIMIT_MS);
 
-  const envelope = await fetch(`${location.origin}/admin/api${path}`, { ...request, signal })
+  const envelope = await fetch(`${location.origin}/admin/api${path}`, {
+    ...request,
+    headers: { 'console-language': LANGUAGE },
+    signal,
+  })
     .then((response) => response.json() as Promise<Envelope<Body>>)
     .catch(() => Promise.reject(new Error(t('the service does not answer'))));
 
-  if (!envelope.is_success) throw new Error(said(envelope.err_msg));
+  if (!envelope.is_success) throw new Error(envelope.err_msg ?? '');
   return envelope.body;
 }
 

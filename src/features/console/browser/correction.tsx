@@ -2,13 +2,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Field, FlightTag, Item, TagValue } from '../../../sis/tags.js';
-import type { Text } from '../../../texts/words.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
 import { Action, Outcome, useResult } from './actions.js';
 import { type Answer, call } from './api.js';
 import { WHY } from './flight-columns.js';
-import { t } from './language.js';
+import { type Text, t } from './language.js';
 import { Table } from './table.js';
 import { sisTimeText } from './time.js';
 import { Value } from './values.js';

@@ -1,8 +1,7 @@
 /** The fields of forms, and the search form. */
 import type { ComponentChildren, VNode } from 'preact';
-import type { Text } from '../../../texts/words.js';
 import { pageQuery, type Query } from './api.js';
-import { t } from './language.js';
+import { type Text, t } from './language.js';
 
 interface FieldProps {
   label: Text;

@@ -1,10 +1,9 @@
 /** How a flight reads in any list. */
 import type { VNode } from 'preact';
-import type { Text } from '../../../texts/words.js';
 import type { staffRowSchema } from '../routes/flight-list.js';
 import type { Standing } from '../rules/standing.js';
 import type { Answer } from './api.js';
-import { LANGUAGE, nameOf, t } from './language.js';
+import { LANGUAGE, nameOf, type Text, t } from './language.js';
 import { Badge, FlightLink, Status } from './parts.js';
 import type { Columns } from './table.js';
 

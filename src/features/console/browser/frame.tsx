@@ -1,7 +1,7 @@
 /** The console's frame. Every link loads a page, so the address holds all state and the back button works. */
 import { render, type VNode } from 'preact';
 import { pageQuery, useApi } from './api.js';
-import { LANGUAGE, switchLanguage, t } from './language.js';
+import { addTexts, LANGUAGE, switchLanguage, t } from './language.js';
 import { FIND, OWN_PAGES, type Page, type Pages } from './pages.js';
 import { TIME_ZONE } from './time.js';
 import { asOfText, Freshness, type Judgement } from './verdict.js';
@@ -71,6 +71,7 @@ export function showConsole(added: readonly Pages[]): void {
   const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
   const page = pages[name.toLowerCase()] ?? FIND;
 
+  for (const { texts } of Object.values(pages)) addTexts(texts);
   document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
   document.title = [item, t(page.label), 'msgexchange'].filter(Boolean).join(' · ');
 

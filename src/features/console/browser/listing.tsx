@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import type { Text } from '../../../texts/words.js';
 import { call, type Loading, type Query, queryText } from './api.js';
-import { t } from './language.js';
+import { type Text, t } from './language.js';
 import { Loaded } from './parts.js';
 import { type Columns, Table } from './table.js';
 

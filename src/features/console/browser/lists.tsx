@@ -1,11 +1,10 @@
 /** The views that are one table each. */
 import type { VNode } from 'preact';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
-import type { Text } from '../../../texts/words.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
 import { type Answer, pageQuery, queryText, useApi, useQuery } from './api.js';
-import { choicesOf, Field, Search } from './fields.js';
-import { said, t } from './language.js';
+import { Field, Search } from './fields.js';
+import { LANGUAGE, t } from './language.js';
 import { Listing } from './listing.js';
 import { Loaded, MessageLink, Time } from './parts.js';
 import { Ask } from './requests.js';
@@ -100,7 +99,7 @@ export function Unmapped(): VNode {
         columns={{
           Path: ({ path }) => <code>{path}</code>,
           Times: ({ count }) => count,
-          Sample: ({ path, sample }) => (sample.startsWith(path) ? said(sample) : sample),
+          Sample: ({ sample }) => sample,
           'Last seen': ({ lastSeenAt }) => <Time at={lastSeenAt} />,
           Message: ({ mailboxId, lastSeq }) => mailboxId && <MessageLink id={mailboxId} seq={lastSeq} />,
         }}
@@ -127,7 +126,11 @@ export function Actions(): VNode {
     <>
       <h1>{t('Actions')}</h1>
       <Search onChange={setQuery}>
-        <Field label="Did" name="action" choices={choicesOf(SITE.actions as readonly Text[])} />
+        <Field
+          label="Did"
+          name="action"
+          choices={Object.entries(SITE.actions).map(([name, label]) => [name, label[LANGUAGE]])}
+        />
         <Field label="An id, an address or other text" name="text" isMain />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />
@@ -140,9 +143,9 @@ export function Actions(): VNode {
         empty="No action matches."
         columns={{
           When: ({ at }) => <Time at={at} />,
-          Who: ({ actor }) => said(actor),
-          Did: ({ action }) => t(action as Text),
-          What: ({ detail }) => <Folded text={said(detail)} />,
+          Who: ({ actor }) => actor,
+          Did: ({ action }) => SITE.actions[action]?.[LANGUAGE] ?? action,
+          What: ({ detail }) => <Folded text={detail} />,
         }}
       />
     </>

@@ -4,7 +4,7 @@ import { useMemo, useState } from 'preact/hooks';
 import xmlFormat from 'xml-formatter';
 import type { wholeMessageSchema } from '../routes/messages.js';
 import { type Answer, pageQuery, queryText, useApi } from './api.js';
-import { said, t } from './language.js';
+import { t } from './language.js';
 import { Remedies, replayedText, State } from './messages.js';
 import { FlightLink, Loaded } from './parts.js';
 import { timeText } from './time.js';
@@ -76,7 +76,7 @@ export function MessagePage({ id }: { id: string }): VNode {
       </h1>
       {message.reason && (
         <p class={message.state === 'dead' ? 'problem' : 'note'}>
-          {said(message.detail)} <small>{message.reason.split(':')[0]}</small>
+          {message.detail} <small>{message.reason.split(':')[0]}</small>
         </p>
       )}
       <p class="bar">

@@ -1,11 +1,10 @@
 import type { VNode } from 'preact';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
-import type { Text } from '../../../texts/words.js';
 import type { countSchema, messagePageSchema } from '../routes/message-search.js';
 import { Action, change } from './actions.js';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
 import { choicesOf, Field, Search } from './fields.js';
-import { said, t } from './language.js';
+import { type Text, t } from './language.js';
 import { Badge, FlightLink, Loaded, MessageLink, Time } from './parts.js';
 import { type Columns, Table } from './table.js';
 import { timeText } from './time.js';
@@ -65,7 +64,7 @@ export function messageColumns(onDone: () => void): Columns<Message> {
         </>
       ),
     State: (message) => <State {...message} />,
-    Reason: ({ detail }) => detail && said(detail),
+    Reason: ({ detail }) => detail,
     '': (message) => message.state !== 'applied' && <Remedies {...message} onDone={onDone} />,
   };
 }

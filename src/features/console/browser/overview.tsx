@@ -1,12 +1,11 @@
 import type { VNode } from 'preact';
 import { ruleOf } from '../../../rules/alerts.js';
 import { modeNotes } from '../../../rules/status.js';
-import type { Text } from '../../../texts/words.js';
 import type { overviewSchema } from '../../alerts/routes/overview.js';
 import { Alerts, AlertTitle, Mutes } from './alerts.js';
 import { type Answer, type Loading, useApi } from './api.js';
 import { Chart } from './chart.js';
-import { said, t } from './language.js';
+import { LANGUAGE, t } from './language.js';
 import { Badge, Loaded } from './parts.js';
 import { SITE } from './site.js';
 import { ageText } from './time.js';
@@ -29,14 +28,16 @@ function Answered({ judgement, alerted }: { judgement: Judgement; alerted: strin
           .filter((kind, at) => at === 0 || !alerted.includes(kind))
           .map((kind) => (
             <p key={kind}>
-              <AlertTitle kind={kind} /> {t(ruleOf(SITE.alerts, kind).effect)} {t(ruleOf(SITE.alerts, kind).remedy)}
+              <AlertTitle kind={kind} /> {ruleOf(SITE.alerts, kind).effect[LANGUAGE]}{' '}
+              {ruleOf(SITE.alerts, kind).remedy[LANGUAGE]}
             </p>
           ))}
       </section>
       <ul class="servers">
         {servers.map(({ server, problem }) => (
           <li key={server}>
-            {t(server as Text)} <Badge word={problem ? 'down' : 'up'} /> <small>{said(problem)}</small>
+            {SITE.servers[server]?.[LANGUAGE] ?? server} <Badge word={problem ? 'down' : 'up'} />{' '}
+            <small>{problem}</small>
           </li>
         ))}
       </ul>
@@ -54,7 +55,7 @@ function Stages({ stages, stageLabels }: Data): VNode {
     <ol class="stages">
       {Object.entries(stageLabels).map(([name, label]) => (
         <li key={name} class={!stages[name] || (stages[name].oldestMs ?? 0) > 10_000 ? 'slow' : ''}>
-          {t(label)}
+          {label}
           <b>{stages[name]?.count.toLocaleString('en') ?? '?'}</b>
           <small>{waitText(stages[name])}</small>
         </li>
@@ -70,8 +71,8 @@ function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
   return (
     <>
       {modeNotes(data).map((note) => (
-        <p key={note} class="note">
-          {t(note)}
+        <p key={note.en} class="note">
+          {note[LANGUAGE]}
         </p>
       ))}
       <h2>{t('Open alerts')}</h2>

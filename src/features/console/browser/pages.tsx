@@ -1,12 +1,13 @@
 /** The console's own pages. */
 import type { VNode } from 'preact';
-import type { Text } from '../../../texts/words.js';
+import type { Texts } from '../../../texts/words.js';
 import type { Loading } from './api.js';
 import { Find } from './find.js';
 import { Flight } from './flight.js';
 import { Flights } from './flights.js';
 import { Held } from './held.js';
 import { History } from './history.js';
+import type { Text } from './language.js';
 import { Actions, Categories, Records, Unmapped } from './lists.js';
 import { MessagePage } from './message.js';
 import { Messages } from './messages.js';
@@ -16,6 +17,8 @@ import type { Judgement } from './verdict.js';
 
 export interface Page {
   label: Text;
+  /** The Chinese of the texts that a feature's page adds. */
+  texts?: Texts;
   /** The menu is sorted by this. Without it, the page is not in the menu. */
   place?: number;
   /** `item` is what follows the page's name in the address. */

@@ -3,10 +3,9 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { isCodeshare } from '../../../rules/flight.js';
-import type { Text } from '../../../texts/words.js';
 import { statusOf } from '../../displays/rules/status.js';
 import { type Loading, queryText } from './api.js';
-import { LANGUAGE, t } from './language.js';
+import { LANGUAGE, type Text, t } from './language.js';
 import { ageText, timeText } from './time.js';
 
 interface WithChildren {
@@ -54,7 +53,7 @@ export function Loaded<Data>({ from, children }: LoadedProps<Data>): VNode {
   );
 }
 
-const TONES: Readonly<Record<string, readonly Text[]>> = {
+const TONES: Readonly<Record<string, readonly string[]>> = {
   good: ['applied', 'answered', 'shown', 'up', 'current', 'acked'],
   bad: [
     'dead',

@@ -2,10 +2,9 @@
 import type { VNode } from 'preact';
 import type { requestSchema } from '../../../http/views.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../../sis/categories.js';
-import type { Text } from '../../../texts/words.js';
 import { Action } from './actions.js';
 import { type Answer, call, pageQuery, queryText, useApi } from './api.js';
-import { said, t } from './language.js';
+import { type Text, t } from './language.js';
 import { Listing } from './listing.js';
 import { Badge, MessageLink, Time } from './parts.js';
 
@@ -18,7 +17,7 @@ function stateOf({ state, answer }: Request): Text {
 }
 
 function effectOf({ state, detail, snapshot }: NonNullable<Request['answer']>): string {
-  if (detail) return said(detail);
+  if (detail) return detail;
   if (!snapshot) return t(state === 'unchanged' ? 'Nothing had changed.' : 'The list was updated.');
 
   const { flights, created, changed, removed, wasHeld } = snapshot;
@@ -31,7 +30,7 @@ function Result({ state, detail, answer, write }: Request): VNode {
   return (
     <>
       {write === 'uncertain' && t('It may not have been written.')}{' '}
-      {answer && state !== 'failed' ? effectOf(answer) : said(detail)}{' '}
+      {answer && state !== 'failed' ? effectOf(answer) : detail}{' '}
       {answer && <MessageLink {...answer}>{t('message {0}', answer.id)}</MessageLink>}
     </>
   );

@@ -1,9 +1,8 @@
 /** Every list is one of these. On a narrow screen its rows become cards. */
 import { type ComponentChildren, render, type VNode } from 'preact';
-import type { Text } from '../../../texts/words.js';
 import { Outcome, useResult } from './actions.js';
 import { csvOf } from './csv.js';
-import { t } from './language.js';
+import { type Text, t } from './language.js';
 import { Empty } from './parts.js';
 import { timeText } from './time.js';
 

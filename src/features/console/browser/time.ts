@@ -2,7 +2,7 @@
 import { DateTime } from 'luxon';
 import { durationText } from '../../../rules/status.js';
 import { isSisTime, toLocal } from '../../../sis/time.js';
-import { said } from './language.js';
+import { translate } from './language.js';
 import { SITE } from './site.js';
 
 export const TIME_ZONE: string = SITE.timeZone;
@@ -13,7 +13,7 @@ export function timeText(instant: string | number | null, format = 'yyyy-MM-dd H
 
 export const minuteText = (instant: string | null): string => timeText(instant, 'yyyy-MM-dd HH:mm');
 
-export const ageText = (milliseconds: number): string => said(durationText(milliseconds));
+export const ageText = (milliseconds: number): string => translate(durationText(milliseconds));
 
 export function sisTimeText(text: string): string {
   return isSisTime(text) ? toLocal(text).slice(0, 16).replace('T', ' ') : text;

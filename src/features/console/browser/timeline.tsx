@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flights.js';
 import { type Answer, queryText } from './api.js';
-import { said, t } from './language.js';
+import { t } from './language.js';
 import { State } from './messages.js';
 import { Empty, FlightLink, MessageLink, ScreenLink } from './parts.js';
 import { type Columns, Export, Table } from './table.js';
@@ -26,7 +26,7 @@ function fateText({ sentAt, overtakenAt, error }: Entry['deliveries'][number]): 
   if (sentAt) return t('sent {0}', timeText(sentAt, PRECISE));
   if (!error) return t('waiting');
 
-  return t(overtakenAt ? 'refused and overtaken: {0}' : 'refused: {0}', said(error));
+  return t(overtakenAt ? 'refused and overtaken: {0}' : 'refused: {0}', error);
 }
 
 /** Empty when nothing was, or will be, sent. */
@@ -92,7 +92,7 @@ function Step({ entry, names, flid }: { entry: Entry; names: Names; flid: string
         {message && <State {...message} />}
         {version && <small>{t('version {0}', version)}</small>}
       </header>
-      {message?.detail && <p>{said(message.detail)}</p>}
+      {message?.detail && <p>{message.detail}</p>}
       {wasSpared && <p>{t('This snapshot lacked the flight, and its removal was held.')}</p>}
       {codeshares.map((each) => (
         <p key={each.flid}>
@@ -120,7 +120,7 @@ function exportedColumns(names: Names): Columns<Entry> {
     State: ({ message }) => message && <State {...message} />,
     Version: ({ version }) => version,
     Changes: ({ changes }) => Object.entries(changes).map(change),
-    Reason: ({ message }) => said(message?.detail ?? null),
+    Reason: ({ message }) => message?.detail,
     kafka: kafkaText,
     Screens: ({ screens }) => screens?.count,
   };

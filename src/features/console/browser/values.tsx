@@ -1,9 +1,8 @@
 /** A flight's tags, under readable labels. */
 import type { VNode } from 'preact';
 import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../../sis/tags.js';
-import type { Text } from '../../../texts/words.js';
 import type { Names } from '../names.js';
-import { nameOf, t } from './language.js';
+import { nameOf, type Text, t } from './language.js';
 import { FlightLink } from './parts.js';
 import { sisTimeText } from './time.js';
 

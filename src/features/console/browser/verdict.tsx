@@ -1,11 +1,10 @@
 /** The answer to "are the boards right?", which every page starts with. */
 import type { VNode } from 'preact';
 import { ruleOf } from '../../../rules/alerts.js';
-import type { Text } from '../../../texts/words.js';
 import type { verdictSchema } from '../../alerts/routes/overview.js';
 import type { Verdict } from '../../alerts/rules/verdict.js';
 import type { Answer, Loading } from './api.js';
-import { t } from './language.js';
+import { LANGUAGE, type Text, t } from './language.js';
 import { StaleNotice } from './parts.js';
 import { SITE } from './site.js';
 import { ageText, timeText } from './time.js';
@@ -21,7 +20,7 @@ const SENTENCES: Record<Verdict, Text> = {
 
 /** The first cause is named. */
 export function verdictText({ verdict, causes: [cause] }: Judgement): string {
-  return t(SENTENCES[verdict], cause ? t(ruleOf(SITE.alerts, cause).title) : t('no cause is known yet'));
+  return t(SENTENCES[verdict], cause ? ruleOf(SITE.alerts, cause).title[LANGUAGE] : t('no cause is known yet'));
 }
 
 export function asOfText({ asOf, ageMs, verdict }: Judgement): string {

@@ -11,12 +11,13 @@ import { FLIGHT_TAGS, type TagValue, textOf } from '../../../sis/tags.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
-import { verbatim, words } from '../../../texts/words.js';
+import { verbatim, Words } from '../../../texts/words.js';
 import { isUpToDate, standingIf } from '../correction.js';
 import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
 import { type Correction, changeText, correctionOf } from '../rules/correction.js';
 import { STANDINGS } from '../rules/standing.js';
+import { words } from '../texts.js';
 
 const TAGS = FLIGHT_TAGS.filter(({ name }) => name !== 'FLID');
 
@@ -63,7 +64,7 @@ async function check(
     verbatim(edit.tag),
   );
   const correction = await correctionOf(flight, tag, edit.value, zone.localOfInstant(await databaseNow(db)));
-  if (typeof correction === 'string') throw new HttpError('BAD_REQUEST', correction);
+  if (correction instanceof Words) throw new HttpError('BAD_REQUEST', correction);
 
   return { ...correction, flight };
 }

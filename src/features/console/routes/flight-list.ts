@@ -10,7 +10,6 @@ import { durationText } from '../../../rules/status.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadWorking } from '../../../stores/postgres/flights.js';
 import { loadLedgerMarks } from '../../../stores/postgres/trail.js';
-import { words } from '../../../texts/words.js';
 import { documentOf } from '../../displays/live-flights.js';
 import { refreshFlights } from '../../displays/routes.js';
 import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
@@ -18,6 +17,7 @@ import { isCurrentAt, keysOf, typedTime } from '../../displays/rules/view.js';
 import { documentsAt } from '../board-at.js';
 import type { ConsoleServices } from '../index.js';
 import { flidsWithoutMaster } from '../stores/lists.js';
+import { words } from '../texts.js';
 import { rangeOf } from '../typed-range.js';
 
 export const staffRowSchema = boardRowSchema.extend({

@@ -1,14 +1,14 @@
 /** Finding a flight, and one flight with its timeline. */
 import { z } from 'zod';
 import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
-import { messageSchema, messageView } from '../../../http/views.js';
+import { messageSchema, messageView, wording } from '../../../http/views.js';
 import { flightOfPast } from '../../../rules/archive.js';
 import { type FlightDocument, flightSchema } from '../../../rules/contracts.js';
 import { type Flight, masterOf } from '../../../rules/flight.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
 import { type MessageFilter, searchMessages } from '../../../stores/postgres/message-search.js';
 import { loadTombstones } from '../../../stores/postgres/tombstones.js';
-import { words } from '../../../texts/words.js';
+import { restored, words } from '../../../texts/words.js';
 import { boardRowOf } from '../../displays/rules/row.js';
 import { findFlights, type Located, locateFlights } from '../find.js';
 import type { ConsoleServices } from '../index.js';
@@ -30,7 +30,7 @@ const deliverySchema = z.object({
   createdAt: time,
   sentAt: time.nullable(),
   overtakenAt: time.nullable().describe('When Kafka took a later event, having refused this one'),
-  error: z.string().nullable(),
+  error: wording.nullable(),
 });
 
 const entrySchema = z.object({
@@ -108,8 +108,12 @@ async function flightPage(services: ConsoleServices, flid: string): Promise<z.in
     flight: (document ?? null) as z.infer<typeof flightSchema> | null,
     names: await namesIn(db, document),
     setBy: await settersOf(db, flid),
-    timeline: entries.map(({ message, ...entry }) =>
-      entrySchema.parse({ ...entry, message: message && messageView(message) }),
+    timeline: entries.map(({ message, deliveries, ...entry }) =>
+      entrySchema.parse({
+        ...entry,
+        message: message && messageView(message),
+        deliveries: deliveries.map((each) => ({ ...each, error: restored(each.error, each.errorWords) })),
+      }),
     ),
     hasEarlier: entries.length >= TIMELINE_LENGTH,
   };

@@ -3,11 +3,11 @@ import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint
 import { HttpError } from '../../../http/errors.js';
 import { flightSchema } from '../../../rules/contracts.js';
 import { type History, MAX_RESULTS } from '../../../stores/history.js';
-import { words } from '../../../texts/words.js';
+import { words } from '../texts.js';
 
 /** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
 const day = z.iso
-  .date('must be a day such as 2027-01-14')
+  .date(words('must be a day such as 2027-01-14').encoded)
   .transform((text) => (text < '1970' ? '1970-01-01' : text > '9000' ? '9000-01-01' : text));
 
 const querySchema = z
@@ -19,10 +19,10 @@ const querySchema = z
     page: idSchema.default(1),
     size: idSchema.max(1000).default(50),
   })
-  .refine(({ from, to }) => !from || !to || from <= to, { path: ['from'], error: words('is after to') })
+  .refine(({ from, to }) => !from || !to || from <= to, { path: ['from'], error: words('is after to').encoded })
   .refine(({ page, size }) => page * size <= MAX_RESULTS, {
     path: ['page'],
-    error: `only the first ${MAX_RESULTS} flights can be paged through; narrow the days`,
+    error: words('only the first {0} flights can be paged through; narrow the days', MAX_RESULTS).encoded,
   });
 
 const pastFlightSchema = flightSchema.extend({

@@ -5,9 +5,9 @@ import { actorOf } from '../../../http/context.js';
 import { adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
 import { HOLD_DECISIONS, type HoldDecision } from '../../../operations/hold.js';
-import { words } from '../../../texts/words.js';
 import { decideHeld, holdView } from '../../going-live/held.js';
 import type { ConsoleServices } from '../index.js';
+import { words } from '../texts.js';
 
 export const holdSchema = z
   .object({

@@ -13,7 +13,6 @@ import { messageEndpoints } from './messages.js';
 
 export function consoleRoutes(services: ConsoleServices): Routes {
   const { settings, history, installed } = services;
-  const { pages, alerts, actions } = installed;
 
   return {
     admin: [
@@ -28,6 +27,6 @@ export function consoleRoutes(services: ConsoleServices): Routes {
       ...syncEndpoints(services, '/admin/api'),
       historyEndpoint(history),
     ],
-    adminPages: consolePages(pages, { timeZone: settings.AIRPORT_TZ, alerts, actions }),
+    adminPages: consolePages(installed, settings.AIRPORT_TZ),
   };
 }

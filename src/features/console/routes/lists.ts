@@ -2,16 +2,17 @@
 import { z } from 'zod';
 import { adminView, type Endpoint, json, listLimit, typedText } from '../../../http/endpoint.js';
 import { categorySchema } from '../../../http/routes/requests.js';
-import { instant } from '../../../http/views.js';
+import { instant, wording } from '../../../http/views.js';
 import { plainText } from '../../../rules/spelling.js';
 import { CATEGORIES } from '../../../sis/categories.js';
-import type { Text } from '../../../texts/words.js';
+import type { TagLabel } from '../../../texts/zh-tags.js';
 import type { ConsoleServices } from '../index.js';
-import { categoryCounts, searchActions, searchRecords, unmappedFields } from '../stores/lists.js';
+import { searchActions } from '../stores/actions.js';
+import { categoryCounts, searchRecords, unmappedFields } from '../stores/lists.js';
 import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
 
 export const categoriesSchema = z.array(
-  z.object({ code: z.string(), label: z.string() as z.ZodType<Text>, count: z.int() }),
+  z.object({ code: z.string(), label: z.string() as z.ZodType<TagLabel>, count: z.int() }),
 );
 
 export const recordsSchema = z.array(
@@ -22,7 +23,7 @@ export const unmappedSchema = z.array(
   z.object({
     path: z.string(),
     count: z.int(),
-    sample: z.string(),
+    sample: wording,
     lastSeq: z.int(),
     mailboxId: z.int().nullable(),
     firstSeenAt: instant,
@@ -31,7 +32,7 @@ export const unmappedSchema = z.array(
 );
 
 export const actionsSchema = z.array(
-  z.object({ id: z.int(), actor: z.string(), action: z.string(), detail: z.string(), at: instant }),
+  z.object({ id: z.int(), actor: wording, action: z.string(), detail: wording, at: instant }),
 );
 
 export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServices): Endpoint[] {
@@ -56,12 +57,12 @@ export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServ
       path: '/admin/api/actions',
       summary: 'What operators did, newest first',
       query: z
-        .object({ action: z.enum(installed.actions), text: typedText, ...RANGE_FIELDS })
+        .object({ action: z.enum(Object.keys(installed.actions)), text: typedText, ...RANGE_FIELDS })
         .partial()
         .extend({ limit: listLimit }),
       answer: actionsSchema,
       handle: ({ action, text, limit, ...range }) =>
-        searchActions(db, { action, text, ...rangeOf(range, zone.name) }, limit),
+        searchActions(db, installed, { action, text, ...rangeOf(range, zone.name) }, limit),
     }),
     adminView('reference', 'The reference categories, with their sizes', categoriesSchema, categories),
     json({

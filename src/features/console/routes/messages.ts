@@ -11,8 +11,9 @@ import { recordXmlIn } from '../../../sis/outline.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { findMessage, xmlOf } from '../../../stores/postgres/messages.js';
 import { flightsNamedBy } from '../../../stores/postgres/trail.js';
-import { type Words, words } from '../../../texts/words.js';
+import type { Words } from '../../../texts/words.js';
 import type { ConsoleServices } from '../index.js';
+import { words } from '../texts.js';
 
 const addressed = {
   params: z.object({ id: idSchema }),
@@ -71,7 +72,7 @@ export function messageEndpoints(services: ConsoleServices, room: MessageMemory)
         const conflict = words(
           'message {0} is {1}; it must be {2}',
           id,
-          row.dismissed ? 'dismissed' : row.state,
+          words(row.dismissed ? 'dismissed' : row.state),
           REMEDIES[remedy].needs,
         );
 

@@ -14,7 +14,8 @@ import {
 } from '../../../sis/tags.js';
 import { toSisTime } from '../../../sis/time.js';
 import { flightNode, OWN_SENDER, writeMessage, type XmlNode } from '../../../sis/write.js';
-import { verbatim, type Words, words } from '../../../texts/words.js';
+import type { Words } from '../../../texts/words.js';
+import { words } from '../texts.js';
 
 const LOCAL_MINUTE = /^20\d\d-\d\d-\d\dT\d\d:\d\d$/;
 
@@ -67,7 +68,7 @@ export async function correctionOf(
   const xml = writeMessage({ sender: OWN_SENDER, seqn: 0, local, type: 'FLOP', subtype: tag.name }, { FLOP });
 
   const { body } = await readMessage(xml);
-  if (body.is === 'invalid') return verbatim(body.detail);
+  if (body.is === 'invalid') return body.detail;
 
   const instructions = (body.is === 'changes' && body.byFlight.get(flight.flid)) || [];
   const after = instructions.reduce((content, { tags }) => patched(content, tags), flight.content)[tag.name];

@@ -1,12 +1,13 @@
 /** Queries that only the console needs. */
 
-import { and, count, desc, eq, getTableColumns, gte, lte, type SQL, sql } from 'drizzle-orm';
+import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import { flidOf } from '../../../rules/spelling.js';
 import { type Db, rowsOf } from '../../../stores/postgres/connection.js';
 import { hasNumber } from '../../../stores/postgres/message-search.js';
 import { refMaster } from '../../../stores/postgres/schema/aodb.js';
-import { operatorAction, unmappedField } from '../../../stores/postgres/schema/operations.js';
+import { unmappedField } from '../../../stores/postgres/schema/operations.js';
 import { procState } from '../../../stores/postgres/schema/pipeline.js';
+import { restored, type Words } from '../../../texts/words.js';
 
 const MOST_FOUND = 200;
 
@@ -61,42 +62,18 @@ export function searchRecords(
     .limit(limit);
 }
 
-export type UnmappedRow = typeof unmappedField.$inferSelect & { mailboxId: number | null };
+export type UnmappedRow = Omit<typeof unmappedField.$inferSelect, 'sample' | 'sampleWords'> & {
+  sample: Words;
+  mailboxId: number | null;
+};
 
-export function unmappedFields(db: Db, limit: number): Promise<UnmappedRow[]> {
-  return db
+export async function unmappedFields(db: Db, limit: number): Promise<UnmappedRow[]> {
+  const rows = await db
     .select({ ...getTableColumns(unmappedField), mailboxId: procState.mailboxId })
     .from(unmappedField)
     .leftJoin(procState, eq(procState.seq, unmappedField.lastSeq))
     .orderBy(desc(unmappedField.lastSeenAt))
     .limit(limit);
-}
 
-export type ActionRow = typeof operatorAction.$inferSelect;
-
-export interface ActionFilter {
-  action?: string;
-  /** In who did it, or in its detail. A number matches only whole, so that an id finds itself alone. */
-  text?: string;
-  from?: Date;
-  to?: Date;
-}
-
-function mentioning(typed: string): SQL {
-  const [all, text] = [sql`(${operatorAction.actor} || ' ' || ${operatorAction.detail})`, typed.normalize('NFKC')];
-
-  return /^\d+$/.test(text)
-    ? sql`${operatorAction.detail} ~ ${`\\m${text}\\M`}`
-    : sql`strpos(lower(normalize(${all}, nfkc)), lower(${text})) > 0`;
-}
-
-/** Newest first. */
-export function searchActions(db: Db, { action, text, from, to }: ActionFilter, limit: number): Promise<ActionRow[]> {
-  const conditions = and(
-    action ? eq(operatorAction.action, action) : undefined,
-    text ? mentioning(text) : undefined,
-    from && gte(operatorAction.at, from),
-    to && lte(operatorAction.at, to),
-  );
-  return db.select().from(operatorAction).where(conditions).orderBy(desc(operatorAction.id)).limit(limit);
+  return rows.map(({ sampleWords, ...row }) => ({ ...row, sample: restored(row.sample, sampleWords) }));
 }

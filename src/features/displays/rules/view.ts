@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { BoardRow, BoardView } from '../../../board-client/index.js';
 import { type FlightNumber, flightNumberOf, isMeant, plainText } from '../../../rules/spelling.js';
 import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
-import { words } from '../../../texts/words.js';
+import { words } from '../texts.js';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -13,19 +13,19 @@ const SHOWN_AFTER_MS = { departure: 30 * MINUTE_MS, arrival: 2 * HOUR_MS, cancel
 
 /** An empty filter is refused: a gate's display whose gate went missing would otherwise show every flight. */
 export const shortText = z
-  .string('must be one text, given once')
+  .string(words('must be one text, given once').encoded)
   .trim()
-  .min(1, 'is empty; give a value, or leave it out')
+  .min(1, words('is empty; give a value, or leave it out').encoded)
   .max(64)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, words('holds a character that is not text'));
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, words('holds a character that is not text').encoded);
 
 const code = shortText;
-export const typedTime = shortText.refine((text) => timeSpanOf(text, 'UTC'), NOT_A_TIME);
+export const typedTime = shortText.refine((text) => timeSpanOf(text, 'UTC'), NOT_A_TIME.encoded);
 
 export const VIEW_FIELDS = {
   direction: z.preprocess(
     (value) => (typeof value === 'string' ? plainText(value).toLowerCase() : value),
-    z.enum(['departure', 'arrival'], words('must be departure or arrival')),
+    z.enum(['departure', 'arrival'], words('must be departure or arrival').encoded),
   ),
   terminal: code,
   gate: code.describe('Codes match whole: 7 is neither 07 nor 17'),
@@ -36,7 +36,7 @@ export const VIEW_FIELDS = {
   from: typedTime.describe("The earliest scheduled time. With no offset, it is the airport's."),
   to: typedTime.describe('The latest. A day or a minute counts to its end.'),
   current: z
-    .union([z.boolean(), z.stringbool()], words('must be true or false'))
+    .union([z.boolean(), z.stringbool()], words('must be true or false').encoded)
     .describe('Only what a board shows now'),
 };
 

@@ -2,19 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { readPipeline } from '../../../operations/status.js';
 import { print, type Result, wholeNumber } from '../../../runtime/terminal.js';
-import { recordAction } from '../../../stores/postgres/actions.js';
+import { COMMAND_LINE, recordAction } from '../../../stores/postgres/actions.js';
 import { setPaused } from '../../../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../../../stores/postgres/site.js';
-import { words } from '../../../texts/words.js';
 import type { Cli, Installed } from '../../feature.js';
 import type { GoingLiveServices } from '../index.js';
 import { changePhase } from '../phase.js';
+import { words } from '../texts.js';
 
 function save({ postgres }: GoingLiveServices, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
     if (isPaused) await changePhase(tx, { is: 'pause' });
     await setPaused(tx, isPaused);
-    await recordAction(tx, 'command line', isPaused ? 'pause' : 'unpause', words('the reading of the mailbox'));
+    await recordAction(tx, COMMAND_LINE, isPaused ? 'pause' : 'unpause', words('the reading of the mailbox'));
   });
 }
 
@@ -23,7 +23,7 @@ async function unfinished(services: GoingLiveServices & { installed: Installed }
   const { stages, stageLabels } = (await readPipeline(services, services.installed.outputs)).status;
 
   return Object.entries(stages).flatMap(([name, stage]) =>
-    name !== 'mailbox' && stage?.count ? `${stageLabels[name]}: ${stage.count}` : [],
+    name !== 'mailbox' && stage?.count ? `${stageLabels[name]?.english}: ${stage.count}` : [],
   );
 }
 

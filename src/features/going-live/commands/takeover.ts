@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { print, type Result, say, wholeNumber } from '../../../runtime/terminal.js';
+import { COMMAND_LINE } from '../../../stores/postgres/actions.js';
 import { LEASE_MS } from '../../../stores/postgres/leases.js';
 import type { Cli, Installed } from '../../feature.js';
 import type { GoingLiveServices } from '../index.js';
@@ -20,7 +21,7 @@ async function run(services: GoingLiveServices & { installed: Installed }, { yes
   if (!yes)
     return {
       json: { plan, done: false },
-      show: () => print(`With --yes, this would ${plan}. The next start then swaps our flights in.`),
+      show: () => print(`With --yes, this would ${plan.english}. The next start then swaps our flights in.`),
     };
 
   const seconds = Math.max(watch, SHORTEST_WATCH_SECONDS);
@@ -29,12 +30,12 @@ async function run(services: GoingLiveServices & { installed: Installed }, { yes
   await sleep(seconds * 1000);
   const watched = await readerWatch.look();
 
-  await takeOver(services, services.installed.outputs, 'command line', watched);
+  await takeOver(services, services.installed.outputs, COMMAND_LINE, watched);
   if (watched.rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
 
   return {
     json: { plan, done: true, watchedRows: watched.rows },
-    show: () => print(`Done: ${plan}. Now start the service.`),
+    show: () => print(`Done: ${plan.english}. Now start the service.`),
   };
 }
 

@@ -1,5 +1,5 @@
 /** Flights as JSON, ours or the legacy system's → one plain form in which they can be compared. */
-import { excerpt } from '../../../sis/invalid.js';
+import { excerpt } from '../../../texts/words.js';
 
 export type Plain = string | number | Plain[] | PlainFlight;
 

@@ -1,6 +1,5 @@
 /** Publishes the commands that are due, to the screens that are online. */
 
-import { describe } from '../../../stores/failure.js';
 import type { ScreenServices } from '../index.js';
 import { payloadOf } from '../rules/screen.js';
 import type { Broker } from '../stores/broker.js';
@@ -73,7 +72,7 @@ export class Sender {
 
     // What the broker did not take is no fault of the screen's. The note lapses by itself.
     if (unsent.size > 0) {
-      brokerFailures.note('commands', describe([...unsent.values()][0]));
+      brokerFailures.note('commands', [...unsent.values()][0]);
       this.excuse([...unsent.keys()].map(({ deviceNo }) => deviceNo));
       await changeScreens(postgres, (tx) =>
         putBack(

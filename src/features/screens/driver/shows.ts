@@ -7,6 +7,7 @@ import type { ScreenServices } from '../index.js';
 import { type Content } from '../rules/screen.js';
 import { issueCommands } from '../stores/commands.js';
 import { changeScreens } from '../stores/register.js';
+import { words } from '../texts.js';
 import { claimSequence } from './sequence.js';
 import type { ScreenViews } from './views.js';
 
@@ -56,7 +57,7 @@ export class Shows {
     if (contents.size === 0) return;
 
     await changeScreens(this.services.postgres, async (tx) => {
-      if (!(await this.fence(tx))) throw new Outage('redis', 'these flights may not be the latest');
+      if (!(await this.fence(tx))) throw new Outage('redis', words('these flights may not be the latest'));
 
       await issueCommands(tx, { type: 'show', sequence: await claimSequence(this.services, tx), contents });
     });

@@ -9,11 +9,11 @@ import { refuseInShadow } from '../../../rules/refusal.js';
 import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
 import { decodeStrictly } from '../../../sis/encoding.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
-import { words } from '../../../texts/words.js';
 import { shortText } from '../../displays/rules/view.js';
 import { type Recipients, ScreenActions } from '../actions.js';
 import type { ScreenServices } from '../index.js';
 import { assignmentSchema } from '../rules/screen.js';
+import { words } from '../texts.js';
 import { SCREEN_PATH, screenParams } from './screens.js';
 
 const SHEET_TYPES: readonly string[] = ['text/csv', 'text/tab-separated-values', 'text/plain'];
@@ -39,9 +39,9 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     if (!broker) throw new HttpError('CONFLICT', words('no screens are driven: MQTT_URL is not set'));
 
     const end = timeSpanOf(until, zone.name)?.deadline;
-    if (end === undefined) throw new HttpError('BAD_REQUEST', words('{0}: {1}', 'until', NOT_A_TIME));
+    if (end === undefined) throw new HttpError('BAD_REQUEST', words('{0}: {1}', words('until'), NOT_A_TIME));
     if (end <= (await databaseNow(postgres.db)))
-      throw new HttpError('BAD_REQUEST', words('{0}: {1}', 'until', words('is in the past')));
+      throw new HttpError('BAD_REQUEST', words('{0}: {1}', words('until'), words('is in the past')));
 
     const count = await actionsOf(request).notify(to, text, end);
     return {

@@ -4,7 +4,6 @@ import type { BoardRow } from '../../../board-client/index.js';
 import { type Endpoint, found, json, listLimit, typedText } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
 import { plainText } from '../../../rules/spelling.js';
-import { words } from '../../../texts/words.js';
 import { refreshFlights } from '../../displays/routes.js';
 import { boardRowSchema } from '../../displays/rules/row.js';
 import type { ScreenServices } from '../index.js';
@@ -13,6 +12,7 @@ import { SCREEN_STATES, type ScreenState } from '../rules/condition.js';
 import { COMMAND_STATES, deviceNoSchema, screenViewSchema } from '../rules/screen.js';
 import { commandsOf } from '../stores/history.js';
 import { errorsOf, loadScreens } from '../stores/register.js';
+import { words } from '../texts.js';
 
 const FLIGHTS_IN_BRIEF = 3;
 

@@ -1,7 +1,7 @@
 /** What screens send, checked. */
 import { z } from 'zod';
 import { decodeStrictly, UTF8 } from '../../../sis/encoding.js';
-import { excerpt } from '../../../sis/invalid.js';
+import { excerpt } from '../../../texts/words.js';
 import { deviceNoSchema } from './screen.js';
 
 export const MAX_REPORT_BYTES = 8 * 1024;

@@ -1,9 +1,9 @@
 /** A screen's name, its view, and what it is sent. */
 import { z } from 'zod';
 import type { BoardRow, BoardView } from '../../../board-client/index.js';
-import { words } from '../../../texts/words.js';
 import { boardRowSchema } from '../../displays/rules/row.js';
 import { shortText, VIEW_FIELDS } from '../../displays/rules/view.js';
+import { words } from '../texts.js';
 
 const DEFAULT_ROWS = 20;
 const MOST_ROWS = 100;
@@ -13,7 +13,7 @@ export const deviceNoSchema = z
   .string()
   .regex(
     /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,63}$/u,
-    words('must be up to 64 letters, digits, dots, colons, dashes or underscores'),
+    words('must be up to 64 letters, digits, dots, colons, dashes or underscores').encoded,
   );
 
 const limit = z.coerce.number().int().min(1).max(MOST_ROWS).describe(`The most rows. The default is ${DEFAULT_ROWS}.`);

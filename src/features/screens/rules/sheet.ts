@@ -1,10 +1,12 @@
 /** Many assignments, from a spreadsheet's CSV. One wrong row refuses them all. */
 
 import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
+import type { z } from 'zod';
 import { Refusal } from '../../../rules/refusal.js';
 import { plainText } from '../../../rules/spelling.js';
-import { excerpt } from '../../../sis/invalid.js';
-import { verbatim, type Words, words } from '../../../texts/words.js';
+import { inputFault } from '../../../texts/libraries.js';
+import { excerpt, type Label, verbatim, Words } from '../../../texts/words.js';
+import { words } from '../texts.js';
 import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
 
 export const MAX_SHEET_ROWS = 20_000;
@@ -49,6 +51,8 @@ export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', Re
 
 const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
 
+const nameOf = (column: Column): Label => ({ en: column, zh: HEADINGS[column] });
+
 const refused = (reason: Words): Refusal => new Refusal('BAD_REQUEST', reason);
 
 const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
@@ -81,7 +85,7 @@ function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes
   for (const [column, codes] of Object.entries(known) as [keyof KnownCodes, ReadonlySet<string>][]) {
     const code = cells[column] ?? '';
     if (NOT_ONE_CODE.test(code))
-      return words('{0}: "{1}" is not one code. Give one, in a column that is text', column, excerpt(code));
+      return words('{0}: "{1}" is not one code. Give one, in a column that is text', nameOf(column), excerpt(code));
 
     const padded =
       /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => codes.has(each));
@@ -89,7 +93,7 @@ function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes
     if (padded && !codes.has(code)) {
       return words(
         '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text',
-        column,
+        nameOf(column),
         code,
         padded,
       );
@@ -113,9 +117,11 @@ function readRow(record: string[], columns: Columns, known: KnownCodes): Assignm
     group,
     view,
   });
-  const [issue] = result.error?.issues ?? [];
 
-  if (!result.success) return words('{0}: {1}', String(issue?.path.at(-1)), issue?.message ?? '');
+  if (!result.success) {
+    const [issue] = result.error.issues as [z.core.$ZodIssue];
+    return words('{0}: {1}', nameOf(issue.path.at(-1) as Column), inputFault(issue));
+  }
   if (Object.keys(view).every((name) => name === 'limit'))
     return words('it has no filter; for every flight, set current to true');
   return alteredCodeIn(cells, known) ?? result.data;
@@ -146,18 +152,18 @@ export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
   if (rows.length > MAX_SHEET_ROWS) throw refused(words('it has more than {0} rows', MAX_SHEET_ROWS));
 
   const assignments = new Map<string, Assignment>();
-  const problems: string[] = [];
+  const problems: Words[] = [];
 
   for (const { record, info } of rows) {
     const row = readRow(record, columns, known);
 
-    if (typeof row === 'string') problems.push(words('line {0}: {1}', info.lines, row));
+    if (row instanceof Words) problems.push(words('line {0}: {1}', info.lines, row));
     else if (assignments.has(row.deviceNo))
       problems.push(words('line {0}: {1}', info.lines, words('{0} is there twice', row.deviceNo)));
     else assignments.set(row.deviceNo, row);
   }
 
-  const first = verbatim(problems.slice(0, MOST_PROBLEMS).join('; '));
+  const first = verbatim(problems.slice(0, MOST_PROBLEMS));
   const more = problems.length - MOST_PROBLEMS;
 
   if (problems.length > 0) throw refused(more > 0 ? words('{0} (and {1} more)', first, more) : first);

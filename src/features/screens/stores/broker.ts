@@ -6,10 +6,12 @@ import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import mqtt, { type IClientOptions, type MqttClient } from 'mqtt';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { describe, Outage, within } from '../../../stores/failure.js';
+import { Outage, within, wordsOf } from '../../../stores/failure.js';
 import { gatherWrites } from '../../../stores/gather-writes.js';
 import type { TlsOptions } from '../../../stores/tls.js';
+import { WordedError } from '../../../texts/words.js';
 import { type RawReport, REPORT_KINDS, type ReportKind } from '../rules/reports.js';
+import { words } from '../texts.js';
 
 const TIMEOUT_MS = 5000;
 const KEEP_ALIVE_SECONDS = 10;
@@ -137,11 +139,11 @@ export class Broker {
     const publish = async (each: Each): Promise<void> => {
       const topic = this.#topic(each.deviceNo, 'command');
       try {
-        if (!client.connected) throw new Error('the connection is lost');
+        if (!client.connected) throw new WordedError(words('the connection is lost'));
         await client.publishAsync(topic, each.payload, { qos: 1 });
         unsent.delete(each);
       } catch (error) {
-        unsent.set(each, new Outage('mqtt', `${topic}: ${describe(error)}`));
+        unsent.set(each, new Outage('mqtt', words('{0}: {1}', topic, wordsOf(error))));
       }
       silence.refresh();
     };
@@ -170,7 +172,7 @@ export class Broker {
     if (client.stream instanceof Socket) client.stream.setNoDelay();
 
     const ended = new Promise<never>((_, reject) => {
-      client.on('error', reject).on('close', () => reject(new Error('the connection was closed')));
+      client.on('error', reject).on('close', () => reject(new WordedError(words('the connection was closed'))));
     });
 
     // Ending the client fails the messages that are in flight, which would otherwise wait for ever.

@@ -105,7 +105,7 @@ function answersComeInTime({ requests, requestTimeoutMs }: Facts): Judgement {
   const longestMs = Math.max(0, ...requests.map(({ longestWaitMs }) => longestWaitMs));
   const text =
     replies > 0
-      ? `The slowest of ${replies} took ${durationText(longestMs)}.`
+      ? `The slowest of ${replies} took ${durationText(longestMs).english}.`
       : 'No reply could be paired with a request.';
 
   return judged(longestMs > requestTimeoutMs, replies > 0, text);

@@ -105,7 +105,8 @@ export class Survey {
     this.#kinds[outcome.state].add(type ? `${type}/${subtype}` : '(unreadable)');
     if (outcome.state !== 'skipped' && outcome.state !== 'dead') return;
 
-    const { state, code, detail } = outcome;
+    const { state, code } = outcome;
+    const detail = outcome.detail.english;
     const example = { mailboxId, text: detail };
     this.#reasons[state].add(code, example);
 

@@ -13,10 +13,9 @@ import {
   text,
   uniqueIndex,
 } from 'drizzle-orm/pg-core';
-import type { RequestState, RequestType, WriteState } from '../../../rules/request.js';
-import { MAX_SEQN } from '../../../rules/request.js';
+import { MAX_SEQN, type RequestState, type RequestType, type WriteState } from '../../../rules/request.js';
 import type { ReferenceFields } from '../../../sis/reference.js';
-import { big, instant } from './columns.js';
+import { big, instant, wordsBeside } from './columns.js';
 
 export const refMaster = pgTable(
   'ref_master',
@@ -49,6 +48,7 @@ export const reqTrack = pgTable(
     deadlineSeq: big('deadline_seq'),
     write: text('write_state').$type<WriteState>(),
     detail: text('detail'),
+    detailWords: wordsBeside('detail'),
     endedBySeq: big('ended_by_seq'),
     createdAt: instant('created_at').notNull().defaultNow(),
     updatedAt: instant('updated_at').notNull().defaultNow(),

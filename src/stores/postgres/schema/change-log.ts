@@ -1,7 +1,7 @@
 /** The change log, and what its outputs keep. */
 import { sql } from 'drizzle-orm';
 import { index, integer, json, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import { big, bytea, instant } from './columns.js';
+import { big, bytea, instant, wordsBeside } from './columns.js';
 
 /** One row for each commit, or several for a large one. Each JSON column is a list of items. */
 export const changeLog = pgTable('change_log', {
@@ -39,6 +39,7 @@ export const msgEvent = pgTable(
     body: bytea('body').notNull(),
     committedAt: instant('committed_at').notNull(),
     error: text('error').notNull(),
+    errorWords: wordsBeside('error'),
     /** Null while it is being tried again. */
     refusedAt: instant('refused_at'),
     /** A later item of its key was delivered, so this one never will be. */

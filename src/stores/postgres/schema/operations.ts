@@ -1,12 +1,13 @@
 /** What operators look at. */
 import { bigserial, boolean, doublePrecision, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { AlertKind } from '../../../rules/alerts.js';
-import { big, instant } from './columns.js';
+import { big, instant, wordsBeside } from './columns.js';
 
 export const unmappedField = pgTable('unmapped_field', {
   path: text('path').primaryKey(),
   count: big('count').notNull(),
   sample: text('sample').notNull(),
+  sampleWords: wordsBeside('sample'),
   lastSeq: big('last_seq').notNull(),
   firstSeenAt: instant('first_seen_at').notNull().defaultNow(),
   lastSeenAt: instant('last_seen_at').notNull().defaultNow(),
@@ -19,6 +20,7 @@ export const alertCause = pgTable(
     kind: text('kind').$type<AlertKind>().notNull(),
     subject: text('subject').notNull(),
     detail: text('detail').notNull(),
+    detailWords: wordsBeside('detail'),
     /** A cleared cause stays until the monitor has seen it, so that even a brief one is announced. */
     cleared: boolean('cleared').notNull(),
     raisedAt: instant('raised_at').notNull().defaultNow(),
@@ -31,8 +33,10 @@ export const alertCause = pgTable(
 export const operatorAction = pgTable('operator_action', {
   id: bigserial('id', { mode: 'number' }).primaryKey(),
   actor: text('actor').notNull(),
+  actorWords: wordsBeside('actor'),
   action: text('action').notNull(),
   detail: text('detail').notNull(),
+  detailWords: wordsBeside('detail'),
   at: instant('at').notNull().defaultNow(),
 });
 

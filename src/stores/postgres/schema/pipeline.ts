@@ -4,7 +4,7 @@ import { sql } from 'drizzle-orm';
 import { boolean, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
 import type { LedgerEntry } from '../../../rules/message.js';
 import type { MessageState } from '../../../rules/outcome.js';
-import { big, bytea, instant } from './columns.js';
+import { big, bytea, instant, wordsBeside } from './columns.js';
 
 /** How far we have read. There is one row for each life of the mailbox, and the last is the current one. */
 export const mailboxCursor = pgTable('mailbox_cursor', {
@@ -66,6 +66,7 @@ export const procState = pgTable(
     state: text('state').$type<MessageState>().notNull().default('pending'),
     code: text('code'),
     detail: text('detail'),
+    detailWords: wordsBeside('detail'),
     replays: integer('replays').notNull().default(0),
     /** An operator has asked for a replay, which waits its turn behind other replays. */
     replayAsked: boolean('replay_asked').notNull().default(false),
@@ -117,6 +118,7 @@ export const procAttempt = pgTable('proc_attempt', {
   id: uuid('id').primaryKey(),
   seqs: big('seqs').array().notNull(),
   error: text('error'),
+  errorWords: wordsBeside('error'),
   /** The time limit that it ran into, if that is how it failed. */
   timedOutMs: integer('timed_out_ms'),
   /** When another worker first found it unexplained. A live worker withdraws an attempt that an outage cut short. */

@@ -1,14 +1,11 @@
 /** What a notification says: as fields for a program, and as a text for a chat. */
 import { DateTime } from 'luxon';
 import type { AlertRule } from '../../../../rules/alerts.js';
-import { inChinese } from '../../../../texts/translate.js';
-import type { Text } from '../../../../texts/words.js';
-import { CHINESE } from '../../../../texts/zh.js';
+import { type Language, type Texts, translator, type Value, verbatim, type Words } from '../../../../texts/words.js';
+import { words } from '../../texts.js';
 
 /** The shortest limit among the chat services. */
 const MAX_TEXT_BYTES = 2048;
-
-export type Language = 'en' | 'zh';
 
 export type Occasion = 'onset' | 'new cause' | 'recovery';
 
@@ -17,7 +14,7 @@ export interface Notification {
   kind: string;
   rule: AlertRule;
   /** It may quote the AODB, a screen or a server. */
-  detail: string;
+  detail: Words;
   openedAt: Date;
   resolvedAt: Date | null;
 }
@@ -25,6 +22,7 @@ export interface Notification {
 /** Which site speaks, and how. */
 export interface Sender {
   language: Language;
+  texts: Texts;
   namespace: string;
   timeZone: string;
 }
@@ -33,30 +31,30 @@ export function testNotification(now: Date): Notification {
   return {
     occasion: 'onset',
     kind: 'TEST_ALERT',
-    rule: { title: 'This is a test of the alerts', effect: 'None on the boards.', remedy: 'Nothing needs doing.' },
-    detail: 'msgexchange doctor --test-alert',
+    rule: {
+      title: { en: 'This is a test of the alerts', zh: '这是一条测试告警' },
+      effect: { en: 'None on the boards.', zh: '不影响航显。' },
+      remedy: { en: 'Nothing needs doing.', zh: '无需处理。' },
+    },
+    detail: verbatim('msgexchange doctor --test-alert'),
     openedAt: now,
     resolvedAt: null,
   };
 }
 
-const textIn = (language: Language, text: Text): string => (language === 'zh' ? CHINESE[text] : text);
-
-const detailIn = (language: Language, detail: string): string => (language === 'zh' ? inChinese(detail) : detail);
-
-export function fieldsOf(notification: Notification, { language, namespace }: Sender): object {
+export function fieldsOf(notification: Notification, { language, texts, namespace }: Sender): object {
   const { occasion, kind, rule, detail, openedAt, resolvedAt } = notification;
   const status = occasion === 'recovery' ? 'resolved' : 'firing';
-  const title = textIn(language, rule.title);
+  const title = rule.title[language];
 
   return {
     status,
     kind,
     severity: rule.isCritical ? 'critical' : 'warning',
     title,
-    detail: detailIn(language, detail),
-    effect: textIn(language, rule.effect),
-    remedy: textIn(language, rule.remedy),
+    detail: translator(language, texts)(detail),
+    effect: rule.effect[language],
+    remedy: rule.remedy[language],
     hasNewCause: occasion === 'new cause',
     openedAt,
     resolvedAt: occasion === 'recovery' ? resolvedAt : null,
@@ -95,27 +93,27 @@ function cutToBytes(text: string, bytes: number): string {
   return `${text.slice(0, read)}…`;
 }
 
-export function chatTextOf(notification: Notification, { language, namespace, timeZone }: Sender): string {
+export function chatTextOf(notification: Notification, { language, texts, namespace, timeZone }: Sender): string {
   const { occasion, kind, rule, detail, openedAt, resolvedAt } = notification;
-  const say = (text: Text): string => textIn(language, text);
-  const line = (label: Text, value: string): string => `${say(label)}${language === 'zh' ? '：' : ': '}${value}`;
+  const say = translator(language, texts);
+  const line = (label: Words, value: Value): string => say(words('{0}: {1}', label, value));
   const timeOf = (at: Date): string => DateTime.fromJSDate(at, { zone: timeZone }).toFormat('yyyy-MM-dd HH:mm:ss');
 
-  const tags: Text[] = [rule.isCritical ? 'Critical' : 'Warning'];
-  if (occasion === 'new cause') tags.push('New cause');
-  if (occasion === 'recovery') tags.unshift('Resolved');
+  const tags = [words(rule.isCritical ? 'Critical' : 'Warning')];
+  if (occasion === 'new cause') tags.push(words('New cause'));
+  if (occasion === 'recovery') tags.unshift(words('Resolved'));
 
   const heading = `[${tags.map(say).join(', ')}] ${say(rule.title)}`;
-  const since = line('Since', timeOf(openedAt));
+  const since = line(words('Since'), timeOf(openedAt));
   const body =
     occasion === 'recovery' && resolvedAt
-      ? [since, line('Resolved at', timeOf(resolvedAt))]
-      : [line('Effect', say(rule.effect)), line('What to do', say(rule.remedy)), since];
+      ? [since, line(words('Resolved at'), timeOf(resolvedAt))]
+      : [line(words('Effect'), rule.effect), line(words('What to do'), rule.remedy), since];
 
   // A robot that demands a keyword can be given `msgexchange`, which is in every text.
   const signature = ['msgexchange', namespace, kind].filter(Boolean).join(' ');
-  const textWith = (shown: string): string => [heading, line('Detail', shown), ...body, signature].join('\n');
+  const textWith = (shown: string): string => [heading, line(words('Detail'), shown), ...body, signature].join('\n');
 
   const room = MAX_TEXT_BYTES - Buffer.byteLength(textWith(''));
-  return textWith(cutToBytes(withoutMarkup(detailIn(language, detail)), room));
+  return textWith(cutToBytes(withoutMarkup(say(detail)), room));
 }

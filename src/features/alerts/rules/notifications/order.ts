@@ -1,6 +1,7 @@
 /** Which notification goes next, and when. */
 
 import { type AlertCatalogue, ruleOf } from '../../../../rules/alerts.js';
+import type { Words } from '../../../../texts/words.js';
 import type { Format } from './formats.js';
 
 /** The chat services take 20 messages a minute. This allows 18, which leaves room for a test. */
@@ -24,7 +25,7 @@ export interface DueAlert {
   lastRefusedAt: Date | null;
   /** Since the first refusal. */
   refusedMs: number | null;
-  refusal: string | null;
+  refusal: Words | null;
 }
 
 type IsMuted = (kind: string) => boolean;
@@ -69,7 +70,7 @@ export function nextOf<Alert extends DueAlert>(
 }
 
 /** Why a notification has been refused for longer than the limit. */
-export function lastingRefusalOf(due: readonly DueAlert[], isMuted: IsMuted, limitMs: number): string | undefined {
+export function lastingRefusalOf(due: readonly DueAlert[], isMuted: IsMuted, limitMs: number): Words | undefined {
   const overdue = due.find((alert) => !isHeldBack(alert, isMuted) && (alert.refusedMs ?? 0) > limitMs);
   return overdue?.refusal ?? undefined;
 }

@@ -1,5 +1,5 @@
-/** The console's headings, labels and sentences in Chinese. */
-export const CONSOLE_TEXTS = {
+/** The Chinese of the console's own headings, labels and sentences. */
+export const PAGE_TEXTS = {
   // The frame
   'Skip to the content': '跳到正文',
   'Find a flight': '查找航班',
@@ -12,7 +12,6 @@ export const CONSOLE_TEXTS = {
   Requests: '请求',
   'Reference data': '参考数据',
   Unmapped: '未映射字段',
-  Comparison: '比对',
   Actions: '操作记录',
   'Bull Board': '任务队列',
 
@@ -48,6 +47,9 @@ export const CONSOLE_TEXTS = {
   'message {0}': '报文 {0}',
   'flight {0}': '航班 {0}',
   FLID: 'FLID',
+  '{0} s': '{0} 秒',
+  '{0} min': '{0} 分钟',
+  '{0} h': '{0} 小时',
 
   // Whether it is current
   'The boards are right.': '航显数据正确。',
@@ -65,14 +67,6 @@ export const CONSOLE_TEXTS = {
   'the service does not answer': '服务无响应',
 
   // Overview
-  'This is a shadow: it marks no row and sends no request.': '这是影子系统：不标记信箱，也不发送请求。',
-  'The reading of the mailbox is paused.': '信箱读取已暂停。',
-  'It has not begun to read the mailbox.': '尚未开始读取信箱。',
-  'It publishes nothing until the other reader of the mailbox has stopped.':
-    '其他系统停止读取信箱之前，不发布任何数据。',
-  'It publishes nothing, because the boards would be empty or lose many flights.':
-    '切换后航显将为空或缺少大量航班，因此暂不发布任何数据。',
-  'It is catching up with the mailbox, and publishes nothing until then.': '正在追平信箱，完成前不发布任何数据。',
   'Open alerts': '当前告警',
   'No alert is open.': '当前没有告警。',
   Alert: '告警',
@@ -268,63 +262,54 @@ export const CONSOLE_TEXTS = {
   'Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we lack too many of those flights.':
     '上线已暂缓，航显仍显示原有航班。原因是信箱中没有全量计划，或本系统缺少的航班过多。',
 
-  // Screens
-  Screen: '屏幕',
-  'Screen, group or code': '屏幕、分组或代码',
-  Group: '分组',
-  View: '显示范围',
-  Rows: '行数',
-  'Only current flights': '仅当前航班',
-  'Gate or carousel': '登机口或行李转盘',
-  'Should show': '应显示',
-  'Last confirmed': '最近确认的内容',
-  Confirmed: '确认时间',
-  Attempts: '发送次数',
-  differs: '不一致',
-  'no flights': '无航班',
-  'Nothing yet.': '暂无。',
-  'No screen matches. A screen appears here with its first status.':
-    '没有符合条件的屏幕。屏幕首次上报状态后会出现在这里。',
-  'No screen is driven: MQTT_URL is not set, or this is a shadow.': '未驱动任何屏幕：未设置 MQTT_URL，或这是影子系统。',
-  'Last heard {0} ago': '{0}前最后一次上报',
-  Assign: '分配',
-  'Assign many from a spreadsheet': '从电子表格批量分配',
-  'Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit':
-    '请另存为 CSV，表头例如：deviceNo、group、direction、gate、counter、carousel、limit',
-  File: '文件',
-  'Saved as': '保存格式',
-  'CSV UTF-8': 'CSV UTF-8',
-  'CSV from a Chinese Excel (GBK)': '中文版 Excel 的 CSV（GBK）',
-  'Unicode text (UTF-16)': 'Unicode 文本（UTF-16）',
-  'Send a notice to a group': '向分组发送通知',
-  Notice: '通知',
-  'Notice: {0}': '通知：{0}',
-  Send: '发送',
-  Retire: '注销',
-  'Retire {0}? It is cleared, and loses its view.': '注销 {0}？屏幕将被清空，其显示范围也会删除。',
-  Errors: '错误',
-  Commands: '指令',
-  'Its latest status and readings': '最新状态和读数',
-
-  // Unmapped, Comparison and Actions
+  // Unmapped and Actions
   'Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each message was applied.':
     'AODB 发来但本系统不认识的标签和属性，以及无法识别的值。报文的其余部分已生效。',
   'Everything that the AODB sent had its place.': 'AODB 发来的内容均已识别。',
   Path: '路径',
   Sample: '示例',
-  'Comparison with the legacy system': '与原系统比对',
-  'Nothing has been compared yet. Run: msgexchange compare --legacy URL --watch':
-    '尚未比对。请运行：msgexchange compare --legacy URL --watch',
-  'Last compared at {0}.': '最近一次比对：{0}。',
-  'No difference has been found.': '未发现差异。',
-  'Flights that only one side has': '仅一方有的航班',
-  Tag: '标签',
-  'Flights now': '当前航班数',
-  'Flights in all': '累计航班数',
-  Ours: '本系统',
-  Legacy: '原系统',
-  'gone since': '此后已一致',
   Did: '操作',
   'An id, an address or other text': '编号、地址或其他文本',
   'No action matches.': '没有符合条件的操作。',
+
+  // Values of the API that are shown as words
+  kafka: 'Kafka',
+  up: '正常',
+  down: '故障',
+  unknown: '未知',
+  muted: '已静默',
+  pending: '待处理',
+  applied: '已生效',
+  unchanged: '无变化',
+  skipped: '已跳过',
+  dead: '死信',
+  dismissed: '已忽略',
+  to_be_replayed: '待重放',
+  ours: '本系统发出',
+  arrival: '进港',
+  departure: '出港',
+  shown: '显示中',
+  held: '暂缓删除',
+  codeshare: '共享航班',
+  too_early: '未到显示时间',
+  over: '已结束',
+  cancelled: '已取消',
+  cancelled_codeshare: '共享已取消',
+  without_master: '缺少主航班',
+  provisional: '待计划确认',
+  deleted: '已删除',
+  dropped: '计划中已撤销',
+  archived: '已归档',
+  archived_deleted: '已删除并归档',
+  archived_dropped: '已撤销并归档',
+  upsert: '更新',
+  delete: '删除',
+  schedule: '全量计划',
+  registered: '已登记',
+  sent: '已发出',
+  answered: '已应答',
+  not_used: '应答未采用',
+  failed: '失败',
+  timed_out: '超时',
+  superseded: '已被取代',
 };

@@ -1,0 +1,50 @@
+/** The Chinese of what this feature's console page says. */
+export const SCREEN_PAGE_TEXTS = {
+  Screen: '屏幕',
+  'Screen, group or code': '屏幕、分组或代码',
+  Group: '分组',
+  View: '显示范围',
+  Rows: '行数',
+  'Only current flights': '仅当前航班',
+  'Gate or carousel': '登机口或行李转盘',
+  'Should show': '应显示',
+  'Last confirmed': '最近确认的内容',
+  Confirmed: '确认时间',
+  Attempts: '发送次数',
+  differs: '不一致',
+  'no flights': '无航班',
+  'Nothing yet.': '暂无。',
+  'No screen matches. A screen appears here with its first status.':
+    '没有符合条件的屏幕。屏幕首次上报状态后会出现在这里。',
+  'No screen is driven: MQTT_URL is not set, or this is a shadow.': '未驱动任何屏幕：未设置 MQTT_URL，或这是影子系统。',
+  'Last heard {0} ago': '{0}前最后一次上报',
+  Assign: '分配',
+  'Assign many from a spreadsheet': '从电子表格批量分配',
+  'Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit':
+    '请另存为 CSV，表头例如：deviceNo、group、direction、gate、counter、carousel、limit',
+  File: '文件',
+  'Saved as': '保存格式',
+  'CSV UTF-8': 'CSV UTF-8',
+  'CSV from a Chinese Excel (GBK)': '中文版 Excel 的 CSV（GBK）',
+  'Unicode text (UTF-16)': 'Unicode 文本（UTF-16）',
+  'Send a notice to a group': '向分组发送通知',
+  Notice: '通知',
+  'Notice: {0}': '通知：{0}',
+  Send: '发送',
+  Retire: '注销',
+  'Retire {0}? It is cleared, and loses its view.': '注销 {0}？屏幕将被清空，其显示范围也会删除。',
+  Errors: '错误',
+  Commands: '指令',
+  'Its latest status and readings': '最新状态和读数',
+  acked: '已确认',
+  current: '最新',
+  updating: '更新中',
+  stale: '过时',
+  offline: '离线',
+  unassigned: '未分配',
+  never_seen: '从未上线',
+};
+
+declare module '../../console/browser/language.js' {
+  interface PageTexts extends Readonly<typeof SCREEN_PAGE_TEXTS> {}
+}

@@ -1,0 +1,57 @@
+/** The Chinese of the sentences that this folder makes. */
+import { type WordsFrom, wordsByKey } from '../../texts/words.js';
+
+export const SCREEN_TEXTS = {
+  // Joins and units
+  'screen {0}': '屏幕 {0}',
+
+  // What is wrong with a server
+  'sending to screens fails': '发往屏幕失败',
+  'listening to screens fails': '接收屏幕消息失败',
+  'the connection is lost': '连接已断开',
+  'the connection was closed': '连接已关闭',
+  'these flights may not be the latest': '这些航班数据可能不是最新的',
+
+  // Who did what
+  'to {0}: "{1}"': '发往 {0}：“{1}”',
+
+  // Why a call is refused
+  'no screens are driven: MQTT_URL is not set': '未驱动任何屏幕：未设置 MQTT_URL',
+  'screen in the group {0}': '分组 {0} 中的屏幕',
+
+  // What is wrong with an input
+  'is in the past': '不能是过去的时间',
+  'must be up to 64 letters, digits, dots, colons, dashes or underscores':
+    '只能由字母、数字、点、冒号、短横线或下划线组成，最多 64 个字符',
+
+  // What is wrong with a spreadsheet
+  'the file is not text in {0}. A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8':
+    '文件不是 {0} 编码的文本。中文版 Excel 将 CSV 存为 GBK，将 Unicode 文本存为 UTF-16。请选择正确的格式，或另存为 CSV UTF-8',
+  'the first line must be headings, deviceNo among them': '第一行须为表头，且包含 deviceNo',
+  'the heading "{0}" is not one of {1}': '表头“{0}”不在以下范围内：{1}',
+  'it has headings, and no screens': '只有表头，没有屏幕',
+  'it has more than {0} rows': '超过 {0} 行',
+  '{0} is there twice': '{0} 出现了两次',
+  '{0}: "{1}" is not one code. Give one, in a column that is text':
+    '{0}：“{1}”不是单个代码。请只填一个，并将该列设为文本格式',
+  '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text':
+    '{0}：没有 {1}，但有 {2}。列不是文本格式时，电子表格会去掉开头的零',
+  'a value stands under no heading': '有一个值没有对应的表头',
+  'it has no filter; for every flight, set current to true': '没有筛选条件；如需显示全部航班，请将 current 设为 true',
+
+  // Doctor
+  "Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.":
+    '按 deploy/mosquitto/acl 为本系统的用户授予所有屏幕主题的权限。',
+  'MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5':
+    'MQTT_URL 及其密码、MQTT_TLS 相关设置，以及代理是否支持 MQTT 5',
+  'mqtt commands': 'MQTT 指令',
+  'may be sent': '可以发送',
+
+  // The names of fields
+  deviceNo: '设备号',
+  group: '分组',
+  view: '显示范围',
+  until: '截止时间',
+};
+
+export const words: WordsFrom<typeof SCREEN_TEXTS> = wordsByKey;
