@@ -13,7 +13,7 @@ export function writeBackOutput({ mailbox, settings }: Pick<Services, 'settings'
 
   return {
     name: 'writeBack',
-    label: 'To write back',
+    label: { en: 'To write back', zh: '待回写信箱' },
     alert: settings.SHADOW ? 'BACKLOG' : 'WRITE_BACK_STUCK',
     follows: 'messages',
     behind: PROJECTION,

@@ -110,7 +110,7 @@ const SCRIPTS = {
       if not isOurs(page[i], page[i + 1]) then return 'altered' end
     end
     return cursor`,
-  disown: `redis.call('HDEL', state, 'count') return 1`,
+  stopServing: `redis.call('HDEL', state, 'count') return 1`,
   forgetHistory: `redis.call('HDEL', state, 'position', 'committedAt') return 1`,
   asOf: `return redis.call('HGET', state, 'asOf')`,
   since: `
@@ -256,8 +256,8 @@ export class Projection {
   }
 
   /** Stops serving a hash that another system has written into. The hash itself is left alone. */
-  async disown(): Promise<void> {
-    await this.#write('disown', '');
+  async stopServing(): Promise<void> {
+    await this.#write('stopServing', '');
   }
 
   /** How many flights have a version here, archived ones included. */

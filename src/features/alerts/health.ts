@@ -4,7 +4,7 @@ import { probeServer, type ServerCheck, type ServerState } from '../../operation
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
 import { isOutage, Outage } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
-import { words } from '../../texts/words.js';
+import { type Words, words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import { type ActiveMute, type AlertRow, activeMutes, openAlerts } from './stores/alerts.js';
 
@@ -61,7 +61,7 @@ export async function readHealth(
   return { servers, stored, asOf, dataAgeMs };
 }
 
-export const databaseProblemOf = ({ servers }: Health): string | undefined =>
+export const databaseProblemOf = ({ servers }: Health): Words | undefined =>
   servers.find(({ server }) => server === 'postgres')?.problem ?? undefined;
 
 export type OpenAlert = Pick<AlertRow, 'id' | 'kind' | 'detail' | 'openedAt'>;

@@ -14,7 +14,6 @@ import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import type { Look } from '../../stores/postgres/look.js';
 import { loadMailboxCursor, type MailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
-import { words } from '../../texts/words.js';
 import { scaled } from '../../timers.js';
 import { beginAt, disagreesWithLedger, fallBehind, hasMarkedPastHead, hasMarkedUnshown } from './catch-up.js';
 import { FirstPlaceSearch } from './first-place.js';
@@ -22,6 +21,7 @@ import type { GoingLiveServices } from './index.js';
 import { hasForeignEntries } from './rules/old-hash.js';
 import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from './rules/transitions.js';
 import { Swap } from './swap.js';
+import { words } from './texts.js';
 
 /** The poller's look wakes it sooner, unless all is well. */
 const PAUSE_MS = scaled(10_000);
@@ -94,7 +94,7 @@ export class PlaceCheck {
     const mustRebuild = isLive && (!hash.isWhole || hash.isAltered);
 
     // Before the swap the hash is not ours to mend, so we only stop serving it.
-    if (hash.isAltered && !isLive) await projection.disown();
+    if (hash.isAltered && !isLive) await projection.stopServing();
 
     // The mailbox's marks say nothing new while all is well, so they are looked at only when something has changed.
     const hasDuties = isDeepStrictEqual(this.duties, dutiesOf(site.phase, cursor.isPaused));
@@ -179,7 +179,7 @@ export class PlaceCheck {
 
     // With no pause and no marks to show for it, it was no roll-back that let another system write.
     if (isAltered && !isPaused && !isBehindMarks) await this.#reportOtherWriter();
-    if (isForeign || isAltered) await projection.disown();
+    if (isForeign || isAltered) await projection.stopServing();
     await fallBehind(this.services, step === 'catch up with higher versions');
     return true;
   }
@@ -221,7 +221,7 @@ export class PlaceCheck {
     if (!(await this.#swap.attempt(site))) return;
 
     // What others wrote before the swap must not be taken for an alteration of ours if the rebuild has to be repeated.
-    if (await projection.isAltered()) await projection.disown();
+    if (await projection.isAltered()) await projection.stopServing();
     await rebuildProjection(this.services);
 
     log.info('caught up with the mailbox, and swapped our flights in');

@@ -4,7 +4,7 @@ import type { SQL } from 'drizzle-orm';
 import type { Logged, Part } from '../../rules/log-items.js';
 import type { Stage } from '../../rules/status.js';
 import type { Services } from '../../runtime/services.js';
-import { describe } from '../../stores/failure.js';
+import { wordsOf } from '../../stores/failure.js';
 import { type Batch, cursorMove, LOG_END, type LogMark, readBatch } from '../../stores/postgres/change-log.js';
 import { inOneStatement } from '../../stores/postgres/connection.js';
 import { deliveredWrites, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
@@ -90,7 +90,7 @@ export class Follower {
 
     const refuse = async (item: Logged, error: unknown): Promise<void> => {
       log.warn({ output: name, key: item.key, error }, 'an item was refused, and is set aside');
-      await setAside(postgres.db, name, item, describe(error));
+      await setAside(postgres.db, name, item, wordsOf(error));
       refused.add(item);
     };
     await this.output.deliver(items, { refuse, epoch, after, through });
