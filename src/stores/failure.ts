@@ -1,7 +1,8 @@
 /** The one place that sorts errors: an outage only waits, while a timeout or poison counts against a message. */
 import { DrizzleQueryError } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
-import { type Value, WordedError, Words, words } from '../texts/words.js';
+import { serverFault } from '../texts/libraries.js';
+import { type Value, verbatim, WordedError, Words, words } from '../texts/words.js';
 
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint or limit, or a trigger's refusal. */
 const POISON_CLASSES: readonly string[] = ['09', '21', '22', '23', '27', '2F', '38', '39', '44', '54', 'P0'];
