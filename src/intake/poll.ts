@@ -26,7 +26,7 @@ export const MAX_PENDING = 4000;
 /** How far below the very first row that we read a late one may still appear. */
 const FIRST_NEIGHBOURS = 1000;
 
-const BUSY_MS = 1000;
+const BUSY_MS = 200;
 const QUIET_MS = 10_000;
 
 /** The pause while the ledger is full. The workers need longer than this to empty it. */
@@ -48,12 +48,14 @@ export class Poll {
     private readonly addJobs: (jobs: MessageJob[]) => Promise<void>,
   ) {}
 
-  /** One row is often followed by more, so a busy mailbox is polled twice as often, and a quiet one half as often. */
+  /** One row is often followed by more, so a busy mailbox is polled twice as often, and a quiet one a quarter as often. */
   pauseMs(): number {
     const quietMs = performance.now() - this.#lastRowAt;
-    const factor = quietMs < BUSY_MS ? 0.5 : quietMs < QUIET_MS ? 1 : 2;
+    const { POLL_INTERVAL_MS: usualMs } = this.services.settings;
 
-    return this.#isHeldBack ? HELD_BACK_MS : this.services.settings.POLL_INTERVAL_MS * factor;
+    if (this.#isHeldBack) return HELD_BACK_MS;
+    if (quietMs < BUSY_MS) return usualMs / 2;
+    return quietMs < QUIET_MS ? usualMs : usualMs * 4;
   }
 
   /** True when more rows are waiting and there is room for them. */

@@ -12,7 +12,7 @@ import { verbatim } from '../texts/words.js';
 /** Unread rows are counted no further than this. */
 export const MAX_COUNTED = 250_000;
 
-const PATIENCE_MS = 3000;
+const MAILBOX_PATIENCE_MS = 3000;
 
 export interface PipelineReading {
   status: PipelineStatus;
@@ -24,11 +24,16 @@ export interface PipelineReading {
 export async function readPipeline(
   { postgres, mailbox }: Pick<Services, 'postgres' | 'mailbox'>,
   outputs: readonly Output[],
+  patienceMs = 12_000,
 ): Promise<PipelineReading> {
   const reading = Promise.all([loadFigures(postgres.db, outputs), leaseStates(postgres.db)]);
-  const [{ processing, lags, asOf, head, startId, now, ...figures }, leases] = await reading;
+  const [{ processing, lags, asOf, head, startId, now, ...figures }, leases] = await within(
+    'postgres',
+    patienceMs,
+    reading,
+  );
 
-  const counting = within('mailbox', PATIENCE_MS, mailbox.unread.above(head, startId, MAX_COUNTED));
+  const counting = within('mailbox', MAILBOX_PATIENCE_MS, mailbox.unread.above(head, startId, MAX_COUNTED));
   const backlogs = [await counting.catch(() => null), processing, ...lags];
   const stages = [...LEDGER_STAGES, ...outputs];
   const missingRoles = ROLES.filter((role) => !leases.get(role)?.isHeld);

@@ -1,6 +1,5 @@
 /** The one place that sorts errors: an outage only waits, while a timeout or poison counts against a message. */
 import { DrizzleQueryError } from 'drizzle-orm';
-import pTimeout from 'p-timeout';
 import { serverFault } from '../texts/libraries.js';
 import { type Value, verbatim, WordedError, Words, words } from '../texts/words.js';
 
@@ -83,17 +82,18 @@ export function withoutServer(server: string, error: unknown): Value {
   return reason.key === '{0}: {1}' && first === server ? rest : reason;
 }
 
-/** Gives a call to a server its deadline. A call that misses it may still take effect. */
-export async function within<T>(server: string, milliseconds: number, call: Promise<T>): Promise<T> {
-  const giveUp = (): never => {
-    throw new Outage(server, words('no answer within {0} s', milliseconds / 1000));
-  };
+/**
+ * Gives a call to a server its deadline. A call that misses it may still take effect. p-timeout would build an error
+ * and its stack for every call, which costs a tenth of a short query.
+ */
+export function within<T>(server: string, milliseconds: number, call: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const fail = (error: unknown): void => {
+      const cause = error instanceof DrizzleQueryError ? error.cause : error;
+      reject(error instanceof Outage ? error : new Outage(server, cause));
+    };
+    const timer = setTimeout(() => fail(words('no answer within {0} s', milliseconds / 1000)), milliseconds);
 
-  try {
-    return await pTimeout(call, { milliseconds, fallback: giveUp });
-  } catch (error) {
-    throw error instanceof Outage
-      ? error
-      : new Outage(server, error instanceof DrizzleQueryError ? error.cause : error);
-  }
+    void call.then(resolve, fail).then(() => clearTimeout(timer));
+  });
 }

@@ -1,15 +1,14 @@
 /** One reading of the site's health. `status`, the console, the metrics and the alerts all follow from it. */
-import pTimeout from 'p-timeout';
-import { probeServer, type ServerCheck, type ServerState } from '../../operations/servers.js';
+import { probeServer, type ServerState } from '../../operations/servers.js';
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
-import { isOutage, Outage } from '../../stores/failure.js';
+import { within } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
-import { type Words, words } from '../../texts/words.js';
+import { type Words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import { type ActiveMute, type AlertRow, activeMutes, openAlerts } from './stores/alerts.js';
 
-/** Longer than the wait for a silent mailbox, which is part of the pipeline's reading. */
-const PATIENCE_MS = 4000;
+/** After this long, a caller is told that PostgreSQL cannot be read. */
+const PATIENCE_MS = 5000;
 
 /** What only PostgreSQL can say. */
 export interface StoredHealth extends PipelineReading {
@@ -25,15 +24,18 @@ export interface Health {
   dataAgeMs: number | null;
 }
 
-async function readStored(services: AlertServices): Promise<StoredHealth> {
+export async function readStored(services: AlertServices, patienceMs: number): Promise<StoredHealth> {
   const { db } = services.postgres;
-  const [pipeline, alerts, mutes] = await Promise.all([
-    readPipeline(services, services.installed.outputs),
-    openAlerts(db),
-    activeMutes(db),
+  const [pipeline, [alerts, mutes]] = await Promise.all([
+    readPipeline(services, services.installed.outputs, patienceMs),
+    within('postgres', patienceMs, Promise.all([openAlerts(db), activeMutes(db)])),
   ]);
 
   return { ...pipeline, alerts, mutes };
+}
+
+export function probeServers({ installed }: AlertServices): Promise<ServerState[]> {
+  return Promise.all(installed.servers.map(probeServer));
 }
 
 /** Redis has a copy of *as of*, but only this machine's clock to hold it against. */
@@ -44,18 +46,9 @@ async function asOfInRedis({ projection }: AlertServices): Promise<Pick<Health, 
 }
 
 /** It answers within a few seconds, whichever servers are away. */
-export async function readHealth(
-  services: AlertServices,
-  probed: readonly ServerCheck[] = services.installed.servers,
-): Promise<Health> {
-  const tooSlow = new Outage('postgres', words('no answer within {0} s', PATIENCE_MS / 1000));
-  const reading = pTimeout(readStored(services), { milliseconds: PATIENCE_MS, message: tooSlow });
-
-  const [stored, servers] = await Promise.all([
-    reading.catch((error: Error) => error),
-    Promise.all(probed.map(probeServer)),
-  ]);
-  if (stored instanceof Error && !isOutage(stored)) throw stored;
+export async function readHealth(services: AlertServices): Promise<Health> {
+  const reading = readStored(services, PATIENCE_MS).catch((error: Error) => error);
+  const [stored, servers] = await Promise.all([reading, probeServers(services)]);
 
   const { asOf, dataAgeMs } = stored instanceof Error ? await asOfInRedis(services) : stored.status;
   return { servers, stored, asOf, dataAgeMs };

@@ -7,7 +7,7 @@ import { scheduleReach } from '../../stores/postgres/flights.js';
 import { Lease } from '../../stores/postgres/leases.js';
 import { scaled } from '../../timers.js';
 import { Announcer } from './announcer.js';
-import { readHealth, type StoredHealth } from './health.js';
+import { probeServers, readStored, type StoredHealth } from './health.js';
 import type { AlertServices } from './index.js';
 import { type Facts, hasNewCause, measuredFindings, slowStageFindings } from './rules/measured.js';
 import * as store from './stores/alerts.js';
@@ -21,7 +21,10 @@ const LONGEST_GAP_MS = 15_000;
 const CHECK_MS = scaled(4000);
 
 /** While every server is up and the flights are current, the probes run only this often. */
-const CALM_PROBE_MS = 12_000;
+const CALM_PROBE_MS = scaled(12_000);
+
+/** A PostgreSQL that is only slow must not keep alerts from opening. */
+const PATIENCE_MS = 12_000;
 
 type Alert = Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt' | 'onsetSent'>;
 
@@ -33,7 +36,7 @@ function unchanged(alerts: readonly store.AlertRow[]): AlertFindings {
 class Monitor {
   #watchingSince = 0;
   #lastCheckAt = -Infinity;
-  #probeAt = 0;
+  #isStalling = false;
   #failedLastProbe = new Set<string>();
 
   /** A server that is absent has not been judged yet. */
@@ -51,38 +54,24 @@ class Monitor {
     private readonly announcer: Announcer,
   ) {}
 
-  async runOnce(): Promise<void> {
+  get isCalm(): boolean {
+    return !this.#isStalling && this.#failedLastProbe.size === 0;
+  }
+
+  /** One failed probe is not an outage; two in a row are. */
+  async probe(): Promise<void> {
     if (this.lease.heldElsewhere) {
       // PostgreSQL is back, and another process won the lease. It resolves the alert that we hand over.
       await this.#storeUnstored();
       return this.#servers.clear();
     }
+    const states = await probeServers(this.services);
 
-    const isProbeDue = performance.now() >= this.#probeAt;
-    const { servers, stored, dataAgeMs } = await readHealth(this.services, isProbeDue ? undefined : []);
-    if (isProbeDue) this.#judgeServers(servers);
-
-    const isStalling = stored instanceof Error || (dataAgeMs ?? Infinity) > CHECK_MS;
-    if (isStalling) this.#probeAt = 0;
-
-    // The reading is older than an alert that has just been stored, so the next one is waited for.
-    const wasUnstored = this.#unstored !== undefined;
-    await this.#watchDatabase();
-
-    if (!this.lease.held || this.#unstored || wasUnstored) return;
-    if (stored instanceof Error) throw stored;
-    await this.#reconcile(stored);
-  }
-
-  /** One failed probe is not an outage; two in a row are. */
-  #judgeServers(states: readonly ServerState[]): void {
     for (const state of states) {
       if (!state.problem || this.#failedLastProbe.has(state.server)) this.#servers.set(state.server, state);
     }
     this.#failedLastProbe = new Set(states.filter(({ problem }) => problem).map(({ server }) => server));
-
-    const calmMs = Math.min(CALM_PROBE_MS, this.services.settings.ALERT_AFTER_MS / 2);
-    this.#probeAt = this.#failedLastProbe.size > 0 ? 0 : performance.now() + calmMs - CHECK_MS / 2;
+    await this.#watchDatabase();
   }
 
   async #watchDatabase(): Promise<void> {
@@ -104,8 +93,12 @@ class Monitor {
     this.#unstored = undefined;
   }
 
-  async #reconcile(health: StoredHealth): Promise<void> {
+  async reconcile(): Promise<void> {
     const { postgres, installed, log } = this.services;
+    if (!this.lease.held || this.#unstored) return;
+
+    const health = await readStored(this.services, PATIENCE_MS);
+    this.#isStalling = (health.status.dataAgeMs ?? Infinity) > CHECK_MS;
     this.announcer.noteMutes(health.mutes);
 
     const open = health.alerts;
@@ -219,21 +212,30 @@ export function startMonitor(services: AlertServices): Stoppable {
   const lease = new Lease('monitor');
   const announcer = new Announcer(services, lease);
   const monitor = new Monitor(services, lease, announcer);
-
   const checkMs = Math.min(CHECK_MS, settings.ALERT_AFTER_MS);
+  const calmMs = Math.min(CALM_PROBE_MS, settings.ALERT_AFTER_MS);
 
-  const checking = new Loop('the check for alerts', log, checkMs, () => monitor.runOnce());
+  const probing = new Loop(
+    'the probing of servers',
+    log,
+    () => (monitor.isCalm ? calmMs : checkMs),
+    () => monitor.probe(),
+  );
+  const checking = new Loop('the check for alerts', log, checkMs, () => monitor.reconcile());
   const announcing = new Loop(
     'the announcement of alerts',
     log,
     () => announcer.restMs(),
     () => announcer.announceNext(),
   );
-  const keeping = heartbeat.keep(lease, () => checking.wake());
+  const keeping = heartbeat.keep(lease, () => {
+    probing.wake();
+    checking.wake();
+  });
 
   return {
     async stop(): Promise<void> {
-      await together([checking, announcing]).stop();
+      await together([probing, checking, announcing]).stop();
       await keeping.stop();
     },
   };
