@@ -1,8 +1,8 @@
 /**
  * The poller role: everything that one process at a time must do. The others stand by for its lease.
  *
- * The leader takes one look at PostgreSQL every second, and wakes the duties that the look calls for. So an idle site
- * costs one statement a second, and not one for each duty.
+ * The leader takes one look at PostgreSQL every second or two, and wakes the duties that the look calls for. So on an
+ * idle site most duties ask nothing at all.
  */
 
 import type { LeaderDuty, Leadership } from '../features/feature.js';
@@ -29,6 +29,7 @@ import { scaled } from '../timers.js';
 import type { Side } from './wiring.js';
 
 const LOOK_MS = 1000;
+const QUIET_LOOK_MS = scaled(2000);
 
 /** For a duty that the look wakes: how long it rests if the look says nothing, or fails. */
 const LONGEST_REST_MS = 10_000;
@@ -81,7 +82,7 @@ class Poller implements Stoppable {
       run: () => this.#place.runOnce(),
     };
     const duties: Duty[] = [
-      { what: 'the look at PostgreSQL', restMs: LOOK_MS, run: () => this.#lookAndWake() },
+      { what: 'the look at PostgreSQL', restMs: () => this.#lookRestMs(), run: () => this.#lookAndWake() },
       this.#placeDuty,
       ...this.#readingDuties(),
       ...installed.outputs.filter(({ everyMs }) => !everyMs).map((output) => this.#outputDuty(output)),
@@ -128,6 +129,13 @@ class Poller implements Stoppable {
     this.#poll.forget();
     for (const duty of this.#featureDuties) duty.restart();
     for (const loop of this.#loops.values()) loop.wake();
+  }
+
+  /** As of moves with each look, so it must stay well within the age at which it raises an alert. */
+  #lookRestMs(): number {
+    const quietMs = Math.min(QUIET_LOOK_MS, this.side.settings.ALERT_AFTER_MS / 5);
+
+    return this.#poll.isQuiet ? Math.max(LOOK_MS, quietMs) : LOOK_MS;
   }
 
   async #lookAndWake(): Promise<void> {

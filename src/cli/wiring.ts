@@ -228,7 +228,7 @@ function startWorker(side: Side): Stoppable {
   return together([
     startMessageJobs(side, queues),
     startRepeatableJobs(side, queues, installed.jobs),
-    new Loop('the recovery of repeatable jobs', log, scaled(5000), () =>
+    new Loop('the recovery of repeatable jobs', log, scaled(6000), () =>
       recoverRepeatable(side, queues, installed.jobs),
     ),
   ]);

@@ -40,7 +40,7 @@ export class Poll {
   #cursor: MailboxCursor | undefined;
   /** No more messages than this are pending, replays aside. So they need counting only when it nears the limit. */
   #mostPending = Infinity;
-  #lastRowAt = -Infinity;
+  #lastRowAt = performance.now();
   #isHeldBack = false;
 
   constructor(
@@ -48,14 +48,18 @@ export class Poll {
     private readonly addJobs: (jobs: MessageJob[]) => Promise<void>,
   ) {}
 
+  /** No row has come for a while. */
+  get isQuiet(): boolean {
+    return performance.now() - this.#lastRowAt > QUIET_MS;
+  }
+
   /** One row is often followed by more, so a busy mailbox is polled twice as often, and a quiet one a quarter as often. */
   pauseMs(): number {
-    const quietMs = performance.now() - this.#lastRowAt;
     const { POLL_INTERVAL_MS: usualMs } = this.services.settings;
-
     if (this.#isHeldBack) return HELD_BACK_MS;
-    if (quietMs < BUSY_MS) return usualMs / 2;
-    return quietMs < QUIET_MS ? usualMs : usualMs * 4;
+    if (this.isQuiet) return usualMs * 4;
+
+    return performance.now() - this.#lastRowAt < BUSY_MS ? usualMs / 2 : usualMs;
   }
 
   /** True when more rows are waiting and there is room for them. */

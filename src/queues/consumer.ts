@@ -10,7 +10,7 @@ const WATCH_INTERVAL_MS = scaled(7000);
 /** A job that runs twice does no harm, so locks are short and a dead worker's jobs come back within seconds. */
 const STALLS: Partial<WorkerOptions> = {
   lockDuration: scaled(8000),
-  stalledInterval: scaled(2000),
+  stalledInterval: scaled(3000),
   maxStalledCount: 1_000_000,
   runRetryDelay: 1000,
 };

@@ -95,23 +95,22 @@ export class Queues {
     jobs: readonly { name: string; everyMs: number }[],
     overdue: ReadonlySet<string>,
   ): Promise<string[]> {
-    const intervals = new Map(jobs.map(({ name, everyMs }) => [name, everyMs]));
     const queue = this.repeatable;
     const [schedulers, waiting] = await this.call(() =>
       Promise.all([queue.getJobSchedulers(), queue.getWaitingCount()]),
     );
+    const sound = new Set<string>();
 
-    const sound = schedulers.filter(
-      ({ key, every }) => Number(every) === intervals.get(key) && (waiting > 0 || !overdue.has(key)),
-    );
-    const unsound = [...intervals].filter(([name]) => !sound.some(({ key }) => key === name));
+    for (const { key, every } of schedulers) {
+      const isWanted = jobs.some(({ name, everyMs }) => name === key && everyMs === Number(every));
 
-    for (const scheduler of schedulers) {
-      if (!sound.includes(scheduler)) await this.call(() => queue.removeJobScheduler(scheduler.key));
+      if (isWanted && (waiting > 0 || !overdue.has(key))) sound.add(key);
+      else await this.call(() => queue.removeJobScheduler(key));
     }
-    for (const [name, every] of unsound) await this.call(() => queue.upsertJobScheduler(name, { every }, { name }));
-
-    return [...intervals.keys()].filter((name) => !schedulers.some(({ key }) => key === name));
+    for (const { name, everyMs: every } of jobs) {
+      if (!sound.has(name)) await this.call(() => queue.upsertJobScheduler(name, { every }, { name }));
+    }
+    return jobs.map(({ name }) => name).filter((name) => !schedulers.some(({ key }) => key === name));
   }
 
   async dropCompleted(olderThanMs: number): Promise<number> {

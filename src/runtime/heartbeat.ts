@@ -1,4 +1,4 @@
-/** Renews all the leases that a process keeps for as long as it runs, in one statement each second. */
+/** Renews all the leases that a process keeps for as long as it runs, in one statement. */
 import type { Logger } from 'pino';
 import { Postgres } from '../stores/postgres/connection.js';
 import { LEASE_MS, Lease, renewLeases } from '../stores/postgres/leases.js';
@@ -18,7 +18,7 @@ export class Heartbeat {
   /** Stands by for the lease, and keeps it once it has it. Stopping gives it up. */
   keep(lease: Lease, onTaken: () => void = () => {}): Stoppable {
     this.#leases.set(lease, onTaken);
-    this.#loop ??= new Loop('the renewal of leases', this.log, LEASE_MS / 6, () => this.#renew());
+    this.#loop ??= new Loop('the renewal of leases', this.log, LEASE_MS / 4, () => this.#renew());
     this.#loop.wake();
 
     return {

@@ -5,7 +5,6 @@ import { FailureLog } from '../../runtime/loop.js';
 import { wordsOf } from '../../stores/failure.js';
 import type { Lease } from '../../stores/postgres/leases.js';
 import type { Words } from '../../texts/words.js';
-import { scaled } from '../../timers.js';
 import type { AlertServices } from './index.js';
 import type { Notification, Occasion } from './rules/notifications/content.js';
 import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
@@ -13,7 +12,8 @@ import { type ActiveMute, type AlertRow, activeMutes } from './stores/alerts.js'
 import { type DueRow, dueAlerts, markAnnounced, markRefused } from './stores/announcements.js';
 import { openWebhook, type Webhook } from './stores/webhook.js';
 
-const LOOK_INTERVAL_MS = scaled(4000);
+/** The monitor wakes it after each check. */
+const LONGEST_REST_MS = 30_000;
 
 function occasionOf({ onsetSent, resolvedAt }: AlertRow): Occasion {
   if (!onsetSent) return 'onset';
@@ -49,7 +49,7 @@ export class Announcer {
   restMs(): number {
     const waitMs = this.#pace.waitMs(performance.now(), false);
 
-    return waitMs > 0 ? Math.ceil(waitMs) + 1 : Math.min(LOOK_INTERVAL_MS, this.services.settings.ALERT_AFTER_MS);
+    return waitMs > 0 ? Math.ceil(waitMs) + 1 : LONGEST_REST_MS;
   }
 
   /** Deals with one notification. True if another may follow at once. */

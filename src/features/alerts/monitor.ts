@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ServerState } from '../../operations/servers.js';
 import { type AlertFinding, type AlertFindings, ruleOf } from '../../rules/alerts.js';
+import type { PipelineStatus } from '../../rules/status.js';
 import { Loop, type Stoppable, together } from '../../runtime/loop.js';
 import { scheduleReach } from '../../stores/postgres/flights.js';
 import { Lease } from '../../stores/postgres/leases.js';
@@ -16,12 +17,15 @@ import * as store from './stores/alerts.js';
 const LONGEST_CALM_MS = 10_000;
 
 /** A longer gap between two checks means that PostgreSQL was away, so the roles could not renew their leases either. */
-const LONGEST_GAP_MS = 15_000;
+const LONGEST_GAP_MS = 20_000;
+
+/** As of is never this old while messages flow. */
+const STALLING_MS = 4000;
 
 const CHECK_MS = scaled(4000);
 
-/** While every server is up and the flights are current, the probes run only this often. */
-const CALM_PROBE_MS = scaled(12_000);
+/** While all is well the probes run only this often. So does the check, if no message is coming in either. */
+const CALM_CHECK_MS = scaled(12_000);
 
 /** A PostgreSQL that is only slow must not keep alerts from opening. */
 const PATIENCE_MS = 12_000;
@@ -36,7 +40,7 @@ function unchanged(alerts: readonly store.AlertRow[]): AlertFindings {
 class Monitor {
   #watchingSince = 0;
   #lastCheckAt = -Infinity;
-  #isStalling = false;
+  #status: PipelineStatus | undefined;
   #failedLastProbe = new Set<string>();
 
   /** A server that is absent has not been judged yet. */
@@ -54,8 +58,13 @@ class Monitor {
     private readonly announcer: Announcer,
   ) {}
 
+  /** Every server is up, and the flights are current. */
   get isCalm(): boolean {
-    return !this.#isStalling && this.#failedLastProbe.size === 0;
+    return this.#failedLastProbe.size === 0 && (this.#status?.dataAgeMs ?? Infinity) < STALLING_MS;
+  }
+
+  get isIdle(): boolean {
+    return this.isCalm && (this.#status?.silentMs ?? 0) > CALM_CHECK_MS;
   }
 
   /** One failed probe is not an outage; two in a row are. */
@@ -97,8 +106,11 @@ class Monitor {
     const { postgres, installed, log } = this.services;
     if (!this.lease.held || this.#unstored) return;
 
-    const health = await readStored(this.services, PATIENCE_MS);
-    this.#isStalling = (health.status.dataAgeMs ?? Infinity) > CHECK_MS;
+    const health = await readStored(this.services, PATIENCE_MS).catch((error: unknown) => {
+      this.#status = undefined;
+      throw error;
+    });
+    this.#status = health.status;
     this.announcer.noteMutes(health.mutes);
 
     const open = health.alerts;
@@ -213,20 +225,28 @@ export function startMonitor(services: AlertServices): Stoppable {
   const announcer = new Announcer(services, lease);
   const monitor = new Monitor(services, lease, announcer);
   const checkMs = Math.min(CHECK_MS, settings.ALERT_AFTER_MS);
-  const calmMs = Math.min(CALM_PROBE_MS, settings.ALERT_AFTER_MS);
+  const calmMs = Math.min(CALM_CHECK_MS, settings.ALERT_AFTER_MS);
 
+  const announcing = new Loop(
+    'the announcement of alerts',
+    log,
+    () => announcer.restMs(),
+    () => announcer.announceNext(),
+  );
   const probing = new Loop(
     'the probing of servers',
     log,
     () => (monitor.isCalm ? calmMs : checkMs),
     () => monitor.probe(),
   );
-  const checking = new Loop('the check for alerts', log, checkMs, () => monitor.reconcile());
-  const announcing = new Loop(
-    'the announcement of alerts',
+  const checking = new Loop(
+    'the check for alerts',
     log,
-    () => announcer.restMs(),
-    () => announcer.announceNext(),
+    () => (monitor.isIdle ? calmMs : checkMs),
+    async () => {
+      await monitor.reconcile();
+      announcing.wake();
+    },
   );
   const keeping = heartbeat.keep(lease, () => {
     probing.wake();

@@ -26,8 +26,8 @@ import { words } from './texts.js';
 /** The poller's look wakes it sooner, unless all is well. */
 const PAUSE_MS = scaled(10_000);
 
-/** As of moves every second while Redis holds our flights, and PostgreSQL agrees with it. */
-const FRESH_MS = 2500;
+/** As of moves at every look while Redis holds our flights, and PostgreSQL agrees with it. */
+const FRESH_MS = 3500;
 
 /** How often every entry of the hash is held against what we wrote. */
 const AUDIT_MS = scaled(20_000);

@@ -1,4 +1,4 @@
-/** What the leading poller asks PostgreSQL every second. It is one statement, so all its parts are of one instant. */
+/** What the leading poller asks PostgreSQL every second or two. It is one statement, so all its parts are of one instant. */
 import { desc, type SQL, sql } from 'drizzle-orm';
 import type { Phase } from '../../rules/phase.js';
 import { scaled } from '../../timers.js';
