@@ -5,16 +5,7 @@ import { Mailbox } from '../src/stores/mailbox.js';
 import { eventually } from '../test/support/eventually.js';
 import { adft, flop, gate, hoursAgo, range, record, schd, snapshot } from '../test/support/sis.js';
 import { trickle } from './responses.js';
-import {
-  figure,
-  peakMegabytes,
-  percentile,
-  processorSeconds,
-  type Rig,
-  secondsOf,
-  servicePid,
-  withSite,
-} from './rig.js';
+import { figure, peakMegabytes, percentile, processorSeconds, type Rig, secondsOf, withSite } from './rig.js';
 
 const IDLE_SECONDS = 30;
 
@@ -40,16 +31,16 @@ export function idle(rig: Rig): Promise<void> {
     await mailbox.close();
 
     await sleep(15_000);
-    const pids = [servicePid(site), (await rig.sandbox.pid('mailbox')) ?? 0];
-    const before = pids.map(processorSeconds);
+    const pid = (await rig.sandbox.pid('mailbox')) ?? 0;
+    const before = processorSeconds(pid);
     await sleep(IDLE_SECONDS * 1000);
-    const [own, theirs] = pids.map((pid, at) => figure((100 * (processorSeconds(pid) - before[at])) / IDLE_SECONDS));
+    const percent = figure((100 * (processorSeconds(pid) - before)) / IDLE_SECONDS);
 
     rig.report(
       'An idle poll of 1,000,000 rows',
       `median ${figure(percentile(polls, 0.5))} ms, p99 ${figure(percentile(polls, 0.99))} ms`,
     );
-    rig.report('An idle service', `${own}% of one core, and ${theirs}% in the mailbox server`);
+    rig.report('The mailbox server under an idle service', `${percent}% of one core`);
   });
 }
 

@@ -6,6 +6,7 @@ import { age } from './age.js';
 import { distance } from './distance.js';
 import { drains, productDrain } from './drains.js';
 import { archive, idle, search } from './large.js';
+import { ordinaryDay } from './ordinary-day.js';
 import { latency, listing, referenceList, snapshots } from './responses.js';
 import type { Rig } from './rig.js';
 import { screens } from './screens.js';
@@ -19,6 +20,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   backlog: productDrain(200_000, mixed),
   distance,
   latency,
+  day: ordinaryDay,
   snapshots,
   listing,
   streams,
@@ -40,7 +42,10 @@ program
     new Argument('[measures...]', 'default: all but quick').choices(Object.keys({ ...MEASURES, ...FOR_TUNING })),
   )
   .option('--repeats <number>', 'how often drains, snapshots and age are repeated', wholeNumber, 3)
-  .option('--against <file>', 'the dist/cli/main.js of another build, which takes its turns in drains')
+  .option(
+    '--against <file>',
+    'the dist/cli/main.js of another build, to measure beside this one in drains, latency and day',
+  )
   .parse();
 
 const { sandbox, release } = await borrowSandbox();

@@ -53,10 +53,11 @@ export async function trickle(
 export const percentiles = (times: readonly number[]): string =>
   `median ${figure(percentile(times, 0.5))} ms, p99 ${figure(percentile(times, 0.99))} ms`;
 
-export function latency(rig: Rig): Promise<void> {
+function latencies(rig: Rig, cli?: string): Promise<number[]> {
   const { snapshot, backlog } = mixed(6000);
 
   return withSite(rig, async (site) => {
+    if (cli) site.processes.program = [cli];
     await site.run('start');
     await site.deliver(snapshot);
     const msg = await site.topics.follow('msg');
@@ -68,9 +69,13 @@ export function latency(rig: Rig): Promise<void> {
     await eventually(async () => assert.equal(msg.length, await recordsOnMsg(site)));
     await checkFinalState(site, await Model.after([snapshot, ...backlog]));
 
-    const times = msg.slice(1).map(({ value, heardAt }) => heardAt - (sentAt.get(value.mailboxId) ?? Number.NaN));
-    rig.report('Mailbox to Kafka consumer, 200 a second', percentiles(times));
+    return msg.slice(1).map(({ value, heardAt }) => heardAt - (sentAt.get(value.mailboxId) ?? Number.NaN));
   });
+}
+
+export async function latency(rig: Rig): Promise<void> {
+  rig.report('Mailbox to Kafka consumer, 200 a second', percentiles(await latencies(rig)));
+  if (rig.earlierCli) rig.report('The same for the earlier build', percentiles(await latencies(rig, rig.earlierCli)));
 }
 
 /** Asks again and again until `work` is done, and returns each answer's time in milliseconds. */
