@@ -47,7 +47,8 @@ export class Announcer {
 
   /** How long to rest before `announceNext` is called again. */
   restMs(): number {
-    const waitMs = this.#pace.waitMs(performance.now(), false);
+    const now = performance.now();
+    const waitMs = this.#pace.waitMs(now, false) || this.#pace.waitMs(now, true);
 
     return waitMs > 0 ? Math.ceil(waitMs) + 1 : LONGEST_REST_MS;
   }
