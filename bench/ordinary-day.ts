@@ -1,4 +1,4 @@
-/** What a quiet airport costs: no message at all, and then one a second. */
+/** What a quiet airport costs: one message a second, and then none at all. */
 import { strict as assert } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../test/support/eventually.js';
@@ -7,11 +7,13 @@ import { percentiles, trickle } from './responses.js';
 import { checkFinalState, figure, processorSeconds, type Rig, secondsOf, servicePid, withSite } from './rig.js';
 import { mixed } from './workloads.js';
 
-/** By then V8 has shrunk the heap after the start, which it does once. */
-const SETTLING_MS = 130_000;
 const SECONDS = 60;
 
-const WARM_UP = 2000;
+/** A process that has run all day has compiled its code. These messages come one at a time, to the same end. */
+const WARM_UP = { messages: 1500, perSecond: 25 };
+
+/** When the work stops, V8 shrinks the heap, once. By then it has. */
+const SETTLING_MS = 130_000;
 
 async function percentOfCore(pid: number, work: () => Promise<unknown>): Promise<number> {
   const before = processorSeconds(pid);
@@ -21,18 +23,20 @@ async function percentOfCore(pid: number, work: () => Promise<unknown>): Promise
 }
 
 function costsOf(rig: Rig, cli: string | undefined) {
-  const { snapshot, backlog } = mixed(WARM_UP + SECONDS);
+  const { snapshot, backlog } = mixed(WARM_UP.messages + SECONDS);
 
   return withSite(rig, async (site) => {
     if (cli) site.processes.program = [cli];
     await site.run('start');
-    await site.deliver(snapshot, backlog.slice(0, WARM_UP));
+    await site.deliver(snapshot);
     const msg = await site.topics.follow('msg');
-    await sleep(SETTLING_MS);
+    await trickle(site, backlog.slice(0, WARM_UP.messages), WARM_UP.perSecond);
+    await sleep(2000);
 
     const sentAt = new Map<number, number>();
+    const busy = await percentOfCore(servicePid(site), () => trickle(site, backlog.slice(WARM_UP.messages), 1, sentAt));
+    await sleep(SETTLING_MS);
     const idle = await percentOfCore(servicePid(site), () => sleep(SECONDS * 1000));
-    const busy = await percentOfCore(servicePid(site), () => trickle(site, backlog.slice(WARM_UP), 1, sentAt));
 
     await site.mailbox.settle();
     await checkFinalState(site, await Model.after([snapshot, ...backlog]));

@@ -26,7 +26,7 @@ export const MAX_PENDING = 4000;
 /** How far below the very first row that we read a late one may still appear. */
 const FIRST_NEIGHBOURS = 1000;
 
-const BUSY_MS = 200;
+const BUSY_MS = 500;
 const QUIET_MS = 10_000;
 
 /** The pause while the ledger is full. The workers need longer than this to empty it. */
@@ -41,6 +41,8 @@ export class Poll {
   /** No more messages than this are pending, replays aside. So they need counting only when it nears the limit. */
   #mostPending = Infinity;
   #lastRowAt = performance.now();
+  /** Whether the last rows came right after others. */
+  #isBusy = false;
   #isHeldBack = false;
 
   constructor(
@@ -53,13 +55,13 @@ export class Poll {
     return performance.now() - this.#lastRowAt > QUIET_MS;
   }
 
-  /** One row is often followed by more, so a busy mailbox is polled twice as often, and a quiet one a quarter as often. */
+  /** While rows keep coming the mailbox is polled twice as often, and a quiet one a quarter as often. */
   pauseMs(): number {
     const { POLL_INTERVAL_MS: usualMs } = this.services.settings;
     if (this.#isHeldBack) return HELD_BACK_MS;
     if (this.isQuiet) return usualMs * 4;
 
-    return performance.now() - this.#lastRowAt < BUSY_MS ? usualMs / 2 : usualMs;
+    return this.#isBusy && performance.now() - this.#lastRowAt < BUSY_MS ? usualMs / 2 : usualMs;
   }
 
   /** True when more rows are waiting and there is room for them. */
@@ -84,6 +86,7 @@ export class Poll {
     const move = { head, horizon, floor: Math.min(head, startId - FIRST_NEIGHBOURS) };
 
     await this.#record(cursor, move, entries);
+    this.#isBusy = performance.now() - this.#lastRowAt < BUSY_MS;
     this.#lastRowAt = performance.now();
     return head < unread.last;
   }

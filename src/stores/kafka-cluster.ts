@@ -106,28 +106,36 @@ export async function withClusterView<T>(
   }
 }
 
-/** The parts of kafkajs's private `RequestQueue` that we use. */
+/** The parts of kafkajs's private `RequestQueue` that we use. Each connection has one. */
 interface RequestQueue {
   pending: unknown[];
+  inflight: Map<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
+  requestTimeoutIntervalId: NodeJS.Timeout;
+  isConnected(): boolean;
+  destroy(): void;
   scheduleCheckPendingRequests: (this: RequestQueue) => void;
+  scheduleRequestTimeoutCheck: (this: RequestQueue) => void;
 }
 
-let isQuietened = false;
+const QUEUE = (createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as { prototype: RequestQueue })
+  .prototype;
+const { scheduleCheckPendingRequests } = QUEUE;
 
-/**
- * kafkajs looks for queued requests a thousand times a second on every open connection, even when none is queued.
- * Queuing a request starts that look anyway, so it can stop while there is none.
- */
-export function quietenIdleConnections(): void {
-  if (isQuietened) return;
-  isQuietened = true;
-
-  const { prototype } = createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as {
-    prototype: RequestQueue;
+/** kafkajs's two timers on each open connection would take a third of our CPU at one message a second. */
+export function slowKafkaTimers(): void {
+  // It looks for queued requests a thousand times a second, even with none. Queuing one starts that look anyway.
+  QUEUE.scheduleCheckPendingRequests = function (): void {
+    if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
   };
-  const schedule = prototype.scheduleCheckPendingRequests;
 
-  prototype.scheduleCheckPendingRequests = function (): void {
-    if (this.pending.length > 0) schedule.call(this);
+  // It looks for requests that have timed out ten times a second. Once is enough.
+  QUEUE.scheduleRequestTimeoutCheck = function (): void {
+    this.destroy();
+    this.requestTimeoutIntervalId = setInterval(() => {
+      for (const request of this.inflight.values()) {
+        if (Date.now() - request.sentAt > request.requestTimeout) request.timeoutRequest();
+      }
+      if (!this.isConnected()) this.destroy();
+    }, 1000);
   };
 }

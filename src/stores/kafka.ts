@@ -2,7 +2,7 @@
 import kafkajs, { type KafkaConfig, type Producer } from 'kafkajs';
 import { WordedError, type Words, words } from '../texts/words.js';
 import { describe, Outage, within, wordsOf } from './failure.js';
-import { type ClusterView, quietenIdleConnections, withClusterView } from './kafka-cluster.js';
+import { type ClusterView, slowKafkaTimers, withClusterView } from './kafka-cluster.js';
 
 const REQUEST_TIMEOUT_MS = 8000;
 
@@ -96,7 +96,7 @@ export class Topics {
 
   constructor(private readonly options: KafkaOptions) {
     const { brokers, ssl, sasl } = options;
-    quietenIdleConnections();
+    slowKafkaTimers();
 
     this.#config = {
       clientId: 'msgexchange',

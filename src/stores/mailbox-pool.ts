@@ -41,9 +41,6 @@ function poolOf(uri: string, connections: number, security: PoolOptions): Pool {
     uri,
     charset: 'utf8mb4',
     connectionLimit: connections,
-    // The driver closes idle connections only if this is below the limit.
-    maxIdle: connections - 1,
-    idleTimeout: IDLE_MS,
     connectTimeout: CONNECT_TIMEOUT_MS,
     supportBigNumbers: true,
     decimalNumbers: true,
@@ -87,8 +84,8 @@ export class MailboxPool {
   readonly #withoutTls: Pool | undefined;
   #current: Pool;
 
-  /** By the driver's own connection object: when it was set up. */
-  readonly #openedAt = new WeakMap<object, number>();
+  /** By the driver's own connection object. Its own closing of idle ones would wake the process every second. */
+  readonly #known = new WeakMap<object, { openedAt: number; closing?: NodeJS.Timeout }>();
 
   constructor(url: string, tls: TlsOptions | undefined, connections: number) {
     const isChosen = tls !== undefined || new URL(url).searchParams.has('ssl');
@@ -119,10 +116,12 @@ export class MailboxPool {
 
   /** An old connection is closed with a goodbye, since the server logs one that is only dropped as aborted. */
   #release(connection: PoolConnection): void {
-    const openedAt = this.#openedAt.get(connection.connection) ?? 0;
+    const known = this.#known.get(connection.connection);
+    const close = (): void => void connection.end().catch(() => {});
+    if (!known || performance.now() - known.openedAt >= LIFETIME_MS) return close();
 
-    if (performance.now() - openedAt < LIFETIME_MS) connection.release();
-    else connection.end().catch(() => {});
+    known.closing = setTimeout(close, IDLE_MS).unref();
+    connection.release();
   }
 
   async #connect(): Promise<PoolConnection> {
@@ -132,7 +131,7 @@ export class MailboxPool {
     try {
       return await within('mailbox', SILENCE_LIMIT_MS, connecting);
     } catch (error) {
-      connecting.then((late) => late.release()).catch(() => {});
+      connecting.then((late) => this.#release(late)).catch(() => {});
 
       // After any other failure TLS is tried first again, since the next server may offer it or insist on it.
       const plain = pool === this.#preferred && NO_TLS.includes(codeOf(error) ?? '') ? this.#withoutTls : undefined;
@@ -143,13 +142,15 @@ export class MailboxPool {
   }
 
   async #ready(connection: PoolConnection): Promise<PoolConnection> {
-    if (this.#openedAt.has(connection.connection)) return connection;
+    const known = this.#known.get(connection.connection);
+    clearTimeout(known?.closing);
+    if (known) return connection;
 
     await unlessSilent(connection, setUp(connection)).catch((error: unknown) => {
       connection.destroy();
       throw error;
     });
-    this.#openedAt.set(connection.connection, performance.now());
+    this.#known.set(connection.connection, { openedAt: performance.now() });
     return connection;
   }
 }
