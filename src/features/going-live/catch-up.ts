@@ -1,8 +1,9 @@
-/** Whether the database is behind the mailbox or the displays, and the start of a catch-up. */
+/** Changes of the stored phase, the signs that the database is behind, and the start of a catch-up. */
+
 import { PROJECTION } from '../../outputs/projection.js';
 import { AlertChanges } from '../../rules/alert-changes.js';
-import { hasStarted } from '../../rules/phase.js';
 import { MAX_SEQN_LEAD } from '../../rules/request.js';
+import { Mailbox } from '../../stores/mailbox.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import * as log from '../../stores/postgres/change-log.js';
 import type { Db } from '../../stores/postgres/connection.js';
@@ -12,38 +13,58 @@ import {
   lastKnownRows,
   loadMailboxCursor,
   type MailboxCursor,
-  saveStartId,
 } from '../../stores/postgres/mailbox-cursor.js';
 import { nextSeqn } from '../../stores/postgres/requests.js';
-import { floorAboveLostVersions, loadSite, publishedFlids, type Site, updateSite } from '../../stores/postgres/site.js';
+import { loadSite, type Site } from '../../stores/postgres/site.js';
 import type { GoingLiveServices } from './index.js';
-import { changePhase } from './phase.js';
+import { type GoingLive, type GoingLiveEvent, next } from './rules/transitions.js';
+import { floorAboveLostVersions, lockSite, publishedFlids, updateSite } from './stores/site.js';
 
 const MIN_SEQN_SKIP = 100;
 
+/** The subject of the alerts under which a swap waits. */
+export const SWAP = 'swap';
+
+/** Only this changes the phase. The site stays locked, so the caller can do what the change calls for. */
+export async function changePhase(tx: Db, event: GoingLiveEvent): Promise<{ before: Site; after: GoingLive }> {
+  const before = await lockSite(tx);
+
+  // A pause takes this lock too. So no swap follows it, and the legacy system may start as soon as `pause` returns.
+  if (event.is === 'caught up') event = { ...event, isPaused: (await loadMailboxCursor(tx)).isPaused };
+
+  const { phase, swapLacks } = next(before, event);
+  const alerts = new AlertChanges();
+  if (phase !== 'held') alerts.clear('SNAPSHOT_HELD', SWAP);
+  if (phase !== 'waiting') alerts.clear('OTHER_READER', SWAP);
+
+  await updateSite(tx, { phase, swapLacks });
+  await saveAlertChanges(tx, alerts);
+  return { before, after: { phase, swapLacks } };
+}
+
 /** One row with other text may have been edited. If most have, this is not the mailbox that the ledger came from. */
-export async function disagreesWithLedger(
-  { mailbox, postgres }: GoingLiveServices,
-  cursor: MailboxCursor,
-): Promise<boolean> {
+export async function disagreesWithLedger(services: GoingLiveServices, cursor: MailboxCursor): Promise<boolean> {
+  const { mailbox, postgres } = services;
   const known = new Map((await lastKnownRows(postgres.db, cursor)).map(({ mailboxId, digest }) => [mailboxId, digest]));
   const present = await mailbox.digestsOf([...known.keys()]);
 
   return present.filter(({ mailboxId, digest }) => known.get(mailboxId) !== digest).length > present.length / 2;
 }
 
-export function hasMarkedPastHead(
-  { mailbox }: GoingLiveServices,
-  { head, startId, rereadThrough }: MailboxCursor,
-): Promise<boolean> {
+function hasMarkedPastHead(mailbox: Mailbox, { head, startId, rereadThrough }: MailboxCursor): Promise<boolean> {
   return mailbox.hasMarkedAbove(Math.max(head, (startId ?? 0) - 1, rereadThrough));
 }
 
-/** A row is marked only after Redis has shown it. So one that is marked sooner was finished by someone else. */
-export async function hasMarkedUnshown(
+/** Whether rows are marked that this database has not finished. */
+export async function hasUnfinishedMarks(
   { mailbox, postgres }: GoingLiveServices,
   cursor: MailboxCursor,
+  knowsLastShown: boolean,
 ): Promise<boolean> {
+  if (await hasMarkedPastHead(mailbox, cursor)) return true;
+  if (knowsLastShown) return false;
+
+  // We mark a row only after Redis has shown it. So one that is marked sooner was finished by someone else.
   const seq = await log.firstUndeliveredSeq(postgres.db, PROJECTION);
   const ids = seq === null ? [] : await idsNotWrittenBack(postgres.db, cursor, seq);
 
@@ -53,11 +74,10 @@ export async function hasMarkedUnshown(
 }
 
 /** For a command that would publish the stored flights as they are. A mailbox that cannot be asked does not count. */
-export async function isBehindMailbox(services: GoingLiveServices): Promise<boolean> {
-  const { postgres, settings } = services;
+export async function isBehindMailbox({ mailbox, postgres, settings }: GoingLiveServices): Promise<boolean> {
   if ((await loadSite(postgres.db)).phase !== 'live') return true;
 
-  return !settings.SHADOW && hasMarkedPastHead(services, await loadMailboxCursor(postgres.db)).catch(() => false);
+  return !settings.SHADOW && hasMarkedPastHead(mailbox, await loadMailboxCursor(postgres.db)).catch(() => false);
 }
 
 /** Displays may hold versions that this database has never had, so all new ones must be above those. */
@@ -74,14 +94,15 @@ export async function versionFloorFor({ mailbox, postgres, projection }: GoingLi
  */
 export async function beginCatchUp(tx: Db, before: Site, versionFloor: number, now: number): Promise<void> {
   const hasPublished = before.phase === 'live' || before.publishedBefore !== null;
-  const published = new Set([...(before.publishedBefore ?? []), ...(await publishedFlids(tx))]);
+  const published = new Set(before.publishedBefore);
+  if (hasPublished) for (const flid of await publishedFlids(tx)) published.add(flid);
 
   if (versionFloor > 0) {
     // Commits since the loss may have reused versions, so they never go out. The swap makes up for them.
     for (const { key } of await log.undeliveredEvents(tx, PROJECTION)) published.add(key);
     await log.withdrawUndelivered(tx, PROJECTION);
 
-    // The adapter may have deleted the lost requests, so one number is left out for each second that was lost.
+    // Lost requests have used `SEQN`s, and `COUTMSGS` may no longer show which. So we skip one for each lost second.
     const lostSeconds = Math.ceil(Math.abs(now - ((await loadMailboxCursor(tx)).asOf?.getTime() ?? now)) / 1000);
     await nextSeqn(tx, Math.min(MAX_SEQN_LEAD / 2, MIN_SEQN_SKIP + lostSeconds));
   }
@@ -92,32 +113,6 @@ export async function beginCatchUp(tx: Db, before: Site, versionFloor: number, n
   });
   await log.endEpoch(tx, PROJECTION);
   await saveAlertChanges(tx, new AlertChanges().clearAll('OTHER_READER'));
-}
-
-/** A first start takes its place in the mailbox, and either is live or catches up from there. */
-export async function beginAt(services: GoingLiveServices, startId: number, isServed: boolean): Promise<void> {
-  const { postgres, projection, settings } = services;
-
-  // Versions in Redis mean that another database has published here. A takeover may have noted the same.
-  const hasOtherVersions = (await projection.highestVersion()) > 0 || (await loadSite(postgres.db)).versionFloor > 0;
-  const versionFloor = hasOtherVersions ? await versionFloorFor(services) : 0;
-  const isBlank = !hasOtherVersions && (await projection.peekFlids()).length === 0;
-
-  await postgres.transaction(async (tx) => {
-    const now = await takeBarrierLock(tx, true);
-    const { before, after } = await changePhase(tx, {
-      is: 'first start',
-      isServed,
-      isShadow: settings.SHADOW,
-      isBlank,
-    });
-    if (hasStarted(before.phase) || !hasStarted(after.phase)) return;
-
-    await saveStartId(tx, startId);
-    if (after.phase === 'catching_up') await beginCatchUp(tx, before, versionFloor, now);
-  });
-  if (isServed)
-    services.log.info({ mailboxId: startId }, 'the mailbox has been served before; catching up from this row');
 }
 
 export async function fallBehind(services: GoingLiveServices, mustJump: boolean): Promise<void> {

@@ -9,7 +9,7 @@ import type { Db } from '../../stores/postgres/connection.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import type { Words } from '../../texts/words.js';
-import { changePhase } from './phase.js';
+import { changePhase } from './catch-up.js';
 import { holdIdOf, isHeldAs } from './rules/transitions.js';
 import { words } from './texts.js';
 

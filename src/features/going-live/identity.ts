@@ -3,10 +3,11 @@
 import pTimeout from 'p-timeout';
 import { isOutage } from '../../stores/failure.js';
 import type { Examination } from '../../stores/mailbox-probes.js';
-import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.js';
+import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { WordedError, type Words } from '../../texts/words.js';
 import type { GoingLiveServices } from './index.js';
 import { needsTakeover } from './rules/transitions.js';
+import { adoptIdentity } from './stores/site.js';
 import { words } from './texts.js';
 
 const PATIENCE_MS = 2000;

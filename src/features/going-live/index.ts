@@ -3,10 +3,10 @@
  * starts without it: `cli/poller.ts` asks its `PlaceCheck` what the poller may do, and `cli/service.ts` has it check
  * the site's identity.
  */
-import type { Feature, Uses } from '../feature.js';
-import { pauseCommand, unpauseCommand } from './commands/pause.js';
-import { takeoverCommand } from './commands/takeover.js';
+import type { Feature, Installed, Uses } from '../feature.js';
+import { pauseCommand, unpauseCommand } from './pause.js';
 import type { NamespaceOwner } from './stores/namespace.js';
+import { takeoverCommand } from './takeover.js';
 import { GOING_LIVE_TEXTS } from './texts.js';
 
 export type GoingLiveServices = Uses<
@@ -14,6 +14,8 @@ export type GoingLiveServices = Uses<
 > & {
   namespaceOwner: NamespaceOwner;
 };
+
+export type CommandServices = GoingLiveServices & { installed: Installed };
 
 export const goingLive: Feature<GoingLiveServices> = {
   commands: { 'Go live:': [takeoverCommand, pauseCommand, unpauseCommand] },

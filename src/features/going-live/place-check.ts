@@ -1,6 +1,6 @@
 /**
  * The leading poller's check of its place: at each start, after a pause, and whenever the flights in Redis are lost or
- * altered. It gathers the signs that `rules/going-live.ts` decides on, and tells the poller what it may do.
+ * altered. It gathers the signs that `rules/transitions.ts` decides on, and tells the poller what it may do.
  */
 
 import { isDeepStrictEqual } from 'node:util';
@@ -15,21 +15,21 @@ import type { Look } from '../../stores/postgres/look.js';
 import { loadMailboxCursor, type MailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { scaled } from '../../timers.js';
-import { beginAt, disagreesWithLedger, fallBehind, hasMarkedPastHead, hasMarkedUnshown } from './catch-up.js';
-import { FirstPlaceSearch } from './first-place.js';
+import { disagreesWithLedger, fallBehind, hasUnfinishedMarks } from './catch-up.js';
+import { FirstStart } from './first-start.js';
 import type { GoingLiveServices } from './index.js';
 import { hasForeignEntries } from './rules/old-hash.js';
-import { catchUpFor, type Duties, dutiesOf, NO_DUTIES, needsTakeover } from './rules/transitions.js';
+import { catchUpFor, type Duties, dutiesOf, NO_DUTIES } from './rules/transitions.js';
 import { Swap } from './swap.js';
 import { words } from './texts.js';
 
-/** The poller's look wakes it sooner, unless all is well. */
+/** The rest while all is well. Otherwise `isCalledFor` has the poller wake it every second. */
 const PAUSE_MS = scaled(10_000);
 
-/** As of moves every second while Redis holds our flights, and PostgreSQL agrees with it. */
+/** *As of* moves every second while all is well. If it is older than this, Redis may have lost our flights. */
 const FRESH_MS = 2500;
 
-/** How often every entry of the hash is held against what we wrote. */
+/** How often every entry of the hash is compared with what we wrote. */
 const AUDIT_MS = scaled(20_000);
 
 const OTHER_MAILBOX = words(
@@ -40,7 +40,7 @@ const ALTERED = words('an entry was added, changed or deleted, so we build the h
 
 /** What Redis says about the flights that it shows. */
 interface HashState {
-  isWhole: boolean;
+  mustRebuild: boolean;
   isAltered: boolean;
   hasLostCommits: boolean;
 }
@@ -48,7 +48,7 @@ interface HashState {
 export class PlaceCheck {
   duties: Duties = NO_DUTIES;
 
-  #search: FirstPlaceSearch | undefined;
+  #firstStart: FirstStart | undefined;
   #swap: Swap | undefined;
   #logEnd = 0;
   #auditedAt = performance.now();
@@ -62,7 +62,8 @@ export class PlaceCheck {
   /** For a poller that has just become the leader. */
   restart(): void {
     this.duties = NO_DUTIES;
-    this.#search = this.#swap = undefined;
+    this.#firstStart = undefined;
+    this.#swap = undefined;
   }
 
   isCalledFor({ phase, cursor, now, logEnd }: Look): boolean {
@@ -70,12 +71,7 @@ export class PlaceCheck {
     const isCurrent = Math.abs(now - (cursor.asOf?.getTime() ?? 0)) < FRESH_MS;
     this.#logEnd = logEnd;
 
-    return (
-      hasFallenBack ||
-      !isCurrent ||
-      phase !== 'live' ||
-      !isDeepStrictEqual(this.duties, dutiesOf(phase, cursor.isPaused))
-    );
+    return hasFallenBack || !isCurrent || phase !== 'live' || !this.#has(dutiesOf(phase, cursor.isPaused));
   }
 
   pauseMs(): number {
@@ -84,54 +80,49 @@ export class PlaceCheck {
 
   /** True when the next step should follow at once. */
   async runOnce(): Promise<boolean> {
-    const { postgres, projection } = this.services;
+    const { postgres, projection, log } = this.services;
     const site = await loadSite(postgres.db);
-    if (!hasStarted(site.phase)) return this.#chooseFirstPlace(site);
+    if (!hasStarted(site.phase)) {
+      this.#firstStart ??= new FirstStart(this.services);
+      return this.#firstStart.runOnce(site.phase);
+    }
 
     const cursor = await loadMailboxCursor(postgres.db);
     const hash = await this.#lookAtHash(site);
-    const isLive = site.phase === 'live';
-    const mustRebuild = isLive && (!hash.isWhole || hash.isAltered);
 
     // Before the swap the hash is not ours to mend, so we only stop serving it.
-    if (hash.isAltered && !isLive) await projection.stopServing();
+    if (hash.isAltered && site.phase !== 'live') await projection.stopServing();
 
     // The mailbox's marks say nothing new while all is well, so they are looked at only when something has changed.
-    const hasDuties = isDeepStrictEqual(this.duties, dutiesOf(site.phase, cursor.isPaused));
-    if (!hasDuties || mustRebuild || hash.hasLostCommits) {
+    if (!this.#has(dutiesOf(site.phase, cursor.isPaused)) || hash.mustRebuild || hash.hasLostCommits) {
       const hasFallenBehind = await this.#check(site, cursor, hash);
       if (hasFallenBehind) return true;
     }
 
-    if (mustRebuild && this.duties.mayPublish) await this.#rebuild(hash);
+    if (hash.mustRebuild && this.duties.mayPublish) {
+      if (hash.isAltered) await this.#reportOtherWriter();
+      if (await rebuildProjection(this.services)) log.info('built the projection from PostgreSQL');
+    }
     await this.#swapIfReady(site);
     return false;
   }
 
-  #assign(duties: Duties): void {
-    const hasChanged = !isDeepStrictEqual(duties, this.duties);
-
-    this.duties = duties;
-    if (hasChanged) this.onChange();
+  #has(duties: Duties): boolean {
+    return isDeepStrictEqual(duties, this.duties);
   }
 
-  async #chooseFirstPlace({ phase }: Site): Promise<boolean> {
-    const { mailbox, settings } = this.services;
-    const isServed = this.#search !== undefined || (await mailbox.isServed());
-    if (needsTakeover(phase, { isServed, isShadow: settings.SHADOW })) return false;
+  #assign(duties: Duties): void {
+    if (this.#has(duties)) return;
 
-    if (isServed) this.#search ??= new FirstPlaceSearch(this.services);
-    const startId = this.#search ? await this.#search.next() : 0;
-
-    if (startId !== undefined) await beginAt(this.services, startId, isServed);
-    return true;
+    this.duties = duties;
+    this.onChange();
   }
 
   async #lookAtHash({ phase, versionFloor }: Site): Promise<HashState> {
     const { projection } = this.services;
-    const isWhole = (await currentEpoch(this.services)) !== undefined;
+    const isLost = phase === 'live' && (await currentEpoch(this.services)) === undefined;
 
-    const mustAudit = (phase === 'live' && !isWhole) || performance.now() - this.#auditedAt > AUDIT_MS;
+    const mustAudit = isLost || performance.now() - this.#auditedAt > AUDIT_MS;
     const isAltered = mustAudit && (await projection.isAltered());
     if (mustAudit && !isAltered) this.#auditedAt = performance.now();
 
@@ -139,55 +130,54 @@ export class PlaceCheck {
     const hasLostCommits =
       (await hasLostShownCommit(this.services)) && (await projection.highestVersion()) >= versionFloor;
 
-    return { isWhole, isAltered, hasLostCommits };
+    return { mustRebuild: isLost || (phase === 'live' && isAltered), isAltered, hasLostCommits };
   }
 
   /** Assigns the poller its duties. True if it has begun a catch-up. */
-  async #check({ phase }: Site, cursor: MailboxCursor, { isAltered, hasLostCommits }: HashState): Promise<boolean> {
+  async #check({ phase }: Site, cursor: MailboxCursor, hash: HashState): Promise<boolean> {
     const { projection, settings } = this.services;
+    const { mustRebuild, isAltered, hasLostCommits } = hash;
     const { isPaused } = cursor;
     const isReading = this.duties.mayRead && !isPaused;
-
-    const isForeign = !isReading && hasForeignEntries(await projection.peekAll());
     const { isComplete: knowsLastShown } = await projection.history();
-    const signs = { phase, isPaused, isReading, isForeign, isAltered, hasLostCommits, knowsLastShown };
 
+    let duties = dutiesOf(phase, isPaused);
     let isBehindMarks = false;
+    let outage: Outage | undefined;
     try {
       if (!isReading && !(await this.#agreesWithLedger(cursor))) {
         this.#assign(NO_DUTIES);
         return false;
       }
-      if (phase === 'live' && !settings.SHADOW) isBehindMarks = await this.#isBehindMarks(cursor, knowsLastShown);
+      if (phase === 'live' && !settings.SHADOW) {
+        isBehindMarks = await hasUnfinishedMarks(this.services, cursor, knowsLastShown);
+      }
     } catch (error) {
-      const isMailboxAway = error instanceof Outage && error.server === 'mailbox';
-      if (!isMailboxAway || catchUpFor({ ...signs, isBehindMarks }) !== 'none') throw error;
+      if (!(error instanceof Outage) || error.server !== 'mailbox') throw error;
 
-      // Without the mailbox, the flights that we have are the best there are.
-      this.#assign({ ...NO_DUTIES, mayPublish: phase === 'live' });
-      return false;
+      // Without the mailbox, the flights that we have are the best there are. That is decided once, not every second.
+      outage = error;
+      duties = { ...NO_DUTIES, mayPublish: phase === 'live' };
+      if (this.#has(duties) && !mustRebuild && !hasLostCommits) return false;
     }
 
-    const step = catchUpFor({ ...signs, isBehindMarks });
+    const isForeign = !isReading && hasForeignEntries(await projection.peekAll());
+    const signs = { phase, isPaused, isReading, isBehindMarks, isForeign, isAltered, hasLostCommits, knowsLastShown };
+    const step = catchUpFor(signs);
     if (step === 'none') {
-      this.#assign(dutiesOf(phase, isPaused));
+      this.#assign(duties);
       return false;
     }
+    if (outage) throw outage;
 
     this.#assign(NO_DUTIES);
     this.#swap = undefined;
 
-    // With no pause and no marks to show for it, it was no roll-back that let another system write.
+    // In a roll-back the legacy system may write, but then we are paused or it has marked rows. Other writers get an alert.
     if (isAltered && !isPaused && !isBehindMarks) await this.#reportOtherWriter();
     if (isForeign || isAltered) await projection.stopServing();
     await fallBehind(this.services, step === 'catch up with higher versions');
     return true;
-  }
-
-  async #isBehindMarks(cursor: MailboxCursor, knowsLastShown: boolean): Promise<boolean> {
-    if (await hasMarkedPastHead(this.services, cursor)) return true;
-
-    return !knowsLastShown && hasMarkedUnshown(this.services, cursor);
   }
 
   async #agreesWithLedger(cursor: MailboxCursor): Promise<boolean> {
@@ -203,11 +193,6 @@ export class PlaceCheck {
 
   #reportOtherWriter(): Promise<void> {
     return saveAlertChanges(this.services.postgres.db, new AlertChanges().raise('OTHER_WRITER', '', ALTERED));
-  }
-
-  async #rebuild({ isAltered }: HashState): Promise<void> {
-    if (isAltered) await this.#reportOtherWriter();
-    if (await rebuildProjection(this.services)) this.services.log.info('built the projection from PostgreSQL');
   }
 
   async #swapIfReady(site: Site): Promise<void> {

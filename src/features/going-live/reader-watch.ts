@@ -23,12 +23,9 @@ export class ReaderWatch {
   static async begin(mailbox: Mailbox): Promise<ReaderWatch> {
     const lastMarked = await mailbox.lastProcessedBelow(Number.MAX_SAFE_INTEGER);
     const unmarked = await mailbox.unprocessedIn({ first: lastMarked - WATCHED_ROWS, last: lastMarked }, WATCHED_ROWS);
+    const unmarkedIds = unmarked.map(({ mailboxId }) => mailboxId);
 
-    return new ReaderWatch(
-      mailbox,
-      lastMarked,
-      unmarked.map(({ mailboxId }) => mailboxId),
-    );
+    return new ReaderWatch(mailbox, lastMarked, unmarkedIds);
   }
 
   get ageMs(): number {

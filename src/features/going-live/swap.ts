@@ -18,15 +18,15 @@ import { type Db, databaseNow, pagesOf } from '../../stores/postgres/connection.
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { addRequest } from '../../stores/postgres/requests.js';
-import * as store from '../../stores/postgres/site.js';
+import type { Site } from '../../stores/postgres/site.js';
 import type { Words } from '../../texts/words.js';
 import { scaled } from '../../timers.js';
+import { changePhase, SWAP } from './catch-up.js';
 import type { GoingLiveServices } from './index.js';
-import { changePhase, SWAP } from './phase.js';
 import { ReaderWatch } from './reader-watch.js';
-import { flidsOf, hasForeignEntries, type OldHash, upcomingFlidsOf } from './rules/old-hash.js';
-import { asksAodb, mustHold, next, type OtherReader } from './rules/transitions.js';
-import { dropEventsOf, seqsWithEvents } from './stores/catch-up-log.js';
+import { flidsOf, hasForeignEntries, upcomingFlidsOf } from './rules/old-hash.js';
+import { asksAodb, type GoingLiveEvent, next, type OtherReader } from './rules/transitions.js';
+import * as store from './stores/site.js';
 import { words } from './texts.js';
 
 /** The mailbox never stops growing, so a catch-up is over once it has reached where the mailbox ended this recently. */
@@ -37,33 +37,46 @@ const WORKERS_PAUSE_MS = 200;
 /** Another reader counts as stopped once it has marked nothing for this long. */
 const QUIET_MS = scaled(10_000);
 
+/** A swap may wait for hours. Meanwhile the hash is read again only this often, or after a new snapshot. */
+const REREAD_MS = scaled(10_000);
+
+const ACTOR = words('catch-up');
+
 const STILL_MARKING = words('going live waits until nobody else has marked a row for {0} s', QUIET_MS / 1000);
 
-/** Why the swap would leave the boards empty or short. */
-interface Shortage {
-  lacks: string[];
-  why: Words;
+/** What the swap would replace. */
+interface OldBoards {
+  flids: string[];
+  isForeign: boolean;
+  /** Set if the swap would leave the boards empty or short. */
+  shortage?: { lacks: string[]; why: Words };
+  /** Our last snapshot when they were read, and the time. */
+  snapshotSeq: number | null;
+  readAt: number;
 }
 
-async function shortageOf(services: GoingLiveServices, site: store.Site, hash: OldHash): Promise<Shortage | undefined> {
-  const { postgres, settings, zone } = services;
-  if (settings.SHADOW) return undefined;
+async function readOldBoards(services: GoingLiveServices, site: Site): Promise<OldBoards> {
+  const { postgres, projection, settings, zone } = services;
+  const hash = await projection.peekAll();
+  const snapshotSeq = await store.lastSnapshotSeq(postgres.db);
+  const boards = { flids: flidsOf(hash), isForeign: hasForeignEntries(hash), snapshotSeq, readAt: performance.now() };
+  if (settings.SHADOW) return boards;
 
   const upcoming = upcomingFlidsOf(hash, await databaseNow(postgres.db), zone);
   const { live, unknown: lacks } = await store.liveAndUnknownAmong(postgres.db, upcoming);
   const total = live.length + lacks.length;
 
   // A site that only replaces its own flights has done without a snapshot before.
-  const needsSnapshot = site.publishedBefore === null || hasForeignEntries(hash);
-  if (needsSnapshot && !(await store.hasSnapshot(postgres.db))) {
-    return { lacks, why: words('the mailbox has no snapshot') };
+  if (snapshotSeq === null && (site.publishedBefore === null || boards.isForeign)) {
+    return { ...boards, shortage: { lacks, why: words('the mailbox has no snapshot') } };
   }
-  if (!lacksTooMany(lacks.length, total, settings.SNAPSHOT_HOLD_PERCENT)) return undefined;
+  if (!lacksTooMany(lacks.length, total, settings.SNAPSHOT_HOLD_PERCENT)) return boards;
 
-  return { lacks, why: words('we lack {0} of the {1} flights in Redis', lacks.length, total) };
+  const why = words('we lack {0} of the {1} flights in Redis', lacks.length, total);
+  return { ...boards, shortage: { lacks, why } };
 }
 
-function alertsFor(phase: store.Site['phase'], shortage: Shortage | undefined): AlertChanges {
+function alertsFor(phase: Site['phase'], { shortage }: OldBoards): AlertChanges {
   const alerts = new AlertChanges();
 
   if (phase === 'waiting') alerts.raise('OTHER_READER', SWAP, STILL_MARKING);
@@ -77,16 +90,11 @@ function alertsFor(phase: store.Site['phase'], shortage: Shortage | undefined): 
   return alerts;
 }
 
-/** A shadow asks for nothing, and nor does a first start on a mailbox that nobody has served. */
-async function mayAskAodb({ mailbox, settings }: GoingLiveServices, site: store.Site): Promise<boolean> {
-  return !settings.SHADOW && (site.publishedBefore !== null || mailbox.isServed());
-}
-
 async function requestEverything(tx: Db): Promise<void> {
   await addRequest(tx, SCHEDULE_REQUEST);
   for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
-  await recordAction(tx, words('catch-up'), 'request', words('the schedule and all reference lists'));
+  await recordAction(tx, ACTOR, 'request', words('the schedule and all reference lists'));
 }
 
 /**
@@ -96,29 +104,29 @@ async function requestEverything(tx: Db): Promise<void> {
 async function dropAnnouncedEvents({ mailbox, postgres }: GoingLiveServices): Promise<void> {
   const { base } = await loadMailboxCursor(postgres.db);
 
-  for (const seqs of pagesOf(await seqsWithEvents(postgres.db, PROJECTION, base))) {
+  for (const seqs of pagesOf(await store.seqsWithEvents(postgres.db, base))) {
     const markedIds = await mailbox.markedAmong(seqs.map((seq) => seq - base));
     const markedSeqs = markedIds.map((id) => base + id);
 
-    await dropEventsOf(postgres.db, PROJECTION, markedSeqs);
+    await store.dropEventsOf(postgres.db, markedSeqs);
   }
 }
 
-async function logSwap(tx: Db, site: store.Site, shown: readonly string[], localTime: string): Promise<void> {
+async function logSwap(tx: Db, site: Site, shown: readonly string[], localTime: string): Promise<void> {
   const { versionFloor, publishedBefore } = site;
 
   // The events of unmarked rows are still to go out, so displays will hold those flights too.
   const waiting = await undeliveredEvents(tx, PROJECTION);
   const announced = new Set(waiting.map(({ key, version }) => `${key} ${version}`));
-  const held = new Set([...shown, ...(publishedBefore ?? []), ...waiting.map(({ key }) => key)]);
+  const onDisplays = new Set([...shown, ...(publishedBefore ?? []), ...waiting.map(({ key }) => key)]);
 
   if (versionFloor > 0) {
-    for (const flid of await store.recentlyRemovedFlids(tx, (await loadMailboxCursor(tx)).asOf)) held.add(flid);
-    await store.raiseVersions(tx, versionFloor, held);
+    for (const flid of await store.recentlyRemovedFlids(tx, (await loadMailboxCursor(tx)).asOf)) onDisplays.add(flid);
+    await store.raiseVersions(tx, versionFloor, onDisplays);
   }
 
   const origin = ownOrigin(localTime);
-  const events = (await store.departuresAmong(tx, held, versionFloor))
+  const events = (await store.deletionsAmong(tx, onDisplays, versionFloor))
     .filter(({ flid, version }) => !announced.has(`${flid} ${version}`))
     .map(({ flid, version, reason }) => eventOf(deleteEvent(origin, flid, version, reason), randomUUID()));
 
@@ -126,72 +134,82 @@ async function logSwap(tx: Db, site: store.Site, shown: readonly string[], local
   const flights = (await store.publishedFlids(tx)).map((key) => ({ key, version: 0, body: NO_BODY }));
 
   await store.updateSite(tx, { versionFloor: 0, publishedBefore: null });
-  await recordAction(
-    tx,
-    words('catch-up'),
-    'swap',
-    words('{0} flights, and {1} deleted', flights.length, events.length),
-  );
+  await recordAction(tx, ACTOR, 'swap', words('{0} flights, and {1} deleted', flights.length, events.length));
   await appendToLog(tx, { flights, events, messages: [] }, null);
 }
 
 /** Sees one catch-up through to its swap. */
 export class Swap {
+  /** Where the mailbox ended when we last looked, until the workers have come that far. */
   #goal: { lastSeq: number; setAt: number } | undefined;
   #watch: ReaderWatch | undefined;
+  #boards: OldBoards | undefined;
 
   constructor(
     private readonly services: GoingLiveServices,
     private readonly sweep: Sweep,
   ) {}
 
+  get #watchLeftMs(): number {
+    return this.#watch ? Math.ceil(QUIET_MS - this.#watch.ageMs) : 0;
+  }
+
   /** How soon another attempt may succeed. */
   get dueInMs(): number {
     if (this.#goal) return WORKERS_PAUSE_MS;
-    const leftMs = QUIET_MS - (this.#watch?.ageMs ?? QUIET_MS);
 
-    return leftMs > 0 ? Math.ceil(leftMs) : Infinity;
+    return this.#watchLeftMs > 0 ? this.#watchLeftMs : Infinity;
   }
 
   /** True if it has swapped. The caller then rebuilds the projection. */
-  async attempt(site: store.Site): Promise<boolean> {
-    const { mailbox, postgres, projection, settings, zone } = this.services;
+  async attempt(site: Site): Promise<boolean> {
+    const { mailbox, postgres, settings, zone } = this.services;
+    const isHeld = site.phase === 'held';
 
-    // The watch runs while the workers catch up.
-    const watch = (this.#watch ??= await ReaderWatch.begin(mailbox));
+    // The watch runs while the workers catch up. A shadow takes the boards from nobody, so it needs none.
+    if (!settings.SHADOW) this.#watch ??= await ReaderWatch.begin(mailbox);
+
+    const recent = await this.#recentBoards();
+    if (isHeld && recent?.shortage) return false;
     if (!(await this.#hasCaughtUp())) return false;
 
-    const hash = await projection.peekAll();
-    const shortage = await shortageOf(this.services, site, hash);
-    const lacks = shortage?.lacks ?? null;
+    // An earlier reading serves only while the swap must wait anyway. The swap itself always follows a fresh one.
+    const hasWatchedEnough = this.#watchLeftMs <= 0;
+    const boards = recent?.isForeign && !hasWatchedEnough ? recent : await readOldBoards(this.services, site);
+    this.#boards = boards;
 
-    // A hold may last for hours, and stays whatever other readers do. So it leaves the mailbox alone.
-    const staysHeld = site.phase === 'held' && mustHold(site, lacks);
-    const otherReader = staysHeld ? 'unknown' : await this.#otherReader(watch, hash);
-    const signs = { is: 'caught up', otherReader, lacks } as const;
+    // A hold stays whatever other readers do, so it leaves the mailbox alone.
+    const otherReader = isHeld && boards.shortage ? 'unknown' : await this.#otherReader(boards, hasWatchedEnough);
+    const lacks = boards.shortage?.lacks ?? null;
+    const event: GoingLiveEvent = { is: 'caught up', isPaused: false, otherReader, lacks };
 
-    const expected = next(site, { ...signs, isPaused: false });
+    const expected = next(site, event);
     const isSame = expected.phase === site.phase && isDeepStrictEqual(expected.swapLacks, site.swapLacks);
     if (isSame && otherReader !== 'active') return false;
 
     if (expected.phase === 'live' && !settings.SHADOW) await dropAnnouncedEvents(this.services);
 
-    const mayAsk = await mayAskAodb(this.services, site);
+    // A shadow asks the AODB for nothing, and nor does a first start on a mailbox that nobody has served.
+    const mayAsk = !settings.SHADOW && (site.publishedBefore !== null || (await mailbox.isServed()));
+
     const commit = async (tx: Db): Promise<boolean> => {
       const now = await takeBarrierLock(tx, true);
-
-      // A pause locks the site too, so the legacy system may be started as soon as that has returned.
-      await store.lockSite(tx);
-      const { isPaused } = await loadMailboxCursor(tx);
-      const { before, after } = await changePhase(tx, { ...signs, isPaused });
+      const { before, after } = await changePhase(tx, event);
       const isSwapping = before.phase !== 'live' && after.phase === 'live';
 
-      await saveAlertChanges(tx, alertsFor(after.phase, shortage));
+      await saveAlertChanges(tx, alertsFor(after.phase, boards));
       if (mayAsk && asksAodb(before.phase, after.phase)) await requestEverything(tx);
-      if (isSwapping) await logSwap(tx, before, flidsOf(hash), zone.localOfInstant(now));
+      if (isSwapping) await logSwap(tx, before, boards.flids, zone.localOfInstant(now));
       return isSwapping;
     };
     return postgres.transaction(commit, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
+  }
+
+  async #recentBoards(): Promise<OldBoards | undefined> {
+    const boards = this.#boards;
+    if (!boards || performance.now() - boards.readAt > REREAD_MS) return undefined;
+
+    return boards.snapshotSeq === (await store.lastSnapshotSeq(this.services.postgres.db)) ? boards : undefined;
   }
 
   async #hasCaughtUp(): Promise<boolean> {
@@ -210,14 +228,11 @@ export class Swap {
   }
 
   /** Only a system that writes the hash matters here: the swap would take the boards from it. */
-  async #otherReader(watch: ReaderWatch, hash: OldHash): Promise<OtherReader> {
-    const { mailbox, settings } = this.services;
-    if (settings.SHADOW || !hasForeignEntries(hash)) return 'absent';
+  async #otherReader({ isForeign }: OldBoards, hasWatchedEnough: boolean): Promise<OtherReader> {
+    if (!this.#watch || !isForeign) return 'absent';
+    if ((await this.#watch.look()).markedId === undefined) return hasWatchedEnough ? 'absent' : 'unknown';
 
-    const hasWatchedEnough = watch.ageMs >= QUIET_MS;
-    if ((await watch.look()).markedId === undefined) return hasWatchedEnough ? 'absent' : 'unknown';
-
-    this.#watch = await ReaderWatch.begin(mailbox);
+    this.#watch = await ReaderWatch.begin(this.services.mailbox);
     return 'active';
   }
 }

@@ -1,27 +1,38 @@
-/** Replaces the mailbox's earlier reader, a database's namespace or mode, or a namespace's database, on purpose. */
+/** `takeover`: replaces the mailbox's earlier reader, a database's namespace or mode, or a namespace's database. */
 
-import type { Output } from '../../outputs/shared/follower.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
 import { ROLES } from '../../rules/status.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { print, type Result, say, wholeNumber } from '../../runtime/terminal.js';
+import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { dropAllClaims } from '../../stores/postgres/archive.js';
 import { skipToEnd } from '../../stores/postgres/change-log.js';
-import { leaseStates } from '../../stores/postgres/leases.js';
+import { LEASE_MS, leaseStates } from '../../stores/postgres/leases.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { loadMailboxCursor, setPaused } from '../../stores/postgres/mailbox-cursor.js';
-import { loadSite, type Site, updateSite } from '../../stores/postgres/site.js';
+import { loadSite } from '../../stores/postgres/site.js';
 import type { Words } from '../../texts/words.js';
-import { beginCatchUp, disagreesWithLedger, versionFloorFor } from './catch-up.js';
-import type { GoingLiveServices } from './index.js';
-import { changePhase } from './phase.js';
-import type { Watched } from './reader-watch.js';
+import type { Cli } from '../feature.js';
+import { beginCatchUp, changePhase, disagreesWithLedger, versionFloorFor } from './catch-up.js';
+import type { CommandServices, GoingLiveServices } from './index.js';
+import { ReaderWatch, type Watched } from './reader-watch.js';
+import { updateSite } from './stores/site.js';
 import { words } from './texts.js';
+
+interface Options {
+  yes?: true;
+  watch: number;
+}
+
+/** A role's lease outlasts its process, so a shorter watch could take a stopped one for running. */
+const SHORTEST_WATCH_SECONDS = Math.ceil(LEASE_MS / 1000) + 1;
 
 const describeSite = (namespace: string | null, isShadow: boolean): Words =>
   namespace === null
     ? words('new')
     : words(isShadow ? 'a shadow in the namespace "{0}"' : 'live in the namespace "{0}"', namespace);
 
-export async function planOf({ postgres, namespaceOwner, settings }: GoingLiveServices): Promise<Words> {
+async function planOf({ postgres, namespaceOwner, settings }: GoingLiveServices): Promise<Words> {
   const site = await loadSite(postgres.db);
   const owner = (await namespaceOwner.get(settings.NAMESPACE)) ?? site.id;
   const [from, to] = [describeSite(site.namespace, site.isShadow), describeSite(settings.NAMESPACE, settings.SHADOW)];
@@ -50,18 +61,10 @@ async function refuseIfUnsafe(services: GoingLiveServices, { markedId }: Watched
 }
 
 /** The next start catches up, and ends in the swap. */
-export async function takeOver(
-  services: GoingLiveServices,
-  outputs: readonly Output[],
-  actor: Words,
-  watched: Watched,
-): Promise<void> {
-  const { postgres, projection, namespaceOwner, settings } = services;
+async function takeOver(services: CommandServices, plan: Words): Promise<void> {
+  const { postgres, projection, namespaceOwner, settings, installed } = services;
   const { NAMESPACE: namespace, SHADOW: isShadow } = settings;
-  await refuseIfUnsafe(services, watched);
-
-  const plan = await planOf(services);
-  const site: Site = await loadSite(postgres.db);
+  const site = await loadSite(postgres.db);
   const { base, head } = await loadMailboxCursor(postgres.db);
   const isMoving = site.namespace !== null && site.namespace !== namespace;
 
@@ -79,19 +82,17 @@ export async function takeOver(
 
     if (isMoving) {
       // What was meant for the old namespace's topics and index does not go to the new ones.
-      const publishing = outputs.filter(({ behind, follows }) => behind && follows !== 'messages');
+      const publishing = installed.outputs.filter(({ behind, follows }) => behind && follows !== 'messages');
+      const names = publishing.map(({ name }) => name);
 
-      await skipToEnd(
-        tx,
-        publishing.map(({ name }) => name),
-      );
+      await skipToEnd(tx, names);
       await dropAllClaims(tx);
       await updateSite(tx, { publishedBefore: null });
     }
 
     await updateSite(tx, { namespace, isShadow, ...(site.isShadow && { lastShadowSeq: base + head }) });
     await setPaused(tx, false);
-    await recordAction(tx, actor, 'takeover', plan);
+    await recordAction(tx, COMMAND_LINE, 'takeover', plan);
   });
 
   await namespaceOwner.take(namespace, site.id);
@@ -99,4 +100,36 @@ export async function takeOver(
 
   // What Redis remembers of the change log was another database's.
   if (hasOtherVersions) await projection.forgetHistory();
+}
+
+async function run(services: CommandServices, { yes, watch }: Options): Promise<Result> {
+  const plan = await planOf(services);
+  if (!yes) {
+    const note = `With --yes, this would ${plan.english}. The next start then swaps our flights in.`;
+    return { json: { plan, done: false }, show: () => print(note) };
+  }
+
+  const seconds = Math.max(watch, SHORTEST_WATCH_SECONDS);
+  say(`Watching the mailbox for ${seconds} s`);
+  const readerWatch = await ReaderWatch.begin(services.mailbox);
+  await sleep(seconds * 1000);
+  const watched = await readerWatch.look();
+
+  await refuseIfUnsafe(services, watched);
+  await takeOver(services, plan);
+  if (watched.rows === 0) say('No row was waiting meanwhile, so another reader would not have shown itself.');
+
+  return {
+    json: { plan, done: true, watchedRows: watched.rows },
+    show: () => print(`Done: ${plan.english}. Now start the service.`),
+  };
+}
+
+export function takeoverCommand(cli: Cli<GoingLiveServices>): Command {
+  const command = new Command('takeover')
+    .description("take the mailbox over from the system that has served it, with these settings' NAMESPACE and SHADOW")
+    .option('--yes', 'do it; without this, only say what would be done')
+    .option('--watch <seconds>', 'how long to look out for another reader of the mailbox', wholeNumber, 10);
+
+  return cli.task<Options>(command, run);
 }

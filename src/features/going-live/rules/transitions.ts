@@ -31,21 +31,18 @@ export function isHeldAs({ swapLacks }: GoingLive, holdId: string | undefined): 
   return swapLacks !== null && (holdId === undefined || holdId === holdIdOf(swapLacks));
 }
 
-function isConfirmed({ phase, swapLacks }: GoingLive, lacks: readonly string[]): boolean {
-  const confirmed = new Set(swapLacks);
-
-  return phase === 'confirmed' && lacks.every((flid) => confirmed.has(flid));
-}
-
 /** Whether the swap would leave the boards empty or short, and no operator has accepted that. */
-export function mustHold(state: GoingLive, lacks: string[] | null): boolean {
-  return lacks !== null && !isConfirmed(state, lacks);
+function mustHold({ phase, swapLacks }: GoingLive, lacks: string[] | null): boolean {
+  if (lacks === null) return false;
+
+  const confirmed = new Set(swapLacks);
+  return phase !== 'confirmed' || lacks.some((flid) => !confirmed.has(flid));
 }
 
 function afterCatchingUp(state: GoingLive, otherReader: OtherReader, lacks: string[] | null): GoingLive {
   if (otherReader === 'active') return at('waiting');
 
-  // A new hold sends requests, which another reader could take the answers to. One that exists only updates its flights.
+  // A new hold asks the AODB, and another reader could take the answers. So it waits until we know that there is none.
   const mayHold = otherReader === 'absent' || state.swapLacks !== null;
   if (mustHold(state, lacks)) return mayHold ? { phase: 'held', swapLacks: lacks } : state;
 
@@ -110,7 +107,7 @@ export interface Signs {
 export function catchUpFor(signs: Signs): 'none' | 'catch up' | 'catch up with higher versions' {
   const { phase, isPaused, isReading, isBehindMarks, isForeign, isAltered } = signs;
 
-  // Unless Redis can vouch that nothing was lost, the marks may be our own, from commits that are gone.
+  // The marks may be our own, from commits that a restore has lost. Only Redis's memory of the last one rules that out.
   if (signs.hasLostCommits || (isBehindMarks && !signs.knowsLastShown)) return 'catch up with higher versions';
   if (phase !== 'live' || isReading) return 'none';
 

@@ -1,14 +1,15 @@
+/** `pause` and `unpause`: stop reading the mailbox, so that the legacy system can have it back. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { readPipeline } from '../../../operations/status.js';
-import { print, type Result, wholeNumber } from '../../../runtime/terminal.js';
-import { COMMAND_LINE, recordAction } from '../../../stores/postgres/actions.js';
-import { setPaused } from '../../../stores/postgres/mailbox-cursor.js';
-import { loadSite } from '../../../stores/postgres/site.js';
-import type { Cli, Installed } from '../../feature.js';
-import type { GoingLiveServices } from '../index.js';
-import { changePhase } from '../phase.js';
-import { words } from '../texts.js';
+import { readPipeline } from '../../operations/status.js';
+import { print, type Result, wholeNumber } from '../../runtime/terminal.js';
+import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
+import { setPaused } from '../../stores/postgres/mailbox-cursor.js';
+import { loadSite } from '../../stores/postgres/site.js';
+import type { Cli } from '../feature.js';
+import { changePhase } from './catch-up.js';
+import type { CommandServices, GoingLiveServices } from './index.js';
+import { words } from './texts.js';
 
 function save({ postgres }: GoingLiveServices, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
@@ -19,7 +20,7 @@ function save({ postgres }: GoingLiveServices, isPaused: boolean): Promise<void>
 }
 
 /** What has been read and is not yet written back and published, in words. */
-async function unfinished(services: GoingLiveServices & { installed: Installed }): Promise<string[]> {
+async function unfinished(services: CommandServices): Promise<string[]> {
   const { stages, stageLabels } = (await readPipeline(services, services.installed.outputs)).status;
 
   return Object.entries(stages).flatMap(([name, stage]) =>
@@ -27,10 +28,7 @@ async function unfinished(services: GoingLiveServices & { installed: Installed }
   );
 }
 
-async function pause(
-  services: GoingLiveServices & { installed: Installed },
-  { timeout }: { timeout: number },
-): Promise<Result> {
+async function pause(services: CommandServices, { timeout }: { timeout: number }): Promise<Result> {
   const deadline = performance.now() + timeout * 1000;
   await save(services, true);
 
@@ -41,7 +39,10 @@ async function pause(
   }
 
   let waiting = await unfinished(services);
-  for (; waiting.length > 0 && performance.now() < deadline; waiting = await unfinished(services)) await sleep(200);
+  while (waiting.length > 0 && performance.now() < deadline) {
+    await sleep(200);
+    waiting = await unfinished(services);
+  }
 
   const text =
     waiting.length > 0
