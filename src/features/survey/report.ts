@@ -1,11 +1,11 @@
 /** A survey's report as tables, for the terminal and for one HTML page. */
 import escapeHtml from 'escape-html';
 import { durationText } from '../../rules/status.js';
+import type { SurveyReport } from './read-history.js';
 import { type Finding, OUTCOMES } from './rules/survey.js';
 import type { Example } from './rules/tally.js';
-import type { SurveyReport } from './survey.js';
 
-export interface Section {
+interface Section {
   title: string;
   head: string[];
   rows: (string | number)[][];
@@ -21,10 +21,9 @@ const STYLE = `
 const timeText = (iso: string | null): string => iso?.slice(0, 19).replace('T', ' ') ?? 'an unknown time';
 
 export function summaryOf(report: SurveyReport): string[] {
-  const { messages, marked, firstId, lastId, firstReceivedAt, lastReceivedAt, outcomes, sizes, peaks, cutShort } =
-    report;
-  const unfinished = cutShort
-    ? [`The survey is incomplete: ${cutShort}. To go on, add: --from ${(lastId ?? 0) + 1}`]
+  const { messages, marked, firstId, lastId, firstReceivedAt, lastReceivedAt, outcomes, sizes, peaks } = report;
+  const unfinished = report.cutShort
+    ? [`The survey is incomplete: ${report.cutShort}. To go on, add: --from ${(lastId ?? 0) + 1}`]
     : [];
   if (messages === 0) return [...unfinished, 'No messages were found.'];
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { verdictsOn } from '../../../src/features/survey/rules/assumptions.js';
+import { testAssumptions } from '../../../src/features/survey/rules/assumptions.js';
 import { Survey } from '../../../src/features/survey/rules/survey.js';
 import type { PastRequest } from '../../../src/rules/request.js';
 import { readMessage } from '../../../src/sis/message.js';
@@ -29,7 +29,10 @@ async function surveyOf({ messages, arrivals = [], statuses = [], requests = [] 
   for (const status of statuses) survey.evidence.statuses.add(status);
 
   const findings = survey.findings();
-  return { ...findings, verdicts: verdictsOn({ ...findings, evidence: survey.evidence, requestTimeoutMs: 120_000 }) };
+  return {
+    ...findings,
+    verdicts: testAssumptions({ ...findings, evidence: survey.evidence, requestTimeoutMs: 120_000 }),
+  };
 }
 
 const day = (SODT: string, first: number) => range(30, first).map((flid) => record(flid, { SODT }));

@@ -16,7 +16,7 @@ const HALF_HOUR_MS = 1_800_000;
 const OUT_OF_ORDER_MS = 60_000;
 const DAY_MS = 86_400_000;
 
-export type Sign =
+type Sign =
   | 'snapshot'
   | 'one-day snapshot'
   | 'held snapshot'
@@ -29,26 +29,19 @@ export type Sign =
 
 export class Evidence {
   /** By how many hours `DTTM` is ahead of the time of arrival at the airport, to the half hour. */
-  readonly clockOffsets = new Tally();
-  readonly statuses = new Tally();
+  readonly clockOffsets: Tally = new Tally();
+  readonly statuses: Tally = new Tally();
+  readonly signs: Tally<Sign> = new Tally();
   mostDaysInSnapshot = 0;
   /** How far apart the scheduled days of all the records are. */
   scheduledDays = 0;
 
-  readonly #signs = new Tally();
   readonly #dayOfFlid = new Map<string, string>();
   #firstDay: number | undefined;
   #lastReceivedAt = -Infinity;
-  #unmarked = { count: 0, firstId: 0 };
+  #unmarked: { firstId: number; count: number } | undefined;
 
   constructor(private readonly zone: AirportZone) {}
-
-  /** How often it was seen, and the first messages that showed it. */
-  of(sign: Sign): { count: number; ids: number[] } {
-    const { count, examples } = this.#signs.get(sign);
-
-    return { count, ids: [...new Set(examples.map(({ mailboxId }) => mailboxId))] };
-  }
 
   add(message: Message, isMarked: boolean, effects: Effects): void {
     const { body, mailboxId } = message;
@@ -66,7 +59,7 @@ export class Evidence {
   }
 
   #note(sign: Sign, mailboxId: number, count = 1): void {
-    this.#signs.add(sign, { mailboxId }, count);
+    this.signs.add(sign, { mailboxId }, count);
   }
 
   #addTimes({ mailboxId, receivedAt, meta }: Message): void {
@@ -83,10 +76,13 @@ export class Evidence {
 
   /** The unmarked rows at the end are only waiting, so they count once a marked one follows. */
   #addMark(mailboxId: number, isMarked: boolean): void {
-    const { count, firstId } = this.#unmarked;
-
-    if (isMarked && count > 0) this.#note('unmarked among marked', firstId, count);
-    this.#unmarked = { count: isMarked ? 0 : count + 1, firstId: count > 0 ? firstId : mailboxId };
+    if (!isMarked) {
+      this.#unmarked ??= { firstId: mailboxId, count: 0 };
+      this.#unmarked.count += 1;
+    } else if (this.#unmarked) {
+      this.#note('unmarked among marked', this.#unmarked.firstId, this.#unmarked.count);
+      this.#unmarked = undefined;
+    }
   }
 
   #addSnapshot({ mailboxId, subtype }: Message, records: readonly ScheduleRecord[], effects: Effects): void {
@@ -103,7 +99,8 @@ export class Evidence {
 
   #addRecord(mailboxId: number, record: ScheduleRecord): void {
     const { flid, tags } = record;
-    const [day, scheduledDay] = [scheduledDayOf(tags as Content), this.#dayOfFlid.get(flid)];
+    const day = scheduledDayOf(tags as Content);
+    const scheduledDay = this.#dayOfFlid.get(flid);
 
     if (tags.CTOT || tags.PSHT) this.#note('record with CTOT or PSHT', mailboxId);
     if (day === scheduledDay) return;

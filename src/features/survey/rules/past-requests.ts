@@ -8,6 +8,8 @@ import { hasDateRange } from '../../../sis/write.js';
 /** A reply that comes later than this is not taken for the request's. */
 const LONGEST_WAIT_MS = 3_600_000;
 
+const NOTHING_YET = { count: 0, answered: 0, refused: 0, longestWaitMs: 0, mostRecords: 0 };
+
 export interface RequestKind {
   routingId: string;
   /** The names of its tags, without their values. */
@@ -39,14 +41,7 @@ export class PastRequests {
     for (const { routingId, xml, insertedAt } of requests) {
       const shape = { routingId, tags: tagsOf(xml), hasDateRange: hasDateRange(xml) };
       const key = JSON.stringify(shape);
-      const kind = this.#kinds.get(key) ?? {
-        ...shape,
-        count: 0,
-        answered: 0,
-        refused: 0,
-        longestWaitMs: 0,
-        mostRecords: 0,
-      };
+      const kind = this.#kinds.get(key) ?? { ...shape, ...NOTHING_YET };
 
       kind.count += 1;
       this.#kinds.set(key, kind);
@@ -59,7 +54,8 @@ export class PastRequests {
     const { type, receivedAt, body } = message;
     if (receivedAt === null || !isReply(message)) return;
 
-    const askedType = body.is === 'error' ? (body.type ?? '') : type === 'SCHD' ? 'RQFD' : 'RQRD';
+    const answeredType = type === 'SCHD' ? 'RQFD' : 'RQRD';
+    const askedType = body.is === 'error' ? (body.type ?? '') : answeredType;
     const at = this.#open.findIndex(
       ({ kind, insertedAt }) => insertedAt <= receivedAt && kind.routingId.endsWith(askedType),
     );

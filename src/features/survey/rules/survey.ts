@@ -8,7 +8,7 @@ import type { SisMessage } from '../../../sis/message.js';
 import { DryRun, type RuleSettings } from './dry-run.js';
 import { Evidence } from './evidence.js';
 import { PastRequests, type RequestKind } from './past-requests.js';
-import { type Example, PeakFinder, Tally } from './tally.js';
+import { PeakFinder, type Seen, Tally } from './tally.js';
 
 export const OUTCOMES = ['applied', 'unchanged', 'skipped', 'dead'] as const;
 
@@ -16,18 +16,14 @@ const PERIODS = { second: 1000, minute: 60_000, hour: 3_600_000 };
 
 type Outcomes = Record<Outcome['state'], number>;
 
-export interface SurveyedRow {
+interface SurveyedRow {
   mailboxId: number;
   bytes: number;
   receivedAt: number | null;
   markedAt: number | null;
 }
 
-export interface Finding {
-  path: string;
-  count: number;
-  examples: Example[];
-}
+export type Finding = { path: string } & Seen;
 
 export interface Findings {
   messages: number;
@@ -39,7 +35,7 @@ export interface Findings {
   outcomes: Outcomes;
   kinds: ({ kind: string } & Outcomes)[];
   /** Why messages were skipped or dead. */
-  reasons: { state: string; code: string; count: number; examples: Example[] }[];
+  reasons: ({ state: string; code: string } & Seen)[];
   unknownTags: Finding[];
   unknownTypes: Finding[];
   unreadableValues: Finding[];
@@ -57,7 +53,6 @@ export class Survey {
 
   readonly #run: DryRun;
   readonly #requests: PastRequests;
-  readonly #outcomes: Outcomes = { applied: 0, unchanged: 0, skipped: 0, dead: 0 };
   readonly #kinds = { applied: new Tally(), unchanged: new Tally(), skipped: new Tally(), dead: new Tally() };
   readonly #reasons = { skipped: new Tally(), dead: new Tally() };
   readonly #unmapped = { tag: new Tally(), type: new Tally(), value: new Tally() };
@@ -75,24 +70,15 @@ export class Survey {
   }
 
   /** Rows come in order. Every answer is taken as someone else's, as a shadow would. */
-  add(row: SurveyedRow, { type, subtype, meta, body, unmapped }: SisMessage): void {
+  add(row: SurveyedRow, sis: SisMessage): void {
     const { mailboxId, receivedAt, markedAt } = row;
+    const askedBy = isReply(sis) ? 'other' : null;
     const place = { seq: mailboxId, mailboxId, receivedAt, waitingSince: markedAt ?? 0 };
-    const message: Message = {
-      type,
-      subtype,
-      meta,
-      body,
-      unmapped,
-      askedBy: isReply({ type, subtype }) ? 'other' : null,
-      isReplay: false,
-      isAppliedSnapshot: false,
-      ...place,
-    };
+    const message: Message = { ...sis, ...place, askedBy, isReplay: false, isAppliedSnapshot: false };
     const effects = this.#run.apply(message);
 
     for (const outcome of effects.outcomes.values()) this.#addOutcome(message, outcome);
-    for (const { kind, path, sample, count } of unmapped)
+    for (const { kind, path, sample, count } of sis.unmapped)
       this.#unmapped[kind].add(path, { mailboxId, text: sample }, count);
 
     this.#addRow(row);
@@ -101,17 +87,14 @@ export class Survey {
   }
 
   #addOutcome({ type, subtype, mailboxId }: Message, outcome: Outcome): void {
-    this.#outcomes[outcome.state] += 1;
     this.#kinds[outcome.state].add(type ? `${type}/${subtype}` : '(unreadable)');
     if (outcome.state !== 'skipped' && outcome.state !== 'dead') return;
 
-    const { state, code } = outcome;
-    const detail = outcome.detail.english;
-    const example = { mailboxId, text: detail };
-    this.#reasons[state].add(code, example);
+    const example = { mailboxId, text: outcome.detail.english };
+    this.#reasons[outcome.state].add(outcome.code, example);
 
     // The reason for an invalid value begins with its path.
-    if (code === 'INVALID_VALUE') this.#unmapped.value.add(detail.split(' ', 1).join(), example);
+    if (outcome.code === 'INVALID_VALUE') this.#unmapped.value.add(example.text.split(' ')[0] ?? '', example);
   }
 
   #addRow({ mailboxId, bytes, receivedAt, markedAt }: SurveyedRow): void {
@@ -125,18 +108,14 @@ export class Survey {
     if (receivedAt !== null) for (const { finder } of this.#peaks) finder.add(receivedAt);
   }
 
-  #kindsFound(): Findings['kinds'] {
-    const names = new Set(OUTCOMES.flatMap((state) => this.#kinds[state].list().map(({ name }) => name)));
-
-    return [...names].sort().map((kind) => {
-      const counts = Object.fromEntries(OUTCOMES.map((state) => [state, this.#kinds[state].get(kind).count]));
-      return { kind, ...(counts as Outcomes) };
-    });
+  #outcomes(countOf: (kinds: Tally) => number): Outcomes {
+    return Object.fromEntries(OUTCOMES.map((state) => [state, countOf(this.#kinds[state])])) as Outcomes;
   }
 
   findings(): Findings {
     const { messages, marked, bytes } = this.#totals;
     const { first, last, largest } = this.#rows ?? {};
+    const kindNames = new Set(OUTCOMES.flatMap((state) => this.#kinds[state].list().map(({ name }) => name)));
     const timeOf = (instant: number | null = null): string | null =>
       instant === null ? null : this.settings.zone.isoOfInstant(instant);
 
@@ -147,8 +126,8 @@ export class Survey {
       lastId: last?.mailboxId ?? null,
       firstReceivedAt: timeOf(first?.receivedAt),
       lastReceivedAt: timeOf(last?.receivedAt),
-      outcomes: this.#outcomes,
-      kinds: this.#kindsFound(),
+      outcomes: this.#outcomes((kinds) => kinds.total()),
+      kinds: [...kindNames].sort().map((kind) => ({ kind, ...this.#outcomes((kinds) => kinds.get(kind).count) })),
       reasons: Object.entries(this.#reasons).flatMap(([state, tally]) =>
         tally.list().map(({ name, ...counted }) => ({ state, code: name, ...counted })),
       ),

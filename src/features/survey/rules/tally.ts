@@ -10,16 +10,19 @@ export interface Example {
   text?: string;
 }
 
-export interface Counted {
-  name: string;
+export interface Seen {
   count: number;
   examples: Example[];
 }
 
-export class Tally {
+type Counted = Seen & { name: string };
+
+export const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
+
+export class Tally<Name extends string = string> {
   readonly #byName = new Map<string, Counted>();
 
-  add(name: string, example?: Example, count = 1): void {
+  add(name: Name, example?: Example, count = 1): void {
     const key = this.#byName.size < MAX_NAMES || this.#byName.has(name) ? name : OTHERS;
 
     // Texts are copied, because a piece of a message keeps the whole message in memory.
@@ -30,7 +33,7 @@ export class Tally {
     this.#byName.set(counted.name, counted);
   }
 
-  get(name: string): Counted {
+  get(name: Name): Counted {
     return this.#byName.get(name) ?? { name, count: 0, examples: [] };
   }
 
@@ -40,20 +43,14 @@ export class Tally {
   }
 
   total(): number {
-    return this.list().reduce((sum, { count }) => sum + count, 0);
+    return sum(this.list().map(({ count }) => count));
   }
 }
 
-export interface Peak {
-  count: number;
-  /** When that period began. */
-  at: number | null;
-}
-
-/** The busiest period of one length, among times that come roughly in order. */
+/** The busiest period of one length, among times that come roughly in order. `at` is when a period began. */
 export class PeakFinder {
-  peak: Peak = { count: 0, at: null };
-  #current: Peak = { count: 0, at: null };
+  peak: { count: number; at: number | null } = { count: 0, at: null };
+  #current = this.peak;
 
   constructor(private readonly periodMs: number) {}
 
