@@ -1,12 +1,16 @@
+/** `compare`: holds the flights that we show against the legacy system's, and adds what differs to the tally. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { dataAgeText } from '../../rules/status.js';
 import { print, printable, printTable, type Result, say, stopSignal, wholeNumber } from '../../runtime/terminal.js';
 import { describe } from '../../stores/failure.js';
+import { ProjectionNotWhole } from '../../stores/projection.js';
 import { tlsOptions } from '../../stores/tls.js';
 import type { Cli } from '../feature.js';
-import { type CompareOptions, type ComparisonReport, compareWithLegacy } from './compare.js';
+import { type FlightSet, flightSetOfHash } from '../going-live/rules/plain-flights.js';
 import type { CompareServices } from './index.js';
+import { type Comparison, comparisonOf, differencesBetween, flidsToCompare, lasting } from './rules/differences.js';
+import { saveDifferences } from './stores/differences.js';
 import { readLegacy } from './stores/legacy.js';
 
 interface Options {
@@ -18,19 +22,59 @@ interface Options {
   every: number;
 }
 
-const SCHEMES: readonly string[] = ['redis:', 'rediss:', 'http:', 'https:'];
 const SHOWN_FLIDS = 20;
 
-function countsText({
-  flights: { same, different, onlyOurs, onlyLegacy },
-  isAgainstOurselves,
-}: ComparisonReport): string {
+interface Report extends Comparison {
+  /** Of our flights. */
+  asOf: Date | null;
+  /** The other side is msgexchange too. That proves nothing about the legacy system, so it is left out of the tally. */
+  isAgainstOurselves: boolean;
+}
+
+interface Sides {
+  ours: FlightSet;
+  legacy: FlightSet;
+  asOf: Date | null;
+}
+
+async function readSides({ projection, settings }: CompareServices, options: Options): Promise<Sides> {
+  const legacy = await readLegacy(options.legacy, options.key, tlsOptions(settings.REDIS_TLS, settings.REDIS_CA_FILE));
+  const { documents, asOf } = await projection.since(undefined).catch((error: unknown) => {
+    if (!(error instanceof ProjectionNotWhole)) throw error;
+    throw new Error('we show no flights yet. Start the service, and let it catch up');
+  });
+
+  return { ours: flightSetOfHash(documents), legacy, asOf: asOf === null ? null : new Date(asOf) };
+}
+
+async function compareOnce(services: CompareServices, options: Options): Promise<Report> {
+  const tags = (options.ignore ?? []).join().normalize('NFKC').toUpperCase();
+  const ignored = new Set(tags.split(/[\s,;、]+/));
+
+  let sides = await readSides(services, options);
+  let found = differencesBetween(sides.ours, sides.legacy, ignored);
+  if (found.length > 0) {
+    await sleep(options.secondLook * 1000);
+    sides = await readSides(services, options);
+    found = lasting(found, differencesBetween(sides.ours, sides.legacy, ignored));
+  }
+
+  const { ours, legacy, asOf } = sides;
+  const traced = legacy.isOurForm
+    ? found.map((difference) => ({ ...difference, mailboxId: null }))
+    : await services.postgres.transaction((tx) => saveDifferences(tx, found));
+
+  return { asOf, isAgainstOurselves: legacy.isOurForm, ...comparisonOf(flidsToCompare(ours, legacy).size, traced) };
+}
+
+function countsText({ flights, isAgainstOurselves }: Report): string {
+  const { same, different, onlyOurs, onlyLegacy } = flights;
   const counts = `${same} flights are the same, ${different} differ, ${onlyOurs} are only ours, and ${onlyLegacy} only the legacy system's.`;
 
   return isAgainstOurselves ? `${counts} BUT MSGEXCHANGE WROTE BOTH SIDES: check --legacy and --key.` : counts;
 }
 
-function show(found: ComparisonReport): void {
+function show(found: Report): void {
   const { fields, onlyOurs, onlyLegacy, asOf } = found;
 
   if (fields.length > 0) {
@@ -50,28 +94,8 @@ function show(found: ComparisonReport): void {
   print(`Our flights ${dataAgeText(asOf && Math.max(0, Date.now() - asOf.getTime())).english}.`);
 }
 
-function compareOptionsOf(
-  { settings }: CompareServices,
-  { legacy, key, ignore = [], secondLook }: Options,
-): CompareOptions {
-  // The URL may hold a password, so the refusal does not repeat it.
-  const url = URL.parse(legacy.trim());
-  if (!url?.hostname || !SCHEMES.includes(url.protocol))
-    throw new Error('--legacy must be a URL such as redis://host:6379 or http://host/all/flights');
-
-  const tags = ignore
-    .join()
-    .normalize('NFKC')
-    .toUpperCase()
-    .split(/[\s,;、]+/);
-  const tls = tlsOptions(settings.REDIS_TLS, settings.REDIS_CA_FILE);
-
-  return { readLegacy: () => readLegacy({ url, key, tls }), ignored: new Set(tags), secondLookMs: secondLook * 1000 };
-}
-
 async function compare(services: CompareServices, options: Options): Promise<Result> {
-  const comparing = compareOptionsOf(services, options);
-  let found = await compareWithLegacy(services, comparing);
+  let found = await compareOnce(services, options);
 
   if (options.watch) {
     const signal = stopSignal();
@@ -80,7 +104,7 @@ async function compare(services: CompareServices, options: Options): Promise<Res
 
     while (await sleep(Math.max(1, options.every) * 1000, true, { signal }).catch(() => false)) {
       try {
-        found = await compareWithLegacy(services, comparing);
+        found = await compareOnce(services, options);
         note(countsText(found));
       } catch (error) {
         note(`No comparison this time: ${describe(error)}`);

@@ -11,7 +11,7 @@ import {
 } from '../../going-live/rules/plain-flights.js';
 
 /** In place of a tag, for a flight that only one side has. */
-export const WHOLE_FLIGHT = '*';
+const WHOLE_FLIGHT = '*';
 
 const MAX_VALUE_LENGTH = 500;
 const MAX_EXAMPLES = 5;
@@ -95,30 +95,6 @@ function mismatches(path: string, ours: Value, legacy: Value, ignored: ReadonlyS
   });
 }
 
-function differencesIn(
-  flid: string,
-  ours: PlainFlight | undefined,
-  legacy: PlainFlight | undefined,
-  ignored: ReadonlySet<string>,
-): Difference[] {
-  const nameOf = (flight: PlainFlight | undefined): string | null => shown(flight && (flight.FLNO ?? flid));
-  if (!ours || !legacy) return [{ flid, tag: WHOLE_FLIGHT, ours: nameOf(ours), legacy: nameOf(legacy) }];
-
-  // Of several items that differ in one field, the first stands for all.
-  const firsts = new Map(
-    mismatches('', ours, legacy, ignored)
-      .reverse()
-      .map(([path, ...values]) => [path, values]),
-  );
-
-  return [...firsts].map(([path, [mine, theirs]]) => ({
-    flid,
-    tag: shown(path) ?? '',
-    ours: shown(mine),
-    legacy: shown(theirs),
-  }));
-}
-
 /** Our codeshares count only if the legacy system shows any, since it may keep them in a form that we cannot know. */
 export function flidsToCompare(ours: FlightSet, legacy: FlightSet): Set<string> {
   const showsCodeshares = [...ours.codeshares].some((flid) => legacy.flights.has(flid));
@@ -128,9 +104,19 @@ export function flidsToCompare(ours: FlightSet, legacy: FlightSet): Set<string> 
 }
 
 export function differencesBetween(ours: FlightSet, legacy: FlightSet, ignored: ReadonlySet<string>): Difference[] {
-  return [...flidsToCompare(ours, legacy)].flatMap((flid) =>
-    differencesIn(shown(flid) ?? '', ours.flights.get(flid), legacy.flights.get(flid), ignored),
-  );
+  return [...flidsToCompare(ours, legacy)].flatMap((key): Difference[] => {
+    const flid = shown(key) ?? '';
+    const [mine, theirs] = [ours.flights.get(key), legacy.flights.get(key)];
+    const nameOf = (flight: PlainFlight | undefined): string | null => shown(flight && (flight.FLNO ?? flid));
+    if (!mine || !theirs) return [{ flid, tag: WHOLE_FLIGHT, ours: nameOf(mine), legacy: nameOf(theirs) }];
+
+    // Of several items that differ in one field, the first stands for all.
+    const byPath = new Map<string, Difference>();
+    for (const [path, a, b] of mismatches('', mine, theirs, ignored).reverse()) {
+      byPath.set(path, { flid, tag: shown(path) ?? '', ours: shown(a), legacy: shown(b) });
+    }
+    return [...byPath.values()];
+  });
 }
 
 /** One side is always a little ahead of the other. Only what both looks found, with the same values, is a difference. */
@@ -141,21 +127,15 @@ export function lasting(first: readonly Difference[], second: readonly Differenc
 }
 
 export function comparisonOf(flightCount: number, differences: readonly TracedDifference[]): Comparison {
-  const [whole, inFields] = [
-    differences.filter(({ tag }) => tag === WHOLE_FLIGHT),
-    differences.filter(({ tag }) => tag !== WHOLE_FLIGHT),
-  ];
+  const whole = differences.filter(({ tag }) => tag === WHOLE_FLIGHT);
+  const inFields = differences.filter(({ tag }) => tag !== WHOLE_FLIGHT);
   const onlyOurs = whole.filter(({ legacy }) => legacy === null).map(({ flid }) => flid);
   const onlyLegacy = whole.filter(({ ours }) => ours === null).map(({ flid }) => flid);
   const different = new Set(inFields.map(({ flid }) => flid)).size;
+  const same = flightCount - different - whole.length;
 
   return {
-    flights: {
-      same: flightCount - different - whole.length,
-      different,
-      onlyOurs: onlyOurs.length,
-      onlyLegacy: onlyLegacy.length,
-    },
+    flights: { same, different, onlyOurs: onlyOurs.length, onlyLegacy: onlyLegacy.length },
     fields: [...groupBy(inFields, ({ tag }) => tag)]
       .map(([tag, all]) => ({ tag, count: all.length, examples: all.slice(0, MAX_EXAMPLES) }))
       .sort((a, b) => b.count - a.count),

@@ -10,16 +10,10 @@ import {
   UnreadableFlights,
 } from '../../going-live/rules/plain-flights.js';
 
+const SCHEMES = ['redis:', 'rediss:', 'http:', 'https:'];
 const TIMEOUT_MS = 30_000;
 
-export interface LegacyAddress {
-  url: URL;
-  /** The hash, for a Redis URL. */
-  key: string;
-  tls: TlsOptions | undefined;
-}
-
-async function fromRedis({ url, key, tls }: LegacyAddress): Promise<FlightSet> {
+async function fromRedis(url: URL, key: string, tls: TlsOptions | undefined): Promise<FlightSet> {
   const redis = connectRedis({ url: url.href, tls: url.protocol === 'rediss:' ? tls : undefined }, 'fail');
   let cause: unknown;
   redis.on('error', (error) => (cause ??= error));
@@ -40,7 +34,7 @@ async function fromRedis({ url, key, tls }: LegacyAddress): Promise<FlightSet> {
   }
 }
 
-async function fromHttp({ url }: LegacyAddress): Promise<FlightSet> {
+async function fromHttp(url: URL): Promise<FlightSet> {
   const login = Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
   const headers = { accept: 'application/json', ...(url.username && { authorization: `Basic ${login}` }) };
   const path = url.pathname === '/' ? '/all/flights' : url.pathname;
@@ -55,14 +49,17 @@ async function fromHttp({ url }: LegacyAddress): Promise<FlightSet> {
   return flightSetOfAnswer(await response.text());
 }
 
-export async function readLegacy(address: LegacyAddress): Promise<FlightSet> {
-  const { protocol, host } = address.url;
+/** `key` names the hash, for a Redis address. */
+export async function readLegacy(address: string, key: string, tls: TlsOptions | undefined): Promise<FlightSet> {
+  // The address may hold a password, so no refusal repeats it.
+  const url = URL.parse(address.trim());
+  if (!url?.hostname || !SCHEMES.includes(url.protocol))
+    throw new Error('--legacy must be a URL such as redis://host:6379 or http://host/all/flights');
 
   try {
-    return await (protocol.startsWith('redis') ? fromRedis(address) : fromHttp(address));
+    return await (url.protocol.startsWith('redis') ? fromRedis(url, key, tls) : fromHttp(url));
   } catch (error) {
-    throw new Error(
-      `the legacy flights at ${host} cannot be read: ${error instanceof UnreadableFlights ? error.message : describe(error)}`,
-    );
+    const reason = error instanceof UnreadableFlights ? error.message : describe(error);
+    throw new Error(`the legacy flights at ${url.host} cannot be read: ${reason}`);
   }
 }
