@@ -59,7 +59,6 @@ function brokerProperties({ ports: [port, controller] }: Place): string[] {
 
 export const KAFKA: Recipe = {
   name: 'Apache Kafka',
-  stopSignal: 'SIGTERM',
   settings: ({ ports }) => ({ KAFKA_BROKERS: `127.0.0.1:${ports[0]}` }),
 
   async prepare(place, tools) {
@@ -97,7 +96,6 @@ function standInAddress({ folder }: Place): string {
 export const KAFKA_STAND_IN: Recipe = {
   name: "librdkafka's stand-in broker",
   caveat: 'It is not Kafka: it keeps about 5 MB a partition, in memory, and takes a new port when it starts again.',
-  stopSignal: 'SIGTERM',
   settings: (place) => ({ KAFKA_BROKERS: standInAddress(place) }),
 
   async prepare({ ports }, { say }) {

@@ -2,22 +2,25 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import type { Environment } from '../config.js';
+import { say } from '../runtime/terminal.js';
 
+const PROGRAM = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 const SHADOW: Environment = { SHADOW: 'true', NAMESPACE: 'shadow_' };
 const READY_LIMIT_MS = 60_000;
 
 /** Long enough for some traffic to pass. */
 const A_WHILE_MS = 4000;
 
+/** `survey` and `compare` exit with 1 when they find something, and so does a command whose feature was deleted. */
+const MAY_FAIL = [0, 1];
+
 export class CutOver {
   readonly #running = new Set<ChildProcess>();
 
   constructor(
-    /** The file that runs `msgexchange`. */
-    private readonly program: string,
     private readonly settings: Environment,
-    private readonly say: (line: string) => void,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -25,44 +28,40 @@ export class CutOver {
   async play(): Promise<void> {
     const { REDIS_URL = '', NAMESPACE = '' } = this.settings;
 
-    this.#chapter('The legacy system serves the airport.');
+    say('\n== The legacy system serves the airport.');
     this.#start(['simulate', '--days', '365', '--rate', '30']);
     await this.#wait(A_WHILE_MS / 2);
     let legacy = this.#start(['simulate-legacy']);
     await this.#wait(A_WHILE_MS);
 
-    this.#chapter('We survey its mailbox. The simulator spoils a few messages on purpose.');
-    await this.#run(['survey'], {}, [0, 1]);
+    say('\n== We survey its mailbox. The simulator spoils a few messages on purpose.');
+    await this.#run(['survey'], {}, MAY_FAIL);
 
-    this.#chapter('We run in its shadow, and compare. It drops the zero from gates, and ignores last calls.');
+    say('\n== We run in its shadow, and compare. It drops the zero from gates, and ignores last calls.');
     const shadow = await this.#serve(SHADOW);
-    await this.#run(['compare', '--legacy', REDIS_URL, '--key', `${NAMESPACE}flightInfo`], SHADOW, [0, 1]);
+    await this.#run(['compare', '--legacy', REDIS_URL, '--key', `${NAMESPACE}flightInfo`], SHADOW, MAY_FAIL);
 
-    this.#chapter('We stop both, and take over. The boards keep its flights until ours replace them.');
+    say('\n== We stop both, and take over. The boards keep its flights until ours replace them.');
     await Promise.all([this.#stop(shadow), this.#stop(legacy)]);
     await this.#run(['takeover', '--yes']);
     const live = await this.#serve();
     await this.#wait(A_WHILE_MS);
 
-    this.#chapter('We roll back: pause, stop, and start the legacy system on the flights that we left.');
+    say('\n== We roll back: pause, stop, and start the legacy system on the flights that we left.');
     await this.#run(['pause']);
     await this.#stop(live);
     legacy = this.#start(['simulate-legacy']);
     await this.#wait(A_WHILE_MS);
 
-    this.#chapter('We take over again, and catch up with what it handled meanwhile.');
+    say('\n== We take over again, and catch up with what it handled meanwhile.');
     await this.#stop(legacy);
     await this.#run(['unpause']);
     await this.#serve();
-    await this.#run(['status'], {}, [0, 1]);
+    await this.#run(['status'], {}, MAY_FAIL);
   }
 
   async stop(): Promise<void> {
     await Promise.all([...this.#running].map((child) => this.#stop(child)));
-  }
-
-  #chapter(text: string): void {
-    this.say(`\n== ${text}`);
   }
 
   #wait(milliseconds: number): Promise<void> {
@@ -73,10 +72,10 @@ export class CutOver {
     this.signal.throwIfAborted();
 
     const settingsText = Object.entries(more).map(([name, value]) => `${name}=${value} `);
-    this.say(`$ ${settingsText.join('')}msgexchange ${words.join(' ').replace(/\/\/[^@ ]*@/, '//')}`);
+    say(`$ ${settingsText.join('')}msgexchange ${words.join(' ').replace(/\/\/[^@ ]*@/, '//')}`);
 
     const env = { ...this.settings, ...more };
-    const child = spawn(process.execPath, [this.program, ...words], { env, stdio: ['ignore', output, output] });
+    const child = spawn(process.execPath, [PROGRAM, ...words], { env, stdio: ['ignore', output, output] });
 
     this.#running.add(child.on('exit', () => this.#running.delete(child)));
     return child;

@@ -57,7 +57,7 @@ export class Daemon {
     child.unref();
   }
 
-  async stop(signal: NodeJS.Signals): Promise<void> {
+  async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
     const pid = await this.pid();
     const deadline = Date.now() + STOP_LIMIT_MS;
     if (pid) process.kill(pid, signal);
@@ -71,7 +71,6 @@ export class Daemon {
 
   async lastWords(): Promise<string> {
     const log = await readFile(join(this.folder, 'log'), 'utf8').catch(() => '');
-
     const lines = log.split('\n').filter((line) => line && !/^\s+at /.test(line));
 
     return lines.slice(-8).join('\n');

@@ -63,7 +63,6 @@ const mariadbUrl = ({ password, ports }: Place): string => `mysql://root:${passw
 
 export const MARIADB: Recipe = {
   name: 'MariaDB',
-  stopSignal: 'SIGTERM',
   settings: (place) => ({ MAILBOX_URL: `${mariadbUrl(place)}/${SANDBOX_DATABASE}` }),
 
   async prepare(place, tools) {
@@ -113,7 +112,6 @@ const redisUrl = ({ ports }: Place): string => `redis://127.0.0.1:${ports[0]}`;
 
 export const REDIS: Recipe = {
   name: 'Redis',
-  stopSignal: 'SIGTERM',
   settings: (place) => ({ REDIS_URL: redisUrl(place) }),
 
   async prepare({ folder, ports }, { say }) {

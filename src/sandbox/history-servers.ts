@@ -38,7 +38,6 @@ async function awaitHealth(place: Place): Promise<void> {
 
 export const ELASTICSEARCH: Recipe = {
   name: 'Elasticsearch',
-  stopSignal: 'SIGTERM',
   settings: (place) => ({ ELASTICSEARCH_URL: urlOf(place) }),
 
   async prepare(place, tools) {
@@ -70,18 +69,12 @@ async function fetchOpenSearch(folder: string): Promise<void> {
 export const OPENSEARCH: Recipe = {
   name: 'OpenSearch',
   caveat: 'It stands in for Elasticsearch.',
-  stopSignal: 'SIGTERM',
   settings: (place) => ({ ELASTICSEARCH_URL: urlOf(place), ELASTICSEARCH_FLAVOUR: 'opensearch' }),
 
   async prepare(place, tools) {
     const { home } = await java();
-
-    const prefix = await cached(
-      `opensearch-${OPENSEARCH_VERSION}`,
-      `OpenSearch ${OPENSEARCH_VERSION}`,
-      tools.say,
-      fetchOpenSearch,
-    );
+    const name = `opensearch-${OPENSEARCH_VERSION}`;
+    const prefix = await cached(name, `OpenSearch ${OPENSEARCH_VERSION}`, tools.say, fetchOpenSearch);
 
     const config = await configure(place, tools, 'opensearch.yml', []);
     const env = { OPENSEARCH_JAVA_HOME: home, OPENSEARCH_PATH_CONF: config, OPENSEARCH_TMPDIR: `${place.folder}/tmp` };

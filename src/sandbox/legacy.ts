@@ -55,10 +55,8 @@ export class LegacySystem {
 
     const asTexts = (_key: string, value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
     for (const [flid, flight] of flightSetOfHash(this.#written).flights) {
-      this.#flights.set(
-        flid,
-        JSON.parse(JSON.stringify(flight, asTexts).replaceAll('"VALUE":', '"value":')) as Content,
-      );
+      const json = JSON.stringify(flight, asTexts).replaceAll('"VALUE":', '"value":');
+      this.#flights.set(flid, JSON.parse(json) as Content);
     }
 
     const localIn = (days: number): string => zone.localOfInstant(Date.now() + days * DAY_MS);

@@ -7,7 +7,6 @@ const urlOf = ({ ports }: Place): string => `mqtt://127.0.0.1:${ports[0]}`;
 /** Open to anyone on loopback. `deploy/mosquitto` has a configuration for a real site. */
 export const MOSQUITTO: Recipe = {
   name: 'Mosquitto',
-  stopSignal: 'SIGTERM',
   settings: (place) => ({ MQTT_URL: urlOf(place) }),
 
   async prepare({ folder, ports }, tools) {

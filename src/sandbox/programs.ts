@@ -145,20 +145,12 @@ export async function java(): Promise<{ path: string; home: string }> {
   return { path, home: /java\.home = (.*)/.exec(properties)?.[1] ?? '' };
 }
 
-/**
- * Runs a goal of Maven's dependency plugin in the folder, for a project with these `group:artifact:version`
- * dependencies.
- */
-export async function maven(
-  folder: string,
-  dependencies: string[],
-  goal: string,
-  ...settings: string[]
-): Promise<void> {
+/** Runs a goal of Maven's dependency plugin in the folder, for a project that needs these `group:artifact:version`s. */
+export async function maven(folder: string, artifacts: string[], goal: string, ...settings: string[]): Promise<void> {
   const mvn = await required('mvn', 'maven');
   const coordinates = (id: string): string =>
     id.replace(/(.*):(.*):(.*)/, '<groupId>$1</groupId><artifactId>$2</artifactId><version>$3</version>');
-  const listed = dependencies.map((id) => `<dependency>${coordinates(id)}</dependency>`).join('');
+  const listed = artifacts.map((id) => `<dependency>${coordinates(id)}</dependency>`).join('');
 
   await writeFile(
     join(folder, 'pom.xml'),

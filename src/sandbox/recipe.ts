@@ -24,7 +24,8 @@ export interface Recipe {
   name: string;
   /** What is lost when this runs in place of the server that we would prefer. */
   caveat?: string;
-  stopSignal: NodeJS.Signals;
+  /** If not SIGTERM. */
+  stopSignal?: NodeJS.Signals;
   /** Gets the program, prepares its data on first use, and says how to start it. */
   prepare(place: Place, tools: Tools): Promise<Launch>;
   /** Rejects until the server answers. Returns its version. */

@@ -1,6 +1,6 @@
 /** The six servers on loopback ports, with their data in one folder. */
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -69,8 +69,6 @@ async function newLayout(dir: string, say: Say): Promise<Layout> {
 }
 
 export class Sandbox {
-  #saving: Promise<void> = Promise.resolve();
-
   private constructor(
     readonly dir: string,
     private readonly layout: Layout,
@@ -87,27 +85,27 @@ export class Sandbox {
     if (process.platform !== 'linux') throw new Error('the sandbox needs Linux; elsewhere, use compose.yaml');
 
     const sandbox = new Sandbox(dir, await newLayout(dir, say), say);
-    await sandbox.#save();
+    sandbox.#save();
     return sandbox;
   }
 
   /** Starts whichever servers are not running. */
   async up(): Promise<void> {
-    const wasRunning = await Promise.all(SERVERS.map((server) => this.pid(server)));
-    const results = await Promise.allSettled(SERVERS.map((server) => this.#start(server)));
     const failures: string[] = [];
+    const started: Server[] = [];
 
-    for (const [at, result] of results.entries()) {
-      if (result.status === 'fulfilled') continue;
-      const { message } = result.reason as Error;
-      const loss = SERVERS[at] && WITHOUT[SERVERS[at]];
+    const startOne = async (server: Server): Promise<void> => {
+      if (!(await this.pid(server))) started.push(server);
 
-      if (loss) this.say(`${message}\nGoing on WITHOUT ${loss}.`);
-      else failures.push(message);
-    }
+      await this.#start(server).catch(({ message }: Error) => {
+        if (WITHOUT[server]) this.say(`${message}\nGoing on WITHOUT ${WITHOUT[server]}.`);
+        else failures.push(message);
+      });
+    };
+    await Promise.all(SERVERS.map(startOne));
 
     if (failures.length > 0) {
-      await Promise.all(SERVERS.filter((_, at) => !wasRunning[at]).map((server) => this.stop(server)));
+      await Promise.all(started.map((server) => this.stop(server)));
       throw new Error(failures.join('\n'));
     }
     await this.#writeSettings();
@@ -119,7 +117,7 @@ export class Sandbox {
   }
 
   stop(server: Server): Promise<void> {
-    return this.#daemon(server).stop(this.#chosen(server)?.stopSignal ?? 'SIGTERM');
+    return this.#daemon(server).stop(this.#chosen(server)?.stopSignal);
   }
 
   async down(): Promise<void> {
@@ -158,11 +156,9 @@ export class Sandbox {
   }
 
   #place(server: Server): Place {
-    return {
-      folder: this.folderOf(server),
-      ports: this.layout.ports[server] ?? [0, 0],
-      password: this.layout.password,
-    };
+    const { ports, password } = this.layout;
+
+    return { folder: this.folderOf(server), ports: ports[server] ?? [0, 0], password };
   }
 
   #daemon(server: Server): Daemon {
@@ -180,7 +176,7 @@ export class Sandbox {
       try {
         const version = await this.#launch(server, recipe);
         this.layout.chosen[server] = recipe.name;
-        await this.#save();
+        this.#save();
         return this.say(`${server}: ${`${recipe.name} ${version}`.trim()} is up. ${recipe.caveat ?? ''}`.trim());
       } catch (error) {
         const problem = `${server}: cannot run ${recipe.name}: ${(error as Error).message}`;
@@ -194,11 +190,7 @@ export class Sandbox {
 
   async #launch(server: Server, recipe: Recipe): Promise<string> {
     const [daemon, place] = [this.#daemon(server), this.#place(server)];
-    const tools: Tools = {
-      say: this.say,
-      write: (name, lines) => daemon.write(name, lines),
-      run: (launch) => daemon.run(launch),
-    };
+    const tools: Tools = { say: this.say, write: daemon.write.bind(daemon), run: daemon.run.bind(daemon) };
 
     if (!(await daemon.pid())) {
       await daemon.write('log', []);
@@ -217,12 +209,9 @@ export class Sandbox {
     }
   }
 
-  /** Servers start side by side, so their saves take turns. */
-  #save(): Promise<void> {
-    this.#saving = this.#saving.then(() =>
-      writeFile(join(this.dir, 'sandbox.json'), JSON.stringify(this.layout), { mode: 0o600 }),
-    );
-    return this.#saving;
+  /** Servers start side by side, and a synchronous write keeps their saves from mixing. */
+  #save(): void {
+    writeFileSync(join(this.dir, 'sandbox.json'), JSON.stringify(this.layout), { mode: 0o600 });
   }
 
   async #writeSettings(): Promise<void> {

@@ -1,18 +1,16 @@
 import { once } from 'node:events';
 import { appendFile, chmod, mkdtemp } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
+import getPort from 'get-port';
 import { type Environment, loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
 import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { print, say, stopSignal } from '../../runtime/terminal.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
-import { paced } from '../../sandbox/aodb/pace.js';
 import { Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -29,15 +27,6 @@ const FIRST_MINUTE = 9 * 60;
 /** Flights leave for the history after minutes, and not after a day. */
 const DEMO_SETTINGS = { ARCHIVE_AFTER_MS: '300000', ARCHIVE_INTERVAL_MS: '30000', LOG_FORMAT: 'pretty' };
 
-async function checkPort(port: number): Promise<void> {
-  const server = createServer().listen(port, '127.0.0.1');
-
-  await once(server, 'listening').catch(() =>
-    Promise.reject(new Error(`port ${port} is in use; choose another with PORT`)),
-  );
-  await once(server.close(), 'close');
-}
-
 /** Starts as a real site would: by asking for the reference data and the schedule. */
 async function playAirport(app: App): Promise<Stoppable> {
   const operator = new Operator(app, words('demo'));
@@ -48,13 +37,11 @@ async function playAirport(app: App): Promise<Stoppable> {
   const simulator = new Simulator(aodb, app.mailbox, { days: Infinity, manner: 'promptly', lateByMs: 0 });
   while (aodb.minute < FIRST_MINUTE) await simulator.play(100);
 
-  return new Loop('the simulator', app.log, 100, paced(simulator, MESSAGES_A_SECOND));
+  return new Loop('the simulator', app.log, 100, simulator.paced(MESSAGES_A_SECOND));
 }
 
 /** It adds what it starts to `running`, in the order of stopping. */
-type Play = (environment: Environment, running: Stoppable[], signal: AbortSignal) => Promise<void>;
-
-const playService: Play = async (environment, running, signal) => {
+async function playService(environment: Environment, running: Stoppable[], signal: AbortSignal): Promise<void> {
   const { startService } = await import('../service.js');
   const service = await startService(loadSettings(environment), ROLES, true);
 
@@ -63,14 +50,7 @@ const playService: Play = async (environment, running, signal) => {
   for (const feature of service.app.installed.features) if (feature.demo) running.unshift(await feature.demo());
 
   while (!(await service.app.projection.versionCount())) await sleep(100, undefined, { signal });
-};
-
-const playCutOver: Play = (environment, running, signal) => {
-  const story = new CutOver(fileURLToPath(new URL('../main.js', import.meta.url)), environment, say, signal);
-
-  running.push(story);
-  return story.play();
-};
+}
 
 function tour(port: number, sandbox: Sandbox): string {
   const site = `http://127.0.0.1:${port}`;
@@ -95,7 +75,8 @@ A few messages and screens are broken on purpose, so expect some alerts. Ctrl-C 
 async function demo({ cutOver }: { cutOver?: true }): Promise<void> {
   const own = { PORT: process.env.PORT, LOG_LEVEL: process.env.LOG_LEVEL ?? 'warn' };
   const { PORT } = loadSettings(own, ['PORT', 'LOG_LEVEL']);
-  await checkPort(PORT);
+  const freePort = await getPort({ host: '127.0.0.1', port: PORT });
+  if (freePort !== PORT) throw new Error(`port ${PORT} is in use; choose another with PORT`);
 
   const signal = stopSignal();
   const stop = once(signal, 'abort').then(() => say('Stopping…'));
@@ -112,7 +93,13 @@ async function demo({ cutOver }: { cutOver?: true }): Promise<void> {
     if (signal.aborted) return;
 
     const environment = { ...sandbox.settings(), ...DEMO_SETTINGS, ...own, PORT: String(PORT) };
-    await (cutOver ? playCutOver : playService)(environment, running, signal);
+    if (cutOver) {
+      const story = new CutOver(environment, signal);
+      running.push(story);
+      await story.play();
+    } else {
+      await playService(environment, running, signal);
+    }
 
     print(tour(PORT, sandbox));
     await stop;

@@ -91,12 +91,8 @@ async function checksOf(command: Command, { testAlert }: Options, translate: Tra
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
 
-    return error.problems.map((detail) => ({
-      name: words('settings'),
-      ok: false,
-      detail,
-      fix: words('Correct it as docs/settings.md describes.'),
-    }));
+    const fix = words('Correct it as docs/settings.md describes.');
+    return error.problems.map((detail) => ({ name: words('settings'), ok: false, detail, fix }));
   }
 }
 
@@ -109,18 +105,12 @@ export function doctorCommand(): Command {
       const translate = translator(options.json ? 'en' : languageOf(process.env), TEXTS);
       const checks = await checksOf(command, options, translate);
       const problems = checks.filter(({ ok }) => !ok);
+      const fixes = new Set(problems.map(({ name, fix }) => translate(words('To fix {0}: {1}', name, fix ?? ''))));
 
       const show = (): void => {
-        printTable(
-          [words('Check'), words('Result'), words('Detail')],
-          checks,
-          ({ name, ok, detail }) => [name, words(ok ? 'ok' : 'PROBLEM'), detail],
-          translate,
-        );
-        for (const line of new Set(
-          problems.map(({ name, fix }) => translate(words('To fix {0}: {1}', name, fix ?? ''))),
-        ))
-          print(line);
+        const head = [words('Check'), words('Result'), words('Detail')];
+        printTable(head, checks, ({ name, ok, detail }) => [name, words(ok ? 'ok' : 'PROBLEM'), detail], translate);
+        for (const fix of fixes) print(fix);
       };
       report({ json: checks, failed: problems.length > 0, show }, options.json);
     });

@@ -19,12 +19,8 @@ async function list(app: App): Promise<Result> {
     }
     if (!snapshot) return print('No snapshot is held.');
 
-    printTable(['FLID', 'Flight', 'MVIN', 'Scheduled'], flights, ({ FLID, FLNO, MVIN, scheduledAt }) => [
-      FLID,
-      FLNO,
-      MVIN,
-      scheduledAt,
-    ]);
+    const head = ['FLID', 'Flight', 'MVIN', 'Scheduled'];
+    printTable(head, flights, (row) => [row.FLID, row.FLNO, row.MVIN, row.scheduledAt]);
     print(`The latest snapshot lacked these ${flights.length} flights, and has not removed them.`);
     print(`To remove them: msgexchange held confirm --seq ${snapshot.seq}`);
     print(`To keep them:   msgexchange held discard --seq ${snapshot.seq}`);

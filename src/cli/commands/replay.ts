@@ -22,11 +22,7 @@ const WORDS: Record<Remedy, { done: string; states: string[]; description: strin
   },
 };
 
-async function remedyIds(
-  app: App,
-  remedy: Remedy,
-  ids: readonly string[],
-): Promise<{ count: number; refused: string[] }> {
+async function remedyIds(app: App, remedy: Remedy, ids: string[]): Promise<{ count: number; refused: string[] }> {
   const refused: string[] = [];
 
   for (const id of ids) {
@@ -41,7 +37,8 @@ async function remedyIds(
 
 async function run(app: App, remedy: Remedy, { state, flight, type }: Options, ids: string[]): Promise<Result> {
   const hasFilter = Boolean(state ?? flight ?? type);
-  if (hasFilter === ids.length > 0) throw new Error('give either mailbox ids, or some of --state, --flight and --type');
+  const hasIds = ids.length > 0;
+  if (hasFilter === hasIds) throw new Error('give either mailbox ids, or some of --state, --flight and --type');
 
   const filter = await withArchived(app, { state, flight, type });
   const outcome = hasFilter

@@ -29,8 +29,8 @@ async function firstReusedId(app: App, cursor: MailboxCursor): Promise<number> {
 }
 
 /**
- * New rows with ids that the old mailbox never used were taken for late ones, so those just before the first reused id
- * count too.
+ * The first row after the reset. It may lie below the first reused id: new rows whose ids the old mailbox had skipped
+ * were taken for late ones.
  */
 async function firstNewId(app: App): Promise<number> {
   const cursor = await loadMailboxCursor(app.postgres.db);
@@ -71,15 +71,10 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
       await recordAction(tx, COMMAND_LINE, 'resume', plan);
     });
   }
-  return {
-    json: { firstId, lastId, processed, resumed: yes ?? false },
-    show: () =>
-      print(
-        yes
-          ? `Reading ${plan.english}.`
-          : `This would read ${plan.english}.\nIf the mailbox really was reset, add --yes.`,
-      ),
-  };
+  const note = yes
+    ? `Reading ${plan.english}.`
+    : `This would read ${plan.english}.\nIf the mailbox really was reset, add --yes.`;
+  return { json: { firstId, lastId, processed, resumed: yes ?? false }, show: () => print(note) };
 }
 
 export function resumeCommand(): Command {

@@ -1,9 +1,10 @@
+/** The commands that run the service. */
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { loadSettings } from '../../config.js';
+import { loadSettings, namesFor } from '../../config.js';
 import type { Role } from '../../rules/status.js';
 import { limitHeapGrowth } from '../../runtime/heap.js';
-import { environmentOf, stopRequested } from '../../runtime/terminal.js';
+import { environmentOf, print, stopRequested } from '../../runtime/terminal.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {
@@ -31,4 +32,15 @@ export function roleCommands(): Command[] {
     roleCommand('poller', ['poller'], 'read the mailbox, feed the outputs and recover; extra ones stand by'),
     roleCommand('worker', ['worker'], 'apply messages and run the repeatable jobs'),
   ];
+}
+
+export function migrateCommand(): Command {
+  return new Command('migrate')
+    .description('bring PostgreSQL up to date; safe to run twice, or at once')
+    .action(async (_options, command: Command) => {
+      const { openPostgres } = await import('../wiring.js');
+
+      await openPostgres(loadSettings(environmentOf(command), namesFor('DATABASE'))).migrate();
+      print('PostgreSQL is up to date.');
+    });
 }

@@ -4,11 +4,9 @@ import { print, say } from '../../runtime/terminal.js';
 import { SERVERS, type Server } from '../../sandbox/recipe.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 
-interface Options {
-  dir: string;
-}
+type Options = { dir: string };
 
-async function open({ dir }: Options, mode: 'create' | 'existing'): Promise<Sandbox> {
+async function open(dir: string, mode: 'create' | 'existing' = 'existing'): Promise<Sandbox> {
   const { Sandbox } = await import('../../sandbox/sandbox.js');
 
   return Sandbox.open(dir, say, mode);
@@ -16,8 +14,6 @@ async function open({ dir }: Options, mode: 'create' | 'existing'): Promise<Sand
 
 export function sandboxCommand(): Command {
   const sandbox = new Command('sandbox').description('run the six servers locally, without Docker');
-  const server = (): Argument => new Argument('<server>').choices(SERVERS);
-
   const subcommand = (name: string, description: string): Command =>
     sandbox
       .command(name)
@@ -25,24 +21,21 @@ export function sandboxCommand(): Command {
       .option('--dir <folder>', 'where the data and settings are', '.sandbox');
 
   subcommand('up', 'start whichever servers are not running, and write their settings').action(
-    async (options: Options) => {
-      await (await open(options, 'create')).up();
-      print(`The sandbox is up. Run the service on it with: msgexchange start --settings ${join(options.dir, 'env')}`);
+    async ({ dir }: Options) => {
+      await (await open(dir, 'create')).up();
+      print(`The sandbox is up. Run the service on it with: msgexchange start --settings ${join(dir, 'env')}`);
     },
   );
 
-  subcommand('down', 'stop all the servers; their data and ports stay').action(async (options: Options) => {
-    await (await open(options, 'existing')).down();
+  subcommand('down', 'stop all the servers; their data and ports stay').action(async ({ dir }: Options) => {
+    await (await open(dir)).down();
     print('The sandbox is down.');
   });
 
-  subcommand('stop', 'stop one server')
-    .addArgument(server())
-    .action(async (name: Server, options: Options) => (await open(options, 'existing')).stop(name));
-
-  subcommand('start', 'start one server')
-    .addArgument(server())
-    .action(async (name: Server, options: Options) => (await open(options, 'existing')).start(name));
-
+  for (const verb of ['stop', 'start'] as const) {
+    subcommand(verb, `${verb} one server`)
+      .addArgument(new Argument('<server>').choices(SERVERS))
+      .action(async (server: Server, { dir }: Options) => (await open(dir))[verb](server));
+  }
   return sandbox;
 }

@@ -1,12 +1,14 @@
+/** The commands that play the AODB and the legacy system. */
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { loadSettings, namesFor } from '../../config.js';
 import { Loop } from '../../runtime/loop.js';
 import { environmentOf, print, say, stopRequested, wholeNumber } from '../../runtime/terminal.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
-import { paced } from '../../sandbox/aodb/pace.js';
 import { isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';
+import { LegacySystem } from '../../sandbox/legacy.js';
 import { AirportZone } from '../../sis/zone.js';
+import { connectRedis } from '../../stores/redis.js';
 import { createLog } from '../log.js';
 
 interface Options {
@@ -37,12 +39,7 @@ function flightCount(text: string): number {
 
 async function simulate(options: Options, command: Command): Promise<void> {
   const { openMailbox } = await import('../wiring.js');
-  const settings = loadSettings(environmentOf(command), [
-    ...namesFor('MAILBOX'),
-    'AIRPORT_TZ',
-    'LOG_LEVEL',
-    'LOG_FORMAT',
-  ]);
+  const settings = loadSettings(environmentOf(command), [...namesFor('MAILBOX'), ...namesFor('LOG'), 'AIRPORT_TZ']);
   const mailbox = openMailbox(settings);
 
   if (!options.allowRealMailbox && !(await isSandboxMailbox(mailbox))) {
@@ -59,7 +56,7 @@ async function simulate(options: Options, command: Command): Promise<void> {
 
   let finish = (): void => {};
   const finished = new Promise<void>((resolve) => (finish = resolve));
-  const step = paced(simulator, options.rate);
+  const step = simulator.paced(options.rate);
   const progress = setInterval(() => simulator.isOver || say(`${simulator.sent} messages so far`), 5000);
 
   say(`Playing ${options.flights} flights a day with seed ${options.seed}. Ctrl-C stops it.`);
@@ -88,4 +85,31 @@ export function simulateCommand(): Command {
     .option('--stay', 'go on answering after the last message')
     .option('--allow-real-mailbox', "write to a mailbox that is not a sandbox's")
     .action(simulate);
+}
+
+async function simulateLegacy(_options: unknown, command: Command): Promise<void> {
+  const { openMailbox, redisAddress } = await import('../wiring.js');
+  const names = [...namesFor('MAILBOX'), ...namesFor('REDIS'), ...namesFor('LOG')];
+  const settings = loadSettings(environmentOf(command), [...names, 'NAMESPACE', 'AIRPORT_TZ']);
+
+  const mailbox = openMailbox(settings);
+  if (!(await isSandboxMailbox(mailbox)))
+    throw new Error("this mailbox is not a sandbox's, and the simulation would mark its rows");
+
+  const stop = stopRequested();
+  const key = `${settings.NAMESPACE}flightInfo`;
+  const legacy = new LegacySystem(mailbox, connectRedis(redisAddress(settings), 'wait'), key);
+  await legacy.start(new AirportZone(settings.AIRPORT_TZ));
+
+  say(`Marking rows, and keeping the hash ${key}. Ctrl-C stops it.`);
+  const loop = new Loop('the simulated legacy system', createLog(settings, 2), 200, () => legacy.runOnce());
+
+  await stop;
+  await loop.stop();
+}
+
+export function simulateLegacyCommand(): Command {
+  return new Command('simulate-legacy')
+    .description('play the legacy system in a sandbox: mark rows, and keep a typed flightInfo')
+    .action(simulateLegacy);
 }

@@ -21,12 +21,9 @@ function isNamed(flight: Flight, name: string): boolean {
 
 function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(textOf).join(', ');
+  if (typeof value === 'object' && value !== null) return Object.values(value).map(textOf).join(' ');
 
-  return typeof value === 'object' && value !== null
-    ? Object.values(value).map(textOf).join(' ')
-    : typeof value === 'string'
-      ? value
-      : 'none';
+  return typeof value === 'string' ? value : 'none';
 }
 
 function news(flight: Flight, previous: Flight | undefined): string {

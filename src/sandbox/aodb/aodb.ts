@@ -1,4 +1,4 @@
-/** A simulated AODB: it keeps its own list of flights, and speaks one day after another. No I/O. */
+/** A simulated AODB: it keeps its own list of flights, and reports one day after another. No I/O. */
 import { patched } from '../../rules/merge.js';
 import type { Tags } from '../../sis/instructions.js';
 import { type Content, textOf } from '../../sis/tags.js';
@@ -30,7 +30,7 @@ const SPOILERS: readonly ((xml: string) => string)[] = [
 ];
 
 /** Ways in which a message differs and means the same. */
-const HABITS: readonly ((xml: string) => string)[] = [
+const HARMLESS_VARIANTS: readonly ((xml: string) => string)[] = [
   (xml) => xml.replaceAll('><', '>\r\n  <'),
   (xml) => xml.replace(/(?<=\d\d[A-Z])[A-Z]{2}(?=\d{6})/g, (letters) => letters.toLowerCase()),
   (xml) => `\uFEFF${xml}`,
@@ -57,10 +57,7 @@ export class Aodb {
     return this.#minute;
   }
 
-  /**
-   * Plans the next day, and returns its messages. Each is made when it is asked for, so an answer between two is
-   * current.
-   */
+  /** Plans the next day. Each message is made only when it is taken, so an answer between two is up to date. */
   nextDay(): Iterable<string> {
     this.#midnight += 86_400_000;
     this.#minute = 0;
@@ -101,13 +98,17 @@ export class Aodb {
   #planFlights(): Moment[] {
     const flids: string[] = [];
     const prefix = this.#local(0).slice(2, 10).replaceAll('-', '');
-    const newFlid = (): string => flids[flids.push(prefix + String(flids.length + 1).padStart(5, '0')) - 1] ?? '';
+    const newFlid = (): string => {
+      const flid = prefix + String(flids.length + 1).padStart(5, '0');
+      flids.push(flid);
+      return flid;
+    };
     const day: Day = { dice: this.#dice, time: (minute) => toSisTime(this.#local(minute)), newFlid };
     const moments: Moment[] = [];
 
-    for (let number = 1001, room = this.options.flights; room > 0; number += 2) {
+    for (let number = 1001, left = this.options.flights; left > 0; number += 2) {
       const { flights, reports, arrivalMinute } = planRotation(day, number);
-      const kept = flights.slice(0, room);
+      const kept = flights.slice(0, left);
 
       if (this.#dice.chance(2)) {
         for (const flight of kept)
@@ -116,7 +117,7 @@ export class Aodb {
         for (const flight of kept) this.#flights.set(flight.FLID as string, flight);
       }
       for (const report of reports) moments.push({ minute: report.minute, say: () => this.#report(report) });
-      room -= kept.length;
+      left -= kept.length;
     }
 
     this.#flidsByDay.push(flids);
@@ -140,19 +141,14 @@ export class Aodb {
     const FFID = ['ALCD', 'FLNO', 'MVIN', 'SODT', 'FLIN'].map((name) => textOf(flight, name)).join('-');
     const flop: Tags = { FLID: flid, FFID, ...tags };
     const tidy = this.#message('FLOP', subtype, { FLOP: flightNode(flop) });
-    const xml = this.#dice.chance(8) ? this.#dice.pick(HABITS)(tidy) : tidy;
+    const xml = this.#dice.chance(8) ? this.#dice.pick(HARMLESS_VARIANTS)(tidy) : tidy;
 
     if (this.#dice.chance(0.4)) return [this.#dice.pick(SPOILERS)(tidy), xml];
     return this.#dice.chance(1) ? [xml, xml] : [xml];
   }
 
   #gateStatus(): string {
-    const RSTA = {
-      RTYP: 'GATE',
-      RSID: '13',
-      STAT: this.#dice.pick(['CLOSED', 'OPEN']),
-      NOTE: '廊桥检修',
-    };
+    const RSTA = { RTYP: 'GATE', RSID: '13', STAT: this.#dice.pick(['CLOSED', 'OPEN']), NOTE: '廊桥检修' };
 
     return this.#message('RSTA', 'UPD', { RECS: 1, RSTA });
   }

@@ -138,7 +138,8 @@ function scheduleOf(day: Day, visit: Visit, number: number): [arrival: Content, 
   const [ACFT, , seats] = dice.pick(airport.AIRCRAFT);
   const isAbroad = dice.chance(12);
   const [APCD] = isAbroad ? dice.pick(airport.ABROAD) : dice.pick(airport.DOMESTIC);
-  const [inId, outId] = [day.newFlid(), day.newFlid()];
+  const inbound = { FLID: day.newFlid(), FLNO: `${ALCD}${number + 1}`, MVIN: 'A', SODT: time(visit.arrives) };
+  const outbound = { FLID: day.newFlid(), FLNO: `${ALCD}${number}`, MVIN: 'D', SODT: time(visit.departs) };
 
   const common = {
     ALCD,
@@ -153,29 +154,10 @@ function scheduleOf(day: Day, visit: Visit, number: number): [arrival: Content, 
     ROUT: [{ RTNO: '1', APCD }],
   };
   const route = (from: string, to: string): Item[] => [from, to].map((APCD, at) => ({ RTNO: String(at + 1), APCD }));
-  const [inNumber, outNumber] = [`${ALCD}${number + 1}`, `${ALCD}${number}`];
 
   return [
-    {
-      FLID: inId,
-      FLNO: inNumber,
-      MVIN: 'A',
-      SODT: time(visit.arrives),
-      ...common,
-      TAFL: outNumber,
-      TAID: outId,
-      ERUT: route(APCD, airport.HOME),
-    },
-    {
-      FLID: outId,
-      FLNO: outNumber,
-      MVIN: 'D',
-      SODT: time(visit.departs),
-      ...common,
-      TAFL: inNumber,
-      TAID: inId,
-      ERUT: route(airport.HOME, APCD),
-    },
+    { ...inbound, ...common, TAFL: outbound.FLNO, TAID: outbound.FLID, ERUT: route(APCD, airport.HOME) },
+    { ...outbound, ...common, TAFL: inbound.FLNO, TAID: inbound.FLID, ERUT: route(airport.HOME, APCD) },
   ];
 }
 

@@ -14,30 +14,12 @@ const BATCH_MESSAGES = 500;
 const BATCH_LENGTH = 1_000_000;
 
 export async function isSandboxMailbox(mailbox: Mailbox): Promise<boolean> {
-  const found = await mailbox.select(
-    'SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?',
-    SANDBOX_DATABASE,
-  );
+  const statement = 'SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?';
 
-  return found.length > 0;
+  return (await mailbox.select(statement, SANDBOX_DATABASE)).length > 0;
 }
 
-export async function deliverAll(mailbox: Mailbox, messages: Iterable<string>): Promise<void> {
-  let batch: string[] = [];
-  let length = 0;
-
-  for (const xml of messages) {
-    length += xml.length;
-    if (batch.push(xml) < BATCH_MESSAGES && length < BATCH_LENGTH) continue;
-
-    await mailbox.deliver(batch);
-    batch = [];
-    length = 0;
-  }
-  if (batch.length > 0) await mailbox.deliver(batch);
-}
-
-export interface SimulatorOptions {
+interface SimulatorOptions {
   days: number;
   manner: Manner;
   lateByMs: number;
@@ -81,7 +63,20 @@ export class Simulator {
     await this.#flush();
   }
 
-  async answer(): Promise<void> {
+  /** A step for a loop that sends `rate` messages a second, or all that it can at 0. The step says if it is behind. */
+  paced(rate: number): () => Promise<boolean> {
+    const [startedAt, sentBefore] = [performance.now(), this.sent];
+
+    return async () => {
+      const due = rate === 0 ? Infinity : sentBefore + ((performance.now() - startedAt) / 1000) * rate;
+
+      await this.play(Math.floor(due - this.sent));
+      await this.#answer();
+      return !this.isOver && this.sent + 1 <= due;
+    };
+  }
+
+  async #answer(): Promise<void> {
     const { manner, lateByMs } = this.options;
 
     for (const { id, xml } of await requestsAfter(this.mailbox, this.#lastRequestId)) {
@@ -108,9 +103,20 @@ export class Simulator {
     return type === 'RQFD' ? () => aodb.schedule('RESP') : () => aodb.referenceList(subtype, 'RESP');
   }
 
+  /** A statement must fit the server's packet limit, so long messages go in smaller batches. */
   async #flush(): Promise<void> {
-    await deliverAll(this.mailbox, this.#outgoing);
-    this.sent += this.#outgoing.length;
-    this.#outgoing = [];
+    while (this.#outgoing.length > 0) {
+      const batch: string[] = [];
+      let length = 0;
+      for (const xml of this.#outgoing) {
+        batch.push(xml);
+        length += xml.length;
+        if (length >= BATCH_LENGTH) break;
+      }
+
+      await this.mailbox.deliver(batch);
+      this.#outgoing.splice(0, batch.length);
+      this.sent += batch.length;
+    }
   }
 }
