@@ -1,4 +1,7 @@
-/** A database belongs to one namespace and one mode, and a namespace to one database. No address is part of that. */
+/**
+ * One wrong setting could publish a rehearsal's flights on the real boards. So a database belongs to one namespace and
+ * one mode, and a namespace to one database.
+ */
 
 import pTimeout from 'p-timeout';
 import { isOutage } from '../../stores/failure.js';
@@ -75,7 +78,7 @@ export async function checkMayRun(services: GoingLiveServices): Promise<{ site: 
   return identity;
 }
 
-/** A server that cannot be asked holds nothing up for long. */
+/** Lets a check pass if a server is away or slow, so that an outage does not block a start or a command. */
 export async function ifServersAnswer(check: Promise<unknown>): Promise<void> {
   const checking = check.catch((error: unknown) => {
     if (!isOutage(error)) throw error;
