@@ -1,12 +1,16 @@
-/** A database belongs to one namespace and one mode, and a namespace to one database. No address is part of that. */
+/**
+ * One wrong setting could publish a rehearsal's flights on the real boards. So a database belongs to one namespace and
+ * one mode, and a namespace to one database.
+ */
 
 import pTimeout from 'p-timeout';
 import { isOutage } from '../../stores/failure.js';
 import type { Examination } from '../../stores/mailbox-probes.js';
-import { adoptIdentity, loadSite, type Site } from '../../stores/postgres/site.js';
+import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { WordedError, type Words } from '../../texts/words.js';
 import type { GoingLiveServices } from './index.js';
 import { needsTakeover } from './rules/transitions.js';
+import { adoptIdentity } from './stores/site.js';
 import { words } from './texts.js';
 
 const PATIENCE_MS = 2000;
@@ -74,7 +78,7 @@ export async function checkMayRun(services: GoingLiveServices): Promise<{ site: 
   return identity;
 }
 
-/** A server that cannot be asked holds nothing up for long. */
+/** Lets a check pass if a server is away or slow, so that an outage does not block a start or a command. */
 export async function ifServersAnswer(check: Promise<unknown>): Promise<void> {
   const checking = check.catch((error: unknown) => {
     if (!isOutage(error)) throw error;
