@@ -3,11 +3,10 @@ import type { VNode } from 'preact';
 import { ruleOf } from '../../../rules/alerts.js';
 import type { alertSchema, mutesSchema } from '../../alerts/routes/alerts.js';
 import { Action, ActionForm, change } from './actions.js';
-import { type Answer, useApi } from './api.js';
+import { type Answer, SITE, useApi } from './api.js';
 import { Field } from './fields.js';
 import { LANGUAGE, t } from './language.js';
 import { Badge, Loaded, Time } from './parts.js';
-import { SITE } from './site.js';
 import { Table } from './table.js';
 import { ageText } from './time.js';
 

@@ -1,7 +1,12 @@
+/** What a page knows: the facts written into it, its address, and the answers of the service. */
+
 import { useCallback, useEffect, useState } from 'preact/hooks';
 import type { z } from 'zod';
 import type { Words } from '../../../texts/words.js';
+import type { SiteFacts } from '../routes/index.js';
 import { LANGUAGE, t } from './language.js';
+
+export const SITE = JSON.parse(document.getElementById('site')?.textContent ?? '') as SiteFacts;
 
 /** A load that takes longer has failed, so that a server that hangs does not leave old values looking current. */
 const LOAD_LIMIT_MS = 12_000;

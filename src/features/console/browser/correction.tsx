@@ -6,7 +6,7 @@ import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
 import { Action, Outcome, useResult } from './actions.js';
 import { type Answer, call } from './api.js';
-import { WHY } from './flight-columns.js';
+import { WHY } from './flights.js';
 import { type Text, t } from './language.js';
 import { Table } from './table.js';
 import { sisTimeText } from './time.js';

@@ -1,12 +1,78 @@
+/** The lists of flights: the live ones, those that the search box finds, and the history. */
 import type { VNode } from 'preact';
+import type { PastFlight } from '../../../rules/archive.js';
+import { isCodeshare } from '../../../rules/flight.js';
 import { flidOf, flightNumberOf, isMeant, plainText } from '../../../rules/spelling.js';
-import { type Query, queryText, useApi, useQuery } from './api.js';
+import type { findingsSchema, historyPageSchema, staffRowSchema } from '../routes/flights.js';
+import type { Standing } from '../rules/standing.js';
+import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
 import { Field, Search } from './fields.js';
-import { FLIGHT_COLUMNS, type Row } from './flight-columns.js';
-import { t } from './language.js';
+import { LANGUAGE, nameOf, type Text, t } from './language.js';
 import { LIMITS, ShowAll } from './listing.js';
-import { Loaded } from './parts.js';
-import { Table } from './table.js';
+import { messageColumns } from './messages.js';
+import { Badge, Empty, FlightLink, Loaded, OwnStatus, Status } from './parts.js';
+import { type Columns, Table } from './table.js';
+import { minuteText } from './time.js';
+
+export type Row = Answer<typeof staffRowSchema>;
+
+export const WHY: Record<Standing, Text> = {
+  shown: 'It is on the boards.',
+  held: 'It is on the boards, but the latest snapshot lacked it. Its removal is held.',
+  codeshare: 'It is a codeshare, and is on the boards beside its master.',
+  too_early: 'It is not on the boards yet, since it is more than 24 hours ahead.',
+  over: 'It has left the boards, since it has flown or was cancelled a while ago.',
+  cancelled_codeshare: 'It is a codeshare that was cancelled, so its number is not shown.',
+  without_master: 'It is not on the boards: it is a codeshare, and its master is not a live flight.',
+  deleted: 'It is not on the boards: the AODB deleted it.',
+  dropped: 'It is not on the boards: a snapshot no longer listed it.',
+  archived: 'It is finished, and has moved to the history.',
+  archived_deleted: 'The AODB deleted it, and it has moved to the history.',
+  archived_dropped: 'A snapshot no longer listed it, and it has moved to the history.',
+};
+
+/** The day is shown only where it is not that of `beside`. */
+function Clock({ at, beside = 'any day' }: { at: string | null; beside?: string }): VNode | null {
+  return at === null ? null : (
+    <time dateTime={at.slice(0, 16).replace('T', ' ')}>
+      {at.slice(at.startsWith(beside.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ')}
+    </time>
+  );
+}
+
+const named = (each: Row['airline']): VNode => (
+  <span key={each.code}>
+    {each.code} <small>{nameOf(each)}</small>{' '}
+  </span>
+);
+
+export const FLIGHT_COLUMNS = {
+  Flight: ({ flid, flight, codeshares }) => (
+    <>
+      <FlightLink flid={flid}>
+        <b>{flight}</b>
+      </FlightLink>{' '}
+      <small>{codeshares.join(' ')}</small>
+    </>
+  ),
+  Scheduled: ({ scheduledAt }) => <Clock at={scheduledAt} />,
+  Status: ({ status, remark, provisional, lacksMaster }) => (
+    <>
+      <Status status={status} /> {provisional && <Badge word="provisional" />}{' '}
+      {lacksMaster && <Badge word="without_master" />}{' '}
+      <small>{remark?.text !== status[LANGUAGE] && remark?.text}</small>
+    </>
+  ),
+  Airline: ({ airline }) => named(airline),
+  Direction: ({ direction }) => t(direction),
+  'From or to': ({ airports }) => airports.map(named),
+  Estimated: ({ estimatedAt, scheduledAt }) => estimatedAt && <Clock at={estimatedAt} beside={scheduledAt} />,
+  Actual: ({ actualAt, scheduledAt }) => actualAt && <Clock at={actualAt} beside={scheduledAt} />,
+  Terminal: ({ terminal }) => terminal,
+  Gate: ({ gates }) => gates.length > 0 && <b>{gates.join(' ')}</b>,
+  Stand: ({ stands }) => stands.join(' ') || null,
+  Carousel: ({ carousels }) => carousels.join(' ') || null,
+} satisfies Columns<Row>;
 
 const TABS = {
   Departures: ({ direction, lacksMaster }: Row) => direction === 'departure' && !lacksMaster,
@@ -99,6 +165,125 @@ export function Flights(): VNode {
         ))}
       </p>
       <Loaded from={list}>{content}</Loaded>
+    </>
+  );
+}
+
+function Findings({ text }: { text: string }): VNode {
+  const findings = useApi<Answer<typeof findingsSchema>>(`/find${queryText({ text })}`, 10_000);
+  const { Flight, Scheduled, Status, Gate } = FLIGHT_COLUMNS;
+
+  return (
+    <Loaded from={findings}>
+      {({ flights, unapplied, hasHistory }) => (
+        <>
+          {!hasHistory && <p class="note">{t('The history is unavailable, so archived flights are left out.')}</p>}
+          <Table
+            rows={flights}
+            empty="No schedule record has named such a flight."
+            columns={{
+              Flight,
+              'On the boards': ({ standing, master }) => (
+                <>
+                  <Badge word={standing} /> {t(WHY[standing])}{' '}
+                  {master && <FlightLink flid={master.flid}>{t('master {0}', master.flight)}</FlightLink>}
+                </>
+              ),
+              'Operating day': ({ operatingDay }) => operatingDay,
+              Scheduled,
+              Direction: FLIGHT_COLUMNS.Direction,
+              'From or to': FLIGHT_COLUMNS['From or to'],
+              Status,
+              Gate,
+            }}
+          />
+          <h2>{t('Messages about it that were not applied')}</h2>
+          <Table
+            rows={unapplied}
+            keyOf={({ seq }) => seq}
+            empty="There are none."
+            columns={messageColumns(findings.reload)}
+          >
+            <a href={`/admin/messages${queryText({ flight: text })}`}>{t('All its messages')}</a>
+          </Table>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function Find(): VNode {
+  const { text } = pageQuery();
+
+  return (
+    <>
+      <h1>{text ? t('Where is {0}?', text) : t('Find a flight')}</h1>
+      {text ? <Findings text={text} /> : <Empty text="Type a flight number or an FLID into the box at the top." />}
+    </>
+  );
+}
+
+type HistoryPage = Omit<Answer<typeof historyPageSchema>, 'flights'> & { flights: PastFlight[] };
+
+/** As far as the history can be paged through. */
+const EXPORTED = { pages: 10, size: 1000 };
+
+const HISTORY_COLUMNS: Columns<PastFlight> = {
+  Flight: ({ FLID, FLNO, codeshares }) => (
+    <>
+      <FlightLink flid={FLID}>
+        <b>{FLNO}</b>
+      </FlightLink>{' '}
+      <small>{codeshares.map((each) => each.FLNO).join(' ')}</small>
+    </>
+  ),
+  'Operating day': ({ operatingDay }) => operatingDay,
+  Status: (flight) => (
+    <>
+      {flight.removedReason && <Badge word={flight.removedReason === 'FDEL' ? 'deleted' : 'dropped'} />}{' '}
+      {isCodeshare(flight) && <Badge word="codeshare" />} <OwnStatus flight={flight} />
+    </>
+  ),
+  Direction: ({ MVIN }) => t(MVIN === 'A' ? 'arrival' : 'departure'),
+  Scheduled: ({ scheduledAt }) => <time>{minuteText(scheduledAt)}</time>,
+  Actual: ({ actualAt }) => actualAt && <time>{minuteText(actualAt)}</time>,
+  Gate: ({ GTDT }) => GTDT?.map(({ GATE }) => GATE).join(' '),
+};
+
+async function allFlights(query: Query): Promise<{ rows: PastFlight[]; isCut: boolean }> {
+  const rows: PastFlight[] = [];
+
+  for (let page = 1; ; page += 1) {
+    const { flights, total } = await call<HistoryPage>(
+      `/history${queryText({ ...query, page: String(page), size: String(EXPORTED.size) })}`,
+    );
+    rows.push(...flights);
+    if (page * EXPORTED.size >= total || page === EXPORTED.pages) return { rows, isCut: rows.length < total };
+  }
+}
+
+export function History(): VNode {
+  const [query, setQuery] = useQuery();
+
+  return (
+    <>
+      <h1>{t('Past flights')}</h1>
+      <Search onChange={setQuery}>
+        <Field label="Flight number" name="flight" />
+        <Field label="FLID" name="flid" />
+        <Field label="From" name="from" type="date" />
+        <Field label="To" name="to" type="date" />
+      </Search>
+      <Loaded from={useApi<HistoryPage>(`/history${queryText(query)}`, 30_000)}>
+        {({ flights, total, page, size }) => (
+          <Table rows={flights} all={() => allFlights(query)} empty="No flight matches." columns={HISTORY_COLUMNS}>
+            {total > flights.length && <span>{t('These are {0} of {1}.', flights.length, total)}</span>}
+            {page * size < total && (
+              <a href={queryText({ ...query, page: String(page + 1) })}>{t('Earlier flights')}</a>
+            )}
+          </Table>
+        )}
+      </Loaded>
     </>
   );
 }

@@ -2,13 +2,12 @@
 import type { VNode } from 'preact';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
-import { type Answer, pageQuery, queryText, useApi, useQuery } from './api.js';
+import { type Answer, pageQuery, queryText, SITE, useApi, useQuery } from './api.js';
 import { Field, Search } from './fields.js';
 import { LANGUAGE, t } from './language.js';
 import { Listing } from './listing.js';
 import { Loaded, MessageLink, Time } from './parts.js';
 import { Ask } from './requests.js';
-import { SITE } from './site.js';
 import { Table } from './table.js';
 import { Value } from './values.js';
 

@@ -1,8 +1,11 @@
+/** The search of the messages, and one message with its XML. */
 import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import xmlFormat from 'xml-formatter';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
-import type { countSchema, messagePageSchema } from '../routes/message-search.js';
+import type { countSchema, messagePageSchema, wholeMessageSchema } from '../routes/messages.js';
 import { Action, change } from './actions.js';
-import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
+import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
 import { choicesOf, Field, Search } from './fields.js';
 import { type Text, t } from './language.js';
 import { Badge, FlightLink, Loaded, MessageLink, Time } from './parts.js';
@@ -168,4 +171,95 @@ export function Messages(): VNode {
       <Loaded from={list}>{content}</Loaded>
     </>
   );
+}
+
+type WholeMessage = Answer<typeof wholeMessageSchema>;
+
+const SHOWN_LENGTH = 100_000;
+
+function Xml({ id, xml, record, truncated }: WholeMessage): VNode {
+  const { flid = '' } = pageQuery();
+  const [isIndented, setIndented] = useState(true);
+  const download = useMemo(() => URL.createObjectURL(new Blob([xml], { type: 'application/octet-stream' })), [xml]);
+
+  const text = (record || xml).slice(0, SHOWN_LENGTH);
+  const options = {
+    indentation: '  ',
+    collapseContent: true,
+    lineSeparator: '\n',
+    throwOnFailure: false,
+    strictMode: true,
+  };
+
+  return (
+    <>
+      <p class="bar">
+        <button type="button" aria-pressed={isIndented} onClick={() => setIndented(true)}>
+          {t('Indented')}
+        </button>
+        <button type="button" aria-pressed={!isIndented} onClick={() => setIndented(false)}>
+          {t('As received')}
+        </button>
+        <a href={download} download={`message-${id}.xml`}>
+          {t('Download')}
+        </a>
+        {record && <small>{t('Only the record of flight {0} is shown.', flid)}</small>}
+        {record === '' && <b>{t('This message has no record of flight {0}.', flid)}</b>}
+        {!record && xml.length > SHOWN_LENGTH && <small>{t('Only the start is shown.')}</small>}
+        {truncated && <small>{t('It was too large, and only its start was kept.')}</small>}
+      </p>
+      <pre>{isIndented && isWellFormed(record ? `<r>${text}</r>` : text) ? xmlFormat(text, options) : text}</pre>
+    </>
+  );
+}
+
+/** The formatter would mend broken XML, and so hide what is wrong with it. */
+function isWellFormed(xml: string): boolean {
+  return (
+    !xml.includes('<!DOCTYPE') &&
+    !new DOMParser().parseFromString(xml.trimStart(), 'text/xml').querySelector('parsererror')
+  );
+}
+
+export function MessagePage({ id }: { id: string }): VNode {
+  const [isPending, setPending] = useState(false);
+  const page = useApi<WholeMessage>(
+    `/messages/${encodeURIComponent(id)}${queryText(pageQuery())}`,
+    isPending ? 1000 : undefined,
+  );
+  if (page.data && isPending !== (page.data.state === 'pending')) setPending(!isPending);
+
+  const content = (message: WholeMessage): VNode => (
+    <>
+      <h1>
+        {t('Message {0}', message.id)}{' '}
+        <small>
+          {message.type}/{message.subtype}
+        </small>{' '}
+        <State {...message} />
+      </h1>
+      {message.reason && (
+        <p class={message.state === 'dead' ? 'problem' : 'note'}>
+          {message.detail} <small>{message.reason.split(':')[0]}</small>
+        </p>
+      )}
+      <p class="bar">
+        <span>{t('Arrived {0}', timeText(message.arrivedAt))}</span>
+        {replayedText(message) && <span>{replayedText(message)}</span>}
+        <span>{t('Finished {0}', timeText(message.finishedAt) || t('not yet'))}</span>
+        <span>{t('Written back {0}', timeText(message.writtenBackAt) || t('not yet'))}</span>
+        <Remedies {...message} onDone={page.reload} />
+      </p>
+      <p class="bar">
+        {[...new Set([message.FLID ?? [], message.flights.slice(0, 20)].flat())].map((flid) => (
+          <FlightLink key={flid} flid={flid}>
+            {t('flight {0}', flid)}
+          </FlightLink>
+        ))}
+      </p>
+      <Xml {...message} />
+    </>
+  );
+
+  return <Loaded from={page}>{content}</Loaded>;
 }

@@ -1,15 +1,90 @@
+/** The answer to "are the boards right?", which every page starts with, and the Overview, which says why. */
 import type { VNode } from 'preact';
 import { ruleOf } from '../../../rules/alerts.js';
 import { modeNotes } from '../../../rules/status.js';
-import type { overviewSchema } from '../../alerts/routes/overview.js';
+import type { overviewSchema, verdictSchema } from '../../alerts/routes/overview.js';
+import type { Verdict } from '../../alerts/rules/verdict.js';
 import { Alerts, AlertTitle, Mutes } from './alerts.js';
-import { type Answer, type Loading, useApi } from './api.js';
-import { Chart } from './chart.js';
-import { LANGUAGE, t } from './language.js';
-import { Badge, Loaded } from './parts.js';
-import { SITE } from './site.js';
-import { ageText } from './time.js';
-import { asOfText, type Judgement, verdictText } from './verdict.js';
+import { type Answer, type Loading, SITE, useApi } from './api.js';
+import { LANGUAGE, type Text, t } from './language.js';
+import { Badge, Loaded, StaleNotice } from './parts.js';
+import { ageText, timeText } from './time.js';
+
+export type Judgement = Answer<typeof verdictSchema>;
+
+const SENTENCES: Record<Verdict, Text> = {
+  right: 'The boards are right.',
+  doubtful: 'The flights are current, but some boards may be wrong: {0}.',
+  stopped: 'The boards are standing still: {0}.',
+  behind: 'The boards are out of date: {0}.',
+};
+
+/** The first cause is named. */
+export function verdictText({ verdict, causes: [cause] }: Judgement): string {
+  return t(SENTENCES[verdict], cause ? ruleOf(SITE.alerts, cause).title[LANGUAGE] : t('no cause is known yet'));
+}
+
+export function asOfText({ asOf, ageMs, verdict }: Judgement): string {
+  if (asOf === null || ageMs === null) return t('As of: unknown');
+
+  return verdict === 'behind'
+    ? t('As of {0}, {1} ago', timeText(asOf), ageText(ageMs))
+    : t('As of {0}', timeText(asOf));
+}
+
+export function Freshness({ from: { data, problem } }: { from: Loading<Judgement> }): VNode | null {
+  if (problem) return <StaleNotice>{t('This page is out of date: {0}.', problem)}</StaleNotice>;
+  if (!data) return null;
+
+  // Without Kafka or the broker, a whole kind of display stands still although the flights are current.
+  const isServerAway = data.causes.some((kind) => kind.endsWith('_UNAVAILABLE'));
+  if (data.verdict === 'right' || (data.verdict === 'doubtful' && !isServerAway)) return null;
+
+  return (
+    <StaleNotice>
+      {verdictText(data)} <a href="/admin/">{asOfText(data)}</a>
+    </StaleNotice>
+  );
+}
+
+const [WIDTH, HEIGHT] = [600, 100];
+
+interface ChartProps {
+  title: string;
+  unit: string;
+  points: { at: number; value: number }[];
+}
+
+const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+
+export function Chart({ title, unit, points }: ChartProps): VNode {
+  const peak = Math.max(...points.map(({ value }) => value));
+  const step = WIDTH / points.length;
+
+  return (
+    <figure>
+      <figcaption>
+        {title} <small>{t('now {0}, peak {1} {2}', figure(points.at(-1)?.value ?? 0), figure(peak), unit)}</small>
+      </figcaption>
+      <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" role="img" aria-label={title}>
+        {points.map(({ at, value }, index) => {
+          const height = value > 0 ? Math.max(2, (value / peak) * HEIGHT) : 0;
+          return (
+            <rect key={at} x={index * step} y={HEIGHT - height} width={step - 1} height={height}>
+              <title>
+                {timeText(at, 'HH:mm:ss')}: {figure(value)} {unit}
+              </title>
+            </rect>
+          );
+        })}
+      </svg>
+      <div class="axis">
+        <small>{timeText(points[0]?.at ?? null, 'HH:mm')}</small>
+        <small>{timeText(points.at(-1)?.at ?? null, 'HH:mm')}</small>
+      </div>
+    </figure>
+  );
+}
 
 type Data = Answer<typeof overviewSchema>;
 

@@ -1,19 +1,16 @@
-/** The console's own pages. */
-import type { VNode } from 'preact';
+/** The console's own pages, and the frame around all. Every link loads a page, so the address holds all state. */
+import { render, type VNode } from 'preact';
 import type { Texts } from '../../../texts/words.js';
-import type { Loading } from './api.js';
-import { Find } from './find.js';
+import { type Loading, pageQuery, useApi } from './api.js';
 import { Flight } from './flight.js';
-import { Flights } from './flights.js';
+import { Find, Flights, History } from './flights.js';
 import { Held } from './held.js';
-import { History } from './history.js';
-import type { Text } from './language.js';
+import { addTexts, LANGUAGE, switchLanguage, type Text, t } from './language.js';
 import { Actions, Categories, Records, Unmapped } from './lists.js';
-import { MessagePage } from './message.js';
-import { Messages } from './messages.js';
-import { Overview } from './overview.js';
+import { MessagePage, Messages } from './messages.js';
+import { asOfText, Freshness, type Judgement, Overview } from './overview.js';
 import { Requests } from './requests.js';
-import type { Judgement } from './verdict.js';
+import { TIME_ZONE } from './time.js';
 
 export interface Page {
   label: Text;
@@ -46,3 +43,75 @@ export const OWN_PAGES: Pages = {
   actions: { label: 'Actions', place: 90, view: () => <Actions /> },
   find: FIND,
 };
+
+interface FrameProps {
+  pages: Pages;
+  page: Page;
+  item: string | undefined;
+}
+
+function Menu({ pages, page }: Omit<FrameProps, 'item'>): VNode {
+  const listed = Object.entries(pages).filter(([, { place }]) => place !== undefined);
+  listed.sort(([, a], [, b]) => Number(a.place) - Number(b.place));
+
+  return (
+    <nav>
+      {listed.map(([name, each]) => (
+        <a key={name} href={`/admin/${name}`} aria-current={each === page && 'page'}>
+          {t(each.label)}
+        </a>
+      ))}
+      <a href="/admin/queues">{t('Bull Board')}</a>
+    </nav>
+  );
+}
+
+function Frame({ pages, page, item }: FrameProps): VNode {
+  const judgement = useApi<Judgement>('/verdict', 3000);
+
+  return (
+    <>
+      <a class="skip" href="#content">
+        {t('Skip to the content')}
+      </a>
+      <header class="top">
+        <b>msgexchange</b>
+        <form action="/admin/find" role="search">
+          <input
+            type="search"
+            name="text"
+            aria-label={t('Find a flight')}
+            placeholder={t('Find a flight')}
+            defaultValue={page === FIND ? pageQuery().text : ''}
+            required
+          />
+        </form>
+        <small>
+          {judgement.data && asOfText(judgement.data)} ({TIME_ZONE})
+        </small>
+        <button type="button" lang={LANGUAGE === 'zh' ? 'en' : 'zh-CN'} onClick={switchLanguage}>
+          {LANGUAGE === 'zh' ? 'English' : '中文'}
+        </button>
+      </header>
+      <Menu pages={pages} page={page} />
+      <div class="freshness">
+        <Freshness from={judgement} />
+      </div>
+      <main id="content" tabIndex={-1} class={judgement.problem && 'stale'}>
+        {page.view(item, judgement)}
+      </main>
+    </>
+  );
+}
+
+export function showConsole(added: readonly Pages[]): void {
+  const pages: Pages = Object.fromEntries([OWN_PAGES, ...added].flatMap((some) => Object.entries(some)));
+  const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
+  const page = pages[name.toLowerCase()] ?? FIND;
+
+  for (const { texts } of Object.values(pages)) addTexts(texts);
+  document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
+  document.title = [item, t(page.label), 'msgexchange'].filter(Boolean).join(' · ');
+
+  render(<Frame pages={pages} page={page} item={item} />, document.body);
+}

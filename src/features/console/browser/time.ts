@@ -2,8 +2,8 @@
 import { DateTime } from 'luxon';
 import { durationText } from '../../../rules/status.js';
 import { isSisTime, toLocal } from '../../../sis/time.js';
+import { SITE } from './api.js';
 import { translate } from './language.js';
-import { SITE } from './site.js';
 
 export const TIME_ZONE: string = SITE.timeZone;
 

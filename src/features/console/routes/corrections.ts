@@ -1,22 +1,27 @@
 /** Correcting one tag of a flight. The correction goes through the mailbox, and takes its place there like any message. */
+
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { actorOf } from '../../../http/context.js';
 import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { sendMessage } from '../../../operations/send-message.js';
-import { type Flight, isLive } from '../../../rules/flight.js';
+import { type Flight, isLive, masterOf } from '../../../rules/flight.js';
+import { flightLane } from '../../../rules/lanes.js';
+import { WorkingFlights } from '../../../rules/working-flights.js';
 import { UTF8 } from '../../../sis/encoding.js';
 import { FLIGHT_TAGS, type TagValue, textOf } from '../../../sis/tags.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
+import { busyLanes } from '../../../stores/postgres/ledger.js';
+import { loadFigures } from '../../../stores/postgres/pipeline-figures.js';
 import { verbatim, Words } from '../../../texts/words.js';
-import { isUpToDate, standingIf } from '../correction.js';
 import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
 import { type Correction, changeText, correctionOf } from '../rules/correction.js';
-import { STANDINGS } from '../rules/standing.js';
+import { STANDINGS, type Standing, standingOf } from '../rules/standing.js';
 import { words } from '../texts.js';
 
 const TAGS = FLIGHT_TAGS.filter(({ name }) => name !== 'FLID');
@@ -38,6 +43,27 @@ export const previewSchema = z.object({
   unknownCodes: z.array(z.string()).describe('Those that the reference data lacks'),
 });
 export const sentSchema = z.object({ id: z.int().describe('The mailbox id') });
+
+const PATIENCE_MS = 3000;
+const LOOK_EVERY_MS = 50;
+
+/** Whether the flight has all that is in the mailbox now, or gets it within a moment. */
+export async function isUpToDate({ mailbox, postgres: { db } }: ConsoleServices, flid: string): Promise<boolean> {
+  const { lastId } = await mailbox.moment();
+
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(LOOK_EVERY_MS)) {
+    const { head } = await loadFigures(db, []);
+    if (head >= lastId && (await busyLanes(db, [flightLane(flid)])).size === 0) return true;
+  }
+  return false;
+}
+
+/** Whether a flight would be on the boards, if it were like this. */
+export async function standingIf({ postgres: { db }, zone }: ConsoleServices, flight: Flight): Promise<Standing> {
+  const masters = await loadFlights(db, [masterOf(flight) ?? []].flat());
+
+  return standingOf(flight, new WorkingFlights([...masters, flight], [], zone), undefined, await databaseNow(db));
+}
 
 async function check(
   services: ConsoleServices,

@@ -1,62 +1,84 @@
-/** Finding a flight, and one flight with its timeline. */
+/** The lists of flights: the live ones, the boards at a past time, those that a search finds, and the history. */
+import pLimit from 'p-limit';
 import { z } from 'zod';
-import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
-import { messageSchema, messageView, wording } from '../../../http/views.js';
-import { flightOfPast } from '../../../rules/archive.js';
+import type { BoardRow } from '../../../board-client/index.js';
+import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
+import { messageSchema, messageView } from '../../../http/views.js';
 import { type FlightDocument, flightSchema } from '../../../rules/contracts.js';
-import { type Flight, masterOf } from '../../../rules/flight.js';
-import { loadFlights } from '../../../stores/postgres/flights.js';
+import { isCodeshare } from '../../../rules/flight.js';
+import { durationText } from '../../../rules/status.js';
+import { MAX_RESULTS } from '../../../stores/history.js';
+import { databaseNow } from '../../../stores/postgres/connection.js';
+import { loadWorking } from '../../../stores/postgres/flights.js';
 import { type MessageFilter, searchMessages } from '../../../stores/postgres/message-search.js';
-import { loadTombstones } from '../../../stores/postgres/tombstones.js';
-import { restored, words } from '../../../texts/words.js';
-import { boardRowOf } from '../../displays/rules/row.js';
-import { findFlights, type Located, locateFlights } from '../find.js';
+import { loadLedgerMarks } from '../../../stores/postgres/trail.js';
+import { documentOf } from '../../displays/live-flights.js';
+import { refreshFlights } from '../../displays/routes.js';
+import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
+import { isCurrentAt, keysOf, typedTime } from '../../displays/rules/view.js';
+import { documentsAt } from '../board-at.js';
+import { findFlights, type Located } from '../find.js';
 import type { ConsoleServices } from '../index.js';
-import { namesIn } from '../names.js';
-import { archivedStanding, STANDINGS, type Standing } from '../rules/standing.js';
-import { settersOf, TIMELINE_LENGTH } from '../stores/timeline.js';
-import { timelineOf } from '../timeline.js';
-import { staffRowOf, staffRowSchema } from './flight-list.js';
+import { flidsWithoutMaster } from '../stores/lists.js';
+import { words } from '../texts.js';
+import { rangeOf } from '../typed-range.js';
+import { standingSchema } from './flight.js';
+
+export const staffRowSchema = boardRowSchema.extend({
+  stands: z.array(z.string()).describe('The current stand, or else the planned ones'),
+  provisional: z.boolean(),
+  isCurrent: z.boolean().describe('Whether the boards show it now'),
+  lacksMaster: z.boolean().describe('A codeshare with no live master, which is not published'),
+});
+
+type StaffRow = z.infer<typeof staffRowSchema>;
+
+export function staffRowOf(flight: FlightDocument, row: BoardRow, isCurrent: boolean): StaffRow {
+  const { STND, PSDT = [], provisional } = flight;
+  const stands = STND ? [STND] : PSDT.flatMap(({ PSST }) => PSST ?? []);
+
+  return { ...row, stands, provisional, isCurrent, lacksMaster: isCodeshare(flight) };
+}
+
+async function listFlights(services: ConsoleServices): Promise<StaffRow[]> {
+  const { liveFlights, postgres, zone } = services;
+  const flids = await flidsWithoutMaster(postgres.db);
+  const working = await loadWorking(postgres.db, flids, zone);
+  await refreshFlights(services, 'rowJson');
+
+  const unpublished = flids.flatMap((flid) => working.get(flid) ?? []).map((flight) => working.document(flight));
+
+  return [
+    ...liveFlights
+      .all()
+      .map(({ documentJson, row, isCurrent }) => staffRowOf(documentOf(documentJson), row, isCurrent)),
+    ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), false)),
+  ];
+}
+
+async function listFlightsAt(services: ConsoleServices, typed: string): Promise<StaffRow[]> {
+  const { postgres, liveFlights, settings, zone } = services;
+  const { from, to } = rangeOf({ from: typed, to: typed }, zone.name);
+  const at = Number(to);
+  const [now, { prunedSeq }] = [await databaseNow(postgres.db), await loadLedgerMarks(postgres.db)];
+
+  if (Number(from) > now) throw new HttpError('BAD_REQUEST', words('that time has not come yet'));
+  if (prunedSeq > 0 && at < now - settings.MESSAGE_RETENTION_MS) {
+    throw new HttpError(
+      'BAD_REQUEST',
+      words('messages are kept for only {0}', durationText(settings.MESSAGE_RETENTION_MS)),
+    );
+  }
+  const [documents] = await Promise.all([documentsAt(services, at), liveFlights.refreshNames()]);
+
+  return documents
+    .map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), true))
+    .filter((row) => isCurrentAt(keysOf(row), Math.min(at, now)))
+    .sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt) || (a.flid < b.flid ? -1 : 1));
+}
 
 const UNAPPLIED_LISTED = 50;
-
-const time = z.coerce.date();
-const standingSchema = z.enum(STANDINGS).describe('Whether it is on the boards, and if not, why not');
-
-const deliverySchema = z.object({
-  key: z.string(),
-  change: z.enum(['upsert', 'delete', 'schedule']),
-  version: z.int().nullable(),
-  createdAt: time,
-  sentAt: time.nullable(),
-  overtakenAt: time.nullable().describe('When Kafka took a later event, having refused this one'),
-  error: wording.nullable(),
-});
-
-const entrySchema = z.object({
-  message: messageSchema.nullable().describe('Null for archiving'),
-  version: z.int().nullable(),
-  changes: z.record(z.string(), z.tuple([z.unknown(), z.unknown()])).describe('By tag: from what, and to what'),
-  wasSpared: z.boolean().describe('A held snapshot lacked it'),
-  codeshares: z.array(z.object({ flid: z.string(), number: z.string().nullable() })).describe('Those that it changed'),
-  deliveries: z.array(deliverySchema),
-  schd: z.enum(['waiting', 'sent']).nullable().describe("For a snapshot's change to a published flight"),
-  screens: z
-    .object({ count: z.int(), lastAt: time, first: z.array(z.object({ deviceNo: z.string(), at: time })) })
-    .nullable()
-    .describe('The screens that confirmed this version'),
-});
-
-export const flightPageSchema = z.object({
-  standing: standingSchema.nullable().describe('Null for a flight that no schedule record has named'),
-  flight: flightSchema.nullable().describe('Null too for an archived flight that the history does not give'),
-  names: z.record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial())),
-  setBy: z
-    .record(z.string(), z.object({ id: z.int(), seq: z.int() }))
-    .describe('By tag: the message that set or cleared it'),
-  timeline: z.array(entrySchema),
-  hasEarlier: z.boolean().describe('The timeline has only the latest 500 messages'),
-});
 
 const findingSchema = staffRowSchema.extend({
   standing: standingSchema,
@@ -69,55 +91,6 @@ export const findingsSchema = z.object({
   unapplied: z.array(messageSchema).describe('The latest messages about it that are skipped, dead or pending'),
   hasHistory: z.boolean().describe('False while archived flights cannot be searched'),
 });
-
-interface Whereabouts {
-  standing: Standing | null;
-  document?: FlightDocument;
-  state?: Flight;
-}
-
-async function locate(services: ConsoleServices, flid: string): Promise<Whereabouts> {
-  const { postgres, history } = services;
-  const [[stored], [state]] = [await locateFlights(services, [flid]), await loadFlights(postgres.db, [flid])];
-  if (stored) return { standing: stored.standing, document: stored.flight, state };
-  if ((await loadTombstones(postgres.db, [flid])).length === 0) return { standing: null };
-
-  const past = (await history?.search({ flid, page: 1, size: 1 }).catch(() => undefined))?.flights[0];
-  return past
-    ? { standing: archivedStanding(past), document: past, state: flightOfPast(past) }
-    : { standing: 'archived' };
-}
-
-async function flightPage(services: ConsoleServices, flid: string): Promise<z.input<typeof flightPageSchema>> {
-  const { db } = services.postgres;
-  const { standing, document, state } = await locate(services, flid);
-  const masterFlid = masterOf(state);
-  const master =
-    masterFlid === undefined ? undefined : { flid: masterFlid, state: (await locate(services, masterFlid)).state };
-
-  const entries = await timelineOf(services, {
-    flid,
-    state,
-    master,
-    codeshares: document?.codeshares.map(({ FLID }) => FLID) ?? [],
-  });
-  found(standing ?? entries[0], words('flight {0}', flid));
-
-  return {
-    standing,
-    flight: (document ?? null) as z.infer<typeof flightSchema> | null,
-    names: await namesIn(db, document),
-    setBy: await settersOf(db, flid),
-    timeline: entries.map(({ message, deliveries, ...entry }) =>
-      entrySchema.parse({
-        ...entry,
-        message: message && messageView(message),
-        deliveries: deliveries.map((each) => ({ ...each, error: restored(each.error, each.errorWords) })),
-      }),
-    ),
-    hasEarlier: entries.length >= TIMELINE_LENGTH,
-  };
-}
 
 /** A codeshare has its master's status, route and places, as on the boards. */
 function findingOf(
@@ -152,25 +125,79 @@ async function findings(services: ConsoleServices, text: string): Promise<z.infe
   };
 }
 
-export function flightEndpoints(services: ConsoleServices): Endpoint[] {
-  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
+/** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
+const day = z.iso
+  .date(words('must be a day such as 2027-01-14').encoded)
+  .transform((text) => (text < '1970' ? '1970-01-01' : text > '9000' ? '9000-01-01' : text));
+
+const historyQuerySchema = z
+  .strictObject({
+    flight: typedText.optional().describe("A flight's number or a codeshare's, however it is typed"),
+    flid: typedText.optional(),
+    from: day.optional().describe('The first operating day'),
+    to: day.optional().describe('The last operating day'),
+    page: idSchema.default(1),
+    size: idSchema.max(1000).default(50),
+  })
+  .refine(({ from, to }) => !from || !to || from <= to, { path: ['from'], error: words('is after to').encoded })
+  .refine(({ page, size }) => page * size <= MAX_RESULTS, {
+    path: ['page'],
+    error: words('only the first {0} flights can be paged through; narrow the days', MAX_RESULTS).encoded,
+  });
+
+const pastFlightSchema = flightSchema.extend({
+  archivedAt: z.iso.datetime({ offset: true }),
+  removedReason: z.enum(['FDEL', 'ABSENT']).nullable(),
+});
+
+export const historyPageSchema = z.object({
+  total: z.int(),
+  page: z.int(),
+  size: z.int(),
+  flights: z.array(pastFlightSchema),
+});
+
+export function flightListEndpoints(services: ConsoleServices): Endpoint[] {
+  const { history } = services;
+
+  // Going back reads the trail of every flight of that time, so callers take turns.
+  const inTurn = pLimit(1);
 
   return [
     json({
-      ...reading,
+      method: 'get',
+      path: '/admin/api/flights',
+      summary: 'All live flights as board rows, unpublished codeshares included',
+      query: z.object({
+        at: typedTime.optional().describe('In place of those: what the boards showed at the end of that minute'),
+      }),
+      answer: z.array(staffRowSchema),
+      errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE', 'HISTORY_UNAVAILABLE'],
+      handle: ({ at }) => (at ? inTurn(listFlightsAt, services, at) : listFlights(services)),
+    }),
+    json({
+      method: 'get',
       path: '/admin/api/find',
       summary: 'Every flight with a number or FLID, live or not, and why each is or is not on the boards',
       query: z.object({ text: typedText }),
       answer: findingsSchema,
+      errors: ['DATABASE_UNAVAILABLE'],
       handle: ({ text }) => findings(services, text),
     }),
     json({
-      ...reading,
-      path: '/admin/api/flights/:flid',
-      summary: 'One flight, live or past, with the messages that changed it',
-      params: z.object({ flid: typedText }),
-      answer: flightPageSchema,
-      handle: ({ flid }) => flightPage(services, flid),
+      method: 'get',
+      path: '/admin/api/history',
+      summary: 'Search past flights, latest first',
+      query: historyQuerySchema,
+      answer: historyPageSchema,
+      errors: ['HISTORY_UNAVAILABLE'],
+      async handle({ flight, ...query }) {
+        if (!history)
+          throw new HttpError('HISTORY_UNAVAILABLE', words('there is no history: ELASTICSEARCH_URL is not set'));
+
+        const { total, flights } = await history.search({ ...query, flightNumber: flight });
+        return { total, page: query.page, size: query.size, flights: flights as z.infer<typeof pastFlightSchema>[] };
+      },
     }),
   ];
 }

@@ -1,31 +1,81 @@
+/** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
+import express, { type Router } from 'express';
 import type { Routes } from '../../../http/app.js';
+import { builtPages } from '../../../http/built-pages.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';
+import type { AlertCatalogue } from '../../../rules/alerts.js';
+import type { Label } from '../../../texts/words.js';
+import type { Installed } from '../../feature.js';
 import type { ConsoleServices } from '../index.js';
-import { consolePages } from '../page.js';
 import { correctionEndpoints } from './corrections.js';
-import { flightListEndpoint } from './flight-list.js';
-import { flightEndpoints } from './flights.js';
-import { historyEndpoint } from './history.js';
+import { flightEndpoint } from './flight.js';
+import { flightListEndpoints } from './flights.js';
 import { holdEndpoints } from './hold.js';
 import { listEndpoints } from './lists.js';
-import { messageSearchEndpoints } from './message-search.js';
-import { messageEndpoints } from './messages.js';
+import { messageEndpoints, messageSearchEndpoints } from './messages.js';
+
+/** What the script needs before its first call. */
+export interface SiteFacts {
+  timeZone: string;
+  alerts: AlertCatalogue;
+  /** By name. */
+  actions: Readonly<Record<string, Label>>;
+  servers: Readonly<Record<string, Label>>;
+}
+
+function factsOf({ alerts, actions, servers }: Installed, timeZone: string): SiteFacts {
+  const shown = Object.entries(alerts).map(
+    ([kind, { title, effect, remedy, page }]) => [kind, { title, effect, remedy, page }] as const,
+  );
+
+  return {
+    timeZone,
+    alerts: Object.fromEntries(shown),
+    actions,
+    servers: Object.fromEntries(servers.map(({ name, label }) => [name, label])),
+  };
+}
+
+function pageFor(site: SiteFacts): string {
+  // Within a script element, only `<` can end the JSON early.
+  const json = JSON.stringify(site).replaceAll('<', '\\u003c');
+
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>msgexchange</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="/admin/assets/style.css">
+<script type="application/json" id="site">${json}</script>
+<script type="module" src="/admin/assets/main.js"></script>
+<noscript>控制台需要 JavaScript。The console needs JavaScript.</noscript>
+</html>`;
+}
+
+export function consolePages(installed: Installed, timeZone: string): Router {
+  const page = pageFor(factsOf(installed, timeZone));
+
+  return express
+    .Router()
+    .use('/assets', builtPages('console'))
+    .get([...installed.pages], (_request, response) => void response.type('html').send(page));
+}
 
 export function consoleRoutes(services: ConsoleServices): Routes {
-  const { settings, history, installed } = services;
+  const { settings, installed } = services;
 
   return {
     admin: [
       ...messageSearchEndpoints(services),
       ...messageEndpoints(services, services.messageMemory),
-      flightListEndpoint(services),
-      ...flightEndpoints(services),
+      ...flightListEndpoints(services),
+      flightEndpoint(services),
       ...correctionEndpoints(services),
       ...listEndpoints(services),
       ...holdEndpoints(services),
       ...requestEndpoints(services),
       ...syncEndpoints(services, '/admin/api'),
-      historyEndpoint(history),
     ],
     adminPages: consolePages(installed, settings.AIRPORT_TZ),
   };
