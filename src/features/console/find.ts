@@ -1,22 +1,23 @@
 /** "Where is 3U8881?": every flight of that number or `FLID`, and why each is or is not on the boards. */
-import type { PastFlight } from '../../rules/archive.js';
+import { flightOfPast, type PastFlight } from '../../rules/archive.js';
 import type { FlightDocument } from '../../rules/contracts.js';
-import { isPublished, masterOf } from '../../rules/flight.js';
+import { type Flight, isPublished, masterOf } from '../../rules/flight.js';
 import { flightNumberOf, isMeant } from '../../rules/spelling.js';
 import { within } from '../../stores/failure.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
 import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
 import type { MessageFilter } from '../../stores/postgres/message-search.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
+import { loadTombstones } from '../../stores/postgres/tombstones.js';
 import type { ConsoleServices } from './index.js';
-import { archivedStanding, type Standing, standingOf } from './rules/standing.js';
+import { archivedVisibility, type Visibility, visibilityOf } from './rules/visibility.js';
 import { flidsNamed } from './stores/lists.js';
 
 const MOST_ARCHIVED = 200;
 const HISTORY_PATIENCE_MS = 3000;
 
 /** Latest first. Undefined if the history cannot be asked. */
-export async function archivedFlights({ history }: ConsoleServices, typed: string): Promise<PastFlight[] | undefined> {
+async function archivedFlights({ history }: ConsoleServices, typed: string): Promise<PastFlight[] | undefined> {
   if (!history) return [];
 
   const searching = history.search({ flightOrFlid: typed, page: 1, size: MOST_ARCHIVED });
@@ -36,30 +37,44 @@ export async function withArchived(services: ConsoleServices, filter: MessageFil
 
 export interface Located {
   flight: FlightDocument;
-  standing: Standing;
-  /** For a codeshare that stands inside a master. */
+  state: Flight;
+  standing: Visibility;
+  /** For a codeshare that is published within its master. */
   master?: FlightDocument;
 }
 
 /** Those of these flights that PostgreSQL has. */
-export async function locateFlights(
-  { postgres: { db }, zone }: ConsoleServices,
-  flids: readonly string[],
-): Promise<Located[]> {
+async function locateStored({ postgres: { db }, zone }: ConsoleServices, flids: string[]): Promise<Located[]> {
   const working = await loadWorking(db, [...flids, ...(await mastersOf(db, flids)).values()], zone);
   const [hold, now] = [await loadHold(db), await databaseNow(db)];
+  const states = flids.flatMap((flid) => working.get(flid) ?? []);
 
-  return flids
-    .flatMap((flid) => working.get(flid) ?? [])
-    .map((flight) => {
-      const master = working.get(masterOf(flight) ?? '');
+  return states.map((state) => {
+    const master = working.get(masterOf(state) ?? '');
 
-      return {
-        flight: working.document(flight),
-        standing: standingOf(flight, working, hold?.flids, now),
-        master: master && isPublished(master) ? working.document(master) : undefined,
-      };
-    });
+    return {
+      flight: working.document(state),
+      state,
+      standing: visibilityOf(state, working, hold?.flids, now),
+      master: master && isPublished(master) ? working.document(master) : undefined,
+    };
+  });
+}
+
+function locateArchived(flight: PastFlight, others: PastFlight[] = []): Located {
+  const master = others.find(({ FLID, operatingDay }) => FLID === flight.MAID && operatingDay === flight.operatingDay);
+
+  return { flight, state: flightOfPast(flight), standing: archivedVisibility(flight), master };
+}
+
+/** Empty for a flight that we never had. Of an archived one that the history cannot give, we know only that much. */
+export async function locateFlight(services: ConsoleServices, flid: string): Promise<Partial<Located>> {
+  const [stored] = await locateStored(services, [flid]);
+  if (stored) return stored;
+  if ((await loadTombstones(services.postgres.db, [flid])).length === 0) return {};
+
+  const archived = await services.history?.search({ flid, page: 1, size: 1 }).catch(() => undefined);
+  return archived?.flights[0] ? locateArchived(archived.flights[0]) : { standing: 'archived' };
 }
 
 /** Latest first. */
@@ -67,28 +82,16 @@ export async function findFlights(
   services: ConsoleServices,
   typed: string,
 ): Promise<{ flights: Located[]; hasHistory: boolean }> {
-  const [flids, archived] = await Promise.all([
-    flidsNamed(services.postgres.db, typed),
-    archivedFlights(services, typed),
-  ]);
-  const stored = await locateFlights(services, flids);
+  const { db } = services.postgres;
+  const [flids, archived] = await Promise.all([flidsNamed(db, typed), archivedFlights(services, typed)]);
+  const flights = await locateStored(services, flids);
 
-  // A flight is in the history just before it leaves PostgreSQL, and after it has come back.
-  const keys = new Set(stored.map(({ flight }) => `${flight.FLID} ${flight.operatingDay}`));
-  const past = (archived ?? [])
-    .filter(({ FLID, operatingDay }) => !keys.has(`${FLID} ${operatingDay}`))
-    .map(
-      (flight): Located => ({
-        flight,
-        standing: archivedStanding(flight),
-        master: archived?.find(
-          ({ FLID, operatingDay }) => FLID === flight.MAID && operatingDay === flight.operatingDay,
-        ),
-      }),
-    );
+  // A flight is in both places just before it leaves PostgreSQL, and after it has come back.
+  const stored = new Set(flights.map(({ flight }) => `${flight.FLID} ${flight.operatingDay}`));
+  for (const past of archived ?? []) {
+    if (!stored.has(`${past.FLID} ${past.operatingDay}`)) flights.push(locateArchived(past, archived));
+  }
 
-  const flights = [...stored, ...past].sort(
-    (a, b) => Date.parse(b.flight.scheduledAt) - Date.parse(a.flight.scheduledAt),
-  );
+  flights.sort((a, b) => Date.parse(b.flight.scheduledAt) - Date.parse(a.flight.scheduledAt));
   return { flights, hasHistory: archived !== undefined };
 }

@@ -1,7 +1,6 @@
 /** Names from the reference data, for the codes that flights carry. */
 
 import { namesOf } from '../../sis/categories.js';
-import { groupBy } from '../../sis/group-by.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
 
@@ -34,39 +33,36 @@ const PLACES: Readonly<Record<string, string>> = {
   CHUT: 'CHLT',
 };
 
-/** Every text at any depth, with its tag. */
-function textsIn(value: unknown, tag = ''): { tag: string; text: string }[] {
-  if (typeof value === 'string') return [{ tag, text: value }];
+/** The texts at any depth, by their tags. */
+function textsByTag(value: unknown, tag = '', found = new Map<string, string[]>()): Map<string, string[]> {
+  if (typeof value === 'string') return found.set(tag, [...(found.get(tag) ?? []), value]);
 
-  return Object.entries(value ?? {}).flatMap(([key, inner]) => textsIn(inner, key));
+  for (const [name, inner] of Object.entries(value ?? {})) textsByTag(inner, name, found);
+  return found;
 }
 
 export async function namesIn(db: Db, tags: unknown): Promise<Names> {
   const names: Names = {};
 
-  for (const [tag, found] of groupBy(textsIn(tags), (each) => each.tag)) {
+  for (const [tag, codes] of textsByTag(tags)) {
     const category = CATEGORY_OF[tag];
     if (!category) continue;
 
-    const records = await loadRecords(
-      db,
-      category,
-      found.map(({ text }) => text),
-    );
+    const records = await loadRecords(db, category, codes);
     names[tag] = Object.fromEntries([...records].map(([code, fields]) => [code, namesOf(category, fields)]));
   }
   return names;
 }
 
-/** A list that we have not been sent says nothing against a code. */
+/** A code is unknown only if we have its category's list, and that lacks it. */
 export async function unknownCodesIn(db: Db, tags: unknown): Promise<string[]> {
   const unknown: string[] = [];
 
-  for (const [tag, found] of groupBy(textsIn(tags), (each) => each.tag)) {
+  for (const [tag, codes] of textsByTag(tags)) {
     const category = CATEGORY_OF[tag] ?? PLACES[tag];
     const records = category ? await loadRecords(db, category) : undefined;
 
-    if (records?.size) unknown.push(...found.map(({ text }) => text).filter((code) => !records.has(code)));
+    if (records?.size) unknown.push(...codes.filter((code) => !records.has(code)));
   }
   return unknown;
 }

@@ -33,7 +33,7 @@ export interface MessageFilter {
   after?: number;
 }
 
-/** After a reset, an id can stand for one message in each life of the mailbox. */
+/** A mailbox that was reset gives out its ids again, so an id can stand for one message after each reset. */
 function withId(id: number): SQL {
   return sql`${procState.mailboxId} = ${id} and ${procState.seq} = any(array(select base + ${id} from mailbox_cursor))`;
 }
@@ -52,6 +52,10 @@ export function hasNumber(typed: string): SQL {
   return sql`${NUMBER_KEY} = ${key} and ${isNumber(sql`flno`, typed)}`;
 }
 
+/**
+ * The messages that give the flight's number, changed it, or are in its lane, and the dead or skipped ones about many
+ * flights that mention it. Numbers are indexed backwards, since people leave out the airline.
+ */
 function namingFlight(typed: string, archivedFlids: string[] = []): SQL {
   const ending = `${Array.from(flightNumberOf(typed).number.replace(/[\\%_]/g, ''))
     .reverse()
@@ -80,7 +84,10 @@ function ofType(typed: string): SQL | undefined {
   return and(type ? eq(procState.type, type) : undefined, subtype ? eq(procState.subtype, subtype) : undefined);
 }
 
-/** The bound on `seq` spares a newest-first search the walk through everything since. Adding zero keeps it off that walk. */
+/**
+ * Without the bound on `seq`, a newest-first search would read every later message first. `+ 0` makes the planner find
+ * that bound by the index on the time.
+ */
 function arrivedBy(to: Date, from: Date | undefined): SQL {
   const last = sql`(select max(seq + 0) from proc_state where arrived_at between ${from ?? new Date(0)} and ${to})`;
 

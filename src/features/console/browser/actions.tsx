@@ -1,8 +1,7 @@
 /** Buttons and forms that change something, and say how it went. A busy button keeps the keyboard's focus. */
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { call, type Method, type Query } from './api.js';
-import { valuesOf } from './fields.js';
+import { call, filledOf, type Method, type Query } from './api.js';
 import { type Text, t } from './language.js';
 
 type Result = { words: ComponentChildren; tone?: string } | 'busy' | undefined;
@@ -10,7 +9,7 @@ type Result = { words: ComponentChildren; tone?: string } | 'busy' | undefined;
 /** The work returns what to say of it. */
 type Work = () => Promise<ComponentChildren>;
 
-export function useResult(onDone?: () => void): [Result, (work: Work) => void] {
+function useResult(onDone?: () => void): [Result, (work: Work) => void] {
   const [result, setResult] = useState<Result>();
 
   const follow = (work: Work): void => {
@@ -27,7 +26,7 @@ export function useResult(onDone?: () => void): [Result, (work: Work) => void] {
   return [result, follow];
 }
 
-export function Outcome({ result }: { result: Result }): VNode {
+function Outcome({ result }: { result: Result }): VNode {
   return (
     <small role="status" class={typeof result === 'object' ? result.tone : undefined}>
       {typeof result === 'object' && result.words}
@@ -42,7 +41,7 @@ export async function change(path: string, body: object = {}, method?: Method): 
   return count === undefined ? t('Done.') : t('Done for {0}.', count);
 }
 
-interface ActionProps {
+export interface ActionProps {
   label: string;
   run: Work;
   /** A question to ask first. */
@@ -73,17 +72,19 @@ interface FormProps {
   /** Gets the fields that are filled. */
   send: (values: Query, form: HTMLFormElement) => ReturnType<Work>;
   onDone?: () => void;
+  /** Stands after its button. */
+  beside?: VNode;
   children: ComponentChildren;
 }
 
-export function ActionForm({ submit, send, onDone, children }: FormProps): VNode {
+export function ActionForm({ submit, send, onDone, beside, children }: FormProps): VNode {
   const [result, follow] = useResult(onDone);
 
   const onSubmit = (event: SubmitEvent): void => {
     const form = event.currentTarget as HTMLFormElement;
 
     event.preventDefault();
-    follow(() => send(valuesOf(form), form));
+    follow(() => send(filledOf(new FormData(form)), form));
   };
 
   return (
@@ -92,6 +93,7 @@ export function ActionForm({ submit, send, onDone, children }: FormProps): VNode
       <button type="submit" class="main" aria-disabled={result === 'busy'}>
         {t(submit)}
       </button>
+      {beside}
       <Outcome result={result} />
     </form>
   );

@@ -1,6 +1,6 @@
 /** What a page knows: the facts written into it, its address, and the answers of the service. */
 
-import { useCallback, useEffect, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { z } from 'zod';
 import type { Words } from '../../../texts/words.js';
 import type { SiteFacts } from '../routes/index.js';
@@ -32,13 +32,10 @@ export type Method = 'POST' | 'PUT' | 'DELETE';
 export async function call<Body>(path: string, body?: object, method: Method = 'POST'): Promise<Body> {
   const json = (): Blob => new Blob([JSON.stringify(body)], { type: 'application/json' });
   const request: RequestInit = body ? { method, body: body instanceof Blob ? body : json() } : {};
+  const headers = { 'console-language': LANGUAGE };
   const signal = AbortSignal.timeout(body ? CHANGE_LIMIT_MS : LOAD_LIMIT_MS);
 
-  const envelope = await fetch(`${location.origin}/admin/api${path}`, {
-    ...request,
-    headers: { 'console-language': LANGUAGE },
-    signal,
-  })
+  const envelope = await fetch(`${location.origin}/admin/api${path}`, { ...request, headers, signal })
     .then((response) => response.json() as Promise<Envelope<Body>>)
     .catch(() => Promise.reject(new Error(t('the service does not answer'))));
 
@@ -47,64 +44,63 @@ export async function call<Body>(path: string, body?: object, method: Method = '
 }
 
 export interface Loading<Data> {
-  /** The last good answer. It stays while later ones to the same question fail. */
+  path: string;
+  /** The last good answer. It stays while later loads of the same path fail. */
   data?: Data;
   /** When that came, by `performance.now()`. */
   loadedAt?: number;
   problem?: string;
-  /** The question has changed, and this is still the answer to the last. */
+  /** The path has changed, and the data is still that of the one before. */
   isBehind: boolean;
   reload: () => void;
 }
 
 /** Loads now, and again after each pause while the page is in view. */
 export function useApi<Data>(path: string, pauseMs?: number): Loading<Data> {
-  const [state, setState] = useState<Omit<Loading<Data>, 'reload' | 'isBehind'> & { path: string }>({ path });
+  const [loaded, setLoaded] = useState<Omit<Loading<Data>, 'reload' | 'isBehind'>>({ path });
   const [round, setRound] = useState(0);
-  const reload = useCallback(() => setRound((count) => count + 1), []);
+  const reload = (): void => setRound((count) => count + 1);
+  const isBehind = loaded.path !== path;
 
   useEffect(() => {
     let isCurrent = true;
-    let timer: number | undefined;
 
-    const wait = (): void => {
-      timer = window.setTimeout(() => document.hidden || reload(), pauseMs);
-    };
-    const settle = (outcome: Partial<typeof state>): void => {
-      if (!isCurrent) return;
-      setState((last) => ({
-        ...(last.path === path && { data: last.data, loadedAt: last.loadedAt }),
-        ...outcome,
-        path,
-      }));
-      if (pauseMs) wait();
-    };
-    const load = (): void =>
-      void call<Data>(path).then(
-        (data) => settle({ data, loadedAt: performance.now() }),
-        (error: Error) => settle({ problem: error.message }),
-      );
-    const onShown = (): void => {
+    const refresh = (): void => {
       if (pauseMs && !document.hidden) reload();
     };
+    const load = async (): Promise<void> => {
+      const outcome = await call<Data>(path).then(
+        (data) => ({ data, loadedAt: performance.now(), problem: undefined }),
+        (error: Error) => ({ problem: error.message }),
+      );
+      if (!isCurrent) return;
 
-    timer = window.setTimeout(load, state.path === path ? 0 : TYPING_PAUSE_MS);
-    document.addEventListener('visibilitychange', onShown);
+      setLoaded((last) => (last.path === path ? { ...last, ...outcome } : { path, ...outcome }));
+      if (pauseMs) timer = window.setTimeout(refresh, pauseMs);
+    };
+
+    let timer = window.setTimeout(() => void load(), isBehind ? TYPING_PAUSE_MS : 0);
+    document.addEventListener('visibilitychange', refresh);
 
     return () => {
       isCurrent = false;
       clearTimeout(timer);
-      document.removeEventListener('visibilitychange', onShown);
+      document.removeEventListener('visibilitychange', refresh);
     };
   }, [path, round, pauseMs]);
 
-  return { ...state, isBehind: state.path !== path, reload };
+  return { ...loaded, path, isBehind, reload };
 }
 
 export type Query = Record<string, string>;
 
-const filledOf = (pairs: Iterable<[string, string]>): Query =>
-  Object.fromEntries([...pairs].filter(([, value]) => value.trim() !== ''));
+/** The texts that are not blank, of an address or a form. */
+export function filledOf(fields: Iterable<[string, unknown]>): Query {
+  const query: Query = {};
+
+  for (const [name, value] of fields) if (typeof value === 'string' && value.trim() !== '') query[name] = value;
+  return query;
+}
 
 export const pageQuery = (): Query => filledOf(new URLSearchParams(location.search));
 

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { Field, FlightTag, Item, TagValue } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
-import { Action, Outcome, useResult } from './actions.js';
+import { Action, ActionForm } from './actions.js';
 import { type Answer, call } from './api.js';
 import { WHY } from './flights.js';
 import { type Text, t } from './language.js';
@@ -144,15 +144,11 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
   const [edit, setEdit] = useState({ tag: tag.name, before: stored, value: stored });
   const [preview, setPreview] = useState<Preview & { of: typeof edit }>();
   const [sentId, setSentId] = useState<number>();
-  const [result, follow] = useResult();
   const path = `/flights/${encodeURIComponent(flid)}/correction`;
 
-  const look = (event: Event): void => {
-    event.preventDefault();
-    follow(async () => {
-      setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
-      return null;
-    });
+  const look = async (): Promise<null> => {
+    setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
+    return null;
   };
   const send = async (): Promise<null> => {
     setSentId((await call<Answer<typeof sentSchema>>(path, edit)).id);
@@ -181,14 +177,9 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
           </button>
         </p>
       )}
-      <form class="bar" onSubmit={look}>
+      <ActionForm submit="See what will change" send={look} beside={<a href={location.pathname}>{t('Cancel')}</a>}>
         <Editor tag={tag} value={edit.value} onChange={(value) => setEdit({ ...edit, value })} />
-        <button type="submit" class="main">
-          {t('See what will change')}
-        </button>
-        <a href={location.pathname}>{t('Cancel')}</a>
-        <Outcome result={result} />
-      </form>
+      </ActionForm>
 
       {preview?.of === edit && (
         <>

@@ -1,7 +1,8 @@
 /** The fields of forms, and the search form. */
-import type { ComponentChildren, VNode } from 'preact';
-import { pageQuery, type Query } from './api.js';
+import type { VNode } from 'preact';
+import { filledOf, pageQuery, type Query } from './api.js';
 import { type Text, t } from './language.js';
+import type { WithChildren } from './parts.js';
 
 interface FieldProps {
   label: Text;
@@ -39,26 +40,11 @@ export function Field({ label, name, type = 'search', choices, required, isMain,
   );
 }
 
-/** Its filled text fields. */
-export function valuesOf(form: HTMLFormElement): Query {
-  const values: Query = {};
-
-  for (const [name, value] of new FormData(form))
-    if (typeof value === 'string' && value.trim() !== '') values[name] = value;
-  return values;
-}
-
 /** It searches as one types, so the list beneath is always that of the fields. */
-export function Search({
-  onChange,
-  children,
-}: {
-  onChange: (query: Query) => void;
-  children: ComponentChildren;
-}): VNode {
+export function Search({ onChange, children }: { onChange: (query: Query) => void } & WithChildren): VNode {
   const search = (event: Event): void => {
     if (event.type === 'submit') event.preventDefault();
-    onChange(valuesOf(event.currentTarget as HTMLFormElement));
+    onChange(filledOf(new FormData(event.currentTarget as HTMLFormElement)));
   };
 
   return (

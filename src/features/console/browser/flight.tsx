@@ -8,15 +8,15 @@ import type { flightPageSchema } from '../routes/flight.js';
 import { type Answer, queryText, useApi, useQuery } from './api.js';
 import { Correction } from './correction.js';
 import { Field } from './fields.js';
-import { WHY } from './flights.js';
+import { directionText, OwnStatus, WHY } from './flights.js';
 import { t } from './language.js';
 import { State } from './messages.js';
-import { Badge, Empty, FlightLink, Loaded, MessageLink, OwnStatus, ScreenLink } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, withNote } from './parts.js';
 import { type Columns, Export, Table } from './table.js';
 import { timeText } from './time.js';
 import { labelOf, Value } from './values.js';
 
-export type FlightPage = Answer<typeof flightPageSchema>;
+type FlightPage = Answer<typeof flightPageSchema>;
 
 /** What people come to ask about stands first. */
 const FIRST: readonly string[] = ['GTDT', 'SODT', 'ESTT', 'ACTT', 'EXSR', 'STND', 'PSDT', 'CLDT', 'CKDT', 'ROUT'];
@@ -34,13 +34,8 @@ function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
 
   const setter = (name: string): VNode => {
     const message = setBy[name];
-    if (!message) return <small>{t('pruned')}</small>;
 
-    return (
-      <MessageLink {...message} flid={flid}>
-        {t('message {0}', message.id)}
-      </MessageLink>
-    );
+    return message ? <MessageLink {...message} flid={flid} isNamed /> : <small>{t('pruned')}</small>;
   };
 
   const correct = (name: string): VNode | false =>
@@ -56,11 +51,7 @@ function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
       rows={TAGS.filter((name) => flight?.[name] !== undefined || name in setBy)}
       keyOf={(name) => name}
       columns={{
-        Field: (name) => (
-          <>
-            {labelOf(name)} <small>{name}</small>
-          </>
-        ),
+        Field: (name) => withNote(labelOf(name), name),
         Value: (name) => <Value name={name} value={flight?.[name] ?? null} names={names} />,
         'Set by': setter,
         '': correct,
@@ -70,41 +61,36 @@ function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
 }
 
 function OtherField(): VNode {
+  const tags = CORRECTABLE.map((name) => [name, `${labelOf(name)} ${name}`] as const);
+
   return (
     <form class="bar">
-      <Field
-        label="Correct another field"
-        name="correct"
-        choices={CORRECTABLE.map((name) => [name, `${labelOf(name)} ${name}`])}
-        required
-      />
+      <Field label="Correct another field" name="correct" choices={tags} required />
       <button type="submit">{t('Correct')}</button>
     </form>
   );
 }
 
-function MasterLink({ flight }: { flight: FlightDocument }): VNode | false {
-  const { MAID = '', CSFT = MAID } = flight;
+function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
+  const { standing } = page;
+  const flight = page.flight as FlightDocument | null;
+  const { MAID = '', CSFT = MAID } = flight ?? {};
 
-  return isCodeshare(flight) && <FlightLink flid={MAID}>{t('master {0}', CSFT)}</FlightLink>;
-}
-
-function Heading({ page: { flight, standing }, flid }: { page: FlightPage; flid: string }): VNode {
   return (
     <>
       <h1>
-        {flight?.FLNO ?? flid} {flight && <OwnStatus flight={flight as FlightDocument} />}{' '}
-        <Badge word={standing ?? 'unknown'} /> {flight?.provisional && <Badge word="provisional" />}
+        {flight?.FLNO ?? flid} {flight && <OwnStatus flight={flight} />} <Badge word={standing ?? 'unknown'} />{' '}
+        {flight?.provisional && <Badge word="provisional" />}
       </h1>
       <p class="bar">
         <span>{t(standing ? WHY[standing] : 'No schedule record has named such a flight.')}</span>
         {flight && (
           <small>
-            {t(flight.MVIN === 'A' ? 'arrival' : 'departure')} · {t('Operating day')} {flight.operatingDay ?? t('none')}{' '}
-            · {t('version {0}', flight.version)} · {timeText(flight.updatedAt)}
+            {directionText(flight)} · {t('Operating day')} {flight.operatingDay ?? t('none')} ·{' '}
+            {t('version {0}', flight.version)} · {timeText(flight.updatedAt)}
           </small>
         )}
-        {flight && <MasterLink flight={flight as FlightDocument} />}
+        {flight && isCodeshare(flight) && <FlightLink flid={MAID}>{t('master {0}', CSFT)}</FlightLink>}
         {flight?.codeshares.map(({ FLID, FLNO, CNCL }) => (
           <span key={FLID}>
             <FlightLink flid={FLID}>{t('codeshare {0}', FLNO)}</FlightLink>{' '}
@@ -127,7 +113,10 @@ const PRECISE = 'HH:mm:ss.SSS';
 const timeOf = ({ message, deliveries }: Entry): string =>
   timeText(message?.finishedAt ?? message?.arrivedAt ?? deliveries[0]?.createdAt ?? null);
 
-function fateText({ sentAt, overtakenAt, error }: Entry['deliveries'][number]): string {
+const titleOf = ({ message }: Entry): string =>
+  message ? `${message.type}/${message.subtype} ${message.id}` : t('archived');
+
+function deliveryText({ sentAt, overtakenAt, error }: Entry['deliveries'][number]): string {
   if (sentAt) return t('sent {0}', timeText(sentAt, PRECISE));
   if (!error) return t('waiting');
 
@@ -136,25 +125,20 @@ function fateText({ sentAt, overtakenAt, error }: Entry['deliveries'][number]): 
 
 /** Empty when nothing was, or will be, sent. */
 function kafkaText({ deliveries, schd }: Entry): string {
-  const onMsg = deliveries.map((each) => t('{0} of {1} on msg, {2}', t(each.change), each.key, fateText(each)));
+  const onMsg = deliveries.map((each) => t('{0} of {1} on msg, {2}', t(each.change), each.key, deliveryText(each)));
 
   return [...onMsg, ...(schd ? [t(schd === 'sent' ? 'sent on schd' : 'waiting for schd')] : [])].join('; ');
 }
 
 function Changes({ entry, names }: { entry: Entry; names: Names }): VNode {
   const changes: Change[] = Object.entries(entry.changes);
+  const columns: Columns<Change> = {
+    Field: ([name]) => labelOf(name),
+    Before: ([name, [from]]) => <Value name={name} value={from} names={names} />,
+    After: ([name, [, to]]) => <Value name={name} value={to} names={names} />,
+  };
 
-  const table = (
-    <Table
-      isPart
-      rows={changes}
-      columns={{
-        Field: ([name]) => labelOf(name),
-        Before: ([name, [from]]) => <Value name={name} value={from} names={names} />,
-        After: ([name, [, to]]) => <Value name={name} value={to} names={names} />,
-      }}
-    />
-  );
+  const table = <Table isPart rows={changes} columns={columns} />;
   if (changes.length <= SHOWN_CHANGES) return table;
 
   return (
@@ -189,10 +173,10 @@ function Step({ entry, names, flid }: { entry: Entry; names: Names; flid: string
         <time>{timeOf(entry)}</time>
         {message ? (
           <MessageLink {...message} flid={flid}>
-            {message.type}/{message.subtype} {message.id}
+            {titleOf(entry)}
           </MessageLink>
         ) : (
-          t('archived')
+          titleOf(entry)
         )}
         {message && <State {...message} />}
         {version && <small>{t('version {0}', version)}</small>}
@@ -221,7 +205,7 @@ function exportedColumns(names: Names): Columns<Entry> {
 
   return {
     When: timeOf,
-    Message: ({ message }) => (message ? `${message.type}/${message.subtype} ${message.id}` : t('archived')),
+    Message: titleOf,
     State: ({ message }) => message && <State {...message} />,
     Version: ({ version }) => version,
     Changes: ({ changes }) => Object.entries(changes).map(change),
@@ -231,7 +215,7 @@ function exportedColumns(names: Names): Columns<Entry> {
   };
 }
 
-export function Timeline({ page: { timeline, names, hasEarlier }, flid }: { page: FlightPage; flid: string }): VNode {
+function Timeline({ page: { timeline, names, hasEarlier }, flid }: { page: FlightPage; flid: string }): VNode {
   return (
     <section>
       <h2>{t('Timeline, newest first')}</h2>
@@ -250,9 +234,10 @@ export function Timeline({ page: { timeline, names, hasEarlier }, flid }: { page
 }
 
 export function Flight({ flid }: { flid: string }): VNode {
-  const [query] = useQuery();
+  // Read once: sending a correction clears the address, and its outcome must stay.
+  const [{ correct = '' }] = useQuery();
   const loading = useApi<FlightPage>(`/flights/${encodeURIComponent(flid)}`, 3000);
-  const tag = CORRECTABLE.includes(query.correct ?? '') ? TAG_BY_NAME.get(query.correct ?? '') : undefined;
+  const tag = CORRECTABLE.includes(correct) ? TAG_BY_NAME.get(correct) : undefined;
 
   const content = (page: FlightPage): VNode => (
     <>

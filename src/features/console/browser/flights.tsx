@@ -1,22 +1,24 @@
 /** The lists of flights: the live ones, those that the search box finds, and the history. */
 import type { VNode } from 'preact';
 import type { PastFlight } from '../../../rules/archive.js';
+import type { FlightDocument } from '../../../rules/contracts.js';
 import { isCodeshare } from '../../../rules/flight.js';
 import { flidOf, flightNumberOf, isMeant, plainText } from '../../../rules/spelling.js';
+import { statusOf } from '../../displays/rules/status.js';
 import type { findingsSchema, historyPageSchema, staffRowSchema } from '../routes/flights.js';
-import type { Standing } from '../rules/standing.js';
+import type { Visibility } from '../rules/visibility.js';
 import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
 import { Field, Search } from './fields.js';
 import { LANGUAGE, nameOf, type Text, t } from './language.js';
 import { LIMITS, ShowAll } from './listing.js';
 import { messageColumns } from './messages.js';
-import { Badge, Empty, FlightLink, Loaded, OwnStatus, Status } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded, Status, Time, withNote } from './parts.js';
 import { type Columns, Table } from './table.js';
-import { minuteText } from './time.js';
+import { TO_THE_MINUTE } from './time.js';
 
-export type Row = Answer<typeof staffRowSchema>;
+type Row = Answer<typeof staffRowSchema>;
 
-export const WHY: Record<Standing, Text> = {
+export const WHY: Record<Visibility, Text> = {
   shown: 'It is on the boards.',
   held: 'It is on the boards, but the latest snapshot lacked it. Its removal is held.',
   codeshare: 'It is a codeshare, and is on the boards beside its master.',
@@ -31,30 +33,34 @@ export const WHY: Record<Standing, Text> = {
   archived_dropped: 'A snapshot no longer listed it, and it has moved to the history.',
 };
 
-/** The day is shown only where it is not that of `beside`. */
-function Clock({ at, beside = 'any day' }: { at: string | null; beside?: string }): VNode | null {
-  return at === null ? null : (
-    <time dateTime={at.slice(0, 16).replace('T', ' ')}>
-      {at.slice(at.startsWith(beside.slice(0, 10)) ? 11 : 5, 16).replace('T', ' ')}
-    </time>
+/** The day is shown only where it is not that of `beside`. A row's times are in the airport's zone already. */
+function Clock({ at, beside }: { at: string; beside?: string }): VNode {
+  const minute = at.slice(0, 16).replace('T', ' ');
+  const isSameDay = beside?.startsWith(at.slice(0, 10));
+
+  return <time dateTime={minute}>{minute.slice(isSameDay ? 11 : 5)}</time>;
+}
+
+export const directionText = ({ MVIN }: { MVIN: string }): string => t(MVIN === 'A' ? 'arrival' : 'departure');
+
+/** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
+export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {
+  return isCodeshare(flight) && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
+}
+
+const named = (each: Row['airline']): VNode => <span key={each.code}>{withNote(each.code, nameOf(each))} </span>;
+
+function numberCell(flid: string, number: string, codeshares: string[]): VNode {
+  return withNote(
+    <FlightLink flid={flid}>
+      <b>{number}</b>
+    </FlightLink>,
+    codeshares.join(' '),
   );
 }
 
-const named = (each: Row['airline']): VNode => (
-  <span key={each.code}>
-    {each.code} <small>{nameOf(each)}</small>{' '}
-  </span>
-);
-
-export const FLIGHT_COLUMNS = {
-  Flight: ({ flid, flight, codeshares }) => (
-    <>
-      <FlightLink flid={flid}>
-        <b>{flight}</b>
-      </FlightLink>{' '}
-      <small>{codeshares.join(' ')}</small>
-    </>
-  ),
+const FLIGHT_COLUMNS = {
+  Flight: ({ flid, flight, codeshares }) => numberCell(flid, flight, codeshares),
   Scheduled: ({ scheduledAt }) => <Clock at={scheduledAt} />,
   Status: ({ status, remark, provisional, lacksMaster }) => (
     <>
@@ -111,9 +117,10 @@ function chosen(flights: Row[], { text, gate }: Query, tab: Tab): Row[] {
 
 /** A long list starts with what the boards show now, so a late flight stays however late it is. */
 function firstOf(rows: Row[]): Row[] {
-  const current = rows.filter(({ isCurrent }) => isCurrent);
+  if (rows.length <= LIMITS.shown) return rows;
 
-  return rows.length <= LIMITS.shown ? rows : (current.length > 0 ? current : rows).slice(0, LIMITS.shown);
+  const current = rows.filter(({ isCurrent }) => isCurrent);
+  return (current.length > 0 ? current : rows).slice(0, LIMITS.shown);
 }
 
 export function Flights(): VNode {
@@ -169,47 +176,40 @@ export function Flights(): VNode {
   );
 }
 
-function Findings({ text }: { text: string }): VNode {
-  const findings = useApi<Answer<typeof findingsSchema>>(`/find${queryText({ text })}`, 10_000);
-  const { Flight, Scheduled, Status, Gate } = FLIGHT_COLUMNS;
+type Findings = Answer<typeof findingsSchema>;
 
-  return (
-    <Loaded from={findings}>
-      {({ flights, unapplied, hasHistory }) => (
-        <>
-          {!hasHistory && <p class="note">{t('The history is unavailable, so archived flights are left out.')}</p>}
-          <Table
-            rows={flights}
-            empty="No schedule record has named such a flight."
-            columns={{
-              Flight,
-              'On the boards': ({ standing, master }) => (
-                <>
-                  <Badge word={standing} /> {t(WHY[standing])}{' '}
-                  {master && <FlightLink flid={master.flid}>{t('master {0}', master.flight)}</FlightLink>}
-                </>
-              ),
-              'Operating day': ({ operatingDay }) => operatingDay,
-              Scheduled,
-              Direction: FLIGHT_COLUMNS.Direction,
-              'From or to': FLIGHT_COLUMNS['From or to'],
-              Status,
-              Gate,
-            }}
-          />
-          <h2>{t('Messages about it that were not applied')}</h2>
-          <Table
-            rows={unapplied}
-            keyOf={({ seq }) => seq}
-            empty="There are none."
-            columns={messageColumns(findings.reload)}
-          >
-            <a href={`/admin/messages${queryText({ flight: text })}`}>{t('All its messages')}</a>
-          </Table>
-        </>
-      )}
-    </Loaded>
+const FINDING_COLUMNS: Columns<Findings['flights'][number]> = {
+  Flight: FLIGHT_COLUMNS.Flight,
+  'On the boards': ({ standing, master }) => (
+    <>
+      <Badge word={standing} /> {t(WHY[standing])}{' '}
+      {master && <FlightLink flid={master.flid}>{t('master {0}', master.flight)}</FlightLink>}
+    </>
+  ),
+  'Operating day': ({ operatingDay }) => operatingDay,
+  Scheduled: FLIGHT_COLUMNS.Scheduled,
+  Direction: FLIGHT_COLUMNS.Direction,
+  'From or to': FLIGHT_COLUMNS['From or to'],
+  Status: FLIGHT_COLUMNS.Status,
+  Gate: FLIGHT_COLUMNS.Gate,
+};
+
+function Found({ text }: { text: string }): VNode {
+  const findings = useApi<Findings>(`/find${queryText({ text })}`, 10_000);
+  const columns = messageColumns(findings.reload);
+
+  const content = ({ flights, unapplied, hasHistory }: Findings): VNode => (
+    <>
+      {!hasHistory && <p class="note">{t('The history is unavailable, so archived flights are left out.')}</p>}
+      <Table rows={flights} empty="No schedule record has named such a flight." columns={FINDING_COLUMNS} />
+      <h2>{t('Messages about it that were not applied')}</h2>
+      <Table rows={unapplied} keyOf={({ seq }) => seq} empty="There are none." columns={columns}>
+        <a href={`/admin/messages${queryText({ flight: text })}`}>{t('All its messages')}</a>
+      </Table>
+    </>
   );
+
+  return <Loaded from={findings}>{content}</Loaded>;
 }
 
 export function Find(): VNode {
@@ -218,7 +218,7 @@ export function Find(): VNode {
   return (
     <>
       <h1>{text ? t('Where is {0}?', text) : t('Find a flight')}</h1>
-      {text ? <Findings text={text} /> : <Empty text="Type a flight number or an FLID into the box at the top." />}
+      {text ? <Found text={text} /> : <Empty text="Type a flight number or an FLID into the box at the top." />}
     </>
   );
 }
@@ -229,14 +229,10 @@ type HistoryPage = Omit<Answer<typeof historyPageSchema>, 'flights'> & { flights
 const EXPORTED = { pages: 10, size: 1000 };
 
 const HISTORY_COLUMNS: Columns<PastFlight> = {
-  Flight: ({ FLID, FLNO, codeshares }) => (
-    <>
-      <FlightLink flid={FLID}>
-        <b>{FLNO}</b>
-      </FlightLink>{' '}
-      <small>{codeshares.map((each) => each.FLNO).join(' ')}</small>
-    </>
-  ),
+  Flight: ({ FLID, FLNO, codeshares }) => {
+    const numbers = codeshares.map((each) => each.FLNO);
+    return numberCell(FLID, FLNO, numbers);
+  },
   'Operating day': ({ operatingDay }) => operatingDay,
   Status: (flight) => (
     <>
@@ -244,9 +240,9 @@ const HISTORY_COLUMNS: Columns<PastFlight> = {
       {isCodeshare(flight) && <Badge word="codeshare" />} <OwnStatus flight={flight} />
     </>
   ),
-  Direction: ({ MVIN }) => t(MVIN === 'A' ? 'arrival' : 'departure'),
-  Scheduled: ({ scheduledAt }) => <time>{minuteText(scheduledAt)}</time>,
-  Actual: ({ actualAt }) => actualAt && <time>{minuteText(actualAt)}</time>,
+  Direction: directionText,
+  Scheduled: ({ scheduledAt }) => <Time at={scheduledAt} format={TO_THE_MINUTE} />,
+  Actual: ({ actualAt }) => <Time at={actualAt} format={TO_THE_MINUTE} />,
   Gate: ({ GTDT }) => GTDT?.map(({ GATE }) => GATE).join(' '),
 };
 
@@ -254,9 +250,9 @@ async function allFlights(query: Query): Promise<{ rows: PastFlight[]; isCut: bo
   const rows: PastFlight[] = [];
 
   for (let page = 1; ; page += 1) {
-    const { flights, total } = await call<HistoryPage>(
-      `/history${queryText({ ...query, page: String(page), size: String(EXPORTED.size) })}`,
-    );
+    const paging = { page: String(page), size: String(EXPORTED.size) };
+    const { flights, total } = await call<HistoryPage>(`/history${queryText({ ...query, ...paging })}`);
+
     rows.push(...flights);
     if (page * EXPORTED.size >= total || page === EXPORTED.pages) return { rows, isCut: rows.length < total };
   }

@@ -3,13 +3,16 @@ import type { VNode } from 'preact';
 import type { holdSchema } from '../routes/hold.js';
 import { Action, change } from './actions.js';
 import { type Answer, pageQuery, useApi } from './api.js';
-import { t } from './language.js';
+import { directionText } from './flights.js';
+import { type Text, t } from './language.js';
 import { LIMITS, ShowAll } from './listing.js';
-import { Empty, FlightLink, Loaded, MessageLink } from './parts.js';
+import { Empty, FlightLink, Loaded, MessageLink, Time } from './parts.js';
 import { type Columns, Table } from './table.js';
-import { minuteText, timeText } from './time.js';
+import { TO_THE_MINUTE, timeText } from './time.js';
 
 type Hold = Answer<typeof holdSchema>;
+
+const QUESTIONS = { confirm: 'Take {0} flights off every board?', discard: 'Keep {0} flights on the boards?' } as const;
 
 function Lacking<Row>({ rows, columns }: { rows: Row[]; columns: Columns<Row> }): VNode {
   const query = pageQuery();
@@ -22,34 +25,35 @@ function Lacking<Row>({ rows, columns }: { rows: Row[]; columns: Columns<Row> })
   );
 }
 
-function Requested(): VNode {
-  return <a href="/admin/requests">{t('The answer to a request for the schedule may settle this.')}</a>;
-}
-
-function HeldSwap({ swap, flids, onDone }: { swap: string; flids: string[]; onDone: () => void }): VNode {
-  return (
-    <>
-      <p>
-        {t(
-          'Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we lack too many of those flights.',
-        )}{' '}
-        <Requested />
-      </p>
-      <p class="bar">
-        <Action
-          label={t('Confirm: go live without them')}
-          run={() => change('/hold/confirm', { swap })}
-          confirm={t('Take {0} flights off every board?', flids.length)}
-          onDone={onDone}
-        />
-      </p>
-      <Lacking rows={flids} columns={{ FLID: (flid) => flid }} />
-    </>
-  );
-}
-
 function Decision({ snapshot, flights, swap, swapLacks, onDone }: Hold & { onDone: () => void }): VNode {
-  if (swap && swapLacks) return <HeldSwap swap={swap} flids={swapLacks} onDone={onDone} />;
+  const requests = <a href="/admin/requests">{t('The answer to a request for the schedule may settle this.')}</a>;
+
+  // The hold is named in the call, so that a decision cannot fall on a later one.
+  const shown = swap ? { swap } : { seq: snapshot?.seq };
+  const count = (swapLacks ?? flights).length;
+  const button = (label: Text, decision: keyof typeof QUESTIONS): VNode => (
+    <Action
+      label={t(label)}
+      run={() => change(`/hold/${decision}`, shown)}
+      confirm={t(QUESTIONS[decision], count)}
+      onDone={onDone}
+    />
+  );
+
+  if (swap && swapLacks) {
+    return (
+      <>
+        <p>
+          {t(
+            'Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we lack too many of those flights.',
+          )}{' '}
+          {requests}
+        </p>
+        <p class="bar">{button('Confirm: go live without them', 'confirm')}</p>
+        <Lacking rows={swapLacks} columns={{ FLID: (flid) => flid }} />
+      </>
+    );
+  }
   if (!snapshot) return <Empty text="No snapshot is held." />;
 
   const { id, seq, heldAt } = snapshot;
@@ -57,39 +61,20 @@ function Decision({ snapshot, flights, swap, swapLacks, onDone }: Hold & { onDon
   return (
     <>
       <p>
-        {t(
-          'The snapshot of {0} lacked these {1} flights. They are still on the boards.',
-          timeText(heldAt),
-          flights.length,
-        )}{' '}
-        {id !== null && (
-          <MessageLink id={id} seq={seq}>
-            {t('message {0}', id)}
-          </MessageLink>
-        )}{' '}
-        <Requested />
+        {t('The snapshot of {0} lacked these {1} flights. They are still on the boards.', timeText(heldAt), count)}{' '}
+        {id !== null && <MessageLink id={id} seq={seq} isNamed />} {requests}
       </p>
       <p class="bar">
-        <Action
-          label={t('Discard: keep them')}
-          run={() => change('/hold/discard', { seq })}
-          confirm={t('Keep {0} flights on the boards?', flights.length)}
-          onDone={onDone}
-        />
-        <Action
-          label={t('Confirm: remove them')}
-          run={() => change('/hold/confirm', { seq })}
-          confirm={t('Take {0} flights off every board?', flights.length)}
-          onDone={onDone}
-        />
+        {button('Discard: keep them', 'discard')}
+        {button('Confirm: remove them', 'confirm')}
       </p>
       <Lacking
         rows={flights}
         columns={{
           Flight: ({ FLID, FLNO }) => <FlightLink flid={FLID}>{FLNO}</FlightLink>,
           FLID: ({ FLID }) => FLID,
-          Direction: ({ MVIN }) => t(MVIN === 'A' ? 'arrival' : 'departure'),
-          Scheduled: ({ scheduledAt }) => <time>{minuteText(scheduledAt)}</time>,
+          Direction: directionText,
+          Scheduled: ({ scheduledAt }) => <Time at={scheduledAt} format={TO_THE_MINUTE} />,
         }}
       />
     </>

@@ -6,7 +6,7 @@ import { type Answer, pageQuery, queryText, SITE, useApi, useQuery } from './api
 import { Field, Search } from './fields.js';
 import { LANGUAGE, t } from './language.js';
 import { Listing } from './listing.js';
-import { Loaded, MessageLink, Time } from './parts.js';
+import { Loaded, MessageLink, Time, withNote } from './parts.js';
 import { Ask } from './requests.js';
 import { Table } from './table.js';
 import { Value } from './values.js';
@@ -25,11 +25,7 @@ export function Categories(): VNode {
           <Table
             rows={rows}
             columns={{
-              Category: ({ code, label }) => (
-                <>
-                  <a href={`/admin/reference/${code}`}>{t(label)}</a> <small>{code}</small>
-                </>
-              ),
+              Category: ({ code, label }) => withNote(<a href={`/admin/reference/${code}`}>{t(label)}</a>, code),
               Records: ({ count }) => count,
               '': ({ code }) => <Ask label={t('Ask the AODB')} path="/refdata/sync" body={{ categories: [code] }} />,
             }}
@@ -63,8 +59,6 @@ export function Records({ category }: { category: string }): VNode {
         <Field label="Containing" name="text" isMain />
       </Search>
       <Listing
-        path={path}
-        query={query}
         from={useApi<Answer<typeof recordsSchema>>(path + queryText(query), 15_000)}
         keyOf={({ code }) => code}
         empty="No record matches."
@@ -79,8 +73,6 @@ export function Records({ category }: { category: string }): VNode {
 }
 
 export function Unmapped(): VNode {
-  const query = pageQuery();
-
   return (
     <>
       <h1>{t('Unmapped')}</h1>
@@ -90,9 +82,7 @@ export function Unmapped(): VNode {
         )}
       </p>
       <Listing
-        path="/unmapped"
-        query={query}
-        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(query)}`, 5000)}
+        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(pageQuery())}`, 5000)}
         keyOf={({ path }) => path}
         empty="Everything that the AODB sent had its place."
         columns={{
@@ -120,23 +110,18 @@ function Folded({ text }: { text: string }): VNode {
 
 export function Actions(): VNode {
   const [query, setQuery] = useQuery();
+  const kinds = Object.entries(SITE.actions).map(([name, label]) => [name, label[LANGUAGE]] as const);
 
   return (
     <>
       <h1>{t('Actions')}</h1>
       <Search onChange={setQuery}>
-        <Field
-          label="Did"
-          name="action"
-          choices={Object.entries(SITE.actions).map(([name, label]) => [name, label[LANGUAGE]])}
-        />
+        <Field label="Did" name="action" choices={kinds} />
         <Field label="An id, an address or other text" name="text" isMain />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />
       </Search>
       <Listing
-        path="/actions"
-        query={query}
         from={useApi<Answer<typeof actionsSchema>>(`/actions${queryText(query)}`, 5000)}
         keyOf={({ id }) => id}
         empty="No action matches."

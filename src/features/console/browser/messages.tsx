@@ -8,17 +8,17 @@ import { Action, change } from './actions.js';
 import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
 import { choicesOf, Field, Search } from './fields.js';
 import { type Text, t } from './language.js';
-import { Badge, FlightLink, Loaded, MessageLink, Time } from './parts.js';
+import { Badge, FlightLink, Loaded, MessageLink, Time, withNote } from './parts.js';
 import { type Columns, Table } from './table.js';
 import { timeText } from './time.js';
 
 type Page = Answer<typeof messagePageSchema>;
 
-export type Message = Page['messages'][number];
+type Message = Page['messages'][number];
 
 const MOST_EXPORTED = 20_000;
 
-export function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
+function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
   const remedy = (name: string) => (): Promise<string> => change(`/messages/${id}/${name}?seq=${seq}`);
 
   return (
@@ -48,24 +48,15 @@ export function State({ state, dismissed, replayAsked, isOwn }: Message): VNode 
   );
 }
 
-export const replayedText = ({ arrivedAt, waitingSince }: Message): string =>
+const replayedText = ({ arrivedAt, waitingSince }: Message): string =>
   waitingSince === arrivedAt ? '' : t('Replayed {0}', timeText(waitingSince));
 
 export function messageColumns(onDone: () => void): Columns<Message> {
   return {
     Id: ({ id, seq }) => <MessageLink id={id} seq={seq} />,
-    Arrived: (message) => (
-      <>
-        <Time at={message.arrivedAt} /> <small>{replayedText(message)}</small>
-      </>
-    ),
+    Arrived: (message) => withNote(<Time at={message.arrivedAt} />, replayedText(message)),
     Type: ({ type, subtype }) => (type ? `${type}/${subtype}` : t('unreadable')),
-    Flight: ({ FLID, flightNumber }) =>
-      FLID && (
-        <>
-          <FlightLink flid={FLID} /> <small>{flightNumber}</small>
-        </>
-      ),
+    Flight: ({ FLID, flightNumber }) => FLID && withNote(<FlightLink flid={FLID} />, flightNumber),
     State: (message) => <State {...message} />,
     Reason: ({ detail }) => detail,
     '': (message) => message.state !== 'applied' && <Remedies {...message} onDone={onDone} />,
@@ -82,9 +73,8 @@ async function remedyAll(remedy: keyof typeof QUESTIONS, filter: Query): Promise
   // A date that is half typed is in the form, but not in the search.
   if (!document.querySelector<HTMLFormElement>('main form')?.reportValidity()) return null;
 
-  const { count, before } = await call<Answer<typeof countSchema>>(
-    `/messages/count${queryText({ ...filter, remedy })}`,
-  );
+  const counting = `/messages/count${queryText({ ...filter, remedy })}`;
+  const { count, before } = await call<Answer<typeof countSchema>>(counting);
   if (count === 0) return t('There are none.');
 
   return confirm(t(QUESTIONS[remedy], count)) ? change(`/messages/${remedy}`, { ...filter, before }) : null;
@@ -118,7 +108,7 @@ export function Messages(): VNode {
   const list = useApi<Page>(`/messages${queryText(query)}`, 5000);
 
   const content = ({ messages, before: next, lookedAt }: Page): VNode => {
-    // A search is all its pages, but one for text is only the stretch that it has read.
+    // "All that match" covers every page of a search. With text, it covers only the messages that were looked through.
     const { before, ...search } = query;
     const filter = lookedAt ? { ...query, after: String(lookedAt.after) } : search;
     const hasRemedies = Object.keys(search).length > 0;
@@ -157,14 +147,7 @@ export function Messages(): VNode {
         <Field label="Type or subtype" name="type" />
         <Field label="Text in the XML" name="text" />
         <Field label="State" name="state" choices={choicesOf(MESSAGE_STATES)} />
-        <Field
-          label="Dismissed"
-          name="dismissed"
-          choices={[
-            ['true', t('yes')],
-            ['false', t('no')],
-          ]}
-        />
+        <Field label="Dismissed" name="dismissed" choices={Object.entries({ true: t('yes'), false: t('no') })} />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />
       </Search>
@@ -223,20 +206,14 @@ function isWellFormed(xml: string): boolean {
 
 export function MessagePage({ id }: { id: string }): VNode {
   const [isPending, setPending] = useState(false);
-  const page = useApi<WholeMessage>(
-    `/messages/${encodeURIComponent(id)}${queryText(pageQuery())}`,
-    isPending ? 1000 : undefined,
-  );
+  const path = `/messages/${encodeURIComponent(id)}${queryText(pageQuery())}`;
+  const page = useApi<WholeMessage>(path, isPending ? 1000 : undefined);
   if (page.data && isPending !== (page.data.state === 'pending')) setPending(!isPending);
 
   const content = (message: WholeMessage): VNode => (
     <>
       <h1>
-        {t('Message {0}', message.id)}{' '}
-        <small>
-          {message.type}/{message.subtype}
-        </small>{' '}
-        <State {...message} />
+        {withNote(t('Message {0}', message.id), `${message.type}/${message.subtype}`)} <State {...message} />
       </h1>
       {message.reason && (
         <p class={message.state === 'dead' ? 'problem' : 'note'}>

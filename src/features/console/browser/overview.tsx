@@ -1,18 +1,16 @@
 /** The answer to "are the boards right?", which every page starts with, and the Overview, which says why. */
 import type { VNode } from 'preact';
-import { ruleOf } from '../../../rules/alerts.js';
 import { modeNotes } from '../../../rules/status.js';
 import type { overviewSchema, verdictSchema } from '../../alerts/routes/overview.js';
-import type { Verdict } from '../../alerts/rules/verdict.js';
-import { Alerts, AlertTitle, Mutes } from './alerts.js';
+import { Alerts, AlertTitle, alertText, Mutes } from './alerts.js';
 import { type Answer, type Loading, SITE, useApi } from './api.js';
 import { LANGUAGE, type Text, t } from './language.js';
 import { Badge, Loaded, StaleNotice } from './parts.js';
 import { ageText, timeText } from './time.js';
 
-export type Judgement = Answer<typeof verdictSchema>;
+export type BoardHealth = Answer<typeof verdictSchema>;
 
-const SENTENCES: Record<Verdict, Text> = {
+const SENTENCES: Record<BoardHealth['verdict'], Text> = {
   right: 'The boards are right.',
   doubtful: 'The flights are current, but some boards may be wrong: {0}.',
   stopped: 'The boards are standing still: {0}.',
@@ -20,11 +18,11 @@ const SENTENCES: Record<Verdict, Text> = {
 };
 
 /** The first cause is named. */
-export function verdictText({ verdict, causes: [cause] }: Judgement): string {
-  return t(SENTENCES[verdict], cause ? ruleOf(SITE.alerts, cause).title[LANGUAGE] : t('no cause is known yet'));
+function verdictText({ verdict, causes: [cause] }: BoardHealth): string {
+  return t(SENTENCES[verdict], cause ? alertText(cause, 'title') : t('no cause is known yet'));
 }
 
-export function asOfText({ asOf, ageMs, verdict }: Judgement): string {
+export function asOfText({ asOf, ageMs, verdict }: BoardHealth): string {
   if (asOf === null || ageMs === null) return t('As of: unknown');
 
   return verdict === 'behind'
@@ -32,7 +30,7 @@ export function asOfText({ asOf, ageMs, verdict }: Judgement): string {
     : t('As of {0}', timeText(asOf));
 }
 
-export function Freshness({ from: { data, problem } }: { from: Loading<Judgement> }): VNode | null {
+export function Freshness({ from: { data, problem } }: { from: Loading<BoardHealth> }): VNode | null {
   if (problem) return <StaleNotice>{t('This page is out of date: {0}.', problem)}</StaleNotice>;
   if (!data) return null;
 
@@ -57,7 +55,7 @@ interface ChartProps {
 
 const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 
-export function Chart({ title, unit, points }: ChartProps): VNode {
+function Chart({ title, unit, points }: ChartProps): VNode {
   const peak = Math.max(...points.map(({ value }) => value));
   const step = WIDTH / points.length;
 
@@ -88,23 +86,27 @@ export function Chart({ title, unit, points }: ChartProps): VNode {
 
 type Data = Answer<typeof overviewSchema>;
 
-const TONES: Record<Judgement['verdict'], string> = { right: 'good', doubtful: 'warn', stopped: 'bad', behind: 'bad' };
+const TONES: Record<BoardHealth['verdict'], string> = {
+  right: 'good',
+  doubtful: 'warn',
+  stopped: 'bad',
+  behind: 'bad',
+};
 
-/** A cause has no alert for its first half minute, nor while PostgreSQL is away, so its remedy is given here. */
-function Answered({ judgement, alerted }: { judgement: Judgement; alerted: string[] }): VNode {
-  const { verdict, causes, servers } = judgement;
+/** The first cause gets its remedy here. So does one with no alert, as in its first half minute or without PostgreSQL. */
+function Summary({ health, alerted }: { health: BoardHealth; alerted: string[] }): VNode {
+  const { verdict, causes, servers } = health;
 
   return (
     <>
       <section class="verdict">
-        <h2 class={TONES[verdict]}>{verdictText(judgement)}</h2>
-        <small>{asOfText(judgement)}</small>
+        <h2 class={TONES[verdict]}>{verdictText(health)}</h2>
+        <small>{asOfText(health)}</small>
         {causes
           .filter((kind, at) => at === 0 || !alerted.includes(kind))
           .map((kind) => (
             <p key={kind}>
-              <AlertTitle kind={kind} /> {ruleOf(SITE.alerts, kind).effect[LANGUAGE]}{' '}
-              {ruleOf(SITE.alerts, kind).remedy[LANGUAGE]}
+              <AlertTitle kind={kind} /> {alertText(kind, 'effect')} {alertText(kind, 'remedy')}
             </p>
           ))}
       </section>
@@ -177,19 +179,19 @@ function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
   );
 }
 
-export function Overview({ judgement }: { judgement: Loading<Judgement> }): VNode {
+export function Overview({ health }: { health: Loading<BoardHealth> }): VNode {
   const overview = useApi<Data>('/overview', 2000);
   const alerted = overview.problem ? [] : (overview.data?.alerts.map(({ kind }) => kind) ?? []);
 
   return (
     <>
       <h1>{t('Overview')}</h1>
-      {judgement.problem && (
+      {health.problem && (
         <section class="verdict">
           <h2>{t('We cannot tell whether the boards are right.')}</h2>
         </section>
       )}
-      {judgement.data && !judgement.problem && <Answered judgement={judgement.data} alerted={alerted} />}
+      {health.data && !health.problem && <Summary health={health.data} alerted={alerted} />}
       <Loaded from={overview}>{(data) => <Pipeline data={data} reload={overview.reload} />}</Loaded>
     </>
   );

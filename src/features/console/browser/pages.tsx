@@ -1,16 +1,15 @@
 /** The console's own pages, and the frame around all. Every link loads a page, so the address holds all state. */
 import { render, type VNode } from 'preact';
 import type { Texts } from '../../../texts/words.js';
-import { type Loading, pageQuery, useApi } from './api.js';
+import { type Loading, pageQuery, SITE, useApi } from './api.js';
 import { Flight } from './flight.js';
 import { Find, Flights, History } from './flights.js';
 import { Held } from './held.js';
 import { addTexts, LANGUAGE, switchLanguage, type Text, t } from './language.js';
 import { Actions, Categories, Records, Unmapped } from './lists.js';
 import { MessagePage, Messages } from './messages.js';
-import { asOfText, Freshness, type Judgement, Overview } from './overview.js';
+import { asOfText, type BoardHealth, Freshness, Overview } from './overview.js';
 import { Requests } from './requests.js';
-import { TIME_ZONE } from './time.js';
 
 export interface Page {
   label: Text;
@@ -19,16 +18,16 @@ export interface Page {
   /** The menu is sorted by this. Without it, the page is not in the menu. */
   place?: number;
   /** `item` is what follows the page's name in the address. */
-  view: (item: string | undefined, judgement: Loading<Judgement>) => VNode;
+  view: (item: string | undefined, health: Loading<BoardHealth>) => VNode;
 }
 
-/** By their names in the address. */
+/** By their names in the address. The service answers only those that their feature's `index.ts` has in `pages`. */
 export type Pages = Readonly<Record<string, Page>>;
 
-export const FIND: Page = { label: 'Find a flight', view: () => <Find /> };
+const FIND: Page = { label: 'Find a flight', view: () => <Find /> };
 
-export const OWN_PAGES: Pages = {
-  '': { label: 'Overview', place: 10, view: (_, judgement) => <Overview judgement={judgement} /> },
+const OWN_PAGES: Pages = {
+  '': { label: 'Overview', place: 10, view: (_, health) => <Overview health={health} /> },
   flights: { label: 'Flights', place: 20, view: (flid) => (flid ? <Flight flid={flid} /> : <Flights />) },
   held: { label: 'Held', place: 30, view: () => <Held /> },
   history: { label: 'History', place: 40, view: () => <History /> },
@@ -44,30 +43,11 @@ export const OWN_PAGES: Pages = {
   find: FIND,
 };
 
-interface FrameProps {
-  pages: Pages;
-  page: Page;
-  item: string | undefined;
-}
+function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string | undefined }): VNode {
+  const menu = Object.entries(pages).filter(([, { place }]) => place !== undefined);
+  menu.sort(([, a], [, b]) => Number(a.place) - Number(b.place));
 
-function Menu({ pages, page }: Omit<FrameProps, 'item'>): VNode {
-  const listed = Object.entries(pages).filter(([, { place }]) => place !== undefined);
-  listed.sort(([, a], [, b]) => Number(a.place) - Number(b.place));
-
-  return (
-    <nav>
-      {listed.map(([name, each]) => (
-        <a key={name} href={`/admin/${name}`} aria-current={each === page && 'page'}>
-          {t(each.label)}
-        </a>
-      ))}
-      <a href="/admin/queues">{t('Bull Board')}</a>
-    </nav>
-  );
-}
-
-function Frame({ pages, page, item }: FrameProps): VNode {
-  const judgement = useApi<Judgement>('/verdict', 3000);
+  const health = useApi<BoardHealth>('/verdict', 3000);
 
   return (
     <>
@@ -87,18 +67,25 @@ function Frame({ pages, page, item }: FrameProps): VNode {
           />
         </form>
         <small>
-          {judgement.data && asOfText(judgement.data)} ({TIME_ZONE})
+          {health.data && asOfText(health.data)} ({SITE.timeZone})
         </small>
         <button type="button" lang={LANGUAGE === 'zh' ? 'en' : 'zh-CN'} onClick={switchLanguage}>
           {LANGUAGE === 'zh' ? 'English' : '中文'}
         </button>
       </header>
-      <Menu pages={pages} page={page} />
+      <nav>
+        {menu.map(([name, each]) => (
+          <a key={name} href={`/admin/${name}`} aria-current={each === page && 'page'}>
+            {t(each.label)}
+          </a>
+        ))}
+        <a href="/admin/queues">{t('Bull Board')}</a>
+      </nav>
       <div class="freshness">
-        <Freshness from={judgement} />
+        <Freshness from={health} />
       </div>
-      <main id="content" tabIndex={-1} class={judgement.problem && 'stale'}>
-        {page.view(item, judgement)}
+      <main id="content" tabIndex={-1} class={health.problem && 'stale'}>
+        {page.view(item, health)}
       </main>
     </>
   );

@@ -1,15 +1,21 @@
 /** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
 import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
-import type { FlightDocument } from '../../../rules/contracts.js';
-import { isCodeshare } from '../../../rules/flight.js';
-import { statusOf } from '../../displays/rules/status.js';
 import { type Loading, queryText } from './api.js';
 import { LANGUAGE, type Text, t } from './language.js';
 import { ageText, timeText } from './time.js';
 
-interface WithChildren {
+export interface WithChildren {
   children: ComponentChildren;
+}
+
+/** A value, with something about it in small print: a code and its name, say. */
+export function withNote(value: ComponentChildren, note: ComponentChildren): VNode {
+  return (
+    <>
+      {value} <small>{note}</small>
+    </>
+  );
 }
 
 export function Empty({ text }: { text: Text }): VNode {
@@ -30,7 +36,7 @@ interface LoadedProps<Data> {
   children: (data: Data) => ComponentChildren;
 }
 
-/** Values that could not be loaded again stay, but lose their colours. */
+/** Values that could not be loaded again stay, but turn grey. */
 export function Loaded<Data>({ from, children }: LoadedProps<Data>): VNode {
   const { data, loadedAt = 0, problem, isBehind, reload } = from;
 
@@ -101,11 +107,6 @@ export function Status({ status }: Pick<BoardRow, 'status'>): VNode {
   return <span class={`badge ${STATUS_TONES[status.code] ?? ''}`}>{status[LANGUAGE]}</span>;
 }
 
-/** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
-export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {
-  return isCodeshare(flight) && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
-}
-
 export function Time({ at, format }: { at: string | null; format?: string }): VNode | null {
   return at === null ? null : <time>{timeText(at, format)}</time>;
 }
@@ -118,9 +119,11 @@ export function ScreenLink({ deviceNo }: { deviceNo: string }): VNode {
   return <a href={`/admin/screens/${encodeURIComponent(deviceNo)}`}>{deviceNo}</a>;
 }
 
-type MessageLinkProps = { id: number; seq: number; flid?: string } & Partial<WithChildren>;
+type MessageLinkProps = { id: number; seq: number; flid?: string; isNamed?: true } & Partial<WithChildren>;
 
-/** With a flight, a large message opens at that flight's record. */
-export function MessageLink({ id, seq, flid = '', children }: MessageLinkProps): VNode {
-  return <a href={`/admin/messages/${id}${queryText({ seq: String(seq), flid })}`}>{children ?? id}</a>;
+/** It reads "12", or "message 12" if it is named. With a flight, a large message opens at that flight's record. */
+export function MessageLink({ id, seq, flid = '', isNamed, children }: MessageLinkProps): VNode {
+  const text = children ?? (isNamed ? t('message {0}', id) : id);
+
+  return <a href={`/admin/messages/${id}${queryText({ seq: String(seq), flid })}`}>{text}</a>;
 }

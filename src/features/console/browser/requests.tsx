@@ -2,11 +2,11 @@
 import type { VNode } from 'preact';
 import type { requestSchema } from '../../../http/views.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../../sis/categories.js';
-import { Action } from './actions.js';
+import { Action, type ActionProps } from './actions.js';
 import { type Answer, call, pageQuery, queryText, useApi } from './api.js';
 import { type Text, t } from './language.js';
 import { Listing } from './listing.js';
-import { Badge, MessageLink, Time } from './parts.js';
+import { Badge, MessageLink, Time, withNote } from './parts.js';
 
 type Request = Answer<typeof requestSchema>;
 
@@ -30,8 +30,7 @@ function Result({ state, detail, answer, write }: Request): VNode {
   return (
     <>
       {write === 'uncertain' && t('It may not have been written.')}{' '}
-      {answer && state !== 'failed' ? effectOf(answer) : detail}{' '}
-      {answer && <MessageLink {...answer}>{t('message {0}', answer.id)}</MessageLink>}
+      {answer && state !== 'failed' ? effectOf(answer) : detail} {answer && <MessageLink {...answer} isNamed />}
     </>
   );
 }
@@ -46,33 +45,21 @@ function Progress({ registered }: { registered: Request }): VNode {
   );
 }
 
+type AskProps = { path: string; body?: object } & Pick<ActionProps, 'label' | 'onDone'>;
+
 /** A button that asks, and then follows its request. */
-export function Ask({
-  label,
-  path,
-  body = {},
-  onDone,
-}: {
-  label: string;
-  path: string;
-  body?: object;
-  onDone?: () => void;
-}): VNode {
+export function Ask({ label, path, body = {}, onDone }: AskProps): VNode {
   const ask = async (): Promise<VNode | string> => {
     const [request, ...more] = [await call<Request | Request[]>(path, body)].flat();
+    if (request && more.length === 0) return <Progress key={request.id} registered={request} />;
 
-    return request && more.length === 0 ? (
-      <Progress key={request.id} registered={request} />
-    ) : (
-      t('{0} requests are registered.', more.length + 1)
-    );
+    return t('{0} requests are registered.', more.length + 1);
   };
   return <Action label={label} run={ask} onDone={onDone} />;
 }
 
 export function Requests(): VNode {
-  const query = pageQuery();
-  const requests = useApi<Request[]>(`/requests${queryText(query)}`, 2000);
+  const requests = useApi<Request[]>(`/requests${queryText(pageQuery())}`, 2000);
 
   return (
     <>
@@ -87,22 +74,14 @@ export function Requests(): VNode {
         <a href="/admin/reference">{t('Ask for one list')}</a>
       </p>
       <Listing
-        path="/requests"
-        query={query}
         from={requests}
         keyOf={({ id }) => id}
         empty="Nothing has been asked yet."
         columns={{
           Id: ({ id }) => id,
           Asked: ({ createdAt }) => <Time at={createdAt} />,
-          For: ({ type, subtype }) => (
-            <>
-              {t(CATEGORY_BY_CODE.get(subtype)?.label ?? 'Schedule')}{' '}
-              <small>
-                {type}/{subtype}
-              </small>
-            </>
-          ),
+          For: ({ type, subtype }) =>
+            withNote(t(CATEGORY_BY_CODE.get(subtype)?.label ?? 'Schedule'), `${type}/${subtype}`),
           State: (request) => <Badge word={stateOf(request)} />,
           Result: (request) => <Result {...request} />,
           Changed: ({ updatedAt }) => <Time at={updatedAt} />,

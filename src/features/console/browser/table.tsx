@@ -1,6 +1,6 @@
 /** Every list is one of these. On a narrow screen its rows become cards. */
 import { type ComponentChildren, render, type VNode } from 'preact';
-import { Outcome, useResult } from './actions.js';
+import { Action } from './actions.js';
 import { csvOf } from './csv.js';
 import { type Text, t } from './language.js';
 import { Empty } from './parts.js';
@@ -41,32 +41,22 @@ function download(csv: string): void {
 }
 
 /** The whole of a list that is shown in part. `isCut` if even that has more. */
-export type AllRows<Row> = () => Promise<{ rows: readonly Row[]; isCut?: boolean }>;
+type AllRows<Row> = () => Promise<{ rows: readonly Row[]; isCut?: boolean }>;
 
 export function Export<Row>({ all, columns }: { all: AllRows<Row>; columns: Columns<Row> }): VNode {
-  const [result, follow] = useResult();
-
   const save = async (): Promise<string> => {
     const { rows, isCut } = await all();
     const cells = cellsOf(columns).filter(({ heading }) => heading);
+    const lines = rows.map((row) => cells.map(({ cell }) => textOf(cell(row))));
 
-    download(
-      csvOf([cells.map(({ heading }) => heading), ...rows.map((row) => cells.map(({ cell }) => textOf(cell(row))))]),
-    );
+    download(csvOf([cells.map(({ heading }) => heading), ...lines]));
     return t(isCut ? 'Exported the first {0}. Narrow the search for the rest.' : 'Exported {0}.', rows.length);
   };
 
-  return (
-    <span class="action">
-      <button type="button" aria-disabled={result === 'busy'} onClick={() => follow(save)}>
-        {t('Export CSV')}
-      </button>
-      <Outcome result={result} />
-    </span>
-  );
+  return <Action label={t('Export CSV')} run={save} />;
 }
 
-interface TableProps<Row> {
+export interface TableProps<Row> {
   rows: readonly Row[];
   columns: Columns<Row>;
   keyOf?: (row: Row) => string | number;

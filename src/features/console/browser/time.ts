@@ -5,13 +5,11 @@ import { isSisTime, toLocal } from '../../../sis/time.js';
 import { SITE } from './api.js';
 import { translate } from './language.js';
 
-export const TIME_ZONE: string = SITE.timeZone;
-
 export function timeText(instant: string | number | null, format = 'yyyy-MM-dd HH:mm:ss'): string {
-  return instant === null ? '' : DateTime.fromJSDate(new Date(instant), { zone: TIME_ZONE }).toFormat(format);
+  return instant === null ? '' : DateTime.fromJSDate(new Date(instant), { zone: SITE.timeZone }).toFormat(format);
 }
 
-export const minuteText = (instant: string | null): string => timeText(instant, 'yyyy-MM-dd HH:mm');
+export const TO_THE_MINUTE = 'yyyy-MM-dd HH:mm';
 
 export const ageText = (milliseconds: number): string => translate(durationText(milliseconds));
 

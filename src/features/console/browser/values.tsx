@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import { nameOf, type Text, t } from './language.js';
-import { FlightLink } from './parts.js';
+import { FlightLink, withNote } from './parts.js';
 import { sisTimeText } from './time.js';
 
 const OWN_LABELS: Readonly<Record<string, Text>> = {
@@ -28,13 +28,9 @@ export function labelOf(name: string): string {
 
 function FieldValue({ field, text, names }: { field: Field; text: string; names: Names }): VNode {
   if (field.name === 'MAID' || field.name === 'TAID') return <FlightLink flid={text} />;
-  const name = names[field.name]?.[text];
+  const shown = field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text;
 
-  return (
-    <>
-      {field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text} <small>{nameOf(name)}</small>
-    </>
-  );
+  return withNote(shown, nameOf(names[field.name]?.[text]));
 }
 
 function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names: Names }): VNode {

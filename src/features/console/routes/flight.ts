@@ -2,24 +2,20 @@
 import { z } from 'zod';
 import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
 import { messageSchema, messageView, wording } from '../../../http/views.js';
-import { flightOfPast } from '../../../rules/archive.js';
-import { type FlightDocument, flightSchema } from '../../../rules/contracts.js';
-import { type Changes, type Flight, type FlightState, masterOf } from '../../../rules/flight.js';
+import { flightSchema } from '../../../rules/contracts.js';
+import { type FlightState, masterOf } from '../../../rules/flight.js';
 import { flightLane } from '../../../rules/lanes.js';
 import { kindOf } from '../../../sis/kinds.js';
-import { loadFlights } from '../../../stores/postgres/flights.js';
+import type { Db } from '../../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { loadSite } from '../../../stores/postgres/site.js';
-import { loadTombstones } from '../../../stores/postgres/tombstones.js';
-import { restored, words } from '../../../texts/words.js';
-import type { Confirmations } from '../../feature.js';
-import { locateFlights } from '../find.js';
+import { words } from '../../../texts/words.js';
+import { type Located, locateFlight } from '../find.js';
 import type { ConsoleServices } from '../index.js';
 import { namesIn } from '../names.js';
-import { archivedStanding, STANDINGS, type Standing } from '../rules/standing.js';
-import { carrierAfter, type Past } from '../rules/timeline.js';
+import { type Past, publishedUnder } from '../rules/timeline.js';
+import { VISIBILITIES } from '../rules/visibility.js';
 import {
-  type CodeshareChange,
   codeshareChanges,
   type Delivery,
   deliveriesOf,
@@ -32,7 +28,7 @@ import {
 } from '../stores/timeline.js';
 
 const time = z.coerce.date();
-export const standingSchema = z.enum(STANDINGS).describe('Whether it is on the boards, and if not, why not');
+export const visibilitySchema = z.enum(VISIBILITIES).describe('Whether it is on the boards, and if not, why not');
 
 const deliverySchema = z.object({
   key: z.string(),
@@ -59,7 +55,7 @@ const entrySchema = z.object({
 });
 
 export const flightPageSchema = z.object({
-  standing: standingSchema.nullable().describe('Null for a flight that no schedule record has named'),
+  standing: visibilitySchema.nullable().describe('Null for a flight that no schedule record has named'),
   flight: flightSchema.nullable().describe('Null too for an archived flight that the history does not give'),
   names: z.record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial())),
   setBy: z
@@ -69,145 +65,91 @@ export const flightPageSchema = z.object({
   hasEarlier: z.boolean().describe('The timeline has only the latest 500 messages'),
 });
 
-export interface Entry {
-  /** Null for archiving. */
-  message: LedgerRow | null;
-  version: number | null;
-  changes: Changes;
-  /** A held snapshot lacked the flight. */
-  wasSpared: boolean;
-  /** The codeshares through which the message changed this flight's document. */
-  codeshares: Omit<CodeshareChange, 'seq'>[];
-  deliveries: Delivery[];
-  /** For a snapshot's change to a published flight, which has no record on `msg`. */
-  schd: 'waiting' | 'sent' | null;
-  screens: Confirmations | null;
+type Entry = z.input<typeof entrySchema>;
+
+async function pastOf(db: Db, flid: string, now: FlightState | undefined): Promise<Past<TrailRow>> {
+  const steps = await trailOf(db, flid);
+
+  return { now, steps, isWhole: steps.length < TIMELINE_LENGTH };
 }
 
-export interface Subject {
-  flid: string;
-  state: FlightState | undefined;
-  codeshares: readonly string[];
-  master: { flid: string; state: FlightState | undefined } | undefined;
-}
+/** No message stands behind an archiving, so it is placed by its version. */
+function addArchiving(entries: Entry[], delivery: Delivery): void {
+  const nothing = { message: null, changes: {}, wasSpared: false, codeshares: [], schd: null, screens: null };
+  const older = entries.findIndex(({ version }) => version !== null && version < (delivery.version ?? 0));
+  const place = older < 0 ? entries.length : older;
 
-const pastOf = (now: FlightState | undefined, steps: TrailRow[]): Past => ({
-  now,
-  steps,
-  isWhole: steps.length < TIMELINE_LENGTH,
-});
-
-/** No message stands behind an archiving, so its version gives its place. */
-function withArchivings(entries: Entry[], archivings: readonly Delivery[]): Entry[] {
-  for (const delivery of archivings) {
-    const nothing = { message: null, changes: {}, wasSpared: false, codeshares: [], schd: null, screens: null };
-    const below = entries.findIndex(({ version }) => version !== null && version < (delivery.version ?? 0));
-
-    entries.splice(below < 0 ? entries.length : below, 0, {
-      ...nothing,
-      version: delivery.version,
-      deliveries: [delivery],
-    });
-  }
-  return entries;
+  entries.splice(place, 0, { ...nothing, version: delivery.version, deliveries: [delivery] });
 }
 
 /** Newest first. A codeshare's changes reach Kafka and the screens under its master's key. */
-export async function timelineOf(
-  { postgres: { db }, installed }: ConsoleServices,
-  { flid, state, codeshares, master }: Subject,
-): Promise<Entry[]> {
-  const trail = await trailOf(db, flid);
-  const [past, mastersPast] = [pastOf(state, trail), master && pastOf(master.state, await trailOf(db, master.flid))];
+async function timelineOf(services: ConsoleServices, flid: string, located: Partial<Located>): Promise<Entry[]> {
+  const { db } = services.postgres;
+  const master = masterOf(located.state);
+  const past = await pastOf(db, flid, located.state);
+  const mastersPast = master ? await pastOf(db, master, (await locateFlight(services, master)).state) : undefined;
 
   const own = await deliveriesOf(db, flid);
-  const deliveries = [...own, ...(master ? await deliveriesOf(db, master.flid) : [])];
-  const eventSeqs = own.flatMap(({ seq, change }) => (change === 'upsert' ? (seq ?? []) : []));
-  const through = (await codeshareChanges(db, flid, codeshares, eventSeqs)).filter(
-    ({ seq }) => eventSeqs.includes(seq) || carrierAfter(past, undefined, seq) === flid,
+  const deliveries = master ? [...own, ...(await deliveriesOf(db, master))] : own;
+
+  // A message about a codeshare belongs here if it gave this flight an event, or if this flight was published then.
+  const codeshares = located.flight?.codeshares.map(({ FLID }) => FLID) ?? [];
+  const eventSeqs = own.filter(({ change }) => change === 'upsert').flatMap(({ seq }) => seq ?? []);
+  const ofCodeshares = (await codeshareChanges(db, flid, codeshares, eventSeqs)).filter(
+    ({ seq }) => eventSeqs.includes(seq) || publishedUnder(past, undefined, seq) === flid,
   );
 
-  const confirmations = await installed.features
-    .find((each) => each.confirmationsOf !== undefined)
-    ?.confirmationsOf?.(master?.flid ?? flid);
-  const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, master?.flid ?? flid)) ?? Infinity;
+  const screens = services.installed.features.find((each) => each.confirmationsOf !== undefined);
+  const confirmations = await screens?.confirmationsOf?.(master ?? flid);
+  const firstAwaitingSchd = (await firstSeqAwaitingSchd(db, master ?? flid)) ?? Infinity;
   const { phase } = await loadSite(db);
-  const seqs = [...trail, ...own, ...through].flatMap(({ seq }) => seq ?? []);
 
-  const entries = (await timelineMessages(db, seqs, flightLane(flid))).map((message): Entry => {
+  const entryOf = (message: LedgerRow): Entry => {
     const { seq, type, subtype } = message;
-    const step = trail.find((each) => each.seq === seq);
-    const changedCodeshares = through.filter((each) => each.seq === seq).map(({ flid, number }) => ({ flid, number }));
+    const step = past.steps.find((each) => each.seq === seq);
+    const changedCodeshares = ofCodeshares.filter((each) => each.seq === seq);
     const hasChanged = Boolean(step?.version) || changedCodeshares.length > 0;
 
     const sent = deliveries.filter((each) => each.seq === seq && (each.key === flid || hasChanged));
     const version = step?.version ?? sent.find(({ key }) => key === flid)?.version ?? null;
-    const shownVersion = master ? sent.find(({ key }) => key === master.flid)?.version : version;
-    const isOnSchd =
-      hasChanged && kindOf(type, subtype).is === 'snapshot' && carrierAfter(past, mastersPast, seq) !== undefined;
+    const shownVersion = master ? sent.find(({ key }) => key === master)?.version : version;
+
+    const isOnSchd = hasChanged && kindOf(type, subtype).is === 'snapshot' && publishedUnder(past, mastersPast, seq);
+    const schd = seq >= firstAwaitingSchd || phase !== 'live' ? 'waiting' : 'sent';
 
     return {
-      message,
+      message: messageView(message),
       version,
       changes: step?.changes ?? {},
       wasSpared: step?.spared === true,
       codeshares: changedCodeshares,
       deliveries: sent,
-      schd: isOnSchd ? (seq >= firstAwaitingSchd || phase !== 'live' ? 'waiting' : 'sent') : null,
+      schd: isOnSchd ? schd : null,
       screens: confirmations?.get(shownVersion ?? 0) ?? null,
     };
-  });
-  return withArchivings(
-    entries,
-    own.filter(({ seq }) => seq === null),
-  );
-}
+  };
 
-interface Whereabouts {
-  standing: Standing | null;
-  document?: FlightDocument;
-  state?: Flight;
-}
+  const seqs = [...past.steps, ...own, ...ofCodeshares].flatMap(({ seq }) => seq ?? []);
+  const entries = (await timelineMessages(db, seqs, flightLane(flid))).map(entryOf);
 
-async function locate(services: ConsoleServices, flid: string): Promise<Whereabouts> {
-  const { postgres, history } = services;
-  const [[stored], [state]] = [await locateFlights(services, [flid]), await loadFlights(postgres.db, [flid])];
-  if (stored) return { standing: stored.standing, document: stored.flight, state };
-  if ((await loadTombstones(postgres.db, [flid])).length === 0) return { standing: null };
-
-  const past = (await history?.search({ flid, page: 1, size: 1 }).catch(() => undefined))?.flights[0];
-  return past
-    ? { standing: archivedStanding(past), document: past, state: flightOfPast(past) }
-    : { standing: 'archived' };
+  for (const delivery of own.filter(({ seq }) => seq === null)) addArchiving(entries, delivery);
+  return entries;
 }
 
 async function flightPage(services: ConsoleServices, flid: string): Promise<z.input<typeof flightPageSchema>> {
   const { db } = services.postgres;
-  const { standing, document, state } = await locate(services, flid);
-  const masterFlid = masterOf(state);
-  const master =
-    masterFlid === undefined ? undefined : { flid: masterFlid, state: (await locate(services, masterFlid)).state };
+  const located = await locateFlight(services, flid);
+  const entries = await timelineOf(services, flid, located);
 
-  const entries = await timelineOf(services, {
-    flid,
-    state,
-    master,
-    codeshares: document?.codeshares.map(({ FLID }) => FLID) ?? [],
-  });
-  found(standing ?? entries[0], words('flight {0}', flid));
+  // A flight that no schedule record has named still has a page, if there are messages about it.
+  found(located.standing ?? entries[0], words('flight {0}', flid));
 
   return {
-    standing,
-    flight: (document ?? null) as z.infer<typeof flightSchema> | null,
-    names: await namesIn(db, document),
+    standing: located.standing ?? null,
+    flight: (located.flight ?? null) as z.infer<typeof flightSchema> | null,
+    names: await namesIn(db, located.flight),
     setBy: await settersOf(db, flid),
-    timeline: entries.map(({ message, deliveries, ...entry }) =>
-      entrySchema.parse({
-        ...entry,
-        message: message && messageView(message),
-        deliveries: deliveries.map((each) => ({ ...each, error: restored(each.error, each.errorWords) })),
-      }),
-    ),
+    timeline: entries.map((entry) => entrySchema.parse(entry)),
     hasEarlier: entries.length >= TIMELINE_LENGTH,
   };
 }

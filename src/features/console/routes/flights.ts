@@ -5,25 +5,27 @@ import type { BoardRow } from '../../../board-client/index.js';
 import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { messageSchema, messageView } from '../../../http/views.js';
+import { flightOfPast } from '../../../rules/archive.js';
 import { type FlightDocument, flightSchema } from '../../../rules/contracts.js';
-import { isCodeshare } from '../../../rules/flight.js';
+import { type Flight, isCodeshare, isPublished, undo } from '../../../rules/flight.js';
 import { durationText } from '../../../rules/status.js';
+import { WorkingFlights } from '../../../rules/working-flights.js';
 import { MAX_RESULTS } from '../../../stores/history.js';
-import { databaseNow } from '../../../stores/postgres/connection.js';
-import { loadWorking } from '../../../stores/postgres/flights.js';
+import { databaseNow, pagesOf } from '../../../stores/postgres/connection.js';
+import { flidsPossiblyLiveAt, loadFlights, loadWorking } from '../../../stores/postgres/flights.js';
 import { type MessageFilter, searchMessages } from '../../../stores/postgres/message-search.js';
 import { loadLedgerMarks } from '../../../stores/postgres/trail.js';
 import { documentOf } from '../../displays/live-flights.js';
 import { refreshFlights } from '../../displays/routes.js';
 import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
 import { isCurrentAt, keysOf, typedTime } from '../../displays/rules/view.js';
-import { documentsAt } from '../board-at.js';
 import { findFlights, type Located } from '../find.js';
 import type { ConsoleServices } from '../index.js';
 import { flidsWithoutMaster } from '../stores/lists.js';
+import { changesSince } from '../stores/timeline.js';
 import { words } from '../texts.js';
 import { rangeOf } from '../typed-range.js';
-import { standingSchema } from './flight.js';
+import { visibilitySchema } from './flight.js';
 
 export const staffRowSchema = boardRowSchema.extend({
   stands: z.array(z.string()).describe('The current stand, or else the planned ones'),
@@ -34,7 +36,7 @@ export const staffRowSchema = boardRowSchema.extend({
 
 type StaffRow = z.infer<typeof staffRowSchema>;
 
-export function staffRowOf(flight: FlightDocument, row: BoardRow, isCurrent: boolean): StaffRow {
+function staffRowOf(flight: FlightDocument, row: BoardRow, isCurrent: boolean): StaffRow {
   const { STND, PSDT = [], provisional } = flight;
   const stands = STND ? [STND] : PSDT.flatMap(({ PSST }) => PSST ?? []);
 
@@ -47,28 +49,64 @@ async function listFlights(services: ConsoleServices): Promise<StaffRow[]> {
   const working = await loadWorking(postgres.db, flids, zone);
   await refreshFlights(services, 'rowJson');
 
+  const rows = liveFlights.all().map((each) => staffRowOf(documentOf(each.documentJson), each.row, each.isCurrent));
   const unpublished = flids.flatMap((flid) => working.get(flid) ?? []).map((flight) => working.document(flight));
 
-  return [
-    ...liveFlights
-      .all()
-      .map(({ documentJson, row, isCurrent }) => staffRowOf(documentOf(documentJson), row, isCurrent)),
-    ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), false)),
-  ];
+  return [...rows, ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), false))];
+}
+
+const DAY_MS = 24 * 3_600_000;
+const PAGE_SIZE = 1000;
+
+/** A flight that was never reported as flown is archived this long after its time. */
+const LONGEST_SHOWN_MS = 4 * DAY_MS;
+
+/** The flights of those days that have been archived since. */
+async function archivedSince({ history, zone }: ConsoleServices, at: number): Promise<Flight[]> {
+  const flights: Flight[] = [];
+
+  for (let day = at + DAY_MS; history && day >= at - LONGEST_SHOWN_MS; day -= DAY_MS) {
+    const date = zone.localOfInstant(day).slice(0, 10);
+
+    for (let [page, total] = [1, 1]; (page - 1) * PAGE_SIZE < total; page += 1) {
+      const found = await history.search({ from: date, to: date, archivedAfter: at, page, size: PAGE_SIZE });
+      flights.push(...found.flights.map(flightOfPast));
+      total = found.total;
+    }
+  }
+  return flights;
+}
+
+/** The flights that were published then, found by undoing the changes since. Their versions are today's. */
+async function documentsAt(services: ConsoleServices, at: number): Promise<FlightDocument[]> {
+  const { postgres, zone } = services;
+  const stored = await loadFlights(postgres.db, await flidsPossiblyLiveAt(postgres.db, new Date(at)));
+  const flights = new Map([...(await archivedSince(services, at)), ...stored].map((flight) => [flight.flid, flight]));
+
+  for (const page of pagesOf([...flights.keys()])) {
+    for (const [flid, changes] of await changesSince(postgres.db, page, new Date(at))) {
+      const flight = flights.get(flid);
+      const then = undo(flight, changes);
+
+      if (flight && then) flights.set(flid, { ...flight, ...then });
+      else flights.delete(flid);
+    }
+  }
+
+  const working = new WorkingFlights([...flights.values()], [], zone);
+  return [...flights.values()].filter(isPublished).map((flight) => working.document(flight));
 }
 
 async function listFlightsAt(services: ConsoleServices, typed: string): Promise<StaffRow[]> {
   const { postgres, liveFlights, settings, zone } = services;
   const { from, to } = rangeOf({ from: typed, to: typed }, zone.name);
   const at = Number(to);
+  const keptMs = settings.MESSAGE_RETENTION_MS;
   const [now, { prunedSeq }] = [await databaseNow(postgres.db), await loadLedgerMarks(postgres.db)];
 
   if (Number(from) > now) throw new HttpError('BAD_REQUEST', words('that time has not come yet'));
-  if (prunedSeq > 0 && at < now - settings.MESSAGE_RETENTION_MS) {
-    throw new HttpError(
-      'BAD_REQUEST',
-      words('messages are kept for only {0}', durationText(settings.MESSAGE_RETENTION_MS)),
-    );
+  if (prunedSeq > 0 && at < now - keptMs) {
+    throw new HttpError('BAD_REQUEST', words('messages are kept for only {0}', durationText(keptMs)));
   }
   const [documents] = await Promise.all([documentsAt(services, at), liveFlights.refreshNames()]);
 
@@ -81,10 +119,12 @@ async function listFlightsAt(services: ConsoleServices, typed: string): Promise<
 const UNAPPLIED_LISTED = 50;
 
 const findingSchema = staffRowSchema.extend({
-  standing: standingSchema,
+  standing: visibilitySchema,
   operatingDay: z.string().nullable(),
   master: z.object({ flid: z.string(), flight: z.string() }).nullable(),
 });
+
+type Finding = z.infer<typeof findingSchema>;
 
 export const findingsSchema = z.object({
   flights: z.array(findingSchema),
@@ -93,10 +133,7 @@ export const findingsSchema = z.object({
 });
 
 /** A codeshare has its master's status, route and places, as on the boards. */
-function findingOf(
-  { flight, standing, master }: Located,
-  names: Parameters<typeof boardRowOf>[1],
-): z.infer<typeof findingSchema> {
+function findingOf({ flight, standing, master }: Located, names: Parameters<typeof boardRowOf>[1]): Finding {
   const flown = master && !flight.CNCL ? master : flight;
 
   return {

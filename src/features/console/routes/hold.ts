@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { actorOf } from '../../../http/context.js';
 import { adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
-import { HOLD_DECISIONS, type HoldDecision } from '../../../operations/hold.js';
+import { type HoldDecision } from '../../../operations/hold.js';
 import { decideHeld, holdView } from '../../going-live/held.js';
 import type { ConsoleServices } from '../index.js';
 import { words } from '../texts.js';
@@ -21,16 +21,11 @@ export const holdSchema = z
   })
   .meta({ id: 'Hold' });
 
-const SUMMARIES: Record<HoldDecision, string> = {
-  confirm: 'Remove the held flights, and end the hold',
-  discard: 'Keep the held flights, and end the hold',
-};
-
-function decisionEndpoint(services: ConsoleServices, decision: HoldDecision): Endpoint {
+function decisionEndpoint(services: ConsoleServices, decision: HoldDecision, summary: string): Endpoint {
   return json({
     method: 'post',
     path: `/admin/api/hold/${decision}`,
-    summary: SUMMARIES[decision],
+    summary,
     body: z.strictObject({
       seq: z.int().optional().describe('Refuse unless this is still the held snapshot'),
       swap: z.string().max(64).optional().describe('Refuse unless going live is still held under this name'),
@@ -49,7 +44,10 @@ function decisionEndpoint(services: ConsoleServices, decision: HoldDecision): En
 
 export function holdEndpoints(services: ConsoleServices): Endpoint[] {
   const summary = 'The held snapshot, if there is one, and the flights that it would remove';
-  const decisions = HOLD_DECISIONS.map((decision) => decisionEndpoint(services, decision));
 
-  return [adminView('hold', summary, holdSchema, () => holdView(services)), ...decisions];
+  return [
+    adminView('hold', summary, holdSchema, () => holdView(services)),
+    decisionEndpoint(services, 'confirm', 'Remove the held flights, and end the hold'),
+    decisionEndpoint(services, 'discard', 'Keep the held flights, and end the hold'),
+  ];
 }

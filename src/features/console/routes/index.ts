@@ -1,9 +1,9 @@
 /** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
-import express, { type Router } from 'express';
+import { Router } from 'express';
 import type { Routes } from '../../../http/app.js';
 import { builtPages } from '../../../http/built-pages.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';
-import type { AlertCatalogue } from '../../../rules/alerts.js';
+import { type AlertCatalogue, type AlertRule, ruleOf } from '../../../rules/alerts.js';
 import type { Label } from '../../../texts/words.js';
 import type { Installed } from '../../feature.js';
 import type { ConsoleServices } from '../index.js';
@@ -18,25 +18,23 @@ import { messageEndpoints, messageSearchEndpoints } from './messages.js';
 export interface SiteFacts {
   timeZone: string;
   alerts: AlertCatalogue;
+  /** For a kind that is not among those. `{0}` stands for its name. */
+  unknownAlert: AlertRule;
   /** By name. */
   actions: Readonly<Record<string, Label>>;
   servers: Readonly<Record<string, Label>>;
 }
 
-function factsOf({ alerts, actions, servers }: Installed, timeZone: string): SiteFacts {
-  const shown = Object.entries(alerts).map(
-    ([kind, { title, effect, remedy, page }]) => [kind, { title, effect, remedy, page }] as const,
-  );
-
-  return {
+function htmlFor({ alerts, actions, servers }: Installed, timeZone: string): string {
+  const withoutNotes = Object.entries(alerts).map(([kind, { note, ...rule }]) => [kind, rule] as const);
+  const site: SiteFacts = {
     timeZone,
-    alerts: Object.fromEntries(shown),
+    alerts: Object.fromEntries(withoutNotes),
+    unknownAlert: ruleOf({}, '{0}'),
     actions,
     servers: Object.fromEntries(servers.map(({ name, label }) => [name, label])),
   };
-}
 
-function pageFor(site: SiteFacts): string {
   // Within a script element, only `<` can end the JSON early.
   const json = JSON.stringify(site).replaceAll('<', '\\u003c');
 
@@ -53,22 +51,13 @@ function pageFor(site: SiteFacts): string {
 </html>`;
 }
 
-export function consolePages(installed: Installed, timeZone: string): Router {
-  const page = pageFor(factsOf(installed, timeZone));
-
-  return express
-    .Router()
-    .use('/assets', builtPages('console'))
-    .get([...installed.pages], (_request, response) => void response.type('html').send(page));
-}
-
 export function consoleRoutes(services: ConsoleServices): Routes {
-  const { settings, installed } = services;
+  const html = htmlFor(services.installed, services.settings.AIRPORT_TZ);
 
   return {
     admin: [
       ...messageSearchEndpoints(services),
-      ...messageEndpoints(services, services.messageMemory),
+      ...messageEndpoints(services),
       ...flightListEndpoints(services),
       flightEndpoint(services),
       ...correctionEndpoints(services),
@@ -77,6 +66,8 @@ export function consoleRoutes(services: ConsoleServices): Routes {
       ...requestEndpoints(services),
       ...syncEndpoints(services, '/admin/api'),
     ],
-    adminPages: consolePages(installed, settings.AIRPORT_TZ),
+    adminPages: Router()
+      .use('/assets', builtPages('console'))
+      .get([...services.installed.pages], (_request, response) => void response.type('html').send(html)),
   };
 }

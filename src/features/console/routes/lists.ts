@@ -4,11 +4,10 @@ import { adminView, type Endpoint, json, listLimit, typedText } from '../../../h
 import { categorySchema } from '../../../http/routes/requests.js';
 import { instant, wording } from '../../../http/views.js';
 import { plainText } from '../../../rules/spelling.js';
-import { CATEGORIES } from '../../../sis/categories.js';
 import type { TagLabel } from '../../../texts/zh-tags.js';
 import type { ConsoleServices } from '../index.js';
 import { searchActions } from '../stores/actions.js';
-import { categoryCounts, searchRecords, unmappedFields } from '../stores/lists.js';
+import { categorySizes, searchRecords, unmappedFields } from '../stores/lists.js';
 import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
 
 export const categoriesSchema = z.array(
@@ -38,11 +37,6 @@ export const actionsSchema = z.array(
 export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServices): Endpoint[] {
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
 
-  const categories = async (): Promise<z.infer<typeof categoriesSchema>> => {
-    const counts = await categoryCounts(db);
-    return CATEGORIES.map(({ code, label }) => ({ code, label, count: counts.get(code) ?? 0 }));
-  };
-
   return [
     json({
       ...reading,
@@ -64,7 +58,7 @@ export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServ
       handle: ({ action, text, limit, ...range }) =>
         searchActions(db, installed, { action, text, ...rangeOf(range, zone.name) }, limit),
     }),
-    adminView('reference', 'The reference categories, with their sizes', categoriesSchema, categories),
+    adminView('reference', 'The reference categories, with their sizes', categoriesSchema, () => categorySizes(db)),
     json({
       ...reading,
       path: '/admin/api/reference/:category',

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { operatorOf } from '../../../http/context.js';
 import { type Endpoint, found, idSchema, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
-import { type MessageMemory, onceOver } from '../../../http/limits.js';
+import { onceOver } from '../../../http/limits.js';
 import { instant, messageSchema, messageView } from '../../../http/views.js';
 import { filterFor, type Remedy } from '../../../operations/operator.js';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
@@ -55,18 +55,22 @@ export const countSchema = z.object({
   before: z.int().describe('Pass this on, to leave later messages out'),
 });
 
-const SUMMARIES: Record<Remedy, string> = {
-  replay: 'Replay all that match',
-  dismiss: 'Dismiss all the dead letters that match',
-};
+export const wholeMessageSchema = messageSchema.extend({
+  xml: z.string(),
+  record: z
+    .string()
+    .nullable()
+    .describe("With `flid`, if the message has several: that flight's own XML. Empty if it has none."),
+  flights: z.array(z.string()).describe('The first 100 flights that it named or, for a snapshot, changed'),
+});
 
 /** The ledger keeps a message's bytes, so text is looked for in each form that it may have there. */
-function needlesOf(text: string, encoding = UTF8): Buffer[] {
+function encodedForms(text: string, encoding = UTF8): Buffer[] {
   const narrow = text.normalize('NFKC');
   const forms = [text, narrow, narrow.toUpperCase(), narrow.toLowerCase()];
-  const needles = [UTF8, encoding].flatMap((each) => forms.flatMap((form) => encodeStrictly(form, each) ?? []));
+  const encoded = [UTF8, encoding].flatMap((each) => forms.flatMap((form) => encodeStrictly(form, each) ?? []));
 
-  return [...new Map(needles.map((needle) => [needle.toString('hex'), needle])).values()];
+  return [...new Map(encoded.map((bytes) => [bytes.toString('hex'), bytes])).values()];
 }
 
 export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
@@ -76,32 +80,29 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
     withArchived(services, {
       ...typed,
       ...rangeOf({ from, to }, zone.name),
-      holding: text ? needlesOf(text, settings.MAILBOX_ENCODING) : undefined,
+      holding: text ? encodedForms(text, settings.MAILBOX_ENCODING) : undefined,
     });
 
   const search = async (filter: MessageFilter, limit: number): Promise<z.infer<typeof messagePageSchema>> => {
     const stretch = filter.holding && (await stretchFor(postgres.db, filter));
     const after = stretch?.firstSeq ? stretch.firstSeq - 1 : filter.after;
     const rows = await searchMessages(postgres.db, { ...filter, after }, limit + 1);
-    const next = rows.length > limit ? rows[limit - 1]?.seq : stretch?.hasMore && stretch.firstSeq;
+    const nextStretch = stretch?.hasMore ? stretch.firstSeq : null;
     const since = stretch?.firstArrivedAt ? new Date(stretch.firstArrivedAt) : null;
 
     return {
       messages: rows.slice(0, limit).map(messageView),
-      before: next || null,
+      before: rows.length > limit ? (rows[limit - 1]?.seq ?? null) : nextStretch,
       lookedAt: stretch ? { messages: stretch.messages, since, after: after ?? 0, isAll: !stretch.hasMore } : null,
     };
   };
 
-  const remedyAll = (remedy: Remedy): Endpoint =>
+  const remedyAll = (remedy: Remedy, summary: string): Endpoint =>
     json({
       method: 'post',
       path: `/admin/api/messages/${remedy}`,
-      summary: SUMMARIES[remedy],
-      body: filterSchema.refine(
-        (filter) => Object.keys(filter).length > 0,
-        'give at least one condition, such as state',
-      ),
+      summary,
+      body: filterSchema.refine((typed) => Object.keys(typed).length > 0, 'give at least one condition, such as state'),
       answer: z.object({ count: z.int() }),
       errors: ['DATABASE_UNAVAILABLE'],
       handle: async (typed, request) => ({
@@ -131,44 +132,28 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
         return { count, before: lastSeq + 1 };
       },
     }),
-    remedyAll('replay'),
-    remedyAll('dismiss'),
+    remedyAll('replay', 'Replay all that match'),
+    remedyAll('dismiss', 'Dismiss all the dead letters that match'),
   ];
 }
 
-const addressed = {
-  params: z.object({ id: idSchema }),
-  query: z.object({
-    seq: idSchema.optional().describe('Picks a message from before a reset of the mailbox'),
-    flid: typedText.optional(),
-  }),
-};
-
-export const wholeMessageSchema = messageSchema.extend({
-  xml: z.string(),
-  record: z
-    .string()
-    .nullable()
-    .describe("With `flid`, if the message has several: that flight's own XML. Empty if it has none."),
-  flights: z.array(z.string()).describe('The first 100 flights that it named or, for a snapshot, changed'),
-});
-
-const REMEDIES: Record<Remedy, { needs: Words; summary: string }> = {
-  replay: { needs: words('dead or skipped'), summary: 'Run a dead or skipped message again' },
-  dismiss: {
-    needs: words('dead or pending, and not yet dismissed'),
-    summary: 'Mark a dead letter as dealt with, or give up a pending message',
-  },
-};
-
-export function messageEndpoints(services: ConsoleServices, room: MessageMemory): Endpoint[] {
+export function messageEndpoints(services: ConsoleServices): Endpoint[] {
   const { db } = services.postgres;
+  const addressed = {
+    params: z.object({ id: idSchema }),
+    query: z.object({
+      seq: idSchema.optional().describe('Picks a message from before a reset of the mailbox'),
+      flid: typedText.optional(),
+    }),
+    answer: wholeMessageSchema,
+  };
+
   const load = async (id: number, seq?: number): Promise<LedgerRow> =>
     found(await findMessage(db, id, seq), words('message {0}', id));
 
-  /** Takes room for the message's text before any work is done, and keeps it until the work and the answer are over. */
-  const withRoom = async <T>(row: LedgerRow, response: Response, work: () => Promise<T>): Promise<T> => {
-    const share = room.take(row.truncated ? 0 : row.bytes);
+  /** Reserves memory for the message's text before any work is done, until the work and the answer are both over. */
+  const withMemoryFor = async <T>(row: LedgerRow, response: Response, work: () => Promise<T>): Promise<T> => {
+    const share = services.messageMemory.take(row.truncated ? 0 : row.bytes);
 
     return work().finally(() => onceOver(response, () => share.release()));
   };
@@ -180,26 +165,21 @@ export function messageEndpoints(services: ConsoleServices, room: MessageMemory)
     return { ...messageView(row), xml, record, flights: await flightsNamedBy(db, row.seq) };
   };
 
-  const remedyOf = (remedy: Remedy): Endpoint =>
+  const remedyOne = (remedy: Remedy, neededState: Words, summary: string): Endpoint =>
     json({
       method: 'post',
       path: `/admin/api/messages/:id/${remedy}`,
-      summary: REMEDIES[remedy].summary,
+      summary,
       ...addressed,
-      answer: wholeMessageSchema,
       errors: ['CONFLICT', 'DATABASE_UNAVAILABLE'],
       async handle({ id, seq }, request, response) {
         const row = await load(id, seq);
-        const conflict = words(
-          'message {0} is {1}; it must be {2}',
-          id,
-          words(row.dismissed ? 'dismissed' : row.state),
-          REMEDIES[remedy].needs,
-        );
+        const state = words(row.dismissed ? 'dismissed' : row.state);
 
-        return withRoom(row, response, async () => {
-          if (!(await operatorOf(services, request).remedy(remedy, row.seq))) throw new HttpError('CONFLICT', conflict);
-          return whole(await load(id, row.seq));
+        return withMemoryFor(row, response, async () => {
+          if (await operatorOf(services, request).remedy(remedy, row.seq)) return whole(await load(id, row.seq));
+
+          throw new HttpError('CONFLICT', words('message {0} is {1}; it must be {2}', id, state, neededState));
         });
       },
     });
@@ -210,14 +190,17 @@ export function messageEndpoints(services: ConsoleServices, room: MessageMemory)
       path: '/admin/api/messages/:id',
       summary: 'One message, with its XML',
       ...addressed,
-      answer: wholeMessageSchema,
       errors: ['DATABASE_UNAVAILABLE'],
       async handle({ id, seq, flid }, _request, response) {
         const row = await load(id, seq);
-        return withRoom(row, response, () => whole(row, flid));
+        return withMemoryFor(row, response, () => whole(row, flid));
       },
     }),
-    remedyOf('replay'),
-    remedyOf('dismiss'),
+    remedyOne('replay', words('dead or skipped'), 'Run a dead or skipped message again'),
+    remedyOne(
+      'dismiss',
+      words('dead or pending, and not yet dismissed'),
+      'Mark a dead letter as dealt with, or give up a pending message',
+    ),
   ];
 }

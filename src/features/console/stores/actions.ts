@@ -28,8 +28,8 @@ export interface ActionFilter {
 const folded = (text: string): string => text.normalize('NFKC').toLowerCase();
 
 /**
- * No Chinese is stored, so SQL only narrows the search. In a row that matches, each Latin word and each Chinese
- * character of the text is among its values, which its English has too, or in the Chinese of its keys or its action.
+ * No Chinese is stored, so SQL only narrows the search, and `mentions` decides. A row passes if each Latin word and each
+ * Chinese character of the text is in its stored English, or in the Chinese of one of its keys or of its action.
  */
 function mayMention(text: string, chinese: Chinese): SQL | undefined {
   const pieces = new Set(text.match(/[a-z0-9]+|\p{Script=Han}/gu));

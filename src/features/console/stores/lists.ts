@@ -2,12 +2,14 @@
 
 import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import { flidOf } from '../../../rules/spelling.js';
+import { CATEGORIES } from '../../../sis/categories.js';
 import { type Db, rowsOf } from '../../../stores/postgres/connection.js';
 import { hasNumber } from '../../../stores/postgres/message-search.js';
 import { refMaster } from '../../../stores/postgres/schema/aodb.js';
 import { unmappedField } from '../../../stores/postgres/schema/operations.js';
 import { procState } from '../../../stores/postgres/schema/pipeline.js';
 import { restored, type Words } from '../../../texts/words.js';
+import type { TagLabel } from '../../../texts/zh-tags.js';
 
 const MOST_FOUND = 200;
 
@@ -35,22 +37,21 @@ export async function flidsNamed(db: Db, typed: string): Promise<string[]> {
   return rows.map(({ flid }) => flid);
 }
 
-export async function categoryCounts(db: Db): Promise<Map<string, number>> {
+/** Every category, the empty ones too. */
+export async function categorySizes(db: Db): Promise<{ code: string; label: TagLabel; count: number }[]> {
   const rows = await db
-    .select({ category: refMaster.category, count: count() })
+    .select({ code: refMaster.category, count: count() })
     .from(refMaster)
     .groupBy(refMaster.category);
+  const counts = new Map(rows.map((row) => [row.code, row.count]));
 
-  return new Map(rows.map((row) => [row.category, row.count]));
+  return CATEGORIES.map(({ code, label }) => ({ code, label, count: counts.get(code) ?? 0 }));
 }
 
-/** `text` is plain text. */
-export function searchRecords(
-  db: Db,
-  category: string,
-  text: string,
-  limit: number,
-): Promise<(typeof refMaster.$inferSelect)[]> {
+type ReferenceRow = typeof refMaster.$inferSelect;
+
+/** `text` has been through `plainText`, and the SQL does the same to each record. */
+export function searchRecords(db: Db, category: string, text: string, limit: number): Promise<ReferenceRow[]> {
   const values = sql`${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text`;
   const contains = sql`strpos(replace(upper(normalize(${values}, nfkc)), ' ', ''), ${text}) > 0`;
 

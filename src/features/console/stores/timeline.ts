@@ -1,6 +1,6 @@
 /** What the trail says of a flight's past, and what became of its events. */
 import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
-import type { FieldValue } from '../../../rules/flight.js';
+import type { Changes } from '../../../rules/flight.js';
 import type { FlightEvent } from '../../../rules/log-items.js';
 import { LIST_TAGS } from '../../../sis/tags.js';
 import { LOG_END, MAX_ENTRIES_SEEN, positionOf } from '../../../stores/postgres/change-log.js';
@@ -8,7 +8,7 @@ import { asJson, bigints, type Db, epochMs, rowOf, rowsOf, texts } from '../../.
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { flightTrail } from '../../../stores/postgres/schema/flights.js';
 import { procState } from '../../../stores/postgres/schema/pipeline.js';
-import type { StoredWords } from '../../../texts/words.js';
+import { restored, type StoredWords, Words } from '../../../texts/words.js';
 
 export const TIMELINE_LENGTH = 500;
 
@@ -43,7 +43,7 @@ export interface CodeshareChange {
   number: string | null;
 }
 
-/** What changed its present codeshares since they joined it, and what else the messages behind its events changed. */
+/** The changes to a master's present codeshares since they joined it, and to former ones that gave it an event. */
 export function codeshareChanges(
   db: Db,
   master: string,
@@ -91,18 +91,15 @@ export async function settersOf(db: Db, flid: string): Promise<Record<string, { 
 }
 
 /**
- * By flight, each field that has changed since, with its value then. That is what the last change until then made it, or
- * else what the first change afterwards found. Changes count by when they took effect, so a late message counts as late.
+ * By flight, the changes to undo to get back to that time. A field's value then is what the last change until then made
+ * it, or else what the first change afterwards found.
+ * Changes count by when they took effect, so a late message counts as late.
  * `offset 0` makes the planner look each flight up in the index, and not read the whole trail.
  */
-export async function valuesAt(
-  db: Db,
-  flids: readonly string[],
-  at: Date,
-): Promise<Map<string, Record<string, FieldValue>>> {
-  const rows = await rowsOf<{ flid: string; values: Record<string, FieldValue> }>(
+export async function changesSince(db: Db, flids: readonly string[], at: Date): Promise<Map<string, Changes>> {
+  const rows = await rowsOf<{ flid: string; changes: Changes }>(
     db,
-    sql`select flid, json_object_agg(field, value) as values from (
+    sql`select flid, json_object_agg(field, json_build_array(value, null)) as changes from (
           select distinct on (flid, field) flid, field, change->(changed_at <= ${at})::int as value
           from unnest(${texts(flids)}) as f(flid),
                lateral (select from flight_trail where flid = f.flid and changed_at > ${at} limit 1) as has_changed,
@@ -111,7 +108,7 @@ export async function valuesAt(
           order by flid, field, changed_at > ${at}, case when changed_at > ${at} then seq else -seq end) as each_field
         group by flid`,
   );
-  return new Map(rows.map(({ flid, values }) => [flid, values]));
+  return new Map(rows.map(({ flid, changes }) => [flid, changes]));
 }
 
 const awaits = (output: string): SQL =>
@@ -121,13 +118,12 @@ export interface Delivery extends Pick<FlightEvent, 'key' | 'seq' | 'change' | '
   createdAt: number;
   sentAt: number | null;
   overtakenAt: number | null;
-  error: string | null;
-  errorWords: StoredWords | null;
+  error: Words | null;
 }
 
-/** Newest first. An event that was sent twice, or is found in two of the three places, counts once. */
-export function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {
-  return rowsOf(
+/** Newest first: the events that were sent, were refused, or still wait in the change log. Each counts once. */
+export async function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {
+  const rows = await rowsOf<Omit<Delivery, 'error'> & { error: string | null; errorWords: StoredWords | null }>(
     db,
     sql`with found (events, committed_at, sent_at, overtaken_at, error, error_words) as (
           (select events, null::timestamptz, sent_at, null::timestamptz, null, null::jsonb from msg_receipt
@@ -145,6 +141,7 @@ export function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {
           where key = ${key} order by "eventId", sent_at, error
         ) as each_once order by version desc limit ${TIMELINE_LENGTH}`,
   );
+  return rows.map(({ error, errorWords, ...row }) => ({ ...row, error: restored(error, errorWords) }));
 }
 
 /** The first message whose change to the flight has yet to go out on `schd`. */

@@ -1,11 +1,11 @@
-/** Whether a flight is on the boards, and if not, why not. */
+/** Whether a flight is on the boards, and if not, why not. The API calls this its `standing`. */
 import type { PastFlight } from '../../../rules/archive.js';
 import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
 import type { WorkingFlights } from '../../../rules/working-flights.js';
 import { boardRowOf } from '../../displays/rules/row.js';
 import { isCurrentAt, keysOf } from '../../displays/rules/view.js';
 
-export const STANDINGS = [
+export const VISIBILITIES = [
   'shown',
   'held',
   'codeshare',
@@ -20,29 +20,29 @@ export const STANDINGS = [
   'archived_dropped',
 ] as const;
 
-export type Standing = (typeof STANDINGS)[number];
+export type Visibility = (typeof VISIBILITIES)[number];
 
 const REMOVALS = { FDEL: 'deleted', ABSENT: 'dropped' } as const;
 
-export const archivedStanding = ({ removedReason }: PastFlight): Standing =>
+export const archivedVisibility = ({ removedReason }: PastFlight): Visibility =>
   removedReason ? `archived_${REMOVALS[removedReason]}` : 'archived';
 
 /** `working` must have the flight's master. */
-export function standingOf(
+export function visibilityOf(
   flight: Flight,
   working: WorkingFlights,
   held: ReadonlySet<string> | undefined,
   now: number,
-): Standing {
+): Visibility {
   if (flight.removedReason) return REMOVALS[flight.removedReason];
 
-  const carrier = working.get(masterOf(flight) ?? flight.flid);
-  if (!carrier || !isPublished(carrier)) return 'without_master';
-  if (carrier !== flight && flight.content.CNCL) return 'cancelled_codeshare';
+  const published = working.get(masterOf(flight) ?? flight.flid);
+  if (!published || !isPublished(published)) return 'without_master';
+  if (published !== flight && flight.content.CNCL) return 'cancelled_codeshare';
 
-  const keys = keysOf(boardRowOf(working.document(carrier), new Map()));
+  const keys = keysOf(boardRowOf(working.document(published), new Map()));
   if (!isCurrentAt(keys, now)) return now < keys.shownUntil ? 'too_early' : 'over';
   if (held?.has(flight.flid)) return 'held';
 
-  return carrier === flight ? 'shown' : 'codeshare';
+  return published === flight ? 'shown' : 'codeshare';
 }
