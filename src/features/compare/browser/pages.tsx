@@ -3,9 +3,8 @@ import type { VNode } from 'preact';
 import { type Answer, useApi } from '../../console/browser/api.js';
 import { t } from '../../console/browser/language.js';
 import type { Pages } from '../../console/browser/pages.js';
-import { Empty, FlightLink, Loaded, Time, withNote } from '../../console/browser/parts.js';
+import { Empty, FlightLink, Loaded, Time, timeText, withNote } from '../../console/browser/parts.js';
 import { Table } from '../../console/browser/table.js';
-import { timeText } from '../../console/browser/time.js';
 import type { comparisonSchema } from '../routes.js';
 import { COMPARE_PAGE_TEXTS } from './texts.js';
 

@@ -1,13 +1,11 @@
 /** The open alerts, and muting them. */
 import type { VNode } from 'preact';
 import type { alertSchema, mutesSchema } from '../../alerts/routes/alerts.js';
-import { Action, ActionForm, change } from './actions.js';
 import { type Answer, SITE, useApi } from './api.js';
-import { Field } from './fields.js';
+import { Action, ActionForm, change, Field } from './forms.js';
 import { LANGUAGE, t } from './language.js';
-import { Badge, Loaded, Time } from './parts.js';
+import { ageText, Badge, Loaded, Time } from './parts.js';
 import { type Columns, Table } from './table.js';
-import { ageText } from './time.js';
 
 const MUTE_MINUTES: readonly number[] = [15, 30, 60, 120, 240, 480, 1440, 4320];
 

@@ -4,12 +4,12 @@ import { useState } from 'preact/hooks';
 import type { Field, FlightTag, Item, TagValue } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
-import { Action, ActionForm } from './actions.js';
 import { type Answer, call } from './api.js';
 import { WHY } from './flights.js';
+import { Action, ActionForm } from './forms.js';
 import { type Text, t } from './language.js';
+import { sisTimeText } from './parts.js';
 import { Table } from './table.js';
-import { sisTimeText } from './time.js';
 import { Value } from './values.js';
 
 const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {

@@ -7,13 +7,12 @@ import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flight.js';
 import { type Answer, queryText, useApi, useQuery } from './api.js';
 import { Correction } from './correction.js';
-import { Field } from './fields.js';
 import { directionText, OwnStatus, WHY } from './flights.js';
+import { Field } from './forms.js';
 import { t } from './language.js';
 import { State } from './messages.js';
-import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, withNote } from './parts.js';
+import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, timeText, withNote } from './parts.js';
 import { type Columns, Export, Table } from './table.js';
-import { timeText } from './time.js';
 import { labelOf, Value } from './values.js';
 
 type FlightPage = Answer<typeof flightPageSchema>;

@@ -8,13 +8,11 @@ import { statusOf } from '../../displays/rules/status.js';
 import type { findingsSchema, historyPageSchema, staffRowSchema } from '../routes/flights.js';
 import type { Visibility } from '../rules/visibility.js';
 import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
-import { Field, Search } from './fields.js';
+import { Field, Search } from './forms.js';
 import { LANGUAGE, nameOf, type Text, t } from './language.js';
-import { LIMITS, ShowAll } from './listing.js';
 import { messageColumns } from './messages.js';
-import { Badge, Empty, FlightLink, Loaded, Status, Time, withNote } from './parts.js';
-import { type Columns, Table } from './table.js';
-import { TO_THE_MINUTE } from './time.js';
+import { Badge, Empty, FlightLink, Loaded, Status, Time, TO_THE_MINUTE, withNote } from './parts.js';
+import { type Columns, LIMITS, ShowAll, Table } from './table.js';
 
 type Row = Answer<typeof staffRowSchema>;
 

@@ -1,14 +1,12 @@
 /** The flights that a short snapshot would have removed. */
 import type { VNode } from 'preact';
 import type { holdSchema } from '../routes/hold.js';
-import { Action, change } from './actions.js';
 import { type Answer, pageQuery, useApi } from './api.js';
 import { directionText } from './flights.js';
+import { Action, change } from './forms.js';
 import { type Text, t } from './language.js';
-import { LIMITS, ShowAll } from './listing.js';
-import { Empty, FlightLink, Loaded, MessageLink, Time } from './parts.js';
-import { type Columns, Table } from './table.js';
-import { TO_THE_MINUTE, timeText } from './time.js';
+import { Empty, FlightLink, Loaded, MessageLink, Time, TO_THE_MINUTE, timeText } from './parts.js';
+import { type Columns, LIMITS, ShowAll, Table } from './table.js';
 
 type Hold = Answer<typeof holdSchema>;
 

@@ -3,12 +3,11 @@ import type { VNode } from 'preact';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
 import { type Answer, pageQuery, queryText, SITE, useApi, useQuery } from './api.js';
-import { Field, Search } from './fields.js';
+import { Field, Search } from './forms.js';
 import { LANGUAGE, t } from './language.js';
-import { Listing } from './listing.js';
 import { Loaded, MessageLink, Time, withNote } from './parts.js';
 import { Ask } from './requests.js';
-import { Table } from './table.js';
+import { Listing, Table } from './table.js';
 import { Value } from './values.js';
 
 /** A longer detail, such as hundreds of ids, is folded. */

@@ -4,13 +4,11 @@ import { useMemo, useState } from 'preact/hooks';
 import xmlFormat from 'xml-formatter';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
 import type { countSchema, messagePageSchema, wholeMessageSchema } from '../routes/messages.js';
-import { Action, change } from './actions.js';
 import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
-import { choicesOf, Field, Search } from './fields.js';
+import { Action, change, choicesOf, Field, Search } from './forms.js';
 import { type Text, t } from './language.js';
-import { Badge, FlightLink, Loaded, MessageLink, Time, withNote } from './parts.js';
+import { Badge, FlightLink, Loaded, MessageLink, Time, timeText, withNote } from './parts.js';
 import { type Columns, Table } from './table.js';
-import { timeText } from './time.js';
 
 type Page = Answer<typeof messagePageSchema>;
 

@@ -5,8 +5,7 @@ import type { overviewSchema, verdictSchema } from '../../alerts/routes/overview
 import { Alerts, AlertTitle, alertText, Mutes } from './alerts.js';
 import { type Answer, type Loading, SITE, useApi } from './api.js';
 import { LANGUAGE, type Text, t } from './language.js';
-import { Badge, Loaded, StaleNotice } from './parts.js';
-import { ageText, timeText } from './time.js';
+import { ageText, Badge, Loaded, StaleNotice, timeText } from './parts.js';
 
 export type BoardHealth = Answer<typeof verdictSchema>;
 

@@ -1,9 +1,24 @@
 /** The pieces that views share. Preact puts every string in as text, and nothing here takes HTML. */
+import { DateTime } from 'luxon';
 import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
-import { type Loading, queryText } from './api.js';
-import { LANGUAGE, type Text, t } from './language.js';
-import { ageText, timeText } from './time.js';
+import { durationText } from '../../../rules/status.js';
+import { isSisTime, toLocal } from '../../../sis/time.js';
+import { type Loading, queryText, SITE } from './api.js';
+import { LANGUAGE, type Text, t, translate } from './language.js';
+
+/** In the airport's zone, wherever the browser is. */
+export function timeText(instant: string | number | null, format = 'yyyy-MM-dd HH:mm:ss'): string {
+  return instant === null ? '' : DateTime.fromJSDate(new Date(instant), { zone: SITE.timeZone }).toFormat(format);
+}
+
+export const TO_THE_MINUTE = 'yyyy-MM-dd HH:mm';
+
+export const ageText = (milliseconds: number): string => translate(durationText(milliseconds));
+
+export function sisTimeText(text: string): string {
+  return isSisTime(text) ? toLocal(text).slice(0, 16).replace('T', ' ') : text;
+}
 
 export interface WithChildren {
   children: ComponentChildren;

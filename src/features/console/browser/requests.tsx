@@ -2,11 +2,11 @@
 import type { VNode } from 'preact';
 import type { requestSchema } from '../../../http/views.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../../sis/categories.js';
-import { Action, type ActionProps } from './actions.js';
 import { type Answer, call, pageQuery, queryText, useApi } from './api.js';
+import { Action, type ActionProps } from './forms.js';
 import { type Text, t } from './language.js';
-import { Listing } from './listing.js';
 import { Badge, MessageLink, Time, withNote } from './parts.js';
+import { Listing } from './table.js';
 
 type Request = Answer<typeof requestSchema>;
 

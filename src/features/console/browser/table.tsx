@@ -1,10 +1,10 @@
 /** Every list is one of these. On a narrow screen its rows become cards. */
 import { type ComponentChildren, render, type VNode } from 'preact';
-import { Action } from './actions.js';
+import { call, type Loading, pageQuery, type Query, queryText } from './api.js';
 import { csvOf } from './csv.js';
+import { Action } from './forms.js';
 import { type Text, t } from './language.js';
-import { Empty } from './parts.js';
-import { timeText } from './time.js';
+import { Empty, Loaded, timeText } from './parts.js';
 
 type Cell<Row> = (row: Row) => ComponentChildren;
 
@@ -56,7 +56,7 @@ export function Export<Row>({ all, columns }: { all: AllRows<Row>; columns: Colu
   return <Action label={t('Export CSV')} run={save} />;
 }
 
-export interface TableProps<Row> {
+interface TableProps<Row> {
   rows: readonly Row[];
   columns: Columns<Row>;
   keyOf?: (row: Row) => string | number;
@@ -107,5 +107,34 @@ export function Table<Row>({ rows, columns, keyOf, empty, all, isPart, children 
         </p>
       )}
     </>
+  );
+}
+
+/** The default and the highest `limit` of the service's lists. */
+export const LIMITS = { shown: 200, all: 100_000 };
+
+export function ShowAll({ query }: { query: Query }): VNode {
+  return <a href={queryText({ ...query, limit: String(LIMITS.all) })}>{t('Show all')}</a>;
+}
+
+type ListingProps<Row> = { from: Loading<Row[]> } & Pick<TableProps<Row>, 'columns' | 'keyOf' | 'empty'>;
+
+/** For an endpoint that takes the page's own search. It gives its first rows, and all of them with a higher `limit`. */
+export function Listing<Row>({ from, ...table }: ListingProps<Row>): VNode {
+  const query = pageQuery();
+
+  const all = async (): Promise<{ rows: Row[]; isCut: boolean }> => {
+    const rows = await call<Row[]>(from.path.replace(/\?.*/, queryText({ ...query, limit: String(LIMITS.all) })));
+    return { rows, isCut: rows.length === LIMITS.all };
+  };
+
+  return (
+    <Loaded from={from}>
+      {(rows) => (
+        <Table rows={rows} all={all} {...table}>
+          {!query.limit && rows.length === LIMITS.shown && <ShowAll query={query} />}
+        </Table>
+      )}
+    </Loaded>
   );
 }

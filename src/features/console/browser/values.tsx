@@ -3,8 +3,7 @@ import type { VNode } from 'preact';
 import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import { nameOf, type Text, t } from './language.js';
-import { FlightLink, withNote } from './parts.js';
-import { sisTimeText } from './time.js';
+import { FlightLink, sisTimeText, withNote } from './parts.js';
 
 const OWN_LABELS: Readonly<Record<string, Text>> = {
   operatingDay: 'Operating day',

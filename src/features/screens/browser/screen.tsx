@@ -1,12 +1,10 @@
 /** One screen: what it should show beside what it last confirmed, and its commands and errors. */
 import type { VNode } from 'preact';
-import { Action, ActionForm, change } from '../../console/browser/actions.js';
 import { type Answer, type Query, useApi } from '../../console/browser/api.js';
-import { choicesOf, Field } from '../../console/browser/fields.js';
+import { Action, ActionForm, change, choicesOf, Field } from '../../console/browser/forms.js';
 import { t } from '../../console/browser/language.js';
-import { Badge, Empty, FlightLink, Loaded, Status } from '../../console/browser/parts.js';
+import { ageText, Badge, Empty, FlightLink, Loaded, Status, timeText } from '../../console/browser/parts.js';
 import { Table } from '../../console/browser/table.js';
-import { ageText, timeText } from '../../console/browser/time.js';
 import type { commandSchema, screenPageSchema } from '../routes/screens.js';
 
 type Data = Answer<typeof screenPageSchema>;

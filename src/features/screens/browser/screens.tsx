@@ -1,13 +1,10 @@
 /** All screens, and what can be done to many at once. */
 import type { VNode } from 'preact';
-import { ActionForm, change } from '../../console/browser/actions.js';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
-import { choicesOf, Field, Search } from '../../console/browser/fields.js';
+import { ActionForm, change, choicesOf, Field, Search } from '../../console/browser/forms.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
-import { LIMITS, ShowAll } from '../../console/browser/listing.js';
-import { Badge, FlightLink, Loaded, ScreenLink } from '../../console/browser/parts.js';
-import { Table } from '../../console/browser/table.js';
-import { timeText } from '../../console/browser/time.js';
+import { Badge, FlightLink, Loaded, ScreenLink, timeText } from '../../console/browser/parts.js';
+import { LIMITS, ShowAll, Table } from '../../console/browser/table.js';
 import type { screenListSchema } from '../routes/screens.js';
 import { SCREEN_STATES } from '../rules/condition.js';
 import { NoticeFields, viewText } from './screen.js';
