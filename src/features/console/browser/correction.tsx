@@ -10,7 +10,7 @@ import { Action, ActionForm } from './forms.js';
 import { type Text, t } from './language.js';
 import { sisTimeText } from './parts.js';
 import { Table } from './table.js';
-import { Value } from './values.js';
+import { type Change, changeColumns } from './values.js';
 
 const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
   MVIN: { A: 'arrival', D: 'departure' },
@@ -183,14 +183,7 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
 
       {preview?.of === edit && (
         <>
-          <Table
-            isPart
-            rows={[preview]}
-            columns={{
-              Before: () => <Value name={tag.name} value={edit.before} names={names} />,
-              After: ({ after }) => <Value name={tag.name} value={after} names={names} />,
-            }}
-          />
+          <Table<Change> isPart rows={[[tag.name, [edit.before, preview.after]]]} columns={changeColumns(names)} />
           <Warnings {...preview} />
           <p>
             {t(

@@ -13,7 +13,7 @@ import { t } from './language.js';
 import { State } from './messages.js';
 import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, timeText, withNote } from './parts.js';
 import { type Columns, Export, Table } from './table.js';
-import { labelOf, Value } from './values.js';
+import { type Change, changeColumns, labelOf, Value } from './values.js';
 
 type FlightPage = Answer<typeof flightPageSchema>;
 
@@ -102,7 +102,6 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
 }
 
 type Entry = FlightPage['timeline'][number];
-type Change = [name: string, values: unknown[]];
 
 /** More changes than this, as when a flight is created, are folded away. */
 const SHOWN_CHANGES = 5;
@@ -131,13 +130,7 @@ function kafkaText({ deliveries, schd }: Entry): string {
 
 function Changes({ entry, names }: { entry: Entry; names: Names }): VNode {
   const changes: Change[] = Object.entries(entry.changes);
-  const columns: Columns<Change> = {
-    Field: ([name]) => labelOf(name),
-    Before: ([name, [from]]) => <Value name={name} value={from} names={names} />,
-    After: ([name, [, to]]) => <Value name={name} value={to} names={names} />,
-  };
-
-  const table = <Table isPart rows={changes} columns={columns} />;
+  const table = <Table isPart rows={changes} columns={{ Field: ([name]) => labelOf(name), ...changeColumns(names) }} />;
   if (changes.length <= SHOWN_CHANGES) return table;
 
   return (

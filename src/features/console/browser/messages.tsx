@@ -91,14 +91,10 @@ async function allMessages(filter: Query): Promise<{ rows: Message[]; isCut: boo
   return { rows, isCut: before !== null };
 }
 
-function LookedAt({ messages, since, isAll }: NonNullable<Page['lookedAt']>): VNode {
-  return (
-    <p class="note">
-      {isAll
-        ? t('The text was looked for in all {0} messages.', messages)
-        : t('The text was looked for in {0} messages, back to {1}.', messages, timeText(since))}
-    </p>
-  );
+function lookedAtText({ messages, since, isAll }: NonNullable<Page['lookedAt']>): string {
+  if (isAll) return t('The text was looked for in all {0} messages.', messages);
+
+  return t('The text was looked for in {0} messages, back to {1}.', messages, timeText(since));
 }
 
 export function Messages(): VNode {
@@ -117,7 +113,7 @@ export function Messages(): VNode {
 
     return (
       <>
-        {lookedAt && <LookedAt {...lookedAt} />}
+        {lookedAt && <p class="note">{lookedAtText(lookedAt)}</p>}
         {hasRemedies && (
           <p class="bar">
             {toAll('replay', 'Replay all that match')} {toAll('dismiss', 'Dismiss all that match')}

@@ -46,30 +46,24 @@ export function Freshness({ from: { data, problem } }: { from: Loading<BoardHeal
 
 const [WIDTH, HEIGHT] = [600, 100];
 
-interface ChartProps {
-  title: string;
-  unit: string;
-  points: { at: number; value: number }[];
-}
-
 const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 
-function Chart({ title, unit, points }: ChartProps): VNode {
+function Chart({ title, unit, points }: { title: Text; unit: Text; points: { at: number; value: number }[] }): VNode {
   const peak = Math.max(...points.map(({ value }) => value));
   const step = WIDTH / points.length;
 
   return (
     <figure>
       <figcaption>
-        {title} <small>{t('now {0}, peak {1} {2}', figure(points.at(-1)?.value ?? 0), figure(peak), unit)}</small>
+        {t(title)} <small>{t('now {0}, peak {1} {2}', figure(points.at(-1)?.value ?? 0), figure(peak), t(unit))}</small>
       </figcaption>
-      <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" role="img" aria-label={title}>
+      <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" role="img" aria-label={t(title)}>
         {points.map(({ at, value }, index) => {
           const height = value > 0 ? Math.max(2, (value / peak) * HEIGHT) : 0;
           return (
             <rect key={at} x={index * step} y={HEIGHT - height} width={step - 1} height={height}>
               <title>
-                {timeText(at, 'HH:mm:ss')}: {figure(value)} {unit}
+                {timeText(at, 'HH:mm:ss')}: {figure(value)} {t(unit)}
               </title>
             </rect>
           );
@@ -143,6 +137,8 @@ function Stages({ stages, stageLabels }: Data): VNode {
 function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
   const { alerts, throughput, silentMs, hasPoller, stages } = data;
   const link = alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up';
+  const rates = throughput.map(({ at, perSecond }) => ({ at, value: perSecond }));
+  const delays = throughput.map(({ at, delay }) => ({ at, value: (delay ?? 0) * 1000 }));
 
   return (
     <>
@@ -163,16 +159,8 @@ function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
       </p>
 
       <div class="pair">
-        <Chart
-          title={t('Throughput')}
-          unit={t('messages a second')}
-          points={throughput.map(({ at, perSecond }) => ({ at, value: perSecond }))}
-        />
-        <Chart
-          title={t('Mean delay')}
-          unit={t('ms')}
-          points={throughput.map(({ at, delay }) => ({ at, value: (delay ?? 0) * 1000 }))}
-        />
+        <Chart title="Throughput" unit="messages a second" points={rates} />
+        <Chart title="Mean delay" unit="ms" points={delays} />
       </div>
     </>
   );

@@ -4,6 +4,7 @@ import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../../sis
 import type { Names } from '../names.js';
 import { nameOf, type Text, t } from './language.js';
 import { FlightLink, sisTimeText, withNote } from './parts.js';
+import type { Columns } from './table.js';
 
 const OWN_LABELS: Readonly<Record<string, Text>> = {
   operatingDay: 'Operating day',
@@ -67,3 +68,10 @@ export function Value({ name, value, names }: { name: string; value: unknown; na
 
   return <Items shape={tag} items={[value].flat() as Item[]} names={names} />;
 }
+
+export type Change = [name: string, beforeAndAfter: unknown[]];
+
+export const changeColumns = (names: Names): Columns<Change> => ({
+  Before: ([name, [before]]) => <Value name={name} value={before} names={names} />,
+  After: ([name, [, after]]) => <Value name={name} value={after} names={names} />,
+});

@@ -61,11 +61,12 @@ const PAGE_SIZE = 1000;
 /** A flight that was never reported as flown is archived this long after its time. */
 const LONGEST_SHOWN_MS = 4 * DAY_MS;
 
-/** The flights of those days that have been archived since. */
+/** The flights that may have been on the boards then, and have been archived since. */
 async function archivedSince({ history, zone }: ConsoleServices, at: number): Promise<Flight[]> {
   const flights: Flight[] = [];
+  if (!history) return flights;
 
-  for (let day = at + DAY_MS; history && day >= at - LONGEST_SHOWN_MS; day -= DAY_MS) {
+  for (let day = at + DAY_MS; day >= at - LONGEST_SHOWN_MS; day -= DAY_MS) {
     const date = zone.localOfInstant(day).slice(0, 10);
 
     for (let [page, total] = [1, 1]; (page - 1) * PAGE_SIZE < total; page += 1) {
@@ -163,7 +164,7 @@ async function findings(services: ConsoleServices, text: string): Promise<z.infe
 }
 
 /** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
-const day = z.iso
+const daySchema = z.iso
   .date(words('must be a day such as 2027-01-14').encoded)
   .transform((text) => (text < '1970' ? '1970-01-01' : text > '9000' ? '9000-01-01' : text));
 
@@ -171,8 +172,8 @@ const historyQuerySchema = z
   .strictObject({
     flight: typedText.optional().describe("A flight's number or a codeshare's, however it is typed"),
     flid: typedText.optional(),
-    from: day.optional().describe('The first operating day'),
-    to: day.optional().describe('The last operating day'),
+    from: daySchema.optional().describe('The first operating day'),
+    to: daySchema.optional().describe('The last operating day'),
     page: idSchema.default(1),
     size: idSchema.max(1000).default(50),
   })
