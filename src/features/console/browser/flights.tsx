@@ -48,17 +48,17 @@ export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null 
 
 const named = (each: Row['airline']): VNode => <span key={each.code}>{withNote(each.code, nameOf(each))} </span>;
 
-function numberCell(flid: string, number: string, codeshares: string[]): VNode {
+function numberCell(flid: string, number: string, codeshares: string): VNode {
   return withNote(
     <FlightLink flid={flid}>
       <b>{number}</b>
     </FlightLink>,
-    codeshares.join(' '),
+    codeshares,
   );
 }
 
 const FLIGHT_COLUMNS = {
-  Flight: ({ flid, flight, codeshares }) => numberCell(flid, flight, codeshares),
+  Flight: ({ flid, flight, codeshares }) => numberCell(flid, flight, codeshares.join(' ')),
   Scheduled: ({ scheduledAt }) => <Clock at={scheduledAt} />,
   Status: ({ status, remark, provisional, lacksMaster }) => (
     <>
@@ -227,10 +227,7 @@ type HistoryPage = Omit<Answer<typeof historyPageSchema>, 'flights'> & { flights
 const EXPORTED = { pages: 10, size: 1000 };
 
 const HISTORY_COLUMNS: Columns<PastFlight> = {
-  Flight: ({ FLID, FLNO, codeshares }) => {
-    const numbers = codeshares.map((each) => each.FLNO);
-    return numberCell(FLID, FLNO, numbers);
-  },
+  Flight: ({ FLID, FLNO, codeshares }) => numberCell(FLID, FLNO, codeshares.map((each) => each.FLNO).join(' ')),
   'Operating day': ({ operatingDay }) => operatingDay,
   Status: (flight) => (
     <>

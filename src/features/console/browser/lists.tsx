@@ -35,17 +35,11 @@ export function Categories(): VNode {
   );
 }
 
-function Fields({ fields }: { fields: Record<string, unknown> }): VNode {
-  return (
-    <div class="item">
-      {Object.entries(fields).map(([tag, value]) => (
-        <span key={tag}>
-          <small>{tag}</small> <Value name="" value={value} names={{}} />
-        </span>
-      ))}
-    </div>
-  );
-}
+const fieldOf = ([tag, value]: [string, unknown]): VNode => (
+  <span key={tag}>
+    <small>{tag}</small> <Value name="" value={value} names={{}} />
+  </span>
+);
 
 export function Records({ category }: { category: string }): VNode {
   const [query, setQuery] = useQuery();
@@ -63,7 +57,7 @@ export function Records({ category }: { category: string }): VNode {
         empty="No record matches."
         columns={{
           Code: ({ code }) => <b>{code}</b>,
-          Fields: ({ fields }) => <Fields fields={fields} />,
+          Fields: ({ fields }) => <div class="item">{Object.entries(fields).map(fieldOf)}</div>,
           Changed: ({ updatedAt }) => <Time at={updatedAt} />,
         }}
       />

@@ -136,24 +136,6 @@ async function timelineOf(services: ConsoleServices, flid: string, located: Part
   return entries;
 }
 
-async function flightPage(services: ConsoleServices, flid: string): Promise<z.input<typeof flightPageSchema>> {
-  const { db } = services.postgres;
-  const located = await locateFlight(services, flid);
-  const entries = await timelineOf(services, flid, located);
-
-  // A flight that no schedule record has named still has a page, if there are messages about it.
-  found(located.standing ?? entries[0], words('flight {0}', flid));
-
-  return {
-    standing: located.standing ?? null,
-    flight: (located.flight ?? null) as z.infer<typeof flightSchema> | null,
-    names: await namesIn(db, located.flight),
-    setBy: await settersOf(db, flid),
-    timeline: entries.map((entry) => entrySchema.parse(entry)),
-    hasEarlier: entries.length >= TIMELINE_LENGTH,
-  };
-}
-
 export function flightEndpoint(services: ConsoleServices): Endpoint {
   return json({
     method: 'get',
@@ -162,6 +144,22 @@ export function flightEndpoint(services: ConsoleServices): Endpoint {
     params: z.object({ flid: typedText }),
     answer: flightPageSchema,
     errors: ['DATABASE_UNAVAILABLE'],
-    handle: ({ flid }) => flightPage(services, flid),
+    async handle({ flid }) {
+      const { db } = services.postgres;
+      const located = await locateFlight(services, flid);
+      const entries = await timelineOf(services, flid, located);
+
+      // A flight that no schedule record has named still has a page, if there are messages about it.
+      found(located.standing ?? entries[0], words('flight {0}', flid));
+
+      return {
+        standing: located.standing ?? null,
+        flight: (located.flight ?? null) as z.infer<typeof flightSchema> | null,
+        names: await namesIn(db, located.flight),
+        setBy: await settersOf(db, flid),
+        timeline: entries.map((entry) => entrySchema.parse(entry)),
+        hasEarlier: entries.length >= TIMELINE_LENGTH,
+      };
+    },
   });
 }
