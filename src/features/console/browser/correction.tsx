@@ -4,13 +4,13 @@ import { useState } from 'preact/hooks';
 import type { Field, FlightTag, Item, TagValue } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
-import { Action, Outcome, useResult } from './actions.js';
 import { type Answer, call } from './api.js';
-import { WHY } from './flight-columns.js';
+import { WHY } from './flights.js';
+import { Action, ActionForm } from './forms.js';
 import { type Text, t } from './language.js';
+import { sisTimeText } from './parts.js';
 import { Table } from './table.js';
-import { sisTimeText } from './time.js';
-import { Value } from './values.js';
+import { type Change, changeColumns } from './values.js';
 
 const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
   MVIN: { A: 'arrival', D: 'departure' },
@@ -144,15 +144,11 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
   const [edit, setEdit] = useState({ tag: tag.name, before: stored, value: stored });
   const [preview, setPreview] = useState<Preview & { of: typeof edit }>();
   const [sentId, setSentId] = useState<number>();
-  const [result, follow] = useResult();
   const path = `/flights/${encodeURIComponent(flid)}/correction`;
 
-  const look = (event: Event): void => {
-    event.preventDefault();
-    follow(async () => {
-      setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
-      return null;
-    });
+  const look = async (): Promise<null> => {
+    setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
+    return null;
   };
   const send = async (): Promise<null> => {
     setSentId((await call<Answer<typeof sentSchema>>(path, edit)).id);
@@ -181,25 +177,13 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
           </button>
         </p>
       )}
-      <form class="bar" onSubmit={look}>
+      <ActionForm submit="See what will change" send={look} beside={<a href={location.pathname}>{t('Cancel')}</a>}>
         <Editor tag={tag} value={edit.value} onChange={(value) => setEdit({ ...edit, value })} />
-        <button type="submit" class="main">
-          {t('See what will change')}
-        </button>
-        <a href={location.pathname}>{t('Cancel')}</a>
-        <Outcome result={result} />
-      </form>
+      </ActionForm>
 
       {preview?.of === edit && (
         <>
-          <Table
-            isPart
-            rows={[preview]}
-            columns={{
-              Before: () => <Value name={tag.name} value={edit.before} names={names} />,
-              After: ({ after }) => <Value name={tag.name} value={after} names={names} />,
-            }}
-          />
+          <Table<Change> isPart rows={[[tag.name, [edit.before, preview.after]]]} columns={changeColumns(names)} />
           <Warnings {...preview} />
           <p>
             {t(

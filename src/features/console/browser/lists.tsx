@@ -2,14 +2,12 @@
 import type { VNode } from 'preact';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
 import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
-import { type Answer, pageQuery, queryText, useApi, useQuery } from './api.js';
-import { Field, Search } from './fields.js';
+import { type Answer, pageQuery, queryText, SITE, useApi, useQuery } from './api.js';
+import { Field, Search } from './forms.js';
 import { LANGUAGE, t } from './language.js';
-import { Listing } from './listing.js';
-import { Loaded, MessageLink, Time } from './parts.js';
+import { Loaded, MessageLink, Time, withNote } from './parts.js';
 import { Ask } from './requests.js';
-import { SITE } from './site.js';
-import { Table } from './table.js';
+import { Listing, Table } from './table.js';
 import { Value } from './values.js';
 
 /** A longer detail, such as hundreds of ids, is folded. */
@@ -26,11 +24,7 @@ export function Categories(): VNode {
           <Table
             rows={rows}
             columns={{
-              Category: ({ code, label }) => (
-                <>
-                  <a href={`/admin/reference/${code}`}>{t(label)}</a> <small>{code}</small>
-                </>
-              ),
+              Category: ({ code, label }) => withNote(<a href={`/admin/reference/${code}`}>{t(label)}</a>, code),
               Records: ({ count }) => count,
               '': ({ code }) => <Ask label={t('Ask the AODB')} path="/refdata/sync" body={{ categories: [code] }} />,
             }}
@@ -41,17 +35,11 @@ export function Categories(): VNode {
   );
 }
 
-function Fields({ fields }: { fields: Record<string, unknown> }): VNode {
-  return (
-    <div class="item">
-      {Object.entries(fields).map(([tag, value]) => (
-        <span key={tag}>
-          <small>{tag}</small> <Value name="" value={value} names={{}} />
-        </span>
-      ))}
-    </div>
-  );
-}
+const fieldOf = ([tag, value]: [string, unknown]): VNode => (
+  <span key={tag}>
+    <small>{tag}</small> <Value name="" value={value} names={{}} />
+  </span>
+);
 
 export function Records({ category }: { category: string }): VNode {
   const [query, setQuery] = useQuery();
@@ -64,14 +52,12 @@ export function Records({ category }: { category: string }): VNode {
         <Field label="Containing" name="text" isMain />
       </Search>
       <Listing
-        path={path}
-        query={query}
         from={useApi<Answer<typeof recordsSchema>>(path + queryText(query), 15_000)}
         keyOf={({ code }) => code}
         empty="No record matches."
         columns={{
           Code: ({ code }) => <b>{code}</b>,
-          Fields: ({ fields }) => <Fields fields={fields} />,
+          Fields: ({ fields }) => <div class="item">{Object.entries(fields).map(fieldOf)}</div>,
           Changed: ({ updatedAt }) => <Time at={updatedAt} />,
         }}
       />
@@ -80,8 +66,6 @@ export function Records({ category }: { category: string }): VNode {
 }
 
 export function Unmapped(): VNode {
-  const query = pageQuery();
-
   return (
     <>
       <h1>{t('Unmapped')}</h1>
@@ -91,9 +75,7 @@ export function Unmapped(): VNode {
         )}
       </p>
       <Listing
-        path="/unmapped"
-        query={query}
-        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(query)}`, 5000)}
+        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(pageQuery())}`, 5000)}
         keyOf={({ path }) => path}
         empty="Everything that the AODB sent had its place."
         columns={{
@@ -121,23 +103,18 @@ function Folded({ text }: { text: string }): VNode {
 
 export function Actions(): VNode {
   const [query, setQuery] = useQuery();
+  const kinds = Object.entries(SITE.actions).map(([name, label]) => [name, label[LANGUAGE]] as const);
 
   return (
     <>
       <h1>{t('Actions')}</h1>
       <Search onChange={setQuery}>
-        <Field
-          label="Did"
-          name="action"
-          choices={Object.entries(SITE.actions).map(([name, label]) => [name, label[LANGUAGE]])}
-        />
+        <Field label="Did" name="action" choices={kinds} />
         <Field label="An id, an address or other text" name="text" isMain />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />
       </Search>
       <Listing
-        path="/actions"
-        query={query}
         from={useApi<Answer<typeof actionsSchema>>(`/actions${queryText(query)}`, 5000)}
         keyOf={({ id }) => id}
         empty="No action matches."

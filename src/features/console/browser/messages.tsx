@@ -1,21 +1,22 @@
+/** The search of the messages, and one message with its XML. */
 import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import xmlFormat from 'xml-formatter';
 import { MESSAGE_STATES } from '../../../rules/outcome.js';
-import type { countSchema, messagePageSchema } from '../routes/message-search.js';
-import { Action, change } from './actions.js';
-import { type Answer, call, type Query, queryText, useApi, useQuery } from './api.js';
-import { choicesOf, Field, Search } from './fields.js';
+import type { countSchema, messagePageSchema, wholeMessageSchema } from '../routes/messages.js';
+import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
+import { Action, change, choicesOf, Field, Search } from './forms.js';
 import { type Text, t } from './language.js';
-import { Badge, FlightLink, Loaded, MessageLink, Time } from './parts.js';
+import { Badge, FlightLink, Loaded, MessageLink, Time, timeText, withNote } from './parts.js';
 import { type Columns, Table } from './table.js';
-import { timeText } from './time.js';
 
 type Page = Answer<typeof messagePageSchema>;
 
-export type Message = Page['messages'][number];
+type Message = Page['messages'][number];
 
 const MOST_EXPORTED = 20_000;
 
-export function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
+function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
   const remedy = (name: string) => (): Promise<string> => change(`/messages/${id}/${name}?seq=${seq}`);
 
   return (
@@ -45,24 +46,15 @@ export function State({ state, dismissed, replayAsked, isOwn }: Message): VNode 
   );
 }
 
-export const replayedText = ({ arrivedAt, waitingSince }: Message): string =>
+const replayedText = ({ arrivedAt, waitingSince }: Message): string =>
   waitingSince === arrivedAt ? '' : t('Replayed {0}', timeText(waitingSince));
 
 export function messageColumns(onDone: () => void): Columns<Message> {
   return {
     Id: ({ id, seq }) => <MessageLink id={id} seq={seq} />,
-    Arrived: (message) => (
-      <>
-        <Time at={message.arrivedAt} /> <small>{replayedText(message)}</small>
-      </>
-    ),
+    Arrived: (message) => withNote(<Time at={message.arrivedAt} />, replayedText(message)),
     Type: ({ type, subtype }) => (type ? `${type}/${subtype}` : t('unreadable')),
-    Flight: ({ FLID, flightNumber }) =>
-      FLID && (
-        <>
-          <FlightLink flid={FLID} /> <small>{flightNumber}</small>
-        </>
-      ),
+    Flight: ({ FLID, flightNumber }) => FLID && withNote(<FlightLink flid={FLID} />, flightNumber),
     State: (message) => <State {...message} />,
     Reason: ({ detail }) => detail,
     '': (message) => message.state !== 'applied' && <Remedies {...message} onDone={onDone} />,
@@ -79,9 +71,8 @@ async function remedyAll(remedy: keyof typeof QUESTIONS, filter: Query): Promise
   // A date that is half typed is in the form, but not in the search.
   if (!document.querySelector<HTMLFormElement>('main form')?.reportValidity()) return null;
 
-  const { count, before } = await call<Answer<typeof countSchema>>(
-    `/messages/count${queryText({ ...filter, remedy })}`,
-  );
+  const counting = `/messages/count${queryText({ ...filter, remedy })}`;
+  const { count, before } = await call<Answer<typeof countSchema>>(counting);
   if (count === 0) return t('There are none.');
 
   return confirm(t(QUESTIONS[remedy], count)) ? change(`/messages/${remedy}`, { ...filter, before }) : null;
@@ -100,14 +91,10 @@ async function allMessages(filter: Query): Promise<{ rows: Message[]; isCut: boo
   return { rows, isCut: before !== null };
 }
 
-function LookedAt({ messages, since, isAll }: NonNullable<Page['lookedAt']>): VNode {
-  return (
-    <p class="note">
-      {isAll
-        ? t('The text was looked for in all {0} messages.', messages)
-        : t('The text was looked for in {0} messages, back to {1}.', messages, timeText(since))}
-    </p>
-  );
+function lookedAtText({ messages, since, isAll }: NonNullable<Page['lookedAt']>): string {
+  if (isAll) return t('The text was looked for in all {0} messages.', messages);
+
+  return t('The text was looked for in {0} messages, back to {1}.', messages, timeText(since));
 }
 
 export function Messages(): VNode {
@@ -115,7 +102,7 @@ export function Messages(): VNode {
   const list = useApi<Page>(`/messages${queryText(query)}`, 5000);
 
   const content = ({ messages, before: next, lookedAt }: Page): VNode => {
-    // A search is all its pages, but one for text is only the stretch that it has read.
+    // "All that match" covers every page of a search. With text, it covers only the messages that were looked through.
     const { before, ...search } = query;
     const filter = lookedAt ? { ...query, after: String(lookedAt.after) } : search;
     const hasRemedies = Object.keys(search).length > 0;
@@ -126,7 +113,7 @@ export function Messages(): VNode {
 
     return (
       <>
-        {lookedAt && <LookedAt {...lookedAt} />}
+        {lookedAt && <p class="note">{lookedAtText(lookedAt)}</p>}
         {hasRemedies && (
           <p class="bar">
             {toAll('replay', 'Replay all that match')} {toAll('dismiss', 'Dismiss all that match')}
@@ -154,18 +141,96 @@ export function Messages(): VNode {
         <Field label="Type or subtype" name="type" />
         <Field label="Text in the XML" name="text" />
         <Field label="State" name="state" choices={choicesOf(MESSAGE_STATES)} />
-        <Field
-          label="Dismissed"
-          name="dismissed"
-          choices={[
-            ['true', t('yes')],
-            ['false', t('no')],
-          ]}
-        />
+        <Field label="Dismissed" name="dismissed" choices={Object.entries({ true: t('yes'), false: t('no') })} />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />
       </Search>
       <Loaded from={list}>{content}</Loaded>
     </>
   );
+}
+
+type WholeMessage = Answer<typeof wholeMessageSchema>;
+
+const SHOWN_LENGTH = 100_000;
+
+function Xml({ id, xml, record, truncated }: WholeMessage): VNode {
+  const { flid = '' } = pageQuery();
+  const [isIndented, setIndented] = useState(true);
+  const download = useMemo(() => URL.createObjectURL(new Blob([xml], { type: 'application/octet-stream' })), [xml]);
+
+  const text = (record || xml).slice(0, SHOWN_LENGTH);
+  const options = {
+    indentation: '  ',
+    collapseContent: true,
+    lineSeparator: '\n',
+    throwOnFailure: false,
+    strictMode: true,
+  };
+
+  return (
+    <>
+      <p class="bar">
+        <button type="button" aria-pressed={isIndented} onClick={() => setIndented(true)}>
+          {t('Indented')}
+        </button>
+        <button type="button" aria-pressed={!isIndented} onClick={() => setIndented(false)}>
+          {t('As received')}
+        </button>
+        <a href={download} download={`message-${id}.xml`}>
+          {t('Download')}
+        </a>
+        {record && <small>{t('Only the record of flight {0} is shown.', flid)}</small>}
+        {record === '' && <b>{t('This message has no record of flight {0}.', flid)}</b>}
+        {!record && xml.length > SHOWN_LENGTH && <small>{t('Only the start is shown.')}</small>}
+        {truncated && <small>{t('It was too large, and only its start was kept.')}</small>}
+      </p>
+      <pre>{isIndented && isWellFormed(record ? `<r>${text}</r>` : text) ? xmlFormat(text, options) : text}</pre>
+    </>
+  );
+}
+
+/** The formatter would mend broken XML, and so hide what is wrong with it. */
+function isWellFormed(xml: string): boolean {
+  return (
+    !xml.includes('<!DOCTYPE') &&
+    !new DOMParser().parseFromString(xml.trimStart(), 'text/xml').querySelector('parsererror')
+  );
+}
+
+export function MessagePage({ id }: { id: string }): VNode {
+  const [isPending, setPending] = useState(false);
+  const path = `/messages/${encodeURIComponent(id)}${queryText(pageQuery())}`;
+  const page = useApi<WholeMessage>(path, isPending ? 1000 : undefined);
+  if (page.data && isPending !== (page.data.state === 'pending')) setPending(!isPending);
+
+  const content = (message: WholeMessage): VNode => (
+    <>
+      <h1>
+        {withNote(t('Message {0}', message.id), `${message.type}/${message.subtype}`)} <State {...message} />
+      </h1>
+      {message.reason && (
+        <p class={message.state === 'dead' ? 'problem' : 'note'}>
+          {message.detail} <small>{message.reason.split(':')[0]}</small>
+        </p>
+      )}
+      <p class="bar">
+        <span>{t('Arrived {0}', timeText(message.arrivedAt))}</span>
+        {replayedText(message) && <span>{replayedText(message)}</span>}
+        <span>{t('Finished {0}', timeText(message.finishedAt) || t('not yet'))}</span>
+        <span>{t('Written back {0}', timeText(message.writtenBackAt) || t('not yet'))}</span>
+        <Remedies {...message} onDone={page.reload} />
+      </p>
+      <p class="bar">
+        {[...new Set([message.FLID ?? [], message.flights.slice(0, 20)].flat())].map((flid) => (
+          <FlightLink key={flid} flid={flid}>
+            {t('flight {0}', flid)}
+          </FlightLink>
+        ))}
+      </p>
+      <Xml {...message} />
+    </>
+  );
+
+  return <Loaded from={page}>{content}</Loaded>;
 }

@@ -1,35 +1,105 @@
+/** The answer to "are the boards right?", which every page starts with, and the Overview, which says why. */
 import type { VNode } from 'preact';
-import { ruleOf } from '../../../rules/alerts.js';
 import { modeNotes } from '../../../rules/status.js';
-import type { overviewSchema } from '../../alerts/routes/overview.js';
-import { Alerts, AlertTitle, Mutes } from './alerts.js';
-import { type Answer, type Loading, useApi } from './api.js';
-import { Chart } from './chart.js';
-import { LANGUAGE, t } from './language.js';
-import { Badge, Loaded } from './parts.js';
-import { SITE } from './site.js';
-import { ageText } from './time.js';
-import { asOfText, type Judgement, verdictText } from './verdict.js';
+import type { overviewSchema, verdictSchema } from '../../alerts/routes/overview.js';
+import { Alerts, AlertTitle, alertText, Mutes } from './alerts.js';
+import { type Answer, type Loading, SITE, useApi } from './api.js';
+import { LANGUAGE, type Text, t } from './language.js';
+import { ageText, Badge, Loaded, StaleNotice, timeText } from './parts.js';
+
+export type BoardHealth = Answer<typeof verdictSchema>;
+
+const SENTENCES: Record<BoardHealth['verdict'], Text> = {
+  right: 'The boards are right.',
+  doubtful: 'The flights are current, but some boards may be wrong: {0}.',
+  stopped: 'The boards are standing still: {0}.',
+  behind: 'The boards are out of date: {0}.',
+};
+
+/** The first cause is named. */
+function verdictText({ verdict, causes: [cause] }: BoardHealth): string {
+  return t(SENTENCES[verdict], cause ? alertText(cause, 'title') : t('no cause is known yet'));
+}
+
+export function asOfText({ asOf, ageMs, verdict }: BoardHealth): string {
+  if (asOf === null || ageMs === null) return t('As of: unknown');
+
+  return verdict === 'behind'
+    ? t('As of {0}, {1} ago', timeText(asOf), ageText(ageMs))
+    : t('As of {0}', timeText(asOf));
+}
+
+export function Freshness({ from: { data, problem } }: { from: Loading<BoardHealth> }): VNode | null {
+  if (problem) return <StaleNotice>{t('This page is out of date: {0}.', problem)}</StaleNotice>;
+  if (!data) return null;
+
+  // Without Kafka or the broker, a whole kind of display stands still although the flights are current.
+  const isServerAway = data.causes.some((kind) => kind.endsWith('_UNAVAILABLE'));
+  if (data.verdict === 'right' || (data.verdict === 'doubtful' && !isServerAway)) return null;
+
+  return (
+    <StaleNotice>
+      {verdictText(data)} <a href="/admin/">{asOfText(data)}</a>
+    </StaleNotice>
+  );
+}
+
+const [WIDTH, HEIGHT] = [600, 100];
+
+const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+
+function Chart({ title, unit, points }: { title: Text; unit: Text; points: { at: number; value: number }[] }): VNode {
+  const peak = Math.max(...points.map(({ value }) => value));
+  const step = WIDTH / points.length;
+
+  return (
+    <figure>
+      <figcaption>
+        {t(title)} <small>{t('now {0}, peak {1} {2}', figure(points.at(-1)?.value ?? 0), figure(peak), t(unit))}</small>
+      </figcaption>
+      <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} preserveAspectRatio="none" role="img" aria-label={t(title)}>
+        {points.map(({ at, value }, index) => {
+          const height = value > 0 ? Math.max(2, (value / peak) * HEIGHT) : 0;
+          return (
+            <rect key={at} x={index * step} y={HEIGHT - height} width={step - 1} height={height}>
+              <title>
+                {timeText(at, 'HH:mm:ss')}: {figure(value)} {t(unit)}
+              </title>
+            </rect>
+          );
+        })}
+      </svg>
+      <div class="axis">
+        <small>{timeText(points[0]?.at ?? null, 'HH:mm')}</small>
+        <small>{timeText(points.at(-1)?.at ?? null, 'HH:mm')}</small>
+      </div>
+    </figure>
+  );
+}
 
 type Data = Answer<typeof overviewSchema>;
 
-const TONES: Record<Judgement['verdict'], string> = { right: 'good', doubtful: 'warn', stopped: 'bad', behind: 'bad' };
+const TONES: Record<BoardHealth['verdict'], string> = {
+  right: 'good',
+  doubtful: 'warn',
+  stopped: 'bad',
+  behind: 'bad',
+};
 
-/** A cause has no alert for its first half minute, nor while PostgreSQL is away, so its remedy is given here. */
-function Answered({ judgement, alerted }: { judgement: Judgement; alerted: string[] }): VNode {
-  const { verdict, causes, servers } = judgement;
+/** The first cause gets its remedy here. So does one with no alert, as in its first half minute or without PostgreSQL. */
+function Summary({ health, alerted }: { health: BoardHealth; alerted: string[] }): VNode {
+  const { verdict, causes, servers } = health;
 
   return (
     <>
       <section class="verdict">
-        <h2 class={TONES[verdict]}>{verdictText(judgement)}</h2>
-        <small>{asOfText(judgement)}</small>
+        <h2 class={TONES[verdict]}>{verdictText(health)}</h2>
+        <small>{asOfText(health)}</small>
         {causes
           .filter((kind, at) => at === 0 || !alerted.includes(kind))
           .map((kind) => (
             <p key={kind}>
-              <AlertTitle kind={kind} /> {ruleOf(SITE.alerts, kind).effect[LANGUAGE]}{' '}
-              {ruleOf(SITE.alerts, kind).remedy[LANGUAGE]}
+              <AlertTitle kind={kind} /> {alertText(kind, 'effect')} {alertText(kind, 'remedy')}
             </p>
           ))}
       </section>
@@ -67,6 +137,8 @@ function Stages({ stages, stageLabels }: Data): VNode {
 function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
   const { alerts, throughput, silentMs, hasPoller, stages } = data;
   const link = alerts.some(({ kind }) => kind === 'AODB_SILENT') ? 'down' : 'up';
+  const rates = throughput.map(({ at, perSecond }) => ({ at, value: perSecond }));
+  const delays = throughput.map(({ at, delay }) => ({ at, value: (delay ?? 0) * 1000 }));
 
   return (
     <>
@@ -87,34 +159,26 @@ function Pipeline({ data, reload }: { data: Data; reload: () => void }): VNode {
       </p>
 
       <div class="pair">
-        <Chart
-          title={t('Throughput')}
-          unit={t('messages a second')}
-          points={throughput.map(({ at, perSecond }) => ({ at, value: perSecond }))}
-        />
-        <Chart
-          title={t('Mean delay')}
-          unit={t('ms')}
-          points={throughput.map(({ at, delay }) => ({ at, value: (delay ?? 0) * 1000 }))}
-        />
+        <Chart title="Throughput" unit="messages a second" points={rates} />
+        <Chart title="Mean delay" unit="ms" points={delays} />
       </div>
     </>
   );
 }
 
-export function Overview({ judgement }: { judgement: Loading<Judgement> }): VNode {
+export function Overview({ health }: { health: Loading<BoardHealth> }): VNode {
   const overview = useApi<Data>('/overview', 2000);
   const alerted = overview.problem ? [] : (overview.data?.alerts.map(({ kind }) => kind) ?? []);
 
   return (
     <>
       <h1>{t('Overview')}</h1>
-      {judgement.problem && (
+      {health.problem && (
         <section class="verdict">
           <h2>{t('We cannot tell whether the boards are right.')}</h2>
         </section>
       )}
-      {judgement.data && !judgement.problem && <Answered judgement={judgement.data} alerted={alerted} />}
+      {health.data && !health.problem && <Summary health={health.data} alerted={alerted} />}
       <Loaded from={overview}>{(data) => <Pipeline data={data} reload={overview.reload} />}</Loaded>
     </>
   );

@@ -1,19 +1,15 @@
-/** The console's own pages. */
-import type { VNode } from 'preact';
+/** The console's own pages, and the frame around all. Every link loads a page, so the address holds all state. */
+import { render, type VNode } from 'preact';
 import type { Texts } from '../../../texts/words.js';
-import type { Loading } from './api.js';
-import { Find } from './find.js';
+import { type Loading, pageQuery, SITE, useApi } from './api.js';
 import { Flight } from './flight.js';
-import { Flights } from './flights.js';
+import { Find, Flights, History } from './flights.js';
 import { Held } from './held.js';
-import { History } from './history.js';
-import type { Text } from './language.js';
+import { addTexts, LANGUAGE, switchLanguage, type Text, t } from './language.js';
 import { Actions, Categories, Records, Unmapped } from './lists.js';
-import { MessagePage } from './message.js';
-import { Messages } from './messages.js';
-import { Overview } from './overview.js';
+import { MessagePage, Messages } from './messages.js';
+import { asOfText, type BoardHealth, Freshness, Overview } from './overview.js';
 import { Requests } from './requests.js';
-import type { Judgement } from './verdict.js';
 
 export interface Page {
   label: Text;
@@ -22,16 +18,16 @@ export interface Page {
   /** The menu is sorted by this. Without it, the page is not in the menu. */
   place?: number;
   /** `item` is what follows the page's name in the address. */
-  view: (item: string | undefined, judgement: Loading<Judgement>) => VNode;
+  view: (item: string | undefined, health: Loading<BoardHealth>) => VNode;
 }
 
-/** By their names in the address. */
+/** By their names in the address. The service answers only those that their feature's `index.ts` has in `pages`. */
 export type Pages = Readonly<Record<string, Page>>;
 
-export const FIND: Page = { label: 'Find a flight', view: () => <Find /> };
+const FIND: Page = { label: 'Find a flight', view: () => <Find /> };
 
-export const OWN_PAGES: Pages = {
-  '': { label: 'Overview', place: 10, view: (_, judgement) => <Overview judgement={judgement} /> },
+const OWN_PAGES: Pages = {
+  '': { label: 'Overview', place: 10, view: (_, health) => <Overview health={health} /> },
   flights: { label: 'Flights', place: 20, view: (flid) => (flid ? <Flight flid={flid} /> : <Flights />) },
   held: { label: 'Held', place: 30, view: () => <Held /> },
   history: { label: 'History', place: 40, view: () => <History /> },
@@ -46,3 +42,63 @@ export const OWN_PAGES: Pages = {
   actions: { label: 'Actions', place: 90, view: () => <Actions /> },
   find: FIND,
 };
+
+function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string | undefined }): VNode {
+  const menu = Object.entries(pages).filter(([, { place }]) => place !== undefined);
+  menu.sort(([, a], [, b]) => Number(a.place) - Number(b.place));
+
+  const health = useApi<BoardHealth>('/verdict', 3000);
+
+  return (
+    <>
+      <a class="skip" href="#content">
+        {t('Skip to the content')}
+      </a>
+      <header class="top">
+        <b>msgexchange</b>
+        <form action="/admin/find" role="search">
+          <input
+            type="search"
+            name="text"
+            aria-label={t('Find a flight')}
+            placeholder={t('Find a flight')}
+            defaultValue={page === FIND ? pageQuery().text : ''}
+            required
+          />
+        </form>
+        <small>
+          {health.data && asOfText(health.data)} ({SITE.timeZone})
+        </small>
+        <button type="button" lang={LANGUAGE === 'zh' ? 'en' : 'zh-CN'} onClick={switchLanguage}>
+          {LANGUAGE === 'zh' ? 'English' : '中文'}
+        </button>
+      </header>
+      <nav>
+        {menu.map(([name, each]) => (
+          <a key={name} href={`/admin/${name}`} aria-current={each === page && 'page'}>
+            {t(each.label)}
+          </a>
+        ))}
+        <a href="/admin/queues">{t('Bull Board')}</a>
+      </nav>
+      <div class="freshness">
+        <Freshness from={health} />
+      </div>
+      <main id="content" tabIndex={-1} class={health.problem && 'stale'}>
+        {page.view(item, health)}
+      </main>
+    </>
+  );
+}
+
+export function showConsole(added: readonly Pages[]): void {
+  const pages: Pages = Object.fromEntries([OWN_PAGES, ...added].flatMap((some) => Object.entries(some)));
+  const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
+  const page = pages[name.toLowerCase()] ?? FIND;
+
+  for (const { texts } of Object.values(pages)) addTexts(texts);
+  document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
+  document.title = [item, t(page.label), 'msgexchange'].filter(Boolean).join(' · ');
+
+  render(<Frame pages={pages} page={page} item={item} />, document.body);
+}

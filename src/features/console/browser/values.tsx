@@ -3,8 +3,8 @@ import type { VNode } from 'preact';
 import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import { nameOf, type Text, t } from './language.js';
-import { FlightLink } from './parts.js';
-import { sisTimeText } from './time.js';
+import { FlightLink, sisTimeText, withNote } from './parts.js';
+import type { Columns } from './table.js';
 
 const OWN_LABELS: Readonly<Record<string, Text>> = {
   operatingDay: 'Operating day',
@@ -28,13 +28,9 @@ export function labelOf(name: string): string {
 
 function FieldValue({ field, text, names }: { field: Field; text: string; names: Names }): VNode {
   if (field.name === 'MAID' || field.name === 'TAID') return <FlightLink flid={text} />;
-  const name = names[field.name]?.[text];
+  const shown = field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text;
 
-  return (
-    <>
-      {field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text} <small>{nameOf(name)}</small>
-    </>
-  );
+  return withNote(shown, nameOf(names[field.name]?.[text]));
 }
 
 function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names: Names }): VNode {
@@ -72,3 +68,10 @@ export function Value({ name, value, names }: { name: string; value: unknown; na
 
   return <Items shape={tag} items={[value].flat() as Item[]} names={names} />;
 }
+
+export type Change = [name: string, beforeAndAfter: unknown[]];
+
+export const changeColumns = (names: Names): Columns<Change> => ({
+  Before: ([name, [before]]) => <Value name={name} value={before} names={names} />,
+  After: ([name, [, after]]) => <Value name={name} value={after} names={names} />,
+});

@@ -1,11 +1,14 @@
-/** What the trail says of a flight's past. */
+/** What the trail says of a flight's past, and what became of its events. */
 import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
-import type { FieldValue } from '../../../rules/flight.js';
+import type { Changes } from '../../../rules/flight.js';
+import type { FlightEvent } from '../../../rules/log-items.js';
 import { LIST_TAGS } from '../../../sis/tags.js';
-import { asJson, bigints, type Db, rowsOf, texts } from '../../../stores/postgres/connection.js';
+import { LOG_END, MAX_ENTRIES_SEEN, positionOf } from '../../../stores/postgres/change-log.js';
+import { asJson, bigints, type Db, epochMs, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { flightTrail } from '../../../stores/postgres/schema/flights.js';
 import { procState } from '../../../stores/postgres/schema/pipeline.js';
+import { restored, type StoredWords, Words } from '../../../texts/words.js';
 
 export const TIMELINE_LENGTH = 500;
 
@@ -40,7 +43,7 @@ export interface CodeshareChange {
   number: string | null;
 }
 
-/** What changed its present codeshares since they joined it, and what else the messages behind its events changed. */
+/** The changes to a master's present codeshares since they joined it, and to former ones that gave it an event. */
 export function codeshareChanges(
   db: Db,
   master: string,
@@ -88,18 +91,15 @@ export async function settersOf(db: Db, flid: string): Promise<Record<string, { 
 }
 
 /**
- * By flight, each field that has changed since, with its value then. That is what the last change until then made it, or
- * else what the first change afterwards found. Changes count by when they took effect, so a late message counts as late.
+ * By flight, the changes to undo to get back to that time. A field's value then is what the last change until then made
+ * it, or else what the first change afterwards found.
+ * Changes count by when they took effect, so a late message counts as late.
  * `offset 0` makes the planner look each flight up in the index, and not read the whole trail.
  */
-export async function valuesAt(
-  db: Db,
-  flids: readonly string[],
-  at: Date,
-): Promise<Map<string, Record<string, FieldValue>>> {
-  const rows = await rowsOf<{ flid: string; values: Record<string, FieldValue> }>(
+export async function changesSince(db: Db, flids: readonly string[], at: Date): Promise<Map<string, Changes>> {
+  const rows = await rowsOf<{ flid: string; changes: Changes }>(
     db,
-    sql`select flid, json_object_agg(field, value) as values from (
+    sql`select flid, json_object_agg(field, json_build_array(value, null)) as changes from (
           select distinct on (flid, field) flid, field, change->(changed_at <= ${at})::int as value
           from unnest(${texts(flids)}) as f(flid),
                lateral (select from flight_trail where flid = f.flid and changed_at > ${at} limit 1) as has_changed,
@@ -108,5 +108,48 @@ export async function valuesAt(
           order by flid, field, changed_at > ${at}, case when changed_at > ${at} then seq else -seq end) as each_field
         group by flid`,
   );
-  return new Map(rows.map(({ flid, values }) => [flid, values]));
+  return new Map(rows.map(({ flid, changes }) => [flid, changes]));
+}
+
+const awaits = (output: string): SQL =>
+  sql`position > greatest(${positionOf(output)}, ${positionOf(LOG_END)} - ${MAX_ENTRIES_SEEN})`;
+
+export interface Delivery extends Pick<FlightEvent, 'key' | 'seq' | 'change' | 'version'> {
+  createdAt: number;
+  sentAt: number | null;
+  overtakenAt: number | null;
+  error: Words | null;
+}
+
+/** Newest first: the events that were sent, were refused, or still wait in the change log. Each counts once. */
+export async function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {
+  const rows = await rowsOf<Omit<Delivery, 'error'> & { error: string | null; errorWords: StoredWords | null }>(
+    db,
+    sql`with found (events, committed_at, sent_at, overtaken_at, error, error_words) as (
+          (select events, null::timestamptz, sent_at, null::timestamptz, null, null::jsonb from msg_receipt
+           where keys @> ${texts([key])} order by sent_at + interval '0' desc limit ${TIMELINE_LENGTH})
+          union all select json_build_array(item), null, null, overtaken_at, error, error_words from msg_event
+                    where output = 'msg' and key = ${key}
+          union all select events, committed_at, null, null, null, null from change_log where ${awaits('msg')}
+        )
+        select * from (
+          select distinct on ("eventId") "eventId", key, seq, change, version, error, error_words as "errorWords",
+                 coalesce("committedAt", ${epochMs(sql`committed_at`)}) as "createdAt",
+                 ${epochMs(sql`sent_at`)} as "sentAt", ${epochMs(sql`overtaken_at`)} as "overtakenAt"
+          from found, json_to_recordset(events)
+            as e("eventId" text, key text, seq bigint, change text, version int, "committedAt" bigint)
+          where key = ${key} order by "eventId", sent_at, error
+        ) as each_once order by version desc limit ${TIMELINE_LENGTH}`,
+  );
+  return rows.map(({ error, errorWords, ...row }) => ({ ...row, error: restored(error, errorWords) }));
+}
+
+/** The first message whose change to the flight has yet to go out on `schd`. */
+export async function firstSeqAwaitingSchd(db: Db, flid: string): Promise<number | null> {
+  const { seq } = await rowOf<{ seq: number | null }>(
+    db,
+    sql`select min(first_seq) as seq from change_log, json_to_recordset(flights) as f(key text)
+        where key = ${flid} and ${awaits('schd')}`,
+  );
+  return seq;
 }
