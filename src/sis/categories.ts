@@ -106,9 +106,10 @@ export const CATEGORY_BY_CODE: ReadonlyMap<string, Category> = new Map(CATEGORIE
 export function namesOf(category: string, fields: Readonly<Record<string, unknown>>): { en?: string; zh?: string } {
   const columns = Object.entries(CATEGORY_BY_CODE.get(category)?.columns ?? {});
 
-  const [en, zh] = ['name', 'local_name'].map((wanted) => {
-    const value = fields[columns.find(([, column]) => column === wanted)?.[0] ?? ''];
+  const textIn = (column: string): string | undefined => {
+    const [tag = ''] = columns.find(([, name]) => name === column) ?? [];
+    const value = fields[tag];
     return typeof value === 'string' ? value : undefined;
-  });
-  return { en, zh };
+  };
+  return { en: textIn('name'), zh: textIn('local_name') };
 }

@@ -3,10 +3,10 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { EntityDecoder } from '@nodable/entities';
 import { XMLParser } from 'fast-xml-parser';
 import { excerpt, verbatim, words } from '../texts/words.js';
-import { Invalid } from './invalid.js';
-import { type Part, withoutPrefix } from './outline.js';
+import { Invalid, invalidValue } from './invalid.js';
+import { withoutPrefix, type XmlPart } from './outline.js';
 
-export const MAX_RECORD_BYTES = 256 * 1024;
+const MAX_RECORD_KIB = 256;
 const SLICE_LENGTH = 64 * 1024;
 
 /** Names have no namespace prefix, and all text is trimmed. */
@@ -31,7 +31,7 @@ const parser = new XMLParser({
   attributeNamePrefix: '@',
   parseTagValue: false,
   trimValues: false,
-  // It refuses or renames tags such as `constructor`. With a prefix, which we drop anyway, they are ordinary names.
+  // The parser refuses or renames tags such as `constructor`. With a prefix, which we drop anyway, they are ordinary names.
   transformTagName: (name) => (RESERVED_NAMES.has(name) ? `x:${name}` : name),
   jPath: false,
   entityDecoder: new EntityDecoder({ numericAllowed: true }),
@@ -71,26 +71,23 @@ function parse(xml: string): Element[] {
 
 /** Hands over each part's tree, a slice at a time, so that a large message neither blocks the process nor fills it. */
 export async function forEachElement(
-  parts: readonly Part[],
-  visit: (element: Element, part: Part) => void,
+  parts: readonly XmlPart[],
+  visit: (element: Element, part: XmlPart) => void,
 ): Promise<void> {
-  let slice: Part[] = [];
+  let slice: XmlPart[] = [];
   let xml = '';
 
   const flush = (): void => {
     const elements = parse(xml);
     if (elements.length !== slice.length) throw new Invalid('MALFORMED_XML', words('the records cannot be told apart'));
-    elements.forEach((element, index) => visit(element, slice[index] as Part));
+    elements.forEach((element, index) => visit(element, slice[index] as XmlPart));
     slice = [];
     xml = '';
   };
 
   for (const part of parts) {
-    if (Buffer.byteLength(part.xml) > MAX_RECORD_BYTES) {
-      throw new Invalid(
-        'TOO_LARGE',
-        words('one {0} is larger than {1} KiB', excerpt(part.name), MAX_RECORD_BYTES / 1024),
-      );
+    if (Buffer.byteLength(part.xml) > MAX_RECORD_KIB * 1024) {
+      throw new Invalid('TOO_LARGE', words('one {0} is larger than {1} KiB', excerpt(part.name), MAX_RECORD_KIB));
     }
     if (xml.length >= SLICE_LENGTH) {
       flush();
@@ -116,10 +113,7 @@ export function soleText(elements: readonly Element[], path: string): string | u
   const other = elements.find((element) => element.text !== first?.text);
 
   if (first && other) {
-    throw new Invalid(
-      'INVALID_VALUE',
-      words('{0} comes twice, as "{1}" and "{2}"', path, excerpt(first.text), excerpt(other.text)),
-    );
+    throw invalidValue('{0} comes twice, as "{1}" and "{2}"', path, excerpt(first.text), excerpt(other.text));
   }
   return first?.text;
 }

@@ -4,7 +4,10 @@ export function groupBy<Key, Value>(values: Iterable<Value>, keyOf: (value: Valu
 
   for (const value of values) {
     const key = keyOf(value);
-    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+    const group = groups.get(key);
+
+    if (group) group.push(value);
+    else groups.set(key, [value]);
   }
   return groups;
 }

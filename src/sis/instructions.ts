@@ -3,7 +3,7 @@
 import { excerpt, type Words, words } from '../texts/words.js';
 import { childrenNamed, type Element, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
-import { Invalid } from './invalid.js';
+import { Invalid, invalidValue } from './invalid.js';
 import { type Content, TAG_BY_NAME, type TagValue, textOf, VALUE_TAGS } from './tags.js';
 import { isSisTime } from './time.js';
 import type { Unmapped } from './unmapped.js';
@@ -35,11 +35,6 @@ const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
 
 const byName = (elements: readonly Element[]): Map<string, Element[]> => groupBy(elements, ({ name }) => name);
 
-function flidOf(tags: Tags, path: string): string {
-  if (typeof tags.FLID !== 'string') throw new Invalid('INVALID_VALUE', words('{0} is missing', `${path}/FLID`));
-  return tags.FLID;
-}
-
 function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
   const tags: Tags = {};
   const unreadable: Record<string, Words> = {};
@@ -51,6 +46,7 @@ function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
       if (tag) tags[name] = readTag(tag, elements, `FLTR/${name}`, unmapped);
       else if (name !== 'FFID') for (const element of elements) unmapped.noteElement('FLTR', element);
     } catch (error) {
+      // One typo must not block the day's schedule, unless we cannot tell which flight is meant.
       if (!(error instanceof Invalid) || IDENTITY.includes(name)) throw error;
       unreadable[name] = error.words;
       unmapped.noteUnreadable(`FLTR/${name}`, error.words);
@@ -58,9 +54,9 @@ function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
   }
 
   const missing = IDENTITY.find((name) => !tags[name]);
-  if (missing) throw new Invalid('INVALID_VALUE', words('{0} is missing', `FLTR/${missing}`));
+  if (missing) throw invalidValue('{0} is missing', `FLTR/${missing}`);
 
-  return { kind: 'record', flid: flidOf(tags, 'FLTR'), tags, unreadable };
+  return { kind: 'record', flid: tags.FLID as string, tags, unreadable };
 }
 
 export function readRecord(fltr: Element, position: number, unmapped: Unmapped): ScheduleRecord {
@@ -91,9 +87,12 @@ export function readFlop(flop: Element, subtype: string, removes: boolean, unmap
     }
   }
 
-  const about = { flid: flidOf(tags, 'FLOP'), ffid: soleText(groups.get('FFID') ?? [], 'FLOP/FFID'), tags };
+  if (typeof tags.FLID !== 'string') throw invalidValue('{0} is missing', 'FLOP/FLID');
+
+  const about = { flid: tags.FLID, ffid: soleText(groups.get('FFID') ?? [], 'FLOP/FFID'), tags };
   if (removes || groups.has('FDEL')) return { kind: 'remove', ...about };
 
+  // A FLOP with nothing but its FLID clears the value that its subtype names.
   if (Object.keys(tags).length === 1) {
     if (hasUnknownTags) return { kind: 'unsupported', ...about };
 
@@ -101,6 +100,7 @@ export function readFlop(flop: Element, subtype: string, removes: boolean, unmap
     if (named?.shape === 'value' || named?.shape === 'incident') tags[subtype] ??= null;
   }
 
+  // Nothing clears the tags that say which flight it is.
   for (const name of IDENTITY) if (tags[name] === null) delete tags[name];
   return { kind: 'patch', ...about };
 }

@@ -1,4 +1,5 @@
-import { WordedError, type Words } from '../texts/words.js';
+import { WordedError, type Words, words } from '../texts/words.js';
+
 export type InvalidCode =
   | 'EMPTY_MESSAGE'
   | 'MALFORMED_XML'
@@ -18,4 +19,8 @@ export class Invalid extends WordedError {
   ) {
     super(detail);
   }
+}
+
+export function invalidValue(...sentence: Parameters<typeof words>): Invalid {
+  return new Invalid('INVALID_VALUE', words(...sentence));
 }

@@ -3,7 +3,7 @@ import { CATEGORY_BY_CODE, type Category } from './categories.js';
 export type ReferenceAction = 'list' | 'put' | 'delete';
 
 /** What a message is, going by its `TYPE` and `STYP` alone. */
-export type MessageKind =
+type MessageKind =
   | { is: 'snapshot' | 'adft' | 'flop' | 'fdel' | 'error' | 'unsupported' }
   | { is: 'reference'; category: Category; action: ReferenceAction };
 

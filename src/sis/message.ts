@@ -5,7 +5,7 @@ import type { Category } from './categories.js';
 import { type Element, forEachElement, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
 import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
-import { Invalid, type InvalidCode } from './invalid.js';
+import { Invalid, type InvalidCode, invalidValue } from './invalid.js';
 import { kindOf, type ReferenceAction } from './kinds.js';
 import { type Outline, outlineOf } from './outline.js';
 import { type ReferenceRecord, readReferenceRecord } from './reference.js';
@@ -50,7 +50,8 @@ export interface SisMessage {
 class Reader {
   readonly meta: Meta = {};
   readonly unmapped = new Unmapped();
-  #count: string | undefined;
+  /** The text of `RECS`, which says how many records the message should have. */
+  #recs: string | undefined;
 
   constructor(private readonly outline: Outline) {}
 
@@ -93,7 +94,7 @@ class Reader {
       else this.unmapped.noteElement(part.inSchedule ? 'SCHD' : 'MSG', element);
     });
 
-    this.#count = soleText(counts, 'RECS') || undefined;
+    this.#recs = soleText(counts, 'RECS') || undefined;
     this.#readMeta();
     return records;
   }
@@ -121,11 +122,8 @@ class Reader {
     if (!this.outline.hasSchedule) throw new Invalid('INVALID_MESSAGE', words('{0} is missing', 'SCHD'));
 
     const records = await this.#records('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
-    if (!/^\d*$/.test(this.#count ?? '')) {
-      throw new Invalid(
-        'INVALID_VALUE',
-        words('{0} "{1}" is not {2}', 'SCHD/RECS', excerpt(this.#count ?? ''), words('a whole number')),
-      );
+    if (!/^\d*$/.test(this.#recs ?? '')) {
+      throw invalidValue('{0} "{1}" is not {2}', 'SCHD/RECS', excerpt(this.#recs ?? ''), words('a whole number'));
     }
     this.#checkFullList('FLID', records, ({ flid }) => flid);
 
@@ -138,19 +136,21 @@ class Reader {
     );
     if (action === 'list') this.#checkFullList(category.key.join(':'), records, ({ code }) => code);
 
-    const wrongCount = Number(this.#count ?? records.length) === records.length ? undefined : this.#count;
+    const wrongCount = Number(this.#recs ?? records.length) === records.length ? undefined : this.#recs;
     return { is: 'reference', category, action, records, wrongCount };
   }
 
   /** A full list removes whatever it lacks, so it must be provably whole. */
   #checkFullList<T>(keyName: string, records: readonly T[], keyOf: (record: T) => string): void {
     const keys = records.map(keyOf);
-    const count = this.#count ?? '0';
+    const count = this.#recs ?? '0';
+
+    // Records under a misspelt tag must not pass for an empty list.
     const unknown = this.unmapped.list().find(({ path }) => /^(MSG|SCHD)\//.test(path));
     if (keys.length === 0 && unknown)
       throw new Invalid('INVALID_MESSAGE', words('the list has no records, but has {0}', unknown.path));
 
-    // `1,004` promises more than two records, however it is meant to be written.
+    // Separators of thousands are dropped. Otherwise `1,004` would be no number, and any list would pass.
     if (keys.length < Number(count.normalize('NFKC').replace(/[\s,.'_](?=\d{3}(\D|$))/g, ''))) {
       throw new Invalid('INCOMPLETE_LIST', words('RECS is {0}, but the list holds {1}', excerpt(count), keys.length));
     }

@@ -8,10 +8,10 @@ import { xmlFault } from '../texts/libraries.js';
 import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { Invalid } from './invalid.js';
 
-export const MAX_DEPTH = 32;
+const MAX_DEPTH = 32;
 const MAX_RECORDS = 200_000;
 
-/** These stand beside the records, and do not count as any, within reason. */
+/** These tags are not records. Up to `MAX_HEADINGS` of them do not count towards `MAX_RECORDS`. */
 const HEADINGS: readonly string[] = ['META', 'RECS'];
 const MAX_HEADINGS = 100;
 
@@ -19,11 +19,11 @@ const MAX_ATTRIBUTES = 256;
 const MAX_META_TAGS = 100;
 const CHUNK_LENGTH = 64 * 1024;
 
-/** More than any record may hold, so nothing that we will read is longer. */
+/** A longer text may be dropped, since no record that the second pass accepts can hold one. */
 const LONGEST_TEXT = 300_000;
 
 /** A child of the root, or of its `SCHD`. */
-export interface Part {
+export interface XmlPart {
   name: string;
   inSchedule: boolean;
   /** Of a `FLOP` or `FLTR`. */
@@ -43,7 +43,7 @@ export interface Outline {
   flnos: string[];
   ffids: string[];
   hasSchedule: boolean;
-  parts: Part[];
+  parts: XmlPart[];
   /** Why the text is refused. The rest of the outline then covers what came before the fault. */
   fault?: Invalid;
 }
@@ -83,8 +83,8 @@ class Outliner {
     this.#parser.on('attribute', () => this.#countAttribute());
     this.#parser.on('opentag', ({ name }) => this.#open(withoutPrefix(name)));
     this.#parser.on('closetag', () => this.#close());
-    this.#parser.on('text', (text) => this.#hear(text));
-    this.#parser.on('cdata', (text) => this.#hear(text));
+    this.#parser.on('text', (text) => this.#keepText(text));
+    this.#parser.on('cdata', (text) => this.#keepText(text));
   }
 
   async run(): Promise<void> {
@@ -96,14 +96,14 @@ class Outliner {
     this.#parser.close();
   }
 
-  /** saxes gathers a text, comment or DOCTYPE piece by piece in a private field, at some 30 bytes a piece. */
+  /** saxes gathers a text, comment or DOCTYPE in a private field, at some 30 bytes a piece, which could fill the heap. */
   #dropLongText(): void {
     const gathering = this.#parser as unknown as { text: string };
     if (gathering.text.length > LONGEST_TEXT) gathering.text = '';
   }
 
-  /** Keeps the own text of a part's child, such as `FLID`. */
-  #hear(text: string): void {
+  /** Only the text directly inside a part's child, such as `FLID`, is of use to the outline. */
+  #keepText(text: string): void {
     if (this.#path.length === this.#partDepth() + 1 && this.#text.length < LONGEST_TEXT) this.#text += text;
   }
 

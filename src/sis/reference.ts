@@ -3,11 +3,12 @@
 import { excerpt, words } from '../texts/words.js';
 import type { Category } from './categories.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
-import { Invalid } from './invalid.js';
+import { groupBy } from './group-by.js';
+import { invalidValue } from './invalid.js';
 
 const MAX_KEY_LENGTH = 200;
 
-export type ReferenceValue = string | null | ReferenceFields | ReferenceValue[];
+type ReferenceValue = string | null | ReferenceFields | ReferenceValue[];
 
 export interface ReferenceFields {
   [tag: string]: ReferenceValue;
@@ -24,18 +25,14 @@ function toValue(element: Element): ReferenceValue {
   return element.children.length + element.attributes.length === 0 ? element.text : toFields(element, []);
 }
 
+/** A tag becomes a list if it comes twice, or if its category says that it may. */
 function toFields(element: Element, repeating: readonly string[]): ReferenceFields {
-  const values = new Map<string, ReferenceValue[]>();
+  const values = element.attributes.map(([name, value]): [string, ReferenceValue] => [name, value || null]);
+  for (const child of element.children) values.push([child.name, toValue(child)]);
+  if (element.text) values.push(['value', element.text]);
 
-  const add = (name: string, value: ReferenceValue): void => {
-    if (!values.get(name)?.push(value)) values.set(name, [value]);
-  };
-  for (const [name, value] of element.attributes) add(name, value || null);
-  for (const child of element.children) add(child.name, toValue(child));
-  if (element.text) add('value', element.text);
-
-  const entries = [...values].map(([name, all]): [string, ReferenceValue] => {
-    const filled = all.filter((value) => value !== null);
+  const entries = [...groupBy(values, ([name]) => name)].map(([name, all]): [string, ReferenceValue] => {
+    const filled = all.map(([, value]) => value).filter((value) => value !== null);
     const isList = filled.length > 0 && (all.length > 1 || repeating.includes(name));
     return [name, isList ? filled : (filled[0] ?? null)];
   });
@@ -47,12 +44,9 @@ export function readReferenceRecord(category: Category, element: Element, positi
     const path = `${category.code}/${tag}`;
     const text = soleText(childrenNamed(element, tag), path);
 
-    if (!text) throw new Invalid('INVALID_VALUE', words('{0}, in record {1}', words('{0} is missing', path), position));
+    if (!text) throw invalidValue('{0}, in record {1}', words('{0} is missing', path), position);
     if (text.length > MAX_KEY_LENGTH) {
-      throw new Invalid(
-        'INVALID_VALUE',
-        words('{0} "{1}" is longer than {2} characters', path, excerpt(text), MAX_KEY_LENGTH),
-      );
+      throw invalidValue('{0} "{1}" is longer than {2} characters', path, excerpt(text), MAX_KEY_LENGTH);
     }
     return text;
   });

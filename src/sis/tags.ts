@@ -13,7 +13,7 @@ export interface Field<Name extends string = string> {
 }
 
 /** A group of fields that repeats inside a list item. */
-export interface Repeated {
+interface Repeated {
   name: string;
   label: TagLabel;
   fields: readonly Field[];
@@ -22,6 +22,7 @@ export interface Repeated {
 /** The fields of an incident, of a list's item, or of a group that repeats inside one. */
 export type ItemShape = Pick<Repeated, 'fields'> & { repeated?: Repeated };
 
+/** What every flight tag has. */
 interface Tag {
   name: string;
   label: TagLabel;
@@ -29,11 +30,11 @@ interface Tag {
   outlastsRecord?: true;
 }
 
-export interface ValueTag extends Tag, Field {
+interface ValueTag extends Tag, Field {
   shape: 'value';
 }
 
-/** Attributes, with a reason as text. */
+/** A diversion, a return or an aborted landing: attributes, with a reason as text. */
 export interface IncidentTag extends Tag {
   shape: 'incident';
   fields: readonly Field[];
@@ -64,7 +65,7 @@ export type Content = Record<string, TagValue | undefined>;
 
 type Maker = <Name extends string>(name: Name, label: TagLabel, more?: Partial<Omit<Field, 'name'>>) => Field<Name>;
 
-/** A list whose names are known to the compiler, so that a document can be typed from this table. */
+/** A list whose names are known to the compiler, so that `TypedContent` can be made from this table. */
 type Named<Name extends string, Inside extends string> = Omit<ListTag, 'name' | 'fields'> & {
   name: Name;
   fields: readonly [Field<Inside>, ...Field<Inside>[]];

@@ -2,7 +2,9 @@ import { excerpt, type StoredWords, type Words } from '../texts/words.js';
 import type { Element } from './elements.js';
 
 const MAX_PATHS = 100;
-const SAMPLE_LENGTH = 200;
+const MAX_LENGTH = 200;
+
+const shortened = (text: string): string => excerpt(text, MAX_LENGTH);
 
 export interface UnmappedField {
   /** A tag or a type of message that we do not know, or a value that we cannot read. */
@@ -28,20 +30,15 @@ export class Unmapped {
   note(path: string, sample: string, kind: UnmappedField['kind'] = 'tag', sampleWords?: StoredWords): void {
     const known = this.#byPath.get(path);
 
-    if (known) known.count += 1;
-    else if (this.#byPath.size < MAX_PATHS) {
-      this.#byPath.set(path, {
-        kind,
-        path: excerpt(path, 200),
-        sample: excerpt(sample, SAMPLE_LENGTH),
-        sampleWords,
-        count: 1,
-      });
+    if (known) {
+      known.count += 1;
+    } else if (this.#byPath.size < MAX_PATHS) {
+      this.#byPath.set(path, { kind, path: shortened(path), sample: shortened(sample), sampleWords, count: 1 });
     }
   }
 
   noteUnreadable(path: string, why: Words): void {
-    this.note(path, why.english, 'value', why.cut(SAMPLE_LENGTH).stored);
+    this.note(path, why.english, 'value', why.cut(MAX_LENGTH).stored);
   }
 
   noteType(type: string, subtype: string): void {

@@ -2,7 +2,7 @@
 
 import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
-import { Invalid } from './invalid.js';
+import { invalidValue } from './invalid.js';
 import {
   type Field,
   type FlightTag,
@@ -29,14 +29,14 @@ const FORMS: Record<ValueKind, { fits: (text: string) => boolean; expected: Word
   duration: { fits: (text) => /^\d\d[0-5]\d$/.test(text), expected: words('a duration such as 0130') },
 };
 
-export function readValue(field: Field, text: string, path: string): string {
+function readValue(field: Field, text: string, path: string): string {
   const value = field.kind === 'time' || field.choices ? text.toUpperCase() : text;
   const fits = field.choices?.includes(value) ?? FORMS[field.kind].fits(value);
 
   if (!fits) {
     const expected =
       field.choices?.map(verbatim).reduce((a, b) => words('{0} or {1}', a, b)) ?? FORMS[field.kind].expected;
-    throw new Invalid('INVALID_VALUE', words('{0} "{1}" is not {2}', path, excerpt(text), expected));
+    throw invalidValue('{0} "{1}" is not {2}', path, excerpt(text), expected);
   }
   return value;
 }
@@ -80,16 +80,13 @@ function readItem(element: Element, shape: ItemShape, path: string, unmapped: Un
 
   // Taking `<GTDT>07</GTDT>` for an empty item would clear the gate that the sender meant to set.
   if (element.text !== '' && !shape.fields.some((field) => field.place === 'text')) {
-    throw new Invalid(
-      'INVALID_VALUE',
-      words('{0} holds the text "{1}" where tags belong', path, excerpt(element.text)),
-    );
+    throw invalidValue('{0} holds the text "{1}" where tags belong', path, excerpt(element.text));
   }
 
   for (const field of shape.fields) {
     const text = rawField(element, field, path);
     if (text) item[field.name] = readValue(field, text, pathOf(path, field));
-    else if (field.required) throw new Invalid('INVALID_VALUE', words('{0} is missing', pathOf(path, field)));
+    else if (field.required) throw invalidValue('{0} is missing', pathOf(path, field));
   }
 
   if (shape.repeated) {
@@ -111,7 +108,7 @@ function readIncident(tag: IncidentTag, elements: Element[], path: string, unmap
     isEmpty(element) || attributeOf(element, tag.clearedBy) === '' ? {} : readItem(element, tag, path, unmapped),
   );
   if (new Set(readings.map((reading) => JSON.stringify(reading))).size > 1) {
-    throw new Invalid('INVALID_VALUE', words('{0} comes twice, with different values', path));
+    throw invalidValue('{0} comes twice, with different values', path);
   }
   return readings.find(hasFields) ?? null;
 }
@@ -122,12 +119,12 @@ function readList(tag: ListTag, elements: Element[], path: string, unmapped: Unm
     .map((element) => readItem(element, tag, path, unmapped))
     .filter(hasFields);
 
-  const isBare = ({ children, attributes }: Element): boolean =>
+  // `<GTDT GTNO="1"/>` has a number and nothing else, and clears the list.
+  const hasOnlyNumber = ({ children, attributes }: Element): boolean =>
     children.every(isEmpty) && attributes.every(([name, value]) => value === '' || name === tag.fields[0].name);
 
-  if (tag.shape === 'numbered' && items.length <= 1 && elements.every(isBare)) return null;
-  if (items.length === 0 && !elements.every(isEmpty))
-    throw new Invalid('INVALID_VALUE', words('{0} holds no field that we know', path));
+  if (tag.shape === 'numbered' && items.length <= 1 && elements.every(hasOnlyNumber)) return null;
+  if (items.length === 0 && !elements.every(isEmpty)) throw invalidValue('{0} holds no field that we know', path);
 
   return items.length > 0 ? sortItems(tag, items) : null;
 }
@@ -141,8 +138,6 @@ export function readTag(tag: FlightTag, elements: Element[], path: string, unmap
   for (const element of elements) unmapped.noteInside(path, element);
 
   if (text) return readValue(tag, text, path);
-  if (!elements.every(isEmpty)) {
-    throw new Invalid('INVALID_VALUE', words('{0} holds tags or attributes where a value belongs', path));
-  }
+  if (!elements.every(isEmpty)) throw invalidValue('{0} holds tags or attributes where a value belongs', path);
   return null;
 }

@@ -1,15 +1,14 @@
 /** Typed values → XML text: our requests, and everything the simulated AODB says. */
 import XMLBuilder from 'fast-xml-builder';
 import type { Tags } from './instructions.js';
-import type { Content } from './tags.js';
-import { type Field, type Item, TAG_BY_NAME } from './tags.js';
+import { type Content, type Field, type Item, TAG_BY_NAME } from './tags.js';
 
 /** Keys are tags; `@NAME` is an attribute and `#text` the text beside it; an array repeats its tag. */
 export interface XmlNode {
   [name: string]: string | number | XmlNode | (string | XmlNode)[] | undefined;
 }
 
-export interface Heading {
+interface Heading {
   sender: string;
   seqn: number;
   /** Airport time, as `2027-01-14T06:15:02`. */
@@ -64,7 +63,8 @@ export const hasDateRange = (request: string | null): boolean => /<STD[BE]>\s*[^
 function itemNode(fields: readonly Field[], item: Item): XmlNode {
   const keyOf = (name: string): string => {
     const place = fields.find((field) => field.name === name)?.place;
-    return place === 'attribute' ? `@${name}` : place === 'text' ? '#text' : name;
+    if (place === 'attribute') return `@${name}`;
+    return place === 'text' ? '#text' : name;
   };
   return Object.fromEntries(Object.entries(item).map(([name, value]) => [keyOf(name), value]));
 }
