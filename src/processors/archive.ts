@@ -35,13 +35,13 @@ const PAGE_SIZE = 250;
 const DELETE_TRIES = 4;
 
 /** How long a page waits for the messages that are under way, before it counts them as a backlog. */
-const PATIENCE_MS = 3000;
+const BACKLOG_AFTER_MS = 3000;
 
 export interface ArchiveReport {
   finished: number;
   archived: number;
   failed: number;
-  /** The run stopped early, because archiving never overtakes a backlog. */
+  /** The run stopped early, because messages were waiting, and one of them might concern a finished flight. */
   heldByBacklog: boolean;
 }
 
@@ -75,12 +75,14 @@ export class ArchiveRun {
     if (!dryRun) await this.history.ensureIndex();
 
     for (let after = ''; mayGoOn() && !this.#report.heldByBacklog; ) {
-      const flids = await store.quietFlids(postgres.db, settings.ARCHIVE_AFTER_MS, after, PAGE_SIZE);
-      if (flids.length === 0) break;
+      const flids = await store.unchangedFlids(postgres.db, settings.ARCHIVE_AFTER_MS, after, PAGE_SIZE);
+      const last = flids.at(-1);
+      if (last === undefined) break;
 
-      const codeshares = await this.#archive(flids);
-      if (codeshares.length > 0) await this.#archive(codeshares.filter((flid) => flid <= (flids.at(-1) ?? '')));
-      after = flids.at(-1) ?? '';
+      // Later pages will reach the other codeshares.
+      const passedCodeshares = (await this.#archive(flids)).filter((flid) => flid <= last);
+      if (passedCodeshares.length > 0) await this.#archive(passedCodeshares);
+      after = last;
     }
 
     if (!dryRun) await this.#withdrawStale();
@@ -120,9 +122,9 @@ export class ArchiveRun {
 
   async #isCaughtUp(): Promise<boolean> {
     const { lastSeq } = await mailboxEnd(this.services);
-    const deadline = performance.now() + PATIENCE_MS;
+    const deadline = performance.now() + BACKLOG_AFTER_MS;
 
-    // Rows that are held after a reset are unread too, and a catch-up is not over until its swap.
+    // Rows that wait for `resume` after a reset of the mailbox are a backlog too. So is a catch-up, until its swap.
     const { db } = this.services.postgres;
     this.#report.heldByBacklog ||= suggestReset(await reuseSubjects(db)) || (await loadSite(db)).phase !== 'live';
 
@@ -139,24 +141,24 @@ export class ArchiveRun {
     const claimed = past.filter(({ id }) => tries.has(id));
     if (claimed.length === 0) return [];
 
-    const confirmations = await this.history.write(claimed);
+    const failures = await this.history.write(claimed);
     const alerts = new AlertChanges();
 
     for (const { id, document } of claimed) {
-      const failure = confirmations.get(id);
-      if (failure === null) continue;
+      const failure = failures.get(id);
+      if (failure === undefined) continue;
 
       this.#report.failed += 1;
       log.warn({ FLID: document.FLID, reason: failure }, 'the history refused a flight');
       if ((tries.get(id) ?? 0) > 1)
-        alerts.raise('ARCHIVE_FAILING', document.FLID, words('flight {0}: {1}', document.FLID, failure ?? ''));
+        alerts.raise('ARCHIVE_FAILING', document.FLID, words('flight {0}: {1}', document.FLID, failure));
     }
     await saveAlertChanges(postgres.db, alerts);
 
-    return claimed.filter(({ id }) => confirmations.get(id) === null);
+    return claimed.filter(({ id }) => !failures.has(id));
   }
 
-  /** The flights whose lanes, and whose masters' lanes, we could lock and have nothing pending. */
+  /** Locks the lanes of these flights and their masters. Returns the flights whose lanes were free, with nothing pending. */
   async #lockIdle(tx: Db, flids: readonly string[]): Promise<string[]> {
     const masters = await mastersOf(tx, flids);
     const lanesOf = (flid: string): string[] => [flid, masters.get(flid) ?? flid].map(flightLane);
@@ -166,7 +168,7 @@ export class ArchiveRun {
     return flids.filter((flid) => lanesOf(flid).every((lane) => locked.has(lane) && !busy.has(lane)));
   }
 
-  /** Flights share locks, so one may be busy for a moment only because of another's message. */
+  /** Several flights share each lock, so another flight's message may hold it for a moment. Hence the retries. */
   async #deleteWhenFree(confirmed: readonly PastVersion[]): Promise<PastVersion[]> {
     const gone = await this.#delete(confirmed);
 
@@ -202,13 +204,14 @@ export class ArchiveRun {
     return gone;
   }
 
+  /** Takes back the documents of flights that changed between their write and their deletion. */
   async #withdrawStale(): Promise<void> {
     const { db } = this.services.postgres;
     const stale = await store.staleClaims(db, 4 * PAGE_SIZE);
     if (stale.length === 0) return;
 
-    const confirmations = await this.history.withdraw(stale);
-    const withdrawn = stale.filter(({ id }) => confirmations.get(id) === null);
+    const failures = await this.history.withdraw(stale);
+    const withdrawn = stale.filter(({ id }) => !failures.has(id));
     const alerts = new AlertChanges();
     for (const { flid } of withdrawn) alerts.clear('ARCHIVE_FAILING', flid);
 

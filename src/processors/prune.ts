@@ -27,8 +27,8 @@ export async function prune(
   for (const rule of rules) await inBatches(rule.table, () => pruneTable(postgres.db, rule, settings[rule.retention]));
   await dropFinishedAttempts(postgres.db);
 
-  // As a barrier, so that no replay is halfway through reading the messages that follow it. It comes last, because
-  // behind a slow message it fails the run.
+  // No group may run meanwhile, or a replay could lose the later messages that it is reading. This comes last, since
+  // a slow message makes the wait for the lock fail, which ends the run.
   await inBatches('proc_state', (after) =>
     postgres.transaction(async (tx) => {
       await takeBarrierLockBetweenGroups(tx);

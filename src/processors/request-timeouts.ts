@@ -1,8 +1,6 @@
-/**
- * The job that times requests out. Our own backlog never makes an answer late: every row up to the deadline runs first.
- */
+/** The job that times requests out. It waits for every row up to the deadline, since the answer may be in our backlog. */
 import { AlertChanges } from '../rules/alert-changes.js';
-import { type AodbRequest, retryOf, topicOf, topicWords } from '../rules/request.js';
+import { type AodbRequest, requestWords, retryOf, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
@@ -25,11 +23,8 @@ async function timeOut({ postgres, settings, log }: Needs, { id }: AodbRequest):
 
     if (retry) await addRequest(tx, retry);
     if (request.state === 'timed_out') {
-      alerts.raise(
-        'REQUEST_TIMED_OUT',
-        topic,
-        words('request {0} for {1}, attempt {2} of {3}', id, topicWords(request), request.attempt, policy.attempts),
-      );
+      const detail = words('{0}, attempt {1} of {2}', requestWords(request), request.attempt, policy.attempts);
+      alerts.raise('REQUEST_TIMED_OUT', topic, detail);
     }
     await saveAlertChanges(tx, alerts);
     log.warn({ request: id, topic }, 'request timed out');

@@ -10,9 +10,9 @@ import {
   nextToSend,
   type RequestEvent,
   type RequestType,
+  requestWords,
   seqnsToSkip,
   topicOf,
-  topicWords,
 } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { seqnIn, writeRequest } from '../sis/write.js';
@@ -45,9 +45,8 @@ export class RequestSender {
 
     const now = await databaseNow(postgres.db);
     const hasRetries = open.some(({ state, attempt }) => state === 'queued' && attempt > 1);
-    const isSilent =
-      hasRetries &&
-      Math.abs(now - (await loadMailboxCursor(postgres.db)).lastRowAt.getTime()) > settings.AODB_SILENCE_MS;
+    const lastRowAt = hasRetries ? (await loadMailboxCursor(postgres.db)).lastRowAt.getTime() : now;
+    const isSilent = Math.abs(now - lastRowAt) > settings.AODB_SILENCE_MS;
 
     for (const type of TYPES) {
       const next = nextToSend(open, type, now, isSilent);
@@ -75,17 +74,15 @@ export class RequestSender {
     try {
       await sendRequest(mailbox, outbound);
     } catch (error) {
-      await this.#record(
-        request,
-        error instanceof UncertainWrite ? { is: 'uncertain' } : { is: 'not-written', detail: wordsOf(error) },
-      );
+      if (error instanceof UncertainWrite) await this.#record(request, { is: 'uncertain' });
+      else await this.#record(request, { is: 'not-written', detail: wordsOf(error) });
       throw error;
     }
     await this.#record(request, { is: 'written' });
     log.info({ request: id, topic: topicOf(request), seqn }, 'request sent');
   }
 
-  /** A restored database has forgotten its latest requests, and the legacy system signs its own as we do. */
+  /** The mailbox may hold numbers that we do not know of: our own from before a restore, or the legacy system's. */
   async #unusedSeqn(): Promise<number> {
     const { mailbox, postgres } = this.services;
     const used = (await latestRequests(mailbox)).flatMap(({ xml }) => seqnIn(xml) ?? []);
@@ -105,7 +102,7 @@ export class RequestSender {
 
   async #record(request: AodbRequest, event: RequestEvent): Promise<void> {
     const topic = topicOf(request);
-    const about = words('request {0} for {1}', request.id, topicWords(request));
+    const about = requestWords(request);
     const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic).clear('REQUEST_NOT_WRITTEN', request.type);
 
     if (event.is === 'not-written')

@@ -1,22 +1,20 @@
 import type { Words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
+
 /** One reason for an alert. All the causes of one kind make one alert, which is open while any of them stands. */
-export interface AlertCause {
+interface AlertCause {
   kind: AlertKind;
   /** The flight, category or request concerned; empty when there is only ever one. */
   subject: string;
   detail: Words;
+  /** The same work cleared it again. It is kept, so that it is still announced. */
+  cleared: boolean;
 }
 
-type CauseKey = Omit<AlertCause, 'detail'>;
-
-/**
- * The causes that some work raised and cleared. One that it raised and then cleared is kept, so that it is still
- * announced.
- */
+/** The causes that some work raised and cleared. */
 export class AlertChanges {
-  readonly #raised = new Map<string, AlertCause & { cleared: boolean }>();
-  readonly cleared: CauseKey[] = [];
+  readonly #raised = new Map<string, AlertCause>();
+  readonly cleared: Pick<AlertCause, 'kind' | 'subject'>[] = [];
   readonly clearedKinds = new Set<AlertKind>();
 
   raise(kind: AlertKind, subject: string, detail: Words): this {
@@ -38,7 +36,7 @@ export class AlertChanges {
     return this;
   }
 
-  raised(): (AlertCause & { cleared: boolean })[] {
+  raised(): AlertCause[] {
     return [...this.#raised.values()];
   }
 }

@@ -2,7 +2,6 @@
 
 import type { Instruction } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
-import type { Words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
 import { upsertEvents } from './events.js';
 import { bySeq, type Message } from './message.js';
@@ -12,12 +11,12 @@ import type { Step, StepSkipCode } from './step.js';
 import { words } from './texts.js';
 import type { FlightChange } from './working-flights.js';
 
-const REFUSALS: Record<StepSkipCode, (flid: string) => Words> = {
-  UNKNOWN_FLIGHT: (flid) => words('flight {0} was not known at this point', flid),
-  FLIGHT_REMOVED: (flid) => words('flight {0} had been removed or archived', flid),
-  UNSUPPORTED: (flid) => words('the change to flight {0} has no tag that we know', flid),
-  SUPERSEDED: (flid) => words('flight {0} has been archived since', flid),
-};
+const SKIP_REASONS = {
+  UNKNOWN_FLIGHT: 'flight {0} was not known at this point',
+  FLIGHT_REMOVED: 'flight {0} had been removed or archived',
+  UNSUPPORTED: 'the change to flight {0} has no tag that we know',
+  SUPERSEDED: 'flight {0} has been archived since',
+} as const;
 
 const NO_INSTRUCTIONS: ReadonlyMap<string, Instruction[]> = new Map();
 
@@ -27,17 +26,18 @@ export const instructionsByFlight = (body: Body): ReadonlyMap<string, Instructio
 
 const stepOf = ({ seq }: Message, instructions: Instruction[]): Step => ({ seq, fromSnapshot: false, instructions });
 
+/** `skip` is given when the message could be followed for none of its flights. */
 function outcomeOf(
   seq: number,
   changes: readonly FlightChange[],
-  refused: [flid: string, refusal: StepSkipCode] | undefined,
+  skip: [flid: string, code: StepSkipCode] | undefined,
   { lastSnapshotSeq }: GroupState,
 ): Outcome {
   if (seq < lastSnapshotSeq) return changes.some(isVisible) ? appliedIf(true) : BEHIND_SNAPSHOT;
-  if (!refused || changes.length > 0) return appliedIf(changes.length > 0);
+  if (!skip || changes.length > 0) return appliedIf(changes.length > 0);
 
-  const [flid, refusal] = refused;
-  return skipped(refusal, REFUSALS[refusal](flid));
+  const [flid, code] = skip;
+  return skipped(code, words(SKIP_REASONS[code], flid));
 }
 
 export function applyChanges(message: Message, group: GroupState, effects: Effects): Outcome {
@@ -48,34 +48,38 @@ export function applyChanges(message: Message, group: GroupState, effects: Effec
   const changes = run.publish();
   for (const event of upsertEvents(message, changes, byFlight, group.working)) effects.events.push(event);
 
-  const [refused] = run.refusals.size === byFlight.size ? run.refusals : [];
-  return outcomeOf(message.seq, changes, refused, group);
+  const [skip] = run.skipCodes.size === byFlight.size ? run.skipCodes : [];
+  return outcomeOf(message.seq, changes, skip, group);
 }
 
 /** Two or more messages for one flight, in order, each with steps after it that have run already. */
-export interface LateMessages {
+interface LateMessages {
   flid: string;
   first: Message;
   others: Message[];
 }
 
-/** Keyed by each set's first message. */
-export function lateByFlight(
-  messages: readonly Message[],
-  { working, laterSteps }: GroupState,
-): Map<Message, LateMessages> {
+/** Finds the flights that have several late messages, and keys each such set by its first message. */
+export function lateByFlight(messages: readonly Message[], group: GroupState): Map<Message, LateMessages> {
+  const { working, laterSteps } = group;
+  if (laterSteps.size === 0) return new Map();
+
   const byFlight = new Map<string, LateMessages>();
 
-  for (const message of laterSteps.size > 0 ? messages : []) {
+  for (const message of messages) {
     const [flid, another] = instructionsByFlight(message.body).keys();
     if (flid === undefined || another !== undefined) continue;
 
     const isLate = message.seq <= (laterSteps.get(flid)?.at(-1)?.seq ?? 0);
     if (!isLate || message.seq <= (working.tombstone(flid)?.seq ?? 0)) continue;
 
-    if (!byFlight.get(flid)?.others.push(message)) byFlight.set(flid, { flid, first: message, others: [] });
+    const late = byFlight.get(flid);
+    if (late) late.others.push(message);
+    else byFlight.set(flid, { flid, first: message, others: [] });
   }
-  return new Map([...byFlight.values()].filter(({ others }) => others.length > 0).map((late) => [late.first, late]));
+
+  const several = [...byFlight.values()].filter(({ others }) => others.length > 0);
+  return new Map(several.map((late) => [late.first, late]));
 }
 
 /**
@@ -86,6 +90,7 @@ export function applyLateTogether({ flid, first, others }: LateMessages, group: 
   const instructionsOf = ({ body }: Message): Instruction[] => instructionsByFlight(body).get(flid) ?? [];
   const later = new Map(group.laterSteps.get(flid)?.map((step) => [step.seq, step]));
 
+  // The others join the later steps, so that placing the first one runs them too, each at its own place.
   for (const other of others) {
     const { seq } = other;
     if (!later.has(seq)) later.set(seq, { ...stepOf(other, instructionsOf(other)), changes: null });
@@ -102,7 +107,7 @@ export function applyLateTogether({ flid, first, others }: LateMessages, group: 
     reportUnreadable(other, flid, instructionsOf(other), group.working.get(flid), effects.alerts);
   }
   for (const { seq } of [first, ...others]) {
-    const { refusal, changes: own } = taken.get(seq) ?? {};
-    effects.outcomes.set(seq, outcomeOf(seq, own ? changes : [], refusal && [flid, refusal], group));
+    const { skipCode, changes: own } = taken.get(seq) ?? {};
+    effects.outcomes.set(seq, outcomeOf(seq, own ? changes : [], skipCode && [flid, skipCode], group));
   }
 }

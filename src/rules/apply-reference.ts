@@ -4,12 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ReferenceBody } from '../sis/message.js';
 import type { ReferenceFields } from '../sis/reference.js';
 import type { Effects, GroupState, ReferenceRecords } from './effects.js';
-import { type Message } from './message.js';
+import type { Message } from './message.js';
 import { appliedIf, type Outcome, skipped } from './outcome.js';
 import { words } from './texts.js';
 
 type Writes = Map<string, ReferenceFields | null>;
 
+/** By code. Null deletes the record. */
 function writesOf({ action, records }: ReferenceBody, stored: ReferenceRecords): Writes {
   const writes: Writes = new Map();
 
@@ -39,7 +40,7 @@ export function applyReference(message: Message, body: ReferenceBody, group: Gro
     effects.logLines.push({ mailboxId, text: `RECS is ${wrongCount}, but the message holds ${records.length}` });
   }
 
-  // Every write replaces a whole record, so a late message is in its place once it leaves later ones' records alone.
+  // A write replaces a whole record. So a late message need undo nothing: it only skips the records that later ones named.
   const changed = [...writesOf(body, state.stored)].filter(
     ([code, fields]) =>
       seq > (state.lastNamedBy.get(code) ?? 0) && !isDeepStrictEqual(state.stored.get(code) ?? null, fields),

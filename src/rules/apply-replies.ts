@@ -2,9 +2,9 @@
 
 import { kindOf } from '../sis/kinds.js';
 import type { ErrorBody } from '../sis/message.js';
-import { verbatim, type Words } from '../texts/words.js';
+import { verbatim } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
-import { type Message } from './message.js';
+import type { Message } from './message.js';
 import { type Outcome, skipped } from './outcome.js';
 import {
   type AodbRequest,
@@ -13,25 +13,24 @@ import {
   awaiting,
   type RequestEvent,
   refusedBy,
+  requestWords,
   topicOf,
-  topicWords,
 } from './request.js';
 import { words } from './texts.js';
 
+/** A schedule or a reference list that someone asked for. */
 export function isAnswer({ type, subtype }: Pick<Message, 'type' | 'subtype'>): boolean {
-  const { is } = kindOf(type, subtype);
-
-  return subtype === 'RESP' && (is === 'snapshot' || is === 'reference');
+  return subtype === 'RESP' && ['snapshot', 'reference'].includes(kindOf(type, subtype).is);
 }
 
+/** An answer or an `EROR`. */
 export const isReply = (message: Pick<Message, 'type' | 'subtype'>): boolean =>
   isAnswer(message) || message.type === 'EROR';
 
-export function requestAnsweredBy(
-  { seq, receivedAt, type, askedBy }: Message,
-  requests: readonly AodbRequest[],
-): AodbRequest | undefined {
-  return askedBy === 'other' ? undefined : answeredBy(awaiting(requests, seq, receivedAt), type);
+export function requestAnsweredBy(message: Message, requests: readonly AodbRequest[]): AodbRequest | undefined {
+  if (!isAnswer(message) || message.askedBy === 'other') return undefined;
+
+  return answeredBy(awaiting(requests, message.seq, message.receivedAt), message.type);
 }
 
 function end(request: AodbRequest, event: RequestEvent, group: GroupState, effects: Effects): void {
@@ -43,34 +42,31 @@ function end(request: AodbRequest, event: RequestEvent, group: GroupState, effec
   effects.alerts.clear('REQUEST_UNCERTAIN', topic);
 
   if (event.is === 'failed') {
-    effects.alerts.raise(
-      'REQUEST_FAILED',
-      topic,
-      words('request {0} for {1}: {2}', request.id, topicWords(request), event.detail),
-    );
+    effects.alerts.raise('REQUEST_FAILED', topic, words('{0}: {1}', requestWords(request), event.detail));
   } else {
     effects.alerts.clear('REQUEST_FAILED', topic).clear('REQUEST_TIMED_OUT', topic);
   }
 }
 
-/** Ends the request that a `RESP` answers. Returns an outcome when its content must not be applied. */
-export function settleAnswer(
-  message: Message,
-  fault: Words | undefined,
-  group: GroupState,
-  effects: Effects,
-): Outcome | undefined {
-  const { seq, type } = message;
-  const request = requestAnsweredBy(message, group.requests);
-  if (!request && message.askedBy) return undefined;
-  if (!request) return skipped('NO_OPEN_REQUEST', words('no request for {0} was open when this answer arrived', type));
+/** An invalid answer fails its request. */
+export function endAnswered(request: AodbRequest, { seq, body }: Message, group: GroupState, effects: Effects): void {
+  if (body.is === 'invalid') {
+    end(request, { is: 'failed', seq, detail: words('invalid answer: {0}', body.detail) }, group, effects);
+  } else {
+    end(request, { is: 'answered', seq }, group, effects);
+  }
+}
 
-  if (fault) end(request, { is: 'failed', seq, detail: words('invalid answer: {0}', fault) }, group, effects);
-  else end(request, { is: 'answered', seq }, group, effects);
+/** Skips an answer that nobody is waiting for. One with `askedBy` counts without an open request of ours. */
+export function unwantedAnswer(message: Message, requests: readonly AodbRequest[]): Outcome | undefined {
+  const request = requestAnsweredBy(message, requests);
 
-  return request.state === 'superseded'
-    ? skipped('SUPERSEDED', words('it answers request {0}, which a newer request has replaced', request.id))
-    : undefined;
+  if (request?.state === 'superseded') {
+    return skipped('SUPERSEDED', words('it answers request {0}, which a newer request has replaced', request.id));
+  }
+  if (request || message.askedBy || !isAnswer(message)) return undefined;
+
+  return skipped('NO_OPEN_REQUEST', words('no request for {0} was open when this answer arrived', message.type));
 }
 
 export function applyError(message: Message, error: ErrorBody, group: GroupState, effects: Effects): Outcome {

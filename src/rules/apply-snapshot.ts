@@ -4,9 +4,9 @@ import type { ScheduleRecord } from '../sis/instructions.js';
 import type { Effects, GroupState, SnapshotSummary } from './effects.js';
 import { scheduleEvent } from './events.js';
 import { type FlightState, isLive } from './flight.js';
-import { type Hold, lacksTooMany, type Shortfall, shortfallOf } from './hold.js';
+import { type Hold, lacksTooMany, shortfallOf } from './hold.js';
 import { type JudgedSnapshot, snapshotStep } from './later-steps.js';
-import { type Message } from './message.js';
+import type { Message } from './message.js';
 import { type FlightContext, isVisible, MessageRun } from './message-run.js';
 import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import type { AodbRequest } from './request.js';
@@ -15,6 +15,7 @@ import type { FlightChange } from './working-flights.js';
 
 const MASS_REMOVAL_PERCENT = 50;
 
+/** The flights that were live just before the snapshot's place in id order. */
 function liveBefore(run: MessageRun, { working }: GroupState): Map<string, FlightState> {
   const live = new Map<string, FlightState>();
 
@@ -30,21 +31,6 @@ function countsOf(changes: readonly FlightChange[]): Pick<SnapshotSummary, 'crea
   const removed = changes.filter(({ before, after }) => isLive(before) && !isLive(after)).length;
 
   return { created, removed, changed: changes.length - created - removed };
-}
-
-/** A hold asks for the schedule only when it begins, so an AODB that always answers short is not asked for ever. */
-function reportHold(
-  { mailboxId }: Message,
-  { lacking, upcoming }: Shortfall,
-  { hold }: GroupState,
-  effects: Effects,
-): void {
-  effects.alerts.raise(
-    'SNAPSHOT_HELD',
-    '',
-    words('message {0} lacks {1} of {2} upcoming flights', mailboxId, lacking, upcoming),
-  );
-  effects.asksForSchedule = !hold;
 }
 
 /** `request` is the one that the snapshot answers. */
@@ -73,10 +59,10 @@ export function applySnapshot(
 
   const run = new MessageRun(message, group, effects);
   const live = liveBefore(run, group);
-  const askedAbout = isLatest && hold && (request?.sending?.afterSeq ?? -1) >= hold.sinceSeq ? hold.flids : undefined;
+  const wasAskedDuringHold = hold && request?.sending && request.sending.afterSeq >= hold.sinceSeq;
+  const askedAbout = isLatest && wasAskedDuringHold ? hold.flids : undefined;
   const arrivedAt = receivedAt ?? waitingSince;
-  const shortfall = shortfallOf({ records, live, askedAbout, arrivedAt }, working.zone);
-  const { lackedTwice, lacking, upcoming } = shortfall;
+  const { lackedTwice, lacking, upcoming } = shortfallOf({ records, live, askedAbout, arrivedAt }, working.zone);
   const isHeld = lacksTooMany(lacking, upcoming, holdPercent);
   const snapshot: JudgedSnapshot = { seq, records, removesOnly: isHeld ? lackedTwice : null };
 
@@ -98,7 +84,13 @@ export function applySnapshot(
   }
   if (!isLatest && !changes.some(isVisible)) return BEHIND_SNAPSHOT;
 
-  if (isHeld && isLatest) reportHold(message, shortfall, group, effects);
+  if (isHeld && isLatest) {
+    const detail = words('message {0} lacks {1} of {2} upcoming flights', mailboxId, lacking, upcoming);
+    alerts.raise('SNAPSHOT_HELD', '', detail);
+
+    // Only when the hold begins, so that an AODB that always answers short is not asked for ever.
+    effects.asksForSchedule = !hold;
+  }
   effects.events.push(scheduleEvent(message));
   group.lastSnapshotSeq = Math.max(seq, group.lastSnapshotSeq);
 

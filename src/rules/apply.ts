@@ -6,10 +6,10 @@ import type { Words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
 import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
-import { applyError, isAnswer, requestAnsweredBy, settleAnswer } from './apply-replies.js';
+import { applyError, endAnswered, requestAnsweredBy, unwantedAnswer } from './apply-replies.js';
 import { applyPartialSnapshot, applySnapshot } from './apply-snapshot.js';
 import { Effects, type GroupState } from './effects.js';
-import { type Message } from './message.js';
+import type { Message } from './message.js';
 import { BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
 import { words } from './texts.js';
 
@@ -25,7 +25,6 @@ function dead(message: Message, code: InvalidCode, detail: Words, group: GroupSt
   const kind = kindOf(message.type, message.subtype);
   const cause = words('message {0}: {1}', message.mailboxId, detail);
 
-  if (isAnswer(message)) settleAnswer(message, detail, group, effects);
   if (kind.is === 'reference' && kind.action === 'list')
     effects.alerts.raise('REFERENCE_INVALID', kind.category.code, cause);
   if (kind.is === 'snapshot' && message.askedBy !== 'other' && message.seq > group.lastSnapshotSeq) {
@@ -34,60 +33,47 @@ function dead(message: Message, code: InvalidCode, detail: Words, group: GroupSt
   return { state: 'dead', code, detail };
 }
 
-/** Why a message that runs late can no longer take its place. */
-function superseded(
-  { seq, body, isReplay, isAppliedSnapshot }: Message,
-  group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq'>,
-): Outcome | undefined {
+type SkipFacts = Pick<GroupState, 'lastPassedSeq' | 'prunedSeq' | 'startSeq' | 'requests'>;
+
+/** Skips a message that runs too late to take its place. */
+function tooLate({ seq, body, isReplay, isAppliedSnapshot }: Message, group: SkipFacts): Outcome | undefined {
   // An old snapshot that a complete one has replaced is skipped, since running it again would block all flights.
   if (body.is === 'snapshot' && (isAppliedSnapshot || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
+  if (seq <= group.prunedSeq) return skipped('SUPERSEDED', words('the messages that followed it have been pruned'));
 
-  return seq <= group.prunedSeq
-    ? skipped('SUPERSEDED', words('the messages that followed it have been pruned'))
-    : undefined;
+  return undefined;
 }
 
 /** The first start's snapshot covers the flights before it. It does not cover reference data. */
-function isBeforeStart({ seq, type, subtype }: Message, { startSeq }: Pick<GroupState, 'startSeq'>): boolean {
+function isBeforeStart({ seq, type, subtype }: Message, { startSeq }: SkipFacts): boolean {
   return seq < startSeq && kindOf(type, subtype).is !== 'reference';
 }
 
-/** False for a message that will be refused whatever the flights and the reference data hold. */
-export function mayApply(
-  message: Message,
-  group: Pick<GroupState, 'lastPassedSeq' | 'prunedSeq' | 'startSeq' | 'requests'>,
-): boolean {
-  const hasContent = ['changes', 'snapshot', 'reference'].includes(message.body.is);
-  const request = isAnswer(message) ? requestAnsweredBy(message, group.requests) : undefined;
-  const isWanted = request ? request.state === 'sent' : !isAnswer(message) || message.askedBy !== null;
+/** False for a message that can change no flight and no reference data, so that none need be loaded for it. */
+export function mayApply(message: Message, group: SkipFacts): boolean {
+  if (!['changes', 'snapshot', 'reference'].includes(message.body.is)) return false;
 
-  return hasContent && isWanted && !isBeforeStart(message, group) && !superseded(message, group);
+  return !isBeforeStart(message, group) && !unwantedAnswer(message, group.requests) && !tooLate(message, group);
 }
 
 function applyMessage(message: Message, group: GroupState, effects: Effects): Outcome {
-  const { body } = message;
-
+  const { type, subtype, body } = message;
   if (isBeforeStart(message, group)) return skipped('SUPERSEDED', words('it is from before the place where we began'));
+
+  // An answer ends its request even if it is then skipped or dead. So look at the open requests first.
+  const request = requestAnsweredBy(message, group.requests);
+  const skip = unwantedAnswer(message, group.requests) ?? tooLate(message, group);
+  if (request) endAnswered(request, message, group, effects);
+
   if (body.is === 'invalid') return dead(message, body.code, body.detail, group, effects);
-  if (body.is === 'unsupported')
-    return skipped('UNSUPPORTED', words('{0}/{1} is not supported', message.type, message.subtype));
+  if (body.is === 'unsupported') return skipped('UNSUPPORTED', words('{0}/{1} is not supported', type, subtype));
   if (body.is === 'error') return applyError(message, body, group, effects);
+  if (skip) return skip;
 
-  const request = isAnswer(message) ? requestAnsweredBy(message, group.requests) : undefined;
-  const refusal =
-    (isAnswer(message) ? settleAnswer(message, undefined, group, effects) : undefined) ?? superseded(message, group);
-  if (refusal) return refusal;
-
-  switch (body.is) {
-    case 'changes':
-      return applyChanges(message, group, effects);
-    case 'snapshot':
-      return message.askedBy === 'other'
-        ? applyPartialSnapshot(message, body.records, group, effects)
-        : applySnapshot(message, body.records, request, group, effects);
-    case 'reference':
-      return applyReference(message, body, group, effects);
-  }
+  if (body.is === 'changes') return applyChanges(message, group, effects);
+  if (body.is === 'reference') return applyReference(message, body, group, effects);
+  if (message.askedBy === 'other') return applyPartialSnapshot(message, body.records, group, effects);
+  return applySnapshot(message, body.records, request, group, effects);
 }
 
 /** Applies the messages in the order given. Those that it leaves without an outcome stay pending. */

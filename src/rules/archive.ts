@@ -39,11 +39,8 @@ export function isFinished(
   if (!isLive(flight)) return true;
   if (masterOf(flight) !== undefined && master !== 'none') return master === 'flown';
 
-  return (
-    isOlder('ACTT', afterMs) ||
-    (flight.content.CNCL !== undefined && isOlder('SODT', afterMs)) ||
-    isOlder('SODT', THREE_DAYS_MS)
-  );
+  const isCancelled = flight.content.CNCL !== undefined;
+  return isOlder('ACTT', afterMs) || (isCancelled && isOlder('SODT', afterMs)) || isOlder('SODT', THREE_DAYS_MS);
 }
 
 export function pastVersionOf(flight: Flight, working: WorkingFlights, archivedAt: string): PastVersion {

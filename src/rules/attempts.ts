@@ -4,7 +4,7 @@ import { restored, type StoredWords, type Words } from '../texts/words.js';
 import { words } from './texts.js';
 
 /** A message goes dead after this many failures while it was the only one in its group. */
-export const MAX_FAILURES_ALONE = 3;
+const MAX_FAILURES_ALONE = 3;
 
 /** The first time limit is the longest halved this many times. */
 const DOUBLINGS = 5;
@@ -16,7 +16,7 @@ const DOUBLINGS = 5;
 export const BLOCKED = 0;
 
 /** A group that a worker took up and did not commit. With no error, the worker died. */
-export interface FailedAttempt {
+interface FailedAttempt {
   seqs: number[];
   error: string | null;
   errorWords: StoredWords | null;
@@ -45,23 +45,18 @@ export function fatalAttempts<Attempt extends FailedAttempt>(
 ): Attempt[] {
   const alone = attempts.filter(({ seqs }) => seqs.length === 1 && seqs[0] === seq);
   const failures = alone.filter(({ timedOutMs }) => timedOutMs === null);
+  if (failures.length >= MAX_FAILURES_ALONE) return failures;
 
-  return failures.length >= MAX_FAILURES_ALONE
-    ? failures
-    : alone.filter(({ timedOutMs }) => (timedOutMs ?? 0) >= longestMs);
+  return alone.filter(({ timedOutMs }) => (timedOutMs ?? 0) >= longestMs);
 }
 
 export function fatalReason(fatal: readonly FailedAttempt[]): Words | undefined {
   const last = fatal.at(-1);
-  if (last?.timedOutMs)
+  if (!last) return undefined;
+  if (last.timedOutMs) {
     return words('it timed out by itself after {0} s, while other work went through', last.timedOutMs / 1000);
+  }
 
-  return (
-    last &&
-    words(
-      'it failed {0} times by itself; the last time, {1}',
-      fatal.length,
-      restored(last.error, last.errorWords) ?? words('the worker died'),
-    )
-  );
+  const cause = restored(last.error, last.errorWords) ?? words('the worker died');
+  return words('it failed {0} times by itself; the last time, {1}', fatal.length, cause);
 }

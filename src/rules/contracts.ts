@@ -1,11 +1,7 @@
-/**
- * The published shapes as schemas. The feed client checks records with them, and OpenAPI and AsyncAPI are made from
- * them.
- */
+/** The published shapes as schemas. The feed client checks records with them, and they make OpenAPI and AsyncAPI. */
 
 import { z } from 'zod';
-import type { ItemShape } from '../sis/tags.js';
-import { type Field, FLIGHT_TAGS, type FlightTag, type TypedContent } from '../sis/tags.js';
+import { type Field, FLIGHT_TAGS, type FlightTag, type ItemShape, type TypedContent } from '../sis/tags.js';
 
 const PATTERNS: Partial<Record<Field['kind'], RegExp>> = {
   time: /^\d\d[A-Z]{3}\d{6}$/,
@@ -46,15 +42,14 @@ const carriedTags = z
   .meta({ id: 'CarriedTags', description: 'The tags that the message carried. A tag that came empty is null.' });
 
 const instant = z.iso.datetime({ offset: true });
-const identity = z.string();
 
 /** What every document has. The optional tags come from the tag table. */
 const requiredFields = z.object({
-  FLID: identity.describe('Flight id'),
-  ALCD: identity.describe('Airline'),
-  FLNO: identity.describe('Flight number, with its airline code'),
+  FLID: z.string().describe('Flight id'),
+  ALCD: z.string().describe('Airline'),
+  FLNO: z.string().describe('Flight number, with its airline code'),
   MVIN: z.enum(['A', 'D']).describe('Arrival or departure'),
-  SODT: identity.describe('Scheduled time, as ddMONyyHHmm at the airport'),
+  SODT: z.string().describe('Scheduled time, as ddMONyyHHmm at the airport'),
   version: z.int().positive().describe('Rises with each change. Keep the highest.'),
   operatingDay: z.iso.date().nullable().describe('Never changes once set. Null for a provisional flight.'),
   provisional: z.boolean(),

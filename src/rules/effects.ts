@@ -12,12 +12,12 @@ import type { WorkingFlights } from './working-flights.js';
 
 export type ReferenceRecords = Map<string, ReferenceFields>;
 
-/** One category's records, or at least those that the messages at hand name. */
+/** One category's records, or at least those that the group's messages name. */
 export interface CategoryState {
   stored: ReferenceRecords;
-  /** The last full list that has run, if that was after a message at hand. */
+  /** For late messages: the last full list that has run since. */
   lastListSeq: number;
-  /** By code: the last message that named the record, if that was after a message at hand. */
+  /** For late messages: by code, the last message that has named the record since. */
   lastNamedBy: Map<string, number>;
 }
 
@@ -29,12 +29,12 @@ export interface GroupState {
   /** Loaded only for a snapshot. */
   hold: Hold | undefined;
   working: WorkingFlights;
-  /** By flight, in id order: steps that have already run, with higher ids than a message at hand. */
+  /** By flight, in id order: steps that have already run, with higher ids than one of the group's messages. */
   laterSteps: Map<string, TakenStep[]>;
   lastSnapshotSeq: number;
   /** The last snapshot that was not held. */
   lastPassedSeq: number;
-  /** The ledger no longer holds all that happened up to here. */
+  /** Messages up to here may have been pruned from the ledger. */
   prunedSeq: number;
   /** The first start began here. */
   startSeq: number;
@@ -59,14 +59,14 @@ export interface SnapshotSummary {
   created: number;
   changed: number;
   removed: number;
-  /** Null unless it was held. */
+  /** If it was held: the only flights that it removes. */
   removesOnly: string[] | null;
   /** While its hold is open: the snapshot with which the hold began. */
   holdSince: number | null;
   isPartial: boolean;
 }
 
-export interface LogLine {
+interface LogLine {
   mailboxId: number;
   flid?: string;
   text: string;

@@ -4,14 +4,13 @@ import type { Instruction, Tags } from '../sis/instructions.js';
 import type { Meta } from '../sis/message.js';
 import { OWN_SENDER } from '../sis/write.js';
 import { type Flight, isLive, isPublished, masterOf, type RemovedReason } from './flight.js';
-import type { FlightEvent } from './log-items.js';
-import { NO_BODY } from './log-items.js';
+import { type FlightEvent, NO_BODY } from './log-items.js';
 import type { FlightChange, WorkingFlights } from './working-flights.js';
 
 const SCHEDULE_KEY = 'schedule';
 const CLOSING: Buffer = Buffer.from('}');
 
-export type DeleteReason = RemovedReason | 'ARCHIVED' | 'CODESHARE';
+type DeleteReason = RemovedReason | 'ARCHIVED' | 'CODESHARE';
 
 export interface Notice {
   META: Meta;
@@ -41,7 +40,7 @@ export function eventOf({ seq, notice, document }: EventDraft, eventId: string):
 }
 
 /** The message behind an event. Archiving has none. */
-export interface EventOrigin {
+interface EventOrigin {
   seq: number | null;
   mailboxId: number | null;
   meta: Meta;
@@ -66,7 +65,8 @@ export function deleteEvent(origin: EventOrigin, FLID: string, version: number, 
 function deleteReason({ before, after }: FlightChange): DeleteReason | null {
   // A late record for a flight that a later snapshot lacks: no display has ever seen it.
   if (!before && after.removedReason === 'ABSENT') return null;
-  if (!isLive(after)) return !before || isLive(before) ? after.removedReason : null;
+  if (before && !isLive(before)) return null;
+  if (!isLive(after)) return after.removedReason;
 
   return isPublished(before) && !isPublished(after) ? 'CODESHARE' : null;
 }
@@ -78,12 +78,12 @@ export function deleteEvents(origin: EventOrigin, changes: readonly FlightChange
   });
 }
 
+/** What the message said about the flight: its last schedule record, or else its FLOPs merged into one. */
 function bodyOf(instructions: readonly Instruction[]): Pick<Notice, 'FLOP' | 'SCHD'> {
-  const FLOP: Tags = {};
+  const record = instructions.findLast(({ kind }) => kind === 'record');
+  if (record) return { SCHD: { RECS: '1', FLTR: [record.tags] } };
 
-  for (const instruction of instructions.toReversed()) {
-    if (instruction.kind === 'record') return { SCHD: { RECS: '1', FLTR: [instruction.tags] } };
-  }
+  const FLOP: Tags = {};
   for (const flop of instructions) {
     if (flop.kind !== 'record' && flop.ffid) FLOP.FFID = flop.ffid;
     if (flop.kind === 'remove') FLOP.FDEL = null;
@@ -92,9 +92,7 @@ function bodyOf(instructions: readonly Instruction[]): Pick<Notice, 'FLOP' | 'SC
   return { FLOP };
 }
 
-/**
- * One event for each published flight that changed. A master that changed through a codeshare carries that one's body.
- */
+/** One for each published flight that changed. If a master changed through a codeshare, it has the codeshare's body. */
 export function upsertEvents(
   { seq, mailboxId, meta: META }: EventOrigin,
   changes: readonly FlightChange[],

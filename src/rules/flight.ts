@@ -29,7 +29,7 @@ export function masterOf(flight: FlightState | undefined): string | undefined {
   return named === flight?.content.FLID ? undefined : named;
 }
 
-/** `masterOf`'s rule, for a document. */
+/** For a document. As in `masterOf`, a flight that names itself as its master is no codeshare. */
 export const isCodeshare = ({ FLID, MAID = FLID }: { FLID: string; MAID?: string }): boolean => MAID !== FLID;
 
 export function isPublished(flight: FlightState | undefined): boolean {
@@ -49,7 +49,7 @@ export function sameValue(a: TagValue | undefined, b: TagValue | undefined): boo
   return a === b || (typeof a === 'object' && b !== undefined && JSON.stringify(a) === JSON.stringify(b));
 }
 
-/** Null when the two states are the same. Only the tags that are keys of `named` are compared. */
+/** Null when the two states are the same. A caller that knows which tags can differ passes them as `named`, to save time. */
 export function changesBetween(
   before: FlightState = NOTHING,
   after: FlightState = NOTHING,

@@ -18,7 +18,7 @@ export interface Hold {
   flids: ReadonlySet<string>;
 }
 
-export interface SnapshotFacts {
+interface SnapshotFacts {
   records: ReadonlyMap<string, ScheduleRecord>;
   /** The live flights just before the snapshot's place in id order. */
   live: ReadonlyMap<string, FlightState>;
@@ -28,7 +28,7 @@ export interface SnapshotFacts {
 }
 
 /** What a snapshot lacks. */
-export interface Shortfall {
+interface Shortfall {
   /** What it removes even if it is held: flights that it lacks for the second time, on days that it does cover. */
   lackedTwice: Set<string>;
   /** How many of the other upcoming flights it lacks, and how many there are. */
@@ -46,19 +46,21 @@ export function isStillToCome({ ACTT, CNCL }: Record<string, unknown>, scheduled
 
 export function shortfallOf({ records, live, arrivedAt, askedAbout }: SnapshotFacts, zone: AirportZone): Shortfall {
   const scheduledAt = (tags: object): number => zone.instantOfSisTime(textOf(tags as Content, 'SODT') ?? '');
-  const span = askedAbout ? [...records.values()].map(({ tags }) => scheduledAt(tags)).sort((a, b) => a - b) : [];
-  const [earliest = Infinity, latest = -Infinity] = [span[0], span.at(-1)];
+  const listed = askedAbout ? [...records.values()].map(({ tags }) => scheduledAt(tags)).sort((a, b) => a - b) : [];
+  const earliest = listed[0] ?? Infinity;
+  const latest = listed.at(-1) ?? -Infinity;
 
   const shortfall: Shortfall = { lackedTwice: new Set(), lacking: 0, upcoming: 0 };
 
   for (const [flid, flight] of live) {
-    const [time, isLacking] = [scheduledAt(flight.content), !records.has(flid)];
+    const time = scheduledAt(flight.content);
+    const isLacking = !records.has(flid);
 
     if (isLacking && askedAbout?.has(flid) && time >= earliest && time <= latest) {
       shortfall.lackedTwice.add(flid);
     } else if (isPublished(flight) && isStillToCome(flight.content, time, arrivedAt)) {
       shortfall.upcoming += 1;
-      shortfall.lacking += Number(isLacking);
+      if (isLacking) shortfall.lacking += 1;
     }
   }
   return shortfall;

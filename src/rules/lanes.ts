@@ -38,6 +38,7 @@ export function laneOf({ type, subtype, flids }: Outline): Lane {
 }
 
 export const MAX_GROUP_SIZE = 500;
+const SIZE_AFTER_FAILURE = 20;
 const MAX_GROUP_BYTES = 4 * 1024 * 1024;
 
 /** So few messages are done sooner in one transaction than shared out among workers. */
@@ -53,7 +54,7 @@ export interface PlannedGroup {
 
 /**
  * What a worker should try next, given the oldest pending messages in order and the lanes of the jobs that it holds.
- * When its own lanes are stuck behind a barrier it helps with what lies ahead, so no job waits on a job that was lost.
+ * If its own lanes wait behind a barrier, it takes the messages before the barrier, whose jobs may have been lost.
  * It passes over `busyLanes`, so a slow message holds up no lane but its own.
  */
 export function nextGroup(
@@ -66,13 +67,14 @@ export function nextGroup(
 
   const free = (barrierAt < 0 ? pending : pending.slice(0, barrierAt)).filter(({ lane }) => !busyLanes.has(lane));
   const own = free.filter((message) => ownLanes.has(message.lane));
+  const chosen = own.length > 0 && free.length > FEW ? own : free;
 
-  return { isBarrier: false, messages: (own.length > 0 && free.length > FEW ? own : free).slice(0, MAX_GROUP_SIZE) };
+  return { isBarrier: false, messages: chosen.slice(0, MAX_GROUP_SIZE) };
 }
 
 /**
  * The leading messages that may share a transaction. Each failed attempt, a crash included, shrinks the groups that
- * its messages may join, so a culprit soon stands alone.
+ * its messages may join, so after two failures the message that causes them runs alone.
  */
 export function fitGroup(messages: readonly PendingEntry[], failures: ReadonlyMap<number, number>): PendingEntry[] {
   const group: PendingEntry[] = [];
@@ -80,7 +82,9 @@ export function fitGroup(messages: readonly PendingEntry[], failures: ReadonlyMa
   let bytes = 0;
 
   for (const message of messages) {
-    limit = Math.min(limit, [MAX_GROUP_SIZE, 20][failures.get(message.seq) ?? 0] ?? 1);
+    const failed = failures.get(message.seq) ?? 0;
+    if (failed > 0) limit = Math.min(limit, failed === 1 ? SIZE_AFTER_FAILURE : 1);
+
     bytes += message.bytes;
     if (group.length > 0 && (group.length >= limit || bytes > MAX_GROUP_BYTES)) break;
     group.push(message);

@@ -4,10 +4,10 @@ import type { ScheduleRecord } from '../sis/instructions.js';
 import { bySeq } from './message.js';
 import type { Step, TakenStep } from './step.js';
 
-/** A snapshot, with the verdict on its removals. */
+/** A snapshot, once it has been decided whether its removals are held. */
 export interface JudgedSnapshot {
   seq: number;
-  /** By flight. Those of the flights at hand, at least. */
+  /** By flight. It may leave out the flights that the group does not concern. */
   records: ReadonlyMap<string, ScheduleRecord>;
   /** Null if it removes every flight that it lacks. */
   removesOnly: ReadonlySet<string> | null;
@@ -20,7 +20,7 @@ export function snapshotStep({ seq, records, removesOnly }: JudgedSnapshot, flid
   return { seq, fromSnapshot: true, instructions: record ? [record] : [], spares };
 }
 
-/** In id order. A step of the trail that belongs to a snapshot need only bring its `changes`. */
+/** A flight's steps in id order. The trail lacks the snapshots that left the flight as it was, so they are added here. */
 export function withSnapshots(
   flid: string,
   trail: readonly TakenStep[],

@@ -53,22 +53,22 @@ export type Part = keyof ItemByPart;
 /** An item as an output gets it, with its place in the log. */
 export type Logged<Of extends Part = Part> = ItemByPart[Of] & { position: number; index: number; committedAt: number };
 
-/** Room for what surrounds an item's body, in a log entry or in a Kafka record. */
+/** The bytes that surround an item's body, in a log entry or in a Kafka record. */
 const ITEM_OVERHEAD = 300;
 
 /** Splits in order. An item that is larger than `maxBytes` makes a batch of one. */
 export function batchesOf<T extends Pick<Item, 'body'>>(items: readonly T[], maxBytes: number): T[][] {
   const batches: T[][] = [];
-  let room = 0;
+  let bytesLeft = 0;
 
   for (const item of items) {
     const bytes = (item.body?.length ?? 0) + ITEM_OVERHEAD;
-    if (bytes > room) {
+    if (bytes > bytesLeft) {
       batches.push([]);
-      room = maxBytes;
+      bytesLeft = maxBytes;
     }
     batches.at(-1)?.push(item);
-    room -= bytes;
+    bytesLeft -= bytes;
   }
   return batches;
 }

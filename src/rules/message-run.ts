@@ -15,9 +15,10 @@ export type FlightContext = Pick<
   'now' | 'provisionalFlights' | 'working' | 'laterSteps' | 'lastSnapshotSeq'
 >;
 
-/** False for a change to a flight that is removed, and was before. */
+/** False if the flight was removed both before and after the change, so that no display could tell. */
 export const isVisible = ({ before, after }: FlightChange): boolean => isLive(before) || isLive(after);
 
+/** Raises the alert while the flight's latest record has a value that we cannot read. A snapshot clears all such alerts itself. */
 export function reportUnreadable(
   { mailboxId, body }: Message,
   flid: string,
@@ -35,8 +36,10 @@ export function reportUnreadable(
   }
 }
 
+/** One message at work: `step` it through each flight that it concerns, then `publish` them together. */
 export class MessageRun {
-  readonly refusals = new Map<string, StepSkipCode>();
+  /** By flight: why the message could not be followed for it. */
+  readonly skipCodes = new Map<string, StepSkipCode>();
   readonly #states = new Map<string, FlightState>();
 
   constructor(
@@ -56,8 +59,9 @@ export class MessageRun {
     const { seq, instructions } = step;
     const [current, tombstone] = [working.get(flid), working.tombstone(flid)];
 
+    // The steps that followed this one went with the flight when it was archived, so they cannot run again.
     if (tombstone && seq <= tombstone.seq) {
-      this.refusals.set(flid, current || instructions[0]?.kind === 'record' ? 'SUPERSEDED' : 'FLIGHT_REMOVED');
+      this.skipCodes.set(flid, current || instructions[0]?.kind === 'record' ? 'SUPERSEDED' : 'FLIGHT_REMOVED');
       return [];
     }
 
@@ -65,7 +69,7 @@ export class MessageRun {
     const placed = placeStep(current, step, later, { tombstone, provisionalFlights });
     const netChanges = later.length > 0 ? changesBetween(current, placed.state) : placed.taken[0].changes;
 
-    if (placed.refusal) this.refusals.set(flid, placed.refusal);
+    if (placed.skipCode) this.skipCodes.set(flid, placed.skipCode);
     if (placed.state && netChanges) this.#states.set(flid, placed.state);
     if (later.length > 0) laterSteps.set(flid, placed.taken.slice(1));
 
@@ -77,6 +81,7 @@ export class MessageRun {
     return placed.taken;
   }
 
+  /** Gives each changed flight its new version, and announces those that leave the displays. */
   publish(origin: Message = this.message): FlightChange[] {
     const changes = this.group.working.advance(this.#states, this.group.now);
     for (const event of deleteEvents(origin, changes)) this.effects.events.push(event);
@@ -104,10 +109,10 @@ export class MessageRun {
   #report(flid: string, instructions: readonly Instruction[], before: FlightState | undefined, placed: Placed): void {
     const { alerts, logLines } = this.effects;
     const { mailboxId, body } = this.message;
-    const { state, refusal } = placed;
+    const { state, skipCode } = placed;
     reportUnreadable(this.message, flid, instructions, state, alerts);
 
-    if (!state && refusal === 'UNKNOWN_FLIGHT') {
+    if (!state && skipCode === 'UNKNOWN_FLIGHT') {
       alerts.raise('UNKNOWN_FLIGHT', flid, words('flight {0}, message {1}', flid, mailboxId));
       if (this.group.provisionalFlights) logLines.push({ mailboxId, flid, text: 'provisional flight skipped' });
     } else if (state && !before && body.is !== 'snapshot') {

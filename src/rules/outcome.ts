@@ -7,7 +7,7 @@ export const MESSAGE_STATES = ['pending', 'applied', 'unchanged', 'skipped', 'de
 
 export type MessageState = (typeof MESSAGE_STATES)[number];
 
-export type SkipCode = StepSkipCode | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN_REQUEST';
+type SkipCode = StepSkipCode | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN_REQUEST';
 
 export type Outcome =
   | { state: 'applied' | 'unchanged'; code?: undefined; detail?: undefined }

@@ -1,4 +1,4 @@
-/** How far a site has come in going live. `going-live.ts` has the transitions. */
+/** How far a site has come in going live. The going-live feature has the transitions. */
 import type { Label } from '../texts/words.js';
 
 export const PHASES = ['new', 'taken_over', 'catching_up', 'waiting', 'held', 'confirmed', 'live'] as const;

@@ -1,5 +1,5 @@
 /** The life of a request to the AODB, as a state machine. `docs/requests.md` draws it. */
-import { verbatim, type Words, words } from '../texts/words.js';
+import { type Words, words } from '../texts/words.js';
 
 export const REQUEST_STATES = ['queued', 'sent', 'answered', 'failed', 'timed_out', 'superseded'] as const;
 
@@ -10,7 +10,7 @@ export type RequestType = 'RQFD' | 'RQRD';
 export type WriteState = 'writing' | 'written' | 'uncertain';
 
 /** Where things stood in the mailbox when a request went out. Times are by the mailbox's clock. */
-export interface Sending {
+interface Sending {
   seqn: number;
   xml: string;
   /** Only a message after this one can be the answer. */
@@ -25,7 +25,7 @@ export interface AodbRequest {
   type: RequestType;
   subtype: string;
   state: RequestState;
-  /** Whether it holds its type's one slot. A superseded request holds it until the AODB has had its say. */
+  /** Only one request of each type may be in flight. A superseded one stays so until its reply or its timeout. */
   inFlight: boolean;
   attempt: number;
   notBefore: number;
@@ -37,7 +37,9 @@ export interface AodbRequest {
   endedBySeq: number | null;
 }
 
-export const SCHEDULE_REQUEST: Pick<AodbRequest, 'type' | 'subtype'> = { type: 'RQFD', subtype: 'NONE' };
+type Question = Pick<AodbRequest, 'type' | 'subtype'>;
+
+export const SCHEDULE_REQUEST: Question = { type: 'RQFD', subtype: 'NONE' };
 
 export type RequestEvent =
   | { is: 'superseded' }
@@ -97,9 +99,7 @@ export function nextToSend(
   );
 }
 
-/**
- * The requests that a message could be replying to. What counts is when it reached the mailbox, not when we read it.
- */
+/** The requests that a message could be replying to, going by when it reached the mailbox and not when we read it. */
 export function awaiting(requests: readonly AodbRequest[], seq: number, receivedAt: number | null): AodbRequest[] {
   return requests.filter(
     ({ inFlight, sending }) =>
@@ -107,10 +107,12 @@ export function awaiting(requests: readonly AodbRequest[], seq: number, received
   );
 }
 
+/** An answer does not say which request it is for, so it is matched by its type. */
 export function answeredBy(open: readonly AodbRequest[], messageType: string): AodbRequest | undefined {
   return open.find(({ type, subtype }) => (type === 'RQFD' ? 'SCHD' : subtype) === messageType);
 }
 
+/** The request that an `EROR` is about. */
 export function refusedBy(
   open: readonly AodbRequest[],
   error: { seqn: string | undefined; type: string | undefined },
@@ -133,30 +135,28 @@ export function seqnsToSkip(next: number, used: readonly number[]): number {
   return Math.max(-1, ...leads) + 1;
 }
 
-export interface RetryPolicy {
+interface RetryPolicy {
   attempts: number;
   backoffMs: number;
 }
 
+type Retry = Question & Pick<AodbRequest, 'attempt' | 'notBefore'>;
+
 /** The fresh request that follows one that timed out, while attempts remain. The pause doubles, up to 32 times. */
-export function retryOf(
-  request: AodbRequest,
-  policy: RetryPolicy,
-  now: number,
-): Pick<AodbRequest, 'type' | 'subtype' | 'attempt' | 'notBefore'> | undefined {
+export function retryOf(request: AodbRequest, policy: RetryPolicy, now: number): Retry | undefined {
   const { type, subtype, state, attempt } = request;
   if (state !== 'timed_out' || attempt >= policy.attempts) return undefined;
 
   return { type, subtype, attempt: attempt + 1, notBefore: now + policy.backoffMs * 2 ** Math.min(attempt - 1, 5) };
 }
 
-/** What was asked for. */
-export function topicWords({ type, subtype }: Pick<AodbRequest, 'type' | 'subtype'>): Words {
-  return type === 'RQFD' ? words('schedule') : verbatim(subtype);
-}
+/** What was asked for, for the log and as the subject of an alert. */
+export const topicOf = ({ type, subtype }: Question): string => (type === 'RQFD' ? 'schedule' : subtype);
 
-/** The same, for the log and as the subject of an alert. */
-export const topicOf = (request: Pick<AodbRequest, 'type' | 'subtype'>): string => topicWords(request).english;
+/** `request 7 for schedule` */
+export function requestWords({ id, type, subtype }: AodbRequest): Words {
+  return words('request {0} for {1}', id, type === 'RQFD' ? words('schedule') : subtype);
+}
 
 /** A row of `COUTMSGS`, whoever wrote it. */
 export interface PastRequest {

@@ -1,6 +1,6 @@
 /** How many workers a backlog calls for. */
 
-export interface ScalingPolicy {
+interface ScalingPolicy {
   MIN_WORKERS: number;
   MAX_WORKERS: number;
   BACKLOG_PER_WORKER: number;
@@ -28,8 +28,8 @@ export function nextFormation(
 
   const desired = desiredWorkers(backlog, policy);
   if (desired >= workers) return { workers: desired, spareSince: null };
-  if (spareSince === null || now - spareSince < policy.SCALE_DOWN_AFTER_MS)
-    return { workers, spareSince: spareSince ?? now };
+  if (spareSince === null) return { workers, spareSince: now };
+  if (now - spareSince < policy.SCALE_DOWN_AFTER_MS) return { workers, spareSince };
 
   return { workers: Math.min(workers - 1, policy.MAX_WORKERS), spareSince: now };
 }

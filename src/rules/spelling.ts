@@ -10,7 +10,7 @@ export const plainText = (text: string): string =>
 /** An airline's code is three letters, or two characters that are not both digits. */
 export const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';
 
-/** A zero is either padding or the whole number. If it could be both, a long run of them would be tried in every split. */
+/** The number starts with a zero only if it is 0. Otherwise the pattern would backtrack for long on a run of zeros. */
 const FLIGHT_NUMBER = new RegExp(`^\\p{Script=Han}*(${AIRLINE})?0*((?:0|[1-9]\\d*)[A-Z]?)$`, 'u');
 
 export interface FlightNumber {

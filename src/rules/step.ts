@@ -18,13 +18,13 @@ export interface Step {
 /** A step that has run. `changes` undoes it. */
 export interface TakenStep extends Step {
   changes: Changes | null;
-  /** Known only once it has been taken in this group. */
-  refusal?: StepSkipCode;
-  /** It would have removed the flight, but for the hold. Known only then, too. */
+  /** This and `spared` are not stored, so they are set only on a step that has run in this group. */
+  skipCode?: StepSkipCode;
+  /** It would have removed the flight, but for the hold. */
   spared?: boolean;
 }
 
-export interface StepContext {
+interface StepContext {
   tombstone: Tombstone | undefined;
   provisionalFlights: boolean;
 }
@@ -36,7 +36,7 @@ type State = FlightState | undefined;
 function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: StepContext): State {
   const archived = !state && tombstone && !isReuseOf(tombstone, record) ? tombstone : undefined;
 
-  // Only a flight that finished can be repeated. One that was removed and is listed again has been put back.
+  // Snapshots go on listing a flight that has flown, which must not bring it back. A removed one does come back.
   if (step.fromSnapshot && archived?.removedReason === null && isRepeatOf(archived, record)) return undefined;
 
   const content = replaced(state?.content ?? archived?.outlasting ?? {}, record);
@@ -46,15 +46,15 @@ function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombsto
 
 function provisionalFlight(flop: Flop, { provisionalFlights }: StepContext): State {
   const identity = provisionalFlights && flop.kind === 'patch' ? identityOfFfid(flop.flid, flop.ffid) : undefined;
+  if (!identity) return undefined;
 
-  return (
-    identity && { content: { ...NO_CONTENT, ...identity }, operatingDay: null, provisional: true, removedReason: null }
-  );
+  return { content: { ...NO_CONTENT, ...identity }, operatingDay: null, provisional: true, removedReason: null };
 }
 
 function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState | StepSkipCode {
   if (flop.kind === 'unsupported') return 'UNSUPPORTED';
-  if (stored ? !isLive(stored) : context.tombstone) return 'FLIGHT_REMOVED';
+  if (stored && !isLive(stored)) return 'FLIGHT_REMOVED';
+  if (!stored && context.tombstone) return 'FLIGHT_REMOVED';
 
   const state = stored ?? provisionalFlight(flop, context);
   if (!state) return 'UNKNOWN_FLIGHT';
@@ -73,19 +73,19 @@ function afterPatches(state: State, patches: readonly Tags[]): State {
 interface Stepped {
   state: State;
   /** Set when none of the step's instructions could be followed. */
-  refusal: StepSkipCode | undefined;
+  skipCode: StepSkipCode | undefined;
 }
 
 function take(before: State, step: Step, context: StepContext): Stepped {
   if (step.instructions.length === 0) {
     const removes = before && isLive(before) && !step.spares;
-    return { state: removes ? { ...before, removedReason: 'ABSENT' } : before, refusal: undefined };
+    return { state: removes ? { ...before, removedReason: 'ABSENT' } : before, skipCode: undefined };
   }
 
   let state = before;
-  const refusals: StepSkipCode[] = [];
+  const skipCodes: StepSkipCode[] = [];
 
-  // Patches of a live flight cannot be refused. They are gathered, so that its lists are not rebuilt for each.
+  // Patches of a live flight are never skipped. They are gathered, so that its lists are not rebuilt for each.
   const patches: Tags[] = [];
 
   for (const instruction of step.instructions) {
@@ -100,12 +100,12 @@ function take(before: State, step: Step, context: StepContext): Stepped {
         ? afterRecord(state, instruction, step, context)
         : afterFlop(state, instruction, context);
 
-    if (typeof result === 'string') refusals.push(result);
+    if (typeof result === 'string') skipCodes.push(result);
     else state = result;
   }
   state = afterPatches(state, patches);
 
-  return { state, refusal: refusals.length === step.instructions.length ? refusals[0] : undefined };
+  return { state, skipCode: skipCodes.length === step.instructions.length ? skipCodes[0] : undefined };
 }
 
 export interface Placed extends Stepped {
@@ -118,15 +118,15 @@ export function rewind(current: State, later: readonly TakenStep[]): State {
   return later.reduceRight((state: State, { changes }) => undo(state, changes), current);
 }
 
-function takenFrom(before: State, step: Step, { state, refusal }: Stepped): TakenStep {
+function takenFrom(before: State, step: Step, { state, skipCode }: Stepped): TakenStep {
   const { seq, fromSnapshot, instructions, spares } = step;
   const spared = spares && isLive(before);
 
   // Most steps are one FLOP on a known flight, which changes no tag but its own.
   const [first, second] = instructions;
-  const changes = changesBetween(before, state, before && !second && first?.kind === 'patch' ? first.tags : undefined);
+  const named = before && !second && first?.kind === 'patch' ? first.tags : undefined;
 
-  return { seq, fromSnapshot, instructions, spares, spared, refusal, changes };
+  return { seq, fromSnapshot, instructions, spares, spared, skipCode, changes: changesBetween(before, state, named) };
 }
 
 /**
@@ -148,5 +148,5 @@ export function placeStep(current: State, step: Step, later: readonly TakenStep[
 
   // Whatever the order, an operating day never changes once set, and a flight that exists goes on existing.
   if (state && current?.operatingDay && later.length > 0) state = { ...state, operatingDay: current.operatingDay };
-  return { state: state ?? current, refusal: own.refusal, taken };
+  return { state: state ?? current, skipCode: own.skipCode, taken };
 }

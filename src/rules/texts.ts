@@ -31,7 +31,6 @@ export const RULE_TEXTS = {
   'message {0}: {1}': '报文 {0}：{1}',
   'message {0} lacks {1} of {2} upcoming flights': '报文 {0} 缺少 {2} 个未执行航班中的 {1} 个',
   'message {0} removed {1} of {2} flights': '报文 {0} 删除了 {2} 个航班中的 {1} 个',
-  'request {0} for {1}: {2}': '请求 {0}（{1}）：{2}',
   'invalid answer: {0}': '应答无效：{0}',
 
   // Why a call is refused

@@ -9,7 +9,7 @@ export const NOT_A_TIME = words(
 );
 
 /** In milliseconds since 1970. Both ends are part of it. */
-export interface TimeSpan {
+interface TimeSpan {
   first: number;
   last: number;
   /** What "until" then means: the end of a day, or else the time itself. */
@@ -25,9 +25,14 @@ export function timeSpanOf(text: string, zone: string): TimeSpan | undefined {
   // A query turns an offset's unescaped plus into a space.
   const iso = `${day}T${(minute ?? '00:00').padStart(5, '0')}${second}${fraction}${offset.replace(' ', '+')}`;
   const start = timeIn(offset ? 'UTC' : zone, iso);
-  const unit = fraction ? 'millisecond' : second ? 'second' : minute ? 'minute' : 'day';
   if (!start.isValid) return undefined;
 
-  const [first, next] = [start.toMillis(), start.plus({ [unit]: 1 }).toMillis()];
+  let unit = 'day';
+  if (minute) unit = 'minute';
+  if (second) unit = 'second';
+  if (fraction) unit = 'millisecond';
+
+  const first = start.toMillis();
+  const next = start.plus({ [unit]: 1 }).toMillis();
   return { first, last: next - 1, deadline: minute ? first : next };
 }

@@ -51,6 +51,7 @@ function digestsOf(content: Content): Record<string, string> {
   );
 }
 
+/** Leaves out the tags and fields that are not in the vocabulary. */
 function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, values: Values, prefix = ''): Values {
   const inner = (value: TagValue, path: string): TagValue => {
     if (typeof value === 'string') return value;
@@ -64,8 +65,8 @@ function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, 
 }
 
 /**
- * A fingerprint is one digest of all tags. So a record with a value that could not be read when it was made, which
- * includes `2400`, counts as unchanged.
+ * A fingerprint is one digest of all tags, so it cannot tell which of them differs. A record that has an unreadable
+ * value, or a `2400`, which was unreadable when fingerprints were made, therefore counts as unchanged.
  */
 function fitsFingerprint({ vocabulary, fingerprint }: Tombstone, content: Content, record: ScheduleRecord): boolean {
   const names = [...vocabulary].filter((name) => name in content && name !== 'CTOT' && name !== 'PSHT');
@@ -88,8 +89,8 @@ export function isRepeatOf(tombstone: Tombstone, record: ScheduleRecord): boolea
 
 export const scheduledDayOf = (content: Content): string => dayOf(textOf(content, 'SODT') ?? '');
 
-/** Leaving is a change, so a flight that was live takes one more version with it. */
-export const lastVersionOf = (flight: Flight): number => flight.version + Number(isLive(flight));
+/** Archiving a live flight takes it off the displays, and that change is one more version. */
+export const lastVersionOf = (flight: Flight): number => (isLive(flight) ? flight.version + 1 : flight.version);
 
 export function tombstoneOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fingerprint' | 'seq'> {
   const { flid, operatingDay, removedReason, content } = flight;
@@ -99,11 +100,9 @@ export function tombstoneOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fin
 }
 
 /** Whether this is another flight, to which the AODB has given the archived one's `FLID`. */
-export function isReuseOf(
-  { scheduledDay, operatingDay }: Pick<Tombstone, 'scheduledDay' | 'operatingDay'>,
-  record: ScheduleRecord,
-): boolean {
-  const [day, listedDay] = [scheduledDay ?? operatingDay, scheduledDayOf(record.tags as Content)];
+export function isReuseOf(archived: Pick<Tombstone, 'scheduledDay' | 'operatingDay'>, record: ScheduleRecord): boolean {
+  const day = archived.scheduledDay ?? archived.operatingDay;
+  const listedDay = scheduledDayOf(record.tags as Content);
 
   return day !== null && Math.abs(Date.parse(listedDay) - Date.parse(day)) > REUSE_AFTER_MS;
 }

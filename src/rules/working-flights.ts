@@ -1,9 +1,8 @@
 import type { AirportZone } from '../sis/zone.js';
-import { type FlightDocument } from './contracts.js';
+import type { FlightDocument } from './contracts.js';
 import { documentJson } from './document.js';
 import { type Flight, type FlightState, isLive, isPublished, masterOf } from './flight.js';
-import type { FlightVersion } from './log-items.js';
-import { NO_BODY } from './log-items.js';
+import { type FlightVersion, NO_BODY } from './log-items.js';
 import type { Tombstone } from './tombstone.js';
 
 export interface FlightChange {
@@ -23,7 +22,7 @@ export class WorkingFlights {
     flights: readonly Flight[],
     tombstones: readonly Tombstone[],
     readonly zone: AirportZone,
-    /** Every new version is above this. */
+    /** Every new version is above this. It is set after a restore, when displays may hold versions that we have lost. */
     private readonly versionFloor = 0,
   ) {
     for (const flight of flights) this.#put(flight);
@@ -42,7 +41,7 @@ export class WorkingFlights {
     return [...this.#flights.values()];
   }
 
-  /** For a flight's current version. An event and the projection usually want the same one, so it is kept. */
+  /** The document of a flight's current version. It is kept, since an event and the projection usually both want it. */
   json(flight: Flight): Buffer {
     const known = this.#documents.get(flight);
     if (known) return known;
@@ -62,7 +61,6 @@ export class WorkingFlights {
   /** What the projection should hold for a flight. */
   latest(flid: string): FlightVersion {
     const flight = this.get(flid);
-
     const body = flight && isPublished(flight) ? this.json(flight) : NO_BODY;
 
     return { key: flid, version: this.#versionOf(flid), body };
@@ -100,7 +98,8 @@ export class WorkingFlights {
     const after: Flight = { content, operatingDay, provisional, removedReason, flid, version, updatedAt: now };
 
     this.#put(after);
-    this.#changed.set(flid, { before: (this.#changed.get(flid) ?? { before }).before, after });
+    const earlier = this.#changed.get(flid);
+    this.#changed.set(flid, { before: earlier ? earlier.before : before, after });
     return { before, after };
   }
 

@@ -11,18 +11,15 @@ const REQUEST_TIMEOUT_MS = 15_000;
 export const MAX_RESULTS = 10_000;
 
 const KEYWORD = { type: 'keyword', ignore_above: 256 } as const;
-const DATE = { type: 'date' } as const;
+const INDEXED_TAGS = ['FLID', 'FLNO', 'ALCD', 'MVIN', 'RENO', 'TRML', 'STND', 'MAID'];
+const INDEXED_TIMES = ['scheduledAt', 'estimatedAt', 'actualAt', 'updatedAt', 'archivedAt'];
 
 /** Every other field is stored but not indexed, so no tag can exhaust the field limit or fail a write. */
 const MAPPINGS: estypes.MappingTypeMapping = {
   dynamic: false,
   properties: {
-    ...Object.fromEntries(
-      ['FLID', 'FLNO', 'ALCD', 'MVIN', 'RENO', 'TRML', 'STND', 'MAID'].map((tag) => [tag, KEYWORD]),
-    ),
-    ...Object.fromEntries(
-      ['scheduledAt', 'estimatedAt', 'actualAt', 'updatedAt', 'archivedAt'].map((name) => [name, DATE]),
-    ),
+    ...Object.fromEntries(INDEXED_TAGS.map((tag) => [tag, KEYWORD])),
+    ...Object.fromEntries(INDEXED_TIMES.map((name) => [name, { type: 'date' }])),
     operatingDay: { type: 'date', format: 'strict_date' },
     removedReason: KEYWORD,
     version: { type: 'integer' },
@@ -43,7 +40,7 @@ function covers(actual: unknown, ours: unknown): boolean {
   return Object.entries(ours).every(([key, value]) => covers(Reflect.get(actual, key), value));
 }
 
-export interface HistoryOptions {
+interface HistoryOptions {
   url: string;
   tls: TlsOptions | undefined;
   auth: ClientOptions['auth'];
@@ -52,7 +49,7 @@ export interface HistoryOptions {
   timeZone: string;
 }
 
-export interface HistoryQuery {
+interface HistoryQuery {
   /** As typed. It finds a codeshare's master too. */
   flightNumber?: string;
   flid?: string;
@@ -65,8 +62,8 @@ export interface HistoryQuery {
   size: number;
 }
 
-/** For each document id: null if the server confirmed it, else why not. */
-export type Confirmations = Map<string, string | null>;
+/** By id, with the reason: every document that the server did not confirm, even if its reply left the document out. */
+type Failures = Map<string, string>;
 
 /** OpenSearch refuses the client's own media types, and lacks the header by which the client knows Elasticsearch. */
 class PlainTransport extends Transport {
@@ -80,7 +77,10 @@ const ask = <T>(call: Promise<T>): Promise<T> => within('elasticsearch', REQUEST
 const failureOf = (item: estypes.BulkResponseItem | undefined): string =>
   `${item?.status ?? 'no answer'} ${item?.error?.type ?? ''} ${item?.error?.reason ?? ''}`.trim();
 
-function numbered(field: string, typed: string): estypes.QueryDslQueryContainer {
+const hasStatus = (item: estypes.BulkResponseItem | undefined, ...statuses: number[]): boolean =>
+  statuses.includes(item?.status ?? 0);
+
+function withNumber(field: string, typed: string): estypes.QueryDslQueryContainer {
   const value = spellingsOf(flightNumberOf(typed));
 
   return value ? { regexp: { [field]: { value, case_insensitive: true, flags: 'NONE' } } } : { match_none: {} };
@@ -136,7 +136,7 @@ export class History {
     await ask(this.#client.indices.create({ index: this.#index, mappings: MAPPINGS, settings }));
   }
 
-  async write(flights: readonly PastVersion[]): Promise<Confirmations> {
+  async write(flights: readonly PastVersion[]): Promise<Failures> {
     await this.ensureIndex();
 
     const operations = flights.flatMap(({ id, version, document }) => [
@@ -146,16 +146,13 @@ export class History {
     const { items } = await ask(this.#client.bulk({ index: this.#index, operations }));
     const byId = new Map(items.map(({ index }) => [index?._id, index]));
 
-    // A conflict should mean that an earlier, uncertain write landed. A flight is deleted on this word, so we look.
+    // A conflict should mean that an earlier write landed and its reply was lost. The flight will be deleted, so check.
     const stored = await this.#versionsOf(flights.map(({ id }) => id).filter((id) => byId.get(id)?.status === 409));
 
-    return new Map(
-      flights.map(({ id, version }) => {
-        const status = byId.get(id)?.status;
-        const isThere = status === 200 || status === 201 || (stored.get(id) ?? 0) >= version;
-        return [id, isThere ? null : failureOf(byId.get(id))];
-      }),
-    );
+    const failed = flights.filter(({ id, version }) => {
+      return !hasStatus(byId.get(id), 200, 201) && (stored.get(id) ?? 0) < version;
+    });
+    return new Map(failed.map(({ id }) => [id, failureOf(byId.get(id))]));
   }
 
   async #versionsOf(ids: string[]): Promise<Map<string, number>> {
@@ -166,15 +163,15 @@ export class History {
   }
 
   /** Takes back documents whose flights turned out not to be finished. A newer version of one stays. */
-  async withdraw(documents: readonly Omit<PastVersion, 'document'>[]): Promise<Confirmations> {
+  async withdraw(documents: readonly Omit<PastVersion, 'document'>[]): Promise<Failures> {
     const operations = documents.map(({ id, version }) => ({
       delete: { _id: id, version, version_type: 'external_gte' as const },
     }));
     const { items } = await ask(this.#client.bulk({ index: this.#index, operations }));
     const byId = new Map(items.map((item) => [item.delete?._id, item.delete]));
-    const isGone = (id: string): boolean => [200, 404, 409].includes(byId.get(id)?.status ?? 0);
+    const failed = documents.filter(({ id }) => !hasStatus(byId.get(id), 200, 404, 409));
 
-    return new Map(documents.map(({ id }) => [id, isGone(id) ? null : failureOf(byId.get(id))]));
+    return new Map(failed.map(({ id }) => [id, failureOf(byId.get(id))]));
   }
 
   /** The caller's text goes only into term queries, and into a pattern that takes only letters and digits from it. */
@@ -184,9 +181,11 @@ export class History {
 
     const filter: estypes.QueryDslQueryContainer[] = [];
     if (flightNumber)
-      filter.push({ bool: { should: [numbered('FLNO', flightNumber), numbered('codeshares.FLNO', flightNumber)] } });
+      filter.push({
+        bool: { should: [withNumber('FLNO', flightNumber), withNumber('codeshares.FLNO', flightNumber)] },
+      });
     if (flid) filter.push(withFlid(flid));
-    if (flightOrFlid) filter.push({ bool: { should: [numbered('FLNO', flightOrFlid), withFlid(flightOrFlid)] } });
+    if (flightOrFlid) filter.push({ bool: { should: [withNumber('FLNO', flightOrFlid), withFlid(flightOrFlid)] } });
     if (archivedAfter) filter.push({ range: { archivedAt: { gt: new Date(archivedAfter).toISOString() } } });
     if (from ?? to) filter.push(this.#inDays(from, to));
 

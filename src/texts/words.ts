@@ -1,6 +1,7 @@
 /**
  * A sentence of the service's is a key and its values. It is passed around and stored so, and is put into a language
- * only where someone reads it. The key is the English template, so English needs no table, and outlasts the key.
+ * only where someone reads it. The key is the English template, such as `flight {0}`. So English needs no table,
+ * and a stored sentence still reads in English after its key has been dropped.
  */
 import type { EXCHANGE_TEXTS } from './zh.js';
 

@@ -48,7 +48,7 @@ export const REASONS = {
   'flight {0}, message {1}: {2}': '航班 {0}，报文 {1}：{2}',
   'flight {0}: {1}': '航班 {0}：{1}',
   'request {0} for {1}': '请求 {0}（{1}）',
-  'request {0} for {1}, attempt {2} of {3}': '请求 {0}（{1}），第 {2} 次，最多 {3} 次',
+  '{0}, attempt {1} of {2}': '{0}，第 {1} 次，最多 {2} 次',
   '{0} will not be written again': '{0}不会再次写入',
   schedule: '航班计划',
   'row {0} was marked before we read it; it is applied all the same': '第 {0} 行在读取前已被标记，本系统仍照常处理',

@@ -4,10 +4,10 @@ import type { MasterPlace, PastVersion } from '../../rules/archive.js';
 import { asJson, type Db, milliseconds, rowsOf, texts } from './connection.js';
 
 /** A page of the flights that nothing has changed for a while. */
-export async function quietFlids(db: Db, quietMs: number, afterFlid: string, limit: number): Promise<string[]> {
+export async function unchangedFlids(db: Db, forMs: number, afterFlid: string, limit: number): Promise<string[]> {
   const rows = await rowsOf<{ flid: string }>(
     db,
-    sql`select flid from flight_schd where flid > ${afterFlid} and updated_at <= now() - ${milliseconds(quietMs)}
+    sql`select flid from flight_schd where flid > ${afterFlid} and updated_at <= now() - ${milliseconds(forMs)}
         order by flid limit ${limit}`,
   );
   return rows.map((row) => row.flid);
@@ -45,7 +45,7 @@ export async function claimDocuments(db: Db, flights: readonly PastVersion[]): P
   return new Map(rows.map(({ id, tries }) => [id, tries]));
 }
 
-export interface Claim {
+interface Claim {
   id: string;
   flid: string;
   version: number;

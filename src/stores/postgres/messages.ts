@@ -19,9 +19,9 @@ export async function xmlOf(db: Db, seq: number): Promise<string> {
 }
 
 /**
- * Makes dead and skipped messages pending again, with a clean record. `job` says whether each gets a new job id. The old
- * job of a dismissed message should not exist, so it reopens nothing. Bytes that could not be read are tried in
- * `encoding`, since the setting may have been corrected.
+ * Makes dead and skipped messages pending again, and forgets their failed attempts. With `job` as `same`, each keeps its
+ * job id, because its old job is being retried; a dismissed message is then left alone. Bytes that could not be read
+ * are tried in `encoding`, since the setting may have been corrected.
  */
 export async function reopenMessages(
   db: Db,
@@ -42,7 +42,7 @@ export async function reopenMessages(
         ), recoded as (
           update proc_text set encoding = ${encoding}
           where seq = any(array(select seq from proc_state where seq = any(${bigints(seqs)}) and code = 'BAD_ENCODING'))
-        ), forgiven as (
+        ), forgotten as (
           delete from proc_attempt where seqs && array(select seq from reopened)
         )
         select * from reopened order by seq`,
@@ -57,7 +57,7 @@ export function askForReplay(db: Db, seqs: readonly number[]): Promise<MessageJo
   );
 }
 
-/** The oldest awaited replays that fit, with those still pending, within these limits. One alone always fits. */
+/** The oldest replays that operators asked for, while they and the replays under way stay within the limits. */
 export async function nextReplays(db: Db, limits: { count: number; bytes: number }): Promise<number[]> {
   const rows = await rowsOf<{ seq: number }>(
     db,

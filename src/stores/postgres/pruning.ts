@@ -19,8 +19,8 @@ export interface Pruned {
 const before = (retentionMs: number): SQL => sql`now() - ${milliseconds(retentionMs)}`;
 
 /**
- * Stops short of any pending message or awaited replay, and of the window in which a late row may still appear: each
- * may need the messages after it in order to take its place. It also stops short of what an output has yet to deliver.
+ * A message that runs late must run the messages after it again. So nothing is deleted from the first pending message
+ * or awaited replay on, nor where a late row may still appear. Nor is anything that an output has yet to deliver.
  */
 export function pruneMessages(tx: Db, retentionMs: number, afterSeq: number): Promise<Pruned> {
   return rowOf(

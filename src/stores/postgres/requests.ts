@@ -9,7 +9,7 @@ import type { LedgerRow } from './message-search.js';
 import { reqTrack } from './schema/aodb.js';
 
 /** What the message that ended a request did. */
-export interface Answer extends Pick<LedgerRow, 'seq' | 'state' | 'detail' | 'detailWords'> {
+interface Answer extends Pick<LedgerRow, 'seq' | 'state' | 'detail' | 'detailWords'> {
   id: number;
   snapshot: (Pick<SnapshotSummary, 'flights' | 'created' | 'changed' | 'removed'> & { wasHeld: boolean }) | null;
 }

@@ -43,12 +43,12 @@ export const NUMBER_KEY: SQL = numberKeyOf(
 );
 
 /**
- * The `MAID` of a live flight. Asked for `removed_reason is null` in so many words, a planner that has yet to count the
- * live flights would read them all.
+ * The `MAID` of a live flight. If a query said `removed_reason is null` itself, a planner without statistics would
+ * choose the index of live flights, and read them all.
  */
 export const LIVE_MAID: SQL = sql`(case when removed_reason is null then maid end)`;
 
-/** Without a history server, removed flights stay here for good. So every query needs an index that passes them by. */
+/** Without a history server, removed flights stay here for good. So every query needs an index that skips them. */
 export const flightSchd = pgTable(
   'flight_schd',
   {
@@ -94,6 +94,7 @@ function listTable(name: string): PgTable {
   );
 }
 
+// drizzle-kit finds only the tables that are exported one by one.
 export const flightGate = listTable('flight_gate');
 export const flightStand = listTable('flight_stand');
 export const flightCounter = listTable('flight_counter');

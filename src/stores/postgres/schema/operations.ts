@@ -24,7 +24,7 @@ export const alertCause = pgTable(
     /** A cleared cause stays until the monitor has seen it, so that even a brief one is announced. */
     cleared: boolean('cleared').notNull(),
     raisedAt: instant('raised_at').notNull().defaultNow(),
-    /** When it was last news. Reporting the same thing again moves only `raisedAt`. */
+    /** When it first said what it says now. Reporting the same thing again moves only `raisedAt`. */
     aroseAt: instant('arose_at').notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.kind, table.subject] })],

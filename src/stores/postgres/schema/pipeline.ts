@@ -6,20 +6,18 @@ import type { LedgerEntry } from '../../../rules/message.js';
 import type { MessageState } from '../../../rules/outcome.js';
 import { big, bytea, instant, wordsBeside } from './columns.js';
 
-/** How far we have read. There is one row for each life of the mailbox, and the last is the current one. */
+/** How far we have read. Each reset of the mailbox adds a row, and the last is the current one. */
 export const mailboxCursor = pgTable('mailbox_cursor', {
   generation: integer('generation').primaryKey(),
   /** A message's `seq` is its mailbox id plus this, so the order goes on across a reset. */
   base: big('base').notNull().default(0),
   /** The highest id that the poll has passed. */
   head: big('head').notNull().default(0),
-  /** Rows that commit late are looked for above this id. It trails the head by one to two windows. */
+  /** Rows that commit late are looked for above this id. It is where the head was one to two windows ago. */
   floor: big('floor').notNull().default(0),
   nextFloor: big('next_floor').notNull().default(0),
   floorMovedAt: instant('floor_moved_at').notNull().defaultNow(),
-  /**
-   * An unknown row at or below this id cannot be a late one: it is from before our time, or its neighbours are pruned.
-   */
+  /** Up to this id, the ledger may lack a row because we began later or have pruned it. So such a row is not late. */
   horizon: big('horizon'),
   /** Below this id, only unmarked rows are read. Null until the first start has chosen it. */
   startId: big('start_id'),
@@ -121,7 +119,7 @@ export const procAttempt = pgTable('proc_attempt', {
   errorWords: wordsBeside('error'),
   /** The time limit that it ran into, if that is how it failed. */
   timedOutMs: integer('timed_out_ms'),
-  /** When another worker first found it unexplained. A live worker withdraws an attempt that an outage cut short. */
+  /** When another worker first found it with no error. If an outage cut it short, its own worker soon deletes it. */
   questionedAt: instant('questioned_at'),
   startedAt: instant('started_at').notNull().defaultNow(),
 });
