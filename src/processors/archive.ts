@@ -158,7 +158,7 @@ export class ArchiveRun {
     return claimed.filter(({ id }) => !failures.has(id));
   }
 
-  /** Locks the lanes of these flights and their masters. Returns the flights whose lanes were free, with nothing pending. */
+  /** Locks the lanes of these flights and their masters. Returns those whose lanes were free and have no messages. */
   async #lockIdle(tx: Db, flids: readonly string[]): Promise<string[]> {
     const masters = await mastersOf(tx, flids);
     const lanesOf = (flid: string): string[] => [flid, masters.get(flid) ?? flid].map(flightLane);

@@ -1,4 +1,4 @@
-/** The job that times requests out. It waits for every row up to the deadline, since the answer may be in our backlog. */
+/** The job that times requests out. It first lets every row up to the deadline run, since one may be the answer. */
 import { AlertChanges } from '../rules/alert-changes.js';
 import { type AodbRequest, requestWords, retryOf, topicOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';

@@ -40,7 +40,7 @@ export function applyReference(message: Message, body: ReferenceBody, group: Gro
     effects.logLines.push({ mailboxId, text: `RECS is ${wrongCount}, but the message holds ${records.length}` });
   }
 
-  // A write replaces a whole record. So a late message need undo nothing: it only skips the records that later ones named.
+  // A write replaces a whole record. So a late message undoes nothing: it skips the records that later ones named.
   const changed = [...writesOf(body, state.stored)].filter(
     ([code, fields]) =>
       seq > (state.lastNamedBy.get(code) ?? 0) && !isDeepStrictEqual(state.stored.get(code) ?? null, fields),

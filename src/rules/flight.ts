@@ -49,7 +49,7 @@ export function sameValue(a: TagValue | undefined, b: TagValue | undefined): boo
   return a === b || (typeof a === 'object' && b !== undefined && JSON.stringify(a) === JSON.stringify(b));
 }
 
-/** Null when the two states are the same. A caller that knows which tags can differ passes them as `named`, to save time. */
+/** Null when the two states are the same. To save time, a caller may give the only tags that can differ as `named`. */
 export function changesBetween(
   before: FlightState = NOTHING,
   after: FlightState = NOTHING,

@@ -20,7 +20,7 @@ export function snapshotStep({ seq, records, removesOnly }: JudgedSnapshot, flid
   return { seq, fromSnapshot: true, instructions: record ? [record] : [], spares };
 }
 
-/** A flight's steps in id order. The trail lacks the snapshots that left the flight as it was, so they are added here. */
+/** A flight's steps in id order. The trail lacks the snapshots that did not change it, so they are added here. */
 export function withSnapshots(
   flid: string,
   trail: readonly TakenStep[],

@@ -18,7 +18,7 @@ export type FlightContext = Pick<
 /** False if the flight was removed both before and after the change, so that no display could tell. */
 export const isVisible = ({ before, after }: FlightChange): boolean => isLive(before) || isLive(after);
 
-/** Raises the alert while the flight's latest record has a value that we cannot read. A snapshot clears all such alerts itself. */
+/** The alert stands while the flight's latest record has an unreadable value. A snapshot has cleared them all first. */
 export function reportUnreadable(
   { mailboxId, body }: Message,
   flid: string,

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { ScheduleRecord } from '../sis/instructions.js';
 import { type Content, FLIGHT_TAGS, type Item, type TagValue, textOf } from '../sis/tags.js';
-import { dayOf, isSisTime, toLocal, toSisTime } from '../sis/time.js';
+import { isSisTime, toLocal, toSisTime } from '../sis/time.js';
 import { type Flight, isLive, type RemovedReason } from './flight.js';
 import { isKeptBy, outlastingOf, replaced } from './merge.js';
 
@@ -87,7 +87,7 @@ export function isRepeatOf(tombstone: Tombstone, record: ScheduleRecord): boolea
   );
 }
 
-export const scheduledDayOf = (content: Content): string => dayOf(textOf(content, 'SODT') ?? '');
+export const scheduledDayOf = (content: Content): string => toLocal(textOf(content, 'SODT') ?? '').slice(0, 10);
 
 /** Archiving a live flight takes it off the displays, and that change is one more version. */
 export const lastVersionOf = (flight: Flight): number => (isLive(flight) ? flight.version + 1 : flight.version);

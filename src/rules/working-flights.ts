@@ -22,7 +22,7 @@ export class WorkingFlights {
     flights: readonly Flight[],
     tombstones: readonly Tombstone[],
     readonly zone: AirportZone,
-    /** Every new version is above this. It is set after a restore, when displays may hold versions that we have lost. */
+    /** Every new version is above this. After a restore, displays may hold versions that we have lost. */
     private readonly versionFloor = 0,
   ) {
     for (const flight of flights) this.#put(flight);

@@ -31,7 +31,7 @@ const parser = new XMLParser({
   attributeNamePrefix: '@',
   parseTagValue: false,
   trimValues: false,
-  // The parser refuses or renames tags such as `constructor`. With a prefix, which we drop anyway, they are ordinary names.
+  // The parser refuses or renames tags such as `constructor`. A prefix, which we drop later, makes them ordinary.
   transformTagName: (name) => (RESERVED_NAMES.has(name) ? `x:${name}` : name),
   jPath: false,
   entityDecoder: new EntityDecoder({ numericAllowed: true }),

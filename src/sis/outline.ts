@@ -96,7 +96,7 @@ class Outliner {
     this.#parser.close();
   }
 
-  /** saxes gathers a text, comment or DOCTYPE in a private field, at some 30 bytes a piece, which could fill the heap. */
+  /** saxes gathers a text, comment or DOCTYPE in a private field, some 30 bytes a piece. That could fill the heap. */
   #dropLongText(): void {
     const gathering = this.#parser as unknown as { text: string };
     if (gathering.text.length > LONGEST_TEXT) gathering.text = '';

@@ -1,6 +1,4 @@
-/**
- * SIS times (`14JAN270830`) are wall-clock times at the airport. A "local" time is the same as `2027-01-14T08:30:00`.
- */
+/** SIS times (`14JAN270830`) are the airport's wall-clock times. "Local" is the same time as `2027-01-14T08:30:00`. */
 
 const MONTHS: readonly string[] = 'JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC'.split(' ');
 const SIS_TIME = /^(\d\d)([A-Z]{3})(\d\d)(?:(?:[01]\d|2[0-3])[0-5]\d|2400)$/;
@@ -28,8 +26,4 @@ export function toSisTime(local: string): string {
   const month = MONTHS[Number(local.slice(5, 7)) - 1];
 
   return `${local.slice(8, 10)}${month}${local.slice(2, 4)}${local.slice(11, 13)}${local.slice(14, 16)}`;
-}
-
-export function dayOf(sisTime: string): string {
-  return toLocal(sisTime).slice(0, 10);
 }

@@ -19,9 +19,9 @@ export async function xmlOf(db: Db, seq: number): Promise<string> {
 }
 
 /**
- * Makes dead and skipped messages pending again, and forgets their failed attempts. With `job` as `same`, each keeps its
- * job id, because its old job is being retried; a dismissed message is then left alone. Bytes that could not be read
- * are tried in `encoding`, since the setting may have been corrected.
+ * Makes dead and skipped messages pending again, and forgets their failed attempts. With `job` as `same`, each keeps
+ * its job id, because its old job is being retried; a dismissed message is then left alone. Bytes that could not be
+ * read are tried in `encoding`, since the setting may have been corrected.
  */
 export async function reopenMessages(
   db: Db,
