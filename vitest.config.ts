@@ -1,36 +1,40 @@
+import { statSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-const onServers = { testTimeout: 120_000, hookTimeout: 60_000 };
+/** So that no long file is left to run alone at the end: files with a site first, and of those the largest first. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isUnit = ({ project }: TestSpecification) => Number(project.name === 'unit');
+    const size = ({ moduleId }: TestSpecification) => statSync(moduleId).size;
+
+    return files.toSorted((a, b) => isUnit(a) - isUnit(b) || size(b) - size(a));
+  }
+}
+
+const timeouts = { testTimeout: 120_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {
     globalSetup: 'test/support/global-setup.ts',
-    maxWorkers: 3,
+    // A test with a site spends most of its time waiting, so it takes this many to keep two cores busy.
+    maxWorkers: 5,
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
-        test: {
-          name: 'unit',
-          include: ['test/**/*.test.ts'],
-          exclude: ['**/*.{site,faults}.test.ts'],
-          testTimeout: 60_000,
-        },
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['**/*.{site,faults}.test.ts'], ...timeouts },
       },
       {
-        test: {
-          name: 'site',
-          include: ['test/**/*.site.test.ts'],
-          ...onServers,
-          sequence: { groupOrder: 1 },
-        },
+        test: { name: 'site', include: ['test/**/*.site.test.ts'], ...timeouts },
       },
       {
         // These stop the shared servers or need the machine to themselves, so they run one file at a time, last.
         test: {
           name: 'faults',
           include: ['test/**/*.faults.test.ts'],
-          ...onServers,
+          ...timeouts,
           fileParallelism: false,
-          sequence: { groupOrder: 2 },
+          sequence: { groupOrder: 1 },
         },
       },
     ],

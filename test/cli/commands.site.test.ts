@@ -5,9 +5,10 @@ import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, range } from '../support/sis.js';
+import { CLI } from '../support/site/processes.js';
 
-test('migrate is safe to run at once, and the migrations are in order', async ({ open }) => {
-  const site = await open({}, []);
+test('migrate is safe to run at once, and the migrations are in order', async ({ emptySite }) => {
+  const site = await emptySite();
   const { entries } = JSON.parse(await readFile('drizzle/meta/_journal.json', 'utf8'));
   const times: number[] = entries.map(({ when }: any) => when);
 
@@ -46,7 +47,10 @@ test('a bad setting stops the start, by name and value', async ({ open }) => {
   });
 });
 
-test('logs are JSON with the mailbox id and flight, and SIGTERM ends a process cleanly', async ({ site }) => {
+test('logs are JSON with the mailbox id and flight, and SIGTERM ends a process cleanly', async ({ emptySite }) => {
+  const site = await emptySite();
+  site.processes.program = [CLI];
+  await site.run('start');
   await site.deliver(adft(7));
   const [{ child, ended }] = site.processes.running;
   child.kill('SIGTERM');

@@ -12,8 +12,8 @@ async function json(site: Site, ...words: string[]) {
   return [code, json];
 }
 
-test('doctor names each problem with its fix, and writes nothing', async ({ open }) => {
-  const site = await open({}, []);
+test('doctor names each problem with its fix, and writes nothing', async ({ emptySite }) => {
+  const site = await emptySite();
   const user = `'${site.name}'@'127.0.0.1'`;
   await site.mailbox.query(`GRANT SELECT ON ${site.name}.* TO ${user} IDENTIFIED BY 'p'`);
   await site.mailbox.query(`GRANT INSERT ON CMINMSGS TO ${user}`);

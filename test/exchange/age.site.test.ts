@@ -31,7 +31,6 @@ function addRemovedFlights(site: Site) {
 
 test('no message, command or page reads the flights that are removed', async ({ open }) => {
   const site = await open({}, []);
-  await site.processes.command('migrate');
   await addRemovedFlights(site);
   await site.run('start');
 

@@ -1,12 +1,10 @@
-import pino from 'pino';
-import { expect, onTestFinished } from 'vitest';
-import { wire } from '../../src/cli/wiring.js';
-import { loadSettings } from '../../src/config.js';
+import { expect } from 'vitest';
 import { Follower, type Output } from '../../src/outputs/shared/follower.js';
 import { prune } from '../../src/processors/prune.js';
 import { appendToLog, keepCursors, moveCursor, readBatch } from '../../src/stores/postgres/change-log.js';
 import { loadFigures } from '../../src/stores/postgres/pipeline-figures.js';
 import { EXCHANGE_PRUNES } from '../../src/stores/postgres/pruning.js';
+import { appOf } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { range } from '../support/sis.js';
@@ -20,9 +18,7 @@ const commitOf = (...flights: [key: string, version: number, text?: string][]) =
 
 /** One output alone on a site's log. It notes what it is given, and refuses or fails as `script` says. */
 async function follow(site: Site) {
-  await site.processes.command('migrate');
-  const app = await wire(loadSettings(site.settings), pino({ enabled: false }));
-  onTestFinished(() => app.close());
+  const app = await appOf(site);
 
   const delivered: string[] = [];
   const script = { refuses: [] as string[], failsAfter: '' };

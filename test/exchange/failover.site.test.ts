@@ -82,12 +82,12 @@ function pgBouncerBefore(databaseUrl: string): Recipe {
 }
 
 test('everything works through PgBouncer in transaction mode, in a database with other defaults', async ({
-  open,
+  emptySite,
   sandbox,
   startServer,
 }) => {
   const pooler = await startServer(pgBouncerBefore(sandbox.settings().DATABASE_URL));
-  const site = await open({}, []);
+  const site = await emptySite();
   await site.db.query(
     `alter database ${site.name} set timezone = 'Asia/Kathmandu'; alter database ${site.name} set datestyle = 'German'`,
   );

@@ -1,9 +1,9 @@
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { flightLane } from '../../src/rules/lanes.js';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
-import { Postgres } from '../../src/stores/postgres/connection.js';
 import { lockFreeLanes } from '../../src/stores/postgres/locks.js';
+import { appOf } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { Model, tagsOfAll } from '../support/model.js';
@@ -83,8 +83,7 @@ test('codeshares that keep changing masters on several workers never give one ve
 
 test('a codeshare does not change while another worker has its master', async ({ site }) => {
   await site.deliver(snapshot(record(1), record(2, { MAID: 1 }), record(3)));
-  const otherWorker = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 1 });
-  onTestFinished(() => otherWorker.close());
+  const { postgres: otherWorker } = await appOf(site);
 
   await otherWorker.transaction(async (tx) => {
     await eventually(async () => expect((await lockFreeLanes(tx, [flightLane('1')])).size).toBe(1));

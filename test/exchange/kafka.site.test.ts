@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, fdel, flop } from '../support/sis.js';
-import { CLI, WRONG_CLOCK } from '../support/site/processes.js';
+import { WRONG_CLOCK } from '../support/site/processes.js';
 import { displayed, firstDeliveries } from '../support/site/topics.js';
 
 const HUGE = { REMC: 'x'.repeat(30_000) };
@@ -53,7 +53,7 @@ test('a deleted topic is made again by us, with our partitions, and not by first
 
 test('a clock that jumps hours ahead, and then hours behind, stops neither topic', async ({ open, realKafka: _ }) => {
   const site = await open({}, []);
-  site.processes.program = [...WRONG_CLOCK, CLI];
+  site.processes.program = [...WRONG_CLOCK, ...site.processes.program];
   await site.run('start');
   const [msg, batches] = [await site.topics.follow('msg'), await site.topics.follow('schd')];
 

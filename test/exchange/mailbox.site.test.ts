@@ -5,6 +5,7 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, fdel, flop, gate, range, record, refdata, snapshot } from '../support/sis.js';
 import { SiteMailbox } from '../support/site/mailbox.js';
+import { CLI } from '../support/site/processes.js';
 import { firstDeliveries } from '../support/site/topics.js';
 
 test('a row whose transaction commits late takes its place, as one version', async ({ site }) => {
@@ -84,6 +85,8 @@ test('an idle service reads at most 10,000 rows a minute of a large mailbox, and
 }) => {
   const url = (await startServer(MARIADB)).settings().MAILBOX_URL;
   const site = await open({ MAILBOX_URL: url, LATE_ROW_WINDOW_MS: '200' }, []);
+  // The rate depends on the real timers.
+  site.processes.program = [CLI];
   const mailbox = new SiteMailbox(url);
   onTestFinished(() => mailbox.pool.end());
 
@@ -152,7 +155,7 @@ test('rows that a shadow left unmarked are marked after the takeover, even if th
   await site.processes.stop();
 
   site.settings.SHADOW = 'false';
-  expect(await site.processes.command('takeover', '--yes', '--watch', '7')).toMatchObject({ code: 0 });
+  expect(await site.processes.command('takeover', '--yes', '--watch', '0')).toMatchObject({ code: 0 });
   await site.db.query('delete from proc_text; delete from proc_state; update mailbox_cursor set pruned_seq = 3');
   await site.run('start');
   await site.mailbox.settle();

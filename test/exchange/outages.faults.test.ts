@@ -7,7 +7,7 @@ import { adft, flop, range, record, snapshot } from '../support/sis.js';
 const AWAY = ['mailbox', 'postgres', 'redis', 'kafka'] as const;
 
 test('started with every server down, it waits, and announces each outage once at onset and once at recovery', async ({
-  open,
+  emptySite,
   sandbox,
   realKafka: _,
 }) => {
@@ -21,7 +21,7 @@ test('started with every server down, it waits, and announces each outage once a
     response.writeHead(isTaken ? 204 : 500).end();
   });
 
-  const site = await open({ ALERT_WEBHOOK_URL, ALERT_AFTER_MS: '1000' }, []);
+  const site = await emptySite({ ALERT_WEBHOOK_URL, ALERT_AFTER_MS: '1000' });
   await site.mailbox.insert(adft(1));
   await Promise.all(AWAY.map((server) => sandbox.stop(server)));
 

@@ -4,6 +4,7 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { TcpProxy } from '../support/proxy.js';
 import { adft, flop, range, record, snapshot } from '../support/sis.js';
+import { TIMER_SCALE } from '../support/site/processes.js';
 
 const showing = (flid: string, version: number, isShown = true) => ({
   key: flid,
@@ -84,7 +85,7 @@ test("someone else's entry is mended with an alert, but is left alone during a p
   // Nothing reads the entry from now on, so only the regular check of the whole hash can find it.
   await site.db.untilDelivered('schd');
   await site.redis.hset(`${site.name}_flightInfo`, '1', ours[1].replace('ours', 'theirs'));
-  await eventually(async () => expect(await site.hash()).toEqual(ours), 60_000);
+  await eventually(async () => expect(await site.hash()).toEqual(ours), 60_000 * TIMER_SCALE);
   await site.web.alertOpens('OTHER_WRITER');
   expect(await site.web.flights()).toEqual(flights);
 

@@ -1,8 +1,9 @@
 import pg from 'pg';
 import { expect } from 'vitest';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
-import { LOCKS, Postgres } from '../../src/stores/postgres/connection.js';
+import { LOCKS } from '../../src/stores/postgres/connection.js';
 import { takeBarrierLockBetweenGroups } from '../../src/stores/postgres/locks.js';
+import { appOf } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, flop, range, record, snapshot } from '../support/sis.js';
@@ -148,8 +149,8 @@ test('behind a slow message, no pruning, decision on a hold or replay of a barri
 test('pruning queues behind a group that began while it waited, and gives way if that one is slow too', async ({
   open,
 }) => {
-  const site = await open({}, ['web']);
-  const postgres = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 2 });
+  const site = await open({}, []);
+  const { postgres } = await appOf(site);
   const untilQueuing = (count: number) => eventually(async () => expect(await site.db.count(QUEUING)).toBe(count));
   const hasLooked = "pg_stat_activity where application_name = 'pruning' and query like '%pg_locks%'";
 
@@ -164,5 +165,4 @@ test('pruning queues behind a group that began while it waited, and gives way if
 
   await endSecond();
   expect(await pruning).toBeGreaterThan(0);
-  await postgres.close();
 });

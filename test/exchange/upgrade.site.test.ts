@@ -27,9 +27,9 @@ test.for([
   { name: 'live', phase: 'live' },
   { name: 'paused', phase: 'live', isPaused: true },
   { name: 'rolled back', phase: 'catching_up', isPaused: true, published: ['2', '1'] },
-])('a site that the last release left $name opens as $phase', async (example, { open }) => {
+])('a site that the last release left $name opens as $phase', async (example, { emptySite }) => {
   const { name, phase, lacks = null, isPaused = false, published = null } = example;
-  const site = await leftIn(name, await open({}, []));
+  const site = await leftIn(name, await emptySite());
   expect(await site.processes.command('migrate')).toMatchObject({ code: 0 });
 
   expect(
@@ -38,9 +38,9 @@ test.for([
   ).toEqual([{ phase, is_paused: isPaused, lacks, published_before: published }]);
 });
 
-test('sites that the last release left held, confirmed and live go on from there', async ({ open }) => {
+test('sites that the last release left held, confirmed and live go on from there', async ({ emptySite }) => {
   const [held, confirmed, live] = await Promise.all(
-    ['held', 'confirmed', 'live'].map(async (name) => leftIn(name, await open({}, []))),
+    ['held', 'confirmed', 'live'].map(async (name) => leftIn(name, await emptySite())),
   );
   const [legacy, requests] = [await held.hash(), await held.db.count('req_track')];
   held.processes.spawn('start');
@@ -54,8 +54,8 @@ test('sites that the last release left held, confirmed and live go on from there
   expect([await held.hash(), await held.db.count('req_track')]).toEqual([legacy, requests]);
 });
 
-test('the work that release 0.1.0 left unfinished, at every stage, is finished', async ({ open }) => {
-  const site = await open({}, []);
+test('the work that release 0.1.0 left unfinished, at every stage, is finished', async ({ emptySite }) => {
+  const site = await emptySite();
   await restoreStores(site, UNFINISHED);
   const unsent = await site.db.query('select payload from msg_event where sent_at is null order by id');
   const [sent] = await site.db.query("select sent_at from msg_event where key = '11' and sent_at is not null");
@@ -109,8 +109,8 @@ test('the work that release 0.1.0 left unfinished, at every stage, is finished',
   await eventually(async () => expect(await unfinishedJobs()).toEqual([0, 0]));
 });
 
-test('a migration waits for a transaction of the old release, and does not deadlock with it', async ({ open }) => {
-  const site = await open({}, []);
+test('a migration waits for a transaction of the old release, and does not deadlock with it', async ({ emptySite }) => {
+  const site = await emptySite();
   await restoreStores(site, UNFINISHED);
   const old = await site.db.pool.connect();
   await old.query('begin; update msg_event set error = null');
@@ -125,8 +125,8 @@ test('a migration waits for a transaction of the old release, and does not deadl
   expect(await migrating).toMatchObject({ code: 0 });
 });
 
-test('the tombstones of release 0.1.0 keep finished flights away, and let the others back', async ({ open }) => {
-  const site = await open({}, []);
+test('the tombstones of release 0.1.0 keep finished flights away, and let the others back', async ({ emptySite }) => {
+  const site = await emptySite();
   await migrateAsReleased(site);
   await site.db.query(await readFile('test/released/tombstones.sql', 'utf8'));
   await site.run('start');

@@ -48,7 +48,7 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
 export const textOf = async (page: Page, part = 'main') => (await page.locator(part).innerText()).replace(/\s+/g, ' ');
 
 export const shows = (page: Page, text: string | RegExp, part?: string) =>
-  eventually(async () => expect(await textOf(page, part)).toMatch(text));
+  eventually(async () => expect(await textOf(page, part)).toMatch(text), 30_000, 100);
 
 export const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 

@@ -1,6 +1,7 @@
 import { test as base, inject } from 'vitest';
 import type { Recipe } from '../../src/sandbox/recipe.js';
 import { Sandbox } from '../../src/sandbox/sandbox.js';
+import type { Prepared } from './global-setup.js';
 import { type Alterations, OwnServer } from './server.js';
 import { Site } from './site.js';
 
@@ -8,33 +9,44 @@ type Open = (settings?: Record<string, string>, roles?: string[]) => Promise<Sit
 
 type StartServer = (recipe: Recipe, alterations?: Alterations) => Promise<OwnServer>;
 
-/** `open` gives a site of the test's own, running the given roles. `site` is one with the defaults. */
+type NewSite = (settings: Record<string, string>, template?: string) => Promise<Site>;
+
+/**
+ * `open` gives a migrated site of the test's own, running the given roles, and `site` is one with the defaults.
+ * `emptySite` gives one whose PostgreSQL has no tables yet, for the tests of migrating.
+ */
 export const test = base.extend<{
+  prepared: Prepared;
   sandbox: Sandbox;
+  newSite: NewSite;
   open: Open;
+  emptySite: (settings?: Record<string, string>) => Promise<Site>;
   site: Site;
   realKafka: true;
   historyUrl: string;
   brokerUrl: string;
   startServer: StartServer;
 }>({
-  sandbox: async ({ skip }, use) => {
-    const servers = inject('servers');
-    if ('whyNot' in servers) return skip(servers.whyNot);
+  prepared: async ({ skip }, use) => {
+    const prepared = inject('prepared');
+    if ('whyNot' in prepared) return skip(prepared.whyNot);
 
-    await use(await Sandbox.open(servers.dir, () => {}, 'existing'));
+    await use(prepared);
   },
 
-  open: async ({ sandbox, task }, use) => {
+  sandbox: async ({ prepared }, use) => use(await Sandbox.open(prepared.sandboxDir, () => {}, 'existing')),
+
+  newSite: async ({ prepared: { mailboxUrl, quickProgram }, sandbox, task }, use) => {
     const sites: Site[] = [];
-    const { mailboxUrl } = inject('servers') as { mailboxUrl?: string };
     const servers = { settings: () => ({ ...sandbox.settings(), ...(mailboxUrl && { MAILBOX_URL: mailboxUrl }) }) };
 
-    await use(async (settings = {}, roles = ['start']) => {
+    await use(async (settings, template) => {
       const site = new Site(servers, settings);
       sites.push(site);
-      await site.create();
-      await site.run(...roles);
+
+      // The tests of faults measure memory and the time to recover, so they keep the program as it is shipped.
+      if (task.file.projectName === 'site') site.processes.program = quickProgram;
+      await site.create(template);
       return site;
     });
 
@@ -43,6 +55,15 @@ export const test = base.extend<{
       await site.close();
     }
   },
+
+  open: async ({ newSite, prepared }, use) =>
+    use(async (settings = {}, roles = ['start']) => {
+      const site = await newSite(settings, prepared.template);
+      await site.run(...roles);
+      return site;
+    }),
+
+  emptySite: async ({ newSite }, use) => use((settings = {}) => newSite(settings)),
 
   startServer: async ({ sandbox: _ }, use) => {
     const servers: OwnServer[] = [];

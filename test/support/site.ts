@@ -70,11 +70,20 @@ export class Site {
     await Promise.all([postgres.end(), mailbox.end()]);
   }
 
-  async create() {
+  /** PostgreSQL's database is a copy of the template, which is a migrated one. Without a template it is empty. */
+  async create(template?: string) {
     const create = `CREATE DATABASE ${this.name}`;
+    const onPostgres = template ? `${create} TEMPLATE ${template}` : create;
     this.settings.PORT = String(await freePort());
 
-    await this.#asOwner(create, `${create}; USE ${this.name}; ${await mailboxTables()}`);
+    await this.#asOwner(onPostgres, `${create}; USE ${this.name}; ${await mailboxTables()}`);
+    if (!template) return;
+
+    // What a migration would have given this site alone: its identity, and the time at which it began.
+    await this.db.query(`
+      update site set id = default;
+      update mailbox_cursor set floor_moved_at = default, last_row_at = default`);
+    this.#isMigrated = true;
   }
 
   /** With the site stopped. The function that it returns puts the copy in the database's place. */
@@ -122,7 +131,6 @@ export class Site {
 
   /** Leaves the database as `takeover` leaves a new one, without that command's watch of the mailbox. */
   async takeOver() {
-    await this.processes.command('migrate');
     await this.db.query("update site set phase = 'taken_over'");
   }
 

@@ -1,16 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pino from 'pino';
 import { expect } from 'vitest';
-import { loadSettings } from '../../../src/config.js';
 import { Announcer } from '../../../src/features/alerts/announcer.js';
 import { raisedAlerts } from '../../../src/features/alerts/stores/alerts.js';
 import { AlertChanges } from '../../../src/rules/alert-changes.js';
 import type { AlertKind } from '../../../src/rules/alerts.js';
-import type { Services } from '../../../src/runtime/services.js';
 import { saveAlertChanges } from '../../../src/stores/postgres/alert-changes.js';
-import { Postgres } from '../../../src/stores/postgres/connection.js';
 import { Lease } from '../../../src/stores/postgres/leases.js';
 import { verbatim } from '../../../src/texts/words.js';
+import { appOf } from '../../support/app.js';
 import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { serveHttp } from '../../support/proxy.js';
@@ -59,14 +56,13 @@ test('an open alert is announced again for a new cause, at most once in the repe
 
 test('a cause that is only reported again is not new', async ({ open }) => {
   const site = await open({}, []);
-  const postgres = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 2 });
-  await postgres.migrate();
+  const { postgres, installed } = await appOf(site);
 
   async function isNew(kind: AlertKind, subject: string, detail: string) {
     await site.db.query("update alert_cause set arose_at = '2020-01-01'");
     await saveAlertChanges(postgres.db, new AlertChanges().raise(kind, subject, verbatim(detail)));
 
-    return (await raisedAlerts(postgres.db)).get(kind)!.causes.newest > Date.parse('2020-01-02');
+    return (await raisedAlerts(postgres.db, installed.alerts)).get(kind)!.causes.newest > Date.parse('2020-01-02');
   }
 
   expect([
@@ -79,7 +75,6 @@ test('a cause that is only reported again is not new', async ({ open }) => {
     await isNew('UNKNOWN_FLIGHT', '1', 'message 3'),
     await isNew('UNKNOWN_FLIGHT', '1', 'message 4'),
   ]).toEqual([true, false, true, true, false, true, true, false]);
-  await postgres.close();
 });
 
 test('a process that can only renew its leases gives them up, and says that PostgreSQL is away', async ({
@@ -146,17 +141,15 @@ test('a chat hears of what is open and critical first, and a new leader keeps th
     response.end();
   });
   const site = await open({ ALERT_WEBHOOK_URL, ALERT_WEBHOOK_FORMAT: 'wecom', ALERT_LANGUAGE: 'en' }, []);
-  const postgres = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 2 });
-  const services = { postgres, settings: loadSettings(site.settings), log: pino({ enabled: false }) } as Services;
+  const app = await appOf(site);
 
-  await postgres.migrate();
   await site.db.query(`
     insert into alert (kind, detail, resolved_at)
     values ('NEW_TAG', 'X', null), ('WEB_MISSING', 'old', now()), ('WEB_MISSING', 'new', null)`);
 
   for (const count of [1, 2]) {
-    const lease = new Lease(postgres.db, 'monitor');
-    const announcer = new Announcer(services, lease);
+    const lease = new Lease(app.postgres.db, 'monitor');
+    const announcer = new Announcer(app, lease);
 
     await eventually(async () => {
       await lease.renew();
@@ -165,7 +158,6 @@ test('a chat hears of what is open and critical first, and a new leader keeps th
     });
     await lease.release();
   }
-  await postgres.close();
 
   expect(calls.map(({ heading }) => heading)).toEqual([
     '[Critical] No web process is running Detail: new',

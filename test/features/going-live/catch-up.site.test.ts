@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { shows as pageShows, press, test, visit } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
 import { adft, fdel, flop, range, record, refdata, schd, snapshot } from '../../support/sis.js';
+import { TIMER_SCALE } from '../../support/site/processes.js';
 import { assertOneContentAVersion, displayed } from '../../support/site/topics.js';
 import type { Site } from '../../support/site.js';
 
@@ -62,9 +63,11 @@ test('a first start beside a running legacy system changes nothing, even after a
   await site.takeOver();
   site.processes.spawn('start');
   await site.web.answers('/admin/api/alerts');
+
+  // The legacy system goes on marking for longer than the 10 s of quiet that a swap waits for.
   for (const STND of range(24)) {
     const handled = await site.mailbox.insert(flop(1, { STND }));
-    await sleep(500);
+    await sleep(500 * TIMER_SCALE);
     await site.mailbox.query('UPDATE CMINMSGS SET CMINMSGS_DATE_PROCESSED = NOW() WHERE CMINMSGS_ID = ?', handled);
   }
   await site.web.alertOpens('OTHER_READER');

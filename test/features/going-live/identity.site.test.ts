@@ -70,7 +70,7 @@ test('a shadow writes nothing, and cannot take over while the legacy system mark
   site.settings.SHADOW = 'false';
   const marking = setInterval(() => void site.mailbox.insertMarked(flop(1, { STND: '7' })), 300);
   const { code, stderr } = await site.processes
-    .command('takeover', '--yes', '--watch', '7')
+    .command('takeover', '--yes', '--watch', '0')
     .finally(() => clearInterval(marking));
 
   expect([code, stderr]).toEqual([1, expect.stringContaining('someone else has just marked')]);

@@ -6,6 +6,12 @@ import { fileURLToPath } from 'node:url';
 /** `npm run guards` sets TESTED_CLI, to run a test against a build that lacks a guard. */
 export const CLI = process.env.TESTED_CLI ?? fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url));
 
+/**
+ * What the quick program multiplies its waits by. A lease then lasts 3 s. With less, a process on a busy machine would
+ * lose it.
+ */
+export const TIMER_SCALE = 0.5;
+
 /** Node's arguments for a process whose clock jumps at each SIGUSR2: two hours ahead, two behind, then right again. */
 export const WRONG_CLOCK = ['--import', fileURLToPath(new URL('../wrong-clock.mjs', import.meta.url))];
 
@@ -21,7 +27,7 @@ export interface Running {
 export class Processes {
   readonly running = new Set<Running>();
   log = '';
-  /** Node's arguments, before the command's words. */
+  /** Node's arguments, before the command's words. By default the program runs as it is shipped, with its real timers. */
   program = [CLI];
 
   constructor(private readonly settings: Record<string, string>) {}

@@ -35,11 +35,8 @@ export class SiteWeb {
     });
   }
 
-  /** Assigns screens from a sheet. */
-  assign(csv: string | Buffer, type = 'text/csv') {
-    const init = { method: 'POST', body: csv as BodyInit, headers: { 'content-type': type } };
-
-    return this.http('/admin/api/screens/assignments', init);
+  postCsv(path: string, body: string) {
+    return this.http(path, { method: 'POST', body, headers: { 'content-type': 'text/csv' } });
   }
 
   answers(path: string) {
@@ -99,10 +96,15 @@ export class SiteWeb {
   }
 
   alertOpens(kind: string) {
-    return eventually(async () => assert.ok((await this.alerts()).includes(kind), `${kind} is not open`), 60_000);
+    return this.#untilAlerts((kinds) => assert.ok(kinds.includes(kind), `${kind} is not open`));
   }
 
   alertClears(kind: string) {
-    return eventually(async () => assert.ok(!(await this.alerts()).includes(kind), `${kind} is still open`), 60_000);
+    return this.#untilAlerts((kinds) => assert.ok(!kinds.includes(kind), `${kind} is still open`));
+  }
+
+  /** An alert takes seconds, and each look costs the service a reading of its health, so it is asked seldom. */
+  #untilAlerts(check: (kinds: string[]) => void) {
+    return eventually(async () => check(await this.alerts()), 60_000, 200);
   }
 }
