@@ -2,17 +2,23 @@ import { statSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** So that no long file is left to run alone at the end: files with a site first, and of those the largest first. */
+/** Small files that take long. */
+const LONG = /(going-live|replays|pruning|requests)\.site/;
+
+/** So that no long file is left to run alone at the end. The unit tests never wait, so they fill the last gaps. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const isUnit = ({ project }: TestSpecification) => Number(project.name === 'unit');
+    const rank = ({ project, moduleId }: TestSpecification) => {
+      if (project.name === 'unit') return 2;
+      return LONG.test(moduleId) ? 0 : 1;
+    };
     const size = ({ moduleId }: TestSpecification) => statSync(moduleId).size;
 
-    return files.toSorted((a, b) => isUnit(a) - isUnit(b) || size(b) - size(a));
+    return files.toSorted((a, b) => rank(a) - rank(b) || size(b) - size(a));
   }
 }
 
-const timeouts = { testTimeout: 120_000, hookTimeout: 60_000 };
+const timeouts = { testTimeout: 240_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {

@@ -98,7 +98,8 @@ test('a codeshare does not change while another worker has its master', async ({
 });
 
 test('damaged messages all end, and none by failing in a store', async ({ site }) => {
-  await site.deliver([...mutatedMessages(2, 3000), adft('last')]);
+  await site.mailbox.insert([...mutatedMessages(2, 3000), adft('last')]);
+  await site.mailbox.settle(200_000);
 
   expect(await site.db.count("proc_state where code = 'PROCESSING_FAILED' or state = 'pending'")).toBe(0);
   expect(await site.web.flight('last')).toMatchObject({ version: 1 });

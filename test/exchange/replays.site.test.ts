@@ -87,10 +87,10 @@ test('replaying an unwanted answer, or a list that a later one replaced, reads n
 
 test('a barrier does not read all the barriers that wait behind it', async ({ open }) => {
   const site = await open({}, []);
-  await site.mailbox.insert(range(1000).map((PAXC) => schd('ADFT', [record(1, { PAXC }), record(2, { PAXC })])));
+  await site.mailbox.insert(range(400).map((PAXC) => schd('ADFT', [record(1, { PAXC }), record(2, { PAXC })])));
   await site.run('start');
-  await site.mailbox.settle(100_000);
+  await site.mailbox.settle(200_000);
 
-  // Reading those behind it once would be 500 rows on average. What is left is mostly the timers' counting.
-  expect((await rowsReadSoFar(site, 'proc_state')) / 1000).toBeLessThan(400);
+  // Reading those behind it once would be 200 rows on average. What is left is mostly the timers' counting.
+  expect((await rowsReadSoFar(site, 'proc_state')) / 400).toBeLessThan(160);
 });

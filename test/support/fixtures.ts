@@ -41,7 +41,7 @@ export const test = base.extend<{
     const servers = { settings: () => ({ ...sandbox.settings(), ...(mailboxUrl && { MAILBOX_URL: mailboxUrl }) }) };
 
     await use(async (settings, template) => {
-      const site = new Site(servers, settings);
+      const site = new Site(servers, { SCHD_INTERVAL_MS: '1000', ...settings });
       sites.push(site);
 
       // The tests of faults measure memory and the time to recover, so they keep the program as it is shipped.

@@ -14,6 +14,9 @@ import { CLI, TIMER_SCALE } from './site/processes.js';
 
 const LAUNCHER = fileURLToPath(new URL('launch-script.cjs', import.meta.url));
 
+/** A start makes much garbage, and the cores are too busy for helper threads to gain anything. */
+const LESS_COLLECTING = ['--min-semi-space-size=16', '--single-threaded-gc'];
+
 /** Node's own modules, and libraries in machine code. */
 const LEFT_OUT = new RegExp(`^(node:.*|${builtinModules.join('|')}|lz4-napi|msgpackr-extract)$`);
 
@@ -65,7 +68,7 @@ export async function buildQuickProgram(folder: string): Promise<string[]> {
   await writeFile(script, `(async (require, __dirname) => { 'use strict'; ${outputFiles[0].text} })`);
 
   // The first run compiles it.
-  const program = [LAUNCHER, script, CLI];
+  const program = [...LESS_COLLECTING, LAUNCHER, script, CLI];
   await promisify(execFile)(process.execPath, [...program, '--version'], { env: {} });
   return program;
 }
