@@ -71,7 +71,10 @@ export function screens(rig: Rig): Promise<void> {
     rig.report('Mailbox to Kafka, with no screens', (await play(0, 1000)).toKafka);
 
     const rows = range(SCREENS).map((n) => `s${n},${viewOf(n)}`);
-    await site.web.assign(['deviceNo,direction,gate,counter,carousel,limit', ...rows].join('\n'));
+    await site.web.postCsv(
+      '/admin/api/screens/assignments',
+      ['deviceNo,direction,gate,counter,carousel,limit', ...rows].join('\n'),
+    );
 
     const shown = new Set<SimulatedScreen>();
     const onCommand = (_: ScreenCommand, screen: SimulatedScreen) => void shown.add(screen);

@@ -2,6 +2,7 @@ import { strict as assert } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
+import { Screens } from '../features/screens/chaos.js';
 import { eventually } from '../support/eventually.js';
 import { CLI, WRONG_CLOCK } from '../support/site/processes.js';
 import { freePort, Site } from '../support/site.js';
@@ -12,11 +13,12 @@ import { Displays } from './displays.js';
 import { CATCH_UP_KINDS, type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
 import { playNights } from './nights.js';
-import { Screens } from './screens.js';
 import { Watcher } from './watcher.js';
 
 /** One more web process runs, on a port of its own. */
 const ROLES = ['web', 'poller', 'poller', 'worker', 'worker', 'worker'];
+
+const AUDIENCES = [Displays, Screens];
 
 export const FAULTS_A_ROUND = 3;
 
@@ -121,16 +123,15 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
   await site.db.noteEvents();
   const feeder = new Feeder(site, day.messages, dice);
   const watcher = new Watcher(site, day, feeder);
-  const displays = new Displays(site);
-  const screens = new Screens(site, cluster.mqtt.url);
+  const secondPort = await freePort();
+  const addresses = { site, ports: [Number(site.settings.PORT), secondPort], brokerUrl: cluster.mqtt.url };
+  const audiences = AUDIENCES.map((Audience) => new Audience(addresses));
   say(`seed ${seed}: ${day.messages.length} messages, ${feeder.lateIds.size} of them late`);
 
   try {
-    const secondPort = await freePort();
     site.processes.spawnWith({ PORT: String(secondPort) }, 'web');
     await site.run(...ROLES);
-    await displays.start([Number(site.settings.PORT), secondPort]);
-    await screens.start();
+    for (const audience of audiences) await audience.start();
 
     await playRounds({ cluster, site }, faults, feeder, watcher, say);
     await pTimeout(feeder.finish(), { milliseconds: 120_000, message: 'the day did not end' });
@@ -141,20 +142,19 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
     await checkOutcome(site, day.messages, feeder.lateIds, isExact);
-    await Promise.all([displays.check(), screens.check()]);
+    await Promise.all(audiences.map((audience) => audience.check()));
     if (!historyUrl) return;
 
     const nights = await playNights({ cluster, site }, day, historyUrl, nightFaults);
     await untilQuiet(site);
     await checkOutcome(site, [...day.messages, ...nights], feeder.lateIds, isExact);
-    await Promise.all([displays.check(), screens.check()]);
+    await Promise.all(audiences.map((audience) => audience.check()));
   } catch (error) {
     const lines = site.processes.log.split('\n').filter((line) => !/"mailboxId"/.test(line));
     say(lines.slice(-40).join('\n'));
     throw error;
   } finally {
-    displays.stop();
-    screens.stop();
+    for (const audience of audiences) audience.stop();
     await watcher.stop();
     await feeder.abandon();
     await cluster.untilWhole(site.name);

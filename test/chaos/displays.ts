@@ -2,21 +2,22 @@ import { strict as assert } from 'node:assert';
 import { BoardClient, type BoardView } from '../../src/board-client/index.js';
 import { eventually } from '../support/eventually.js';
 import { TcpProxy } from '../support/proxy.js';
-import type { Site } from '../support/site.js';
+import type { Addresses, Audience } from './audience.js';
 
 const VIEWS: BoardView[] = [{}, { direction: 'arrival' }, { gate: '07' }, { airline: 'CA', direction: 'departure' }];
 
 /** Clients of the streams. Those behind the balancer are sent to the other web process every few seconds. */
-export class Displays {
+export class Displays implements Audience {
   readonly wentBack = new Set<string>();
   readonly #clients: { view: BoardView; client: BoardClient }[] = [];
   #balancer: TcpProxy | undefined;
   #switching: NodeJS.Timeout | undefined;
 
-  constructor(private readonly site: Site) {}
+  constructor(private readonly addresses: Addresses) {}
 
-  async start(ports: number[]) {
-    const balancer = (this.#balancer = await TcpProxy.before(this.site.web.url));
+  async start() {
+    const { site, ports } = this.addresses;
+    const balancer = (this.#balancer = await TcpProxy.before(site.web.url));
     let turn = 0;
 
     this.#switching = setInterval(() => {
@@ -25,7 +26,7 @@ export class Displays {
       balancer.mend();
     }, 7000);
 
-    for (const url of [this.site.web.url, balancer.url]) {
+    for (const url of [site.web.url, balancer.url]) {
       for (const view of VIEWS) this.#clients.push({ view, client: this.#watch(url, view) });
     }
   }
@@ -45,7 +46,7 @@ export class Displays {
   async check() {
     for (const { view, client } of this.#clients) {
       await eventually(async () => {
-        const rows = await this.site.web.rows(new URLSearchParams(view as Record<string, string>).toString());
+        const rows = await this.addresses.site.web.rows(new URLSearchParams(view as Record<string, string>).toString());
         assert.deepEqual([client.state, client.flights], ['live', rows], 'a stream differs from GET /flights');
       });
     }

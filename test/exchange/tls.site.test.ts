@@ -1,37 +1,12 @@
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { TLSSocket } from 'node:tls';
-import { promisify } from 'node:util';
-import mqtt from 'mqtt';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { KAFKA } from '../../src/sandbox/brokers.js';
 import { MARIADB } from '../../src/sandbox/databases.js';
-import { MOSQUITTO } from '../../src/sandbox/mosquitto.js';
-import { program } from '../../src/sandbox/programs.js';
-import type { Recipe } from '../../src/sandbox/recipe.js';
-import { atGate } from '../features/screens/support.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { type Alterations, OwnServer } from '../support/server.js';
-import { snapshot } from '../support/sis.js';
-import type { Site } from '../support/site.js';
-
-const folder = await mkdtemp(join(tmpdir(), 'msgexchange-tls-'));
-const [keyFile, certFile] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
-const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost';
-
-await promisify(execFile)('openssl', [...request.split(' '), '-keyout', keyFile, '-out', certFile]);
-const identity = { isServer: true, key: await readFile(keyFile), cert: await readFile(certFile) };
-const servers: OwnServer[] = [];
-
-afterAll(async () => {
-  await Promise.all(servers.map((server) => server.destroy()));
-  await rm(folder, { recursive: true });
-});
+import { certFile, identity, problemWith, startAltered } from '../support/tls.js';
 
 /** Ends TLS in front of a sandbox server, as a managed service's proxy does. PostgreSQL's client asks for it first. */
 async function behindTls(url: string) {
@@ -70,24 +45,6 @@ test('a certificate is verified unless a setting says otherwise', async ({ open,
   expect(await unreachable('', certFile)).toEqual([]);
   expect(await unreachable('no-verify')).toEqual([]);
 });
-
-/** Starts one more server, which finds its key and certificate in `identity.pem`. */
-async function startAltered(recipe: Recipe, alterations: Alterations) {
-  const server = await OwnServer.of(recipe, alterations);
-  servers.push(server);
-
-  await server.daemon.write('identity.pem', [String(identity.key), String(identity.cert)]);
-  await server.launch();
-  return server.place;
-}
-
-async function problemWith(site: Site, server: string, settings: Record<string, string>) {
-  Object.assign(site.settings, settings);
-  const checks = JSON.parse((await site.processes.command('doctor', '--json')).stdout);
-  const { ok, detail } = checks.find(({ name }: any) => name === `${server} connection`);
-
-  return ok ? null : detail;
-}
 
 test('the mailbox is reached over TLS, and only by a name that can be checked', async ({ open }) => {
   const site = await open({}, []);
@@ -128,78 +85,8 @@ test('Kafka is reached over TLS with SASL', async ({ open, realKafka: _ }) => {
     KAFKA_SASL_PASSWORD: 'p',
   };
 
+  // Each try of `doctor` starts a process, so the first one waits for the broker's port.
+  await eventually(() => once(connect(ports[0], '127.0.0.1').end(), 'connect'), 60_000);
   await eventually(async () => expect(await problemWith(site, 'kafka', login)).toBeNull(), 60_000);
   expect(await problemWith(site, 'kafka', { KAFKA_SASL_PASSWORD: 'wrong' })).toMatch(/authentication failed/i);
-});
-
-/** Mosquitto on the configuration that we ship, with its paths, ports and namespace filled in. */
-const shippedMosquitto = (namespace: string): Recipe => ({
-  ...MOSQUITTO,
-
-  async prepare({ folder, ports }, tools) {
-    const shipped = (name: string) => readFile(`deploy/mosquitto/${name}`, 'utf8');
-    const passwords = await tools.write('passwords', ['msgexchange:p@ss', 'g1:one', 'g2:two']);
-    const tool = (name: string) => program(name, ['mosquitto'], 'mosquitto', tools.say);
-    await tools.run({ ...(await tool('mosquitto_passwd')), args: ['-U', passwords] });
-
-    const configuration = (await shipped('mosquitto.conf'))
-      .replace(/\S+\.(crt|key)$/gm, `${folder}/identity.pem`)
-      .replace(/\/etc\/mosquitto\/msgexchange|\/var\/lib\/mosquitto/g, folder)
-      .replace(/listener 888(\d)/g, (_, last) => `listener ${ports[last - 3]} 127.0.0.1`);
-    await tools.write('acl', [(await shipped('acl')).replaceAll('screens/', `${namespace}screens/`)]);
-
-    return { ...(await tool('mosquitto')), args: ['-c', await tools.write('mosquitto.conf', [configuration])] };
-  },
-});
-
-test('on the shipped broker configuration we connect over verified TLS, and a screen has only its own topics', async ({
-  open,
-  brokerUrl: _,
-}) => {
-  const site = await open({}, []);
-  const { ports } = await startAltered(shippedMosquitto(site.settings.NAMESPACE), {});
-  const url = `mqtts://msgexchange:p%40ss@localhost:${ports[1]}`;
-  const good = { MQTT_URL: url, MQTT_CA_FILE: certFile, MQTT_CERT_FILE: certFile, MQTT_KEY_FILE: keyFile };
-  const problem = (altered: object) => problemWith(site, 'mqtt', { ...good, ...altered });
-
-  await eventually(async () => expect(await problem({})).toBeNull());
-  expect(await problem({ MQTT_CA_FILE: '' })).toMatch(/self.signed/);
-  expect(await problem({ MQTT_URL: url.replace('localhost', '127.0.0.1') })).toMatch(/does not match/);
-  expect(await problem({ MQTT_CERT_FILE: '', MQTT_KEY_FILE: '' })).toMatch(/mqtt: /);
-  expect(await problem({ MQTT_URL: url.replace('p%40ss', 'wrong') })).toMatch(/Not authorized/);
-
-  Object.assign(site.settings, good, { MQTT_URL: url.replace('msgexchange:p%40ss', 'g1:one') });
-  expect((await site.processes.json('doctor')).json).toContainEqual(
-    expect.objectContaining({ name: 'mqtt commands', ok: false }),
-  );
-
-  Object.assign(site.settings, good);
-  await site.run('start');
-  await site.deliver(snapshot(atGate(1, '01'), atGate(2, '02')));
-  await site.web.assign('deviceNo,gate\ng1,01\ng2,02');
-
-  const topic = (name: string) => `${site.settings.NAMESPACE}screens/${name}`;
-  const [one, two] = await Promise.all(
-    ['g1:one', 'g2:two'].map(async (login) => {
-      const client = await mqtt.connectAsync(`mqtts://${login}@localhost:${ports[0]}`, {
-        ca: identity.cert,
-        protocolVersion: 5,
-      });
-      const heard: string[] = [];
-      onTestFinished(() => client.endAsync(true));
-
-      await client.on('message', (name) => heard.push(name)).subscribeAsync('#', { qos: 1 });
-      return { heard, say: (name: string) => client.publishAsync(topic(name), '{"online":true}', { qos: 1 }) };
-    }),
-  );
-
-  await eventually(async () => {
-    await Promise.all([one.say('g1/status'), two.say('g2/status')]);
-    expect([new Set(one.heard), new Set(two.heard)]).toEqual([
-      new Set([topic('g1/command')]),
-      new Set([topic('g2/command')]),
-    ]);
-  });
-  for (const name of ['g2/status', 'g2/ack', 'g2/command', 'g1/command'])
-    await expect(one.say(name)).rejects.toThrow(/Not authorized/);
 });

@@ -7,6 +7,27 @@ import type { Site } from './site.js';
 
 const ONLY_LOOPBACK = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
 
+/**
+ * Chromium spends a second of CPU for each page on the first three, which draw an address bar that nobody sees. This
+ * list replaces Playwright's, so the others are from that: they would alter pages or reach for the network.
+ */
+const UNWANTED = [
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'PreloadTopChromeWebUI',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsUpgrades',
+  'MediaRouter',
+  'OptimizationHints',
+  'PaintHolding',
+  'Translate',
+  'AimEnabled',
+  'HttpsFirstBalancedModeAutoEnable',
+  'NetworkTimeServiceQuerying',
+  'PreconnectToSearch',
+];
+
 const executablePath = which.sync('chromium', { nothrow: true });
 let browser: Browser | undefined;
 afterAll(() => browser?.close());
@@ -17,7 +38,12 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
     skip(!process.env.CI && !executablePath, 'chromium is not installed: apt-get install chromium');
     browser ??= await chromium.launch({
       executablePath: executablePath!,
-      args: ['--disable-background-networking', '--disable-component-update', ONLY_LOOPBACK],
+      args: [
+        '--disable-background-networking',
+        '--disable-component-update',
+        ONLY_LOOPBACK,
+        `--disable-features=${UNWANTED.join()}`,
+      ],
     });
 
     const pages: Page[] = [];
@@ -48,7 +74,7 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
 export const textOf = async (page: Page, part = 'main') => (await page.locator(part).innerText()).replace(/\s+/g, ' ');
 
 export const shows = (page: Page, text: string | RegExp, part?: string) =>
-  eventually(async () => expect(await textOf(page, part)).toMatch(text), 30_000, 100);
+  eventually(async () => expect(await textOf(page, part)).toMatch(text));
 
 export const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 
@@ -63,3 +89,22 @@ export async function visit(page: Page, site: Site, path: string) {
 /** The cells of one column of the page's first table. */
 export const column = (page: Page, heading: string) =>
   page.locator('table').first().locator(`td[data-heading="${heading}"]`).allInnerTexts();
+
+/** What stays in Latin letters on a Chinese page: commands, JSON, and the names of servers and topics. */
+const NAMES = /msgexchange( [a-z]+)?|--\w+|\{.*\}|Elasticsearch|Postgre|Redis|Kafka|\b(schd|msg|shown)\b/g;
+
+/** Each of these pages must have no English, say as of when, and need no scrolling sideways. */
+export async function expectChineseOnPhone(page: Page, site: Site, paths: string[]) {
+  const overflowing =
+    "[...document.querySelectorAll('.scroll')].filter((each) => each.scrollWidth > each.clientWidth).length";
+  await page.setViewportSize({ width: 390, height: 800 });
+
+  for (const path of paths) {
+    const text = await visit(page, site, path);
+    await shows(page, /截至 \d{4}/, 'header.top');
+
+    expect(text.replace(NAMES, '').match(/[a-z]{2,}/g), path).toBeNull();
+    expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBe(390);
+    expect(await page.evaluate(overflowing), path).toBe(0);
+  }
+}

@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'csv-parse/sync';
 import { expect } from 'vitest';
-import { column, press, shows, test, textOf, visit } from '../../support/browser.js';
+import { column, expectChineseOnPhone, press, shows, test, textOf, visit } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
 import { serveHttp } from '../../support/proxy.js';
 import { adft, EVERY_TAG, fdel, flop, gate, hoursAgo, range, record, refdata, snapshot } from '../../support/sis.js';
-import { screenOf } from '../screens/support.js';
 
 const SOON = { SODT: hoursAgo(-2) };
 
@@ -127,7 +125,7 @@ test('a muted alert is shown but not announced, until its mute ends', async ({ o
   const site = await open({
     ALERT_WEBHOOK_URL: await serveHttp((_, body, response) => response.end(void announced.push(body))),
   });
-  const wasAnnounced = () => announced.some((body) => body.includes('DEAD_LETTERS'));
+  const wasAnnounced = (kind = 'DEAD_LETTERS') => announced.some((body) => body.includes(kind));
 
   await visit(page, site, '');
   await page.getByText('Mute an alert').click();
@@ -138,7 +136,10 @@ test('a muted alert is shown but not announced, until its mute ends', async ({ o
 
   await site.deliver(adft(1), flop(1, { PAXC: 'x' }));
   await shows(page, /Dead letters need attention muted/);
-  await sleep(2500);
+
+  // An alert that opened later has been announced, so the muted one has had its turn.
+  await site.deliver(flop(1, { ZZZZ: 1 }));
+  await eventually(() => expect(wasAnnounced('NEW_TAG')).toBe(true));
   expect([wasAnnounced(), (await site.web.metrics())['muted_alerts{kind="DEAD_LETTERS"}']]).toEqual([false, 1]);
 
   await site.db.query('update alert_mute set until = now()');
@@ -146,10 +147,7 @@ test('a muted alert is shown but not announced, until its mute ends', async ({ o
   expect(await visit(page, site, 'actions?action=mute')).toMatch(/DEAD_LETTERS until .*"AODB 升级 <b>"/);
 });
 
-test('every page is in Chinese, says as of when, and fits a phone', async ({ open, chinese: page, brokerUrl }) => {
-  const site = await open({ MQTT_URL: brokerUrl });
-  const screen = await screenOf(site, 'G1');
-  await screen.assign({ current: false });
+test('every page is in Chinese, says as of when, and fits a phone', async ({ site, chinese: page }) => {
   await site.deliver(
     snapshot(
       record(1, {}, EVERY_TAG.replace(/<REMC>.*<\/REMC>|<EXSC>.*<\/EXSC>|<VIPF>.*/gs, '')),
@@ -163,34 +161,23 @@ test('every page is in Chinese, says as of when, and fits a phone', async ({ ope
   );
   await site.web.post('/admin/api/messages/3/dismiss', {});
   await site.web.alertOpens('SNAPSHOT_HELD');
-  await page.setViewportSize({ width: 390, height: 800 });
 
-  const paths = [
+  await expectChineseOnPhone(page, site, [
     '',
     'flights',
     'flights/1',
     'flights/1?correct=GTDT',
     'find?text=CA1',
-    'screens',
-    'screens/G1',
     'held',
-  ];
-  paths.push('history', 'messages', 'requests', 'reference', 'reference/AIRL', 'unmapped', 'comparison', 'actions');
-  const names = /msgexchange( [a-z]+)?|--\w+|\{.*\}|Elasticsearch|Postgre|Redis|Kafka|\b(schd|msg|shown)\b/g;
-
-  for (const path of paths) {
-    const text = await visit(page, site, path);
-    await shows(page, /截至 \d{4}/, 'header.top');
-
-    expect(text.replace(names, '').match(/[a-z]{2,}/g), path).toBeNull();
-    expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBe(390);
-    expect(
-      await page.evaluate(
-        "[...document.querySelectorAll('.scroll')].filter((each) => each.scrollWidth > each.clientWidth).length",
-      ),
-      path,
-    ).toBe(0);
-  }
+    'history',
+    'messages',
+    'requests',
+    'reference',
+    'reference/AIRL',
+    'unmapped',
+    'comparison',
+    'actions',
+  ]);
 
   await press(page, 'English');
   await shows(page, /^Actions/);

@@ -1,68 +1,17 @@
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
 import { plainOf } from '../../../src/features/going-live/rules/plain-flights.js';
-import { program } from '../../../src/sandbox/programs.js';
 import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { flop, gate, range, record, snapshot } from '../../support/sis.js';
-import { CLI } from '../../support/site/processes.js';
 import { assertOneContentAVersion, displayed } from '../../support/site/topics.js';
 import type { Site } from '../../support/site.js';
+import { manualFor } from './manual.js';
 
 const FLIDS = range(40).map(String);
-
-/** Runs the page's commands, in its order, with the two settings files that it names. */
-async function manualFor(site: Site) {
-  const page = await readFile('docs/going-live.md', 'utf8');
-  const lines = [...page.matchAll(/```sh\n(.*?)\n```/gs)].flatMap(([, block]) => block.split('\n'));
-  const cwd = await mkdtemp(join(tmpdir(), 'msgexchange-manual-'));
-  onTestFinished(() => rm(cwd, { recursive: true }));
-
-  const reader = Object.assign(new URL(site.settings.MAILBOX_URL), { username: site.name, password: 'secret' });
-  await site.mailbox.query(`CREATE USER ${site.name} IDENTIFIED BY 'secret'`);
-  await site.mailbox.query(`GRANT SELECT ON ${site.name}.* TO ${site.name}`);
-
-  const shadow = { SHADOW: 'true', NAMESPACE: `${site.name}_shadow_`, MAILBOX_URL: reader.href };
-  for (const [name, more] of Object.entries({ live: {}, shadow })) {
-    const settings = Object.entries<string>({ ...site.settings, ...more });
-    await writeFile(join(cwd, `${name}.env`), settings.map(([key, value]) => `${key}="${value}"\n`).join(''));
-  }
-
-  const postgres = await program('postgres', ['postgresql'], 'postgresql', () => {});
-  const PATH = `${dirname(await realpath(postgres.path))}:${process.env.PATH}`;
-  const env = { ...postgres.env, PATH, LEGACY_URL: site.settings.REDIS_URL, DATABASE_URL: site.settings.DATABASE_URL };
-
-  const begin = (expected: string) => {
-    const line = lines.shift() ?? '';
-    expect(line).toContain(expected);
-
-    const words = line
-      .replace(/^msgexchange/, `"${process.execPath}" "${CLI}"`)
-      .replace('flightInfo', `${site.name}_flightInfo`);
-    const child = spawn('sh', ['-c', `exec ${words}`], { cwd, env });
-    onTestFinished(() => void child.kill('SIGKILL'));
-
-    let output = '';
-    for (const stream of [child.stdout, child.stderr])
-      stream.on('data', (text) => ((output += text), (site.processes.log += text)));
-
-    const ended = once(child, 'close').then(([code]) => ({ code, output }));
-    return { ended, stop: () => (child.kill(), ended) };
-  };
-
-  const run = async (expected: string, code = 0) => {
-    const ended = await begin(expected).ended;
-    expect(ended.code, ended.output).toBe(code);
-    return ended.output;
-  };
-  return { lines, cwd, env, begin, run };
-}
 
 /** Counts each flight's passengers up, so that a lost change or a step back shows. */
 function startTraffic(site: Site) {
@@ -120,9 +69,11 @@ function watchBoards(site: Site) {
 
 test('the manual takes a site live, back, live again and through a restore, with whole boards all along', {
   timeout: 400_000,
-}, async ({ open }) => {
-  const site = await open({}, []);
-  const { lines, cwd, env, begin, run } = await manualFor(site);
+}, async ({ emptySite }) => {
+  const site = await emptySite();
+
+  // A survey changes nothing, and its own tests run that line.
+  const { lines, cwd, env, begin, run } = await manualFor(site, (line) => !line.startsWith('msgexchange survey'));
   const caughtUp = () =>
     eventually(async () => expect((await site.web.http('/admin/api/overview')).body.isCatchingUp).toBe(false)).then(
       () => site.web.answers('/all/flights'),
@@ -136,9 +87,6 @@ test('the manual takes a site live, back, live again and through a restore, with
   site.processes.spawn('simulate-legacy');
   await site.mailbox.settle();
   const [traffic, boards] = [startTraffic(site), watchBoards(site)];
-
-  expect(await run('survey')).toContain('0 dead');
-  expect(await readFile(join(cwd, 'survey.html'), 'utf8')).toContain('A snapshot holds the whole schedule');
 
   await run('migrate');
   await run('doctor');

@@ -64,7 +64,11 @@ test('a shadow writes nothing, and cannot take over while the legacy system mark
     { status: 409, code: 'SHADOW' },
   ]);
   expect([await site.mailbox.unprocessed(), await site.mailbox.requests()]).toEqual([[id], []]);
-  expect(await site.web.alerts()).not.toContain('OTHER_READER');
+
+  // A live site would raise an alert for this row.
+  await site.mailbox.insertMarked(flop(1, { STND: 'marked' }));
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: 'marked' }));
+  expect(await site.db.count("alert_cause where kind = 'OTHER_READER'")).toBe(0);
 
   await site.processes.stop();
   site.settings.SHADOW = 'false';

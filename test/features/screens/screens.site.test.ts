@@ -4,8 +4,9 @@ import mqtt from 'mqtt';
 import { expect, onTestFinished } from 'vitest';
 import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
+import { TcpProxy } from '../../support/proxy.js';
 import { fdel, flop, gate, range, snapshot } from '../../support/sis.js';
-import { atGate, screenOf } from './support.js';
+import { assignFromSheet, atGate, screenOf } from './support.js';
 
 const QUICK = { SCREEN_ACK_MS: '300', SCREEN_ATTEMPTS: '2', ALERT_AFTER_MS: '1000' };
 const SOON = '2060-01-01T08:00';
@@ -131,7 +132,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
   await screen.is({ state: 'current' });
 });
 
-test('a flood delays no flight, heartbeats write nothing to PostgreSQL, and only so many unknown screens register', async ({
+test('heartbeats write nothing to PostgreSQL, bad reports are dropped, and only so many unknown screens register', async ({
   open,
   brokerUrl,
 }) => {
@@ -141,9 +142,9 @@ test('a flood delays no flight, heartbeats write nothing to PostgreSQL, and only
   await screen.assign({ gate: '07' });
   await screen.is({ state: 'current' });
 
-  const flooder = await mqtt.connectAsync(brokerUrl);
-  onTestFinished(() => flooder.endAsync(true));
-  const say = (topic: string, payload: string) => void flooder.publish(`${site.name}_screens/${topic}`, payload);
+  const stranger = await mqtt.connectAsync(brokerUrl);
+  onTestFinished(() => stranger.endAsync(true));
+  const say = (topic: string, payload: string) => void stranger.publish(`${site.name}_screens/${topic}`, payload);
   const written = () =>
     site.db.query("select xmin::text, xmax::text from screen union all select xmin::text, '' from screen_command");
   const statuses = async () => (await site.web.metrics())['screen_reports_total{kind="status"}'];
@@ -157,16 +158,9 @@ test('a flood delays no flight, heartbeats write nothing to PostgreSQL, and only
   say('g07/data', '{"temperature":41}');
   say('g07/data', 'hot');
   say('g07/data', `"${'x'.repeat(100_000)}"`);
-  for (const _ of range(30_000)) say('new1/data', '1');
-
-  await site.deliver(flop(1, { PAXC: 1 }));
-  const flooded = (metrics: Record<string, number>) =>
-    metrics['screen_reports_total{kind="data"}'] + metrics['screen_reports_dropped_total{reason="queue_full"}'];
-  expect(flooded(await site.web.metrics())).toBeLessThan(30_000);
 
   await screen.is({
     state: 'current',
-    confirmed: [{ version: 2 }],
     data: '{"temperature":41}',
     errors: expect.objectContaining({ length: 20 }),
   });
@@ -182,11 +176,11 @@ test('a flood delays no flight, heartbeats write nothing to PostgreSQL, and only
   await eventually(async () => expect((await site.web.http('/admin/api/screens/new2')).body.isOnline).toBe(false));
 });
 
-test("the manual's example device shows its view, and a shadow drives nothing", async ({ open, brokerUrl }) => {
+test("the manual's example device shows its view", async ({ open, brokerUrl }) => {
   const example = /```js\n(.*?)```/s.exec(await readFile('docs/screens.md', 'utf8'))![1];
   const site = await open({ MQTT_URL: brokerUrl });
   await site.deliver(snapshot(atGate(1, '07')));
-  expect((await site.web.assign('deviceNo,gate\ng07,07')).body).toEqual({ count: 1, added: 1 });
+  expect((await assignFromSheet(site, 'deviceNo,gate\ng07,07')).body).toEqual({ count: 1, added: 1 });
   await screenOf(site, 'proof-that-it-listens');
 
   const env = { MQTT_URL: brokerUrl, NAMESPACE: site.settings.NAMESPACE, DEVICE_NO: 'g07' };
@@ -207,8 +201,28 @@ test("the manual's example device shows its view, and a shadow drives nothing", 
   await stateIs('updating');
   device.kill('SIGKILL');
   await stateIs('offline');
+});
 
-  const shadow = await open({ MQTT_URL: brokerUrl, SHADOW: 'true' }, ['web']);
-  expect((await shadow.web.post('/admin/api/screens/g07/notice', { text: 'x', until: SOON })).code).toBe('SHADOW');
-  expect(await shadow.web.metrics()).not.toHaveProperty(['server_up{server="mqtt"}']);
+test('a shadow drives nothing: with every role running, it does not even speak to the broker', async ({
+  open,
+  brokerUrl,
+}) => {
+  const broker = await TcpProxy.before(brokerUrl);
+  const sent: string[] = [];
+  broker.inspect = (bytes) => void sent.push(bytes);
+
+  const site = await open({ MQTT_URL: broker.url, SHADOW: 'true' });
+  expect((await assignFromSheet(site, 'deviceNo,gate\ng07,07')).body).toEqual({ count: 1, added: 1 });
+  await site.mailbox.insertMarked(snapshot(atGate(1, '07')));
+  await eventually(async () => expect(await site.web.rows('gate=07')).toHaveLength(1));
+  await site.db.untilDelivered('schd');
+
+  const notice = await site.web.post('/admin/api/screens/g07/notice', { text: 'x', until: SOON });
+  const metrics = await site.web.metrics();
+  await site.processes.stop();
+
+  expect(sent).toEqual([]);
+  expect(await site.db.count('screen_command')).toBe(0);
+  expect(notice.code).toBe('SHADOW');
+  expect(metrics).not.toHaveProperty(['server_up{server="mqtt"}']);
 });

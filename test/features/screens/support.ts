@@ -10,6 +10,8 @@ import type { Site } from '../../support/site.js';
 
 export const atGate = (flid: number, code: string) => record(flid, { SODT: hoursAgo(-1 - flid / 60) }, gate(code));
 
+export const assignFromSheet = (site: Site, csv: string) => site.web.postCsv('/admin/api/screens/assignments', csv);
+
 /** A screen that is on, and that repeats its status until the service has heard it. */
 export async function screenOf(site: Site, deviceNo: string, options: Partial<ScreenOptions> = {}) {
   const heard: ScreenCommand[] = [];

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../../support/fixtures.js';
 import { flop, record, sis, snapshot } from '../../support/sis.js';
+import { manualFor } from '../going-live/manual.js';
 
 test('a survey needs only the mailbox, starts where it is told, and quotes no message on its page', async ({
   open,
@@ -45,4 +46,15 @@ test('a survey needs only the mailbox, starts where it is told, and quotes no me
   expect((await survey('--since', '２０２１年1月1日')).json).toMatchObject({ messages: 2, firstId: 3 });
   expect((await survey('--from', '5')).json.messages).toBe(0);
   expect((await survey('--since', '1/2/2021')).stderr).toContain('--since must be a day');
+});
+
+test("the manual's survey runs before any migration, as a user who may only read the mailbox", async ({
+  emptySite,
+}) => {
+  const site = await emptySite();
+  const { cwd, run } = await manualFor(site, (line) => line.startsWith('msgexchange survey'));
+  await site.mailbox.insertMarked(snapshot(record(1), record(2)), flop(1, { STND: '5' }));
+
+  expect(await run('survey')).toContain('0 dead');
+  expect(await readFile(join(cwd, 'survey.html'), 'utf8')).toContain('A snapshot holds the whole schedule');
 });

@@ -96,15 +96,10 @@ export class SiteWeb {
   }
 
   alertOpens(kind: string) {
-    return this.#untilAlerts((kinds) => assert.ok(kinds.includes(kind), `${kind} is not open`));
+    return eventually(async () => assert.ok((await this.alerts()).includes(kind), `${kind} is not open`), 60_000);
   }
 
   alertClears(kind: string) {
-    return this.#untilAlerts((kinds) => assert.ok(!kinds.includes(kind), `${kind} is still open`));
-  }
-
-  /** An alert takes seconds, and each look costs the service a reading of its health, so it is asked seldom. */
-  #untilAlerts(check: (kinds: string[]) => void) {
-    return eventually(async () => check(await this.alerts()), 60_000, 200);
+    return eventually(async () => assert.ok(!(await this.alerts()).includes(kind), `${kind} is still open`), 60_000);
   }
 }

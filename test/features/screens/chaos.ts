@@ -1,8 +1,9 @@
 import { strict as assert } from 'node:assert';
-import { SimulatedScreen } from '../../src/features/screens/simulated-screen.js';
-import { eventually } from '../support/eventually.js';
-import { range } from '../support/sis.js';
-import type { Site } from '../support/site.js';
+import { SimulatedScreen } from '../../../src/features/screens/simulated-screen.js';
+import type { Addresses, Audience } from '../../chaos/audience.js';
+import { eventually } from '../../support/eventually.js';
+import { range } from '../../support/sis.js';
+import type { Site } from '../../support/site.js';
 
 const LIMIT = 8;
 const FLAP_EVERY_MS = 700;
@@ -12,15 +13,14 @@ const viewOf = (n: number) =>
   `current=false&${n % 4 === 0 ? `direction=${n % 8 ? 'arrival' : 'departure'}` : `gate=${String(n).padStart(2, '0')}`}`;
 
 /** Screens on the broker. Half of them lose power in turn, all through the day. */
-export class Screens {
+export class Screens implements Audience {
+  readonly #site: Site;
   readonly #wentBack = new Set<string>();
   readonly #screens: SimulatedScreen[];
   #flapping: NodeJS.Timeout | undefined;
 
-  constructor(
-    private readonly site: Site,
-    url: string,
-  ) {
+  constructor({ site, brokerUrl: url }: Addresses) {
+    this.#site = site;
     this.#screens = range(24).map((n) => {
       const options = { url, namespace: site.settings.NAMESPACE, deviceNo: `s${n}`, statusEveryMs: 10_000 };
       return new SimulatedScreen({ ...options, onCommand: this.#watcher() });
@@ -45,10 +45,8 @@ export class Screens {
       const view = new URLSearchParams(viewOf(at + 1));
       return [`s${at + 1}`, view.get('direction'), view.get('gate'), false, LIMIT].join();
     });
-    assert.equal(
-      (await this.site.web.assign(['deviceNo,direction,gate,current,limit', ...rows].join('\n'))).status,
-      200,
-    );
+    const sheet = ['deviceNo,direction,gate,current,limit', ...rows].join('\n');
+    assert.equal((await this.#site.web.postCsv('/admin/api/screens/assignments', sheet)).status, 200);
 
     for (const screen of this.#screens) screen.powerOn();
     let turn = 0;
@@ -65,10 +63,10 @@ export class Screens {
 
     await eventually(async () => {
       for (const [at, screen] of this.#screens.entries()) {
-        const rows = await this.site.web.rows(viewOf(at + 1));
+        const rows = await this.#site.web.rows(viewOf(at + 1));
         assert.deepEqual(screen.flights, rows.slice(0, LIMIT), `screen s${at + 1} does not show its view`);
       }
-      assert.equal((await this.site.web.http('/admin/api/screens')).body.counts.current, this.#screens.length);
+      assert.equal((await this.#site.web.http('/admin/api/screens')).body.counts.current, this.#screens.length);
     }, 90_000);
     assert.deepEqual([...this.#wentBack].slice(0, 5), []);
   }

@@ -1,0 +1,55 @@
+import iconv from 'iconv-lite';
+import { expect } from 'vitest';
+import { expectChineseOnPhone, press, shows, test } from '../../support/browser.js';
+import { eventually } from '../../support/eventually.js';
+import { flop, gate, range, snapshot } from '../../support/sis.js';
+import { atGate, screenOf } from './support.js';
+
+test('screens are assigned, told and retired, and a timeline ends at the glass', async ({ open, page, brokerUrl }) => {
+  const site = await open({ MQTT_URL: brokerUrl });
+  await site.deliver(snapshot(atGate(1, '07'), atGate(2, '08')));
+  const [one, two] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
+
+  await page.goto(`${site.web.url}/admin/screens`);
+  await shows(page, /g07\s+unassigned/);
+  await page.getByText('Assign many').click();
+  const buffer = Buffer.from(iconv.encode('设备号,分组,登机口\r\ng07,A指廊,07\r\ng09,A指廊,09\r\n', 'gbk'));
+  await page.getByLabel('File').setInputFiles({ name: 'screens.csv', mimeType: 'text/csv', buffer });
+  await press(page, 'Assign');
+  await shows(page, 'A Chinese Excel saves CSV as gbk');
+  await page.getByLabel('Saved as').selectOption('gbk');
+  await press(page, 'Assign');
+  await shows(page, /Done for 2[^]*g09\s+A指廊\s+never seen/);
+  await one.shows(1);
+
+  await page.getByText('Send a notice').click();
+  await page.getByLabel('Notice').fill('<b>请稍候');
+  await press(page, 'Send');
+  await eventually(() => expect(one.heard.at(-1)).toMatchObject({ text: '<b>请稍候' }));
+
+  await page.getByRole('link', { name: 'g08' }).click();
+  await page.getByLabel('Gate').fill('08');
+  await press(page, 'Assign');
+  await two.shows(2);
+  two.manner = 'with an error';
+  two.say('error', { code: 'E42', message: '背光故障' });
+  await site.deliver(flop(1, gate('08')));
+  await shows(page, /g08 stale[^]*Should show[^]*CA1.*differs[^]*Last confirmed[^]*E42\s+背光故障[^]*CA1 CA2\s+failed/);
+
+  page.once('dialog', (dialog) => void dialog.accept());
+  await press(page, 'Retire');
+  await shows(page, /Screens[^]*g07[^]*no flights[^]*no flights/);
+
+  await page.goto(`${site.web.url}/admin/flights/1`);
+  await shows(page, /FLOP\/GTDT[^]*Screens that confirmed it: 1\s+g07 \d\d:\d\d[^]*SCHD\/DNLD/);
+});
+
+test('the pages that tell of screens are in Chinese, and fit a phone', async ({ open, chinese, brokerUrl }) => {
+  const site = await open({ MQTT_URL: brokerUrl });
+  await site.deliver(snapshot(...range(30).map((flid) => atGate(flid, '07'))));
+  const screen = await screenOf(site, 'G1');
+  await screen.assign({ current: false });
+  await screen.is({ state: 'current' });
+
+  await expectChineseOnPhone(chinese, site, ['', 'screens', 'screens/G1', 'flights/1', 'actions']);
+});
