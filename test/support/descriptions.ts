@@ -1,4 +1,5 @@
 /** Holds what a site answers and sends against its own OpenAPI and AsyncAPI descriptions. */
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import specs from '@asyncapi/specs';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv } from 'ajv';
@@ -18,6 +19,17 @@ export const STORY = [
   refdata('AIRL/DNLD', [{ ITOP: 'CA', ONAM: 'Air China' }]),
 ];
 
+/**
+ * On a busy machine, compiling a schema can block this process for so long that the service closes an idle connection.
+ * A whole turn of the event loop lets `fetch` notice that before it would use the connection again.
+ */
+async function ask(site: Site, path: string, init?: RequestInit) {
+  await sleep(0);
+  await setImmediate();
+
+  return site.web.http(path, init);
+}
+
 /** `complaints` gives what a schema finds wrong with a value. */
 function describedBy(ajv: Ajv, description: any) {
   addFormats(ajv);
@@ -28,14 +40,14 @@ function describedBy(ajv: Ajv, description: any) {
 }
 
 export async function openApiOf(site: Site) {
-  const description = (await site.web.http('/openapi.json')).json;
+  const description = (await ask(site, '/openapi.json')).json;
   expect(await new Validator().validate(structuredClone(description))).toEqual({ valid: true });
 
   return describedBy(new Ajv2020({ strict: false }), description);
 }
 
 export async function asyncApiOf(site: Site) {
-  const description = (await site.web.http('/asyncapi.json')).json;
+  const description = (await ask(site, '/asyncapi.json')).json;
   const meta = new Ajv({ strict: false, validateFormats: false, validateSchema: false, meta: false });
   expect(meta.validate(specs.schemas['3.0.0'], description) || meta.errors).toBe(true);
 
@@ -69,7 +81,7 @@ export async function expectAnswersAsDescribed(site: Site, { isWanted, examples,
         [good, bodies[template]],
         [bad, '<'],
       ]) {
-        const answer = await site.web.http(path, { method, ...(hasBody && { body }) });
+        const answer = await ask(site, path, { method, ...(hasBody && { body }) });
         const type = answer.headers.get('content-type')!.split(';')[0];
         const { schema = {} } = responses[answer.status].content[type];
 

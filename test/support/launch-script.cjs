@@ -1,7 +1,7 @@
 // node launch-script.cjs <script> <main.js> <words...> runs the script from quick-program.ts as if it were main.js.
 const { existsSync, readFileSync, writeFileSync } = require('node:fs');
 const { createRequire } = require('node:module');
-const { dirname } = require('node:path');
+const path = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
 
@@ -19,4 +19,4 @@ if (!existsSync(compiled)) {
 }
 
 const script = new Script(source, { filename, cachedData: readFileSync(compiled) });
-script.runInThisContext()(createRequire(main), dirname(main));
+script.runInThisContext()(createRequire(main), path.dirname(main));

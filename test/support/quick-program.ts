@@ -23,19 +23,21 @@ const LEFT_OUT = new RegExp(`^(node:.*|${builtinModules.join('|')}|lz4-napi|msgp
 /** Node can keep the compiled form of a script, but not of a module. A script cannot `import`, so these are required. */
 const requireLeftOut: Plugin = {
   name: 'require what is left out',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: LEFT_OUT }, ({ path, kind }) =>
+  setup(esbuild) {
+    esbuild.onResolve({ filter: LEFT_OUT }, ({ path, kind }) =>
       kind === 'require-call' ? { path, external: true } : { path, namespace: 'left-out' },
     );
-    onLoad({ filter: /./, namespace: 'left-out' }, ({ path }) => ({ contents: `module.exports = require('${path}')` }));
+    esbuild.onLoad({ filter: /./, namespace: 'left-out' }, ({ path }) => ({
+      contents: `module.exports = require('${path}')`,
+    }));
   },
 };
 
 /** The program finds its migrations and pages from where its modules lie. */
 const keepLocations: Plugin = {
   name: 'keep locations',
-  setup({ onLoad }) {
-    onLoad({ filter: /\.js$/ }, async ({ path }) => {
+  setup(esbuild) {
+    esbuild.onLoad({ filter: /\.js$/ }, async ({ path }) => {
       if (!path.startsWith(dirname(dirname(CLI)))) return undefined;
       const code = await readFile(path, 'utf8');
 
