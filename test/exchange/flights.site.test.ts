@@ -1,9 +1,9 @@
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { flightLane } from '../../src/rules/lanes.js';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { Dice } from '../../src/sandbox/aodb/dice.js';
-import { Postgres } from '../../src/stores/postgres/connection.js';
 import { lockFreeLanes } from '../../src/stores/postgres/locks.js';
+import { appOf } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { Model, tagsOfAll } from '../support/model.js';
@@ -83,8 +83,7 @@ test('codeshares that keep changing masters on several workers never give one ve
 
 test('a codeshare does not change while another worker has its master', async ({ site }) => {
   await site.deliver(snapshot(record(1), record(2, { MAID: 1 }), record(3)));
-  const otherWorker = new Postgres(site.settings.DATABASE_URL, undefined, { connections: 1 });
-  onTestFinished(() => otherWorker.close());
+  const { postgres: otherWorker } = await appOf(site);
 
   await otherWorker.transaction(async (tx) => {
     await eventually(async () => expect((await lockFreeLanes(tx, [flightLane('1')])).size).toBe(1));
@@ -99,7 +98,8 @@ test('a codeshare does not change while another worker has its master', async ({
 });
 
 test('damaged messages all end, and none by failing in a store', async ({ site }) => {
-  await site.deliver([...mutatedMessages(2, 3000), adft('last')]);
+  await site.mailbox.insert([...mutatedMessages(2, 3000), adft('last')]);
+  await site.mailbox.settle(200_000);
 
   expect(await site.db.count("proc_state where code = 'PROCESSING_FAILED' or state = 'pending'")).toBe(0);
   expect(await site.web.flight('last')).toMatchObject({ version: 1 });

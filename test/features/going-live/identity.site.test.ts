@@ -64,13 +64,17 @@ test('a shadow writes nothing, and cannot take over while the legacy system mark
     { status: 409, code: 'SHADOW' },
   ]);
   expect([await site.mailbox.unprocessed(), await site.mailbox.requests()]).toEqual([[id], []]);
-  expect(await site.web.alerts()).not.toContain('OTHER_READER');
+
+  // A live site would raise an alert for this row.
+  await site.mailbox.insertMarked(flop(1, { STND: 'marked' }));
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: 'marked' }));
+  expect(await site.db.count("alert_cause where kind = 'OTHER_READER'")).toBe(0);
 
   await site.processes.stop();
   site.settings.SHADOW = 'false';
   const marking = setInterval(() => void site.mailbox.insertMarked(flop(1, { STND: '7' })), 300);
   const { code, stderr } = await site.processes
-    .command('takeover', '--yes', '--watch', '7')
+    .command('takeover', '--yes', '--watch', '0')
     .finally(() => clearInterval(marking));
 
   expect([code, stderr]).toEqual([1, expect.stringContaining('someone else has just marked')]);

@@ -35,11 +35,8 @@ export class SiteWeb {
     });
   }
 
-  /** Assigns screens from a sheet. */
-  assign(csv: string | Buffer, type = 'text/csv') {
-    const init = { method: 'POST', body: csv as BodyInit, headers: { 'content-type': type } };
-
-    return this.http('/admin/api/screens/assignments', init);
+  postCsv(path: string, body: string) {
+    return this.http(path, { method: 'POST', body, headers: { 'content-type': 'text/csv' } });
   }
 
   answers(path: string) {
