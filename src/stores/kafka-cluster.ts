@@ -2,8 +2,9 @@
  * Looks up and creates topics by name. kafkajs's admin client cannot: it first reads the metadata of every topic, and
  * fails while anyone's partition is offline. So this uses the layer beneath it, and kafkajs is pinned.
  */
-import { createRequire } from 'node:module';
+
 import kafkajs, { type ITopicConfig, type KafkaConfig, type PartitionMetadata } from 'kafkajs';
+import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 
 const METADATA_REQUEST = 3;
 
@@ -106,19 +107,7 @@ export async function withClusterView<T>(
   }
 }
 
-/** The parts of kafkajs's private `RequestQueue` that we use. Each connection has one. */
-interface RequestQueue {
-  pending: unknown[];
-  inflight: Map<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
-  requestTimeoutIntervalId: NodeJS.Timeout;
-  isConnected(): boolean;
-  destroy(): void;
-  scheduleCheckPendingRequests: (this: RequestQueue) => void;
-  scheduleRequestTimeoutCheck: (this: RequestQueue) => void;
-}
-
-const QUEUE = (createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as { prototype: RequestQueue })
-  .prototype;
+const QUEUE = RequestQueue.prototype;
 const { scheduleCheckPendingRequests } = QUEUE;
 
 /** kafkajs's two timers on each open connection would take a third of our CPU at one message a second. */

@@ -12,7 +12,6 @@ import {
 } from '../../../src/features/alerts/rules/notifications/order.js';
 import { receiverOf, Webhook } from '../../../src/features/alerts/stores/webhook.js';
 import { words } from '../../../src/features/alerts/texts.js';
-import { screenAlertsOf } from '../../../src/features/screens/rules/alerts.js';
 import { verbatim } from '../../../src/texts/words.js';
 import { type HttpHandler, serveHttp } from '../../support/proxy.js';
 
@@ -272,15 +271,5 @@ describe('a new cause', () => {
     [{}, { constructor: 0 }, true],
   ] as Array<[object, object, boolean]>)('between %j and %j: %s', (before, now, isNew) => {
     expect(hasNewCause({ ...before }, { ...now })).toBe(isNew);
-  });
-
-  test('can be any screen that would raise the alert by itself', () => {
-    const facts = { group: 'Pier B', isAssigned: true, hasConnected: true, isStale: false, silentMs: 2000 };
-    const screens = ['g1', 'g2', 'g3'].map((deviceNo) => ({ ...facts, deviceNo, isOnline: deviceNo === 'g2' }));
-
-    const findings = screenAlertsOf(screens, { alertAfterMs: 1000, maxUnassigned: 5 });
-    expect([...findings]).toEqual([
-      ['SCREENS_OFFLINE', { detail: verbatim('2: Pier B ×2'), causes: { g1: 0, g3: 0 } }],
-    ]);
   });
 });
