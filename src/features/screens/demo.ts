@@ -2,8 +2,8 @@
 import type { Stoppable } from '../../runtime/loop.js';
 import { CAROUSELS, GATES } from '../../sandbox/aodb/airport.js';
 import { words } from '../../texts/words.js';
-import { ScreenActions } from './actions.js';
 import type { ScreenServices } from './index.js';
+import { assignSheet } from './routes/actions.js';
 import { SimulatedScreen } from './simulated-screen.js';
 
 const TURN_MS = 45_000;
@@ -14,23 +14,23 @@ const ROWS: string[][] = [
   ['hall-1', '出发大厅', 'departure', '', '', '20'],
 ];
 
-const DEMO_SHEET: string = ['deviceNo,group,direction,gate,carousel,limit', ...ROWS.map((row) => row.join())].join(
-  '\n',
-);
+export async function playScreens(services: ScreenServices): Promise<Stoppable> {
+  const { MQTT_URL: url = '', NAMESPACE: namespace } = services.settings;
+  const sheet = ['deviceNo,group,direction,gate,carousel,limit', ...ROWS.map((row) => row.join())];
+  await assignSheet(services, words('demo'), sheet.join('\n'));
 
-function startDemoScreens(url: string, namespace: string): Stoppable {
   const deviceNos = [...ROWS.map(([deviceNo = '']) => deviceNo), 'spare-1'];
-  const screens = new Map(
-    deviceNos.map((deviceNo) => [deviceNo, new SimulatedScreen({ url, namespace, deviceNo }).powerOn()]),
+  const screens = deviceNos.map((deviceNo) => new SimulatedScreen({ url, namespace, deviceNo }).powerOn());
+  const [flapping, slow, broken] = ['gate-13', 'gate-21', 'belt-04'].map(
+    (deviceNo) => screens[deviceNos.indexOf(deviceNo)],
   );
-  const [flapping, slow, broken] = ['gate-13', 'gate-21', 'belt-04'].map((deviceNo) => screens.get(deviceNo));
   let isBadTurn = false;
 
   if (slow) slow.manner = 'late';
 
   const turning = setInterval(() => {
     isBadTurn = !isBadTurn;
-    for (const screen of screens.values()) screen.say('data', { temperature: 35 + Math.round(Math.random() * 10) });
+    for (const screen of screens) screen.say('data', { temperature: 35 + Math.round(Math.random() * 10) });
 
     if (isBadTurn) flapping?.powerOff();
     else flapping?.powerOn();
@@ -42,15 +42,8 @@ function startDemoScreens(url: string, namespace: string): Stoppable {
   return {
     stop(): Promise<void> {
       clearInterval(turning);
-      for (const screen of screens.values()) screen.powerOff();
+      for (const screen of screens) screen.powerOff();
       return Promise.resolve();
     },
   };
-}
-
-export async function playScreens(services: ScreenServices): Promise<Stoppable> {
-  const { MQTT_URL = '', NAMESPACE } = services.settings;
-  await new ScreenActions(services, words('demo')).assignSheet(DEMO_SHEET);
-
-  return startDemoScreens(MQTT_URL, NAMESPACE);
 }

@@ -1,43 +1,14 @@
 /** What the feature adds on a site that has a broker. */
 import { Counter, Gauge, type Registry } from 'prom-client';
-import type { ServerCheck } from '../../operations/servers.js';
 import { PROJECTION } from '../../outputs/projection.js';
 import type { Output } from '../../outputs/shared/follower.js';
-import type { AlertFindings } from '../../rules/alerts.js';
-import { epochOf } from '../../stores/postgres/change-log.js';
 import type { LeaderDuty, Parts } from '../feature.js';
 import { ScreenDriver } from './driver/driver.js';
-import type { Fence } from './driver/shows.js';
 import type { ScreenServices } from './index.js';
-import { expireNotices, resendCommands } from './jobs.js';
 import { readScreens } from './overview.js';
 import { screenAlertsOf } from './rules/alerts.js';
-import { DROP_REASONS, REPORT_KINDS } from './rules/reports.js';
+import { DROP_REASONS, REPORT_KINDS } from './rules/protocol.js';
 import { Broker } from './stores/broker.js';
-import { words } from './texts.js';
-
-function brokerCheck({ brokerFailures }: ScreenServices, broker: Broker): ServerCheck {
-  const rights = words("Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.");
-
-  return {
-    name: 'mqtt',
-    label: { en: 'mqtt', zh: 'MQTT' },
-    alert: 'MQTT_UNAVAILABLE',
-    probe: () => brokerFailures.probe(broker.probe()),
-    greet: () => broker.probe(),
-    settings: words('MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5'),
-    whenItRefuses: rights,
-    examinations: [
-      { name: words('mqtt commands'), fix: rights, look: () => broker.probeRights().then(() => words('may be sent')) },
-    ],
-  };
-}
-
-async function findAlerts(services: ScreenServices): Promise<AlertFindings> {
-  const { ALERT_AFTER_MS: alertAfterMs, SCREEN_MAX_UNASSIGNED: maxUnassigned } = services.settings;
-
-  return screenAlertsOf(await readScreens(services), { alertAfterMs, maxUnassigned });
-}
 
 async function addMetrics(services: ScreenServices, registry: Registry): Promise<void> {
   const [screens, counts] = await Promise.all([readScreens(services), services.screenStates.counts()]);
@@ -63,10 +34,12 @@ async function addMetrics(services: ScreenServices, registry: Registry): Promise
   }
 }
 
-export function drivenParts(services: ScreenServices, broker: Broker): Parts {
-  const { settings, liveFlights } = services;
+export function drivenParts(services: ScreenServices): Parts {
+  const broker = new Broker(services);
+  const { ALERT_AFTER_MS: alertAfterMs, SCREEN_MAX_UNASSIGNED: maxUnassigned } = services.settings;
   let driver: ScreenDriver | undefined;
 
+  // Its cursor says how far shows have been issued, for `status`, `pause` and the alert OUTPUT_STUCK.
   const output: Output<'flids'> = {
     name: 'screens',
     label: { en: 'Going to screens', zh: '待发往屏幕' },
@@ -74,29 +47,20 @@ export function drivenParts(services: ScreenServices, broker: Broker): Parts {
     behind: PROJECTION,
 
     async deliver(changes): Promise<void> {
-      if (changes.length > 0) await driver?.showChanges();
+      if (changes.length > 0) await driver?.issueShows();
     },
   };
 
   return {
-    servers: [brokerCheck(services, broker)],
+    servers: [broker.serverCheck()],
     outputs: [output],
-    jobs: [
-      { name: 'screen-resends', everyMs: Math.min(1000, settings.SCREEN_ACK_MS), run: () => resendCommands(services) },
-      { name: 'screen-expiry', everyMs: 5000, run: () => expireNotices(services) },
-    ],
-
     lead(leadership): LeaderDuty {
-      // Neither a former leader nor a former Redis primary may put older flights under a higher sequence.
-      const fence: Fence = async (tx) =>
-        (await leadership.isLeaderIn(tx)) && (await epochOf(tx, PROJECTION)) === liveFlights.build;
-
-      driver = new ScreenDriver(services, broker, { isActive: () => leadership.mayPublish(), fence });
+      driver = new ScreenDriver(services, broker, leadership);
       return driver;
     },
     demo: async () => (await import('./demo.js')).playScreens(services),
     close: () => broker.close(),
-    findAlerts: () => findAlerts(services),
+    findAlerts: async () => screenAlertsOf(await readScreens(services), { alertAfterMs, maxUnassigned }),
     addMetrics: (registry) => addMetrics(services, registry),
   };
 }

@@ -1,52 +1,29 @@
 /** Managed screens: the register, and the commands that keep each screen showing its view, over MQTT. */
-import { tlsOptions } from '../../stores/tls.js';
-import { WorkFailures } from '../../stores/work-failures.js';
 import type { LiveFlights } from '../displays/live-flights.js';
 import type { Feature, Parts, Uses } from '../feature.js';
 import { SCREEN_ALERTS } from './rules/alerts.js';
-import type { Broker } from './stores/broker.js';
-import { confirmationsOf } from './stores/history.js';
-import { PRUNE_RULES } from './stores/pruning.js';
+import { confirmationsOf, PRUNE_RULES } from './stores/history.js';
 import { ScreenStates } from './stores/states.js';
-import { SCREEN_TEXTS, words } from './texts.js';
+import { SCREEN_TEXTS } from './texts.js';
 
 type Needs = Uses<'settings' | 'log' | 'zone' | 'postgres' | 'redis' | 'signals'> & { liveFlights: LiveFlights };
 
 export interface ScreenServices extends Needs {
-  /** Undefined without `MQTT_URL`, and in a shadow. The register can be kept even then. */
-  broker: Broker | undefined;
+  /** False without `MQTT_URL`, and in a shadow. The register can be kept even then. */
+  isDriven: boolean;
   screenStates: ScreenStates;
-  brokerFailures: WorkFailures<'commands' | 'reports'>;
-}
-
-/** A site without screens does not load the client. */
-async function openBroker({ settings }: Needs): Promise<Broker | undefined> {
-  const { MQTT_URL: url, MQTT_CERT_FILE: cert, MQTT_KEY_FILE: key, NAMESPACE: namespace } = settings;
-  if (!url || settings.SHADOW) return undefined;
-
-  const { Broker } = await import('./stores/broker.js');
-  const tls = tlsOptions(settings.MQTT_TLS ?? (cert ? 'verify' : undefined), settings.MQTT_CA_FILE);
-
-  return new Broker({ url, tls: tls && { ...tls, cert, key }, namespace });
 }
 
 async function open(needs: Needs): Promise<Parts> {
   const { postgres, redis, settings } = needs;
-  const broker = await openBroker(needs);
-  const services: ScreenServices = {
-    ...needs,
-    broker,
-    screenStates: new ScreenStates(redis, settings.NAMESPACE),
-    brokerFailures: new WorkFailures(redis, settings.NAMESPACE, 'mqtt', {
-      commands: words('sending to screens fails'),
-      reports: words('listening to screens fails'),
-    }),
-  };
+  const isDriven = Boolean(settings.MQTT_URL) && !settings.SHADOW;
+  const services = { ...needs, isDriven, screenStates: new ScreenStates(redis, settings.NAMESPACE) };
 
   return {
-    routes: async () => (await import('./routes/index.js')).screenRoutes(services),
+    routes: async () => (await import('./routes/screens.js')).screenRoutes(services),
     confirmationsOf: (flid) => confirmationsOf(postgres.db, flid),
-    ...(broker && (await import('./driven.js')).drivenParts(services, broker)),
+    // A site without screens does not load the MQTT client.
+    ...(isDriven && (await import('./driven.js')).drivenParts(services)),
   };
 }
 

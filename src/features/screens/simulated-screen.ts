@@ -2,11 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import mqtt, { type MqttClient } from 'mqtt';
-import type { z } from 'zod';
 import type { BoardRow } from '../../board-client/index.js';
-import type { commandPayloadSchema } from './rules/screen.js';
+import type { ScreenCommand } from './rules/protocol.js';
 
-export type ScreenCommand = z.infer<typeof commandPayloadSchema>;
+export type { ScreenCommand };
 
 export interface ScreenOptions {
   url: string;
@@ -18,13 +17,13 @@ export interface ScreenOptions {
 }
 
 const RECONNECT_MS = 1000;
+const LATE_BY_MS = 7000;
 
 export class SimulatedScreen {
   /** Undefined until its first show, and again after a loss of power. */
   flights: BoardRow[] | undefined;
   /** How it answers commands. */
   manner: 'promptly' | 'late' | 'with an error' | 'never' = 'promptly';
-  lateByMs = 7000;
 
   #sequences: Partial<Record<ScreenCommand['type'], number>> = {};
   #client: MqttClient | undefined;
@@ -97,7 +96,7 @@ export class SimulatedScreen {
     if (isOld) return;
 
     if (this.manner === 'promptly') answer('success', 'shown');
-    if (this.manner === 'late') setTimeout(answer, this.lateByMs, 'success', 'shown').unref();
+    if (this.manner === 'late') setTimeout(answer, LATE_BY_MS, 'success', 'shown').unref();
     if (this.manner === 'with an error') answer('error', '面板无响应');
   }
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { Inbox } from '../../../src/features/screens/driver/inbox.js';
 import { screenAlertsOf } from '../../../src/features/screens/rules/alerts.js';
 import { afterStatus, isOnline } from '../../../src/features/screens/rules/presence.js';
-import { reportOf } from '../../../src/features/screens/rules/reports.js';
+import { payloadOf, reportOf } from '../../../src/features/screens/rules/protocol.js';
 import { assignmentsIn } from '../../../src/features/screens/rules/sheet.js';
 import { range } from '../../support/sis.js';
 
@@ -70,6 +70,12 @@ test("an error's text is made fit to store", () => {
     code: '42',
     message: 'a\uFFFD\uFFFD',
   });
+});
+
+test.for([{}, { flights: [] }])('a command is its head and its fields, if it has any: %j', (body) => {
+  const head = { commandId: 'c', sequence: 1, type: 'show' } as const;
+
+  expect(JSON.parse(payloadOf(head, JSON.stringify(body)))).toEqual({ ...head, ...body });
 });
 
 test('the queue is bounded, for all screens and for each, and keeps a batch that could not be stored', async () => {

@@ -97,6 +97,12 @@ function Assignment({ view, group, path, onDone }: Data & { path: string; onDone
   );
 }
 
+function commandText({ type, flights, text }: Answer<typeof commandSchema>): VNode | string {
+  if (flights) return flights.join(' ') || <small>{t('no flights')}</small>;
+
+  return text === undefined ? type : t('Notice: {0}', text);
+}
+
 export function Screen({ deviceNo }: { deviceNo: string }): VNode {
   const path = `/screens/${encodeURIComponent(deviceNo)}`;
   const page = useApi<Data>(path, 2000);
@@ -160,8 +166,7 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
             empty="There are none."
             columns={{
               When: ({ createdAt }) => <time>{timeText(createdAt)}</time>,
-              What: ({ flights, text }) =>
-                flights ? flights.join(' ') || <small>{t('no flights')}</small> : t('Notice: {0}', text ?? ''),
+              What: commandText,
               State: ({ state }) => <Badge word={state} />,
               Attempts: ({ attempts }) => attempts,
               Confirmed: ({ confirmedAt }) => <time>{timeText(confirmedAt, 'HH:mm:ss.SSS')}</time>,

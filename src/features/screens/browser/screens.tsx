@@ -5,12 +5,14 @@ import { type Answer, call, type Query, queryText, useApi, useQuery } from '../.
 import { choicesOf, Field, Search } from '../../console/browser/fields.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
 import { LIMITS, ShowAll } from '../../console/browser/listing.js';
+import type { Pages } from '../../console/browser/pages.js';
 import { Badge, FlightLink, Loaded, ScreenLink } from '../../console/browser/parts.js';
 import { Table } from '../../console/browser/table.js';
 import { timeText } from '../../console/browser/time.js';
 import type { screenListSchema } from '../routes/screens.js';
-import { SCREEN_STATES } from '../rules/condition.js';
-import { NoticeFields, viewText } from './screen.js';
+import { SCREEN_STATES } from '../rules/presence.js';
+import { NoticeFields, Screen, viewText } from './screen.js';
+import { SCREEN_PAGE_TEXTS } from './texts.js';
 
 type Data = Answer<typeof screenListSchema>;
 
@@ -69,7 +71,7 @@ function List({ isDriven, counts, screens, total, query }: Data & { query: Query
   );
 }
 
-export function Screens(): VNode {
+function Screens(): VNode {
   const [query, setQuery] = useQuery();
   const list = useApi<Data>(`/screens${queryText(query)}`, 5000);
 
@@ -110,3 +112,12 @@ export function Screens(): VNode {
     </>
   );
 }
+
+export const SCREEN_PAGES: Pages = {
+  screens: {
+    label: 'Screens',
+    texts: SCREEN_PAGE_TEXTS,
+    place: 25,
+    view: (deviceNo) => (deviceNo ? <Screen deviceNo={deviceNo} /> : <Screens />),
+  },
+};

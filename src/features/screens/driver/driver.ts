@@ -1,82 +1,87 @@
-/** Drives the screens, in the poller that leads. */
-import { Loop, type Stoppable } from '../../../runtime/loop.js';
+/** Drives the screens, in the poller that leads. One loop listens to them, and one makes them match their views. */
+import { Loop, together } from '../../../runtime/loop.js';
 import { shared } from '../../../stores/shared-runs.js';
+import type { LeaderDuty, Leadership } from '../../feature.js';
 import type { ScreenServices } from '../index.js';
-import type { Broker } from '../stores/broker.js';
-import type { Fence } from './shows.js';
-import { type Step, Term } from './term.js';
+import type { Transport } from '../rules/protocol.js';
+import { KnownScreens } from './known-screens.js';
+import { Listener } from './listener.js';
+import { Matcher } from './matcher.js';
 
-const PAUSE_MS = 1000;
+const REST_MS = 1000;
 
-interface DriverRights {
-  /** Whether this poller leads, and may publish. */
-  isActive(): boolean;
-  fence: Fence;
+/** It lasts only while this poller leads without a break. The next one starts empty, and sends every screen its view. */
+interface Memory {
+  screens: KnownScreens;
+  listener: Listener;
+  matcher: Matcher;
 }
 
-export class ScreenDriver implements Stoppable {
-  readonly #loops: Record<Step | 'lead' | 'listen' | 'retry', Loop>;
-  readonly #lead: () => Promise<void> = shared(() => this.#keepTerm());
-  #term: Term | undefined;
-  #endings = 0;
+export class ScreenDriver implements LeaderDuty {
+  readonly #listening: Loop;
+  readonly #matching: Loop;
+  readonly #whileLeading: () => Promise<Memory | undefined> = shared(() => this.#load());
+  #memory: Memory | undefined;
 
   constructor(
     private readonly services: ScreenServices,
-    private readonly broker: Broker,
-    private readonly leadership: DriverRights,
+    private readonly transport: Transport,
+    private readonly leadership: Leadership,
   ) {
     const { liveFlights, signals, log } = services;
+    const listen = async (): Promise<boolean | void> => (await this.#whileLeading())?.listener.runOnce();
+    const match = async (): Promise<boolean | void> => (await this.#whileLeading())?.matcher.runOnce();
 
-    const inTerm = (what: string, pauseMs: number, step: (term: Term) => Promise<boolean | void>): Loop =>
-      new Loop(what, log, pauseMs, async () => this.#term && leadership.isActive() && step(this.#term));
+    this.#listening = new Loop('the listening to screens', log, REST_MS, listen);
+    this.#matching = new Loop('the matching of screens', log, () => this.#memory?.matcher.restMs() ?? REST_MS, match);
 
-    this.#loops = {
-      lead: new Loop('the reading of the register of screens', log, PAUSE_MS, () => this.#lead()),
-      listen: inTerm('the listening to screens', PAUSE_MS, (term) => term.keepListening()),
-      store: inTerm("the storing of screens' reports", PAUSE_MS, (term) => term.storeReports()),
-      issue: inTerm('the issuing of shows', PAUSE_MS, (term) => term.shows.issue()),
-      send: inTerm('the sending of commands', PAUSE_MS, (term) => term.send()),
-      retry: inTerm('the check for stale screens', 3 * PAUSE_MS, (term) => term.lookAfterStale()),
-    };
-
-    liveFlights.onChange((changes) => this.#term?.views.note(changes));
-    signals.listen('screens', () => this.#loops.lead.wake());
+    liveFlights.onChange((changes) => this.#memory?.screens.views.note(changes));
+    signals.listen('screens', () => this.#memory?.matcher.checkSoon());
   }
 
-  /** For when the lead or the database may have changed hands, however briefly. */
+  /** The step of the output `screens`. Afterwards every screen has a command for the flights that Redis shows now. */
+  async issueShows(): Promise<void> {
+    await (await this.#whileLeading())?.matcher.issueShows();
+  }
+
   restart(): void {
-    this.#endTerm();
-    this.#loops.lead.wake();
-  }
-
-  /** Resolves once every screen has a command for the flights that Redis shows now. */
-  async showChanges(): Promise<void> {
-    if (!this.#term) await this.#lead();
-
-    await this.#term?.shows.issue();
+    this.#forget();
+    this.#listening.wake();
+    this.#matching.wake();
   }
 
   async stop(): Promise<void> {
-    this.#endTerm();
-    await Promise.all(Object.values(this.#loops).map((loop) => loop.stop()));
+    this.#forget();
+    await together([this.#listening, this.#matching]).stop();
+
+    // A step that had just begun may have connected again.
+    this.#forget();
   }
 
-  #endTerm(): void {
-    this.#term?.end();
-    this.#term = undefined;
-    this.#endings += 1;
+  #forget(): void {
+    this.#memory?.listener.close();
+    this.#memory = undefined;
   }
 
-  async #keepTerm(): Promise<void> {
-    if (!this.leadership.isActive()) return this.#endTerm();
-    if (this.#term) return this.#term.readChanges();
+  async #load(): Promise<Memory | undefined> {
+    if (!this.leadership.mayPublish()) this.#forget();
+    else this.#memory ??= this.#newMemory();
 
-    const term = new Term(this.services, this.broker, this.leadership.fence, (step) => this.#loops[step].wake());
-    const endings = this.#endings;
-    await term.readChanges();
-    if (this.#endings !== endings) return;
+    if (this.#memory?.screens.isLoaded === false) await this.#memory.screens.refresh();
+    return this.#memory;
+  }
 
-    this.#term = term;
-    this.#loops.listen.wake();
+  #newMemory(): Memory {
+    const { services, transport, leadership } = this;
+    const screens = new KnownScreens(services);
+
+    const matcher: Matcher = new Matcher(services, transport, screens, {
+      isLeaderIn: async (tx) => this.#memory?.matcher === matcher && leadership.isLeaderIn(tx),
+      isListening: () => listener.isOpen,
+      wake: () => this.#matching.wake(),
+    });
+    const listener = new Listener(services, transport, screens, matcher, () => this.#listening.wake());
+
+    return { screens, listener, matcher };
   }
 }

@@ -1,4 +1,4 @@
-/** The bounded queue between the broker and the storing of what screens send. */
+/** The bounded queue between the transport and the storing of what screens send. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type DropReason,
@@ -7,11 +7,11 @@ import {
   type Report,
   type ReportKind,
   reportOf,
-} from '../rules/reports.js';
+} from '../rules/protocol.js';
 
 const CAPACITY = 20_000;
 
-/** For each screen and kind, so that a flood leaves room for other screens, and for that one's own will. */
+/** For each screen and kind, so that one screen's flood shuts out neither other screens nor its own will. */
 const CAPACITY_OF_ONE = 200;
 
 const BATCH_SIZE = 2000;
@@ -31,7 +31,7 @@ export class Inbox {
     return this.#queue.length === 0;
   }
 
-  /** What it returns must be waited for before the next. */
+  /** If it returns a promise, the caller must wait for that before it adds another. */
   add(report: RawReport): Promise<void> | undefined {
     const queued = this.#queuedOf.get(sourceOf(report)) ?? 0;
 
@@ -76,6 +76,7 @@ export class Inbox {
     const now = performance.now();
     if (now >= this.#slice.endsAt) this.#slice = { endsAt: now + PACE.sliceMs, reports: 0 };
 
-    return ++this.#slice.reports < PACE.reports ? undefined : sleep(this.#slice.endsAt - now);
+    this.#slice.reports += 1;
+    return this.#slice.reports < PACE.reports ? undefined : sleep(this.#slice.endsAt - now);
   }
 }

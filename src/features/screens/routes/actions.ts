@@ -1,4 +1,5 @@
-/** Assigning screens, sending them notices, and retiring them. */
+/** What an operator can do to screens. Each action is recorded in the transaction that carries it out. */
+import { randomUUID } from 'node:crypto';
 import express, { type Request, type RequestHandler } from 'express';
 import { z } from 'zod';
 import { charsetOf } from '../../../http/charset.js';
@@ -6,18 +7,27 @@ import { actorOf } from '../../../http/context.js';
 import { type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
 import { HttpError, succeed } from '../../../http/errors.js';
 import { refuseInShadow } from '../../../rules/refusal.js';
+import { plainText } from '../../../rules/spelling.js';
 import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
 import { decodeStrictly } from '../../../sis/encoding.js';
-import { databaseNow } from '../../../stores/postgres/connection.js';
+import { recordAction } from '../../../stores/postgres/actions.js';
+import { type Db, databaseNow } from '../../../stores/postgres/connection.js';
+import { loadRecords } from '../../../stores/postgres/reference.js';
+import { verbatim, type Words } from '../../../texts/words.js';
 import { shortText } from '../../displays/rules/view.js';
-import { type Recipients, ScreenActions } from '../actions.js';
 import type { ScreenServices } from '../index.js';
-import { assignmentSchema } from '../rules/screen.js';
+import type { CommandType, Content } from '../rules/protocol.js';
+import { type Assignment, assignmentSchema, deviceNoSchema } from '../rules/screen.js';
+import { assignmentsIn } from '../rules/sheet.js';
+import { issueCommands } from '../stores/commands.js';
+import { changeScreens, loadScreens, markRetired, type ScreenRow, saveAssignments } from '../stores/register.js';
 import { words } from '../texts.js';
-import { SCREEN_PATH, screenParams } from './screens.js';
 
 const SHEET_TYPES: readonly string[] = ['text/csv', 'text/tab-separated-values', 'text/plain'];
 const MAX_SHEET_BYTES = 2 * 1024 * 1024;
+
+export const SCREEN_PATH = '/admin/api/screens/:deviceNo';
+export const screenParams = z.object({ deviceNo: deviceNoSchema });
 
 const noticeSchema = z.strictObject({
   text: sentence,
@@ -26,50 +36,129 @@ const noticeSchema = z.strictObject({
 
 const counted = z.object({ count: z.int().describe('How many screens') });
 
-export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
-  const { postgres, broker, settings, zone } = services;
-  const actionsOf = (request: Request): ScreenActions => new ScreenActions(services, actorOf(request));
+type Counted = z.infer<typeof counted>;
+type Recipients = { deviceNo: string } | { group: string };
 
-  const notify = async (
-    to: Recipients,
-    { text, until }: z.infer<typeof noticeSchema>,
-    request: Request,
-  ): Promise<{ count: number }> => {
-    refuseInShadow(settings);
-    if (!broker) throw new HttpError('CONFLICT', words('no screens are driven: MQTT_URL is not set'));
+/** Refuses the call if there is none. */
+export async function findScreens(db: Db, to: Recipients): Promise<ScreenRow[]> {
+  if ('deviceNo' in to) return [found((await loadScreens(db, to.deviceNo))[0], words('screen {0}', to.deviceNo))];
 
-    const end = timeSpanOf(until, zone.name)?.deadline;
-    if (end === undefined) throw new HttpError('BAD_REQUEST', words('{0}: {1}', words('until'), NOT_A_TIME));
-    if (end <= (await databaseNow(postgres.db)))
-      throw new HttpError('BAD_REQUEST', words('{0}: {1}', words('until'), words('is in the past')));
+  const screens = (await loadScreens(db)).filter(({ group }) => plainText(group ?? '') === plainText(to.group));
+  found(screens[0], words('screen in the group {0}', to.group));
+  return screens;
+}
 
-    const count = await actionsOf(request).notify(to, text, end);
-    return {
-      count: found(
-        count || undefined,
-        'group' in to ? words('screen in the group {0}', to.group) : words('screen {0}', to.deviceNo),
-      ),
-    };
+/** Afterwards it wakes the leading poller, which does the sending. */
+async function act<T>({ postgres, signals }: ScreenServices, work: (tx: Db) => Promise<T>): Promise<T> {
+  const result = await changeScreens(postgres, work);
+
+  signals.send('screens');
+  return result;
+}
+
+/** A sheet may name screens that have not connected yet. `added` says how many it did. */
+export async function assignSheet(
+  services: ScreenServices,
+  actor: Words,
+  csv: string,
+): Promise<Counted & { added: number }> {
+  const { postgres, liveFlights } = services;
+  await liveFlights.refresh().catch(() => {});
+
+  const codesOf = async (category: string, field: 'gates' | 'counters' | 'carousels'): Promise<Set<string>> => {
+    const records = await loadRecords(postgres.db, category);
+    return new Set([...records.keys(), ...liveFlights.all().flatMap(({ row }) => row[field])]);
   };
 
-  const assignSheet: RequestHandler = async (request, response) => {
+  const assignments = assignmentsIn(csv, {
+    deviceNo: new Set((await loadScreens(postgres.db)).map(({ deviceNo }) => deviceNo)),
+    gate: await codesOf('GLST', 'gates'),
+    counter: await codesOf('CLST', 'counters'),
+    carousel: await codesOf('BLST', 'carousels'),
+  });
+
+  return act(services, async (tx) => {
+    await recordAction(tx, actor, 'assign', verbatim(assignments.map(({ deviceNo }) => deviceNo).join(', ')));
+    return { count: assignments.length, added: await saveAssignments(tx, assignments) };
+  });
+}
+
+export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
+  const { postgres, isDriven, screenStates, settings, zone } = services;
+
+  function issue(tx: Db, screens: ScreenRow[], type: CommandType, body: Content['body']): Promise<void> {
+    const content = { id: randomUUID(), body, versions: {} };
+
+    return issueCommands(tx, screenStates, type, new Map(screens.map(({ deviceNo }) => [deviceNo, content])));
+  }
+
+  /** Sends an operator's command of any type. It is recorded under the type's name. */
+  function send<Type extends CommandType>(
+    request: Request,
+    to: Recipients,
+    type: Type,
+    body: Content<Type>['body'],
+  ): Promise<Counted> {
+    refuseInShadow(settings);
+    if (!isDriven) throw new HttpError('CONFLICT', words('no screens are driven: MQTT_URL is not set'));
+
+    const name = 'group' in to ? to.group : to.deviceNo;
+    const detail = 'text' in body ? words('to {0}: "{1}"', name, body.text) : verbatim(name);
+
+    return act(services, async (tx) => {
+      const screens = await findScreens(tx, to);
+
+      await recordAction(tx, actorOf(request), type, detail);
+      await issue(tx, screens, type, body);
+      return { count: screens.length };
+    });
+  }
+
+  async function notify(request: Request, to: Recipients, notice: z.infer<typeof noticeSchema>): Promise<Counted> {
+    const badTime = (fault: Words): HttpError => new HttpError('BAD_REQUEST', words('{0}: {1}', words('until'), fault));
+    const end = timeSpanOf(notice.until, zone.name)?.deadline;
+    if (end === undefined) throw badTime(NOT_A_TIME);
+    if (end <= (await databaseNow(postgres.db))) throw badTime(words('is in the past'));
+
+    return send(request, to, 'notice', { text: notice.text, until: zone.isoOfInstant(end) });
+  }
+
+  function assign({ deviceNo, ...given }: Assignment, request: Request): Promise<Counted> {
+    return act(services, async (tx) => {
+      await findScreens(tx, { deviceNo });
+      await saveAssignments(tx, [{ deviceNo, ...given }]);
+      await recordAction(tx, actorOf(request), 'assign', verbatim(`${deviceNo} ${JSON.stringify(given)}`));
+      return { count: 1 };
+    });
+  }
+
+  /** It is sent an empty show, or it would go on showing its last flights. */
+  function retire({ deviceNo }: { deviceNo: string }, request: Request): Promise<Counted> {
+    return act(services, async (tx) => {
+      const screens = await findScreens(tx, { deviceNo });
+
+      await markRetired(tx, deviceNo);
+      await recordAction(tx, actorOf(request), 'retire', verbatim(deviceNo));
+      if (screens[0]?.view) await issue(tx, screens, 'show', { flights: [] });
+      return { count: 1 };
+    });
+  }
+
+  const takeSheet: RequestHandler = async (request, response) => {
     const charset = charsetOf(request, SHEET_TYPES);
-    const bytes = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-    const csv = decodeStrictly(bytes, charset);
+    const csv = decodeStrictly(Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0), charset);
 
     if (csv === undefined) {
-      throw new HttpError(
-        'BAD_ENCODING',
-        words(
-          'the file is not text in {0}. A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8',
-          charset,
-        ),
+      const advice = words(
+        'the file is not text in {0}. A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8',
+        charset,
       );
+      throw new HttpError('BAD_ENCODING', advice);
     }
-    succeed(response, await actionsOf(request).assignSheet(csv));
+    succeed(response, await assignSheet(services, actorOf(request), csv));
   };
 
-  const noticing = {
+  const sending = {
     method: 'post',
     answer: counted,
     errors: ['NOT_FOUND', 'CONFLICT', 'SHADOW', 'DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
@@ -83,22 +172,22 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
       accepts: SHEET_TYPES,
       answer: counted.extend({ added: z.int().describe('How many of them were not registered') }),
       errors: ['BAD_REQUEST', 'BAD_ENCODING', 'TOO_LARGE', 'UNSUPPORTED_MEDIA_TYPE', 'DATABASE_UNAVAILABLE'],
-      handlers: [express.raw({ type: () => true, limit: MAX_SHEET_BYTES }), assignSheet],
+      handlers: [express.raw({ type: () => true, limit: MAX_SHEET_BYTES }), takeSheet],
     },
     json({
-      ...noticing,
+      ...sending,
       path: '/admin/api/screens/notice',
       summary: 'Send a notice to a group of screens',
       body: noticeSchema.extend({ group: shortText }),
-      handle: ({ group, ...notice }, request) => notify({ group }, notice, request),
+      handle: ({ group, ...notice }, request) => notify(request, { group }, notice),
     }),
     json({
-      ...noticing,
+      ...sending,
       path: `${SCREEN_PATH}/notice`,
       summary: 'Send a notice to one screen',
       params: screenParams,
       body: noticeSchema,
-      handle: ({ deviceNo, ...notice }, request) => notify({ deviceNo }, notice, request),
+      handle: ({ deviceNo, ...notice }, request) => notify(request, { deviceNo }, notice),
     }),
     json({
       method: 'put',
@@ -108,11 +197,7 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
       body: assignmentSchema,
       answer: counted,
       errors: ['DATABASE_UNAVAILABLE'],
-      handle: async (assignment, request) =>
-        found(
-          (await actionsOf(request).assign(assignment)) ? { count: 1 } : undefined,
-          words('screen {0}', assignment.deviceNo),
-        ),
+      handle: assign,
     }),
     json({
       method: 'delete',
@@ -121,8 +206,7 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
       params: screenParams,
       answer: counted,
       errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
-      handle: async ({ deviceNo }, request) =>
-        found((await actionsOf(request).retire(deviceNo)) ? { count: 1 } : undefined, words('screen {0}', deviceNo)),
+      handle: retire,
     }),
   ];
 }

@@ -1,6 +1,8 @@
-/** Looking at screens. */
+/** The screens' routes: looking at screens, and the description of their protocol. */
 import { z } from 'zod';
 import type { BoardRow } from '../../../board-client/index.js';
+import type { Routes } from '../../../http/app.js';
+import type { Channel } from '../../../http/descriptions.js';
 import { type Endpoint, found, json, listLimit, typedText } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
 import { plainText } from '../../../rules/spelling.js';
@@ -8,16 +10,15 @@ import { refreshFlights } from '../../displays/routes.js';
 import { boardRowSchema } from '../../displays/rules/row.js';
 import type { ScreenServices } from '../index.js';
 import { type CheckedScreen, checkScreens } from '../overview.js';
-import { SCREEN_STATES, type ScreenState } from '../rules/condition.js';
-import { COMMAND_STATES, deviceNoSchema, screenViewSchema } from '../rules/screen.js';
+import { SCREEN_STATES, type ScreenState } from '../rules/presence.js';
+import { COMMAND_STATES, COMMAND_TYPES, commandPayloadSchema, REPORT_SCHEMAS } from '../rules/protocol.js';
+import { screenViewSchema } from '../rules/screen.js';
 import { commandsOf } from '../stores/history.js';
-import { errorsOf, loadScreens } from '../stores/register.js';
+import { errorsOf } from '../stores/register.js';
 import { words } from '../texts.js';
+import { findScreens, SCREEN_PATH, screenActionEndpoints, screenParams } from './actions.js';
 
 const FLIGHTS_IN_BRIEF = 3;
-
-export const SCREEN_PATH = '/admin/api/screens/:deviceNo';
-export const screenParams = z.object({ deviceNo: deviceNoSchema });
 
 const screenSchema = z.object({
   deviceNo: z.string(),
@@ -51,7 +52,7 @@ export const screenPageSchema = screenSchema.extend({
 export const commandSchema = z.object({
   commandId: z.uuid(),
   sequence: z.int(),
-  type: z.enum(['show', 'notice']),
+  type: z.enum(COMMAND_TYPES),
   state: z.enum(COMMAND_STATES),
   attempts: z.int(),
   message: z.string().nullable().describe("From the screen's ack"),
@@ -86,8 +87,8 @@ function matches({ deviceNo, group, view }: CheckedScreen, text: string): boolea
   );
 }
 
-export function screenEndpoints(services: ScreenServices): Endpoint[] {
-  const { postgres, screenStates, broker } = services;
+function screenEndpoints(services: ScreenServices): Endpoint[] {
+  const { postgres, screenStates, isDriven } = services;
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'] } as const;
 
   const check = (only?: string): Promise<CheckedScreen[]> =>
@@ -110,7 +111,7 @@ export function screenEndpoints(services: ScreenServices): Endpoint[] {
         const counts = SCREEN_STATES.map((each) => [each, all.filter((screen) => screen.state === each).length]);
 
         return {
-          isDriven: broker !== undefined,
+          isDriven,
           counts: Object.fromEntries(counts) as Record<ScreenState, number>,
           groups: [...new Set(all.flatMap(({ group }) => group ?? []))].sort(),
           total: chosen.length,
@@ -125,14 +126,13 @@ export function screenEndpoints(services: ScreenServices): Endpoint[] {
       params: screenParams,
       answer: z.array(commandSchema),
       async handle({ deviceNo }) {
-        found((await loadScreens(postgres.db, deviceNo))[0], words('screen {0}', deviceNo));
+        await findScreens(postgres.db, { deviceNo });
 
         return (await commandsOf(postgres.db, deviceNo)).map(({ body, ...command }) =>
           commandSchema.parse({
             ...command,
-            ...('text' in body
-              ? { text: body.text, until: new Date(body.until) }
-              : { flights: body.flights.map(({ flight }) => flight) }),
+            ...('text' in body && { text: body.text, until: new Date(body.until) }),
+            ...('flights' in body && { flights: body.flights.map(({ flight }) => flight) }),
           }),
         );
       },
@@ -150,4 +150,26 @@ export function screenEndpoints(services: ScreenServices): Endpoint[] {
       }),
     }),
   ];
+}
+
+function channelsOf(namespace: string): Channel[] {
+  const channel = (name: string, payload: z.ZodType): Omit<Channel, 'operation' | 'action'> => ({
+    name,
+    address: `${namespace}screens/{deviceNo}/${name}`,
+    description: 'MQTT, with QoS 1, and never retained',
+    parameters: { deviceNo: "The screen's own name" },
+    payload,
+  });
+  const reports = Object.entries(REPORT_SCHEMAS).map(
+    ([kind, schema]): Channel => ({ ...channel(kind, schema), operation: `receive_${kind}`, action: 'receive' }),
+  );
+
+  return [{ ...channel('command', commandPayloadSchema), operation: 'sendCommand', action: 'send' }, ...reports];
+}
+
+export function screenRoutes(services: ScreenServices): Routes {
+  return {
+    admin: [...screenActionEndpoints(services), ...screenEndpoints(services)],
+    channels: channelsOf(services.settings.NAMESPACE),
+  };
 }

@@ -8,7 +8,7 @@ import {
 } from '../../../rules/alerts.js';
 import { groupBy } from '../../../sis/group-by.js';
 import { verbatim } from '../../../texts/words.js';
-import type { ScreenFacts } from './condition.js';
+import type { ScreenFacts } from './presence.js';
 
 const MOST_NAMED = 5;
 
@@ -47,9 +47,9 @@ export const SCREEN_ALERTS: AlertCatalogue = {
 /** `12: Pier B ×11, g07`. Screens are named by their group, so that a power cut reads as one thing. */
 function findingAbout(screens: readonly ScreenFacts[]): AlertFinding {
   const groups = [...groupBy(screens, ({ group, deviceNo }) => group ?? deviceNo)];
-  const names = groups
-    .sort(([, a], [, b]) => b.length - a.length)
-    .map(([name, its]) => (its.length > 1 ? `${name} ×${its.length}` : its[0]?.deviceNo));
+  groups.sort(([, a], [, b]) => b.length - a.length);
+
+  const names = groups.map(([name, its]) => (its.length > 1 ? `${name} ×${its.length}` : its[0]?.deviceNo));
   const shown = names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED), '…'] : names;
 
   return {

@@ -1,5 +1,5 @@
-/** Whether a screen is online. Times are by PostgreSQL's clock. */
-import type { Report } from './reports.js';
+/** Whether a screen is online, and which state operators see it in. Times are by PostgreSQL's clock. */
+import type { Report } from './protocol.js';
 
 /** A screen sends its status at least once a minute. */
 const NEXT_STATUS_MS = 75_000;
@@ -43,12 +43,35 @@ export function afterStatus(
   if ((!online && isOlderSession(session, known)) || (isRetained && known)) return undefined;
 
   const isNewSession = session !== null && session !== known?.session;
-  const sessions = isNewSession
-    ? { session, formerSession: known?.session }
-    : { session: known?.session ?? null, formerSession: known?.formerSession };
+  const formerSession = isNewSession ? known?.session : known?.formerSession;
 
   return {
-    presence: { isConnected: online, ...sessions, heardAt: now },
+    presence: { isConnected: online, session: session ?? known?.session ?? null, formerSession, heardAt: now },
     cameOnline: online && (isNewSession || !isOnline(known, now, offlineMs)),
   };
+}
+
+export const SCREEN_STATES = ['current', 'updating', 'stale', 'offline', 'unassigned', 'never_seen'] as const;
+
+export type ScreenState = (typeof SCREEN_STATES)[number];
+
+export interface ScreenFacts {
+  deviceNo: string;
+  group: string | null;
+  isAssigned: boolean;
+  hasConnected: boolean;
+  isOnline: boolean;
+  /** A command has failed, and it has not confirmed current content since. */
+  isStale: boolean;
+  /** Since its last status, will or ack. Null if we do not know. */
+  silentMs: number | null;
+}
+
+export function stateOf(screen: ScreenFacts, hasConfirmedLatest: boolean): ScreenState {
+  if (!screen.isAssigned) return 'unassigned';
+  if (!screen.hasConnected) return 'never_seen';
+  if (!screen.isOnline) return 'offline';
+  if (screen.isStale) return 'stale';
+
+  return hasConfirmedLatest ? 'current' : 'updating';
 }

@@ -1,9 +1,11 @@
-/** A screen's name, its view, and what it is sent. */
+/** A screen's name and its view, and the flights that a view holds. Screens with the same view share that work. */
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { BoardRow, BoardView } from '../../../board-client/index.js';
-import { boardRowSchema } from '../../displays/rules/row.js';
-import { shortText, VIEW_FIELDS } from '../../displays/rules/view.js';
+import type { BoardView } from '../../../board-client/index.js';
+import type { LiveChange, LiveFlight, LiveFlights } from '../../displays/live-flights.js';
+import { shortText, testOf, VIEW_FIELDS, type ViewTest } from '../../displays/rules/view.js';
 import { words } from '../texts.js';
+import type { Content } from './protocol.js';
 
 const DEFAULT_ROWS = 20;
 const MOST_ROWS = 100;
@@ -31,42 +33,76 @@ export const assignmentSchema = z.strictObject({
 
 export type Assignment = z.infer<typeof assignmentSchema> & { deviceNo: string };
 
-export const withDefaults = (view: ScreenView): ScreenView & { limit: number } => ({
-  current: true,
-  limit: DEFAULT_ROWS,
-  ...view,
-});
-
-export const COMMAND_STATES = ['pending', 'sent', 'acked', 'failed', 'superseded'] as const;
-
-export type CommandState = (typeof COMMAND_STATES)[number];
-export type CommandType = 'show' | 'notice';
-
-/** What any number of screens are sent alike: a command without its id, sequence and type. */
-export interface Content {
-  id: string;
-  body: { flights: BoardRow[] } | { text: string; until: string };
-  /** By `FLID`: the version of each flight that it shows, or that has just left it. */
-  versions: Record<string, number>;
+interface SharedView {
+  includes: ViewTest;
+  limit: number;
+  flights: readonly LiveFlight[];
+  /** Undefined until it is first worked out. */
+  content?: Content<'show'>;
+  mayHaveChanged: boolean;
 }
 
-export interface Command {
-  commandId: string;
-  sequence: number;
-  type: CommandType;
-}
+const haveSameRows = (a: readonly LiveFlight[], b: readonly LiveFlight[]): boolean =>
+  a.length === b.length && a.every((flight, at) => b[at]?.rowJson.equals(flight.rowJson));
 
-const command = z.object({
-  commandId: z.uuid().describe('The same each time that it is sent again'),
-  sequence: z.int().describe('Ignore a command whose sequence is lower than the last of its type. It needs 64 bits.'),
-});
+export class ScreenViews {
+  #byKey = new Map<string, SharedView>();
+  readonly #byScreen = new Map<string, SharedView>();
 
-export const commandPayloadSchema = z.discriminatedUnion('type', [
-  command.extend({ type: z.literal('show'), flights: z.array(boardRowSchema) }),
-  command.extend({ type: z.literal('notice'), text: z.string(), until: z.iso.datetime({ offset: true }) }),
-]);
+  constructor(
+    private readonly liveFlights: LiveFlights,
+    private readonly zone: string,
+  ) {}
 
-/** The body comes as JSON, since many screens share it. */
-export function payloadOf({ commandId, sequence, type }: Command, bodyJson: string): string {
-  return `${JSON.stringify({ commandId, sequence, type }).slice(0, -1)},${bodyJson.slice(1)}`;
+  setScreens(screens: readonly { deviceNo: string; view: ScreenView | null }[]): void {
+    const before = this.#byKey;
+    this.#byKey = new Map();
+    this.#byScreen.clear();
+
+    for (const { deviceNo, view } of screens) {
+      if (!view) continue;
+
+      const key = JSON.stringify(view);
+      const shared = this.#byKey.get(key) ?? before.get(key) ?? this.#newView(view);
+      this.#byKey.set(key, shared);
+      this.#byScreen.set(deviceNo, shared);
+    }
+  }
+
+  note(changes: readonly LiveChange[]): void {
+    const flights = changes.flatMap(({ before, after }) => [before, after]).filter((each) => each !== undefined);
+
+    for (const view of this.#byKey.values()) view.mayHaveChanged ||= flights.some(view.includes);
+  }
+
+  /** It is the same object until the rows change. Undefined for a screen that has no view. */
+  contentOf(deviceNo: string): Content<'show'> | undefined {
+    const view = this.#byScreen.get(deviceNo);
+    if (view?.mayHaveChanged) this.#update(view);
+
+    return view?.content;
+  }
+
+  #newView({ limit = DEFAULT_ROWS, ...filters }: ScreenView): SharedView {
+    return { includes: testOf({ current: true, ...filters }, this.zone), limit, flights: [], mayHaveChanged: true };
+  }
+
+  #update(view: SharedView): void {
+    const flights: LiveFlight[] = [];
+
+    for (const flight of this.liveFlights.all()) {
+      if (view.includes(flight)) flights.push(flight);
+      if (flights.length === view.limit) break;
+    }
+    view.mayHaveChanged = false;
+    if (view.content && haveSameRows(flights, view.flights)) return;
+
+    // A flight that is no longer live left with the version after its last.
+    const versions: Content['versions'] = {};
+    for (const { flid, row } of [...view.flights, ...flights]) {
+      versions[flid] = this.liveFlights.get(flid)?.row.version ?? row.version + 1;
+    }
+    view.flights = flights;
+    view.content = { id: randomUUID(), body: { flights: flights.map(({ row }) => row) }, versions };
+  }
 }

@@ -9,8 +9,7 @@ import { excerpt, type Label, verbatim, Words } from '../../../texts/words.js';
 import { words } from '../texts.js';
 import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
 
-export const MAX_SHEET_ROWS = 20_000;
-
+const MAX_SHEET_ROWS = 20_000;
 const MOST_PROBLEMS = 5;
 
 /** Each column, with its Chinese heading. */
@@ -47,7 +46,7 @@ const WORDS: ReadonlyMap<string | undefined, string> = new Map([
 const NOT_ONE_CODE = /[,;，；、]|^\d+月\d+日$|^\d+-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/;
 
 /** The codes that the site is known to use, in the columns where a spreadsheet may have dropped a leading zero. */
-export type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
+type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
 
 const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
 
@@ -112,11 +111,7 @@ function readRow(record: string[], columns: Columns, known: KnownCodes): Assignm
   for (const name of ['direction', 'current'] as const)
     if (view[name]) view[name] = WORDS.get(view[name]) ?? view[name];
 
-  const result = rowSchema.safeParse({
-    deviceNo: deviceNo.normalize('NFKC'),
-    group,
-    view,
-  });
+  const result = rowSchema.safeParse({ deviceNo: deviceNo.normalize('NFKC'), group, view });
 
   if (!result.success) {
     const [issue] = result.error.issues as [z.core.$ZodIssue];
@@ -127,7 +122,7 @@ function readRow(record: string[], columns: Columns, known: KnownCodes): Assignm
   return alteredCodeIn(cells, known) ?? result.data;
 }
 
-/** A spreadsheet quotes only its own delimiter, so the first one is the only one. */
+/** The first delimiter in the headings is the file's. A spreadsheet leaves the other kinds unquoted inside cells. */
 function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
   try {
     return parse(text, {

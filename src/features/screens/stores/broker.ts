@@ -6,11 +6,22 @@ import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import mqtt, { type IClientOptions, type MqttClient } from 'mqtt';
 import pLimit, { type LimitFunction } from 'p-limit';
+import type { Settings } from '../../../config.js';
+import type { ServerCheck } from '../../../operations/servers.js';
 import { Outage, within, wordsOf } from '../../../stores/failure.js';
 import { gatherWrites } from '../../../stores/gather-writes.js';
-import type { TlsOptions } from '../../../stores/tls.js';
-import { WordedError } from '../../../texts/words.js';
-import { type RawReport, REPORT_KINDS, type ReportKind } from '../rules/reports.js';
+import { tlsOptions } from '../../../stores/tls.js';
+import { WorkFailures } from '../../../stores/work-failures.js';
+import { WordedError, type Words } from '../../../texts/words.js';
+import type { ScreenServices } from '../index.js';
+import {
+  type Hear,
+  type Outgoing,
+  REPORT_KINDS,
+  type ReportKind,
+  type Subscription,
+  type Transport,
+} from '../rules/protocol.js';
 import { words } from '../texts.js';
 
 const TIMEOUT_MS = 5000;
@@ -29,25 +40,6 @@ const MAX_PACKET_BYTES = 2 * 1024 * 1024;
 /** No screen can have this name. */
 const NO_SCREEN = '_probe';
 
-export interface BrokerAddress {
-  url: string;
-  tls: (TlsOptions & { cert?: string; key?: string }) | undefined;
-  namespace: string;
-}
-
-export interface Outgoing {
-  deviceNo: string;
-  payload: string;
-}
-
-export interface Listener {
-  readonly isOpen: boolean;
-  close(): void;
-}
-
-/** The next report is taken once what this returns has resolved. */
-export type Hear = (report: RawReport) => Promise<unknown> | undefined;
-
 interface Connection {
   client: MqttClient;
   /** Rejects when the connection ends. It is never used again. */
@@ -56,40 +48,84 @@ interface Connection {
   inWindow: LimitFunction;
 }
 
-export class Broker {
+/** Waits for the broker's answer, and drops the connection if there is none. */
+async function orDrop<T>(client: MqttClient, ended: Promise<never>, call: Promise<T>): Promise<T> {
+  try {
+    return await within('mqtt', TIMEOUT_MS, Promise.race([call, ended]));
+  } catch (error) {
+    client.stream.destroy();
+    throw error;
+  }
+}
+
+export class Broker implements Transport {
+  readonly #settings: Settings;
+  readonly #failures: WorkFailures<'commands' | 'reports'>;
   #sending: Promise<Connection> | undefined;
 
-  constructor(private readonly address: BrokerAddress) {}
+  constructor({ settings, redis }: ScreenServices) {
+    this.#settings = settings;
+    this.#failures = new WorkFailures(redis, settings.NAMESPACE, 'mqtt', {
+      commands: words('sending to screens fails'),
+      reports: words('listening to screens fails'),
+    });
+  }
+
+  serverCheck(): ServerCheck {
+    const rights = words("Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.");
+
+    const trySending = async (): Promise<Words> => {
+      await this.#publish(new Set([{ deviceNo: NO_SCREEN, payload: '{}' }]));
+      return words('may be sent');
+    };
+
+    return {
+      name: 'mqtt',
+      label: { en: 'mqtt', zh: 'MQTT' },
+      alert: 'MQTT_UNAVAILABLE',
+      probe: () => this.#failures.probe(this.#greet()),
+      greet: () => this.#greet(),
+      settings: words('MQTT_URL with its password, the MQTT_TLS settings, and that the broker speaks MQTT 5'),
+      whenItRefuses: rights,
+      examinations: [{ name: words('mqtt commands'), fix: rights, look: trySending }],
+    };
+  }
+
+  async send(commands: readonly Outgoing[]): Promise<Outgoing[]> {
+    const unsent = new Set(commands);
+
+    // The note lapses by itself.
+    if (unsent.size > 0) await this.#publish(unsent).catch((error: unknown) => this.#failures.note('commands', error));
+    return [...unsent];
+  }
+
+  async listen(hear: Hear): Promise<Subscription> {
+    try {
+      const client = await this.#subscribe(hear);
+      this.#failures.clear('reports');
+
+      return { isOpen: () => client.connected, close: () => client.stream.destroy() };
+    } catch (error) {
+      this.#failures.note('reports', error);
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    (await this.#sending)?.client.stream.destroy();
+  }
 
   /** A round trip that needs no rights. */
-  async probe(): Promise<void> {
+  async #greet(): Promise<void> {
     const { client, ended } = await this.#sender();
 
-    await this.#orDrop(client, Promise.race([client.unsubscribeAsync(this.#topic(NO_SCREEN, 'ack')), ended]));
-  }
-
-  /** Throws unless we may send commands. */
-  async probeRights(): Promise<void> {
-    const [failure] = (await this.send([{ deviceNo: NO_SCREEN, payload: '{}' }])).values();
-    if (failure) throw failure;
-  }
-
-  /** Returns those that the broker did not take, each with the reason. */
-  async send<Each extends Outgoing>(messages: readonly Each[]): Promise<Map<Each, unknown>> {
-    const unsent = new Map<Each, unknown>(messages.map((each) => [each, undefined]));
-
-    try {
-      await this.#sendAll(await this.#sender(), unsent);
-    } catch (error) {
-      for (const each of unsent.keys()) unsent.set(each, error);
-    }
-    return unsent;
+    await orDrop(client, ended, client.unsubscribeAsync(this.#topic(NO_SCREEN, 'ack')));
   }
 
   /** A site has one client id for this, so a new leader takes over the session, and what has gathered in it. */
-  async listen(hear: Hear): Promise<Listener> {
+  async #subscribe(hear: Hear): Promise<MqttClient> {
     const options: IClientOptions = {
-      clientId: `${this.address.namespace}msgexchange`,
+      clientId: `${this.#settings.NAMESPACE}msgexchange`,
       clean: false,
       properties: {
         sessionExpiryInterval: SESSION_SECONDS,
@@ -107,53 +143,47 @@ export class Broker {
     });
 
     const topics = REPORT_KINDS.map((kind) => this.#topic('+', kind));
-    await this.#orDrop(client, Promise.race([client.subscribeAsync(topics, { qos: 1 }), ended]));
-
-    return {
-      get isOpen(): boolean {
-        return client.connected;
-      },
-      close: () => client.stream.destroy(),
-    };
-  }
-
-  async close(): Promise<void> {
-    (await this.#sending)?.client.stream.destroy();
+    await orDrop(client, ended, client.subscribeAsync(topics, { qos: 1 }));
+    return client;
   }
 
   #topic(deviceNo: string, kind: ReportKind | 'command'): string {
-    return `${this.address.namespace}screens/${deviceNo}/${kind}`;
+    return `${this.#settings.NAMESPACE}screens/${deviceNo}/${kind}`;
   }
 
   #sender(): Promise<Connection> {
     if (!this.#sending) {
-      this.#sending = this.#connect({ clientId: `${this.address.namespace}msgexchange-${randomUUID()}` });
+      this.#sending = this.#connect({ clientId: `${this.#settings.NAMESPACE}msgexchange-${randomUUID()}` });
       void this.#sending.then(({ ended }) => ended).catch(() => (this.#sending = undefined));
     }
     return this.#sending;
   }
 
-  async #sendAll<Each extends Outgoing>({ client, inWindow }: Connection, unsent: Map<Each, unknown>): Promise<void> {
+  /** Removes from the set each that the broker takes. If any is left, it throws the reason. */
+  async #publish(unsent: Set<Pick<Outgoing, 'deviceNo' | 'payload'>>): Promise<void> {
+    const { client, inWindow } = await this.#sender();
     const silence = setTimeout(() => client.stream.destroy(), TIMEOUT_MS);
+    let failure: Outage | undefined;
 
-    const publish = async (each: Each): Promise<void> => {
+    await inWindow.map([...unsent], async (each) => {
       const topic = this.#topic(each.deviceNo, 'command');
       try {
         if (!client.connected) throw new WordedError(words('the connection is lost'));
         await client.publishAsync(topic, each.payload, { qos: 1 });
         unsent.delete(each);
       } catch (error) {
-        unsent.set(each, new Outage('mqtt', words('{0}: {1}', topic, wordsOf(error))));
+        failure ??= new Outage('mqtt', words('{0}: {1}', topic, wordsOf(error)));
       }
       silence.refresh();
-    };
+    });
 
-    await Promise.all([...unsent.keys()].map((each) => inWindow(publish, each)));
     clearTimeout(silence);
+    if (failure) throw failure;
   }
 
   async #connect(options: IClientOptions, handleMessage?: MqttClient['handleMessage']): Promise<Connection> {
-    const { url, tls } = this.address;
+    const { MQTT_URL: url = '', MQTT_CERT_FILE: cert, MQTT_KEY_FILE: key, MQTT_TLS, MQTT_CA_FILE } = this.#settings;
+    const tls = tlsOptions(MQTT_TLS ?? (cert ? 'verify' : undefined), MQTT_CA_FILE);
     const { protocol, hostname, port, username, password } = new URL(url);
 
     const client = mqtt.connect({
@@ -161,7 +191,7 @@ export class Broker {
       host: hostname.replace(/[[\]]/g, ''),
       ...(port && { port: Number(port) }),
       ...(username && { username: decodeURIComponent(username), password: decodeURIComponent(password) }),
-      ...tls,
+      ...(tls && { ...tls, cert, key }),
       protocolVersion: 5,
       keepalive: KEEP_ALIVE_SECONDS,
       reconnectPeriod: 0,
@@ -179,17 +209,8 @@ export class Broker {
     void ended.catch(() => client.end(true));
 
     const greeting = new Promise<mqtt.IConnackPacket>((resolve) => client.once('connect', resolve));
-    const { properties } = await this.#orDrop(client, Promise.race([greeting, ended]));
+    const { properties } = await orDrop(client, ended, greeting);
 
     return { client, ended, inWindow: pLimit(Math.min(MOST_IN_FLIGHT, properties?.receiveMaximum ?? Infinity)) };
-  }
-
-  async #orDrop<T>(client: MqttClient, call: Promise<T>): Promise<T> {
-    try {
-      return await within('mqtt', TIMEOUT_MS, call);
-    } catch (error) {
-      client.stream.destroy();
-      throw error;
-    }
   }
 }

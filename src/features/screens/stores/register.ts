@@ -1,16 +1,8 @@
 /** The register of screens, and their errors. */
 import { and, desc, eq, sql } from 'drizzle-orm';
-import {
-  asJson,
-  type Db,
-  epochMs,
-  LOCKS,
-  type Postgres,
-  rowOf,
-  rowsOf,
-  texts,
-} from '../../../stores/postgres/connection.js';
-import type { Report } from '../rules/reports.js';
+import type { Settings } from '../../../config.js';
+import { asJson, type Db, LOCKS, type Postgres, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
+import type { Report } from '../rules/protocol.js';
 import type { Assignment } from '../rules/screen.js';
 import { screen, screenError } from './schema.js';
 
@@ -37,17 +29,8 @@ export function loadScreens(db: Db, deviceNo?: string): Promise<ScreenRow[]> {
     .orderBy(screen.deviceNo);
 }
 
-/** The fingerprint changes whenever a screen is registered, assigned or retired. */
-export function registerState(db: Db): Promise<{ fingerprint: string; now: number }> {
-  return rowOf(
-    db,
-    sql`select concat(count(*), ' ', sum(extract(epoch from changed_at))) as fingerprint, ${epochMs(sql`now()`)} as now
-        from screen`,
-  );
-}
-
-/** Notes these screens' first status. Unknown ones are added while there is room. Returns all that are registered now. */
-export async function registerScreens(tx: Db, deviceNos: readonly string[], maxUnassigned: number): Promise<string[]> {
+/** Notes these screens' first status. Unknown ones are added up to the limit. Returns all that are registered now. */
+export async function registerScreens(tx: Db, deviceNos: readonly string[], settings: Settings): Promise<Set<string>> {
   const rows = await rowsOf<{ deviceNo: string }>(
     tx,
     sql`with planned as (
@@ -58,12 +41,12 @@ export async function registerScreens(tx: Db, deviceNos: readonly string[], maxU
           insert into screen (device_no, has_connected)
           select name, true from unnest(${texts(deviceNos)}) as name
           where not exists (select from screen where device_no = name)
-          limit greatest(0, ${maxUnassigned} - (select count(*) from screen where view is null and not is_retired))
+          limit greatest(0, ${settings.SCREEN_MAX_UNASSIGNED} - (select count(*) from screen where view is null and not is_retired))
           returning device_no
         )
         select device_no as "deviceNo" from planned union all select device_no from added`,
   );
-  return rows.map(({ deviceNo }) => deviceNo);
+  return new Set(rows.map(({ deviceNo }) => deviceNo));
 }
 
 /** Screens that are not registered are added. Returns how many those were. */

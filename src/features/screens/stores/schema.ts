@@ -2,7 +2,8 @@
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, json, pgSequence, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import { big, instant } from '../../../stores/postgres/schema/columns.js';
-import type { CommandState, CommandType, Content, ScreenView } from '../rules/screen.js';
+import type { COMMAND_STATES, CommandType, Content } from '../rules/protocol.js';
+import type { ScreenView } from '../rules/screen.js';
 
 export const screen = pgTable('screen', {
   deviceNo: text('device_no').primaryKey(),
@@ -48,7 +49,7 @@ export const screenCommand = pgTable(
     contentId: uuid('content_id')
       .notNull()
       .references(() => screenContent.id),
-    state: text('state').$type<CommandState>().notNull().default('pending'),
+    state: text('state').$type<(typeof COMMAND_STATES)[number]>().notNull().default('pending'),
     /** It goes out as soon as its screen is online. */
     isDue: boolean('is_due').notNull().default(true),
     attempts: integer('attempts').notNull().default(0),

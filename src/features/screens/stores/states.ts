@@ -1,5 +1,5 @@
 /** What changes with every heartbeat is kept in Redis: who is online, their latest reports, and counts. */
-import type { ChainableCommander, Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 import { onRedis } from '../../../stores/redis.js';
 import type { Presence } from '../rules/presence.js';
 
@@ -12,8 +12,6 @@ const RAISE = `
 
 /** Each is a hash by `deviceNo`, of JSON. */
 const HASHES = ['presence', 'status', 'data'] as const;
-
-export type ScreenHashes = Partial<Record<(typeof HASHES)[number], ReadonlyMap<string, string>>>;
 
 export class ScreenStates {
   constructor(
@@ -33,19 +31,18 @@ export class ScreenStates {
     return { status: await latest('status'), data: await latest('data') };
   }
 
-  save(hashes: ScreenHashes, counts: ReadonlyMap<string, number> = new Map()): Promise<void> {
-    const writes = this.redis.pipeline();
-
-    for (const [name, values] of Object.entries(hashes)) if (values.size > 0) writes.hset(this.#key(name), values);
-    for (const [label, count] of counts) writes.hincrby(this.#key('counts'), label, count);
-    return this.#run(writes);
+  async save(hash: (typeof HASHES)[number], values: ReadonlyMap<string, string>): Promise<void> {
+    if (values.size > 0) await onRedis(this.redis.hset(this.#key(hash), values), TIMEOUT_MS);
   }
 
-  forget(deviceNos: readonly string[]): Promise<void> {
-    const writes = this.redis.pipeline();
+  async forget(deviceNos: readonly string[]): Promise<void> {
+    if (deviceNos.length === 0) return;
 
-    for (const name of deviceNos.length > 0 ? HASHES : []) writes.hdel(this.#key(name), ...deviceNos);
-    return this.#run(writes);
+    for (const hash of HASHES) await onRedis(this.redis.hdel(this.#key(hash), ...deviceNos), TIMEOUT_MS);
+  }
+
+  async count(counts: ReadonlyMap<string, number>): Promise<void> {
+    for (const [label, count] of counts) await onRedis(this.redis.hincrby(this.#key('counts'), label, count));
   }
 
   /** How many reports were taken or dropped, by kind or reason, since Redis last lost its data. */
@@ -56,15 +53,6 @@ export class ScreenStates {
   /** At least `wanted`, and above any before. It covers a restored PostgreSQL whose clock has gone back too. */
   async claimSequence(wanted: number): Promise<number> {
     return Number(await onRedis(this.redis.eval(RAISE, 1, this.#key('sequence'), wanted)));
-  }
-
-  /** A pipeline resolves even when its commands fail. */
-  #run(writes: ChainableCommander): Promise<void> {
-    const running = writes.exec().then((results) => {
-      const error = results?.find(([failure]) => failure)?.[0];
-      if (error) throw error;
-    });
-    return onRedis(running, TIMEOUT_MS);
   }
 
   #key(name: string): string {
