@@ -1,6 +1,5 @@
 /** The screens as operators see them. */
 import type { BoardRow } from '../../board-client/index.js';
-import { databaseNow } from '../../stores/postgres/connection.js';
 import type { ScreenServices } from './index.js';
 import { isOnline, type ScreenFacts, type ScreenState, stateOf } from './rules/presence.js';
 import { type ScreenView, ScreenViews } from './rules/screen.js';
@@ -12,9 +11,8 @@ type Screen = ScreenFacts & { view: ScreenView | null };
 export async function readScreens(services: ScreenServices, only?: string): Promise<Screen[]> {
   const { postgres, screenStates, settings } = services;
   const [rows, presences] = await Promise.all([loadScreens(postgres.db, only), screenStates.presences()]);
-  const now = await databaseNow(postgres.db);
 
-  return rows.map(({ changedAt, isRetired, ...row }) => {
+  return rows.map(({ changedAt, isRetired, now, ...row }) => {
     const presence = presences.get(row.deviceNo);
 
     return {

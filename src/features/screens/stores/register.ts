@@ -1,7 +1,16 @@
 /** The register of screens, and their errors. */
-import { and, desc, eq, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, sql } from 'drizzle-orm';
 import type { Settings } from '../../../config.js';
-import { asJson, type Db, LOCKS, type Postgres, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
+import {
+  asJson,
+  type Db,
+  epochMs,
+  LOCKS,
+  type Postgres,
+  rowOf,
+  rowsOf,
+  texts,
+} from '../../../stores/postgres/connection.js';
 import type { Report } from '../rules/protocol.js';
 import type { Assignment } from '../rules/screen.js';
 import { screen, screenError } from './schema.js';
@@ -21,9 +30,10 @@ export function changeScreens<T>(postgres: Postgres, work: (tx: Db) => Promise<T
 /** The retired ones too. */
 export const allScreens = (db: Db): Promise<ScreenRow[]> => db.select().from(screen);
 
-export function loadScreens(db: Db, deviceNo?: string): Promise<ScreenRow[]> {
+/** `now` is PostgreSQL's clock, by which a screen's silence is measured. */
+export function loadScreens(db: Db, deviceNo?: string): Promise<(ScreenRow & { now: number })[]> {
   return db
-    .select()
+    .select({ ...getTableColumns(screen), now: sql<number>`${epochMs(sql`now()`)}` })
     .from(screen)
     .where(and(eq(screen.isRetired, false), deviceNo === undefined ? undefined : eq(screen.deviceNo, deviceNo)))
     .orderBy(screen.deviceNo);
