@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { Inbox } from '../../../src/features/screens/driver/inbox.js';
 import { screenAlertsOf } from '../../../src/features/screens/rules/alerts.js';
 import { afterStatus, isOnline } from '../../../src/features/screens/rules/presence.js';
-import { reportOf } from '../../../src/features/screens/rules/reports.js';
+import { payloadOf, reportOf } from '../../../src/features/screens/rules/protocol.js';
 import { assignmentsIn } from '../../../src/features/screens/rules/sheet.js';
+import { verbatim } from '../../../src/texts/words.js';
 import { range } from '../../support/sis.js';
 
 const raw = (kind: any, payload: string | Buffer, deviceNo = 'g1') => ({
@@ -70,6 +71,12 @@ test("an error's text is made fit to store", () => {
     code: '42',
     message: 'a\uFFFD\uFFFD',
   });
+});
+
+test.for([{}, { flights: [] }])('a command is its head and its fields, if it has any: %j', (body) => {
+  const head = { commandId: 'c', sequence: 1, type: 'show' } as const;
+
+  expect(JSON.parse(payloadOf(head, JSON.stringify(body)))).toEqual({ ...head, ...body });
 });
 
 test('the queue is bounded, for all screens and for each, and keeps a batch that could not be stored', async () => {
@@ -151,4 +158,12 @@ test.for([
   ],
 ] as const)('a sheet is refused with its cause: %#', ([csv, cause]) => {
   expect(() => assignmentsIn(csv, KNOWN)).toThrow(cause);
+});
+
+test('each screen that would raise an alert by itself is a cause of it', () => {
+  const facts = { group: 'Pier B', isAssigned: true, hasConnected: true, isStale: false, silentMs: 2000 };
+  const screens = ['g1', 'g2', 'g3'].map((deviceNo) => ({ ...facts, deviceNo, isOnline: deviceNo === 'g2' }));
+
+  const findings = screenAlertsOf(screens, { alertAfterMs: 1000, maxUnassigned: 5 });
+  expect([...findings]).toEqual([['SCREENS_OFFLINE', { detail: verbatim('2: Pier B ×2'), causes: { g1: 0, g3: 0 } }]]);
 });

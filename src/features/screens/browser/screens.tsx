@@ -3,11 +3,13 @@ import type { VNode } from 'preact';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
 import { ActionForm, change, choicesOf, Field, Search } from '../../console/browser/forms.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
+import type { Pages } from '../../console/browser/pages.js';
 import { Badge, FlightLink, Loaded, ScreenLink, timeText } from '../../console/browser/parts.js';
 import { LIMITS, ShowAll, Table } from '../../console/browser/table.js';
 import type { screenListSchema } from '../routes/screens.js';
-import { SCREEN_STATES } from '../rules/condition.js';
-import { NoticeFields, viewText } from './screen.js';
+import { SCREEN_STATES } from '../rules/presence.js';
+import { NoticeFields, Screen, viewText } from './screen.js';
+import { SCREEN_PAGE_TEXTS } from './texts.js';
 
 type Data = Answer<typeof screenListSchema>;
 
@@ -66,7 +68,7 @@ function List({ isDriven, counts, screens, total, query }: Data & { query: Query
   );
 }
 
-export function Screens(): VNode {
+function Screens(): VNode {
   const [query, setQuery] = useQuery();
   const list = useApi<Data>(`/screens${queryText(query)}`, 5000);
 
@@ -107,3 +109,12 @@ export function Screens(): VNode {
     </>
   );
 }
+
+export const SCREEN_PAGES: Pages = {
+  screens: {
+    label: 'Screens',
+    texts: SCREEN_PAGE_TEXTS,
+    place: 25,
+    view: (deviceNo) => (deviceNo ? <Screen deviceNo={deviceNo} /> : <Screens />),
+  },
+};
