@@ -17,7 +17,8 @@ import { type FlightChange, WorkingFlights } from '../dist/rules/working-flights
 import { masterNamedBy } from '../dist/sis/instructions.js';
 import { readMessage } from '../dist/sis/message.js';
 import { AirportZone } from '../dist/sis/zone.js';
-import { loadWithCodeshares, saveFlights } from '../dist/stores/postgres/flights.js';
+import { inOneStatement, pagesOf } from '../dist/stores/postgres/connection.js';
+import { flightWrites, loadWithCodeshares } from '../dist/stores/postgres/flights.js';
 
 const {
   MAILBOX_URL = '',
@@ -41,7 +42,11 @@ interface FlightStore {
 }
 
 const STORES: Record<string, FlightStore> = {
-  tables: { load: (flids) => loadWithCodeshares(db, flids), save: (changes) => saveFlights(db, changes) },
+  tables: {
+    load: (flids) => loadWithCodeshares(db, flids),
+    save: (changes) =>
+      Promise.all(pagesOf(changes).map((page) => inOneStatement(db, flightWrites(page)))).then(() => {}),
+  },
   json: {
     async load(flids) {
       const text = 'select flight from flight_json where flid = any($1) or master = any($1)';

@@ -15,6 +15,7 @@ import { recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { type Db } from '../stores/postgres/connection.js';
+import { loadHeads } from '../stores/postgres/flight-cache.js';
 import { liveFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
@@ -31,7 +32,7 @@ export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
 async function removeHeld({ settings, zone, flightCache }: Needs, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const marks = await loadLedgerMarks(tx);
-  const flights = await flightCache.loadWithCodeshares(tx, await liveFlids(tx));
+  const flights = await flightCache.load(tx, await loadHeads(tx, await liveFlids(tx)));
   const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, marks.versionFloor);
   const effects = new Effects();
 

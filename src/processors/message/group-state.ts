@@ -10,12 +10,13 @@ import { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';
 import { masterNamedBy } from '../../sis/instructions.js';
 import type { Db } from '../../stores/postgres/connection.js';
-import { liveFlids, mastersOf } from '../../stores/postgres/flights.js';
+import { type FlightHead, loadHeads } from '../../stores/postgres/flight-cache.js';
+import { liveFlids } from '../../stores/postgres/flights.js';
 import { lockFreeLanes } from '../../stores/postgres/locks.js';
 import { lockOpenRequests } from '../../stores/postgres/requests.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import { loadTombstones } from '../../stores/postgres/tombstones.js';
-import { loadLedgerMarks } from '../../stores/postgres/trail.js';
+import type { LedgerMarks } from '../../stores/postgres/trail.js';
 import { isSnapshot, loadCategories, loadLaterSteps, namedFlights } from './later-messages.js';
 
 function withoutFlights(messages: readonly Message[], flids: ReadonlySet<string>): readonly Message[] {
@@ -25,13 +26,13 @@ function withoutFlights(messages: readonly Message[], flids: ReadonlySet<string>
 }
 
 /** For each codeshare among the flights: every flight that is, was or may become its master. */
-async function possibleMasters(
-  tx: Db,
-  flids: readonly string[],
+function possibleMasters(
+  heads: readonly FlightHead[],
   messages: readonly Message[],
   laterSteps: GroupState['laterSteps'],
-): Promise<{ flid: string; master: string }[]> {
-  const pairs: [flid: string, master: unknown][] = flids.length > 0 ? [...(await mastersOf(tx, flids))] : [];
+): { flid: string; master: string }[] {
+  const named = namedFlights(messages);
+  const pairs = heads.filter(({ flid }) => named.has(flid)).map(({ flid, maid }): [string, unknown] => [flid, maid]);
 
   for (const { body } of messages) {
     for (const [flid, instructions] of instructionsByFlight(body)) {
@@ -58,7 +59,6 @@ export interface LoadedGroup {
   /** The messages that can run now. */
   messages: readonly Message[];
   state: GroupState;
-  isCatchingUp: boolean;
 }
 
 /** The caller holds the messages' lanes, or the barrier lock alone. */
@@ -66,9 +66,8 @@ export async function loadGroupState(
   { settings, zone, flightCache }: Pick<Services, 'settings' | 'zone' | 'flightCache'>,
   tx: Db,
   candidates: readonly Message[],
-  { isBarrier, now }: { isBarrier: boolean; now: number },
+  { isBarrier, marks, now }: { isBarrier: boolean; marks: LedgerMarks; now: number },
 ): Promise<LoadedGroup> {
-  const marks = await loadLedgerMarks(tx);
   const hasReplies = candidates.some((message) => isAnswer(message) || message.body.is === 'error');
   const requests = hasReplies ? await lockOpenRequests(tx) : [];
 
@@ -76,17 +75,20 @@ export async function loadGroupState(
   const effective = candidates.filter((message) => mayApply(message, { ...marks, requests }));
   const { steps, postponed } = await loadLaterSteps(tx, effective, { ...marks, isBarrier });
   const runnable = withoutFlights(effective, postponed);
-  const named = [...namedFlights(runnable).keys()];
-  const masters = await possibleMasters(tx, named, runnable, steps);
+  const concerned = new Set([...namedFlights(runnable).keys(), ...steps.keys()]);
+  const ownHeads = concerned.size > 0 ? await loadHeads(tx, [...concerned]) : [];
+  const masters = possibleMasters(ownHeads, runnable, steps);
   const blocked = isBarrier ? [] : await lockMasters(tx, masters);
 
-  // A snapshot also concerns the live flights that it lacks and, if it is late, those that have been removed since.
+  // A snapshot also concerns the live flights that it lacks. Masters are read only now that they are locked.
   const hasSnapshot = effective.some(isSnapshot);
-  const concerned = new Set([...named, ...steps.keys()]);
   const others = hasSnapshot ? await liveFlids(tx) : masters.map(({ master }) => master);
+  const heads = others.length > 0 ? await loadHeads(tx, [...new Set([...concerned, ...others])]) : ownHeads;
+
+  const archived = ownHeads.filter(({ isTombstone }) => isTombstone).map(({ flid }) => flid);
   const working = new WorkingFlights(
-    await flightCache.loadWithCodeshares(tx, [...new Set([...concerned, ...others])]),
-    await loadTombstones(tx, [...concerned]),
+    await flightCache.load(tx, heads),
+    await loadTombstones(tx, archived),
     zone,
     marks.versionFloor,
   );
@@ -105,6 +107,5 @@ export async function loadGroupState(
   return {
     messages: withoutFlights(candidates, new Set([...postponed, ...blocked])),
     state,
-    isCatchingUp: marks.isCatchingUp,
   };
 }

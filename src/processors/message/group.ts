@@ -20,8 +20,9 @@ import { appendToLog } from '../../stores/postgres/change-log.js';
 import { type Db, inOneStatement } from '../../stores/postgres/connection.js';
 import { counterWrite, delayCounts, tally, throughputWrite } from '../../stores/postgres/counters.js';
 import { outcomeWrite, stillPending } from '../../stores/postgres/ledger.js';
-import { lockFreeLanes, takeBarrierLock } from '../../stores/postgres/locks.js';
+import { lockGroup } from '../../stores/postgres/locks.js';
 import { snapshotWrite } from '../../stores/postgres/snapshots.js';
+import { type LedgerMarks, loadLedgerMarks } from '../../stores/postgres/trail.js';
 import type { Work } from '../../stores/postgres/transaction.js';
 import { type Words, words } from '../../texts/words.js';
 import { loadGroupState } from './group-state.js';
@@ -51,27 +52,35 @@ async function mayYetBeWithdrawn(tx: Db, attempts: readonly Attempt[], now: numb
   return doubtful.length > 0;
 }
 
-/** Locks what is free of the group. Returns the messages that fit into one group, and their failed attempts. */
-async function claim(tx: Db, planned: PlannedGroup): Promise<{ group: PendingEntry[]; attempts: Attempt[] }> {
-  const wanted = planned.messages.flatMap(({ lane }) => lane ?? []);
-  const lanes = await lockFreeLanes(tx, wanted);
-  const locked = planned.messages.filter(({ lane }) => lane === null || lanes.has(lane));
-  if (locked.length === 0) return { group: [], attempts: [] };
+interface Claim {
+  /** The database's time. */
+  now: number;
+  /** The messages whose lanes we hold, as far as they fit into one group. */
+  group: PendingEntry[];
+  /** Their failed attempts. */
+  attempts: Attempt[];
+  marks: LedgerMarks;
+}
 
-  const attempts = await attemptsOn(tx, seqsOf(locked));
-  const group = fitGroup(locked, countFailures(attempts));
+/** Locks what is free of the planned group. Undefined if nothing is. */
+async function claim(tx: Db, planned: PlannedGroup): Promise<Claim | undefined> {
+  const wanted = planned.messages.flatMap(({ lane }) => lane ?? []);
+  const { now, locked } = await lockGroup(tx, planned.isBarrier, wanted);
+  const ours = planned.messages.filter(({ lane }) => lane === null || locked.has(lane));
+  if (ours.length === 0) return undefined;
+
+  // A statement sees only what was committed when it began, so this cannot share one with the locks.
+  const { hasAttempts, ...marks } = await loadLedgerMarks(tx, seqsOf(ours));
+  const attempts = hasAttempts ? await attemptsOn(tx, seqsOf(ours)) : [];
+  const group = fitGroup(ours, countFailures(attempts));
   const members = new Set(seqsOf(group));
 
-  return { group, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
+  return { now, group, marks, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
 }
 
 async function save(tx: Db, { entries, effects, working }: Committed, now: number, attemptId: string): Promise<void> {
-  await saveChanges(tx, working, effects);
-  await inOneStatement(tx, [
-    outcomeWrite(effects.outcomes),
-    snapshotWrite(effects.snapshots),
-    attemptRemoval(attemptId),
-  ]);
+  const ledgerWrites = [outcomeWrite(effects.outcomes), snapshotWrite(effects.snapshots), attemptRemoval(attemptId)];
+  await saveChanges(tx, working, effects, ledgerWrites);
 
   // Every worker updates these same rows, so they are locked as late as possible.
   const delays = entries.map(({ waitingSince }) => Math.max(0, now - waitingSince) / 1000);
@@ -89,6 +98,7 @@ export interface Group {
   /** Why a message is given up instead of run. */
   failureOf(entry: LedgerEntry): Words | undefined;
   isBarrier: boolean;
+  marks: LedgerMarks;
   attemptId: string;
   /** The database's time. */
   clock(): number;
@@ -96,13 +106,17 @@ export interface Group {
 
 /** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
 export async function applyGroup(services: Needs, tx: Db, group: Group): Promise<Committed | undefined> {
-  const { entries, isBarrier, attemptId } = group;
+  const { entries, isBarrier, marks, attemptId } = group;
   const now = group.clock();
   const candidates: Message[] = [];
   for (const entry of entries) candidates.push(await readEntry(entry, group.failureOf(entry)));
 
-  const loaded = await loadGroupState(services, tx, candidates, { isBarrier, now: Math.round(now) });
-  const { messages, state, isCatchingUp } = loaded;
+  const { messages, state } = await loadGroupState(services, tx, candidates, {
+    isBarrier,
+    marks,
+    now: Math.round(now),
+  });
+  const { isCatchingUp } = marks;
   if (messages.length === 0) {
     await tx.execute(attemptRemoval(attemptId));
     return undefined;
@@ -133,11 +147,12 @@ export function commitGroup(
   const longestMs = settings.MESSAGE_TIME_LIMIT_MS;
 
   const work: Work<Committed | PlannedGroup | undefined> = async (tx, extendLimit) => {
-    const now = await takeBarrierLock(tx, planned.isBarrier);
+    const claimed = await claim(tx, planned);
+    if (!claimed) return undefined;
+
     const started = performance.now();
-    const { group, attempts } = await claim(tx, planned);
-    if (group.length === 0 || (await mayYetBeWithdrawn(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)))
-      return undefined;
+    const { now, group, attempts, marks } = claimed;
+    if (await mayYetBeWithdrawn(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)) return undefined;
 
     const wasSlow = attempts.some(({ timedOutMs }) => timedOutMs !== null);
     if (wasSlow && group.length < planned.messages.length) return { ...planned, messages: group };
@@ -150,6 +165,7 @@ export function commitGroup(
       failureOf: ({ seq, dismissed }) =>
         dismissed ? words('an operator gave it up') : fatalReason(fatalAttempts(seq, attempts, longestMs)),
       isBarrier: planned.isBarrier,
+      marks,
       attemptId,
       clock: () => now + performance.now() - started,
     });

@@ -1,5 +1,6 @@
 /** Writes what the rules changed. */
 import { randomUUID } from 'node:crypto';
+import type { SQL } from 'drizzle-orm';
 import type { Effects } from '../../rules/effects.js';
 import { eventOf } from '../../rules/events.js';
 import { type Commit, endedMessage } from '../../rules/log-items.js';
@@ -7,21 +8,37 @@ import type { LedgerEntry } from '../../rules/message.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import type { WorkingFlights } from '../../rules/working-flights.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
-import { type Db, pagesOf } from '../../stores/postgres/connection.js';
-import { saveFlights } from '../../stores/postgres/flights.js';
+import { type Db, inOneStatement, pagesOf } from '../../stores/postgres/connection.js';
+import { flightWrites } from '../../stores/postgres/flights.js';
 import { markRevived } from '../../stores/postgres/ledger.js';
 import { saveRecords } from '../../stores/postgres/reference.js';
 import { addRequest, saveRequest } from '../../stores/postgres/requests.js';
 import { trailWrite } from '../../stores/postgres/trail.js';
 
-export async function saveChanges(tx: Db, working: WorkingFlights, effects: Effects): Promise<void> {
-  await saveFlights(tx, working.changed());
+/** `more` goes into the last statement, which also writes the last page of the flights and of the trail. */
+export async function saveChanges(
+  tx: Db,
+  working: WorkingFlights,
+  effects: Effects,
+  more: readonly (SQL | undefined)[] = [],
+): Promise<void> {
   await saveRecords(tx, effects.reference);
   for (const request of effects.requests.values()) await saveRequest(tx, request);
   if (effects.asksForSchedule) await addRequest(tx, SCHEDULE_REQUEST);
   await saveAlertChanges(tx, effects.alerts);
   await markRevived(tx, effects.revived);
-  for (const page of pagesOf([...effects.trail.values()])) await tx.execute(trailWrite(page));
+
+  const flightPages = pagesOf(working.changed());
+  const trailPages = pagesOf([...effects.trail.values()]);
+  const [lastFlights, lastTrail] = [flightPages.pop(), trailPages.pop()];
+
+  for (const page of flightPages) await inOneStatement(tx, flightWrites(page));
+  for (const page of trailPages) await tx.execute(trailWrite(page));
+  await inOneStatement(tx, [
+    ...(lastFlights ? flightWrites(lastFlights) : []),
+    lastTrail && trailWrite(lastTrail),
+    ...more,
+  ]);
 }
 
 /** What goes into the change log. */

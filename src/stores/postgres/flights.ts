@@ -6,7 +6,7 @@ import { type Flight, sameValue } from '../../rules/flight.js';
 import { type FlightChange, WorkingFlights } from '../../rules/working-flights.js';
 import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
 import { AirportZone } from '../../sis/zone.js';
-import { asJson, type Db, inOneStatement, pagesOf, rowOf, rowsOf, texts } from './connection.js';
+import { asJson, type Db, pagesOf, rowOf, rowsOf, texts } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
 import { rowsWith } from './look-up.js';
 import * as schema from './schema/flights.js';
@@ -145,23 +145,18 @@ function listWrites(tag: ListTag, changes: readonly FlightChange[]): SQL[] {
     }
   }
 
-  const cut = sql`
-    delete from ${sql.raw(tag.table)} t using json_to_recordset(${asJson(shortened)}) as s(flid text, length int)
-    where t.flid = s.flid and t.list = ${tag.name} and t.position >= s.length`;
-
-  return [
-    ...(rows.length > 0 ? [upsert(tag.table, 'flid, list, position', rows)] : []),
-    ...(shortened.length > 0 ? [cut] : []),
-  ];
+  const writes = rows.length > 0 ? [upsert(tag.table, 'flid, list, position', rows)] : [];
+  if (shortened.length > 0) {
+    writes.push(sql`
+      delete from ${sql.raw(tag.table)} t using json_to_recordset(${asJson(shortened)}) as s(flid text, length int)
+      where t.flid = s.flid and t.list = ${tag.name} and t.position >= s.length`);
+  }
+  return writes;
 }
 
-export async function saveFlights(tx: Db, changes: readonly FlightChange[]): Promise<void> {
-  for (const page of pagesOf(changes)) {
-    const rows = page.map(({ after }) => toFlightRow(after));
+/** For one statement. */
+export function flightWrites(changes: readonly FlightChange[]): SQL[] {
+  const rows = changes.map(({ after }) => toFlightRow(after));
 
-    await inOneStatement(tx, [
-      upsert('flight_schd', 'flid', rows),
-      ...LIST_TAGS.flatMap((tag) => listWrites(tag, page)),
-    ]);
-  }
+  return [upsert('flight_schd', 'flid', rows), ...LIST_TAGS.flatMap((tag) => listWrites(tag, changes))];
 }

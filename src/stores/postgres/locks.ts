@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import { Refusal } from '../../rules/refusal.js';
 import { words } from '../../texts/words.js';
 import { bigints, type Db, epochMs, LOCKS, rowOf, rowsOf } from './connection.js';
@@ -17,14 +17,46 @@ const LOOK_INTERVAL_MS = 25;
 
 const bucketOf = (lane: string): number => crc32(lane) % BUCKETS;
 
-/** Ordinary groups share this lock, and a barrier holds it alone. Returns the database's time. */
-export async function takeBarrierLock(tx: Db, isBarrier: boolean): Promise<number> {
+/** Tries the lanes' locks, and gives the buckets that another transaction has. It never waits, so lanes cannot deadlock. */
+function busyBuckets(lanes: readonly string[]): SQL {
+  return sql`array(select bucket from unnest(${sql.param([...new Set(lanes.map(bucketOf))])}::int[]) as bucket
+                   where not pg_try_advisory_xact_lock(${LOCKS.lane}, bucket))`;
+}
+
+function lanesOutside(busy: readonly number[], lanes: readonly string[]): Set<string> {
+  const taken = new Set(busy);
+
+  return new Set(lanes.filter((lane) => !taken.has(bucketOf(lane))));
+}
+
+/** Locks those of the lanes that are free, and returns them. */
+export async function lockFreeLanes(tx: Db, lanes: readonly string[]): Promise<Set<string>> {
+  if (lanes.length === 0) return new Set();
+
+  const { busy } = await rowOf<{ busy: number[] }>(tx, sql`select ${busyBuckets(lanes)} as busy`);
+  return lanesOutside(busy, lanes);
+}
+
+/**
+ * Takes the barrier lock, which ordinary groups share and a barrier holds alone, and then those of the lanes that are
+ * free. `now` is the database's time.
+ */
+export async function lockGroup(
+  tx: Db,
+  isBarrier: boolean,
+  lanes: readonly string[],
+): Promise<{ now: number; locked: Set<string> }> {
   const lock = isBarrier ? sql`pg_advisory_xact_lock` : sql`pg_advisory_xact_lock_shared`;
-  const { now } = await rowOf<{ now: number }>(
+  const { now, busy } = await rowOf<{ now: number; busy: number[] }>(
     tx,
-    sql`select ${epochMs(sql`clock_timestamp()`)} as now from ${lock}(${LOCKS.barrier}, 0)`,
+    sql`select ${epochMs(sql`clock_timestamp()`)} as now, ${busyBuckets(lanes)} as busy from ${lock}(${LOCKS.barrier}, 0)`,
   );
-  return now;
+  return { now, locked: lanesOutside(busy, lanes) };
+}
+
+/** Returns the database's time. */
+export async function takeBarrierLock(tx: Db, isBarrier: boolean): Promise<number> {
+  return (await lockGroup(tx, isBarrier, [])).now;
 }
 
 /** The transactions that hold the barrier lock. */
@@ -89,19 +121,4 @@ export async function takeBarrierLockBetweenGroups(tx: Db): Promise<number> {
     );
     if (isHeld) return now;
   }
-}
-
-/** Locks those of the lanes that are free, and returns them. It never waits, so lanes cannot deadlock. */
-export async function lockFreeLanes(tx: Db, lanes: Iterable<string>): Promise<Set<string>> {
-  const wanted = [...new Set(lanes)];
-  if (wanted.length === 0) return new Set();
-
-  const busy = await rowsOf<{ bucket: number }>(
-    tx,
-    sql`select bucket from unnest(${sql.param([...new Set(wanted.map(bucketOf))])}::int[]) as bucket
-        where not pg_try_advisory_xact_lock(${LOCKS.lane}, bucket)`,
-  );
-  const taken = new Set(busy.map((row) => row.bucket));
-
-  return new Set(wanted.filter((lane) => !taken.has(bucketOf(lane))));
 }

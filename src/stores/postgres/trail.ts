@@ -16,7 +16,8 @@ export interface LedgerMarks {
   versionFloor: number;
 }
 
-export function loadLedgerMarks(db: Db): Promise<LedgerMarks> {
+/** They hold until the transaction ends, if it has taken its locks. It also says whether any of `seqs` has failed before. */
+export function loadLedgerMarks(db: Db, seqs: readonly number[] = []): Promise<LedgerMarks & { hasAttempts: boolean }> {
   return rowOf(
     db,
     sql`select coalesce(${LAST_SNAPSHOT_SEQ}, 0) as "lastSnapshotSeq",
@@ -24,7 +25,8 @@ export function loadLedgerMarks(db: Db): Promise<LedgerMarks> {
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
                greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq",
                (select coalesce(max(start_id), 0) from mailbox_cursor) as "startSeq",
-               phase <> 'live' as "isCatchingUp", version_floor as "versionFloor"
+               phase <> 'live' as "isCatchingUp", version_floor as "versionFloor",
+               exists (select from proc_attempt where seqs && ${bigints(seqs)}) as "hasAttempts"
         from site`,
   );
 }
