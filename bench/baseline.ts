@@ -97,7 +97,7 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
     ],
     {
       holdPercent: 100,
-      lastPassedSeq: 0,
+      lastUnheldSnapshotSeq: 0,
       hold: undefined,
       now: Date.now(),
       working,

@@ -8,9 +8,8 @@ import { goingLive } from '../features/going-live/index.js';
 import { screens } from '../features/screens/index.js';
 import { survey } from '../features/survey/index.js';
 import { type AlertCatalogue, EXCHANGE_ALERTS } from '../rules/alerts.js';
-import { RULE_TEXTS } from '../rules/texts.js';
 import type { Texts } from '../texts/words.js';
-import { EXCHANGE_TEXTS } from '../texts/zh.js';
+import { EXCHANGE_TEXTS } from '../texts/zh-exchange.js';
 import type { Connections } from './wiring.js';
 
 export const FEATURES: readonly Feature<Connections>[] = [
@@ -30,5 +29,5 @@ export const ALERTS: AlertCatalogue = Object.fromEntries(
 
 /** The Chinese of every sentence of the service's. */
 export const TEXTS: Texts = Object.fromEntries(
-  [EXCHANGE_TEXTS, RULE_TEXTS, ...FEATURES.map(({ texts }) => texts ?? {})].flatMap((some) => Object.entries(some)),
+  [EXCHANGE_TEXTS, ...FEATURES.map(({ texts }) => texts ?? {})].flatMap((some) => Object.entries(some)),
 );

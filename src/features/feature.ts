@@ -7,7 +7,7 @@ import type { Registry } from 'prom-client';
 import type { SettingsOf } from '../config.js';
 import type { Routes } from '../http/app.js';
 import type { ServerCheck } from '../operations/servers.js';
-import type { Output } from '../outputs/shared/follower.js';
+import type { Output } from '../outputs/follower.js';
 import type { Queues } from '../queues/queues.js';
 import type { RepeatableJob } from '../queues/repeatable-jobs.js';
 import type { AlertCatalogue, AlertFindings } from '../rules/alerts.js';

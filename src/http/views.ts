@@ -1,7 +1,7 @@
 /** How messages and requests look to callers. */
 import { z } from 'zod';
 import { flightOfLane } from '../rules/lanes.js';
-import { MESSAGE_STATES, reasonOf } from '../rules/outcome.js';
+import { MESSAGE_STATES, reasonOf } from '../rules/message.js';
 import { REQUEST_STATES } from '../rules/request.js';
 import type { LedgerRow } from '../stores/postgres/message-search.js';
 import type { RequestRow } from '../stores/postgres/requests.js';

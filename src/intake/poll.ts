@@ -1,6 +1,6 @@
 /** The poll: new mailbox rows are recorded in the ledger, and then each gets its job. */
 
-import { AlertChanges } from '../rules/alert-changes.js';
+import { AlertChanges } from '../rules/effects.js';
 import type { Services } from '../runtime/services.js';
 import type { MailboxRow } from '../stores/mailbox.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';

@@ -1,6 +1,6 @@
 /** Second looks below the head, for rows that the poll has passed and the ledger lacks, or that are still unmarked. */
 
-import { AlertChanges } from '../rules/alert-changes.js';
+import { AlertChanges } from '../rules/effects.js';
 import { endedMessage } from '../rules/log-items.js';
 import { isLoneOldRow, NEWEST_ROWS } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';

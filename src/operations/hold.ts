@@ -3,10 +3,8 @@
 import { loadLaterSteps } from '../processors/message/later-messages.js';
 import { readAgain } from '../processors/message/read.js';
 import { commitOf, saveChanges } from '../processors/message/save.js';
-import { AlertChanges } from '../rules/alert-changes.js';
-import { confirmRemovals } from '../rules/apply-snapshot.js';
-import { Effects } from '../rules/effects.js';
-import type { Hold } from '../rules/hold.js';
+import { confirmRemovals, type Hold } from '../rules/apply-snapshot.js';
+import { AlertChanges, Effects } from '../rules/effects.js';
 import type { Commit } from '../rules/log-items.js';
 import { advance } from '../rules/request.js';
 import { WorkingFlights } from '../rules/working-flights.js';

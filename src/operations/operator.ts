@@ -1,7 +1,7 @@
 /** What an operator can ask for, over HTTP or on the command line. Each action is recorded with its effect. */
 
 import type { Queues } from '../queues/queues.js';
-import type { MessageState } from '../rules/outcome.js';
+import type { MessageState } from '../rules/message.js';
 import { refuseInShadow } from '../rules/refusal.js';
 import { SCHEDULE_REQUEST } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';

@@ -1,6 +1,6 @@
 /** Sets the number of worker dynos from the backlog. It runs in the leading poller. */
 
-import { type Formation, nextFormation } from '../rules/scaling.js';
+import { nextWorkerCount, type WorkerCount } from '../rules/scaling.js';
 import { backlogOf } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import type { FormationReply, Heroku } from '../stores/heroku.js';
@@ -14,7 +14,7 @@ const SPARE_CALLS = 100;
 
 export class Scaler {
   /** Unknown at first, after a failed call, and after another poller has led. */
-  #formation: Formation | undefined;
+  #formation: WorkerCount | undefined;
   #readAt = 0;
   #failures = 0;
   #quietUntil = 0;
@@ -37,7 +37,7 @@ export class Scaler {
       ({ status }) => backlogOf(status),
       () => undefined,
     );
-    const next = nextFormation(formation, backlog, performance.now(), settings);
+    const next = nextWorkerCount(formation, backlog, performance.now(), settings);
 
     if (next.workers !== formation.workers) {
       await this.#call(this.heroku.scale(next.workers));
@@ -48,7 +48,7 @@ export class Scaler {
   }
 
   /** Someone may have scaled by hand, so what we know is read again now and then. */
-  async #current(): Promise<Formation> {
+  async #current(): Promise<WorkerCount> {
     if (this.#formation && performance.now() < this.#readAt + REREAD_MS) return this.#formation;
 
     const workers = await this.#call(this.heroku.read());

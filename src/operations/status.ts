@@ -1,6 +1,6 @@
 /** What waits at each stage of the pipeline, and which roles run. */
 
-import type { Output } from '../outputs/shared/follower.js';
+import type { Output } from '../outputs/follower.js';
 import { isCatchingUp } from '../rules/phase.js';
 import { LEDGER_STAGES, type Leases, type PipelineStatus, ROLES } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';

@@ -1,8 +1,8 @@
 import type { Services } from '../runtime/services.js';
+import type { Output } from './follower.js';
 import { msgOutput } from './msg.js';
 import { projectionOutput } from './projection.js';
 import { schdOutput } from './schd.js';
-import type { Output } from './shared/follower.js';
 import { writeBackOutput } from './write-back.js';
 
 type Needs = Pick<

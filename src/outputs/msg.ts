@@ -6,10 +6,9 @@ import type { Services } from '../runtime/services.js';
 import { MAX_BATCH_BYTES } from '../stores/kafka.js';
 import { counterWrite, delayCounts } from '../stores/postgres/counters.js';
 import { receiptWrite } from '../stores/postgres/receipts.js';
+import { bisectFailures, type Output } from './follower.js';
 import { PROJECTION } from './projection.js';
-import { bisectFailures } from './shared/bisect.js';
-import type { Output } from './shared/follower.js';
-import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
+import { cloudEventHeaders, isRefused, sendRecords } from './topics.js';
 
 type Needs = Pick<Services, 'settings' | 'topics' | 'kafkaFailures'>;
 

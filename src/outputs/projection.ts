@@ -5,7 +5,7 @@ import type { Services } from '../runtime/services.js';
 import { isInLog, type LogMark } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { ProjectionNotWhole } from '../stores/projection.js';
-import type { Output } from './shared/follower.js';
+import type { Output } from './follower.js';
 
 type Needs = Pick<Services, 'postgres' | 'projection' | 'signals'>;
 

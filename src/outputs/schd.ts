@@ -6,10 +6,9 @@ import type { Services } from '../runtime/services.js';
 import { MAX_BATCH_BYTES } from '../stores/kafka.js';
 import { epochOf } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
+import { bisectFailures, type Output } from './follower.js';
 import { PROJECTION } from './projection.js';
-import { bisectFailures } from './shared/bisect.js';
-import type { Output } from './shared/follower.js';
-import { cloudEventHeaders, isRefused, sendRecords } from './shared/kafka.js';
+import { cloudEventHeaders, isRefused, sendRecords } from './topics.js';
 
 type Needs = Pick<Services, 'settings' | 'postgres' | 'projection' | 'topics' | 'kafkaFailures'>;
 

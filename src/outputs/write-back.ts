@@ -4,9 +4,8 @@ import type { Services } from '../runtime/services.js';
 import { isAboutOneRow } from '../stores/mailbox-pool.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { writtenBackWrite } from '../stores/postgres/ledger.js';
+import { bisectFailures, type Output } from './follower.js';
 import { PROJECTION } from './projection.js';
-import { bisectFailures } from './shared/bisect.js';
-import type { Output } from './shared/follower.js';
 
 export function writeBackOutput({ mailbox, settings }: Pick<Services, 'settings' | 'mailbox'>): Output<'messages'> {
   const mark = (messages: readonly EndedMessage[]): Promise<void> => mailbox.markProcessed(messages);

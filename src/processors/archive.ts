@@ -5,13 +5,11 @@
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AlertChanges } from '../rules/alert-changes.js';
-import { isFinished, type PastVersion, pastVersionOf } from '../rules/archive.js';
-import { deleteEvent, eventOf, ownOrigin } from '../rules/events.js';
+import { type HistoryEntry, historyEntryOf, isFinished, lastVersionOf } from '../rules/archive.js';
+import { AlertChanges } from '../rules/effects.js';
 import { type Flight, isLive, masterOf } from '../rules/flight.js';
 import { flightLane } from '../rules/lanes.js';
-import { type Commit, NO_BODY } from '../rules/log-items.js';
-import { lastVersionOf } from '../rules/tombstone.js';
+import { type Commit, deleteEvent, eventOf, NO_BODY, ownOrigin } from '../rules/log-items.js';
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
@@ -48,7 +46,7 @@ export interface ArchiveReport {
 export interface ArchiveOptions {
   dryRun?: boolean;
   mayGoOn: () => boolean;
-  onPage?: (report: ArchiveReport, flights: readonly PastVersion[]) => void;
+  onPage?: (report: ArchiveReport, flights: readonly HistoryEntry[]) => void;
 }
 
 /** A flight that was live leaves the displays as it is archived. */
@@ -96,7 +94,7 @@ export class ArchiveRun {
     const [finished, working] = await this.#finishedAmong(postgres.db, flids, now);
     if (finished.length === 0) return [];
 
-    const past = finished.map((flight) => pastVersionOf(flight, working, zone.isoOfInstant(now)));
+    const past = finished.map((flight) => historyEntryOf(flight, working, zone.isoOfInstant(now)));
     const confirmed = !this.options.dryRun && (await this.#isCaughtUp()) ? await this.#write(past) : [];
     const gone = confirmed.length > 0 && (await this.#isCaughtUp()) ? await this.#deleteWhenFree(confirmed) : [];
 
@@ -135,7 +133,7 @@ export class ArchiveRun {
     return !this.#report.heldByBacklog;
   }
 
-  async #write(past: readonly PastVersion[]): Promise<PastVersion[]> {
+  async #write(past: readonly HistoryEntry[]): Promise<HistoryEntry[]> {
     const { postgres, log } = this.services;
     const tries = await store.claimDocuments(postgres.db, past);
     const claimed = past.filter(({ id }) => tries.has(id));
@@ -169,7 +167,7 @@ export class ArchiveRun {
   }
 
   /** Several flights share each lock, so another flight's message may hold it for a moment. Hence the retries. */
-  async #deleteWhenFree(confirmed: readonly PastVersion[]): Promise<PastVersion[]> {
+  async #deleteWhenFree(confirmed: readonly HistoryEntry[]): Promise<HistoryEntry[]> {
     const gone = await this.#delete(confirmed);
 
     for (let tries = 1; tries < DELETE_TRIES && gone.length < confirmed.length; tries += 1) {
@@ -179,7 +177,7 @@ export class ArchiveRun {
     return gone;
   }
 
-  async #delete(confirmed: readonly PastVersion[]): Promise<PastVersion[]> {
+  async #delete(confirmed: readonly HistoryEntry[]): Promise<HistoryEntry[]> {
     const { postgres, zone } = this.services;
     const written = new Map(confirmed.map((past) => [past.document.FLID, past]));
 

@@ -1,6 +1,6 @@
 /** The job that times requests out. It first lets every row up to the deadline run, since one may be the answer. */
-import { AlertChanges } from '../rules/alert-changes.js';
-import { type AodbRequest, requestWords, retryOf, topicOf } from '../rules/request.js';
+import { AlertChanges } from '../rules/effects.js';
+import { type AodbRequest, requestSubjectOf, requestWords, retryOf } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
@@ -17,7 +17,7 @@ async function timeOut({ postgres, settings, log }: Needs, { id }: AodbRequest):
     const request = await advanceRequest(tx, id, { is: 'timed-out' });
     if (!request) return;
 
-    const topic = topicOf(request);
+    const topic = requestSubjectOf(request);
     const retry = retryOf(request, policy, await databaseNow(tx));
     const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic);
 

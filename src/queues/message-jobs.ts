@@ -3,7 +3,7 @@ import { type Job, UnrecoverableError } from 'bullmq';
 import { MessageProcessor } from '../processors/message/processor.js';
 import { WaitingJobs } from '../processors/message/waiting-jobs.js';
 import { MAX_GROUP_SIZE } from '../rules/lanes.js';
-import { reasonOf } from '../rules/outcome.js';
+import { reasonOf } from '../rules/message.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { describe } from '../stores/failure.js';

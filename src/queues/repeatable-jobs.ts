@@ -1,6 +1,6 @@
 /** The repeatable jobs, and the worker that runs them. */
 import type { Job } from 'bullmq';
-import { Follower, type Output } from '../outputs/shared/follower.js';
+import { Follower, type Output } from '../outputs/follower.js';
 import { ArchiveRun } from '../processors/archive.js';
 import { prune } from '../processors/prune.js';
 import { timeOutRequests } from '../processors/request-timeouts.js';

@@ -2,28 +2,31 @@
  * Writes queued requests to `COUTMSGS`. Our intent is committed before the INSERT, and an INSERT that may have run is
  * never repeated, so no failure or kill can write a request twice.
  */
-
 import { mailboxEnd } from '../processors/progress.js';
-import { AlertChanges } from '../rules/alert-changes.js';
+import { AlertChanges } from '../rules/effects.js';
 import {
   type AodbRequest,
+  lastOccurrence,
   nextToSend,
   type RequestEvent,
   type RequestType,
+  requestSubjectOf,
   requestWords,
+  SCHEDULE_REQUEST,
   seqnsToSkip,
-  topicOf,
 } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
 import { seqnIn, writeRequest } from '../sis/write.js';
 import { wordsOf } from '../stores/failure.js';
 import { UncertainWrite } from '../stores/mailbox-pool.js';
 import { lastRequestId, latestRequests, requestsAfter, sendRequest } from '../stores/mailbox-requests.js';
+import { recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
+import { claimOccurrence } from '../stores/postgres/leases.js';
 import { loadMailboxCursor } from '../stores/postgres/mailbox-cursor.js';
-import { advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
-import { words } from '../texts/words.js';
+import { addRequest, advanceRequest, lockOpenRequests, nextSeqn, openRequests } from '../stores/postgres/requests.js';
+import { verbatim, words } from '../texts/words.js';
 
 type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'mailbox' | 'postgres'>;
 
@@ -79,7 +82,7 @@ export class RequestSender {
       throw error;
     }
     await this.#record(request, { is: 'written' });
-    log.info({ request: id, topic: topicOf(request), seqn }, 'request sent');
+    log.info({ request: id, topic: requestSubjectOf(request), seqn }, 'request sent');
   }
 
   /** The mailbox may hold numbers that we do not know of: our own from before a restore, or the legacy system's. */
@@ -101,7 +104,7 @@ export class RequestSender {
   }
 
   async #record(request: AodbRequest, event: RequestEvent): Promise<void> {
-    const topic = topicOf(request);
+    const topic = requestSubjectOf(request);
     const about = requestWords(request);
     const alerts = new AlertChanges().clear('REQUEST_UNCERTAIN', topic).clear('REQUEST_NOT_WRITTEN', request.type);
 
@@ -116,4 +119,25 @@ export class RequestSender {
       if (await advanceRequest(tx, request.id, event)) await saveAlertChanges(tx, alerts);
     });
   }
+}
+
+/** Asks for the schedule at the times in `SCHEDULE_SYNC_AT`. Times that pass while we are down make one request. */
+export function dailyRequestOf(
+  { postgres, zone }: Pick<Services, 'zone' | 'postgres'>,
+  timesOfDay: readonly string[],
+): (now: number) => Promise<void> {
+  let handled: number | undefined;
+
+  return async (now) => {
+    const dueAt = lastOccurrence(timesOfDay, now, zone);
+    if (dueAt === handled) return;
+
+    await postgres.transaction(async (tx) => {
+      if (!(await claimOccurrence(tx, 'schedule-sync', dueAt))) return;
+
+      await addRequest(tx, SCHEDULE_REQUEST);
+      await recordAction(tx, verbatim('SCHEDULE_SYNC_AT'), 'request', words('schedule'));
+    });
+    handled = dueAt;
+  };
 }

@@ -3,10 +3,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ReferenceBody } from '../sis/message.js';
 import type { ReferenceFields } from '../sis/reference.js';
+import { words } from '../texts/words.js';
 import type { Effects, GroupState, ReferenceRecords } from './effects.js';
-import type { Message } from './message.js';
-import { appliedIf, type Outcome, skipped } from './outcome.js';
-import { words } from './texts.js';
+import { appliedIf, type Message, type Outcome, skipped } from './message.js';
 
 type Writes = Map<string, ReferenceFields | null>;
 

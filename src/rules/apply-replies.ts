@@ -1,11 +1,9 @@
 /** What an answer or an `EROR` does to our requests. */
 
-import { kindOf } from '../sis/kinds.js';
-import type { ErrorBody } from '../sis/message.js';
-import { verbatim } from '../texts/words.js';
+import { type ErrorBody, kindOf } from '../sis/message.js';
+import { verbatim, words } from '../texts/words.js';
 import type { Effects, GroupState } from './effects.js';
-import type { Message } from './message.js';
-import { type Outcome, skipped } from './outcome.js';
+import { type Message, type Outcome, skipped } from './message.js';
 import {
   type AodbRequest,
   advance,
@@ -13,10 +11,9 @@ import {
   awaiting,
   type RequestEvent,
   refusedBy,
+  requestSubjectOf,
   requestWords,
-  topicOf,
 } from './request.js';
-import { words } from './texts.js';
 
 /** A schedule or a reference list that someone asked for. */
 export function isAnswer({ type, subtype }: Pick<Message, 'type' | 'subtype'>): boolean {
@@ -35,7 +32,7 @@ export function requestAnsweredBy(message: Message, requests: readonly AodbReque
 
 function end(request: AodbRequest, event: RequestEvent, group: GroupState, effects: Effects): void {
   const after = advance(request, event);
-  const topic = topicOf(request);
+  const topic = requestSubjectOf(request);
 
   group.requests = group.requests.map((each) => (each === request ? after : each));
   effects.requests.set(after.id, after);

@@ -1,17 +1,78 @@
-/** Snapshots → new versions, removals or a hold on them, and the log. */
-
+/** Snapshots → new versions and removals. If one lacks too many upcoming flights, its removals are held. */
 import type { ScheduleRecord } from '../sis/instructions.js';
+import { type Content, textOf } from '../sis/tags.js';
+import type { AirportZone } from '../sis/zone.js';
+import { words } from '../texts/words.js';
+import { type FlightContext, isVisible, MessageRun } from './apply-flights.js';
 import type { Effects, GroupState, SnapshotSummary } from './effects.js';
-import { scheduleEvent } from './events.js';
-import { type FlightState, isLive } from './flight.js';
-import { type Hold, lacksTooMany, shortfallOf } from './hold.js';
-import { type JudgedSnapshot, snapshotStep } from './later-steps.js';
-import type { Message } from './message.js';
-import { type FlightContext, isVisible, MessageRun } from './message-run.js';
-import { appliedIf, BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
+import { type FlightState, isLive, isPublished } from './flight.js';
+import { scheduleEvent } from './log-items.js';
+import { appliedIf, BEHIND_SNAPSHOT, type Message, type Outcome, skipped } from './message.js';
 import type { AodbRequest } from './request.js';
-import { words } from './texts.js';
+import { type AppliedSnapshot, snapshotStep } from './step.js';
 import type { FlightChange } from './working-flights.js';
+
+/** A snapshot may always lack this many upcoming flights. */
+const FEW_FLIGHTS = 20;
+const UPCOMING_SINCE_MS = 12 * 3_600_000;
+
+/** Removals that are waiting for the AODB's answer, or for an operator. */
+export interface Hold {
+  /** The latest snapshot, whose removals these are. */
+  seq: number;
+  /** The first of the snapshots that have been held in a row. */
+  sinceSeq: number;
+  /** The live flights that it lacked, and that no schedule record has named since. */
+  flids: ReadonlySet<string>;
+}
+
+interface SnapshotFacts {
+  records: ReadonlyMap<string, ScheduleRecord>;
+  /** The live flights just before the snapshot's place in id order. */
+  live: ReadonlyMap<string, FlightState>;
+  arrivedAt: number;
+  /** The held flights, if the snapshot answers a request that was made during the hold. */
+  askedAbout: ReadonlySet<string> | undefined;
+}
+
+/** What a snapshot lacks. */
+interface Shortfall {
+  /** What it removes even if it is held: flights that it lacks for the second time, on days that it does cover. */
+  lackedTwice: Set<string>;
+  /** How many of the other upcoming flights it lacks, and how many there are. */
+  lacking: number;
+  upcoming: number;
+}
+
+export function lacksTooMany(lacking: number, total: number, holdPercent: number): boolean {
+  return lacking > FEW_FLIGHTS && lacking * 100 > total * holdPercent;
+}
+
+export function isUpcoming({ ACTT, CNCL }: Record<string, unknown>, scheduledAt: number, now: number): boolean {
+  return !ACTT && !CNCL && scheduledAt > now - UPCOMING_SINCE_MS;
+}
+
+function shortfallOf({ records, live, arrivedAt, askedAbout }: SnapshotFacts, zone: AirportZone): Shortfall {
+  const scheduledAt = (tags: object): number => zone.instantOfSisTime(textOf(tags as Content, 'SODT') ?? '');
+  const listed = askedAbout ? [...records.values()].map(({ tags }) => scheduledAt(tags)).sort((a, b) => a - b) : [];
+  const earliest = listed[0] ?? Infinity;
+  const latest = listed.at(-1) ?? -Infinity;
+
+  const shortfall: Shortfall = { lackedTwice: new Set(), lacking: 0, upcoming: 0 };
+
+  for (const [flid, flight] of live) {
+    const time = scheduledAt(flight.content);
+    const isLacking = !records.has(flid);
+
+    if (isLacking && askedAbout?.has(flid) && time >= earliest && time <= latest) {
+      shortfall.lackedTwice.add(flid);
+    } else if (isPublished(flight) && isUpcoming(flight.content, time, arrivedAt)) {
+      shortfall.upcoming += 1;
+      if (isLacking) shortfall.lacking += 1;
+    }
+  }
+  return shortfall;
+}
 
 const MASS_REMOVAL_PERCENT = 50;
 
@@ -64,7 +125,7 @@ export function applySnapshot(
   const arrivedAt = receivedAt ?? waitingSince;
   const { lackedTwice, lacking, upcoming } = shortfallOf({ records, live, askedAbout, arrivedAt }, working.zone);
   const isHeld = lacksTooMany(lacking, upcoming, holdPercent);
-  const snapshot: JudgedSnapshot = { seq, records, removesOnly: isHeld ? lackedTwice : null };
+  const snapshot: AppliedSnapshot = { seq, records, removesOnly: isHeld ? lackedTwice : null };
 
   for (const flid of new Set([...records.keys(), ...working.all().map((flight) => flight.flid)])) {
     run.step(flid, snapshotStep(snapshot, flid));
@@ -125,5 +186,5 @@ export function confirmRemovals(snapshot: Message, { seq, flids }: Hold, group: 
   run.publish();
 
   effects.events.push(scheduleEvent(snapshot));
-  effects.revived.add(seq);
+  effects.nowApplied.add(seq);
 }

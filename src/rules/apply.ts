@@ -1,17 +1,15 @@
 /** The entry to the rules: messages and the state that they concern → outcomes, new state and events. */
 
 import type { InvalidCode } from '../sis/invalid.js';
-import { kindOf } from '../sis/kinds.js';
-import type { Words } from '../texts/words.js';
+import { kindOf } from '../sis/message.js';
+import { type Words, words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
 import { applyChanges, applyLateTogether, lateByFlight } from './apply-flights.js';
 import { applyReference } from './apply-reference.js';
 import { applyError, endAnswered, requestAnsweredBy, unwantedAnswer } from './apply-replies.js';
 import { applyPartialSnapshot, applySnapshot } from './apply-snapshot.js';
 import { Effects, type GroupState } from './effects.js';
-import type { Message } from './message.js';
-import { BEHIND_SNAPSHOT, type Outcome, skipped } from './outcome.js';
-import { words } from './texts.js';
+import { BEHIND_SNAPSHOT, type Message, type Outcome, skipped } from './message.js';
 
 /** Each event holds its whole flight, with all its codeshares. Past this many bytes, a group stops early. */
 const MAX_EVENT_BYTES = 4_000_000;
@@ -33,12 +31,13 @@ function dead(message: Message, code: InvalidCode, detail: Words, group: GroupSt
   return { state: 'dead', code, detail };
 }
 
-type SkipFacts = Pick<GroupState, 'lastPassedSeq' | 'prunedSeq' | 'startSeq' | 'requests'>;
+type SkipFacts = Pick<GroupState, 'lastUnheldSnapshotSeq' | 'prunedSeq' | 'startSeq' | 'requests'>;
 
 /** Skips a message that runs too late to take its place. */
 function tooLate({ seq, body, isReplay, isAppliedSnapshot }: Message, group: SkipFacts): Outcome | undefined {
   // An old snapshot that a complete one has replaced is skipped, since running it again would block all flights.
-  if (body.is === 'snapshot' && (isAppliedSnapshot || (isReplay && seq < group.lastPassedSeq))) return BEHIND_SNAPSHOT;
+  if (body.is === 'snapshot' && (isAppliedSnapshot || (isReplay && seq < group.lastUnheldSnapshotSeq)))
+    return BEHIND_SNAPSHOT;
   if (seq <= group.prunedSeq) return skipped('SUPERSEDED', words('the messages that followed it have been pruned'));
 
   return undefined;

@@ -1,14 +1,56 @@
 /** What the rules read, and what they ask to have written. */
+
+import type { UnmappedField } from '../sis/elements.js';
 import type { ReferenceFields } from '../sis/reference.js';
-import type { UnmappedField } from '../sis/unmapped.js';
-import { AlertChanges } from './alert-changes.js';
-import type { EventDraft } from './events.js';
+import type { Words } from '../texts/words.js';
+import type { AlertKind } from './alerts.js';
+import type { Hold } from './apply-snapshot.js';
 import type { Changes } from './flight.js';
-import type { Hold } from './hold.js';
-import type { Outcome } from './outcome.js';
+import type { EventDraft } from './log-items.js';
+import type { Outcome } from './message.js';
 import type { AodbRequest } from './request.js';
 import type { TakenStep } from './step.js';
 import type { WorkingFlights } from './working-flights.js';
+
+/** One reason for an alert. All the causes of one kind make one alert, which is open while any of them stands. */
+interface AlertCause {
+  kind: AlertKind;
+  /** The flight, category or request concerned; empty when there is only ever one. */
+  subject: string;
+  detail: Words;
+  /** The same work cleared it again. It is kept, so that it is still announced. */
+  cleared: boolean;
+}
+
+/** The causes that some work raised and cleared. */
+export class AlertChanges {
+  readonly #raised = new Map<string, AlertCause>();
+  readonly cleared: Pick<AlertCause, 'kind' | 'subject'>[] = [];
+  readonly clearedKinds = new Set<AlertKind>();
+
+  raise(kind: AlertKind, subject: string, detail: Words): this {
+    this.#raised.set(`${kind} ${subject}`, { kind, subject, detail, cleared: false });
+    return this;
+  }
+
+  clear(kind: AlertKind, subject: string): this {
+    const own = this.#raised.get(`${kind} ${subject}`);
+    if (own) own.cleared = true;
+
+    this.cleared.push({ kind, subject });
+    return this;
+  }
+
+  clearAll(...kinds: AlertKind[]): this {
+    for (const kind of kinds) this.clearedKinds.add(kind);
+    for (const cause of this.#raised.values()) cause.cleared ||= kinds.includes(cause.kind);
+    return this;
+  }
+
+  raised(): AlertCause[] {
+    return [...this.#raised.values()];
+  }
+}
 
 export type ReferenceRecords = Map<string, ReferenceFields>;
 
@@ -33,7 +75,7 @@ export interface GroupState {
   laterSteps: Map<string, TakenStep[]>;
   lastSnapshotSeq: number;
   /** The last snapshot that was not held. */
-  lastPassedSeq: number;
+  lastUnheldSnapshotSeq: number;
   /** Messages up to here may have been pruned from the ledger. */
   prunedSeq: number;
   /** The first start began here. */
@@ -75,7 +117,7 @@ interface LogLine {
 export class Effects {
   readonly outcomes = new Map<number, Outcome>();
   /** Messages that had changed nothing, and did so when they ran again behind a late one. */
-  readonly revived = new Set<number>();
+  readonly nowApplied = new Set<number>();
   readonly trail = new Map<string, TrailEntry>();
   readonly events: EventDraft[] = [];
   readonly snapshots: SnapshotSummary[] = [];

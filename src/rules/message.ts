@@ -1,5 +1,9 @@
-/** A message in the ledger, and the same message once its text has been read. */
+/** A message: its entry in the ledger, what the rules are given, and its outcome. */
+
+import type { InvalidCode } from '../sis/invalid.js';
 import type { SisMessage } from '../sis/message.js';
+import { type Words, words } from '../texts/words.js';
+import type { StepSkipCode } from './step.js';
 
 /** The flight or the reference category whose messages must run in order. Null for a barrier. */
 export type Lane = string | null;
@@ -39,3 +43,29 @@ export type Message = SisMessage &
   Pick<LedgerEntry, 'seq' | 'mailboxId' | 'receivedAt' | 'waitingSince' | 'askedBy' | 'isReplay' | 'isAppliedSnapshot'>;
 
 export const bySeq = (a: { seq: number }, b: { seq: number }): number => a.seq - b.seq;
+
+export const MESSAGE_STATES = ['pending', 'applied', 'unchanged', 'skipped', 'dead'] as const;
+
+export type MessageState = (typeof MESSAGE_STATES)[number];
+
+type SkipCode = StepSkipCode | 'EMPTY_SNAPSHOT' | 'EMPTY_LIST' | 'NO_OPEN_REQUEST';
+
+export type Outcome =
+  | { state: 'applied' | 'unchanged'; code?: undefined; detail?: undefined }
+  | { state: 'skipped'; code: SkipCode; detail: Words }
+  | { state: 'dead'; code: InvalidCode; detail: Words };
+
+export function skipped(code: SkipCode, detail: Words): Outcome {
+  return { state: 'skipped', code, detail };
+}
+
+export const BEHIND_SNAPSHOT: Outcome = skipped('SUPERSEDED', words('a later snapshot has been applied'));
+
+export function appliedIf(changed: boolean): Outcome {
+  return { state: changed ? 'applied' : 'unchanged' };
+}
+
+/** A skipped message's reason is its code. A dead one's also names the tag and the value. */
+export function reasonOf(state: MessageState, code: string | null, detail: string | null): string | null {
+  return state === 'dead' ? `${code}: ${detail}` : code;
+}

@@ -1,5 +1,4 @@
-import { WordedError, type Words } from '../texts/words.js';
-import { words } from './texts.js';
+import { WordedError, type Words, words } from '../texts/words.js';
 
 export type RefusalCode =
   'BAD_REQUEST' | 'EMPTY_MESSAGE' | 'MALFORMED_XML' | 'BAD_ENCODING' | 'TOO_LARGE' | 'CONFLICT' | 'SHADOW';

@@ -1,4 +1,6 @@
 /** The life of a request to the AODB, as a state machine. `docs/requests.md` draws it. */
+
+import { type AirportZone, timeIn } from '../sis/zone.js';
 import { type Words, words } from '../texts/words.js';
 
 export const REQUEST_STATES = ['queued', 'sent', 'answered', 'failed', 'timed_out', 'superseded'] as const;
@@ -151,7 +153,7 @@ export function retryOf(request: AodbRequest, policy: RetryPolicy, now: number):
 }
 
 /** What was asked for, for the log and as the subject of an alert. */
-export const topicOf = ({ type, subtype }: Question): string => (type === 'RQFD' ? 'schedule' : subtype);
+export const requestSubjectOf = ({ type, subtype }: Question): string => (type === 'RQFD' ? 'schedule' : subtype);
 
 /** `request 7 for schedule` */
 export function requestWords({ id, type, subtype }: AodbRequest): Words {
@@ -163,4 +165,17 @@ export interface PastRequest {
   routingId: string;
   xml: string | null;
   insertedAt: number;
+}
+
+const DAY_MS = 86_400_000;
+
+/** The latest moment, up to now, at which the airport's clock reached one of these times of day (`03:30`). */
+export function lastOccurrence(timesOfDay: readonly string[], now: number, zone: AirportZone): number {
+  const today = zone.localOfInstant(now).slice(0, 10);
+  const yesterday = new Date(Date.parse(today) - DAY_MS).toISOString().slice(0, 10);
+  const moments = [yesterday, today].flatMap((day) =>
+    timesOfDay.map((time) => timeIn(zone.name, `${day}T${time}`).toMillis()),
+  );
+
+  return Math.max(...moments.filter((moment) => moment <= now));
 }

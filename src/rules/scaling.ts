@@ -7,7 +7,7 @@ interface ScalingPolicy {
   SCALE_DOWN_AFTER_MS: number;
 }
 
-export interface Formation {
+export interface WorkerCount {
   workers: number;
   /** Since when fewer workers would have done, without a break. */
   spareSince: number | null;
@@ -18,12 +18,12 @@ export function desiredWorkers(backlog: number, policy: ScalingPolicy): number {
 }
 
 /** Up at once, down one worker at a time, and not at all while the backlog is unknown. */
-export function nextFormation(
-  { workers, spareSince }: Formation,
+export function nextWorkerCount(
+  { workers, spareSince }: WorkerCount,
   backlog: number | undefined,
   now: number,
   policy: ScalingPolicy,
-): Formation {
+): WorkerCount {
   if (backlog === undefined) return { workers, spareSince: null };
 
   const desired = desiredWorkers(backlog, policy);

@@ -1,9 +1,8 @@
 /** The state of the whole pipeline at one moment. */
 
-import type { Label, Words } from '../texts/words.js';
+import { type Label, type Words, words } from '../texts/words.js';
 import { scaled } from '../timers.js';
 import { PHASE_NOTES, type Phase } from './phase.js';
-import { words } from './texts.js';
 
 export interface Backlog {
   count: number;

@@ -1,10 +1,18 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
-
 import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord, type Tags } from '../sis/instructions.js';
 import { NO_CONTENT } from '../sis/tags.js';
-import { type Changes, changesBetween, type FlightState, isLive, undo } from './flight.js';
-import { patched, patchedInTurn, replaced } from './merge.js';
-import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './tombstone.js';
+import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './archive.js';
+import {
+  type Changes,
+  changesBetween,
+  type FlightState,
+  isLive,
+  patched,
+  patchedInTurn,
+  replaced,
+  undo,
+} from './flight.js';
+import { bySeq } from './message.js';
 
 /** What one message says about one flight. A snapshot that lacks the flight has no instruction for it. */
 export interface Step {
@@ -149,4 +157,34 @@ export function placeStep(current: State, step: Step, later: readonly TakenStep[
   // Whatever the order, an operating day never changes once set, and a flight that exists goes on existing.
   if (state && current?.operatingDay && later.length > 0) state = { ...state, operatingDay: current.operatingDay };
   return { state: state ?? current, skipCode: own.skipCode, taken };
+}
+
+/** A snapshot, once it has been decided whether its removals are held. */
+export interface AppliedSnapshot {
+  seq: number;
+  /** By flight. It may leave out the flights that the group does not concern. */
+  records: ReadonlyMap<string, ScheduleRecord>;
+  /** Null if it removes every flight that it lacks. */
+  removesOnly: ReadonlySet<string> | null;
+}
+
+export function snapshotStep({ seq, records, removesOnly }: AppliedSnapshot, flid: string): Step {
+  const record = records.get(flid);
+  const spares = !record && removesOnly !== null && !removesOnly.has(flid);
+
+  return { seq, fromSnapshot: true, instructions: record ? [record] : [], spares };
+}
+
+/** A flight's steps in id order. The trail lacks the snapshots that did not change it, so they are added here. */
+export function withSnapshots(
+  flid: string,
+  trail: readonly TakenStep[],
+  snapshots: readonly AppliedSnapshot[],
+): TakenStep[] {
+  const steps = new Map(trail.map((step) => [step.seq, step]));
+
+  for (const snapshot of snapshots) {
+    steps.set(snapshot.seq, { ...snapshotStep(snapshot, flid), changes: steps.get(snapshot.seq)?.changes ?? null });
+  }
+  return [...steps.values()].sort(bySeq);
 }

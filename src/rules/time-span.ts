@@ -1,6 +1,6 @@
 /** A time as people type it stands for a whole day, minute or second, so a range includes both its ends. */
-import { timeIn } from '../sis/local-time.js';
-import { words } from './texts.js';
+import { timeIn } from '../sis/zone.js';
+import { words } from '../texts/words.js';
 
 const TYPED_TIME = /^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]*(\d\d?:\d\d)(:\d\d)?(\.\d+)?(Z|[-+ ]\d\d:?\d\d)?)?$/;
 

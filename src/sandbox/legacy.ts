@@ -5,7 +5,7 @@
 
 import type { Redis } from 'ioredis';
 import { flightSetOfHash } from '../features/going-live/rules/plain-flights.js';
-import { patched, replaced } from '../rules/merge.js';
+import { patched, replaced } from '../rules/flight.js';
 import { groupBy } from '../sis/group-by.js';
 import type { Instruction } from '../sis/instructions.js';
 import { type Body, readMessage } from '../sis/message.js';

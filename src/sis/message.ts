@@ -1,15 +1,40 @@
 /** XML text → one typed message. */
 
 import { excerpt, type Words, words } from '../texts/words.js';
-import type { Category } from './categories.js';
-import { type Element, forEachElement, soleText } from './elements.js';
+import { CATEGORY_BY_CODE, type Category } from './categories.js';
+import { type Element, forEachElement, soleText, Unmapped, type UnmappedField } from './elements.js';
 import { groupBy } from './group-by.js';
 import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
 import { Invalid, type InvalidCode, invalidValue } from './invalid.js';
-import { kindOf, type ReferenceAction } from './kinds.js';
 import { type Outline, outlineOf } from './outline.js';
 import { type ReferenceRecord, readReferenceRecord } from './reference.js';
-import { Unmapped, type UnmappedField } from './unmapped.js';
+
+type ReferenceAction = 'list' | 'put' | 'delete';
+
+/** What a message is, going by its `TYPE` and `STYP` alone. */
+type MessageKind =
+  | { is: 'snapshot' | 'adft' | 'flop' | 'fdel' | 'error' | 'unsupported' }
+  | { is: 'reference'; category: Category; action: ReferenceAction };
+
+function referenceAction(category: Category, subtype: string): ReferenceAction | undefined {
+  if (subtype === 'DNLD' || subtype === 'RESP') return 'list';
+  if (subtype === 'DEL') return 'delete';
+
+  return subtype === 'ADD' || subtype === 'UPD' || category.status ? 'put' : undefined;
+}
+
+export function kindOf(type: string, subtype: string): MessageKind {
+  if (type === 'FDEL' || (type === 'FLOP' && subtype === 'FDEL')) return { is: 'fdel' };
+  if (type === 'FLOP') return { is: 'flop' };
+  if (type === 'ADFT' || (type === 'SCHD' && subtype === 'ADFT')) return { is: 'adft' };
+  if (type === 'SCHD' && (subtype === 'DNLD' || subtype === 'RESP')) return { is: 'snapshot' };
+  if (type === 'EROR') return { is: 'error' };
+
+  const category = CATEGORY_BY_CODE.get(type);
+  const action = category && referenceAction(category, subtype);
+
+  return category && action ? { is: 'reference', category, action } : { is: 'unsupported' };
+}
 
 const META_TAGS: readonly string[] = ['SNDR', 'SEQN', 'DTTM', 'TYPE', 'STYP'];
 

@@ -1,7 +1,15 @@
+/** The airport's wall-clock times ⇄ instants. */
+
 import { LRUCache } from 'lru-cache';
 import { DateTime } from 'luxon';
-import { timeIn } from './local-time.js';
 import { toLocal } from './time.js';
+
+/** A time that daylight saving repeats is the earlier one. Left to itself, luxon would choose by today's season. */
+export function timeIn(zone: string, local: string): DateTime {
+  const time = DateTime.fromISO(local, { zone });
+
+  return time.isValid ? (DateTime.min(...time.getPossibleOffsets()) ?? time) : time;
+}
 
 /** The airport's time zone. Zone look-ups are slow and flights share their times, so answers are remembered. */
 export class AirportZone {

@@ -1,6 +1,6 @@
 /** The flight history in Elasticsearch. */
 import { Client, type ClientOptions, type estypes, Transport } from '@elastic/elasticsearch';
-import type { PastFlight, PastVersion } from '../rules/archive.js';
+import type { HistoryEntry, PastFlight } from '../rules/archive.js';
 import { flidOf, flightNumberOf, spellingsOf } from '../rules/spelling.js';
 import { ForeignIndex, Outage, within } from './failure.js';
 import type { TlsOptions } from './tls.js';
@@ -136,7 +136,7 @@ export class History {
     await ask(this.#client.indices.create({ index: this.#index, mappings: MAPPINGS, settings }));
   }
 
-  async write(flights: readonly PastVersion[]): Promise<Failures> {
+  async write(flights: readonly HistoryEntry[]): Promise<Failures> {
     await this.ensureIndex();
 
     const operations = flights.flatMap(({ id, version, document }) => [
@@ -163,7 +163,7 @@ export class History {
   }
 
   /** Takes back documents whose flights turned out not to be finished. A newer version of one stays. */
-  async withdraw(documents: readonly Omit<PastVersion, 'document'>[]): Promise<Failures> {
+  async withdraw(documents: readonly Omit<HistoryEntry, 'document'>[]): Promise<Failures> {
     const operations = documents.map(({ id, version }) => ({
       delete: { _id: id, version, version_type: 'external_gte' as const },
     }));

@@ -3,7 +3,7 @@
  * only where someone reads it. The key is the English template, such as `flight {0}`. So English needs no table,
  * and a stored sentence still reads in English after its key has been dropped.
  */
-import type { EXCHANGE_TEXTS } from './zh.js';
+import type { EXCHANGE_TEXTS } from './zh-exchange.js';
 
 export type Language = 'en' | 'zh';
 

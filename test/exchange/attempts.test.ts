@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fatalAttempts, timeLimitAfter } from '../../src/rules/attempts.js';
+import { fatalAttempts, timeLimitAfter } from '../../src/rules/lanes.js';
 
 const FIVE_MINUTES = 300_000;
 const timedOut = (timedOutMs: number, seqs = [1]) => ({ seqs, error: 'slow', errorWords: null, timedOutMs });

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { Follower, type Output } from '../../src/outputs/shared/follower.js';
+import { Follower, type Output } from '../../src/outputs/follower.js';
 import { prune } from '../../src/processors/prune.js';
 import { appendToLog, cursorMove, keepCursors, readBatch } from '../../src/stores/postgres/change-log.js';
 import { loadFigures } from '../../src/stores/postgres/pipeline-figures.js';

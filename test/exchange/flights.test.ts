@@ -121,7 +121,7 @@ test('a late record revives the changes that found no flight, as one version', a
   await rules.at(2, flop(1, { STND: 5 }));
   await rules.at(3, flop(1, gate('7')));
 
-  expect([...(await rules.at(1, adft(1))).effects.revived]).toEqual([2, 3]);
+  expect([...(await rules.at(1, adft(1))).effects.nowApplied]).toEqual([2, 3]);
   expect(rules.published()[1]).toMatchObject({ STND: '5', GTDT: [{ GATE: '7' }], version: 1 });
 });
 

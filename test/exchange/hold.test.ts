@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../src/config.js';
-import { lastOccurrence } from '../../src/rules/daily.js';
-import type { AodbRequest } from '../../src/rules/request.js';
+import { type AodbRequest, lastOccurrence } from '../../src/rules/request.js';
 import { AirportZone } from '../../src/sis/zone.js';
 import { NOW, Rules } from '../support/rules.js';
 import { adft, flop, range, record, schd, snapshot } from '../support/sis.js';

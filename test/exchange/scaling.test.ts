@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { type Formation, nextFormation } from '../../src/rules/scaling.js';
+import { nextWorkerCount, type WorkerCount } from '../../src/rules/scaling.js';
 
 const POLICY = { MIN_WORKERS: 1, MAX_WORKERS: 4, BACKLOG_PER_WORKER: 100, SCALE_DOWN_AFTER_MS: 2 };
 
 /** The workers after each backlog, one a tick. */
 function workersFor(...backlogs: (number | undefined)[]) {
-  let formation: Formation = { workers: 1, spareSince: null };
+  let formation: WorkerCount = { workers: 1, spareSince: null };
 
-  return backlogs.map((backlog, now) => (formation = nextFormation(formation, backlog, now, POLICY)).workers);
+  return backlogs.map((backlog, now) => (formation = nextWorkerCount(formation, backlog, now, POLICY)).workers);
 }
 
 test('it goes up at once to the limit, and down one at a time to the minimum', () => {

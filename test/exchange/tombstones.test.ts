@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { VOCABULARY } from '../../src/rules/tombstone.js';
+import { VOCABULARY } from '../../src/rules/archive.js';
 import { Rules } from '../support/rules.js';
 import { adft, EVERY_TAG, fdel, flop, gate, record, snapshot } from '../support/sis.js';
 

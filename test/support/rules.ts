@@ -2,14 +2,13 @@ import { namedFlights } from '../../src/processors/message/later-messages.js';
 import { applyMessages } from '../../src/rules/apply.js';
 import { instructionsByFlight } from '../../src/rules/apply-flights.js';
 import { confirmRemovals } from '../../src/rules/apply-snapshot.js';
-import { pastVersionOf } from '../../src/rules/archive.js';
+import { historyEntryOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../src/rules/archive.js';
 import { Effects, type GroupState, type TrailEntry } from '../../src/rules/effects.js';
-import type { Notice } from '../../src/rules/events.js';
 import { isLive, isPublished } from '../../src/rules/flight.js';
-import { type JudgedSnapshot, withSnapshots } from '../../src/rules/later-steps.js';
+import type { Notice } from '../../src/rules/log-items.js';
 import type { Message } from '../../src/rules/message.js';
 import type { AodbRequest } from '../../src/rules/request.js';
-import { type Tombstone, tombstoneOf, VOCABULARY } from '../../src/rules/tombstone.js';
+import { type AppliedSnapshot, withSnapshots } from '../../src/rules/step.js';
 import { WorkingFlights } from '../../src/rules/working-flights.js';
 import { CATEGORIES } from '../../src/sis/categories.js';
 import { readMessage } from '../../src/sis/message.js';
@@ -24,7 +23,7 @@ export class Rules {
   /** By document id. */
   readonly history = new Map<string, any>();
   readonly tombstones = new Map<string, Tombstone>();
-  readonly #snapshots: (JudgedSnapshot & { holdSince: number | null })[] = [];
+  readonly #snapshots: (AppliedSnapshot & { holdSince: number | null })[] = [];
   readonly #ran = new Map<number, Message>();
   readonly #trail = new Map<string, TrailEntry>();
 
@@ -37,7 +36,7 @@ export class Rules {
       working: new WorkingFlights([], [], new AirportZone('Asia/Shanghai')),
       laterSteps: new Map(),
       lastSnapshotSeq: 0,
-      lastPassedSeq: 0,
+      lastUnheldSnapshotSeq: 0,
       prunedSeq: 0,
       startSeq: 0,
       categories: new Map(
@@ -72,7 +71,7 @@ export class Rules {
     }
     this.#snapshots.sort((a, b) => a.seq - b.seq);
 
-    this.group.lastPassedSeq = this.#snapshots.findLast(({ removesOnly }) => !removesOnly)?.seq ?? 0;
+    this.group.lastUnheldSnapshotSeq = this.#snapshots.findLast(({ removesOnly }) => !removesOnly)?.seq ?? 0;
 
     const { seq = 0, holdSince } = this.#snapshots.at(-1) ?? {};
     const since = [...this.#trail.values()].filter((entry) => entry.seq >= seq);
@@ -103,7 +102,7 @@ export class Rules {
     const seq = Math.max(0, ...this.#ran.keys());
 
     for (const flight of working.all()) {
-      const { id, document } = pastVersionOf(flight, working, '');
+      const { id, document } = historyEntryOf(flight, working, '');
       this.history.set(id, document);
       this.tombstones.set(flight.flid, {
         ...tombstoneOf(flight),

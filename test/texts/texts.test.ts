@@ -6,12 +6,11 @@ import { measuredFindings } from '../../src/features/alerts/rules/measured.js';
 import { RANGE_FIELDS } from '../../src/features/console/typed-range.js';
 import { checked, sentence } from '../../src/http/endpoint.js';
 import { ruleOf } from '../../src/rules/alerts.js';
-import { RULE_TEXTS } from '../../src/rules/texts.js';
 import { languageOf, printTable } from '../../src/runtime/terminal.js';
 import { readMessage } from '../../src/sis/message.js';
 import { Outage, wordsOf } from '../../src/stores/failure.js';
 import { decoded, restored, type Texts, translator, verbatim, type Words, words } from '../../src/texts/words.js';
-import { EXCHANGE_TEXTS } from '../../src/texts/zh.js';
+import { EXCHANGE_TEXTS } from '../../src/texts/zh-exchange.js';
 import { adft } from '../support/sis.js';
 
 const inChinese = translator('zh', TEXTS);
@@ -52,7 +51,7 @@ describe('the tables of Chinese', async () => {
   });
 
   test("each of the service's keys is in one table, and each table is listed", () => {
-    const listed = [EXCHANGE_TEXTS, RULE_TEXTS, ...FEATURES.map(({ texts }) => texts ?? {})].flatMap(Object.keys);
+    const listed = [EXCHANGE_TEXTS, ...FEATURES.map(({ texts }) => texts ?? {})].flatMap(Object.keys);
     const written = tables.filter(([file]) => !/browser|zh-tags/.test(file)).flatMap(([, texts]) => Object.keys(texts));
 
     expect(written.toSorted()).toEqual([...new Set(listed)].toSorted());

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, Command } from 'commander';
 import { requestView } from '../../http/views.js';
 import { sendMessage } from '../../operations/send-message.js';
-import { type MessageState, reasonOf } from '../../rules/outcome.js';
-import { topicOf } from '../../rules/request.js';
+import { type MessageState, reasonOf } from '../../rules/message.js';
+import { requestSubjectOf } from '../../rules/request.js';
 import { printTable, say } from '../../runtime/terminal.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { describe } from '../../stores/failure.js';
@@ -100,7 +100,7 @@ async function followToEnd({ postgres }: App, first: RequestRow): Promise<Reques
     if (performance.now() - lastLed > NO_POLLER_MS)
       throw new Error(`no poller is running, so request ${request.id} stays ${request.state}`);
 
-    const line = `${topicOf(request)}: request ${request.id} is ${request.state}`;
+    const line = `${requestSubjectOf(request)}: request ${request.id} is ${request.state}`;
     if (line !== shown) say(line);
     shown = line;
   }
@@ -139,7 +139,7 @@ export function syncCommand(): Command {
       show: () =>
         printTable(['Request', 'For', 'State', 'Detail'], requests, (each) => [
           each.id,
-          topicOf(each),
+          requestSubjectOf(each),
           each.state,
           each.detail ?? each.answer?.detail,
         ]),

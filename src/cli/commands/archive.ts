@@ -1,6 +1,6 @@
 import { Command } from 'commander';
+import { Follower } from '../../outputs/follower.js';
 import { projectionOutput } from '../../outputs/projection.js';
-import { Follower } from '../../outputs/shared/follower.js';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
 import { print, say } from '../../runtime/terminal.js';
 import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';

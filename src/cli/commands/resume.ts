@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { inspect } from '../../intake/unmarked.js';
-import { AlertChanges } from '../../rules/alert-changes.js';
+import { AlertChanges } from '../../rules/effects.js';
 import { print, type Result, wholeNumber } from '../../runtime/terminal.js';
 import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';

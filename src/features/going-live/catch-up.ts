@@ -1,7 +1,7 @@
 /** Changes of the stored phase, the signs that the database is behind, and the start of a catch-up. */
 
 import { PROJECTION } from '../../outputs/projection.js';
-import { AlertChanges } from '../../rules/alert-changes.js';
+import { AlertChanges } from '../../rules/effects.js';
 import { MAX_SEQN_LEAD } from '../../rules/request.js';
 import { Mailbox } from '../../stores/mailbox.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';

@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Sweep } from '../../intake/sweep.js';
 import { currentEpoch, rebuildProjection } from '../../operations/rebuild.js';
 import { hasLostShownCommit } from '../../outputs/projection.js';
-import { AlertChanges } from '../../rules/alert-changes.js';
+import { AlertChanges } from '../../rules/effects.js';
 import { hasStarted, isCatchingUp } from '../../rules/phase.js';
 import { Outage } from '../../stores/failure.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';

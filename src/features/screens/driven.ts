@@ -1,7 +1,7 @@
 /** What the feature adds on a site that has a broker. */
 import { Counter, Gauge, type Registry } from 'prom-client';
+import type { Output } from '../../outputs/follower.js';
 import { PROJECTION } from '../../outputs/projection.js';
-import type { Output } from '../../outputs/shared/follower.js';
 import type { LeaderDuty, Parts } from '../feature.js';
 import { ScreenDriver } from './driver/driver.js';
 import type { ScreenServices } from './index.js';

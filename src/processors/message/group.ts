@@ -1,9 +1,16 @@
 /** One group of messages in one transaction: lock, read, apply, save. */
 
 import { applyMessages } from '../../rules/apply.js';
-import { countFailures, fatalAttempts, fatalReason, timeLimitAfter } from '../../rules/attempts.js';
 import type { Effects } from '../../rules/effects.js';
-import { fitGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
+import {
+  countFailures,
+  fatalAttempts,
+  fatalReason,
+  fitGroup,
+  type PendingEntry,
+  type PlannedGroup,
+  timeLimitAfter,
+} from '../../rules/lanes.js';
 import type { LedgerEntry, Message } from '../../rules/message.js';
 import type { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';

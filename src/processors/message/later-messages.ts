@@ -3,13 +3,11 @@
 import { instructionsByFlight } from '../../rules/apply-flights.js';
 import type { CategoryState, GroupState, TrailEntry } from '../../rules/effects.js';
 import { referenceLane } from '../../rules/lanes.js';
-import { type JudgedSnapshot, withSnapshots } from '../../rules/later-steps.js';
 import type { Message } from '../../rules/message.js';
-import type { TakenStep } from '../../rules/step.js';
+import { type AppliedSnapshot, type TakenStep, withSnapshots } from '../../rules/step.js';
 import { groupBy } from '../../sis/group-by.js';
 import type { Instruction } from '../../sis/instructions.js';
-import { kindOf } from '../../sis/kinds.js';
-import type { ReferenceBody } from '../../sis/message.js';
+import { kindOf, type ReferenceBody } from '../../sis/message.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { liveFlids } from '../../stores/postgres/flights.js';
 import { appliedAfter } from '../../stores/postgres/ledger.js';
@@ -43,7 +41,7 @@ export interface LaterSteps {
 async function withInstructions(
   tx: Db,
   trail: readonly TrailEntry[],
-  snapshots: readonly JudgedSnapshot[],
+  snapshots: readonly AppliedSnapshot[],
 ): Promise<GroupState['laterSteps']> {
   const bySeq = groupBy(trail, ({ seq }) => seq);
   const steps: (TakenStep & { flid: string })[] = [];
@@ -75,7 +73,7 @@ async function stepsFrom(
   firstSeqs: ReadonlyMap<string, number>,
   trail: readonly TrailEntry[],
 ): Promise<GroupState['laterSteps']> {
-  const snapshots: JudgedSnapshot[] = [];
+  const snapshots: AppliedSnapshot[] = [];
 
   for (const { seq, removesOnly } of await snapshotsFrom(tx, firstSeq)) {
     const records = await readRecordsAgain(tx, seq, (flid) => seq >= (firstSeqs.get(flid) ?? Infinity));

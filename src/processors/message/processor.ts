@@ -1,10 +1,15 @@
 /** The processor of message jobs. A job does not apply its own message: it asks that its lane be worked on. */
 
 import { randomUUID } from 'node:crypto';
-import { BLOCKED } from '../../rules/attempts.js';
-import { flightOfLane, MAX_GROUP_SIZE, nextGroup, type PendingEntry, type PlannedGroup } from '../../rules/lanes.js';
-import { type Lane } from '../../rules/message.js';
-import { type Outcome, reasonOf } from '../../rules/outcome.js';
+import {
+  BLOCKED,
+  flightOfLane,
+  MAX_GROUP_SIZE,
+  nextGroup,
+  type PendingEntry,
+  type PlannedGroup,
+} from '../../rules/lanes.js';
+import { type Lane, type Outcome, reasonOf } from '../../rules/message.js';
 import type { Services } from '../../runtime/services.js';
 import { isLockWait, isOutage, isServersAnswer, TimedOut, wordsOf } from '../../stores/failure.js';
 import { attemptRemoval, recordAttemptFailure } from '../../stores/postgres/attempts.js';

@@ -2,15 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import type { SQL } from 'drizzle-orm';
 import type { Effects } from '../../rules/effects.js';
-import { eventOf } from '../../rules/events.js';
-import { type Commit, endedMessage } from '../../rules/log-items.js';
+import { type Commit, endedMessage, eventOf } from '../../rules/log-items.js';
 import type { LedgerEntry } from '../../rules/message.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import type { WorkingFlights } from '../../rules/working-flights.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { type Db, inOneStatement, pagesOf } from '../../stores/postgres/connection.js';
 import { flightWrites } from '../../stores/postgres/flights.js';
-import { markRevived } from '../../stores/postgres/ledger.js';
+import { markNowApplied } from '../../stores/postgres/ledger.js';
 import { saveRecords } from '../../stores/postgres/reference.js';
 import { addRequest, saveRequest } from '../../stores/postgres/requests.js';
 import { trailWrite } from '../../stores/postgres/trail.js';
@@ -26,7 +25,7 @@ export async function saveChanges(
   for (const request of effects.requests.values()) await saveRequest(tx, request);
   if (effects.asksForSchedule) await addRequest(tx, SCHEDULE_REQUEST);
   await saveAlertChanges(tx, effects.alerts);
-  await markRevived(tx, effects.revived);
+  await markNowApplied(tx, effects.nowApplied);
 
   const flightPages = pagesOf(working.changed());
   const trailPages = pagesOf([...effects.trail.values()]);

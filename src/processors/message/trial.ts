@@ -4,8 +4,7 @@
  */
 
 import { randomUUID } from 'node:crypto';
-import { timeLimitAfter } from '../../rules/attempts.js';
-import { isReferenceLane, type PlannedGroup } from '../../rules/lanes.js';
+import { isReferenceLane, type PlannedGroup, timeLimitAfter } from '../../rules/lanes.js';
 import type { LedgerEntry } from '../../rules/message.js';
 import type { Services } from '../../runtime/services.js';
 import { UTF8 } from '../../sis/encoding.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep, setImmediate as yieldToOthers } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
-import type { Outcome } from '../../rules/outcome.js';
+import type { Outcome } from '../../rules/message.js';
 import { FailureLog } from '../../runtime/loop.js';
 import type { MessageJob } from '../../stores/postgres/ledger.js';
 import type { MessageProcessor } from './processor.js';

@@ -1,8 +1,7 @@
 /** The causes of alerts that messages and jobs report, and the fields that we could not map. */
 import { type SQL, sql } from 'drizzle-orm';
-import type { AlertChanges } from '../../rules/alert-changes.js';
 import { type AlertKind, EXCHANGE_ALERTS } from '../../rules/alerts.js';
-import type { Effects } from '../../rules/effects.js';
+import type { AlertChanges, Effects } from '../../rules/effects.js';
 import { asJson, type Db, texts } from './connection.js';
 
 const REPORTED_REPEATEDLY = Object.keys(EXCHANGE_ALERTS).filter((kind) => EXCHANGE_ALERTS[kind]?.isReportedRepeatedly);

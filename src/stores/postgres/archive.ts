@@ -1,6 +1,6 @@
 /** The PostgreSQL side of archiving: candidates, and claims on history documents. */
 import { sql } from 'drizzle-orm';
-import type { MasterPlace, PastVersion } from '../../rules/archive.js';
+import type { HistoryEntry, MasterPlace } from '../../rules/archive.js';
 import { asJson, type Db, milliseconds, rowsOf, texts } from './connection.js';
 
 /** A page of the flights that nothing has changed for a while. */
@@ -32,7 +32,7 @@ export async function placesOfMasters(db: Db, masters: readonly string[]): Promi
  * Notes that these documents are about to be written, and returns how often each has been tried. Only a flight that is
  * still at that version gets a claim: one left on an archived flight would have its document withdrawn.
  */
-export async function claimDocuments(db: Db, flights: readonly PastVersion[]): Promise<Map<string, number>> {
+export async function claimDocuments(db: Db, flights: readonly HistoryEntry[]): Promise<Map<string, number>> {
   const claims = flights.map(({ id, version, document }) => ({ id, version, flid: document.FLID }));
   const rows = await rowsOf<{ id: string; tries: number }>(
     db,

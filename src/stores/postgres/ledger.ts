@@ -3,8 +3,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { PendingEntry } from '../../rules/lanes.js';
 import type { EndedMessage } from '../../rules/log-items.js';
-import { bySeq, type Lane, type LedgerEntry } from '../../rules/message.js';
-import type { Outcome } from '../../rules/outcome.js';
+import { bySeq, type Lane, type LedgerEntry, type Outcome } from '../../rules/message.js';
 import { restored, type StoredWords } from '../../texts/words.js';
 import { asJson, bigints, type Db, epochMs, hasAged, pagesOf, rowOf, rowsOf } from './connection.js';
 
@@ -115,7 +114,7 @@ export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>): SQL {
     where p.seq = o.seq and p.seq = any(${bigints(outcomes.keys())})`;
 }
 
-export async function markRevived(tx: Db, seqs: ReadonlySet<number>): Promise<void> {
+export async function markNowApplied(tx: Db, seqs: ReadonlySet<number>): Promise<void> {
   if (seqs.size === 0) return;
 
   await tx.execute(sql`

@@ -1,7 +1,7 @@
 /** Searching the ledger. Each condition has an index, but for text, which is looked for a stretch at a time. */
 import { and, desc, eq, gt, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
 import { flightLane } from '../../rules/lanes.js';
-import type { MessageState } from '../../rules/outcome.js';
+import type { MessageState } from '../../rules/message.js';
 import { flidOf, flightNumberOf, plainText, spellingsOf } from '../../rules/spelling.js';
 import { type Db, epochMs, rowOf, texts } from './connection.js';
 import { NUMBER_KEY, numberKeyOf } from './schema/flights.js';

@@ -1,6 +1,6 @@
 /** The ledger as operators use it: look-up, replay and dismissal. */
 import { eq, sql } from 'drizzle-orm';
-import type { MessageState } from '../../rules/outcome.js';
+import type { MessageState } from '../../rules/message.js';
 import { decodeLoosely, UTF8 } from '../../sis/encoding.js';
 import { bigints, type Db, rowsOf, texts } from './connection.js';
 import { JOB_COLUMNS, type MessageJob } from './ledger.js';

@@ -1,6 +1,6 @@
 /** Who this database is, and how far it has come in going live. */
 import type { Db } from './connection.js';
-import { site } from './schema/site.js';
+import { site } from './schema/pipeline.js';
 
 export type Site = typeof site.$inferSelect;
 

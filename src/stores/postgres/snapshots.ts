@@ -1,7 +1,7 @@
 /** The log of snapshots, and the hold on the latest one's removals. */
 import { type SQL, sql } from 'drizzle-orm';
+import type { Hold } from '../../rules/apply-snapshot.js';
 import type { SnapshotSummary } from '../../rules/effects.js';
-import type { Hold } from '../../rules/hold.js';
 import { asJson, type Db, epochMs, rowsOf, texts } from './connection.js';
 
 export const LAST_SNAPSHOT_SEQ: SQL = sql`(select max(seq) from schd_snap_log where not is_partial)`;

@@ -1,7 +1,7 @@
 /** What stays of archived flights. */
 import { sql } from 'drizzle-orm';
+import { digestOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../rules/archive.js';
 import type { Flight } from '../../rules/flight.js';
-import { digestOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../rules/tombstone.js';
 import { asJson, type Db, rowsOf, texts } from './connection.js';
 import { rowsWith } from './look-up.js';
 import { type flightTombstone, tagVocabulary } from './schema/flights.js';

@@ -7,7 +7,7 @@ import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
 export interface LedgerMarks {
   lastSnapshotSeq: number;
-  lastPassedSeq: number;
+  lastUnheldSnapshotSeq: number;
   prunedSeq: number;
   /** The highest message that has concerned any flight. */
   lastTrailSeq: number;
@@ -21,7 +21,7 @@ export function loadLedgerMarks(db: Db, seqs: readonly number[] = []): Promise<L
   return rowOf(
     db,
     sql`select coalesce(${LAST_SNAPSHOT_SEQ}, 0) as "lastSnapshotSeq",
-               (select coalesce(max(seq), 0) from schd_snap_log where removes_only is null) as "lastPassedSeq",
+               (select coalesce(max(seq), 0) from schd_snap_log where removes_only is null) as "lastUnheldSnapshotSeq",
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
                greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq",
                (select coalesce(max(start_id), 0) from mailbox_cursor) as "startSeq",

@@ -7,7 +7,7 @@ import type { RequestHandler } from 'express';
 import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
 import type { Endpoint } from '../../../http/endpoint.js';
-import { MESSAGE_STATES } from '../../../rules/outcome.js';
+import { MESSAGE_STATES } from '../../../rules/message.js';
 import { desiredWorkers } from '../../../rules/scaling.js';
 import { type Backlog, backlogOf, ROLES } from '../../../rules/status.js';
 import { isOutage, within } from '../../../stores/failure.js';

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import xmlFormat from 'xml-formatter';
-import { MESSAGE_STATES } from '../../../rules/outcome.js';
+import { MESSAGE_STATES } from '../../../rules/message.js';
 import type { countSchema, messagePageSchema, wholeMessageSchema } from '../routes/messages.js';
 import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
 import { Action, change, choicesOf, Field, Search } from './forms.js';

@@ -5,7 +5,7 @@ import { messageSchema, messageView, wording } from '../../../http/views.js';
 import { flightSchema } from '../../../rules/contracts.js';
 import { type FlightState, masterOf } from '../../../rules/flight.js';
 import { flightLane } from '../../../rules/lanes.js';
-import { kindOf } from '../../../sis/kinds.js';
+import { kindOf } from '../../../sis/message.js';
 import type { Db } from '../../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { loadSite } from '../../../stores/postgres/site.js';

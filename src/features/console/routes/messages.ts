@@ -8,7 +8,7 @@ import { HttpError } from '../../../http/errors.js';
 import { onceOver } from '../../../http/limits.js';
 import { instant, messageSchema, messageView } from '../../../http/views.js';
 import { filterFor, type Remedy } from '../../../operations/operator.js';
-import { MESSAGE_STATES } from '../../../rules/outcome.js';
+import { MESSAGE_STATES } from '../../../rules/message.js';
 import { plainText } from '../../../rules/spelling.js';
 import { encodeStrictly, UTF8 } from '../../../sis/encoding.js';
 import { recordXmlIn } from '../../../sis/outline.js';

@@ -1,7 +1,6 @@
 /** An operator's correction of one tag, as a message like any of the AODB's. */
 
-import { type Flight, sameValue } from '../../../rules/flight.js';
-import { patched } from '../../../rules/merge.js';
+import { type Flight, patched, sameValue } from '../../../rules/flight.js';
 import { readMessage } from '../../../sis/message.js';
 import {
   type Field,

@@ -1,7 +1,7 @@
 /** What Redis holds before a swap: who wrote it, and which of its flights passengers still wait for. */
 
+import { isUpcoming } from '../../../rules/apply-snapshot.js';
 import { isCodeshare } from '../../../rules/flight.js';
-import { isStillToCome } from '../../../rules/hold.js';
 import { isSisTime } from '../../../sis/time.js';
 import type { AirportZone } from '../../../sis/zone.js';
 import { isRecord, type Plain, plainOf } from './plain-flights.js';
@@ -37,7 +37,7 @@ function mayBeUpcoming(flid: string, json: string, now: number, zone: AirportZon
   if (!isSisTime(scheduled)) return true;
 
   const master = typeof MAID === 'object' ? undefined : MAID?.toString();
-  return !isCodeshare({ FLID: flid, MAID: master }) && isStillToCome(flight, zone.instantOfSisTime(scheduled), now);
+  return !isCodeshare({ FLID: flid, MAID: master }) && isUpcoming(flight, zone.instantOfSisTime(scheduled), now);
 }
 
 /** An entry that we cannot read may be an upcoming flight, so it is among them. */

@@ -7,7 +7,7 @@ import { positionOf } from '../../../stores/postgres/change-log.js';
 import { bigints, type Db, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
 import { flightsAmong, LIVE_FLIDS } from '../../../stores/postgres/flights.js';
 import { rowsWith } from '../../../stores/postgres/look-up.js';
-import { site } from '../../../stores/postgres/schema/site.js';
+import { site } from '../../../stores/postgres/schema/pipeline.js';
 import { loadSite, type Site } from '../../../stores/postgres/site.js';
 import { LAST_SNAPSHOT_SEQ } from '../../../stores/postgres/snapshots.js';
 

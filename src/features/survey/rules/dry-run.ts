@@ -2,10 +2,10 @@
 import { LRUCache } from 'lru-cache';
 import { applyMessages } from '../../../rules/apply.js';
 import { instructionsByFlight } from '../../../rules/apply-flights.js';
+import type { Tombstone } from '../../../rules/archive.js';
 import type { Effects, GroupState } from '../../../rules/effects.js';
 import { type Flight, isLive } from '../../../rules/flight.js';
 import type { Message } from '../../../rules/message.js';
-import type { Tombstone } from '../../../rules/tombstone.js';
 import { WorkingFlights } from '../../../rules/working-flights.js';
 import { CATEGORIES } from '../../../sis/categories.js';
 import type { Body } from '../../../sis/message.js';
@@ -44,7 +44,7 @@ export class DryRun {
       working: new WorkingFlights([], [], zone),
       laterSteps: new Map(),
       lastSnapshotSeq: 0,
-      lastPassedSeq: 0,
+      lastUnheldSnapshotSeq: 0,
       prunedSeq: -1,
       startSeq: 0,
       categories: new Map(

@@ -1,9 +1,9 @@
 /** What a mailbox's traffic shows about the assumptions that we had to make. */
 
 import { instructionsByFlight } from '../../../rules/apply-flights.js';
+import { isReuseOf, scheduledDayOf } from '../../../rules/archive.js';
 import type { Effects } from '../../../rules/effects.js';
 import type { Message } from '../../../rules/message.js';
-import { isReuseOf, scheduledDayOf } from '../../../rules/tombstone.js';
 import type { ScheduleRecord } from '../../../sis/instructions.js';
 import type { Content } from '../../../sis/tags.js';
 import type { AirportZone } from '../../../sis/zone.js';

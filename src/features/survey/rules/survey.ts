@@ -1,8 +1,7 @@
 /** What we would have made of a mailbox's messages, added up one by one. */
 
 import { isReply } from '../../../rules/apply-replies.js';
-import type { Message } from '../../../rules/message.js';
-import type { Outcome } from '../../../rules/outcome.js';
+import type { Message, Outcome } from '../../../rules/message.js';
 import type { PastRequest } from '../../../rules/request.js';
 import type { SisMessage } from '../../../sis/message.js';
 import { DryRun, type RuleSettings } from './dry-run.js';

@@ -1,13 +1,13 @@
 /** The one mechanism behind every output: read the change log from a cursor, deliver, and move the cursor on. */
 
 import type { SQL } from 'drizzle-orm';
-import type { Logged, Part } from '../../rules/log-items.js';
-import type { Stage } from '../../rules/status.js';
-import type { Services } from '../../runtime/services.js';
-import { wordsOf } from '../../stores/failure.js';
-import { type Batch, cursorMove, LOG_END, type LogMark, readBatch } from '../../stores/postgres/change-log.js';
-import { inOneStatement } from '../../stores/postgres/connection.js';
-import { deliveredWrites, setAside, takeRetries, withoutSetAside } from '../../stores/postgres/set-aside.js';
+import type { Logged, Part } from '../rules/log-items.js';
+import type { Stage } from '../rules/status.js';
+import type { Services } from '../runtime/services.js';
+import { wordsOf } from '../stores/failure.js';
+import { type Batch, cursorMove, LOG_END, type LogMark, readBatch } from '../stores/postgres/change-log.js';
+import { inOneStatement } from '../stores/postgres/connection.js';
+import { deliveredWrites, setAside, takeRetries, withoutSetAside } from '../stores/postgres/set-aside.js';
 
 /** After a retry that was refused, new items get this long, and four times what the retry took, to themselves. */
 const RETRY_REST_MS = 500;
@@ -101,5 +101,25 @@ export class Follower {
 
     await inOneStatement(postgres.db, [...records, ...setAsideWrites, move]);
     return delivered.length;
+  }
+}
+
+/** Tries all the items, then each half in turn, until those that fail for a reason of their own stand alone. */
+export async function bisectFailures<T>(
+  items: readonly T[],
+  isOwnFault: (error: unknown) => boolean,
+  attempt: (items: readonly T[]) => Promise<void>,
+  giveUp: (item: T, error: unknown) => Promise<void> | void,
+): Promise<void> {
+  try {
+    await attempt(items);
+  } catch (error) {
+    const [first] = items;
+    if (!isOwnFault(error) || first === undefined) throw error;
+    if (items.length === 1) return giveUp(first, error);
+
+    const middle = Math.ceil(items.length / 2);
+    await bisectFailures(items.slice(0, middle), isOwnFault, attempt, giveUp);
+    await bisectFailures(items.slice(middle), isOwnFault, attempt, giveUp);
   }
 }

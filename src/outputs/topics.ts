@@ -1,7 +1,7 @@
 /** What the two topics have in common: the reporting of failures, and CloudEvents headers. */
 
-import type { Services } from '../../runtime/services.js';
-import { type KafkaRecord, RecordsRefused, type Topic } from '../../stores/kafka.js';
+import type { Services } from '../runtime/services.js';
+import { type KafkaRecord, RecordsRefused, type Topic } from '../stores/kafka.js';
 
 export const isRefused = (error: unknown): boolean => error instanceof RecordsRefused;
 
