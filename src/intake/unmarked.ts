@@ -3,7 +3,7 @@ import { type Reuse, suggestsReset } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';
 import type { RowMark } from '../stores/mailbox.js';
 import { SPAN } from '../stores/postgres/look.js';
-import { knownRows, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
+import { knownRows, loadMailboxCursor, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../stores/postgres/site.js';
 
 type Needs = Pick<Services, 'settings' | 'mailbox' | 'postgres'>;
@@ -34,11 +34,15 @@ async function sort({ postgres, settings }: Needs, cursor: MailboxCursor, rows: 
   const known = await knownRows(postgres.db, cursor, ids);
   const sorted: Sorted = { late: [], unmarked: [], rewritten: [], forgotten: [] };
 
+  // A row may be unknown because it was pruned since the cursor was read. It must not pass for a late one.
+  const { prunedSeq } = known.size < ids.length ? await loadMailboxCursor(postgres.db) : cursor;
+  const horizon = horizonOf({ ...cursor, prunedSeq });
+
   // A shadow marks nothing, so it expects the rows that it has finished or pruned to be unmarked.
   for (const { mailboxId, digest } of rows) {
     const entry = known.get(mailboxId);
 
-    if (!entry && mailboxId > horizonOf(cursor)) sorted.late.push(mailboxId);
+    if (!entry && mailboxId > horizon) sorted.late.push(mailboxId);
     else if (entry && entry.digest !== digest) sorted.rewritten.push(mailboxId);
     else if (settings.SHADOW) continue;
     else if (!entry) sorted.forgotten.push(mailboxId);

@@ -23,7 +23,7 @@ export interface Look {
   askedAt: number;
   cursor: MailboxCursor;
   phase: Phase;
-  /** Of the ledger's ids between the floor and the head. Null when there are too many to add up. */
+  /** Of the ledger's ids between the floor and the head. Null if they are too many, or while messages are pending. */
   recentIds: IdChecksum | null;
   reuseSubjects: string[];
 
@@ -38,6 +38,8 @@ export interface Look {
   hasReplaysAsked: boolean;
 }
 
+const PENDING = sql`proc_state where state = 'pending'`;
+
 const exists = (rows: SQL): SQL<boolean> => sql`exists (select from ${rows})`;
 
 /** `projection` names that output. The statement is built once, which takes longer than running it. */
@@ -47,7 +49,7 @@ export function lookerOf(db: Db, projection: string): () => Promise<Look> {
       now: sql<number>`${epochMs(sql`now()`)}`,
       cursor: mailboxCursor,
       phase: sql<Phase>`(select phase from site)`,
-      recentIds: sql<IdChecksum | null>`case when head - floor <= ${SPAN} then (
+      recentIds: sql<IdChecksum | null>`case when head - floor <= ${SPAN} and not ${exists(PENDING)} then (
         select json_build_object('count', count(*), 'sum', coalesce(sum(seq - base - floor - 1), 0))
         from proc_state where seq between base + floor + 1 and base + head) end`,
       reuseSubjects: sql<string[]>`array(${REUSE_SUBJECTS})`,
@@ -57,7 +59,7 @@ export function lookerOf(db: Db, projection: string): () => Promise<Look> {
       outputsWithWork: sql<string[]>`array(
         select name from log_cursor
         where position < ${positionOf(LOG_END)} or exists (select from msg_event where output = name and ${IS_WAITING}))`,
-      hasLongPending: exists(sql`proc_state where state = 'pending' and ${hasAged(sql`waiting_since`, JOB_GRACE_MS)}`),
+      hasLongPending: exists(sql`${PENDING} and ${hasAged(sql`waiting_since`, JOB_GRACE_MS)}`),
       hasOpenRequests: exists(sql`req_track where in_flight or state = 'queued'`),
       hasReplaysAsked: exists(sql`proc_state where replay_asked`),
     })
