@@ -31,11 +31,17 @@ test('the migrations match the schema', async () => {
     `--out=${copy}`,
   ];
   const { stdout } = await promisify(execFile)('npx', args);
-  const files = await readdir(copy);
+  const released = await readdir('drizzle');
+  const added = (await readdir(copy)).filter((file) => !released.includes(file));
+  const changes = await Promise.all(added.map((file) => readFile(`${copy}/${file}`, 'utf8')));
   await rm(copy, { recursive: true });
 
-  expect(stdout).toContain('No schema changes');
-  expect(files).toEqual(await readdir('drizzle'));
+  // A feature that has been removed may leave its tables behind, with what users stored in them.
+  const lacking = changes
+    .flatMap((sql) => sql.split('--> statement-breakpoint'))
+    .filter((sql) => !/DROP TABLE|DISABLE ROW LEVEL/.test(sql));
+  expect(stdout).toMatch(/No schema changes|Your SQL migration file/);
+  expect(lacking).toEqual([]);
 });
 
 test('a bad setting stops the start, by name and value', async ({ open }) => {

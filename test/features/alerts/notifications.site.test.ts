@@ -5,7 +5,7 @@ import { raisedAlerts } from '../../../src/features/alerts/stores/alerts.js';
 import type { AlertKind } from '../../../src/rules/alerts.js';
 import { AlertChanges } from '../../../src/rules/effects.js';
 import { saveAlertChanges } from '../../../src/stores/postgres/alert-changes.js';
-import { Lease } from '../../../src/stores/postgres/leases.js';
+import { Lease, renewLeases } from '../../../src/stores/postgres/leases.js';
 import { verbatim } from '../../../src/texts/words.js';
 import { appOf } from '../../support/app.js';
 import { eventually } from '../../support/eventually.js';
@@ -148,15 +148,15 @@ test('a chat hears of what is open and critical first, and a new leader keeps th
     values ('NEW_TAG', 'X', null), ('WEB_MISSING', 'old', now()), ('WEB_MISSING', 'new', null)`);
 
   for (const count of [1, 2]) {
-    const lease = new Lease(app.postgres.db, 'monitor');
+    const lease = new Lease('monitor');
     const announcer = new Announcer(app, lease);
 
     await eventually(async () => {
-      await lease.renew();
+      await renewLeases(app.postgres.db, [lease]);
       await announcer.announceNext();
       expect(calls).toHaveLength(count);
     });
-    await lease.release();
+    await lease.release(app.postgres.db);
   }
 
   expect(calls.map(({ heading }) => heading)).toEqual([
