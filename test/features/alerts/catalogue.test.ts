@@ -5,7 +5,7 @@ import { EXCHANGE_ALERTS } from '../../../src/rules/alerts.js';
 import { PAGE, ROWS } from './manual.js';
 
 test('the manual has every alert as the catalogue words it; `npm run docs` mends that', () => {
-  const lines = readFileSync(PAGE, 'utf8').split('\n');
+  const lines = readFileSync(PAGE, 'utf8').replace(/ +/g, ' ').split('\n');
 
   expect(ROWS.filter((row) => !lines.includes(row))).toEqual([]);
 });
