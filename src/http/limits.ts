@@ -1,6 +1,7 @@
 /** What bounds the web role's memory and its share of the process, however many callers there are and however slow. */
 import type { Server } from 'node:http';
 import { performance } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestHandler, Response } from 'express';
 import pLimit from 'p-limit';
 import { type Words, words } from '../texts/words.js';
@@ -65,18 +66,24 @@ export function onceOver(response: Response, callback: () => void): void {
  */
 export function fewAtATime(): RequestHandler {
   const limit = pLimit(CALLS_AT_ONCE);
-  let stretchStart = performance.eventLoopUtilization();
+  let isWatching = false;
 
-  // On a timer, since the limit must also rise again while the running calls only wait.
-  setInterval(() => {
-    const { utilization } = performance.eventLoopUtilization(stretchStart);
+  // On a timer, since the limit must also rise again while the running calls only wait. It ends with the last call.
+  const watchLoad = async (): Promise<void> => {
+    isWatching = true;
+    do {
+      const stretchStart = performance.eventLoopUtilization();
+      await sleep(LOAD_STRETCH_MS, undefined, { ref: false });
 
-    stretchStart = performance.eventLoopUtilization();
-    limit.concurrency = utilization > HIGH_LOAD ? CALLS_AT_ONCE_UNDER_LOAD : CALLS_AT_ONCE;
-  }, LOAD_STRETCH_MS).unref();
+      const { utilization } = performance.eventLoopUtilization(stretchStart);
+      limit.concurrency = utilization > HIGH_LOAD ? CALLS_AT_ONCE_UNDER_LOAD : CALLS_AT_ONCE;
+    } while (limit.activeCount > 0 || limit.concurrency < CALLS_AT_ONCE);
+    isWatching = false;
+  };
 
   return (request, response, next) => {
     if (limit.pendingCount >= CALLS_WAITING) throw busy(words('calls'));
+    if (!isWatching) void watchLoad();
 
     const givingUp = setTimeout(() => next(busy(words('calls'))), LONGEST_WAIT_MS);
 

@@ -18,6 +18,9 @@ const HEARTBEAT_MS = 3000;
 /** A signal brings changes sooner. This brings those of the clock and of names, and *as of*. */
 const REFRESH_MS = 1000;
 
+/** With no stream there is nothing to do, and the first one wakes the loops. */
+const UNWATCHED_MS = 60_000;
+
 /** The streams of one selection. */
 interface Audience {
   selection: Selection;
@@ -54,7 +57,12 @@ export class Streams implements Stoppable {
   ) {
     const { liveFlights, signals, log } = services;
     const whileWatched = (what: string, step: () => Promise<void>): Loop =>
-      new Loop(what, log, REFRESH_MS, async () => this.#count > 0 && step());
+      new Loop(
+        what,
+        log,
+        () => (this.#count > 0 ? REFRESH_MS : UNWATCHED_MS),
+        async () => this.#count > 0 && step(),
+      );
 
     const following = whileWatched('the following of changes for streams', () => liveFlights.refresh());
     this.#loops = [following, whileWatched("the check of the boards' names", () => liveFlights.refreshNames())];
@@ -75,6 +83,7 @@ export class Streams implements Stoppable {
     this.#audiences.set(selection.key, audience);
     audience.streams.add(stream);
     this.#count += 1;
+    if (this.#count === 1) for (const loop of this.#loops) loop.wake();
 
     stream.send(new Batch([this.#snapshotFor(audience)]));
     stream.send(this.#heartbeat());
