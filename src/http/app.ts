@@ -14,7 +14,7 @@ import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './desc
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, consoleLanguage, HttpError } from './errors.js';
 import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
-import { healthEndpoints } from './routes/ready.js';
+import { allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
 import { syncEndpoints } from './routes/requests.js';
 import { sendEndpoint } from './routes/send.js';
 
@@ -60,10 +60,10 @@ export interface Routes {
   stop?(): Promise<void>;
 }
 
-interface WebServices extends OperatorServices, Pick<Services, 'mailbox'> {
+interface WebServices extends OperatorServices, Pick<Services, 'mailbox' | 'zone'> {
   installed: { texts: Texts };
   messageMemory: MessageMemory;
-  liveFlights: { refresh(): Promise<void> };
+  liveFlights: Flights;
 }
 
 function buildApp(web: WebServices, added: readonly Routes[]): Express {
@@ -72,11 +72,12 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
   const addedTo = (group: 'display' | 'api' | 'admin' | 'urgentAdmin'): Endpoint[] =>
     added.flatMap((routes) => routes[group] ?? []);
 
-  const open = healthEndpoints(() => web.liveFlights.refresh());
+  const open = healthEndpoints(web.liveFlights);
   const [display, admin, urgentAdmin] = [addedTo('display'), addedTo('admin'), addedTo('urgentAdmin')];
   const api: Endpoint[] = [
     // A post must be answered while the console's connections are all in use.
     sendEndpoint({ ...web, postgres: web.postgres.reserve }, web.messageMemory),
+    allFlightsEndpoint(web.liveFlights, web.zone),
     ...syncEndpoints(web, ''),
     ...addedTo('api'),
     descriptionEndpoint('/openapi.json', 'This description', () =>

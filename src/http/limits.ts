@@ -3,6 +3,7 @@ import type { Server } from 'node:http';
 import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestHandler, Response } from 'express';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { type Words, words } from '../texts/words.js';
 import { HttpError } from './errors.js';
@@ -28,6 +29,8 @@ const SMALLEST_SHARE_BYTES = 8 * 1024;
 
 /** Beside one message of the largest size. */
 const ROOM_FOR_SMALL_MESSAGES = 4 * 1024 * 1024;
+
+const MAX_UNREAD_BYTES = 96 * 1024 * 1024;
 
 export const busy = (what: Words): HttpError =>
   new HttpError('BUSY', words('too many {0} at once; try again shortly', what), 1);
@@ -58,6 +61,29 @@ export function onceOver(response: Response, callback: () => void): void {
   };
   response.on('close', finish);
   socket.setMaxListeners(0).on('close', finish);
+}
+
+/**
+ * The lists that the process's callers are still reading, each with its readers. Readers of one list share its bytes,
+ * but each slow reader can keep another list alive. Past the limit, the readers of the oldest list are disconnected, so
+ * that slow readers never keep others out.
+ */
+const unreadLists = new LRUCache<Buffer, Set<Response>>({
+  maxSize: MAX_UNREAD_BYTES,
+  sizeCalculation: (_readers, list) => Math.min(list.length, MAX_UNREAD_BYTES),
+  dispose: (readers) => readers.forEach((response) => response.req.socket.destroy()),
+});
+
+/** Counts the caller among the readers of a list, until the returned function is called. */
+export function startReading(list: Buffer, response: Response): () => void {
+  const readers = unreadLists.peek(list) ?? new Set<Response>();
+  if (readers.size === 0) unreadLists.set(list, readers);
+  readers.add(response);
+
+  return () => {
+    readers.delete(response);
+    if (readers.size === 0 && unreadLists.peek(list) === readers) unreadLists.delete(list);
+  };
 }
 
 /**

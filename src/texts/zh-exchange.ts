@@ -118,6 +118,7 @@ export const EXCHANGE_TEXTS = {
   'too many {0} at once; try again shortly': '同时进行的{0}过多，请稍后重试',
   calls: '调用',
   'large messages': '大报文',
+  'different lists': '不同列表查询',
   'the mailbox is unavailable': '信箱不可用',
   'PostgreSQL is unavailable': 'PostgreSQL 不可用',
   'Elasticsearch is unavailable': 'Elasticsearch 不可用',

@@ -3,8 +3,7 @@
  * no library's session does this.
  */
 import type { Response } from 'express';
-import { onceOver } from '../../http/limits.js';
-import type { Readers } from './readers.js';
+import { onceOver, startReading } from '../../http/limits.js';
 
 /** While a write is unfinished, this much may wait behind it, for this long. */
 const MAX_WAITING_BYTES = 512 * 1024;
@@ -32,6 +31,7 @@ export class Batch {
 
 interface Backlog {
   writing: Buffer;
+  stopReading(): void;
   since: number;
   /** Single events and not batches, since every view shares those. */
   waiting: Buffer[];
@@ -41,10 +41,7 @@ interface Backlog {
 export class EventStream {
   #backlog: Backlog | undefined;
 
-  constructor(
-    private readonly response: Response,
-    private readonly readers: Readers,
-  ) {
+  constructor(private readonly response: Response) {
     // The connection's end marks the stream's. Chunks would be framed again for each caller, at twice the cost.
     response.removeHeader('transfer-encoding');
     response.writeHead(200, HEADERS);
@@ -75,8 +72,8 @@ export class EventStream {
     response.uncork();
     if (response.writableLength === 0) return;
 
-    this.#backlog = { writing: bytes, since: performance.now(), waiting: [], waitingBytes: 0 };
-    this.readers.add(bytes, response);
+    const stopReading = startReading(bytes, response);
+    this.#backlog = { writing: bytes, stopReading, since: performance.now(), waiting: [], waitingBytes: 0 };
   }
 
   #catchUp(): void {
@@ -88,7 +85,7 @@ export class EventStream {
   #takeBacklog(): Buffer[] {
     const backlog = this.#backlog;
     this.#backlog = undefined;
-    if (backlog) this.readers.remove(backlog.writing, this.response);
+    backlog?.stopReading();
 
     return backlog?.waiting ?? [];
   }

@@ -1,21 +1,17 @@
-/** The flights for displays: as board rows or as whole documents, once or as a stream. */
+/** The flights for displays: board rows, once or as a stream, and a stream of whole documents. */
 import type { Request, RequestHandler } from 'express';
 import { z } from 'zod';
 import type { Routes } from '../../http/app.js';
 import { checked, type Endpoint } from '../../http/endpoint.js';
+import { Listings, refreshInTime } from '../../http/routes/flights.js';
 import { flightSchema } from '../../rules/contracts.js';
-import { within } from '../../stores/failure.js';
 import { boardPages } from './board-page.js';
 import type { DisplayServices } from './index.js';
-import { Listings } from './listings.js';
-import { Readers } from './readers.js';
 import { boardRowSchema } from './rules/row.js';
-import { viewSchema } from './rules/view.js';
-import { ALL_DOCUMENTS, rowsIn, type Selection } from './selection.js';
-import { Streams } from './streams.js';
+import { testOf, viewSchema } from './rules/view.js';
+import { itemsIn, type Selection, Streams } from './streams.js';
 
-/** A caller waits no longer than this. The fetch goes on, so a large list from a distant Redis still arrives. */
-const PATIENCE_MS = 2700;
+const ALL_DOCUMENTS: Selection = { key: 'all', includes: () => true, form: 'documentJson' };
 
 const heartbeatSchema = z.object({
   asOf: z.iso.datetime({ offset: true }).nullable().describe('All that had reached the mailbox by then has been sent'),
@@ -33,49 +29,39 @@ const eventsOf = (flight: z.ZodType): Endpoint['events'] => ({
 export function refreshFlights({ liveFlights }: DisplayServices, form: Selection['form']): Promise<unknown> {
   const naming = form === 'rowJson' ? liveFlights.refreshNames() : undefined;
 
-  return Promise.all([naming, within('redis', PATIENCE_MS, liveFlights.refresh())]);
+  return Promise.all([naming, refreshInTime(liveFlights)]);
 }
 
 export function displayRoutes(services: DisplayServices): Routes {
   const { liveFlights, zone } = services;
-  const readers = new Readers();
-  const listings = new Listings(liveFlights);
-  const streams = new Streams(services, readers);
+  const listings = new Listings(liveFlights, zone);
+  const streams = new Streams(services);
 
-  type Select = (request: Request) => Selection;
+  const rowsAskedFor = (request: Request): Selection => {
+    const { token, ...filters } = request.query;
+    const view = checked(viewSchema, filters);
 
-  const listing =
-    (select: Select): RequestHandler =>
-    async (request, response) => {
-      const selection = select(request);
-      await refreshFlights(services, selection.form);
+    return { key: JSON.stringify(view), includes: testOf(view, zone.name), form: 'rowJson' };
+  };
 
-      const { asOf } = liveFlights;
-      const isZipped = request.acceptsEncodings('gzip') !== false;
-      const { bytes, etag } = await listings.of(selection, isZipped);
+  const listRows: RequestHandler = async (request, response) => {
+    const rows = rowsAskedFor(request);
+    await refreshFlights(services, rows.form);
+    await listings.send(response, rows.key, () => itemsIn(rows, liveFlights));
+  };
 
-      response.set({ etag, 'cache-control': 'no-cache' }).vary('accept-encoding').type('json');
-      if (asOf !== null) response.set('data-as-of', zone.isoOfInstant(asOf));
-      if (request.fresh) return void response.status(304).end();
+  const streamRows: RequestHandler = async (request, response) => {
+    const rows = rowsAskedFor(request);
+    await refreshFlights(services, rows.form);
+    streams.open(rows, response);
+  };
 
-      if (isZipped) response.set('content-encoding', 'gzip');
-      readers.addUntilOver(bytes, response);
-      response.send(bytes);
-    };
+  const streamDocuments: RequestHandler = async (request, response) => {
+    checked(z.strictObject({}), request.query);
+    await refreshInTime(liveFlights);
+    streams.open(ALL_DOCUMENTS, response);
+  };
 
-  const stream =
-    (select: Select): RequestHandler =>
-    async (request, response) => {
-      const selection = select(request);
-      await refreshFlights(services, selection.form);
-      streams.open(selection, response);
-    };
-
-  const rows: Select = ({ query: { token, ...view } }) => rowsIn(checked(viewSchema, view), zone.name);
-  const documents: Select = () => ALL_DOCUMENTS;
-  const unfiltered: Select = ({ query }) => checked(z.strictObject({}), query) && ALL_DOCUMENTS;
-
-  const reading = { method: 'get', errors: ['PROJECTION_UNAVAILABLE'] } as const;
   const checking = { method: 'get', errors: ['BAD_REQUEST', 'PROJECTION_UNAVAILABLE'] } as const;
 
   return {
@@ -86,7 +72,7 @@ export function displayRoutes(services: DisplayServices): Routes {
         summary: 'Board rows, by scheduled time. The header Data-As-Of says how current they are.',
         query: viewSchema,
         answer: z.array(boardRowSchema),
-        handlers: [listing(rows)],
+        handlers: [listRows],
       },
       {
         ...checking,
@@ -95,24 +81,17 @@ export function displayRoutes(services: DisplayServices): Routes {
         query: viewSchema,
         answer: 'text/event-stream',
         events: eventsOf(boardRowSchema),
-        handlers: [stream(rows)],
+        handlers: [streamRows],
       },
     ],
     api: [
-      {
-        ...reading,
-        path: '/all/flights',
-        summary: 'All live flights, by scheduled time. The header Data-As-Of says how current they are.',
-        answer: z.array(flightSchema),
-        handlers: [listing(documents)],
-      },
       {
         ...checking,
         path: '/all/flights/stream',
         summary: 'All live flights, and then each change to them',
         answer: 'text/event-stream',
         events: eventsOf(flightSchema),
-        handlers: [stream(unfiltered)],
+        handlers: [streamDocuments],
       },
     ],
     openPages: { '/board': boardPages() },

@@ -2,12 +2,12 @@
 import type { Response } from 'express';
 import { HttpError } from '../../http/errors.js';
 import { busy, onceOver } from '../../http/limits.js';
+import { joinJson } from '../../http/routes/flights.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { Batch, EventStream, eventOf } from './event-stream.js';
 import type { DisplayServices } from './index.js';
-import type { LiveChange } from './live-flights.js';
-import type { Readers } from './readers.js';
-import { listOf, type Selection } from './selection.js';
+import type { LiveChange, LiveFlights } from './live-flights.js';
+import type { ViewTest } from './rules/view.js';
 import { words } from './texts.js';
 
 /** Below the limit on connections, so that other calls still get in. */
@@ -20,6 +20,19 @@ const REFRESH_MS = 1000;
 
 /** With no stream there is nothing to do, and the first one wakes the loops. */
 const UNWATCHED_MS = 60_000;
+
+/** Which flights a caller reads, and in which form. Callers with the same `key` share the work. */
+export interface Selection {
+  key: string;
+  includes: ViewTest;
+  form: 'rowJson' | 'documentJson';
+}
+
+export function itemsIn({ includes, form }: Selection, liveFlights: LiveFlights): Buffer[] {
+  const selected = liveFlights.all().filter(includes);
+
+  return selected.map((flight) => flight[form]);
+}
 
 /** The streams of one selection. */
 interface Audience {
@@ -51,10 +64,7 @@ export class Streams implements Stoppable {
   #count = 0;
   #isStopping = false;
 
-  constructor(
-    private readonly services: DisplayServices,
-    private readonly readers: Readers,
-  ) {
+  constructor(private readonly services: DisplayServices) {
     const { liveFlights, signals, log } = services;
     const whileWatched = (what: string, step: () => Promise<void>): Loop =>
       new Loop(
@@ -76,7 +86,7 @@ export class Streams implements Stoppable {
     if (this.#isStopping) throw new HttpError('BUSY', words('this process is stopping'));
     if (this.#count >= MAX_STREAMS) throw busy(words('streams'));
 
-    const stream = new EventStream(response, this.readers);
+    const stream = new EventStream(response);
     if (response.req.method === 'HEAD') return stream.end();
 
     const audience = this.#audiences.get(selection.key) ?? { selection, streams: new Set<EventStream>() };
@@ -107,7 +117,7 @@ export class Streams implements Stoppable {
   #snapshotFor(audience: Audience): Buffer {
     const snapshot =
       audience.snapshot?.deref() ??
-      listOf(this.services.liveFlights.all(), audience.selection, 'event: snapshot\ndata: {"flights":[', ']}\n\n');
+      joinJson('event: snapshot\ndata: {"flights":[', itemsIn(audience.selection, this.services.liveFlights), ']}\n\n');
 
     audience.snapshot = new WeakRef(snapshot);
     return snapshot;

@@ -5,7 +5,6 @@ export const DISPLAY_TEXTS = {
   // Why a call is refused
   'this process is stopping': '此进程正在停止',
   streams: '推送连接',
-  'different lists': '不同列表查询',
 
   // What is wrong with an input
   'must be departure or arrival': '须为 departure 或 arrival',
