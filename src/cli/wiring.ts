@@ -3,8 +3,7 @@
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Settings, SettingsOf } from '../config.js';
-import { LiveFlights } from '../features/displays/live-flights.js';
-import { NameCache } from '../features/displays/name-cache.js';
+import { LiveFlights, NameCache } from '../features/displays/live-flights.js';
 import type { Installed } from '../features/feature.js';
 import { identityExamination } from '../features/going-live/identity.js';
 import { NamespaceOwner } from '../features/going-live/stores/namespace.js';

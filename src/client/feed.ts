@@ -3,10 +3,16 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kafka, KafkaConfig } from 'kafkajs';
 import { BoardClient } from '../board-client/index.js';
-import { flightsListed, updatesOnMsg, updatesOnSchd } from './decode.js';
-import type { Flight, FlightChange, Update } from './flight.js';
-import { FlightSet } from './flight-set.js';
-import { lateUpdates } from './stand-by.js';
+import {
+  type Flight,
+  type FlightChange,
+  FlightSet,
+  flightsListed,
+  type Update,
+  updatesBetween,
+  updatesOnMsg,
+  updatesOnSchd,
+} from './flight-set.js';
 import { kafkaOf, type RawRecord, Subscription } from './subscription.js';
 
 const RETRY_MS = 1000;
@@ -17,6 +23,23 @@ const FIRST_CHECK_MS = 5000;
 
 /** At the start, the feed waits this long for Kafka before the stream alone makes it live. */
 const KAFKA_PATIENCE_MS = 10_000;
+
+/** Kafka gets this long to deliver a change first, with its offset and with every version in between. */
+const HEAD_START_MS = 1500;
+
+/** What the stream has shown, a little later. It ends by throwing, once the signal is aborted. */
+export async function* lateUpdates(
+  stream: BoardClient<Flight>,
+  signal: AbortSignal,
+): AsyncGenerator<{ updates: Update[]; isLive: boolean }> {
+  for (let before: readonly Flight[] = []; ; ) {
+    const { flights: after, state } = stream;
+
+    await sleep(HEAD_START_MS, undefined, { signal });
+    yield { updates: after === before ? [] : updatesBetween(before, after), isLive: state === 'live' };
+    before = after;
+  }
+}
 
 export type FeedState = 'connecting' | 'live' | 'reconnecting' | 'stopped';
 

@@ -1,5 +1,7 @@
+import { createRequire } from 'node:module';
+import { decompress as unzstd } from 'fzstd';
 import kafkajs, { type Admin, type Consumer, type Kafka, type TopicPartitionOffset } from 'kafkajs';
-import { addMissingCodecs } from './codecs.js';
+import { decompressFrame } from 'lz4-napi';
 
 /** A consumer that shows no sign of life for this long has hung, which kafkajs does not report. */
 const SILENCE_LIMIT_MS = 45_000;
@@ -82,6 +84,30 @@ export class Subscription {
     this.#isClosed = true;
     clearTimeout(this.#watchdog);
     await this.#consumer.disconnect().catch(() => {});
+  }
+}
+
+interface Codec {
+  decompress(bytes: Buffer): Promise<Buffer>;
+}
+
+const { CompressionCodecs, CompressionTypes } = kafkajs;
+
+/** A topic's own `compression.type` decides what its consumers get, and kafkajs reads only gzip by itself. */
+const CODECS = new Map<keyof typeof CompressionCodecs, () => Codec>([
+  [CompressionTypes.Snappy, createRequire(import.meta.url)('kafkajs-snappy') as () => Codec],
+  [CompressionTypes.LZ4, () => ({ decompress: decompressFrame })],
+  [CompressionTypes.ZSTD, () => ({ decompress: (bytes) => Promise.resolve(Buffer.from(unzstd(bytes))) })],
+]);
+
+/** The table is shared with the whole program, so a codec that it has set stays. kafkajs's placeholders throw. */
+function addMissingCodecs(): void {
+  for (const [type, codec] of CODECS) {
+    try {
+      CompressionCodecs[type]();
+    } catch {
+      CompressionCodecs[type] = codec;
+    }
   }
 }
 

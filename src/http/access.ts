@@ -3,11 +3,81 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
 import cors from 'cors';
 import type { Request, RequestHandler } from 'express';
+import { LRUCache } from 'lru-cache';
 import { isLoopback, type Settings } from '../config.js';
+import { Operator, type OperatorServices } from '../operations/operator.js';
 import { type Words, words } from '../texts/words.js';
-import { admissionTo, type Part } from './admission.js';
 import { HttpError } from './errors.js';
-import { Guesses } from './guesses.js';
+
+/** `admin` is all of `/admin`, and `api` is the rest. */
+export const PARTS = ['admin', 'api'] as const;
+
+export type Part = (typeof PARTS)[number];
+
+/** Being on loopback admits nobody by itself, since a proxy on the same host makes every caller local. */
+export type Admission = 'credentials' | 'anonymous' | 'networks' | 'nobody';
+
+export function admissionTo(part: Part, settings: Settings): Admission {
+  const secret = part === 'admin' ? settings.ADMIN_PASSWORD : settings.API_TOKEN;
+
+  if (secret) return 'credentials';
+  if (settings.ALLOW_ANONYMOUS) return 'anonymous';
+  if (part === 'api' && settings.ALLOWED_CIDRS) return 'networks';
+
+  return 'nobody';
+}
+
+const WORDING: Record<Part, { name: Words; secret: string; fix: Words }> = {
+  admin: {
+    name: words('access to the console'),
+    secret: 'ADMIN_PASSWORD',
+    fix: words('Set ADMIN_PASSWORD, and sign in as admin.'),
+  },
+  api: {
+    name: words('access to the API'),
+    secret: 'API_TOKEN',
+    fix: words('Set API_TOKEN, and send it as a bearer token. Or name the networks that need none in ALLOWED_CIDRS.'),
+  },
+};
+
+export interface AdmissionReport {
+  name: Words;
+  detail: Words;
+  /** How to make a way in. Null if the part has one. */
+  fix: Words | null;
+  /** Nobody can use any of it. */
+  isClosed: boolean;
+}
+
+/** For a part that admits nobody else. */
+const hasOnlyRows = (part: Part, { DISPLAY_TOKEN }: Settings): boolean => part === 'api' && DISPLAY_TOKEN !== undefined;
+
+function detailOf(part: Part, settings: Settings): Words {
+  const networks = settings.ALLOWED_CIDRS?.join(', ');
+
+  switch (admissionTo(part, settings)) {
+    case 'credentials':
+      return words('needs {0}, from {1}', WORDING[part].secret, networks ?? words('any network'));
+    case 'anonymous':
+      return words('needs no credentials from this machine, nor through a proxy on it (ALLOW_ANONYMOUS)');
+    case 'networks':
+      return words(
+        'needs no credentials from {0}, nor through a proxy there that TRUST_PROXY does not cover',
+        networks ?? '',
+      );
+    case 'nobody':
+      return words(hasOnlyRows(part, settings) ? 'is closed, but for board rows' : 'is closed to everyone');
+  }
+}
+
+export function reportAdmissions(settings: Settings): AdmissionReport[] {
+  return PARTS.map((part) => ({
+    name: WORDING[part].name,
+    detail: detailOf(part, settings),
+    fix: admissionTo(part, settings) === 'nobody' ? WORDING[part].fix : null,
+    isClosed: admissionTo(part, settings) === 'nobody' && !hasOnlyRows(part, settings),
+  }));
+}
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -38,6 +108,31 @@ function offeredAs(scheme: 'Basic' | 'Bearer', request: Request): string | undef
 
 const isSecret = (offered: string | undefined, secret: string | undefined): boolean =>
   offered !== undefined && secret !== undefined && timingSafeEqual(digestOf(offered), digestOf(secret));
+
+const MAX_GUESSES = 10;
+const WINDOW_MS = 60_000;
+
+/**
+ * Wrong secrets, by the address that they came from. The same one again is no new guess, so a display with an old
+ * token does not lock out its neighbours behind the same proxy.
+ */
+class Guesses {
+  readonly #byAddress = new LRUCache<string, Set<string>>({ max: 10_000, ttl: WINDOW_MS });
+
+  /** Zero unless the address has used up its guesses. */
+  secondsToWait(address: string): number {
+    const isBarred = (this.#byAddress.get(address)?.size ?? 0) >= MAX_GUESSES;
+
+    return isBarred ? Math.max(1, Math.ceil(this.#byAddress.getRemainingTTL(address) / 1000)) : 0;
+  }
+
+  noteWrong(address: string, digest: Buffer): void {
+    const known = this.#byAddress.get(address);
+
+    if (known) known.add(digest.toString('base64'));
+    else this.#byAddress.set(address, new Set([digest.toString('base64')]));
+  }
+}
 
 interface Credentials {
   scheme: 'Basic' | 'Bearer';
@@ -157,4 +252,16 @@ export function allowedOrigins({ ALLOWED_ORIGINS }: Settings): RequestHandler {
     exposedHeaders: ['data-as-of', 'etag', 'retry-after'],
     maxAge: 7200,
   });
+}
+
+/** There is one admin account and one API token, so the address is all that tells two callers apart. */
+export function actorOf(request: Request): Words {
+  return words(
+    request.path.toLowerCase().startsWith('/admin/') ? 'admin at {0}' : 'API client at {0}',
+    request.ip ?? '',
+  );
+}
+
+export function operatorOf(web: OperatorServices, request: Request): Operator {
+  return new Operator(web, actorOf(request));
 }

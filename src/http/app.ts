@@ -1,14 +1,21 @@
 /** The web role: every route, behind its guards. */
 
 import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
 import express, { type Express, type RequestHandler, type Router } from 'express';
 import helmet from 'helmet';
 import type { OperatorServices } from '../operations/operator.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { type Texts, words } from '../texts/words.js';
-import { adminAccess, allowedNetworks, allowedOrigins, sameSiteChanges, tokenAccess } from './access.js';
-import { reportAdmissions } from './admission.js';
+import {
+  adminAccess,
+  allowedNetworks,
+  allowedOrigins,
+  reportAdmissions,
+  sameSiteChanges,
+  tokenAccess,
+} from './access.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
@@ -39,6 +46,11 @@ const SAFE_HEADERS: RequestHandler = helmet({
 const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
 };
+
+/** Serves the script and the styles that the build has bundled for a page. */
+export function builtPages(name: string): RequestHandler {
+  return express.static(fileURLToPath(new URL(`../pages/${name}`, import.meta.url)), { index: false });
+}
 
 /** What a feature adds to the web role. Each list of endpoints is behind its own guard. */
 export interface Routes {

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Settings } from '../config.js';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
 import { PACKAGE } from '../runtime/package.js';
-import { admissionTo, type Part } from './admission.js';
+import { admissionTo, type Part } from './access.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
 

@@ -1,8 +1,10 @@
 /** An endpoint is declared once. The router checks input with its schemas, and OpenAPI is made from the same ones. */
+
+import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
 import { fieldName, inputFault } from '../texts/libraries.js';
-import { verbatim, type Words, words } from '../texts/words.js';
+import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
 
 export interface Endpoint {
@@ -53,6 +55,21 @@ export function checked<Schema extends z.ZodType>(
       issue.path.length > 0 ? words('{0}: {1}', fieldName(issue.path), inputFault(issue)) : inputFault(issue),
     );
   throw new HttpError(code, verbatim(problems).cut(600));
+}
+
+/** The charset of a body that must have one of these media types. The default is UTF-8. */
+export function charsetOf(request: Request, mediaTypes: readonly string[]): string {
+  try {
+    const { type, parameters } = contentType.parse((request.get('content-type') ?? '').replace(/[;\s]+$/, ''));
+    if (mediaTypes.includes(type)) return new TextDecoder(parameters.charset).encoding;
+  } catch {
+    // A header that cannot be read, or an unknown charset, gets the same answer as a wrong type.
+  }
+  const given = excerpt(request.get('content-type') ?? '');
+  throw new HttpError(
+    'UNSUPPORTED_MEDIA_TYPE',
+    words('send {0} in a known charset, not "{1}"', mediaTypes.join(', '), given),
+  );
 }
 
 /** Whatever its media type says: a body that was ignored would silently mean "all". */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettings, SETTING_NAMES } from '../../src/config.js';
-import { admissionTo } from '../../src/http/admission.js';
+import { admissionTo } from '../../src/http/access.js';
 
 const LEAST = {
   MAILBOX_URL: 'mysql://u:p@db/mailbox',

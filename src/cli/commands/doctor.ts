@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { type Settings, SettingsError } from '../../config.js';
 import { testNotification } from '../../features/alerts/rules/notifications/content.js';
 import { openWebhook } from '../../features/alerts/stores/webhook.js';
-import { reportAdmissions } from '../../http/admission.js';
+import { reportAdmissions } from '../../http/access.js';
 import type { ServerCheck } from '../../operations/servers.js';
 import { languageOf, print, printTable, report, say } from '../../runtime/terminal.js';
 import { within, wordsOf } from '../../stores/failure.js';

@@ -1,10 +1,15 @@
 /** One process's copy of the projection, with each flight's board row. Redis is asked only for what has changed. */
-import type { BoardRow } from '../../board-client/index.js';
+
+import { sql } from 'drizzle-orm';
+import pTimeout from 'p-timeout';
+import type { BoardRow, Named } from '../../board-client/index.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { namesOf } from '../../sis/categories.js';
+import { type Db, rowOf, texts } from '../../stores/postgres/connection.js';
+import { loadRecords } from '../../stores/postgres/reference.js';
 import type { Edition, Projection } from '../../stores/projection.js';
 import { shared } from '../../stores/shared-runs.js';
-import type { NameCache } from './name-cache.js';
-import { type BoardNames, boardRowOf } from './rules/row.js';
+import { type BoardNames, boardRowOf, NAMED_CATEGORIES, nameKey } from './rules/row.js';
 import { isCurrentAt, keysOf, type RowKeys } from './rules/view.js';
 
 /** It never changes: another takes its place. */
@@ -25,6 +30,54 @@ export interface LiveChange {
 }
 
 export const documentOf = (json: Buffer): FlightDocument => JSON.parse(json.toString()) as FlightDocument;
+
+const CHECK_EVERY_MS = 1000;
+
+/** Callers wait no longer than this for one check, since boards must work without PostgreSQL. */
+const PATIENCE_MS = 700;
+
+/** The names that board rows take from the reference data. While PostgreSQL is away, it keeps the last ones. */
+export class NameCache {
+  #names: BoardNames = new Map();
+  #fingerprint: string | undefined;
+  #checking: Promise<void> = Promise.resolve();
+  #nextCheckAt = 0;
+
+  constructor(private readonly db: Db) {}
+
+  /** It is the same map until a name changes. */
+  async latest(): Promise<BoardNames> {
+    if (performance.now() >= this.#nextCheckAt) {
+      this.#nextCheckAt = Infinity;
+
+      const check = this.#check()
+        .catch(() => {})
+        .finally(() => (this.#nextCheckAt = performance.now() + CHECK_EVERY_MS));
+      this.#checking = pTimeout(check, { milliseconds: PATIENCE_MS, message: false });
+    }
+    await this.#checking;
+    return this.#names;
+  }
+
+  async #check(): Promise<void> {
+    const { fingerprint } = await rowOf<{ fingerprint: string }>(
+      this.db,
+      sql`select concat(count(*), ' ', sum(extract(epoch from updated_at))) as fingerprint
+          from ref_master where category = any(${texts(NAMED_CATEGORIES)})`,
+    );
+    if (fingerprint === this.#fingerprint) return;
+
+    const names = new Map<string, Named>();
+    for (const category of NAMED_CATEGORIES) {
+      for (const [code, fields] of await loadRecords(this.db, category)) {
+        const { en = code, zh = code } = namesOf(category, fields);
+        names.set(nameKey(category, code), { code, en, zh });
+      }
+    }
+    this.#names = names;
+    this.#fingerprint = fingerprint;
+  }
+}
 
 export class LiveFlights {
   /** The flights show all that had reached the mailbox by this time. */

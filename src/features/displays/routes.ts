@@ -1,11 +1,13 @@
-/** The flights for displays: board rows, once or as a stream, and a stream of whole documents. */
-import type { Request, RequestHandler } from 'express';
+/** What displays ask for: board rows, the streams, and the reference board with its client. */
+
+import { fileURLToPath } from 'node:url';
+import cors from 'cors';
+import express, { type Request, type RequestHandler, type Router } from 'express';
 import { z } from 'zod';
-import type { Routes } from '../../http/app.js';
+import { builtPages, type Routes } from '../../http/app.js';
 import { checked, type Endpoint } from '../../http/endpoint.js';
 import { Listings, refreshInTime } from '../../http/routes/flights.js';
 import { flightSchema } from '../../rules/contracts.js';
-import { boardPages } from './board-page.js';
 import type { DisplayServices } from './index.js';
 import { boardRowSchema } from './rules/row.js';
 import { testOf, viewSchema } from './rules/view.js';
@@ -24,6 +26,42 @@ const eventsOf = (flight: z.ZodType): Endpoint['events'] => ({
   delete: z.object({ flid: z.string() }),
   heartbeat: heartbeatSchema,
 });
+
+const CLIENT_FOLDER = fileURLToPath(new URL('../../board-client', import.meta.url));
+
+/** Its addresses are relative, so that a proxy can serve it under a path of its own. */
+const BOARD_PAGE = `<!doctype html>
+<html lang="zh-CN">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>航班信息 Flight information</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="board/style.css">
+<script type="module" src="board/main.js"></script>
+<noscript>本页需要 JavaScript。This page needs JavaScript.</noscript>
+</html>`;
+
+/** None of these files holds a flight, so they need no token, and a page of any origin may import the client. */
+function boardPages(): Router {
+  const client = (file: string, type: string): RequestHandler[] => [
+    cors(),
+    (_request, response) => response.type(type).sendFile(file, { root: CLIENT_FOLDER }),
+  ];
+
+  const page: RequestHandler = ({ originalUrl }, response) => {
+    const [path = '', ...query] = originalUrl.split('?');
+
+    if (path.endsWith('/')) response.redirect(['../board', ...query].join('?'));
+    else response.type('html').send(BOARD_PAGE);
+  };
+
+  return express
+    .Router()
+    .get('/', page)
+    .get('/client.js', client('index.js', 'js'))
+    .get('/client.d.ts', client('index.d.ts', 'text'))
+    .use(builtPages('board'));
+}
 
 /** Brings this process's flights up to date for a caller. Only rows need names, and so PostgreSQL. */
 export function refreshFlights({ liveFlights }: DisplayServices, form: Selection['form']): Promise<unknown> {

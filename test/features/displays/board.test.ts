@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { updatesBetween } from '../../../src/client/stand-by.js';
+import { updatesBetween } from '../../../src/client/flight-set.js';
 import { nextFlight } from '../../../src/features/displays/browser/choice.js';
 import { boardRowOf } from '../../../src/features/displays/rules/row.js';
 import { statusOf } from '../../../src/features/displays/rules/status.js';

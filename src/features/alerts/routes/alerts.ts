@@ -1,6 +1,6 @@
 /** The open alerts, and muting them. */
 import { z } from 'zod';
-import { actorOf } from '../../../http/context.js';
+import { actorOf } from '../../../http/access.js';
 import { adminView, type Endpoint, idSchema, json, sentence } from '../../../http/endpoint.js';
 import { instant, wording } from '../../../http/views.js';
 import { ruleOf } from '../../../rules/alerts.js';

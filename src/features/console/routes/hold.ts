@@ -1,7 +1,7 @@
 /** The removals that a short snapshot has held. */
 
 import { z } from 'zod';
-import { actorOf } from '../../../http/context.js';
+import { actorOf } from '../../../http/access.js';
 import { adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
 import { type HoldDecision } from '../../../operations/hold.js';

@@ -1,7 +1,6 @@
 /** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
 import { Router } from 'express';
-import type { Routes } from '../../../http/app.js';
-import { builtPages } from '../../../http/built-pages.js';
+import { builtPages, type Routes } from '../../../http/app.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';
 import { type AlertCatalogue, type AlertRule, ruleOf } from '../../../rules/alerts.js';
 import type { Label } from '../../../texts/words.js';

@@ -2,7 +2,7 @@
 
 import type { Response } from 'express';
 import { z } from 'zod';
-import { operatorOf } from '../../../http/context.js';
+import { operatorOf } from '../../../http/access.js';
 import { type Endpoint, found, idSchema, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { onceOver } from '../../../http/limits.js';

@@ -1,11 +1,9 @@
 /** The reference display. */
 import { render, type VNode } from 'preact';
 import { ADDRESS, IS_ARRIVALS } from './address.js';
-import { clockOf, Words } from './cells.js';
 import { isDone, nextFlight } from './choice.js';
+import { clockOf, List, Moved, NextFlight, Words } from './flights.js';
 import { type Board, useBoard, useFormerPlaces, useLeavers } from './hooks.js';
-import { List } from './list.js';
-import { Moved, NextFlight } from './place.js';
 
 /** A through flight's number has both, and each has headings of its own. */
 const DIRECTIONS = ['arrival', 'departure'] as const;
