@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kafka, KafkaConfig } from 'kafkajs';
+import pLimit from 'p-limit';
 import { BoardClient } from '../board-client/index.js';
 import {
   type Flight,
@@ -22,24 +23,10 @@ const HTTP_TIMEOUT_MS = 10_000;
 const FIRST_CHECK_MS = 5000;
 
 /** At the start, the feed waits this long for Kafka before the stream alone makes it live. */
-const KAFKA_PATIENCE_MS = 10_000;
+const KAFKA_START_MS = 10_000;
 
 /** Kafka gets this long to deliver a change first, with its offset and with every version in between. */
 const HEAD_START_MS = 1500;
-
-/** What the stream has shown, a little later. It ends by throwing, once the signal is aborted. */
-export async function* lateUpdates(
-  stream: BoardClient<Flight>,
-  signal: AbortSignal,
-): AsyncGenerator<{ updates: Update[]; isLive: boolean }> {
-  for (let before: readonly Flight[] = []; ; ) {
-    const { flights: after, state } = stream;
-
-    await sleep(HEAD_START_MS, undefined, { signal });
-    yield { updates: after === before ? [] : updatesBetween(before, after), isLive: state === 'live' };
-    before = after;
-  }
-}
 
 export type FeedState = 'connecting' | 'live' | 'reconnecting' | 'stopped';
 
@@ -80,7 +67,7 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
   #isStreamLive = false;
 
   /** Listings and records take turns, so that a listing is newer than every record before it. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(private readonly options: FeedOptions) {
     super();
@@ -106,7 +93,7 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
 
   /** Resolves once the feed is live, or has been stopped. Until then it keeps trying. */
   async start(): Promise<void> {
-    this.#running ??= Promise.all([this.#run(), this.#standBy(), this.#keepChecking()]);
+    this.#running ??= Promise.all([this.#run(), this.#followStream(), this.#keepChecking()]);
     while (this.#state !== 'live' && this.#state !== 'stopped') await once(this, 'state');
   }
 
@@ -157,18 +144,24 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     await once(signal, 'abort');
   }
 
-  async #standBy(): Promise<void> {
+  /** The HTTP stream stands in for Kafka, whose client can take over a minute to notice that it is cut off. */
+  async #followStream(): Promise<void> {
     const { url, token } = this.options;
     const { signal } = this.#stopping;
     const stream = new BoardClient<Flight>({ url, token, documents: true });
-    const patientUntil = performance.now() + KAFKA_PATIENCE_MS;
+    const waitsForKafkaUntil = performance.now() + KAFKA_START_MS;
+    let before: readonly Flight[] = [];
     this.#stream = stream;
 
     try {
-      for await (const { updates, isLive } of lateUpdates(stream, signal)) {
-        await this.#inTurn(() => this.#apply(updates));
-        this.#isStreamLive = isLive;
-        if (this.#kafkaState === 'connecting' && performance.now() > patientUntil) this.#kafkaState = 'failed';
+      while (!signal.aborted) {
+        const { flights, state } = stream;
+        await sleep(HEAD_START_MS, undefined, { signal });
+        await this.#inTurn(() => this.#apply(updatesBetween(before, flights)));
+        before = flights;
+
+        this.#isStreamLive = state === 'live';
+        if (this.#kafkaState === 'connecting' && performance.now() > waitsForKafkaUntil) this.#kafkaState = 'failed';
         this.#settleState();
       }
     } catch (error) {
@@ -186,15 +179,9 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
   }
 
   async #check(signal: AbortSignal): Promise<void> {
-    await this.#inTurn(() => this.#list(signal)).catch(
-      (error: unknown) => signal.aborted || this.#warn('the flights could not be checked', error),
-    );
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#turn.then(work);
-    this.#turn = done.catch(() => {});
-    return done;
+    await this.#inTurn(() => this.#list(signal)).catch((error: unknown) => {
+      if (!signal.aborted) this.#warn('the flights could not be checked', error);
+    });
   }
 
   async #list(signal: AbortSignal): Promise<void> {

@@ -17,10 +17,19 @@ export interface Update {
   flight: Flight | undefined;
 }
 
+const upsertOf = (flight: Flight): Update => ({ flid: flight.FLID, version: flight.version, flight });
+const deleteOf = (flid: string, version: number): Update => ({ flid, version, flight: undefined });
+
+function missingFrom(listing: readonly Flight[], known: Iterable<Flight>): Flight[] {
+  const listed = new Set(listing.map(({ FLID }) => FLID));
+
+  return [...known].filter(({ FLID }) => !listed.has(FLID));
+}
+
 /** How many departed flights are remembered, so that a repeated record cannot bring one back. */
 const REMEMBERED = 50_000;
 
-/** The live flights, under the rule that the highest version wins, deletes included. No I/O. */
+/** The live flights, under the rule that the highest version wins, deletes included. */
 export class FlightSet {
   readonly flights = new Map<string, Flight>();
   readonly #departed = new LRUCache<string, number>({ max: REMEMBERED });
@@ -37,20 +46,15 @@ export class FlightSet {
    * the listing is at least as new as anything here, and a flight that it lacks has left.
    */
   replaceAll(listing: readonly Flight[]): FlightChange[] {
-    const listed = new Set(listing.map(({ FLID }) => FLID));
-
     // After the service's database is restored, one version can stand for another change.
     const isNews = ({ FLID, version, updatedAt }: Flight): boolean => {
       const known = this.flights.get(FLID);
       return known?.version !== version || known.updatedAt !== updatedAt;
     };
 
-    const updates = [
-      ...[...this.flights.values()]
-        .filter(({ FLID }) => !listed.has(FLID))
-        .map(({ FLID, version }) => ({ flid: FLID, version, flight: undefined })),
-      ...listing.filter(isNews).map((flight) => ({ flid: flight.FLID, version: flight.version, flight })),
-    ];
+    const deletes = missingFrom(listing, this.flights.values()).map(({ FLID, version }) => deleteOf(FLID, version));
+    const updates = [...deletes, ...listing.filter(isNews).map(upsertOf)];
+
     return updates.flatMap((update) => this.#put(update) ?? []);
   }
 
@@ -70,8 +74,8 @@ export class FlightSet {
 
 const listingSchema = z.object({ body: z.array(flightSchema) });
 
-/** Returns the JSON itself and not the schema's copy, so that a document stays exactly as it was sent. */
-function checked<Schema extends z.ZodType>(schema: Schema, bytes: Uint8Array | null): z.infer<Schema> {
+/** Throws on what it cannot read. It returns the JSON and not the schema's copy, so a document stays as it was sent. */
+function parsed<Schema extends z.ZodType>(schema: Schema, bytes: Uint8Array | null): z.infer<Schema> {
   const json: unknown = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes ?? undefined));
   const issue = schema.safeParse(json).error?.issues[0];
   if (issue) throw new Error(`${issue.path.join('.') || 'the value'}: ${issue.message}`);
@@ -81,40 +85,27 @@ function checked<Schema extends z.ZodType>(schema: Schema, bytes: Uint8Array | n
 
 /** The key is not needed, since the value names the flight. */
 export function updatesOnMsg(value: Uint8Array | null): Update[] {
-  const record = checked(msgRecordSchema, value);
+  const record = parsed(msgRecordSchema, value);
   if (record.change === 'schedule') return [];
 
-  return [
-    {
-      flid: record.FLID,
-      version: record.version,
-      flight: record.change === 'upsert' ? (record.FLTR as Flight) : undefined,
-    },
-  ];
+  const flight = record.change === 'upsert' ? (record.FLTR as Flight) : undefined;
+  return [{ flid: record.FLID, version: record.version, flight }];
 }
 
 export function updatesOnSchd(value: Uint8Array | null): Update[] {
-  return (checked(schdRecordSchema, value) as Flight[]).map((flight) => ({
-    flid: flight.FLID,
-    version: flight.version,
-    flight,
-  }));
+  return (parsed(schdRecordSchema, value) as Flight[]).map(upsertOf);
 }
 
 export function flightsListed(body: Uint8Array): Flight[] {
-  return checked(listingSchema, body).body as Flight[];
+  return parsed(listingSchema, body).body as Flight[];
 }
 
 /** A flight that left did so with a higher version than it was last seen with. */
 export function updatesBetween(before: readonly Flight[], after: readonly Flight[]): Update[] {
-  const [known, live] = [new Set(before), new Set(after.map(({ FLID }) => FLID))];
+  if (after === before) return [];
 
-  return [
-    ...before
-      .filter(({ FLID }) => !live.has(FLID))
-      .map(({ FLID, version }) => ({ flid: FLID, version: version + 1, flight: undefined })),
-    ...after
-      .filter((flight) => !known.has(flight))
-      .map((flight) => ({ flid: flight.FLID, version: flight.version, flight })),
-  ];
+  const known = new Set(before);
+  const deletes = missingFrom(after, before).map(({ FLID, version }) => deleteOf(FLID, version + 1));
+
+  return [...deletes, ...after.filter((flight) => !known.has(flight)).map(upsertOf)];
 }

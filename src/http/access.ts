@@ -10,13 +10,12 @@ import { type Words, words } from '../texts/words.js';
 import { HttpError } from './errors.js';
 
 /** `admin` is all of `/admin`, and `api` is the rest. */
-export const PARTS = ['admin', 'api'] as const;
-
-export type Part = (typeof PARTS)[number];
+export type Part = 'admin' | 'api';
 
 /** Being on loopback admits nobody by itself, since a proxy on the same host makes every caller local. */
-export type Admission = 'credentials' | 'anonymous' | 'networks' | 'nobody';
+type Admission = 'credentials' | 'anonymous' | 'networks' | 'nobody';
 
+/** Who the settings let into a part. The guards, OpenAPI, the log and `doctor` all ask here. */
 export function admissionTo(part: Part, settings: Settings): Admission {
   const secret = part === 'admin' ? settings.ADMIN_PASSWORD : settings.API_TOKEN;
 
@@ -40,7 +39,7 @@ const WORDING: Record<Part, { name: Words; secret: string; fix: Words }> = {
   },
 };
 
-export interface AdmissionReport {
+interface AdmissionReport {
   name: Words;
   detail: Words;
   /** How to make a way in. Null if the part has one. */
@@ -49,7 +48,7 @@ export interface AdmissionReport {
   isClosed: boolean;
 }
 
-/** For a part that admits nobody else. */
+/** Whether `DISPLAY_TOKEN` still opens board rows in a part that admits nobody. */
 const hasOnlyRows = (part: Part, { DISPLAY_TOKEN }: Settings): boolean => part === 'api' && DISPLAY_TOKEN !== undefined;
 
 function detailOf(part: Part, settings: Settings): Words {
@@ -71,7 +70,7 @@ function detailOf(part: Part, settings: Settings): Words {
 }
 
 export function reportAdmissions(settings: Settings): AdmissionReport[] {
-  return PARTS.map((part) => ({
+  return (['admin', 'api'] as const).map((part) => ({
     name: WORDING[part].name,
     detail: detailOf(part, settings),
     fix: admissionTo(part, settings) === 'nobody' ? WORDING[part].fix : null,
@@ -165,15 +164,14 @@ function requireCredentials({ scheme, secrets, inQuery, advice }: Credentials, g
   };
 }
 
-const isChange = ({ method }: Request): boolean => !['GET', 'HEAD', 'OPTIONS'].includes(method);
-
 /** Browsers say where a request comes from, and a page cannot alter that. Other clients say nothing, and pass. */
 export const sameSiteChanges: RequestHandler = (request, _response, next) => {
+  if (['GET', 'HEAD', 'OPTIONS'].includes(request.method)) return next();
+
   const [site, origin] = [request.get('sec-fetch-site'), request.get('origin')];
   const isOwn = site ? site === 'same-origin' || site === 'none' : !origin || URL.parse(origin)?.host === request.host;
 
-  if (isChange(request) && !isOwn)
-    throw new HttpError('FORBIDDEN', words('a page from another site may not change anything here'));
+  if (!isOwn) throw new HttpError('FORBIDDEN', words('a page from another site may not change anything here'));
   next();
 };
 
@@ -210,21 +208,15 @@ function guardOf(part: Part, settings: Settings, credentials: Credentials, guess
   }
 }
 
-export function adminAccess(settings: Settings): RequestHandler {
-  const { ADMIN_PASSWORD } = settings;
+/** The guards of the console, of board rows, and of the rest of the API. Wrong tokens at the last two count together. */
+export function guardsOf(settings: Settings): Record<'admin' | 'display' | 'api', RequestHandler> {
+  const { ADMIN_PASSWORD, API_TOKEN, DISPLAY_TOKEN } = settings;
+  const guesses = new Guesses();
   const admin: Credentials = {
     scheme: 'Basic',
     secrets: ADMIN_PASSWORD ? [`admin:${ADMIN_PASSWORD}`] : [],
     advice: words('sign in as admin, with ADMIN_PASSWORD'),
   };
-
-  return guardOf('admin', settings, admin, new Guesses());
-}
-
-/** The guards of board rows, and of the rest of the API. Wrong tokens at either count together. */
-export function tokenAccess(settings: Settings): Record<'display' | 'api', RequestHandler> {
-  const { API_TOKEN, DISPLAY_TOKEN } = settings;
-  const guesses = new Guesses();
   const api: Credentials = {
     scheme: 'Bearer',
     secrets: [API_TOKEN],
@@ -238,6 +230,7 @@ export function tokenAccess(settings: Settings): Record<'display' | 'api', Reque
   };
 
   return {
+    admin: guardOf('admin', settings, admin, new Guesses()),
     display: guardOf('api', settings, DISPLAY_TOKEN ? display : api, guesses),
     api: guardOf('api', settings, api, guesses),
   };

@@ -8,14 +8,7 @@ import type { OperatorServices } from '../operations/operator.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { type Texts, words } from '../texts/words.js';
-import {
-  adminAccess,
-  allowedNetworks,
-  allowedOrigins,
-  reportAdmissions,
-  sameSiteChanges,
-  tokenAccess,
-} from './access.js';
+import { allowedNetworks, allowedOrigins, guardsOf, reportAdmissions, sameSiteChanges } from './access.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
@@ -80,12 +73,13 @@ interface WebServices extends OperatorServices, Pick<Services, 'mailbox' | 'zone
 
 function buildApp(web: WebServices, added: readonly Routes[]): Express {
   const { settings } = web;
-  const tokens = tokenAccess(settings);
+  const guards = guardsOf(settings);
   const addedTo = (group: 'display' | 'api' | 'admin' | 'urgentAdmin'): Endpoint[] =>
     added.flatMap((routes) => routes[group] ?? []);
 
   const open = healthEndpoints(web.liveFlights);
   const [display, admin, urgentAdmin] = [addedTo('display'), addedTo('admin'), addedTo('urgentAdmin')];
+  const channels = added.flatMap((routes) => routes.channels ?? []);
   const api: Endpoint[] = [
     // A post must be answered while the console's connections are all in use.
     sendEndpoint({ ...web, postgres: web.postgres.reserve }, web.messageMemory),
@@ -96,10 +90,7 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
       openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings),
     ),
     descriptionEndpoint('/asyncapi.json', 'The description of the Kafka and MQTT topics', () =>
-      asyncApiOf(
-        settings.NAMESPACE,
-        added.flatMap(({ channels }) => channels ?? []),
-      ),
+      asyncApiOf(settings.NAMESPACE, channels),
     ),
   ];
 
@@ -107,7 +98,7 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
     .set('trust proxy', settings.TRUST_PROXY)
     .use('/admin/api', consoleLanguage(web.installed.texts))
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
-    .use('/admin', adminAccess(settings))
+    .use('/admin', guards.admin)
     .use(routerOf(urgentAdmin))
     .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
@@ -120,8 +111,8 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
 
   return app
     .use(['/flights', '/all/flights'], allowedOrigins(settings))
-    .use('/flights', tokens.display)
-    .use(routerOf(display), tokens.api)
+    .use('/flights', guards.display)
+    .use(routerOf(display), guards.api)
     .use(['/schd', '/refdata'], fewAtATime())
     .use(routerOf(api), notFound)
     .use(answerErrors(web.log));

@@ -13,8 +13,6 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const GUARD_ERRORS: ErrorCode[] = ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMPTS', 'BUSY'];
 
-const infoOf = (title: string): object => ({ title, version: PACKAGE.version });
-
 /** Converts schemas, and gathers the named ones that they share. */
 class Components {
   readonly schemas: Record<string, unknown> = {};
@@ -129,7 +127,7 @@ export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: 
 
   return {
     openapi: '3.1.0',
-    info: infoOf('msgexchange HTTP API'),
+    info: { title: 'msgexchange HTTP API', version: PACKAGE.version },
     paths,
     components: { schemas: components.schemas, securitySchemes: SECURITY_SCHEMES },
   };
@@ -147,55 +145,48 @@ export interface Channel {
   payload: z.ZodType;
 }
 
+const KAFKA_TOPICS = [
+  {
+    name: 'msg',
+    operation: 'sendChange',
+    description: 'One record for each change, at least once and in order for each flight',
+    key: 'The FLID, or "schedule"',
+    payload: msgRecordSchema,
+  },
+  {
+    name: 'schd',
+    operation: 'sendFlights',
+    description: 'The latest documents of the flights that changed. Removals appear only on msg.',
+    key: 'Always "schd"',
+    payload: schdRecordSchema,
+  },
+];
+
 /** `added` are the features' channels, beside our two Kafka topics. */
 export function asyncApiOf(namespace: string, added: readonly Channel[]): object {
   const components = new Components('draft-7');
+  const channels: Record<string, object> = {};
+  const operations: Record<string, object> = {};
 
-  const topic = (name: string, description: string, key: string, payload: z.ZodType): object => ({
-    address: namespace + name,
-    description,
-    messages: {
-      record: {
-        headers: components.convert(cloudEventSchema),
-        payload: components.convert(payload),
-        bindings: { kafka: { key: { type: 'string', description: key } } },
-      },
-    },
-  });
-  const operationOn = (name: string, action: string): object => ({ action, channel: { $ref: `#/channels/${name}` } });
+  for (const { name, operation, description, key, payload } of KAFKA_TOPICS) {
+    const bindings = { kafka: { key: { type: 'string', description: key } } };
+    const record = { headers: components.convert(cloudEventSchema), payload: components.convert(payload), bindings };
 
-  const channels: Record<string, object> = {
-    msg: topic(
-      'msg',
-      'One record for each change, at least once and in order for each flight',
-      'The FLID, or "schedule"',
-      msgRecordSchema,
-    ),
-    schd: topic(
-      'schd',
-      'The latest documents of the flights that changed. Removals appear only on msg.',
-      'Always "schd"',
-      schdRecordSchema,
-    ),
-  };
-  const operations: Record<string, object> = {
-    sendChange: operationOn('msg', 'send'),
-    sendFlights: operationOn('schd', 'send'),
-  };
+    channels[name] = { address: namespace + name, description, messages: { record } };
+    operations[operation] = { action: 'send', channel: { $ref: `#/channels/${name}` } };
+  }
 
   for (const { name, operation, action, address, description, parameters, payload } of added) {
-    const described = Object.entries(parameters).map(
-      ([variable, meaning]) => [variable, { description: meaning }] as const,
-    );
+    const described = Object.entries(parameters).map(([variable, text]) => [variable, { description: text }] as const);
     const messages = { [name]: { payload: components.convert(payload, 'input') } };
 
     channels[name] = { address, description, parameters: Object.fromEntries(described), messages };
-    operations[operation] = operationOn(name, action);
+    operations[operation] = { action, channel: { $ref: `#/channels/${name}` } };
   }
 
   return {
     asyncapi: '3.0.0',
-    info: infoOf('msgexchange flight feed'),
+    info: { title: 'msgexchange flight feed', version: PACKAGE.version },
     defaultContentType: 'application/json',
     channels,
     operations,

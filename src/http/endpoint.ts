@@ -97,15 +97,11 @@ export function json<
     succeed(response, await declared.handle(input as Parameters<typeof declared.handle>[0], request, response));
   };
 
-  return {
-    ...declared,
-    errors: [
-      ...((query ?? body) ? (['BAD_REQUEST'] as const) : []),
-      ...(params ? (['NOT_FOUND'] as const) : []),
-      ...errors,
-    ],
-    handlers: body ? [readJson, answer] : [answer],
-  };
+  const inputErrors: ErrorCode[] = [];
+  if (query ?? body) inputErrors.push('BAD_REQUEST');
+  if (params) inputErrors.push('NOT_FOUND');
+
+  return { ...declared, errors: [...inputErrors, ...errors], handlers: body ? [readJson, answer] : [answer] };
 }
 
 /** An endpoint of the console that takes no input, and reads PostgreSQL. */

@@ -32,8 +32,8 @@ export class HttpError extends WordedError {
   constructor(
     readonly code: ErrorCode,
     message: Words,
-    /** For a refusal that time will cure. */
-    readonly retryAfterSeconds?: number,
+    /** Sent with a 429 or a 503, which time will cure. */
+    readonly retryAfterSeconds = 1,
   ) {
     super(message);
   }
@@ -49,7 +49,8 @@ const OUTAGES: Record<string, HttpError> = {
   elasticsearch: new HttpError('HISTORY_UNAVAILABLE', words('Elasticsearch is unavailable')),
 };
 
-const POOL_FULL = new HttpError('BUSY', words('too many {0} at once; try again shortly', words('calls')));
+export const busy = (what: Words): HttpError =>
+  new HttpError('BUSY', words('too many {0} at once; try again shortly', what));
 
 /** The console names its language in this header. `Accept-Language` is ignored, so no other caller's texts change. */
 const LANGUAGE_HEADER = 'console-language';
@@ -84,18 +85,16 @@ function callersFault(error: unknown): HttpError | undefined {
   if (error instanceof Refusal) return new HttpError(error.code, error.words);
   if (!(error instanceof Error && 'status' in error && Number(error.status) < 500)) return undefined;
 
-  if (error.status === 413)
-    return new HttpError('TOO_LARGE', words('the body is over {0} bytes', 'limit' in error ? Number(error.limit) : 0));
+  const limit = 'limit' in error ? Number(error.limit) : 0;
+  if (error.status === 413) return new HttpError('TOO_LARGE', words('the body is over {0} bytes', limit));
   if (error.status === 415) return new HttpError('UNSUPPORTED_MEDIA_TYPE', verbatim(describe(error)));
+  if (error instanceof SyntaxError) return new HttpError('BAD_REQUEST', verbatim(`body: not JSON: ${describe(error)}`));
 
-  return new HttpError(
-    'BAD_REQUEST',
-    error instanceof SyntaxError ? verbatim(`body: not JSON: ${describe(error)}`) : verbatim(describe(error)),
-  );
+  return new HttpError('BAD_REQUEST', verbatim(describe(error)));
 }
 
 function outageOf(error: unknown): HttpError | undefined {
-  if (isPoolFull(error)) return POOL_FULL;
+  if (isPoolFull(error)) return busy(words('calls'));
   if (error instanceof ForeignIndex) return new HttpError('HISTORY_UNAVAILABLE', error.words);
 
   return isOutage(error) ? OUTAGES[error instanceof Outage ? error.server : 'postgres'] : undefined;
@@ -106,16 +105,20 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
     const outage = outageOf(error);
     const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
-    const { code, words: message } =
-      known ?? new HttpError('INTERNAL_ERROR', words('something went wrong; the log has the details'));
+    const failure = known ?? new HttpError('INTERNAL_ERROR', words('something went wrong; the log has the details'));
+    const status = STATUS_OF[failure.code];
 
     // Displays read all the time, so an outage would fill the log with their failures.
-    const level = !known ? 'error' : request.method === 'GET' ? 'debug' : 'warn';
-    if (!known || outage) log[level]({ error, path: request.path }, 'a request failed');
+    const outageLevel = request.method === 'GET' ? 'debug' : 'warn';
+    if (!known || outage) log[known ? outageLevel : 'error']({ error, path: request.path }, 'a request failed');
     if (response.headersSent) return;
 
-    if (STATUS_OF[code] === 503 || known?.retryAfterSeconds)
-      response.set('retry-after', String(known?.retryAfterSeconds ?? 1));
-    sendJson(response.status(STATUS_OF[code]), { is_success: false, err_code: code, err_msg: message, body: null });
+    if (status === 429 || status === 503) response.set('retry-after', String(failure.retryAfterSeconds));
+    sendJson(response.status(status), {
+      is_success: false,
+      err_code: failure.code,
+      err_msg: failure.words,
+      body: null,
+    });
   };
 }

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestHandler, Response } from 'express';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { type Words, words } from '../texts/words.js';
-import { HttpError } from './errors.js';
+import { words } from '../texts/words.js';
+import { busy } from './errors.js';
 
 const MAX_CONNECTIONS = 8000;
 
@@ -27,13 +27,10 @@ const LOAD_STRETCH_MS = 250;
 /** Even a small message costs this much while it is handled. */
 const SMALLEST_SHARE_BYTES = 8 * 1024;
 
-/** Beside one message of the largest size. */
-const ROOM_FOR_SMALL_MESSAGES = 4 * 1024 * 1024;
+/** Small messages get this much, even while one of the largest size is handled. */
+const SPARE_BYTES = 4 * 1024 * 1024;
 
 const MAX_UNREAD_BYTES = 96 * 1024 * 1024;
-
-export const busy = (what: Words): HttpError =>
-  new HttpError('BUSY', words('too many {0} at once; try again shortly', what), 1);
 
 export function limitConnections(server: Server): Server {
   return Object.assign(server.setTimeout(SILENCE_LIMIT_MS), {
@@ -123,20 +120,20 @@ export function fewAtATime(): RequestHandler {
   };
 }
 
-/** One call's part of the room. */
+/** One call's part of the `MessageMemory`. */
 export interface Share {
-  /** Throws when there is no room for that much. */
+  /** Throws `BUSY` when that much is not free. */
   growTo(bytes: number): void;
   release(): void;
 }
 
-/** Room for the messages that are on their way in or out. Handling one takes several times its size. */
+/** Limits the bytes of the messages that are being posted or read. Handling one takes several times its size. */
 export class MessageMemory {
   readonly #capacity: number;
   #used = 0;
 
   constructor(maxMessageBytes: number) {
-    this.#capacity = maxMessageBytes + ROOM_FOR_SMALL_MESSAGES;
+    this.#capacity = maxMessageBytes + SPARE_BYTES;
   }
 
   take(bytes: number): Share {

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import express from 'express';
 import { expect, onTestFinished, test } from 'vitest';
-import { fewAtATime } from '../../src/http/limits.js';
+import { fewAtATime, startReading } from '../../src/http/limits.js';
 import { range } from '../support/sis.js';
 
 /** Makes 60 calls at once. Returns how many were running as each began, itself included. */
@@ -34,4 +34,26 @@ function workFor(milliseconds: number) {
 test('calls that wait run 16 at a time, and calls that keep the process busy 2 at a time', async () => {
   expect(Math.max(...(await runningAtEachStart(() => sleep(400))))).toBe(16);
   expect(Math.max(...(await runningAtEachStart(() => workFor(25))).slice(-20))).toBe(2);
+});
+
+test('past 96 MiB of lists that are being read, the readers of the oldest are disconnected', () => {
+  const disconnected: string[] = [];
+  const read = (name: string, list: Buffer) =>
+    startReading(list, { req: { socket: { destroy: () => disconnected.push(name) } } } as any);
+  const [first, second, third, fourth] = range(4).map(() => Buffer.allocUnsafe(40 * 2 ** 20));
+
+  const finishFirst = read('a', first);
+  const finishSecond = read('b', second);
+  read('c', first);
+  read('finished', first)();
+  expect(disconnected).toEqual([]);
+
+  read('d', third);
+  expect(disconnected).toEqual(['a', 'c']);
+
+  // A list counts no longer once its last reader has finished.
+  finishFirst();
+  finishSecond();
+  read('e', fourth);
+  expect(disconnected).toEqual(['a', 'c']);
 });

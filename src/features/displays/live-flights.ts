@@ -12,7 +12,7 @@ import { shared } from '../../stores/shared-runs.js';
 import { type BoardNames, boardRowOf, NAMED_CATEGORIES, nameKey } from './rules/row.js';
 import { isCurrentAt, keysOf, type RowKeys } from './rules/view.js';
 
-/** It never changes: another takes its place. */
+/** One state of a flight. A change makes a new object, so two can be compared by identity. */
 export interface LiveFlight {
   flid: string;
   documentJson: Buffer;
@@ -34,7 +34,7 @@ export const documentOf = (json: Buffer): FlightDocument => JSON.parse(json.toSt
 const CHECK_EVERY_MS = 1000;
 
 /** Callers wait no longer than this for one check, since boards must work without PostgreSQL. */
-const PATIENCE_MS = 700;
+const LONGEST_WAIT_MS = 700;
 
 /** The names that board rows take from the reference data. While PostgreSQL is away, it keeps the last ones. */
 export class NameCache {
@@ -48,12 +48,13 @@ export class NameCache {
   /** It is the same map until a name changes. */
   async latest(): Promise<BoardNames> {
     if (performance.now() >= this.#nextCheckAt) {
+      const nextCheckAt = performance.now() + CHECK_EVERY_MS;
       this.#nextCheckAt = Infinity;
 
       const check = this.#check()
         .catch(() => {})
-        .finally(() => (this.#nextCheckAt = performance.now() + CHECK_EVERY_MS));
-      this.#checking = pTimeout(check, { milliseconds: PATIENCE_MS, message: false });
+        .finally(() => (this.#nextCheckAt = nextCheckAt));
+      this.#checking = pTimeout(check, { milliseconds: LONGEST_WAIT_MS, message: false });
     }
     await this.#checking;
     return this.#names;
@@ -120,7 +121,7 @@ export class LiveFlights {
     return this.#edition?.build;
   }
 
-  /** The listener runs in the same step as the change, so one who has just read `all()` misses nothing. */
+  /** Listeners are called synchronously with the change, so a caller who has just read `all()` misses nothing. */
   onChange(listener: (changes: LiveChange[]) => void): void {
     this.#listeners.push(listener);
   }
@@ -162,15 +163,18 @@ export class LiveFlights {
   }
 
   #replace(next: ReadonlyMap<string, LiveFlight | undefined>): void {
-    const changes = [...next]
-      .map(([flid, after]) => ({ flid, before: this.#byFlid.get(flid), after }))
-      .filter(({ before, after }) => !isSame(before, after));
-    if (changes.length === 0) return;
+    const changes: LiveChange[] = [];
 
-    for (const { flid, after } of changes) {
+    for (const [flid, after] of next) {
+      const before = this.#byFlid.get(flid);
+      if (isSame(before, after)) continue;
+
+      changes.push({ flid, before, after });
       if (after) this.#byFlid.set(flid, after);
       else this.#byFlid.delete(flid);
     }
+    if (changes.length === 0) return;
+
     this.#sorted = undefined;
     for (const listener of this.#listeners) listener(changes);
   }

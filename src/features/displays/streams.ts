@@ -1,7 +1,7 @@
 /** All of a web process's streams. The changes are fetched once, and each view's events are made once. */
 import type { Response } from 'express';
-import { HttpError } from '../../http/errors.js';
-import { busy, onceOver, startReading } from '../../http/limits.js';
+import { busy, HttpError } from '../../http/errors.js';
+import { onceOver, startReading } from '../../http/limits.js';
 import { joinJson } from '../../http/routes/flights.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import type { DisplayServices } from './index.js';
@@ -17,7 +17,7 @@ const HEARTBEAT_MS = 3000;
 /** A signal brings changes sooner. This brings those of the clock and of names, and *as of*. */
 const REFRESH_MS = 1000;
 
-/** With no stream there is nothing to do, and the first one wakes the loops. */
+/** With no stream there is nothing to do, and the first one wakes the loop. */
 const UNWATCHED_MS = 60_000;
 
 /** While a write is unfinished, this much may wait behind it, for this long. */
@@ -35,20 +35,11 @@ const HEADERS = {
 /** JSON has no line break, so it is always one line of data. */
 const eventOf = (name: string, json: string): Buffer => Buffer.from(`event: ${name}\ndata: ${json}\n\n`);
 
-/** Events that go out in one write. */
-class Batch {
-  readonly bytes: Buffer;
-
-  constructor(readonly events: readonly Buffer[]) {
-    this.bytes = events.length === 1 && events[0] ? events[0] : Buffer.concat(events);
-  }
-}
-
 interface Backlog {
   writing: Buffer;
   stopReading(): void;
   since: number;
-  /** Single events and not batches, since every view shares those. */
+  /** Single events, which all views share. Joined ones would keep a copy alive for each view. */
   waiting: Buffer[];
   waitingBytes: number;
 }
@@ -67,7 +58,8 @@ class EventStream {
     onceOver(response, () => this.#takeBacklog());
   }
 
-  send({ bytes, events }: Batch): void {
+  /** If `bytes` holds several events, `events` has them singly. */
+  send(bytes: Buffer, events: readonly Buffer[] = [bytes]): void {
     const backlog = this.#backlog;
     if (!backlog) return this.#write(bytes);
 
@@ -85,9 +77,11 @@ class EventStream {
     const { response } = this;
     if (response.writableEnded || response.req.socket.destroyed) return;
 
-    // Uncorking hands the bytes to the system at once, so what is left afterwards is what the caller has no room for.
+    // Uncorking hands the bytes to the system at once, so what is left afterwards is what the caller has not taken.
     response.cork();
-    response.write(bytes, () => this.#backlog?.writing === bytes && this.#catchUp());
+    response.write(bytes, () => {
+      if (this.#backlog?.writing === bytes) this.#catchUp();
+    });
     response.uncork();
     if (response.writableLength === 0) return;
 
@@ -128,7 +122,7 @@ export function itemsIn({ includes, form }: Selection, liveFlights: LiveFlights)
 }
 
 /** The streams of one selection. */
-interface Audience {
+interface StreamGroup {
   selection: Selection;
   streams: Set<EventStream>;
   /** Not kept alive for its own sake: only while some stream is still sending it. */
@@ -138,40 +132,30 @@ interface Audience {
 /** A change's events, each made when the first view needs it. */
 type Events = Partial<Record<Selection['form'] | 'delete', Buffer>>;
 
-function eventFor(
-  { includes, form }: Selection,
-  { flid, before, after }: LiveChange,
-  made: Events,
-): Buffer | undefined {
+function eventFor({ includes, form }: Selection, change: LiveChange, made: Events): Buffer | undefined {
+  const { flid, before, after } = change;
   const shown = before && includes(before) ? before[form] : undefined;
+  const wanted = after && includes(after) ? after[form] : undefined;
 
-  if (!after || !includes(after)) return shown && (made.delete ??= eventOf('delete', JSON.stringify({ flid })));
-  if (shown?.equals(after[form])) return undefined;
+  if (shown && !wanted) return (made.delete ??= eventOf('delete', JSON.stringify({ flid })));
+  if (!wanted || shown?.equals(wanted)) return undefined;
 
-  return (made[form] ??= eventOf('upsert', `{"flight":${after[form].toString()}}`));
+  return (made[form] ??= eventOf('upsert', `{"flight":${wanted.toString()}}`));
 }
 
 export class Streams implements Stoppable {
-  readonly #audiences = new Map<string, Audience>();
-  readonly #loops: Loop[];
+  readonly #groups = new Map<string, StreamGroup>();
+  readonly #following: Loop;
   #count = 0;
   #isStopping = false;
 
   constructor(private readonly services: DisplayServices) {
     const { liveFlights, signals, log } = services;
-    const whileWatched = (what: string, step: () => Promise<void>): Loop =>
-      new Loop(
-        what,
-        log,
-        () => (this.#count > 0 ? REFRESH_MS : UNWATCHED_MS),
-        async () => this.#count > 0 && step(),
-      );
-
-    const following = whileWatched('the following of changes for streams', () => liveFlights.refresh());
-    this.#loops = [following, whileWatched("the check of the boards' names", () => liveFlights.refreshNames())];
+    const restMs = (): number => (this.#count > 0 ? REFRESH_MS : UNWATCHED_MS);
+    this.#following = new Loop('the following of changes for streams', log, restMs, () => this.#refresh());
 
     liveFlights.onChange((changes) => this.#announce(changes));
-    signals.listen('shown', () => following.wake());
+    signals.listen('shown', () => this.#following.wake());
   }
 
   /** The flights must have been refreshed since the request came. */
@@ -182,63 +166,71 @@ export class Streams implements Stoppable {
     const stream = new EventStream(response);
     if (response.req.method === 'HEAD') return stream.end();
 
-    const audience = this.#audiences.get(selection.key) ?? { selection, streams: new Set<EventStream>() };
-    this.#audiences.set(selection.key, audience);
-    audience.streams.add(stream);
+    const group = this.#groups.get(selection.key) ?? { selection, streams: new Set<EventStream>() };
+    this.#groups.set(selection.key, group);
+    group.streams.add(stream);
     this.#count += 1;
-    if (this.#count === 1) for (const loop of this.#loops) loop.wake();
+    if (this.#count === 1) this.#following.wake();
 
-    stream.send(new Batch([this.#snapshotFor(audience)]));
+    stream.send(this.#snapshotFor(group));
     stream.send(this.#heartbeat());
     const beating = setInterval(() => stream.send(this.#heartbeat()), HEARTBEAT_MS);
 
     onceOver(response, () => {
       clearInterval(beating);
       this.#count -= 1;
-      audience.streams.delete(stream);
-      if (audience.streams.size === 0) this.#audiences.delete(selection.key);
+      group.streams.delete(stream);
+      if (group.streams.size === 0) this.#groups.delete(selection.key);
     });
   }
 
   async stop(): Promise<void> {
     this.#isStopping = true;
-    for (const { streams } of this.#audiences.values()) for (const stream of streams) stream.end();
+    for (const { streams } of this.#groups.values()) for (const stream of streams) stream.end();
 
-    await Promise.all(this.#loops.map((loop) => loop.stop()));
+    await this.#following.stop();
   }
 
-  #snapshotFor(audience: Audience): Buffer {
-    const snapshot =
-      audience.snapshot?.deref() ??
-      joinJson('event: snapshot\ndata: {"flights":[', itemsIn(audience.selection, this.services.liveFlights), ']}\n\n');
+  async #refresh(): Promise<void> {
+    if (this.#count === 0) return;
 
-    audience.snapshot = new WeakRef(snapshot);
+    // Names come from PostgreSQL, and a change of a flight must not wait for that.
+    void this.services.liveFlights.refreshNames();
+    await this.services.liveFlights.refresh();
+  }
+
+  #snapshotFor(group: StreamGroup): Buffer {
+    const snapshot =
+      group.snapshot?.deref() ??
+      joinJson('event: snapshot\ndata: {"flights":[', itemsIn(group.selection, this.services.liveFlights), ']}\n\n');
+
+    group.snapshot = new WeakRef(snapshot);
     return snapshot;
   }
 
   /** The age is given too, since a display's own clock may be wrong. */
-  #heartbeat(): Batch {
+  #heartbeat(): Buffer {
     const { liveFlights, zone } = this.services;
     const { asOf, now } = liveFlights;
     const age = asOf === null ? { asOf, ageMs: null } : { asOf: zone.isoOfInstant(asOf), ageMs: Math.abs(now - asOf) };
 
-    return new Batch([eventOf('heartbeat', JSON.stringify(age))]);
+    return eventOf('heartbeat', JSON.stringify(age));
   }
 
   #announce(changes: readonly LiveChange[]): void {
     const each = changes.map((change): [LiveChange, Events] => [change, {}]);
 
-    for (const audience of this.#audiences.values()) {
+    for (const group of this.#groups.values()) {
       const events: Buffer[] = [];
       for (const [change, made] of each) {
-        const event = eventFor(audience.selection, change, made);
+        const event = eventFor(group.selection, change, made);
         if (event) events.push(event);
       }
       if (events.length === 0) continue;
 
-      const batch = new Batch(events);
-      audience.snapshot = undefined;
-      for (const stream of audience.streams) stream.send(batch);
+      const bytes = events.length === 1 && events[0] ? events[0] : Buffer.concat(events);
+      group.snapshot = undefined;
+      for (const stream of group.streams) stream.send(bytes, events);
     }
   }
 }

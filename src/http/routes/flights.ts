@@ -12,7 +12,8 @@ import type { AirportZone } from '../../sis/zone.js';
 import { within } from '../../stores/failure.js';
 import { words } from '../../texts/words.js';
 import { type Endpoint, json } from '../endpoint.js';
-import { busy, onceOver, startReading } from '../limits.js';
+import { busy } from '../errors.js';
+import { onceOver, startReading } from '../limits.js';
 
 /** A caller waits no longer than this. The fetch goes on, so a large list from a distant Redis still arrives. */
 const LONGEST_WAIT_MS = 2700;

@@ -25,7 +25,7 @@ function announcedBytes(request: Request, most: number): number {
 
 export function sendEndpoint(
   web: Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>,
-  room: MessageMemory,
+  memory: MessageMemory,
 ): Endpoint {
   const limit = web.settings.MAX_MESSAGE_BYTES;
   const parser = express.raw({ type: () => true, limit });
@@ -37,12 +37,11 @@ export function sendEndpoint(
       );
 
       // The parser never calls back for a compressed body whose sender has left.
-      request.once(
-        'close',
-        () => request.complete || reject(new HttpError('BAD_REQUEST', words('the body was cut short'))),
-      );
+      request.once('close', () => {
+        if (!request.complete) reject(new HttpError('BAD_REQUEST', words('the body was cut short')));
+      });
 
-      // A body with no announced length takes its room as it comes. The parser gives up at the request's error.
+      // A body with no announced length takes its share of memory as it comes. The parser gives up at the request's error.
       let received = 0;
       const count = ({ length }: Buffer): void => {
         try {
@@ -54,10 +53,10 @@ export function sendEndpoint(
       if (!request.get('content-length')) request.on('data', count);
     });
 
-  // The room is held until the work ends, even if the caller leaves sooner.
+  // The share is held until the work ends, even if the caller leaves sooner.
   const post: RequestHandler = async (request, response) => {
     const charset = charsetOf(request, MEDIA_TYPES);
-    const share = room.take(announcedBytes(request, limit));
+    const share = memory.take(announcedBytes(request, limit));
 
     try {
       succeed(response, await sendMessage(web, await readBody(request, response, share), charset));

@@ -3,12 +3,9 @@ import type { BoardView } from '../../../board-client/index.js';
 
 const DEFAULT_LIMIT = 120;
 
-const { token, limit, page, ...filters } = Object.fromEntries(
-  location.search
-    .slice(1)
-    .split('&')
-    .flatMap((pair) => [...new URLSearchParams(pair.startsWith('token=') ? pair.replaceAll('+', '%2B') : pair)]),
-);
+// A query would turn an unescaped plus, as in a token of Base64, into a space.
+const query = location.search.replace(/[?&]token=[^&]*/g, (pair) => pair.replaceAll('+', '%2B'));
+const { token, limit, page, ...filters } = Object.fromEntries(new URLSearchParams(query));
 
 const isCount = (text: string | undefined): boolean => text === undefined || /^[1-9]\d*$/.test(text);
 

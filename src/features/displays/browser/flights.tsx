@@ -82,19 +82,19 @@ const PLACE_HEADINGS = {
 };
 
 type Direction = BoardRow['direction'];
-type Column = 'time' | 'flight' | 'airports' | 'counters' | 'place' | 'latest' | 'state';
+type Cells = Record<'time' | 'flight' | 'airports' | 'counters' | 'place' | 'latest' | 'state', VNode | string | null>;
 
-function headingsOf(direction: Direction): Record<Column, { zh: string; en: string }> {
+function headingsOf(direction: Direction): Cells {
   const isArrival = direction === 'arrival';
 
   return {
-    time: { zh: '计划', en: 'Time' },
-    flight: { zh: '航班', en: 'Flight' },
-    airports: isArrival ? { zh: '始发 / 经停', en: 'From' } : { zh: '目的地 / 经停', en: 'To' },
-    counters: isArrival ? { zh: '航站楼', en: 'Terminal' } : { zh: '值机柜台', en: 'Check-in' },
-    place: PLACE_HEADINGS[direction],
-    latest: { zh: '预计 / 实际', en: 'Est. / actual' },
-    state: { zh: '状态', en: 'Status' },
+    time: <Words zh="计划" en="Time" />,
+    flight: <Words zh="航班" en="Flight" />,
+    airports: isArrival ? <Words zh="始发 / 经停" en="From" /> : <Words zh="目的地 / 经停" en="To" />,
+    counters: isArrival ? <Words zh="航站楼" en="Terminal" /> : <Words zh="值机柜台" en="Check-in" />,
+    place: <Words {...PLACE_HEADINGS[direction]} />,
+    latest: <Words zh="预计 / 实际" en="Est. / actual" />,
+    state: <Words zh="状态" en="Status" />,
   };
 }
 
@@ -105,7 +105,7 @@ interface ListProps {
   formerPlaces: ReadonlyMap<string, string>;
 }
 
-function cellsOf(row: BoardRow, { today, formerPlaces }: ListProps): Record<Column, VNode | string | null> {
+function cellsOf(row: BoardRow, { today, formerPlaces }: ListProps): Cells {
   const latest = latestTime(row);
 
   return {
@@ -123,6 +123,21 @@ function cellsOf(row: BoardRow, { today, formerPlaces }: ListProps): Record<Colu
   };
 }
 
+/** The styles place each cell by its column's name. */
+function Row({ kind, cells }: { kind: 'headings' | 'over' | ''; cells: Cells }): VNode {
+  const role = kind === 'headings' ? 'columnheader' : 'cell';
+
+  return (
+    <div class={`row ${kind}`} role="row">
+      {Object.entries(cells).map(([column, cell]) => (
+        <div key={column} class={column} style={{ gridArea: column }} role={role}>
+          {cell}
+        </div>
+      ))}
+    </div>
+  );
+}
+
 export function List(props: ListProps): VNode {
   const [ref, pageSize] = useRowsThatFit();
   const pageCount = Math.max(1, Math.ceil(props.rows.length / pageSize));
@@ -131,22 +146,10 @@ export function List(props: ListProps): VNode {
   return (
     <>
       <div class="list" role="table">
-        <div class="row headings" role="row">
-          {Object.entries(headingsOf(props.direction)).map(([column, words]) => (
-            <div key={column} class={column} role="columnheader">
-              <Words {...words} />
-            </div>
-          ))}
-        </div>
+        <Row kind="headings" cells={headingsOf(props.direction)} />
         <div class="rows" role="rowgroup" ref={ref}>
           {props.rows.slice(page * pageSize, (page + 1) * pageSize).map((row) => (
-            <div key={row.flid} class={isOver(row) ? 'row over' : 'row'} role="row">
-              {Object.entries(cellsOf(row, props)).map(([column, cell]) => (
-                <div key={column} class={column} role="cell">
-                  {cell}
-                </div>
-              ))}
-            </div>
+            <Row key={row.flid} kind={isOver(row) ? 'over' : ''} cells={cellsOf(row, props)} />
           ))}
         </div>
       </div>
@@ -183,7 +186,7 @@ export function NextFlight({ row, today }: { row: BoardRow; today: string | null
 
 const MOST_MOVED = 3;
 
-function Whereabouts(row: BoardRow): VNode {
+function NewPlace(row: BoardRow): VNode {
   const [{ zh, en }, places] = [PLACE_HEADINGS[row.direction], placesOf(row).join(' ')];
 
   if (isOver(row)) return <Words {...row.status} />;
@@ -205,7 +208,7 @@ export function Moved({ flids }: { flids: string[] }): VNode {
     <>
       {moved.slice(0, MOST_MOVED).map((row) => (
         <p key={row.flid} class="moved">
-          <b>{row.flight}</b> <span>{clockOf(row.scheduledAt)}</span> <Airports {...row} /> <Whereabouts {...row} />
+          <b>{row.flight}</b> <span>{clockOf(row.scheduledAt)}</span> <Airports {...row} /> <NewPlace {...row} />
         </p>
       ))}
     </>

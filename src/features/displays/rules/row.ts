@@ -6,7 +6,7 @@ import { STATUS_NAMES, statusOf } from './status.js';
 
 export const NAMED_CATEGORIES = ['AIRL', 'ARPT', 'STTS'] as const;
 
-export type NamedCategory = (typeof NAMED_CATEGORIES)[number];
+type NamedCategory = (typeof NAMED_CATEGORIES)[number];
 
 /** From the reference data, by `nameKey`. */
 export type BoardNames = ReadonlyMap<string, Named>;
@@ -17,19 +17,25 @@ const codesOf = (codes: (string | undefined)[] = []): string[] => [
   ...new Set(codes.filter((code) => code !== undefined)),
 ];
 
-export function boardRowOf(flight: FlightDocument, names: BoardNames): BoardRow {
-  const { EXSC, EXSR: text = null } = flight;
-  const named = (category: NamedCategory, code: string): Named =>
-    names.get(nameKey(category, code)) ?? { code, en: code, zh: code };
+function nameOf(category: NamedCategory, code: string, names: BoardNames): Named {
+  return names.get(nameKey(category, code)) ?? { code, en: code, zh: code };
+}
 
+function remarkOf({ EXSC, EXSR }: FlightDocument, names: BoardNames): BoardRow['remark'] {
+  if (EXSC) return { ...nameOf('STTS', EXSC, names), text: EXSR ?? null };
+
+  return EXSR ? { code: null, en: null, zh: null, text: EXSR } : null;
+}
+
+export function boardRowOf(flight: FlightDocument, names: BoardNames): BoardRow {
   return {
     flid: flight.FLID,
     version: flight.version,
     flight: flight.FLNO,
     codeshares: flight.codeshares.filter(({ CNCL }) => !CNCL).map(({ FLNO }) => FLNO),
-    airline: named('AIRL', flight.ALCD),
+    airline: nameOf('AIRL', flight.ALCD, names),
     direction: flight.MVIN === 'D' ? 'departure' : 'arrival',
-    airports: codesOf(flight.ROUT?.map(({ APCD }) => APCD)).map((code) => named('ARPT', code)),
+    airports: codesOf(flight.ROUT?.map(({ APCD }) => APCD)).map((code) => nameOf('ARPT', code, names)),
     scheduledAt: flight.scheduledAt,
     estimatedAt: flight.estimatedAt,
     actualAt: flight.actualAt,
@@ -38,7 +44,7 @@ export function boardRowOf(flight: FlightDocument, names: BoardNames): BoardRow 
     counters: codesOf(flight.CKDT?.map(({ CHKC }) => CHKC)),
     carousels: codesOf(flight.CLDT?.map(({ BELT }) => BELT)),
     status: statusOf(flight),
-    remark: EXSC ? { ...named('STTS', EXSC), text } : text ? { code: null, en: null, zh: null, text } : null,
+    remark: remarkOf(flight, names),
   };
 }
 

@@ -19,7 +19,6 @@ export const shortText = z
   .max(64)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, words('holds a character that is not text').encoded);
 
-const code = shortText;
 export const typedTime = shortText.refine((text) => timeSpanOf(text, 'UTC'), NOT_A_TIME.encoded);
 
 export const VIEW_FIELDS = {
@@ -27,12 +26,12 @@ export const VIEW_FIELDS = {
     (value) => (typeof value === 'string' ? plainText(value).toLowerCase() : value),
     z.enum(['departure', 'arrival'], words('must be departure or arrival').encoded),
   ),
-  terminal: code,
-  gate: code.describe('Codes match whole: 7 is neither 07 nor 17'),
-  counter: code,
-  carousel: code,
-  airline: code,
-  flight: code.describe("A flight's number or a codeshare's, with or without its airline"),
+  terminal: shortText,
+  gate: shortText.describe('Codes match whole: 7 is neither 07 nor 17'),
+  counter: shortText,
+  carousel: shortText,
+  airline: shortText,
+  flight: shortText.describe("A flight's number or a codeshare's, with or without its airline"),
   from: typedTime.describe("The earliest scheduled time. With no offset, it is the airport's."),
   to: typedTime.describe('The latest. A day or a minute counts to its end.'),
   current: z
