@@ -11,8 +11,8 @@ import type { Duties as Permissions } from '../features/going-live/rules/transit
 import { Poll } from '../intake/poll.js';
 import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
+import { startNextReplays } from '../operations/operator.js';
 import { forgetRemovedVersions } from '../operations/rebuild.js';
-import { startNextReplays } from '../operations/replays.js';
 import { Scaler } from '../operations/scaler.js';
 import { Follower, type Output } from '../outputs/follower.js';
 import { PROJECTION } from '../outputs/projection.js';

@@ -1,13 +1,14 @@
 /** Who may call: by network, by credentials, and never through a browser on another site's behalf. */
+
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
 import cors from 'cors';
 import type { Request, RequestHandler } from 'express';
+import { LRUCache } from 'lru-cache';
 import { isLoopback, type Settings } from '../config.js';
 import { type Words, words } from '../texts/words.js';
 import { admissionTo, type Part } from './admission.js';
 import { HttpError } from './errors.js';
-import { Guesses } from './guesses.js';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -157,4 +158,29 @@ export function allowedOrigins({ ALLOWED_ORIGINS }: Settings): RequestHandler {
     exposedHeaders: ['data-as-of', 'etag', 'retry-after'],
     maxAge: 7200,
   });
+}
+
+const MAX_GUESSES = 10;
+const WINDOW_MS = 60_000;
+
+/**
+ * Wrong secrets, by the address that they came from. The same one again is no new guess, so a display with an old
+ * token does not lock out its neighbours behind the same proxy.
+ */
+class Guesses {
+  readonly #byAddress = new LRUCache<string, Set<string>>({ max: 10_000, ttl: WINDOW_MS });
+
+  /** Zero unless the address has used up its guesses. */
+  secondsToWait(address: string): number {
+    const isBarred = (this.#byAddress.get(address)?.size ?? 0) >= MAX_GUESSES;
+
+    return isBarred ? Math.max(1, Math.ceil(this.#byAddress.getRemainingTTL(address) / 1000)) : 0;
+  }
+
+  noteWrong(address: string, digest: Buffer): void {
+    const known = this.#byAddress.get(address);
+
+    if (known) known.add(digest.toString('base64'));
+    else this.#byAddress.set(address, new Set([digest.toString('base64')]));
+  }
 }

@@ -1,8 +1,10 @@
 /** An endpoint is declared once. The router checks input with its schemas, and OpenAPI is made from the same ones. */
+import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
+import { Operator, type OperatorServices } from '../operations/operator.js';
 import { fieldName, inputFault } from '../texts/libraries.js';
-import { verbatim, type Words, words } from '../texts/words.js';
+import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
 
 export interface Endpoint {
@@ -127,4 +129,31 @@ export const typedText = sentence.max(200);
 export function found<T>(thing: T | undefined, what: Words): T {
   if (thing === undefined) throw new HttpError('NOT_FOUND', words('there is no {0}', what));
   return thing;
+}
+
+/** There is one admin account and one API token, so the address is all that tells two callers apart. */
+export function actorOf(request: Request): Words {
+  return words(
+    request.path.toLowerCase().startsWith('/admin/') ? 'admin at {0}' : 'API client at {0}',
+    request.ip ?? '',
+  );
+}
+
+export function operatorOf(web: OperatorServices, request: Request): Operator {
+  return new Operator(web, actorOf(request));
+}
+
+/** The charset of a body that must have one of these media types. The default is UTF-8. */
+export function charsetOf(request: Request, mediaTypes: readonly string[]): string {
+  try {
+    const { type, parameters } = contentType.parse((request.get('content-type') ?? '').replace(/[;\s]+$/, ''));
+    if (mediaTypes.includes(type)) return new TextDecoder(parameters.charset).encoding;
+  } catch {
+    // A header that cannot be read, or an unknown charset, gets the same answer as a wrong type.
+  }
+  const given = excerpt(request.get('content-type') ?? '');
+  throw new HttpError(
+    'UNSUPPORTED_MEDIA_TYPE',
+    words('send {0} in a known charset, not "{1}"', mediaTypes.join(', '), given),
+  );
 }

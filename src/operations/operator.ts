@@ -10,10 +10,9 @@ import { cancelAttempts } from '../stores/postgres/attempts.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
 import { type MessageFilter, seqsMatching } from '../stores/postgres/message-search.js';
-import { askForReplay, dismissMessages, reopenMessages } from '../stores/postgres/messages.js';
+import { askForReplay, dismissMessages, nextReplays, reopenMessages } from '../stores/postgres/messages.js';
 import { addRequest, findRequest, type NewRequest, type RequestRow } from '../stores/postgres/requests.js';
 import { verbatim, type Words, words } from '../texts/words.js';
-import { replaceJobs } from './replays.js';
 
 const PAGE_SIZE = 500;
 
@@ -115,4 +114,23 @@ export class Operator {
       this.services.log.warn({ error }, 'the jobs of these messages are left to recovery');
     });
   }
+}
+
+/** A bulk replay runs a little at a time, so that new messages are neither kept out nor kept waiting. */
+const AT_ONCE = { count: 500, bytes: 2 * 1024 * 1024 };
+
+/** Each replay has a job of its own, which takes the place of the last. */
+async function replaceJobs(queues: Queues, reopened: readonly MessageJob[]): Promise<void> {
+  await queues.add(reopened);
+  await queues.remove(reopened.map(({ seq, replays }) => ({ seq, replays: replays - 1 })));
+}
+
+export async function startNextReplays(
+  { postgres, settings }: Pick<Services, 'settings' | 'postgres'>,
+  queues: Queues,
+): Promise<void> {
+  const seqs = await nextReplays(postgres.db, AT_ONCE);
+
+  if (seqs.length > 0)
+    await replaceJobs(queues, await reopenMessages(postgres.db, seqs, 'fresh', settings.MAILBOX_ENCODING));
 }

@@ -10,7 +10,7 @@ import { loadFigures } from '../stores/postgres/pipeline-figures.js';
 import { verbatim } from '../texts/words.js';
 
 /** Unread rows are counted no further than this. */
-export const MAX_COUNTED = 250_000;
+const MAX_COUNTED = 250_000;
 
 const MAILBOX_PATIENCE_MS = 3000;
 

@@ -12,7 +12,7 @@ export type Say = (line: string) => void;
 export const IS_ROOT: boolean = process.getuid?.() === 0;
 
 /** Root's servers run as nobody, who cannot enter root's home. */
-export function cacheFolder(): string {
+function cacheFolder(): string {
   const own = IS_ROOT ? '/var/cache' : (process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'));
 
   return process.env.MSGEXCHANGE_CACHE ?? join(own, 'msgexchange');

@@ -27,7 +27,7 @@ const REFUSALS: readonly unknown[] = [
   'CORRUPT_MESSAGE',
 ];
 
-export const TOPICS = ['msg', 'schd'] as const;
+const TOPICS = ['msg', 'schd'] as const;
 
 export type Topic = (typeof TOPICS)[number];
 

@@ -4,7 +4,7 @@ import { Outage, within } from './failure.js';
 import { gatherWrites } from './gather-writes.js';
 import type { TlsOptions } from './tls.js';
 
-export const REDIS_TIMEOUT_MS = 2000;
+const REDIS_TIMEOUT_MS = 2000;
 
 const RETRY_MS = 500;
 

@@ -8,8 +8,15 @@ import type { Words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import type { Notification, Occasion } from './rules/notifications/content.js';
 import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
-import { type ActiveMute, type AlertRow, activeMutes } from './stores/alerts.js';
-import { type DueRow, dueAlerts, markAnnounced, markRefused } from './stores/announcements.js';
+import {
+  type ActiveMute,
+  type AlertRow,
+  activeMutes,
+  type DueRow,
+  dueAlerts,
+  markAnnounced,
+  markRefused,
+} from './stores/alerts.js';
 import { openWebhook, type Webhook } from './stores/webhook.js';
 
 /** The monitor wakes it after each check. */

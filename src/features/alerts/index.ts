@@ -24,6 +24,6 @@ export const alerts: Feature<Needs> = {
   open: (services) => ({
     run: (installed) => startMonitor({ ...services, installed }),
     routes: async (installed): Promise<Routes> =>
-      (await import('./routes/index.js')).alertRoutes({ ...services, installed }),
+      (await import('./routes/overview.js')).alertRoutes({ ...services, installed }),
   }),
 };

@@ -1,13 +1,15 @@
 /** The bodies of `GET /flights` and `GET /all/flights`. Each is made once for each state of the flights. */
+
 import { createHash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import type { BoardView } from '../../board-client/index.js';
 import { busy } from '../../http/limits.js';
-import type { LiveFlights } from './live-flights.js';
-import { listOf, type Selection } from './selection.js';
+import type { LiveFlight, LiveFlights } from './live-flights.js';
+import { testOf, type ViewTest } from './rules/view.js';
 import { words } from './texts.js';
 
 const OPENING = '{"is_success":true,"err_code":null,"err_msg":null,"body":[';
@@ -55,4 +57,26 @@ export class Listings {
     const chunkSize = Math.min(512 * 1024, plain.length + 64);
     return { etag, bytes: isZipped ? Buffer.from(await promisify(gzip)(plain, { level: 1, chunkSize })) : plain };
   }
+}
+
+/** Which flights a caller reads, and in which form. Callers with the same `key` share the work. */
+export interface Selection {
+  key: string;
+  includes: ViewTest;
+  form: 'rowJson' | 'documentJson';
+}
+
+export const ALL_DOCUMENTS: Selection = { key: 'all', includes: () => true, form: 'documentJson' };
+
+export function rowsIn(view: BoardView, zone: string): Selection {
+  return { key: JSON.stringify(view), includes: testOf(view, zone), form: 'rowJson' };
+}
+
+const COMMA: Buffer = Buffer.from(',');
+
+/** The selected flights as the items of a JSON array, between two texts. */
+export function listOf(flights: readonly LiveFlight[], selection: Selection, opening: string, closing: string): Buffer {
+  const items = flights.filter(selection.includes).flatMap((flight) => [COMMA, flight[selection.form]]);
+
+  return Buffer.concat([Buffer.from(opening), ...items.slice(1), Buffer.from(closing)]);
 }

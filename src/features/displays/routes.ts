@@ -7,11 +7,10 @@ import { flightSchema } from '../../rules/contracts.js';
 import { within } from '../../stores/failure.js';
 import { boardPages } from './board-page.js';
 import type { DisplayServices } from './index.js';
-import { Listings } from './listings.js';
+import { ALL_DOCUMENTS, Listings, rowsIn, type Selection } from './listings.js';
 import { Readers } from './readers.js';
 import { boardRowSchema } from './rules/row.js';
 import { viewSchema } from './rules/view.js';
-import { ALL_DOCUMENTS, rowsIn, type Selection } from './selection.js';
 import { Streams } from './streams.js';
 
 /** A caller waits no longer than this. The fetch goes on, so a large list from a distant Redis still arrives. */

@@ -5,9 +5,9 @@ import { busy, onceOver } from '../../http/limits.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { Batch, EventStream, eventOf } from './event-stream.js';
 import type { DisplayServices } from './index.js';
+import { listOf, type Selection } from './listings.js';
 import type { LiveChange } from './live-flights.js';
 import type { Readers } from './readers.js';
-import { listOf, type Selection } from './selection.js';
 import { words } from './texts.js';
 
 /** Below the limit on connections, so that other calls still get in. */

@@ -5,8 +5,7 @@ import type { OperatorServices } from '../../operations/operator.js';
 import { CATEGORIES, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
 import { excerpt, words } from '../../texts/words.js';
-import { operatorOf } from '../context.js';
-import { type Endpoint, found, idSchema, json, listLimit } from '../endpoint.js';
+import { type Endpoint, found, idSchema, json, listLimit, operatorOf } from '../endpoint.js';
 import { requestSchema, requestView } from '../views.js';
 
 const CODES: string[] = CATEGORIES.map(({ code }) => code);

@@ -5,8 +5,7 @@ import { z } from 'zod';
 import { REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
 import type { Services } from '../../runtime/services.js';
 import { words } from '../../texts/words.js';
-import { charsetOf } from '../charset.js';
-import type { Endpoint } from '../endpoint.js';
+import { charsetOf, type Endpoint } from '../endpoint.js';
 import { HttpError, succeed } from '../errors.js';
 import type { MessageMemory, Share } from '../limits.js';
 

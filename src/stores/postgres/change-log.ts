@@ -233,3 +233,11 @@ export const firstUndelivered = (name: string): SQL =>
 export async function firstUndeliveredSeq(db: Db, name: string): Promise<number | null> {
   return (await rowOf<{ seq: number | null }>(db, sql`select ${firstUndelivered(name)} as seq`)).seq;
 }
+
+/** For the flights' timelines. If it is lost, so is the cursor's move, and the events are sent again. */
+export function receiptWrite(events: readonly Logged<'events'>[]): SQL {
+  const keys = texts(new Set(events.map(({ key }) => key)));
+  const kept = events.map(({ body, position, index, ...event }) => event);
+
+  return sql`insert into msg_receipt (keys, events) values (${keys}, ${asJson(kept)})`;
+}

@@ -1,7 +1,6 @@
 /** The open alerts, and muting them. */
 import { z } from 'zod';
-import { actorOf } from '../../../http/context.js';
-import { adminView, type Endpoint, idSchema, json, sentence } from '../../../http/endpoint.js';
+import { actorOf, adminView, type Endpoint, idSchema, json, sentence } from '../../../http/endpoint.js';
 import { instant, wording } from '../../../http/views.js';
 import { ruleOf } from '../../../rules/alerts.js';
 import { recordAction } from '../../../stores/postgres/actions.js';

@@ -1,16 +1,19 @@
-/** The state of the pipeline. */
+/** The state of the pipeline, and the list of this feature's routes. */
 
 import { z } from 'zod';
+import type { Routes } from '../../../http/app.js';
 import { adminView, type Endpoint } from '../../../http/endpoint.js';
 import { instant, wording } from '../../../http/views.js';
 import type { ServerState } from '../../../operations/servers.js';
 import { PHASES } from '../../../rules/phase.js';
 import { ROLES } from '../../../rules/status.js';
 import { recentThroughput } from '../../../stores/postgres/counters.js';
-import type { Health } from '../health.js';
+import { shared } from '../../../stores/shared-runs.js';
+import { type Health, readHealth } from '../health.js';
 import type { AlertServices } from '../index.js';
 import { VERDICTS, verdictOf } from '../rules/verdict.js';
-import { alertSchema, listAlerts } from './alerts.js';
+import { alertEndpoints, alertSchema, listAlerts } from './alerts.js';
+import { metricsEndpoint } from './metrics.js';
 
 export const overviewSchema = z.object({
   asOf: instant.nullable().describe('Redis shows all that had reached the mailbox by this time'),
@@ -30,7 +33,7 @@ export const overviewSchema = z.object({
   throughput: z.array(z.object({ at: z.number(), perSecond: z.number(), delay: z.number().nullable() })),
 });
 
-export const serversSchema = z.array(
+const serversSchema = z.array(
   z.object({ server: z.string(), problem: wording.nullable(), alert: z.string().nullable() }),
 );
 
@@ -44,7 +47,7 @@ export const verdictSchema = z.object({
   servers: serversSchema,
 });
 
-export function overviewEndpoints(services: AlertServices, readHealth: () => Promise<Health>): Endpoint[] {
+function overviewEndpoints(services: AlertServices, readHealth: () => Promise<Health>): Endpoint[] {
   const overview = async (): Promise<z.infer<typeof overviewSchema>> => {
     const health = await readHealth();
     if (health.stored instanceof Error) throw health.stored;
@@ -78,7 +81,7 @@ function causesSeenIn({ servers, stored }: Health): string[] {
   return down;
 }
 
-export function verdictEndpoint({ settings, installed }: AlertServices, readHealth: () => Promise<Health>): Endpoint {
+function verdictEndpoint({ settings, installed }: AlertServices, readHealth: () => Promise<Health>): Endpoint {
   const judge = async (): Promise<z.infer<typeof verdictSchema>> => {
     const health = await readHealth();
     const { stored, servers, asOf, dataAgeMs: ageMs } = health;
@@ -89,4 +92,16 @@ export function verdictEndpoint({ settings, installed }: AlertServices, readHeal
   };
 
   return { ...adminView('verdict', 'Whether the boards are right, and if not, why', verdictSchema, judge), errors: [] };
+}
+
+export function alertRoutes(services: AlertServices): Routes {
+  // All callers share one reading at a time. It must answer while the console's connections are all in use.
+  const onReserve: AlertServices = { ...services, postgres: services.postgres.reserve };
+  const health = shared(() => readHealth(onReserve));
+
+  return {
+    api: [metricsEndpoint(onReserve, health)],
+    urgentAdmin: [verdictEndpoint(services, health)],
+    admin: [...overviewEndpoints(services, health), ...alertEndpoints(services, health)],
+  };
 }

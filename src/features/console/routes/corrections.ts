@@ -3,8 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { actorOf } from '../../../http/context.js';
-import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
+import { actorOf, type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { sendMessage } from '../../../operations/send-message.js';
 import { type Flight, isLive, masterOf } from '../../../rules/flight.js';

@@ -1,8 +1,7 @@
 /** The removals that a short snapshot has held. */
 
 import { z } from 'zod';
-import { actorOf } from '../../../http/context.js';
-import { adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
+import { actorOf, adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
 import { type HoldDecision } from '../../../operations/hold.js';
 import { decideHeld, holdView } from '../../going-live/held.js';

@@ -2,8 +2,7 @@
 
 import type { Response } from 'express';
 import { z } from 'zod';
-import { operatorOf } from '../../../http/context.js';
-import { type Endpoint, found, idSchema, json, typedText } from '../../../http/endpoint.js';
+import { type Endpoint, found, idSchema, json, operatorOf, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { onceOver } from '../../../http/limits.js';
 import { instant, messageSchema, messageView } from '../../../http/views.js';

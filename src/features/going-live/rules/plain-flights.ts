@@ -98,7 +98,7 @@ export function flightSetOf(entries: Iterable<[name: string, entry: unknown]>): 
   return set;
 }
 
-export function parseJson(name: string, text: string): unknown {
+function parseJson(name: string, text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -2,9 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import express, { type Request, type RequestHandler } from 'express';
 import { z } from 'zod';
-import { charsetOf } from '../../../http/charset.js';
-import { actorOf } from '../../../http/context.js';
-import { type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
+import { actorOf, charsetOf, type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
 import { HttpError, succeed } from '../../../http/errors.js';
 import { refuseInShadow } from '../../../rules/refusal.js';
 import { plainText } from '../../../rules/spelling.js';
