@@ -5,7 +5,6 @@ import cors from 'cors';
 import type { Request, RequestHandler } from 'express';
 import { LRUCache } from 'lru-cache';
 import { isLoopback, type Settings } from '../config.js';
-import { Operator, type OperatorServices } from '../operations/operator.js';
 import { type Words, words } from '../texts/words.js';
 import { HttpError } from './errors.js';
 
@@ -245,16 +244,4 @@ export function allowedOrigins({ ALLOWED_ORIGINS }: Settings): RequestHandler {
     exposedHeaders: ['data-as-of', 'etag', 'retry-after'],
     maxAge: 7200,
   });
-}
-
-/** There is one admin account and one API token, so the address is all that tells two callers apart. */
-export function actorOf(request: Request): Words {
-  return words(
-    request.path.toLowerCase().startsWith('/admin/') ? 'admin at {0}' : 'API client at {0}',
-    request.ip ?? '',
-  );
-}
-
-export function operatorOf(web: OperatorServices, request: Request): Operator {
-  return new Operator(web, actorOf(request));
 }

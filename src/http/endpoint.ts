@@ -3,6 +3,7 @@
 import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
+import { Operator, type OperatorServices } from '../operations/operator.js';
 import { fieldName, inputFault } from '../texts/libraries.js';
 import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
@@ -140,4 +141,16 @@ export const typedText = sentence.max(200);
 export function found<T>(thing: T | undefined, what: Words): T {
   if (thing === undefined) throw new HttpError('NOT_FOUND', words('there is no {0}', what));
   return thing;
+}
+
+/** There is one admin account and one API token, so the address is all that tells two callers apart. */
+export function actorOf(request: Request): Words {
+  return words(
+    request.path.toLowerCase().startsWith('/admin/') ? 'admin at {0}' : 'API client at {0}',
+    request.ip ?? '',
+  );
+}
+
+export function operatorOf(web: OperatorServices, request: Request): Operator {
+  return new Operator(web, actorOf(request));
 }
