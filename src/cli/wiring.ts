@@ -9,6 +9,7 @@ import type { Installed } from '../features/feature.js';
 import { identityExamination } from '../features/going-live/identity.js';
 import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
 import { MessageMemory } from '../http/limits.js';
+import { Heroku } from '../operations/scaler.js';
 import {
   historyCheck,
   kafkaCheck,
@@ -27,7 +28,6 @@ import { Heartbeat } from '../runtime/heartbeat.js';
 import { Loop, type Stoppable, together } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { AirportZone } from '../sis/zone.js';
-import { Heroku } from '../stores/heroku.js';
 import type { History } from '../stores/history.js';
 import { type KafkaOptions, Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
@@ -40,7 +40,7 @@ import { Projection } from '../stores/projection.js';
 import { connectRedis, type RedisAddress } from '../stores/redis.js';
 import { RedisProbe } from '../stores/redis-probe.js';
 import { Signals } from '../stores/signals.js';
-import { tlsOptions } from '../stores/tls.js';
+import { tlsOptions } from '../stores/sockets.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { words } from '../texts/words.js';
 import { scaled } from '../timers.js';

@@ -4,7 +4,7 @@ import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import type { Settings } from '../config.js';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
-import { PACKAGE } from '../runtime/package.js';
+import { PACKAGE } from '../runtime/terminal.js';
 import { admissionTo, type Part } from './admission.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';

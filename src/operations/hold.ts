@@ -12,7 +12,7 @@ import type { Services } from '../runtime/services.js';
 import { recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
-import { type Db } from '../stores/postgres/connection.js';
+import type { Db } from '../stores/postgres/connection.js';
 import { loadHeads } from '../stores/postgres/flight-cache.js';
 import { liveFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';

@@ -1,9 +1,10 @@
 /** For each server: how to tell that it does our work, and what `doctor` looks at and advises. */
 import type { Services } from '../runtime/services.js';
 import { ForeignIndex, within, wordsOf } from '../stores/failure.js';
-import { History } from '../stores/history.js';
+import type { History } from '../stores/history.js';
 import { MAX_REPLICAS } from '../stores/kafka.js';
-import { type Examination, mailboxExaminations } from '../stores/mailbox-probes.js';
+import { IN_COLUMNS, type Mailbox } from '../stores/mailbox.js';
+import { OUT_COLUMNS } from '../stores/mailbox-requests.js';
 import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { installation, probeDatabase } from '../stores/postgres/health.js';
 import { leaseStates } from '../stores/postgres/leases.js';
@@ -22,6 +23,14 @@ const PATIENCE_MS = 3000;
 
 const MAILBOX: Label = { en: 'mailbox', zh: '信箱' };
 const POSTGRES: Label = { en: 'postgres', zh: 'PostgreSQL' };
+
+/** One of `doctor`'s checks. */
+export interface Examination {
+  name: Words;
+  fix: Words;
+  /** Says what it found, and throws when that is a problem. */
+  look(): Promise<Words>;
+}
 
 export interface ServerCheck {
   name: string;
@@ -77,6 +86,48 @@ function clock(server: Label, readClock: () => Promise<number>): Examination {
       return insist(Math.abs(skew) <= MAX_SKEW_MS, finding);
     },
   };
+}
+
+/** EXPLAIN checks a statement's rights without running it. A shadow only reads. */
+function mailboxExaminations(mailbox: Mailbox, isShadow: boolean): Examination[] {
+  const { inTable, outTable } = mailbox;
+
+  const works = (statement: string): Promise<Words> => mailbox.select(statement).then(() => words('in place'));
+
+  const columns = (table: string, setting: string, names: string): Examination => ({
+    name: words('mailbox columns of {0}', table),
+    fix: words(
+      'Check {0}, ask for GRANT SELECT ON {1}, and compare the table with sql/sandbox-mailbox.sql.',
+      setting,
+      table,
+    ),
+    look: () => works(`SELECT ${names} FROM ${table} LIMIT 0`),
+  });
+
+  const grant = (right: string, table: string, statement: string): Examination => ({
+    name: words('mailbox {0} on {1}', right.split(' ')[0] ?? '', table),
+    fix: words("Ask the mailbox's owner for: GRANT {0} ON {1}", right, table),
+    look: () => works(`EXPLAIN ${statement} WHERE 1 = 0`),
+  });
+
+  const reading: Examination[] = [
+    columns(inTable, 'MAILBOX_IN_TABLE', `CMINMSGS_ID, ${IN_COLUMNS}, CMINMSGS_DATE_PROCESSED`),
+    columns(outTable, 'MAILBOX_OUT_TABLE', `COUTMSGS_ID, ${OUT_COLUMNS}`),
+    {
+      name: words('mailbox index of {0}', inTable),
+      fix: words("Ask the mailbox's owner for an index that starts with CMINMSGS_ID."),
+      async look() {
+        if (!(await mailbox.idIndex())) throw new WordedError(words('without one, every poll reads the whole table'));
+        return words('in place');
+      },
+    },
+  ];
+  const writing: Examination[] = [
+    grant('UPDATE (CMINMSGS_DATE_PROCESSED)', inTable, `UPDATE ${inTable} SET CMINMSGS_DATE_PROCESSED = NOW()`),
+    grant('INSERT', inTable, `INSERT INTO ${inTable} (${IN_COLUMNS}) SELECT '', NOW() FROM DUAL`),
+    grant('INSERT', outTable, `INSERT INTO ${outTable} (${OUT_COLUMNS}) SELECT '', NOW(), '' FROM DUAL`),
+  ];
+  return isShadow ? reading : [...reading, ...writing];
 }
 
 export function mailboxCheck({ mailbox, settings }: Needs): ServerCheck {

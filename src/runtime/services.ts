@@ -10,7 +10,7 @@ import type { FlightCache } from '../stores/postgres/flight-cache.js';
 import type { Projection } from '../stores/projection.js';
 import type { Signals } from '../stores/signals.js';
 import type { WorkFailures } from '../stores/work-failures.js';
-import { Heartbeat } from './heartbeat.js';
+import type { Heartbeat } from './heartbeat.js';
 
 /** The exchange's connections. `cli/wiring.ts` builds them, and each part picks those that it uses. */
 export interface Services {

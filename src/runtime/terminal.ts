@@ -1,10 +1,14 @@
 /** What the commands share: where settings come from, how they print, and how they end. */
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { parseEnv } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import Table from 'cli-table3';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Environment } from '../config.js';
 import { inEnglish, type Language, type Translate, type Value } from '../texts/words.js';
+
+export const PACKAGE = createRequire(import.meta.url)('../../package.json') as { version: string; description: string };
 
 /** Progress and notes go to standard error, so that standard output holds only results. */
 export function say(line: string): void {
@@ -34,6 +38,11 @@ export function languageOf({ LC_ALL, LC_MESSAGES, LANG }: Environment): Language
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);
+}
+
+/** On a large machine V8 lets garbage grow to four times the live heap, which a small dyno or container cannot hold. */
+export function limitHeapGrowth(): void {
+  setFlagsFromString('--heap-growing-percent=60');
 }
 
 /** Resolves on the first request to stop. The handlers stay, since a platform may send its signal more than once. */

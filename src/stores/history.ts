@@ -3,7 +3,7 @@ import { Client, type ClientOptions, type estypes, Transport } from '@elastic/el
 import type { HistoryEntry, PastFlight } from '../rules/archive.js';
 import { flidOf, flightNumberOf, spellingsOf } from '../rules/spelling.js';
 import { ForeignIndex, Outage, within } from './failure.js';
-import type { TlsOptions } from './tls.js';
+import type { TlsOptions } from './sockets.js';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 
@@ -80,13 +80,17 @@ const failureOf = (item: estypes.BulkResponseItem | undefined): string =>
 const hasStatus = (item: estypes.BulkResponseItem | undefined, ...statuses: number[]): boolean =>
   statuses.includes(item?.status ?? 0);
 
-function withNumber(field: string, typed: string): estypes.QueryDslQueryContainer {
+type Query = estypes.QueryDslQueryContainer;
+
+const anyOf = (...should: Query[]): Query => ({ bool: { should } });
+
+function withNumber(field: string, typed: string): Query {
   const value = spellingsOf(flightNumberOf(typed));
 
   return value ? { regexp: { [field]: { value, case_insensitive: true, flags: 'NONE' } } } : { match_none: {} };
 }
 
-const withFlid = (typed: string): estypes.QueryDslQueryContainer => ({ terms: { FLID: [typed, flidOf(typed)] } });
+const withFlid = (typed: string): Query => ({ terms: { FLID: [typed, flidOf(typed)] } });
 
 export class History {
   readonly #client: Client;
@@ -149,9 +153,8 @@ export class History {
     // A conflict should mean that an earlier write landed and its reply was lost. The flight will be deleted, so check.
     const stored = await this.#versionsOf(flights.map(({ id }) => id).filter((id) => byId.get(id)?.status === 409));
 
-    const failed = flights.filter(({ id, version }) => {
-      return !hasStatus(byId.get(id), 200, 201) && (stored.get(id) ?? 0) < version;
-    });
+    const unconfirmed = flights.filter(({ id }) => !hasStatus(byId.get(id), 200, 201));
+    const failed = unconfirmed.filter(({ id, version }) => (stored.get(id) ?? 0) < version);
     return new Map(failed.map(({ id }) => [id, failureOf(byId.get(id))]));
   }
 
@@ -179,13 +182,10 @@ export class History {
     const { flightNumber, flid, flightOrFlid, archivedAfter, from, to, page, size } = query;
     if (!(await this.#hasOwnIndex())) return { total: 0, flights: [] };
 
-    const filter: estypes.QueryDslQueryContainer[] = [];
-    if (flightNumber)
-      filter.push({
-        bool: { should: [withNumber('FLNO', flightNumber), withNumber('codeshares.FLNO', flightNumber)] },
-      });
+    const filter: Query[] = [];
+    if (flightNumber) filter.push(anyOf(withNumber('FLNO', flightNumber), withNumber('codeshares.FLNO', flightNumber)));
     if (flid) filter.push(withFlid(flid));
-    if (flightOrFlid) filter.push({ bool: { should: [withNumber('FLNO', flightOrFlid), withFlid(flightOrFlid)] } });
+    if (flightOrFlid) filter.push(anyOf(withNumber('FLNO', flightOrFlid), withFlid(flightOrFlid)));
     if (archivedAfter) filter.push({ range: { archivedAt: { gt: new Date(archivedAfter).toISOString() } } });
     if (from ?? to) filter.push(this.#inDays(from, to));
 
@@ -210,14 +210,14 @@ export class History {
   }
 
   /** A provisional flight has no operating day, and counts on the day of its scheduled time. */
-  #inDays(from: string | undefined, to: string | undefined): estypes.QueryDslQueryContainer {
+  #inDays(from: string | undefined, to: string | undefined): Query {
     const scheduled = { gte: from && `${from}||/d`, lte: to && `${to}||/d`, time_zone: this.#timeZone };
     const provisional = {
       must_not: { exists: { field: 'operatingDay' } },
       filter: { range: { scheduledAt: scheduled } },
     };
 
-    return { bool: { should: [{ range: { operatingDay: { gte: from, lte: to } } }, { bool: provisional }] } };
+    return anyOf({ range: { operatingDay: { gte: from, lte: to } } }, { bool: provisional });
   }
 
   close(): Promise<void> {

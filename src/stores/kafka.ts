@@ -49,7 +49,7 @@ function isOfType(error: unknown, types: readonly unknown[]): boolean {
   return error instanceof Error && (('type' in error && types.includes(error.type)) || isOfType(error.cause, types));
 }
 
-export interface TopicState {
+interface TopicState {
   name: string;
   /** Of the partition that has the fewest. Zero when the topic is missing. */
   replicas: number;
@@ -111,12 +111,12 @@ export class Topics {
     };
   }
 
-  nameOf(topic: Topic): string {
+  #nameOf(topic: Topic): string {
     return this.options.namespace + topic;
   }
 
   #withView<T>(work: (view: ClusterView) => Promise<T> | T): Promise<T> {
-    const names = TOPICS.map((topic) => this.nameOf(topic));
+    const names = TOPICS.map((topic) => this.#nameOf(topic));
 
     return within('kafka', REQUEST_TIMEOUT_MS, withClusterView(this.#config, names, work));
   }
@@ -124,7 +124,7 @@ export class Topics {
   survey(): Promise<{ liveBrokers: number; topics: TopicState[] }> {
     return this.#withView((view) => ({
       liveBrokers: view.liveBrokers,
-      topics: TOPICS.map((topic) => stateIn(view, this.nameOf(topic))),
+      topics: TOPICS.map((topic) => stateIn(view, this.#nameOf(topic))),
     }));
   }
 
@@ -139,7 +139,7 @@ export class Topics {
   }
 
   async #createIfMissing(view: ClusterView, topic: Topic): Promise<void> {
-    const { name, replicas } = stateIn(view, this.nameOf(topic));
+    const { name, replicas } = stateIn(view, this.#nameOf(topic));
     if (replicas > 0) return;
 
     const create = (brokers: number): Promise<unknown> => {
@@ -183,7 +183,7 @@ export class Topics {
     this.#links.set(topic, link);
     clearTimeout(link.idle);
 
-    const sending = link.producer.then((producer) => produce(producer, this.nameOf(topic), messages));
+    const sending = link.producer.then((producer) => produce(producer, this.#nameOf(topic), messages));
     try {
       await within('kafka', REQUEST_TIMEOUT_MS + 2000, sending);
     } catch (error) {

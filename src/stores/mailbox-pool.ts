@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import mysql, { type Pool, type PoolConnection, type PoolOptions, type RowDataPacket } from 'mysql2/promise';
 import { WordedError, words } from '../texts/words.js';
 import { codeOf, Outage, within } from './failure.js';
-import type { TlsOptions } from './tls.js';
+import type { TlsOptions } from './sockets.js';
 
 const CONNECT_TIMEOUT_MS = 3000;
 

@@ -5,7 +5,7 @@ import { words } from '../texts/words.js';
 import { Outage } from './failure.js';
 import { MailboxPool } from './mailbox-pool.js';
 import { UnreadRows } from './mailbox-unread.js';
-import type { TlsOptions } from './tls.js';
+import type { TlsOptions } from './sockets.js';
 
 /** Longer texts are fetched one at a time, so that a batch's size is bounded. */
 const INLINE_BYTES = 8 * 1024;
@@ -22,12 +22,13 @@ const AS_BYTES = `IF(CHARSET(CMINMSGS_CLOB_MSG) IN (${mysql.escape([...BYTE_CHAR
   CAST(CMINMSGS_CLOB_MSG AS BINARY), CAST(CONVERT(CMINMSGS_CLOB_MSG USING utf8mb4) AS BINARY))`;
 
 const DIGEST = "LEFT(SHA2(COALESCE(CMINMSGS_CLOB_MSG, ''), 256), 16)";
+const IS_MARKED = 'CMINMSGS_DATE_PROCESSED IS NOT NULL';
 const NOW_MS = 'UNIX_TIMESTAMP(NOW(3)) * 1000';
 
 /** The columns that we insert. */
 export const IN_COLUMNS = 'CMINMSGS_CLOB_MSG, CMINMSGS_DATE_RECEIVED';
 
-export interface MailboxOptions {
+interface MailboxOptions {
   url: string;
   tls: TlsOptions | undefined;
   inTable: string;
@@ -125,9 +126,9 @@ export class Mailbox {
   }
 
   async lastProcessedBelow(id: number): Promise<number> {
-    return (
-      (await this.#ids('CMINMSGS_ID < ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL ORDER BY 1 DESC LIMIT 1', id))[0] ?? 0
-    );
+    const [last = 0] = await this.#ids(`CMINMSGS_ID < ? AND ${IS_MARKED} ORDER BY 1 DESC LIMIT 1`, id);
+
+    return last;
   }
 
   /** The nearest ids below this one, highest first. */
@@ -156,7 +157,7 @@ export class Mailbox {
   }
 
   async hasMarkedAbove(id: number): Promise<boolean> {
-    return (await this.#ids('CMINMSGS_ID > ? AND CMINMSGS_DATE_PROCESSED IS NOT NULL LIMIT 1', id)).length > 0;
+    return (await this.#ids(`CMINMSGS_ID > ? AND ${IS_MARKED} LIMIT 1`, id)).length > 0;
   }
 
   /** Whether any system has ever marked a row that is still there. */
@@ -165,14 +166,17 @@ export class Mailbox {
   }
 
   markedAmong(ids: readonly number[]): Promise<number[]> {
-    return this.#ids('CMINMSGS_ID IN (?) AND CMINMSGS_DATE_PROCESSED IS NOT NULL', [...ids, -1]);
+    return this.#ids(`CMINMSGS_ID IN (?) AND ${IS_MARKED}`, [...ids, -1]);
+  }
+
+  #digests(condition: string, ...values: unknown[]): Promise<RowMark[]> {
+    const columns = `CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest`;
+
+    return this.select(`SELECT ${columns} FROM ${this.inTable} WHERE ${condition}`, ...values);
   }
 
   digestsOf(ids: readonly number[]): Promise<RowMark[]> {
-    return this.select(
-      `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest FROM ${this.inTable} WHERE CMINMSGS_ID IN (?)`,
-      [...ids, -1],
-    );
+    return this.#digests('CMINMSGS_ID IN (?)', [...ids, -1]);
   }
 
   countFrom(id: number): Promise<{ total: number; processed: number }> {
@@ -281,13 +285,9 @@ export class Mailbox {
   }
 
   unprocessedIn({ first, last }: IdRange, limit: number): Promise<RowMark[]> {
-    return this.select(
-      `SELECT CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest FROM ${this.inTable}
-       WHERE CMINMSGS_ID BETWEEN ? AND ? AND CMINMSGS_DATE_PROCESSED IS NULL ORDER BY CMINMSGS_ID LIMIT ?`,
-      first,
-      last,
-      limit,
-    );
+    const isUnmarked = 'CMINMSGS_ID BETWEEN ? AND ? AND CMINMSGS_DATE_PROCESSED IS NULL';
+
+    return this.#digests(`${isUnmarked} ORDER BY CMINMSGS_ID LIMIT ?`, first, last, limit);
   }
 
   /** The nearest rows below this id, highest first. The server reads no more than `limit` rows for it, marked or not. */

@@ -140,11 +140,6 @@ const SCRIPTS = {
       'clockLead', lead)`,
 } as const;
 
-export interface ProjectionStatus {
-  /** Null during a rebuild, when the old hash is still read but no longer written. */
-  epoch: string | null;
-}
-
 /** Names one content of the hash: the rebuild that made it, and how often it has been written since. */
 export interface Edition {
   build: string;
@@ -159,6 +154,8 @@ export interface Difference {
   /** By PostgreSQL's clock, as `asOf` is, so that every process has the same time. */
   now: number;
 }
+
+type SinceReply = [build: string, revision: string, flids: string[], documents: string[], asOf: string, now: number];
 
 /** Where a rebuild's flights come from. */
 interface Origin {
@@ -188,19 +185,19 @@ export class Projection {
     this.#keys = KEY_SUFFIXES.map((suffix) => this.#hash + suffix);
   }
 
-  #call(script: keyof typeof SCRIPTS): [string, number, ...string[]] {
-    return [PRELUDE + SCRIPTS[script], this.#keys.length, ...this.#keys];
+  #run<Reply>(script: keyof typeof SCRIPTS, values: RedisValue[] = [], timeoutMs?: number): Promise<Reply> {
+    const running = this.redis.call('EVAL', [PRELUDE + SCRIPTS[script], this.#keys.length, ...this.#keys, ...values]);
+
+    return onRedis(running as Promise<Reply>, timeoutMs);
   }
 
-  async #write(script: keyof typeof SCRIPTS, token: string, values: RedisValue[] = []): Promise<boolean> {
-    const writing = this.redis.call('EVAL', [...this.#call(script), token, ...values]);
-
-    return (await onRedis(writing, TRANSFER_TIMEOUT_MS)) !== 0;
+  async #write(script: keyof typeof SCRIPTS, epoch = '', values: RedisValue[] = []): Promise<boolean> {
+    return (await this.#run<number>(script, [epoch, ...values], TRANSFER_TIMEOUT_MS)) !== 0;
   }
 
-  /** Undefined unless the hash is whole. */
-  async status(): Promise<ProjectionStatus | undefined> {
-    const reply = (await onRedis(this.redis.eval(...this.#call('status')))) as [epoch: string | null] | null;
+  /** Undefined unless the hash is whole. The epoch is null during a rebuild, when the old hash is read but not written. */
+  async status(): Promise<{ epoch: string | null } | undefined> {
+    const reply = await this.#run<[epoch: string | null] | null>('status');
 
     return reply ? { epoch: reply[0] } : undefined;
   }
@@ -216,7 +213,7 @@ export class Projection {
   }
 
   async asOf(): Promise<number | null> {
-    return Number(await onRedis(this.redis.eval(...this.#call('asOf')))) || null;
+    return Number(await this.#run('asOf')) || null;
   }
 
   /** Fills a new hash beside the old one, and swaps it in. Writers are refused meanwhile, and catch up afterwards. */
@@ -231,25 +228,24 @@ export class Projection {
 
   /** The last log entry that the hash has shown. After a restart or a failover of Redis, a later one may have been. */
   async history(): Promise<{ shown: LogMark | undefined; isComplete: boolean }> {
-    const reply = await onRedis(this.redis.eval(...this.#call('history')));
-    const [position, committedAt, isSameRun] = reply as [string, string, number];
+    const [position, committedAt, isSameRun] = await this.#run<[string, string, number]>('history');
     const shown = position ? { position: Number(position), committedAt: Number(committedAt) } : undefined;
 
     return { shown, isComplete: shown !== undefined && isSameRun === 1 };
   }
 
   async forgetHistory(): Promise<void> {
-    await this.#write('forgetHistory', '');
+    await this.#write('forgetHistory');
   }
 
-  async highestVersion(): Promise<number> {
-    return Number(await onRedis(this.redis.eval(...this.#call('highestVersion')), TRANSFER_TIMEOUT_MS));
+  highestVersion(): Promise<number> {
+    return this.#run('highestVersion', [], TRANSFER_TIMEOUT_MS);
   }
 
   /** Whether someone else has added, changed or deleted an entry since we built the hash. It reads all of it. */
   async isAltered(): Promise<boolean> {
     let cursor = '0';
-    do cursor = String(await onRedis(this.redis.eval(...this.#call('audit'), cursor)));
+    do cursor = await this.#run<string>('audit', [cursor]);
     while (cursor !== '0' && cursor !== 'altered');
 
     return cursor === 'altered';
@@ -257,7 +253,7 @@ export class Projection {
 
   /** Stops serving a hash that another system has written into. The hash itself is left alone. */
   async stopServing(): Promise<void> {
-    await this.#write('stopServing', '');
+    await this.#write('stopServing');
   }
 
   /** How many flights have a version here, archived ones included. */
@@ -279,18 +275,11 @@ export class Projection {
   }
 
   async since(known: Edition | undefined): Promise<Difference> {
-    const asking = this.redis.eval(...this.#call('since'), known?.build ?? '', known?.revision ?? 0);
-    const reply = await onRedis(asking, TRANSFER_TIMEOUT_MS);
+    const edition = [known?.build ?? '', known?.revision ?? 0];
+    const reply = await this.#run<SinceReply | null>('since', edition, TRANSFER_TIMEOUT_MS);
     if (!reply) throw new ProjectionNotWhole();
 
-    const [build, revision, flids, documents, asOf, now] = reply as [
-      string,
-      string,
-      string[],
-      string[],
-      string,
-      number,
-    ];
+    const [build, revision, flids, documents, asOf, now] = reply;
     return {
       edition: { build, revision: Number(revision) },
       documents: new Map(flids.map((flid, at) => [flid, documents[at] ?? ''])),
@@ -301,9 +290,9 @@ export class Projection {
 
   /** The documents of these flights, in the same order, with an empty text for each that is not shown. It is refused as `show` is. */
   async read(epoch: string, flids: readonly string[]): Promise<string[]> {
-    const documents = await onRedis(this.redis.eval(...this.#call('read'), epoch, ...flids), TRANSFER_TIMEOUT_MS);
+    const documents = await this.#run<string[] | null>('read', [epoch, ...flids], TRANSFER_TIMEOUT_MS);
     if (!documents) throw new ProjectionNotWhole();
 
-    return documents as string[];
+    return documents;
   }
 }

@@ -7,7 +7,7 @@ import type { Redis } from 'ioredis';
 import { Outage } from './failure.js';
 import type { Projection } from './projection.js';
 import { onRedis } from './redis.js';
-import { OWN_SIGNALS, Signals } from './signals.js';
+import { OWN_SIGNALS, type Signals } from './signals.js';
 
 /** Each command that we or BullMQ run, with what follows its key. Each list begins with an empty key. */
 const COMMANDS: readonly (readonly string[])[] = [
@@ -70,6 +70,7 @@ const isReply = (error: unknown): error is Error => error instanceof Error && er
 export class RedisProbe {
   /** A command that fails for want of a connection does not say why, so the reason is kept here. */
   #connectionError: unknown;
+  readonly #signalNames: string[];
   #waiting: { trial: Promise<void>; trustedUntil: number } | undefined;
 
   constructor(
@@ -80,6 +81,7 @@ export class RedisProbe {
     /** What features use besides. */
     private readonly more: { keys: readonly string[]; signals: readonly string[] },
   ) {
+    this.#signalNames = [...OWN_SIGNALS, ...more.signals];
     redis.on('error', (error) => (this.#connectionError = error));
     redis.on('ready', () => (this.#connectionError = undefined));
   }
@@ -95,10 +97,6 @@ export class RedisProbe {
       this.#waiting = { trial: this.#tryWaiting(), trustedUntil: performance.now() + WAITING_TRUSTED_MS };
     }
     await this.#waiting.trial;
-  }
-
-  get #signalNames(): string[] {
-    return [...OWN_SIGNALS, ...this.more.signals];
   }
 
   #tryCommands(): Promise<unknown> {

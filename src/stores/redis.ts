@@ -1,8 +1,7 @@
 import { Redis, type RedisOptions } from 'ioredis';
 import { words } from '../texts/words.js';
 import { Outage, within } from './failure.js';
-import { gatherWrites } from './gather-writes.js';
-import type { TlsOptions } from './tls.js';
+import { gatherWrites, type TlsOptions } from './sockets.js';
 
 const REDIS_TIMEOUT_MS = 2000;
 

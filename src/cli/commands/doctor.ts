@@ -1,12 +1,11 @@
 import { Command } from 'commander';
 import { type Settings, SettingsError } from '../../config.js';
-import { testNotification } from '../../features/alerts/rules/notifications/content.js';
+import { testNotification } from '../../features/alerts/rules/notification.js';
 import { openWebhook } from '../../features/alerts/stores/webhook.js';
 import { reportAdmissions } from '../../http/admission.js';
-import type { ServerCheck } from '../../operations/servers.js';
+import type { Examination, ServerCheck } from '../../operations/servers.js';
 import { languageOf, print, printTable, report, say } from '../../runtime/terminal.js';
 import { within, wordsOf } from '../../stores/failure.js';
-import type { Examination } from '../../stores/mailbox-probes.js';
 import { type Translate, translator, WordedError, type Words, words } from '../../texts/words.js';
 import { TEXTS } from '../features.js';
 import { connect } from '../task.js';

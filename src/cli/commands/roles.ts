@@ -3,8 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { loadSettings, namesFor } from '../../config.js';
 import type { Role } from '../../rules/status.js';
-import { limitHeapGrowth } from '../../runtime/heap.js';
-import { environmentOf, print, stopRequested } from '../../runtime/terminal.js';
+import { environmentOf, limitHeapGrowth, print, stopRequested } from '../../runtime/terminal.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {

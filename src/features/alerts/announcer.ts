@@ -6,23 +6,15 @@ import { wordsOf } from '../../stores/failure.js';
 import type { Lease } from '../../stores/postgres/leases.js';
 import type { Words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
-import type { Notification, Occasion } from './rules/notifications/content.js';
-import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/notifications/order.js';
-import {
-  type ActiveMute,
-  type AlertRow,
-  activeMutes,
-  type DueRow,
-  dueAlerts,
-  markAnnounced,
-  markRefused,
-} from './stores/alerts.js';
+import { isDropped, lastingRefusalOf, nextOf, Pace } from './rules/delivery.js';
+import type { Notification, Occasion } from './rules/notification.js';
+import * as store from './stores/alerts.js';
 import { openWebhook, type Webhook } from './stores/webhook.js';
 
 /** The monitor wakes it after each check. */
 const LONGEST_REST_MS = 30_000;
 
-function occasionOf({ onsetSent, resolvedAt }: AlertRow): Occasion {
+function occasionOf({ onsetSent, resolvedAt }: store.AlertRow): Occasion {
   if (!onsetSent) return 'onset';
 
   return resolvedAt ? 'recovery' : 'new cause';
@@ -32,7 +24,6 @@ export class Announcer {
   readonly #webhook: Webhook | undefined;
   readonly #pace: Pace;
   readonly #failures: FailureLog;
-  #wasLeading = false;
 
   /** By this process's clock. It is kept here so that planned work on PostgreSQL itself can be muted. */
   #mutedUntil = new Map<string, number>();
@@ -48,8 +39,13 @@ export class Announcer {
 
   readonly isMuted = (kind: string): boolean => performance.now() < (this.#mutedUntil.get(kind) ?? 0);
 
-  noteMutes(mutes: readonly ActiveMute[]): void {
+  noteMutes(mutes: readonly store.ActiveMute[]): void {
     this.#mutedUntil = new Map(mutes.map(({ kind, leftMs }) => [kind, performance.now() + leftMs]));
+  }
+
+  /** The last leader may have called the webhook a moment ago, so a new one begins with a gap. */
+  takeLead(): void {
+    this.#pace.keepGap(performance.now());
   }
 
   /** How long to rest before `announceNext` is called again. */
@@ -63,25 +59,25 @@ export class Announcer {
   /** Deals with one notification. True if another may follow at once. */
   async announceNext(): Promise<boolean> {
     const { db } = this.services.postgres;
-    if (!this.#leads()) return false;
+    if (!this.lease.held) return false;
 
     const due = await this.#due();
     if (due.length === 0) return false;
-    this.noteMutes(await activeMutes(db));
+    this.noteMutes(await store.activeMutes(db));
 
     const dropped = due.find((alert) => isDropped(alert, this.#webhook?.format ?? 'json', this.isMuted));
     if (dropped) {
-      await markAnnounced(db, dropped, 'recovery');
+      await store.markAnnounced(db, dropped, 'recovery');
       return true;
     }
 
     const alert = nextOf(due, this.services.installed.alerts, this.isMuted);
 
     // The lease may have run out during the queries.
-    return alert !== undefined && this.#leads() && this.#announce(alert);
+    return alert !== undefined && this.lease.held && this.#announce(alert);
   }
 
-  async #announce(alert: DueRow): Promise<boolean> {
+  async #announce(alert: store.DueRow): Promise<boolean> {
     const { postgres, log } = this.services;
     const isRetry = alert.refusal !== null;
     if (!this.#mayCall(isRetry)) return false;
@@ -93,8 +89,8 @@ export class Announcer {
 
     const refusal = await this.#send({ ...alert, occasion, rule }, isRetry);
 
-    if (refusal) await markRefused(postgres.db, alert.id, refusal);
-    else await markAnnounced(postgres.db, alert, occasion);
+    if (refusal) await store.markRefused(postgres.db, alert.id, refusal);
+    else await store.markAnnounced(postgres.db, alert, occasion);
 
     return !refusal;
   }
@@ -103,7 +99,7 @@ export class Announcer {
    * For PostgreSQL's own outage, which has no row. False if it has yet to be announced. There is no lease either, so
    * several processes may be at it, and each keeps to the slower pace of retries.
    */
-  async announceUnstored(alert: Pick<AlertRow, 'kind' | 'detail' | 'openedAt'>): Promise<boolean> {
+  async announceUnstored(alert: Pick<store.AlertRow, 'kind' | 'detail' | 'openedAt'>): Promise<boolean> {
     if (this.isMuted(alert.kind) || !this.#mayCall(true)) return false;
 
     const rule = ruleOf(this.services.installed.alerts, alert.kind);
@@ -118,19 +114,10 @@ export class Announcer {
     return lastingRefusalOf(await this.#due(), this.isMuted, this.services.settings.ALERT_AFTER_MS);
   }
 
-  #due(): Promise<DueRow[]> {
+  #due(): Promise<store.DueRow[]> {
     const { postgres, settings } = this.services;
 
-    return dueAlerts(postgres.db, settings.ALERT_REPEAT_MS);
-  }
-
-  /** The last leader may have called the webhook a moment ago, so a new one begins with a gap. */
-  #leads(): boolean {
-    const isLeading = this.lease.held;
-    if (isLeading && !this.#wasLeading) this.#pace.keepGap(performance.now());
-    this.#wasLeading = isLeading;
-
-    return isLeading;
+    return store.dueAlerts(postgres.db, settings.ALERT_REPEAT_MS);
   }
 
   #mayCall(isRetry: boolean): boolean {

@@ -3,7 +3,7 @@ import { probeServer, type ServerState } from '../../operations/servers.js';
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
 import { within } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
-import { type Words } from '../../texts/words.js';
+import type { Words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import { type ActiveMute, type AlertRow, activeMutes, openAlerts } from './stores/alerts.js';
 

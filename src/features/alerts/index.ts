@@ -23,7 +23,6 @@ export const alerts: Feature<Needs> = {
 
   open: (services) => ({
     run: (installed) => startMonitor({ ...services, installed }),
-    routes: async (installed): Promise<Routes> =>
-      (await import('./routes/overview.js')).alertRoutes({ ...services, installed }),
+    routes: async (installed): Promise<Routes> => (await import('./routes.js')).alertRoutes({ ...services, installed }),
   }),
 };

@@ -14,7 +14,7 @@ import { type Facts, hasNewCause, measuredFindings, slowStageFindings } from './
 import * as store from './stores/alerts.js';
 
 /** A measured condition must stay away this long, at most, before its alert is resolved. So it does not flap. */
-const LONGEST_CALM_MS = 10_000;
+const LONGEST_RESOLVING_MS = 10_000;
 
 /** A longer gap between two checks means that PostgreSQL was away, so the roles could not renew their leases either. */
 const LONGEST_GAP_MS = 20_000;
@@ -202,11 +202,11 @@ class Monitor {
 
   /** The conditions that hold, and the open alerts whose conditions held a moment ago. */
   #withRecentlyTrue(measured: AlertFindings, open: readonly store.AlertRow[]): AlertFindings {
-    const calmMs = Math.min(LONGEST_CALM_MS, this.services.settings.ALERT_AFTER_MS);
+    const resolvingMs = Math.min(LONGEST_RESOLVING_MS, this.services.settings.ALERT_AFTER_MS);
     const now = performance.now();
     for (const kind of measured.keys()) this.#lastHeldAt.set(kind, now);
 
-    const recent = open.filter(({ kind }) => now - (this.#lastHeldAt.get(kind) ?? this.#watchingSince) < calmMs);
+    const recent = open.filter(({ kind }) => now - (this.#lastHeldAt.get(kind) ?? this.#watchingSince) < resolvingMs);
     return new Map([...unchanged(recent), ...measured]);
   }
 
@@ -233,22 +233,17 @@ export function startMonitor(services: AlertServices): Stoppable {
     () => announcer.restMs(),
     () => announcer.announceNext(),
   );
-  const probing = new Loop(
-    'the probing of servers',
-    log,
-    () => (monitor.isCalm ? calmMs : checkMs),
-    () => monitor.probe(),
-  );
-  const checking = new Loop(
-    'the check for alerts',
-    log,
-    () => (monitor.isIdle ? calmMs : checkMs),
-    async () => {
-      await monitor.reconcile();
-      announcing.wake();
-    },
-  );
+  const checkRestMs = (): number => (monitor.isIdle ? calmMs : checkMs);
+  const checking = new Loop('the check for alerts', log, checkRestMs, async () => {
+    await monitor.reconcile();
+    announcing.wake();
+  });
+
+  const probeRestMs = (): number => (monitor.isCalm ? calmMs : checkMs);
+  const probing = new Loop('the probing of servers', log, probeRestMs, () => monitor.probe());
+
   const keeping = heartbeat.keep(lease, () => {
+    announcer.takeLead();
     probing.wake();
     checking.wake();
   });

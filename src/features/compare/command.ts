@@ -5,7 +5,7 @@ import { dataAgeText } from '../../rules/status.js';
 import { print, printable, printTable, type Result, say, stopSignal, wholeNumber } from '../../runtime/terminal.js';
 import { describe } from '../../stores/failure.js';
 import { ProjectionNotWhole } from '../../stores/projection.js';
-import { tlsOptions } from '../../stores/tls.js';
+import { tlsOptions } from '../../stores/sockets.js';
 import type { Cli } from '../feature.js';
 import { type FlightSet, flightSetOfHash } from '../going-live/rules/plain-flights.js';
 import type { CompareServices } from './index.js';

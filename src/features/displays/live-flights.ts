@@ -1,8 +1,8 @@
 /** One process's copy of the projection, with each flight's board row. Redis is asked only for what has changed. */
 import type { BoardRow } from '../../board-client/index.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { shared } from '../../runtime/loop.js';
 import type { Edition, Projection } from '../../stores/projection.js';
-import { shared } from '../../stores/shared-runs.js';
 import type { NameCache } from './name-cache.js';
 import { type BoardNames, boardRowOf } from './rules/row.js';
 import { isCurrentAt, keysOf, type RowKeys } from './rules/view.js';

@@ -4,8 +4,8 @@
  */
 
 import pTimeout from 'p-timeout';
+import type { Examination } from '../../operations/servers.js';
 import { isOutage } from '../../stores/failure.js';
-import type { Examination } from '../../stores/mailbox-probes.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { WordedError, type Words } from '../../texts/words.js';
 import type { GoingLiveServices } from './index.js';

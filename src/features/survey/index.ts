@@ -4,8 +4,15 @@ import { SingleBar } from 'cli-progress';
 import { Command } from 'commander';
 import { loadSettings, namesFor } from '../../config.js';
 import { timeSpanOf } from '../../rules/time-span.js';
-import { limitHeapGrowth } from '../../runtime/heap.js';
-import { environmentOf, print, printTable, report, stopSignal, wholeNumber } from '../../runtime/terminal.js';
+import {
+  environmentOf,
+  limitHeapGrowth,
+  print,
+  printTable,
+  report,
+  stopSignal,
+  wholeNumber,
+} from '../../runtime/terminal.js';
 import type { Cli, Feature } from '../feature.js';
 import { SURVEY_SETTINGS, type SurveyReport, surveyMailbox } from './read-history.js';
 import { sectionsOf, summaryOf, surveyPage } from './report.js';

@@ -5,7 +5,7 @@ import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import pg from 'pg';
 import { WordedError, words } from '../../texts/words.js';
 import { within } from '../failure.js';
-import type { TlsOptions } from '../tls.js';
+import type { TlsOptions } from '../sockets.js';
 import { inTransaction, type TransactionOptions, type Work } from './transaction.js';
 
 /** The pool, or one transaction. */

@@ -1,15 +1,20 @@
 import { describe, expect, test } from 'vitest';
 import { ALERTS, TEXTS } from '../../../src/cli/features.js';
-import { hasNewCause } from '../../../src/features/alerts/rules/measured.js';
-import { chatTextOf, type Notification } from '../../../src/features/alerts/rules/notifications/content.js';
-import { answerOf, callOf, type Receiver } from '../../../src/features/alerts/rules/notifications/formats.js';
 import {
   type DueAlert,
   isDropped,
   lastingRefusalOf,
   nextOf,
   Pace,
-} from '../../../src/features/alerts/rules/notifications/order.js';
+} from '../../../src/features/alerts/rules/delivery.js';
+import { hasNewCause } from '../../../src/features/alerts/rules/measured.js';
+import {
+  answerOf,
+  callOf,
+  chatTextOf,
+  type Notification,
+  type Receiver,
+} from '../../../src/features/alerts/rules/notification.js';
 import { receiverOf, Webhook } from '../../../src/features/alerts/stores/webhook.js';
 import { words } from '../../../src/features/alerts/texts.js';
 import { verbatim } from '../../../src/texts/words.js';

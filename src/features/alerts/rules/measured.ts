@@ -42,12 +42,19 @@ interface MeasuredAlert extends AlertRule {
   needsTime?: true;
 }
 
-function missing(role: Role, effect: Words): MeasuredAlert['when'] {
-  return ({ leases, watchedMs, settings }) => {
-    const { isHeld = false, sinceHeldMs = watchedMs } = leases.get(role) ?? {};
-    if (isHeld || sinceHeldMs <= settings.ALERT_AFTER_MS) return false;
+/** What the alerts about a missing role have in common. */
+function missing(role: Role, consequence: Words): Omit<MeasuredAlert, 'title' | 'effect'> {
+  return {
+    remedy: { en: `Start one: msgexchange ${role}`, zh: `启动该进程：msgexchange ${role}` },
+    isCritical: true,
+    touchesBoards: true,
+    needsTime: true,
+    when({ leases, watchedMs, settings }) {
+      const { isHeld = false, sinceHeldMs = watchedMs } = leases.get(role) ?? {};
+      if (isHeld || sinceHeldMs <= settings.ALERT_AFTER_MS) return false;
 
-    return words('for {0}, so {1}', durationText(sinceHeldMs), effect);
+      return words('for {0}, so {1}', durationText(sinceHeldMs), consequence);
+    },
   };
 }
 
@@ -72,29 +79,17 @@ export const MEASURED_ALERTS: Readonly<Record<string, MeasuredAlert>> = {
   WEB_MISSING: {
     title: { en: 'No web process is running', zh: '没有运行中的 web 进程' },
     effect: { en: 'Displays on HTTP stand still.', zh: '通过 HTTP 接收的显示端停止更新。' },
-    remedy: { en: 'Start one: msgexchange web', zh: '启动该进程：msgexchange web' },
-    isCritical: true,
-    touchesBoards: true,
-    needsTime: true,
-    when: missing('web', words('nothing answers HTTP')),
+    ...missing('web', words('nothing answers HTTP')),
   },
   POLLER_MISSING: {
     title: { en: 'No poller is running', zh: '没有运行中的 poller（读取）进程' },
     effect: STANDS_STILL,
-    remedy: { en: 'Start one: msgexchange poller', zh: '启动该进程：msgexchange poller' },
-    isCritical: true,
-    touchesBoards: true,
-    needsTime: true,
-    when: missing('poller', words('nothing is read or published')),
+    ...missing('poller', words('nothing is read or published')),
   },
   WORKER_MISSING: {
     title: { en: 'No worker is running', zh: '没有运行中的 worker（处理）进程' },
     effect: STANDS_STILL,
-    remedy: { en: 'Start one: msgexchange worker', zh: '启动该进程：msgexchange worker' },
-    isCritical: true,
-    touchesBoards: true,
-    needsTime: true,
-    when: missing('worker', words('no message is applied')),
+    ...missing('worker', words('no message is applied')),
   },
   DATA_STALE: {
     title: { en: 'The boards may be out of date', zh: '航显数据可能已过时' },

@@ -3,8 +3,8 @@ import { and, desc, eq, getTableColumns, isNotNull, isNull, not, or, type SQL, s
 import type { AlertCatalogue, AlertFinding, AlertFindings } from '../../../rules/alerts.js';
 import { ageMs, asJson, type Db, epochMs, hasAged, rowOf, rowsOf } from '../../../stores/postgres/connection.js';
 import { restored, type StoredWords, type Words, words } from '../../../texts/words.js';
-import type { Occasion } from '../rules/notifications/content.js';
-import type { DueAlert } from '../rules/notifications/order.js';
+import type { DueAlert } from '../rules/delivery.js';
+import type { Occasion } from '../rules/notification.js';
 import { alert, alertMute } from './schema.js';
 
 type StoredAlert = typeof alert.$inferSelect;

@@ -3,8 +3,7 @@ import { unescape as decoded } from 'node:querystring';
 import type { Settings } from '../../../config.js';
 import { wordsOf } from '../../../stores/failure.js';
 import { type Texts, verbatim, WordedError, type Words } from '../../../texts/words.js';
-import type { Notification } from '../rules/notifications/content.js';
-import { answerOf, callOf, type Format, formatOf, type Receiver } from '../rules/notifications/formats.js';
+import { answerOf, callOf, type Format, formatOf, type Notification, type Receiver } from '../rules/notification.js';
 import { words } from '../texts.js';
 
 const TIMEOUT_MS = 10_000;
@@ -97,12 +96,7 @@ export class Webhook {
   }
 }
 
-type WebhookSettings = Pick<
-  Settings,
-  'ALERT_WEBHOOK_URL' | 'ALERT_WEBHOOK_FORMAT' | 'ALERT_WEBHOOK_SECRET' | 'ALERT_LANGUAGE' | 'NAMESPACE' | 'AIRPORT_TZ'
->;
-
-export function receiverOf(url: string, settings: WebhookSettings, texts: Texts): Receiver {
+export function receiverOf(url: string, settings: Settings, texts: Texts): Receiver {
   const format = settings.ALERT_WEBHOOK_FORMAT ?? formatOf(url);
 
   return {
@@ -115,7 +109,7 @@ export function receiverOf(url: string, settings: WebhookSettings, texts: Texts)
   };
 }
 
-export function openWebhook(settings: WebhookSettings, texts: Texts): Webhook | undefined {
+export function openWebhook(settings: Settings, texts: Texts): Webhook | undefined {
   const url = settings.ALERT_WEBHOOK_URL;
 
   return url ? new Webhook(url, receiverOf(url, settings, texts)) : undefined;

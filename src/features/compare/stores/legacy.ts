@@ -2,7 +2,7 @@
 import { unescape } from 'node:querystring';
 import { describe } from '../../../stores/failure.js';
 import { connectRedis, onRedis } from '../../../stores/redis.js';
-import type { TlsOptions } from '../../../stores/tls.js';
+import type { TlsOptions } from '../../../stores/sockets.js';
 import {
   type FlightSet,
   flightSetOfAnswer,

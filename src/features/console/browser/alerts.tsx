@@ -1,6 +1,6 @@
 /** The open alerts, and muting them. */
 import type { VNode } from 'preact';
-import type { alertSchema, mutesSchema } from '../../alerts/routes/alerts.js';
+import type { alertSchema, mutesSchema } from '../../alerts/routes.js';
 import { type Answer, SITE, useApi } from './api.js';
 import { Action, ActionForm, change, Field } from './forms.js';
 import { LANGUAGE, t } from './language.js';

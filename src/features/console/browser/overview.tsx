@@ -1,7 +1,7 @@
 /** The answer to "are the boards right?", which every page starts with, and the Overview, which says why. */
 import type { VNode } from 'preact';
 import { modeNotes } from '../../../rules/status.js';
-import type { overviewSchema, verdictSchema } from '../../alerts/routes/overview.js';
+import type { overviewSchema, verdictSchema } from '../../alerts/routes.js';
 import { Alerts, AlertTitle, alertText, Mutes } from './alerts.js';
 import { type Answer, type Loading, SITE, useApi } from './api.js';
 import { LANGUAGE, type Text, t } from './language.js';

@@ -1,6 +1,5 @@
 /** Drives the screens, in the poller that leads. One loop listens to them, and one makes them match their views. */
-import { Loop, together } from '../../../runtime/loop.js';
-import { shared } from '../../../stores/shared-runs.js';
+import { Loop, shared, together } from '../../../runtime/loop.js';
 import type { LeaderDuty, Leadership } from '../../feature.js';
 import type { ScreenServices } from '../index.js';
 import type { Transport } from '../rules/protocol.js';

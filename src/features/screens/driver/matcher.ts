@@ -1,10 +1,9 @@
 /** Makes the screens match their views: it issues commands, sends them, and follows up those that get no ack. */
 import { PROJECTION } from '../../../outputs/projection.js';
-import { FailureLog } from '../../../runtime/loop.js';
+import { FailureLog, shared } from '../../../runtime/loop.js';
 import { Outage } from '../../../stores/failure.js';
 import { epochOf } from '../../../stores/postgres/change-log.js';
 import { type Db, pagesOf } from '../../../stores/postgres/connection.js';
-import { shared } from '../../../stores/shared-runs.js';
 import type { ScreenServices } from '../index.js';
 import type { Transport } from '../rules/protocol.js';
 import { followUp, issueCommands, putBack, reopenNotices, takeDueCommands } from '../stores/commands.js';

@@ -6,15 +6,15 @@
 import type { RequestHandler } from 'express';
 import pTimeout from 'p-timeout';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
-import type { Endpoint } from '../../../http/endpoint.js';
-import { MESSAGE_STATES } from '../../../rules/message.js';
-import { desiredWorkers } from '../../../rules/scaling.js';
-import { type Backlog, backlogOf, ROLES } from '../../../rules/status.js';
-import { isOutage, within } from '../../../stores/failure.js';
-import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../../stores/postgres/counters.js';
-import { shared } from '../../../stores/shared-runs.js';
-import { type Health, openAlertsOf, type StoredHealth } from '../health.js';
-import type { AlertServices } from '../index.js';
+import type { Endpoint } from '../../http/endpoint.js';
+import { MESSAGE_STATES } from '../../rules/message.js';
+import { desiredWorkers } from '../../rules/scaling.js';
+import { type Backlog, backlogOf, ROLES } from '../../rules/status.js';
+import { shared } from '../../runtime/loop.js';
+import { isOutage, within } from '../../stores/failure.js';
+import { DELAY_BOUNDS, type DelayName, loadCounters } from '../../stores/postgres/counters.js';
+import { type Health, openAlertsOf, type StoredHealth } from './health.js';
+import type { AlertServices } from './index.js';
 
 const PATIENCE_MS = 4000;
 

@@ -1,8 +1,8 @@
 /** Which notification goes next, and when. */
 
-import { type AlertCatalogue, ruleOf } from '../../../../rules/alerts.js';
-import type { Words } from '../../../../texts/words.js';
-import type { Format } from './formats.js';
+import { type AlertCatalogue, ruleOf } from '../../../rules/alerts.js';
+import type { Words } from '../../../texts/words.js';
+import type { Format } from './notification.js';
 
 /** The chat services take 20 messages a minute. This allows 18, which leaves room for a test. */
 const CHAT_GAP_MS = 3500;
