@@ -240,7 +240,13 @@ export function startMonitor(services: AlertServices): Stoppable {
   });
 
   const probeRestMs = (): number => (monitor.isCalm ? calmMs : checkMs);
-  const probing = new Loop('the probing of servers', log, probeRestMs, () => monitor.probe());
+  const probing = new Loop('the probing of servers', log, probeRestMs, async () => {
+    const wasIdle = monitor.isIdle;
+    await monitor.probe();
+
+    // The check may have just begun its long rest, which would hold back the alert about a server that has failed.
+    if (wasIdle && !monitor.isIdle) checking.wake();
+  });
 
   const keeping = heartbeat.keep(lease, () => {
     announcer.takeLead();
