@@ -13,13 +13,12 @@ import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
 import { startNextReplays } from '../operations/operator.js';
 import { forgetRemovedVersions } from '../operations/rebuild.js';
-import { Scaler } from '../operations/scaler.js';
+import { Heroku, Scaler } from '../operations/scaler.js';
 import { Follower, type Output } from '../outputs/follower.js';
 import { PROJECTION } from '../outputs/projection.js';
 import { dropSettledFailures, recoverJobs } from '../queues/lost-jobs.js';
 import { dailyRequestOf, RequestSender } from '../requests/sender.js';
 import { Loop, type Stoppable, together } from '../runtime/loop.js';
-import { Heroku } from '../stores/heroku.js';
 import { keepCursors } from '../stores/postgres/change-log.js';
 import { repairSequences } from '../stores/postgres/health.js';
 import { Lease } from '../stores/postgres/leases.js';
@@ -134,7 +133,7 @@ class Poller implements Stoppable {
   #lookRestMs(): number {
     const quietMs = Math.min(QUIET_LOOK_MS, this.side.settings.ALERT_AFTER_MS / 5);
 
-    return this.#poll.isQuiet ? Math.max(LOOK_MS, quietMs) : LOOK_MS;
+    return this.#poll.isQuiet && !this.#look?.hasReplaysAsked ? Math.max(LOOK_MS, quietMs) : LOOK_MS;
   }
 
   async #lookAndWake(): Promise<void> {

@@ -9,7 +9,13 @@ import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import { forgetWriteBack } from '../stores/postgres/ledger.js';
 import type { Look } from '../stores/postgres/look.js';
-import { advanceFloor, knownRows, ledgerChecksum, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
+import {
+  advanceFloor,
+  knownRows,
+  ledgerChecksum,
+  loadMailboxCursor,
+  type MailboxCursor,
+} from '../stores/postgres/mailbox-cursor.js';
 import { type ReusedRow, reusedRowOf, reuseSubjects, subjectOf } from '../stores/postgres/reused-ids.js';
 import { type Words, words } from '../texts/words.js';
 import { scaled } from '../timers.js';
@@ -128,13 +134,16 @@ export class Sweep {
 
   /** One stretch of the rest of the table. */
   async older(look: Look): Promise<void> {
-    const { mailbox } = this.services;
+    const { mailbox, postgres } = this.services;
     const { cursor } = look;
     if (look.reuseSubjects.length > 0) await this.#lookAgainAtReuse(cursor);
 
     const [round = newRound(NEWEST_ROWS), ...others] = this.#rounds;
     const seenAt = performance.now();
     const { ids, unmarked } = await mailbox.stretchBelow(Math.min(round.belowId, cursor.floor + 1), STRETCH_ROWS);
+
+    // The look may be older than a `resume`, after which the same ids stand for other rows.
+    if (unmarked.length > 0 && (await loadMailboxCursor(postgres.db)).generation !== cursor.generation) return;
     await this.#actOn(await findingsOf(this.services, cursor, unmarked), cursor, seenAt);
 
     const rowsSeen = round.rowsSeen + ids.length;

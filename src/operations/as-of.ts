@@ -59,6 +59,7 @@ export class AsOf {
     const { postgres, projection } = this.services;
     const firstUnshown = look.firstUnshownSeq ?? Infinity;
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
+    if (look.cursor.generation !== this.#generation) return;
     if (!look.epoch || !proven || suggestReset(look.reuseSubjects)) return;
 
     // Redis takes it only under the epoch that the look saw, so it is never written into another rebuild's hash.

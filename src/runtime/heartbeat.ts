@@ -18,7 +18,7 @@ export class Heartbeat {
   /** Stands by for the lease, and keeps it once it has it. Stopping gives it up. */
   keep(lease: Lease, onTaken: () => void = () => {}): Stoppable {
     this.#leases.set(lease, onTaken);
-    this.#loop ??= new Loop('the renewal of leases', this.log, LEASE_MS / 4, () => this.#renew());
+    this.#loop ??= new Loop('the renewal of leases', this.log, LEASE_MS / 5, () => this.#renew());
     this.#loop.wake();
 
     return {

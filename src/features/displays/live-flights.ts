@@ -4,11 +4,11 @@ import { sql } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
 import type { BoardRow, Named } from '../../board-client/index.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { shared } from '../../runtime/loop.js';
 import { namesOf } from '../../sis/categories.js';
 import { type Db, rowOf, texts } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
 import type { Edition, Projection } from '../../stores/projection.js';
-import { shared } from '../../stores/shared-runs.js';
 import { type BoardNames, boardRowOf, NAMED_CATEGORIES, nameKey } from './rules/row.js';
 import { isCurrentAt, keysOf, type RowKeys } from './rules/view.js';
 

@@ -42,6 +42,9 @@ const PENDING = sql`proc_state where state = 'pending'`;
 
 const exists = (rows: SQL): SQL<boolean> => sql`exists (select from ${rows})`;
 
+/** With `exists`, old statistics can make the planner read the whole ledger in the hope of an early match. */
+const inLedger = (rows: SQL): SQL<boolean> => sql`((select min(seq + 0) from ${rows}) is not null)`;
+
 /** `projection` names that output. The statement is built once, which takes longer than running it. */
 export function lookerOf(db: Db, projection: string): () => Promise<Look> {
   const statement = db
@@ -49,7 +52,7 @@ export function lookerOf(db: Db, projection: string): () => Promise<Look> {
       now: sql<number>`${epochMs(sql`now()`)}`,
       cursor: mailboxCursor,
       phase: sql<Phase>`(select phase from site)`,
-      recentIds: sql<IdChecksum | null>`case when head - floor <= ${SPAN} and not ${exists(PENDING)} then (
+      recentIds: sql<IdChecksum | null>`case when head - floor <= ${SPAN} and not ${inLedger(PENDING)} then (
         select json_build_object('count', count(*), 'sum', coalesce(sum(seq - base - floor - 1), 0))
         from proc_state where seq between base + floor + 1 and base + head) end`,
       reuseSubjects: sql<string[]>`array(${REUSE_SUBJECTS})`,
@@ -59,9 +62,9 @@ export function lookerOf(db: Db, projection: string): () => Promise<Look> {
       outputsWithWork: sql<string[]>`array(
         select name from log_cursor
         where position < ${positionOf(LOG_END)} or exists (select from msg_event where output = name and ${IS_WAITING}))`,
-      hasLongPending: exists(sql`${PENDING} and ${hasAged(sql`waiting_since`, JOB_GRACE_MS)}`),
+      hasLongPending: inLedger(sql`${PENDING} and ${hasAged(sql`waiting_since`, JOB_GRACE_MS)}`),
       hasOpenRequests: exists(sql`req_track where in_flight or state = 'queued'`),
-      hasReplaysAsked: exists(sql`proc_state where replay_asked`),
+      hasReplaysAsked: inLedger(sql`proc_state where replay_asked`),
     })
     .from(mailboxCursor)
     .orderBy(desc(mailboxCursor.generation))
