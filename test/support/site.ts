@@ -16,7 +16,8 @@ import { SiteWeb } from './site/web.js';
 
 /** Above 10080, to which `fetch` and browsers refuse to connect. */
 export function freePort() {
-  const first = randomInt(10_100, 11_900);
+  // A port is free until its process has started, so each of vitest's workers picks from a range of its own.
+  const first = 10_100 + 300 * (Number(process.env.VITEST_POOL_ID ?? 0) % 6) + randomInt(200);
   return getPort({ host: '127.0.0.1', port: portNumbers(first, first + 99) });
 }
 

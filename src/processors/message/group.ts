@@ -86,10 +86,10 @@ async function claim(tx: Db, planned: PlannedGroup): Promise<Claim | undefined> 
 }
 
 async function save(tx: Db, { entries, effects, working }: Committed, now: number, attemptId: string): Promise<void> {
-  const ledgerWrites = [outcomeWrite(effects.outcomes), snapshotWrite(effects.snapshots), attemptRemoval(attemptId)];
-  await saveChanges(tx, working, effects, ledgerWrites);
+  await saveChanges(tx, working, effects);
 
-  // Every worker updates these same rows, so they are locked as late as possible.
+  // These rows are locked as late as possible. Every worker updates the same counters, and an operator who gives up a
+  // slow message needs its row in the ledger.
   const delays = entries.map(({ waitingSince }) => Math.max(0, now - waitingSince) / 1000);
   const states = [...effects.outcomes.values()].map(({ state }) => state);
   await inOneStatement(tx, [
@@ -97,6 +97,9 @@ async function save(tx: Db, { entries, effects, working }: Committed, now: numbe
     throughputWrite(delays),
     newPathAlertWrite(effects.unmapped),
     unmappedWrite(effects.unmapped),
+    outcomeWrite(effects.outcomes),
+    snapshotWrite(effects.snapshots),
+    attemptRemoval(attemptId),
   ]);
 }
 

@@ -1,6 +1,5 @@
 /** Writes what the rules changed. */
 import { randomUUID } from 'node:crypto';
-import type { SQL } from 'drizzle-orm';
 import type { Effects } from '../../rules/effects.js';
 import { type Commit, endedMessage, eventOf } from '../../rules/log-items.js';
 import type { LedgerEntry } from '../../rules/message.js';
@@ -14,13 +13,7 @@ import { saveRecords } from '../../stores/postgres/reference.js';
 import { addRequest, saveRequest } from '../../stores/postgres/requests.js';
 import { trailWrite } from '../../stores/postgres/trail.js';
 
-/** `more` goes into the last statement, which also writes the last page of the flights and of the trail. */
-export async function saveChanges(
-  tx: Db,
-  working: WorkingFlights,
-  effects: Effects,
-  more: readonly (SQL | undefined)[] = [],
-): Promise<void> {
+export async function saveChanges(tx: Db, working: WorkingFlights, effects: Effects): Promise<void> {
   await saveRecords(tx, effects.reference);
   for (const request of effects.requests.values()) await saveRequest(tx, request);
   if (effects.asksForSchedule) await addRequest(tx, SCHEDULE_REQUEST);
@@ -29,15 +22,12 @@ export async function saveChanges(
 
   const flightPages = pagesOf(working.changed());
   const trailPages = pagesOf([...effects.trail.values()]);
-  const [lastFlights, lastTrail] = [flightPages.pop(), trailPages.pop()];
 
-  for (const page of flightPages) await inOneStatement(tx, flightWrites(page));
-  for (const page of trailPages) await tx.execute(trailWrite(page));
-  await inOneStatement(tx, [
-    ...(lastFlights ? flightWrites(lastFlights) : []),
-    lastTrail && trailWrite(lastTrail),
-    ...more,
-  ]);
+  while (flightPages.length > 0 || trailPages.length > 0) {
+    const [flights, trail] = [flightPages.shift(), trailPages.shift()];
+
+    await inOneStatement(tx, [...(flights ? flightWrites(flights) : []), trail && trailWrite(trail)]);
+  }
 }
 
 /** What goes into the change log. */

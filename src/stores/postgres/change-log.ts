@@ -222,13 +222,12 @@ export async function liveOrLoggedFlids(db: Db, name: string): Promise<string[]>
   return rows.map(({ flid }) => flid);
 }
 
-/**
- * The first message that is pending or that the output has yet to deliver. A pending replay does not count. Adding zero
- * keeps the planner from walking the whole primary key in search of a minimum.
- */
-export const firstUndelivered = (name: string): SQL =>
-  sql`least((select min(seq + 0) from proc_state where state = 'pending' and not has_run),
-            (select min(first_seq) from change_log where position > ${positionOf(name)}))`;
+/** A pending replay does not count. Adding zero keeps the planner from walking the whole primary key for a minimum. */
+const FIRST_PENDING = sql`(select min(seq + 0) from proc_state where state = 'pending' and not has_run)`;
+
+/** The first message that is pending or that the output has yet to deliver. */
+export const firstUndelivered = (name: string, firstPending: SQL = FIRST_PENDING): SQL =>
+  sql`least(${firstPending}, (select min(first_seq) from change_log where position > ${positionOf(name)}))`;
 
 export async function firstUndeliveredSeq(db: Db, name: string): Promise<number | null> {
   return (await rowOf<{ seq: number | null }>(db, sql`select ${firstUndelivered(name)} as seq`)).seq;

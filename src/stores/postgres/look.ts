@@ -1,5 +1,5 @@
 /** What the leading poller asks PostgreSQL every second or two. It is one statement, so all its parts are of one instant. */
-import { desc, type SQL, sql } from 'drizzle-orm';
+import { desc, sql } from 'drizzle-orm';
 import type { Phase } from '../../rules/phase.js';
 import { scaled } from '../../timers.js';
 import type { IdChecksum } from '../mailbox.js';
@@ -38,12 +38,12 @@ export interface Look {
   hasReplaysAsked: boolean;
 }
 
-const PENDING = sql`proc_state where state = 'pending'`;
-
-const exists = (rows: SQL): SQL<boolean> => sql`exists (select from ${rows})`;
-
-/** With `exists`, old statistics can make the planner read the whole ledger in the hope of an early match. */
-const inLedger = (rows: SQL): SQL<boolean> => sql`((select min(seq + 0) from ${rows}) is not null)`;
+/**
+ * The ledger is asked with aggregates, since with `exists` old statistics can make the planner read all of it in the
+ * hope of an early match. For the same reason, zero is added to `seq`.
+ */
+const PENDING = sql`(select min(waiting_since) as since, min(seq + 0) filter (where not has_run) as first_seq
+                     from proc_state where state = 'pending') as pending`;
 
 /** `projection` names that output. The statement is built once, which takes longer than running it. */
 export function lookerOf(db: Db, projection: string): () => Promise<Look> {
@@ -52,21 +52,22 @@ export function lookerOf(db: Db, projection: string): () => Promise<Look> {
       now: sql<number>`${epochMs(sql`now()`)}`,
       cursor: mailboxCursor,
       phase: sql<Phase>`(select phase from site)`,
-      recentIds: sql<IdChecksum | null>`case when head - floor <= ${SPAN} and not ${inLedger(PENDING)} then (
+      recentIds: sql<IdChecksum | null>`case when head - floor <= ${SPAN} and pending.since is null then (
         select json_build_object('count', count(*), 'sum', coalesce(sum(seq - base - floor - 1), 0))
         from proc_state where seq between base + floor + 1 and base + head) end`,
       reuseSubjects: sql<string[]>`array(${REUSE_SUBJECTS})`,
       epoch: sql<string | null>`(select epoch from log_cursor where name = ${projection})`,
-      firstUnshownSeq: sql<number | null>`${firstUndelivered(projection)}`,
+      firstUnshownSeq: sql<number | null>`${firstUndelivered(projection, sql`pending.first_seq`)}`,
       logEnd: sql<number>`${positionOf(LOG_END)}`,
       outputsWithWork: sql<string[]>`array(
         select name from log_cursor
         where position < ${positionOf(LOG_END)} or exists (select from msg_event where output = name and ${IS_WAITING}))`,
-      hasLongPending: inLedger(sql`${PENDING} and ${hasAged(sql`waiting_since`, JOB_GRACE_MS)}`),
-      hasOpenRequests: exists(sql`req_track where in_flight or state = 'queued'`),
-      hasReplaysAsked: inLedger(sql`proc_state where replay_asked`),
+      hasLongPending: sql<boolean>`coalesce(${hasAged(sql`pending.since`, JOB_GRACE_MS)}, false)`,
+      hasOpenRequests: sql<boolean>`exists (select from req_track where in_flight or state = 'queued')`,
+      hasReplaysAsked: sql<boolean>`(select min(seq + 0) from proc_state where replay_asked) is not null`,
     })
     .from(mailboxCursor)
+    .crossJoin(PENDING)
     .orderBy(desc(mailboxCursor.generation))
     .limit(1)
     // Without a name, since a pooler may give each statement another session.

@@ -152,7 +152,7 @@ test('a chat hears of what is open and critical first, and a new leader keeps th
     const announcer = new Announcer(app, lease);
 
     await eventually(async () => {
-      await renewLeases(app.postgres.db, [lease]);
+      await renewLeases(app.postgres.db, [lease], () => announcer.takeLead());
       await announcer.announceNext();
       expect(calls).toHaveLength(count);
     });
