@@ -88,9 +88,16 @@ test('replaying an unwanted answer, or a list that a later one replaced, reads n
 test('a barrier does not read all the barriers that wait behind it', async ({ open }) => {
   const site = await open({}, []);
   await site.mailbox.insert(range(400).map((PAXC) => schd('ADFT', [record(1, { PAXC }), record(2, { PAXC })])));
-  await site.run('start');
-  await site.mailbox.settle(200_000);
+  await site.run('poller');
+  await eventually(async () => expect(await site.db.count('proc_state')).toBe(400));
 
-  // Reading those behind it once would be 200 rows on average. What is left is mostly the timers' counting.
-  expect((await rowsReadSoFar(site, 'proc_state')) / 400).toBeLessThan(160);
+  // The worker runs alone, since the poller counts the pending messages every second, however slow the machine is.
+  await site.processes.kill();
+  const before = await rowsReadSoFar(site, 'proc_state');
+  await site.run('worker');
+  await eventually(async () => expect(await site.db.count('flight_trail')).toBe(800), 200_000);
+
+  // Reading those behind it once would be 200 rows on average.
+  const each = ((await rowsReadSoFar(site, 'proc_state')) - before) / 400;
+  expect(each).toBeLessThan(50);
 });
