@@ -206,7 +206,7 @@ async function openSide(common: Common, allowance: Allowance): Promise<Side> {
     pages: FEATURES.flatMap(({ pages }) => pages ?? []),
     servers: [...serversOf(connections, allowance), ...features.flatMap(({ servers }) => servers ?? [])],
     outputs,
-    jobs: [...repeatableJobsOf(connections, outputs, prunes), ...features.flatMap(({ jobs }) => jobs ?? [])],
+    jobs: repeatableJobsOf(connections, outputs, prunes),
     features,
   };
   return { ...connections, installed };

@@ -41,7 +41,6 @@ export interface Parts {
   /** Servers of its own. They are probed for `doctor`, `status`, the console, the metrics and the alerts. */
   servers?: readonly ServerCheck[];
   outputs?: readonly Output[];
-  jobs?: readonly RepeatableJob[];
 
   /** Runs in the web role. */
   routes?(installed: Installed): Promise<Routes>;

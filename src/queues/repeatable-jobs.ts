@@ -41,7 +41,6 @@ function outputJobs(services: Needs, outputs: readonly Output[]): RepeatableJob[
   return jobs;
 }
 
-/** The exchange's own jobs. A feature may add more. */
 export function repeatableJobsOf(
   services: Needs,
   outputs: readonly Output[],
