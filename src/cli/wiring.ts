@@ -3,7 +3,7 @@
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Settings, SettingsOf } from '../config.js';
-import { LiveFlights, NameCache } from '../features/displays/live-flights.js';
+import { LiveFlights } from '../features/displays/live-flights.js';
 import type { Installed } from '../features/feature.js';
 import { identityExamination } from '../features/going-live/identity.js';
 import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
@@ -163,7 +163,7 @@ function connect(common: Common, allowance: Allowance): Connections {
     signals: new Signals(redis, namespace),
     queues: new Queues(connectRedis(redisAddress(settings), 'wait'), namespace),
     namespaceOwner: new NamespaceOwner(redis),
-    liveFlights: new LiveFlights(projection, new NameCache(promptDb(postgres, allowance))),
+    liveFlights: new LiveFlights(projection, promptDb(postgres, allowance)),
     messageMemory: new MessageMemory(settings.MAX_MESSAGE_BYTES),
   };
 }

@@ -115,6 +115,9 @@ const SCRIPTS = {
   asOf: `return redis.call('HGET', state, 'asOf')`,
   since: `
     if not whole() then return end
+    if tonumber(redis.call('HGET', state, 'position') or ARGV[3]) < tonumber(ARGV[3]) then
+      return redis.error_reply('READONLY it is a former primary: another has later flights')
+    end
     local build, revision, asOf, lead = unpack(redis.call('HMGET', state, 'build', 'revision', 'asOf', 'clockLead'))
     local flids = build == ARGV[1] and redis.call('ZRANGEBYSCORE', changes, '(' .. ARGV[2], '+inf')
       or redis.call('HKEYS', flights)
@@ -274,9 +277,13 @@ export class Projection {
     return onRedis(this.redis.hmget(this.#hash, ...flids), TRANSFER_TIMEOUT_MS);
   }
 
-  async since(known: Edition | undefined): Promise<Difference> {
-    const edition = [known?.build ?? '', known?.revision ?? 0];
-    const reply = await this.#run<SinceReply | null>('since', edition, TRANSFER_TIMEOUT_MS);
+  /**
+   * `shownThrough` is a log position that Redis is known to have taken. A server whose hash ends before it is no longer the
+   * primary. It is refused as a replica is, so the client connects afresh.
+   */
+  async since(known: Edition | undefined, shownThrough = 0): Promise<Difference> {
+    const values = [known?.build ?? '', known?.revision ?? 0, shownThrough];
+    const reply = await this.#run<SinceReply | null>('since', values, TRANSFER_TIMEOUT_MS);
     if (!reply) throw new ProjectionNotWhole();
 
     const [build, revision, flids, documents, asOf, now] = reply;

@@ -41,6 +41,25 @@ test('a former primary that comes back with a whole but older hash is built afre
   await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: '5' }));
 });
 
+test('a web process that is left on a former primary serves no older flight, and moves by itself', async ({
+  open,
+  startServer,
+}) => {
+  const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
+  const name = await TcpProxy.before(before.settings().REDIS_URL);
+  const site = await open({ REDIS_URL: name.url }, ['web', 'poller', 'worker']);
+  await site.deliver(adft(1));
+
+  // The former primary still takes itself for one, and only the web process stays connected to it.
+  name.pointAt(after.port);
+  await Promise.all([site.processes.kill('poller'), site.processes.kill('worker')]);
+  await site.run('poller', 'worker');
+  await site.deliver(flop(1, { STND: 5 }));
+
+  expect((await site.web.http('/all/flights')).code).toBe('PROJECTION_UNAVAILABLE');
+  await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ STND: '5' }));
+});
+
 test('a backlog drains with Redis 20 ms away', async ({ open }) => {
   const site = await open({}, []);
   const link = Object.assign(await TcpProxy.before(site.settings.REDIS_URL), { latencyMs: 20 });

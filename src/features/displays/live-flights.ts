@@ -1,11 +1,14 @@
 /** One process's copy of the projection, with each flight's board row. Redis is asked only for what has changed. */
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import pTimeout from 'p-timeout';
 import type { BoardRow, Named } from '../../board-client/index.js';
+import { PROJECTION } from '../../outputs/projection.js';
 import type { FlightDocument } from '../../rules/contracts.js';
 import { shared } from '../../runtime/loop.js';
 import { namesOf } from '../../sis/categories.js';
+import { deliveredThrough } from '../../stores/postgres/change-log.js';
 import { type Db, rowOf, texts } from '../../stores/postgres/connection.js';
 import { loadRecords } from '../../stores/postgres/reference.js';
 import type { Edition, Projection } from '../../stores/projection.js';
@@ -32,35 +35,45 @@ export interface LiveChange {
 export const documentOf = (json: Buffer): FlightDocument => JSON.parse(json.toString()) as FlightDocument;
 
 const CHECK_EVERY_MS = 1000;
-
-/** Callers wait no longer than this for one check, since boards must work without PostgreSQL. */
 const LONGEST_WAIT_MS = 700;
 
+/**
+ * For a question to PostgreSQL, which boards must be able to do without. It gives undefined after a short wait or a
+ * failure. It is not asked again while it is unanswered, nor right after a failure.
+ */
+function ifPromptlyAnswered<T>(ask: () => Promise<T>): () => Promise<T | undefined> {
+  let waiting: Promise<T | undefined> | undefined;
+
+  return () => {
+    if (waiting) return waiting;
+
+    const asking = ask();
+    void asking.catch(() => sleep(CHECK_EVERY_MS)).then(() => (waiting = undefined));
+
+    waiting = pTimeout(asking, { milliseconds: LONGEST_WAIT_MS }).catch(() => undefined);
+    return waiting;
+  };
+}
+
 /** The names that board rows take from the reference data. While PostgreSQL is away, it keeps the last ones. */
-export class NameCache {
+class NameCache {
+  readonly #checkIfAnswered = ifPromptlyAnswered(() => this.#check());
   #names: BoardNames = new Map();
   #fingerprint: string | undefined;
-  #checking: Promise<void> = Promise.resolve();
-  #nextCheckAt = 0;
+  #checkedAt = -Infinity;
 
   constructor(private readonly db: Db) {}
 
   /** It is the same map until a name changes. */
   async latest(): Promise<BoardNames> {
-    if (performance.now() >= this.#nextCheckAt) {
-      const nextCheckAt = performance.now() + CHECK_EVERY_MS;
-      this.#nextCheckAt = Infinity;
-
-      const check = this.#check()
-        .catch(() => {})
-        .finally(() => (this.#nextCheckAt = nextCheckAt));
-      this.#checking = pTimeout(check, { milliseconds: LONGEST_WAIT_MS, message: false });
-    }
-    await this.#checking;
+    await this.#checkIfAnswered();
     return this.#names;
   }
 
   async #check(): Promise<void> {
+    if (performance.now() - this.#checkedAt < CHECK_EVERY_MS) return;
+    this.#checkedAt = performance.now();
+
     const { fingerprint } = await rowOf<{ fingerprint: string }>(
       this.db,
       sql`select concat(count(*), ' ', sum(extract(epoch from updated_at))) as fingerprint
@@ -88,6 +101,8 @@ export class LiveFlights {
   /** Afterwards the flights are at least as new as Redis's were at the call. */
   readonly refresh: () => Promise<void> = shared(() => this.#fetch());
 
+  readonly #nameCache: NameCache;
+  readonly #shownThrough: () => Promise<number | undefined>;
   readonly #byFlid = new Map<string, LiveFlight>();
   readonly #listeners: ((changes: LiveChange[]) => void)[] = [];
   #sorted: LiveFlight[] | undefined;
@@ -96,8 +111,11 @@ export class LiveFlights {
 
   constructor(
     private readonly projection: Projection,
-    private readonly nameCache: NameCache,
-  ) {}
+    db: Db,
+  ) {
+    this.#nameCache = new NameCache(db);
+    this.#shownThrough = ifPromptlyAnswered(() => deliveredThrough(db, PROJECTION));
+  }
 
   /** By PostgreSQL's clock, as last heard through Redis. */
   get now(): number {
@@ -116,8 +134,8 @@ export class LiveFlights {
     return this.#byFlid.get(flid);
   }
 
-  /** The epoch of the rebuild that these flights come from. */
-  get build(): string | undefined {
+  /** Of the rebuild that these flights come from. */
+  get epoch(): string | undefined {
     return this.#edition?.build;
   }
 
@@ -128,7 +146,7 @@ export class LiveFlights {
 
   /** It never fails, and waits only briefly. */
   async refreshNames(): Promise<void> {
-    const names = await this.nameCache.latest();
+    const names = await this.#nameCache.latest();
     if (names === this.names) return;
 
     this.names = names;
@@ -136,7 +154,9 @@ export class LiveFlights {
   }
 
   async #fetch(): Promise<void> {
-    const { edition, documents, asOf, now } = await this.projection.since(this.#edition);
+    // After a failover the former primary can still look whole. Only PostgreSQL knows that another has later flights.
+    const shownThrough = await this.#shownThrough();
+    const { edition, documents, asOf, now } = await this.projection.since(this.#edition, shownThrough);
     const isRebuilt = edition.build !== this.#edition?.build;
     const next = new Map<string, LiveFlight | undefined>();
     this.#clockLead = now - performance.now();

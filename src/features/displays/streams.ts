@@ -194,7 +194,7 @@ export class Streams implements Stoppable {
   async #refresh(): Promise<void> {
     if (this.#count === 0) return;
 
-    // Names come from PostgreSQL, and a change of a flight must not wait for that.
+    // Loading new names can be slow, and a change of a flight must not wait for that.
     void this.services.liveFlights.refreshNames();
     await this.services.liveFlights.refresh();
   }

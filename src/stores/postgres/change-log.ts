@@ -151,6 +151,14 @@ export async function epochOf(db: Db, name: string): Promise<string | null> {
   return cursor?.epoch ?? null;
 }
 
+/** The output's position, or 0 while its destination has no epoch. */
+export async function deliveredThrough(db: Db, name: string): Promise<number> {
+  const query = sql`select position from log_cursor where name = ${name} and epoch is not null`;
+  const [cursor] = await rowsOf<{ position: number }>(db, query);
+
+  return cursor?.position ?? 0;
+}
+
 /** False until the first start has chosen its place, and during a catch-up. */
 export async function beginEpoch(db: Db, name: string, epoch: string): Promise<boolean> {
   const { rowCount } = await db.execute(sql`

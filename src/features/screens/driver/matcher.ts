@@ -131,14 +131,14 @@ export class Matcher {
   async #issueShows(): Promise<void> {
     const { postgres, liveFlights, screenStates } = this.services;
     await Promise.all([liveFlights.refreshNames(), liveFlights.refresh()]);
-    const { build } = liveFlights;
+    const { epoch } = liveFlights;
 
     for (const page of pagesOf(this.screens.missingShows())) {
       const contents = new Map(page.map(({ screen, content }) => [screen.deviceNo, content]));
 
       await changeScreens(postgres, async (tx) => {
         // Neither a former leader nor a former Redis primary may put older flights under a higher sequence.
-        const areLatest = (await this.driver.isLeaderIn(tx)) && (await epochOf(tx, PROJECTION)) === build;
+        const areLatest = (await this.driver.isLeaderIn(tx)) && (await epochOf(tx, PROJECTION)) === epoch;
         if (!areLatest) throw new Outage('redis', words('these flights may not be the latest'));
 
         await issueCommands(tx, screenStates, 'show', contents);
