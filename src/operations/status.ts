@@ -24,14 +24,10 @@ export interface PipelineReading {
 export async function readPipeline(
   { postgres, mailbox }: Pick<Services, 'postgres' | 'mailbox'>,
   outputs: readonly Output[],
-  patienceMs = 12_000,
 ): Promise<PipelineReading> {
-  const reading = Promise.all([loadFigures(postgres.db, outputs), leaseStates(postgres.db)]);
-  const [{ processing, lags, asOf, head, startId, now, ...figures }, leases] = await within(
-    'postgres',
-    patienceMs,
-    reading,
-  );
+  const { db } = postgres;
+  const { processing, lags, asOf, head, startId, now, ...figures } = await loadFigures(db, outputs);
+  const leases = await leaseStates(db);
 
   const counting = within('mailbox', MAILBOX_PATIENCE_MS, mailbox.unread.above(head, startId, MAX_COUNTED));
   const backlogs = [await counting.catch(() => null), processing, ...lags];

@@ -1,5 +1,5 @@
 /** One reading of the site's health. `status`, the console, the metrics and the alerts all follow from it. */
-import { probeServer, type ServerState } from '../../operations/servers.js';
+import { probeServer, type ServerCheck, type ServerState } from '../../operations/servers.js';
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
 import { within } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
@@ -24,18 +24,16 @@ export interface Health {
   dataAgeMs: number | null;
 }
 
-export async function readStored(services: AlertServices, patienceMs: number): Promise<StoredHealth> {
+export function readStored(services: AlertServices, patienceMs: number): Promise<StoredHealth> {
   const { db } = services.postgres;
-  const [pipeline, [alerts, mutes]] = await Promise.all([
-    readPipeline(services, services.installed.outputs, patienceMs),
-    within('postgres', patienceMs, Promise.all([openAlerts(db), activeMutes(db)])),
-  ]);
 
-  return { ...pipeline, alerts, mutes };
-}
-
-export function probeServers({ installed }: AlertServices): Promise<ServerState[]> {
-  return Promise.all(installed.servers.map(probeServer));
+  // The queries take turns. Side by side, they would open new connections for each reading on an idle site.
+  const read = async (): Promise<StoredHealth> => ({
+    ...(await readPipeline(services, services.installed.outputs)),
+    alerts: await openAlerts(db),
+    mutes: await activeMutes(db),
+  });
+  return within('postgres', patienceMs, read());
 }
 
 /** Redis has a copy of *as of*, but only this machine's clock to hold it against. */
@@ -46,9 +44,12 @@ async function asOfInRedis({ projection }: AlertServices): Promise<Pick<Health, 
 }
 
 /** It answers within a few seconds, whichever servers are away. */
-export async function readHealth(services: AlertServices): Promise<Health> {
+export async function readHealth(
+  services: AlertServices,
+  probed: readonly ServerCheck[] = services.installed.servers,
+): Promise<Health> {
   const reading = readStored(services, PATIENCE_MS).catch((error: Error) => error);
-  const [stored, servers] = await Promise.all([reading, probeServers(services)]);
+  const [stored, servers] = await Promise.all([reading, Promise.all(probed.map(probeServer))]);
 
   const { asOf, dataAgeMs } = stored instanceof Error ? await asOfInRedis(services) : stored.status;
   return { servers, stored, asOf, dataAgeMs };

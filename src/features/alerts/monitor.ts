@@ -1,6 +1,6 @@
 /** Keeps the open alerts in step with their causes. */
 import { isDeepStrictEqual } from 'node:util';
-import type { ServerState } from '../../operations/servers.js';
+import { probeServer, type ServerState } from '../../operations/servers.js';
 import { type AlertFinding, type AlertFindings, ruleOf } from '../../rules/alerts.js';
 import type { PipelineStatus } from '../../rules/status.js';
 import { Loop, type Stoppable, together } from '../../runtime/loop.js';
@@ -8,13 +8,10 @@ import { scheduleReach } from '../../stores/postgres/flights.js';
 import { Lease } from '../../stores/postgres/leases.js';
 import { scaled } from '../../timers.js';
 import { Announcer } from './announcer.js';
-import { probeServers, readStored, type StoredHealth } from './health.js';
+import { readStored, type StoredHealth } from './health.js';
 import type { AlertServices } from './index.js';
-import { type Facts, hasNewCause, measuredFindings, slowStageFindings } from './rules/measured.js';
+import { type Facts, hasNewCause, measuredFindings, RecentConditions, slowStageFindings } from './rules/measured.js';
 import * as store from './stores/alerts.js';
-
-/** A measured condition must stay away this long, at most, before its alert is resolved. So it does not flap. */
-const LONGEST_RESOLVING_MS = 10_000;
 
 /** A longer gap between two checks means that PostgreSQL was away, so the roles could not renew their leases either. */
 const LONGEST_GAP_MS = 20_000;
@@ -46,8 +43,7 @@ class Monitor {
   /** A server that is absent has not been judged yet. */
   readonly #servers = new Map<string, ServerState>();
 
-  /** By kind: when each measured condition last held. */
-  readonly #lastHeldAt = new Map<string, number>();
+  readonly #recent: RecentConditions;
 
   /** PostgreSQL's own outage cannot be stored while it takes no writes, so the last leader keeps it here. */
   #unstored: Alert | undefined;
@@ -56,7 +52,9 @@ class Monitor {
     private readonly services: AlertServices,
     private readonly lease: Lease,
     private readonly announcer: Announcer,
-  ) {}
+  ) {
+    this.#recent = new RecentConditions(services.settings.ALERT_AFTER_MS);
+  }
 
   /** Every server is up, and the flights are current. */
   get isCalm(): boolean {
@@ -74,7 +72,7 @@ class Monitor {
       await this.#storeUnstored();
       return this.#servers.clear();
     }
-    const states = await probeServers(this.services);
+    const states = await Promise.all(this.services.installed.servers.map(probeServer));
 
     for (const state of states) {
       if (!state.problem || this.#failedLastProbe.has(state.server)) this.#servers.set(state.server, state);
@@ -202,11 +200,9 @@ class Monitor {
 
   /** The conditions that hold, and the open alerts whose conditions held a moment ago. */
   #withRecentlyTrue(measured: AlertFindings, open: readonly store.AlertRow[]): AlertFindings {
-    const resolvingMs = Math.min(LONGEST_RESOLVING_MS, this.services.settings.ALERT_AFTER_MS);
-    const now = performance.now();
-    for (const kind of measured.keys()) this.#lastHeldAt.set(kind, now);
+    const isRecent = this.#recent.afterCheck(measured.keys(), performance.now(), this.#watchingSince);
+    const recent = open.filter(({ kind }) => isRecent(kind));
 
-    const recent = open.filter(({ kind }) => now - (this.#lastHeldAt.get(kind) ?? this.#watchingSince) < resolvingMs);
     return new Map([...unchanged(recent), ...measured]);
   }
 

@@ -176,6 +176,10 @@ export function alertRoutes(services: AlertServices): Routes {
   const onReserve: AlertServices = { ...services, postgres: services.postgres.reserve };
   const health = shared(() => readHealth(onReserve));
 
+  // The Overview and the alerts come from PostgreSQL, so they do not wait for the probe of a server that hangs.
+  const database = services.installed.servers.filter(({ name }) => name === 'postgres');
+  const storedHealth = shared(() => readHealth(onReserve, database));
+
   const verdict = adminView('verdict', 'Whether the boards are right, and if not, why', verdictSchema, async () =>
     judge(services, await health()),
   );
@@ -183,7 +187,7 @@ export function alertRoutes(services: AlertServices): Routes {
     'overview',
     'What waits at each stage, recent throughput, and the open alerts',
     overviewSchema,
-    async () => overviewOf(services, await health()),
+    async () => overviewOf(services, await storedHealth()),
   );
   const servers = adminView(
     'servers',
@@ -192,7 +196,7 @@ export function alertRoutes(services: AlertServices): Routes {
     async () => (await health()).servers,
   );
   const alerts = adminView('alerts', 'The open alerts, newest first', z.array(alertSchema), async () =>
-    listAlerts(services, await health()),
+    listAlerts(services, await storedHealth()),
   );
 
   // The verdict and the servers answer without PostgreSQL, so they list no errors.

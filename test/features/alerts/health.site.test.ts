@@ -1,10 +1,15 @@
 import { expect } from 'vitest';
+import { AsOf } from '../../../src/operations/as-of.js';
+import { PROJECTION } from '../../../src/outputs/projection.js';
 import { REDIS } from '../../../src/sandbox/databases.js';
+import { lookerOf } from '../../../src/stores/postgres/look.js';
+import { startGeneration } from '../../../src/stores/postgres/mailbox-cursor.js';
 import { Projection } from '../../../src/stores/projection.js';
 import { connectRedis } from '../../../src/stores/redis.js';
 import { RedisProbe } from '../../../src/stores/redis-probe.js';
 import { Signals } from '../../../src/stores/signals.js';
 import { commandOn } from '../../chaos/cluster/redis.js';
+import { appOf } from '../../support/app.js';
 import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { TcpProxy } from '../../support/proxy.js';
@@ -64,6 +69,40 @@ test('a full Redis is down everywhere', async ({ open, startServer }) => {
   await commandOn(redis, 'config', 'set', 'maxmemory', 0);
   await site.mailbox.settle();
   await site.web.alertClears('REDIS_UNAVAILABLE');
+});
+
+test('the Overview and the alerts do not wait for a server that hangs', async ({ open }) => {
+  const site = await open({}, []);
+  const kafka = await TcpProxy.before(`tcp://${site.settings.KAFKA_BROKERS}`);
+  site.settings.KAFKA_BROKERS = new URL(kafka.url).host;
+  kafka.hang();
+  await site.run('web');
+
+  const answered: string[] = [];
+  const ask = async (path: string) => answered.push(`${path} ${(await site.web.http(`/admin/api/${path}`)).status}`);
+  const probing = ask('servers');
+  for (const path of ['overview', 'alerts']) await ask(path);
+  await probing;
+
+  expect(answered).toEqual(['overview 200', 'alerts 200', 'servers 200']);
+});
+
+test('as of does not move on a search during which the mailbox was reset', async ({ site }) => {
+  await site.deliver(adft(1));
+  await site.processes.kill();
+  const app = await appOf(site);
+  const look = lookerOf(app.postgres.db, PROJECTION);
+
+  async function movesAfter(search: () => Promise<void>) {
+    const before = await app.projection.asOf();
+    const sweep = { mustSearch: () => true, recent: () => search().then(() => true) } as any;
+
+    await new AsOf(app, sweep, look, () => {}).runOnce(await look());
+    return (await app.projection.asOf()) !== before;
+  }
+
+  expect(await movesAfter(async () => {})).toBe(true);
+  expect(await movesAfter(() => app.postgres.transaction((tx) => startGeneration(tx, 1, 1)))).toBe(false);
 });
 
 test('a Redis that refuses any command, key or channel that we use is down', async ({ open, startServer }) => {

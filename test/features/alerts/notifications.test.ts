@@ -7,7 +7,7 @@ import {
   nextOf,
   Pace,
 } from '../../../src/features/alerts/rules/delivery.js';
-import { hasNewCause } from '../../../src/features/alerts/rules/measured.js';
+import { hasNewCause, RecentConditions } from '../../../src/features/alerts/rules/measured.js';
 import {
   answerOf,
   callOf,
@@ -277,4 +277,14 @@ describe('a new cause', () => {
   ] as Array<[object, object, boolean]>)('between %j and %j: %s', (before, now, isNew) => {
     expect(hasNewCause({ ...before }, { ...now })).toBe(isNew);
   });
+});
+
+test.each([
+  [4000, [true, true, false, false]],
+  [12_000, [true, false, false, false]],
+])('with a check every %d ms, a condition that has ended counts at the next four as %j', (everyMs, expected) => {
+  const recent = new RecentConditions(30_000);
+  recent.afterCheck(['BACKLOG'], 100_000, 0);
+
+  expect([1, 2, 3, 4].map((check) => recent.afterCheck([], 100_000 + check * everyMs, 0)('BACKLOG'))).toEqual(expected);
 });

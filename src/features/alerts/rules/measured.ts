@@ -233,3 +233,24 @@ export function hasNewCause(before: Causes, now: Causes): boolean {
 
   return Object.entries(now).some(([name, aroseAt]) => aroseAt > (known.get(name) ?? -1));
 }
+
+const LONGEST_RESOLVING_MS = 10_000;
+
+/** So that an alert does not flap, its condition must stay away for a while, and for two checks in a row. */
+export class RecentConditions {
+  /** By kind. */
+  readonly #heldAt = new Map<string, number>();
+  #checkedAt = Infinity;
+
+  constructor(private readonly alertAfterMs: number) {}
+
+  /** Gives a test of whether a kind still counts. One that we have never seen hold may have held until `watchingSince`. */
+  afterCheck(holding: Iterable<string>, now: number, watchingSince: number): (kind: string) => boolean {
+    const since = Math.min(this.#checkedAt, now - Math.min(LONGEST_RESOLVING_MS, this.alertAfterMs));
+
+    this.#checkedAt = now;
+    for (const kind of holding) this.#heldAt.set(kind, now);
+
+    return (kind) => (this.#heldAt.get(kind) ?? watchingSince) >= since;
+  }
+}
