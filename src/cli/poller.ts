@@ -7,7 +7,7 @@
 
 import type { LeaderDuty, Leadership } from '../features/feature.js';
 import { PlaceCheck } from '../features/going-live/place-check.js';
-import type { Duties as Permissions } from '../features/going-live/rules/transitions.js';
+import type { Permissions } from '../features/going-live/rules/transitions.js';
 import { Poll } from '../intake/poll.js';
 import { SWEEP_PAUSE_MS, Sweep } from '../intake/sweep.js';
 import { AsOf } from '../operations/as-of.js';
@@ -37,7 +37,7 @@ const REPAIR_MS = scaled(15_000);
 
 interface Duty {
   what: string;
-  /** Besides the lead. */
+  /** What this poller must be permitted, besides holding the lead. */
   needs?: keyof Permissions;
   restMs?: number | (() => number);
   isCalledFor?(look: Look): boolean;
@@ -95,6 +95,7 @@ class Poller implements Stoppable {
     };
     this.#featureDuties = installed.features.flatMap((feature) => feature.lead?.(leadership) ?? []);
 
+    // Only the projection is behind no other output.
     signals.listen('commit', () => this.#wakeOutputsBehind(undefined));
     this.#leaseKeeping = heartbeat.keep(this.#lease, () => this.#takeLead());
   }
@@ -105,7 +106,7 @@ class Poller implements Stoppable {
   }
 
   #may(needs: Duty['needs']): boolean {
-    return this.#lease.held && (!needs || this.#place.duties[needs]);
+    return this.#lease.held && (!needs || this.#place.permissions[needs]);
   }
 
   #loopOf(duty: Duty): Loop {
@@ -129,7 +130,7 @@ class Poller implements Stoppable {
     for (const loop of this.#loops.values()) loop.wake();
   }
 
-  /** As of moves with each look, so it must stay well within the age at which it raises an alert. */
+  /** *As of* advances only at a look, so looks must come well within the age at which stale flights raise an alert. */
   #lookRestMs(): number {
     const quietMs = Math.min(QUIET_LOOK_MS, this.side.settings.ALERT_AFTER_MS / 5);
 

@@ -30,7 +30,6 @@ import { AirportZone } from '../sis/zone.js';
 import type { History } from '../stores/history.js';
 import { type KafkaOptions, Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
-import { EXCHANGE_ACTIONS } from '../stores/postgres/actions.js';
 import { type Db, type PoolOptions, Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { LEASE_MS } from '../stores/postgres/leases.js';
@@ -43,7 +42,7 @@ import { tlsOptions } from '../stores/sockets.js';
 import { WorkFailures } from '../stores/work-failures.js';
 import { words } from '../texts/words.js';
 import { scaled } from '../timers.js';
-import { ALERTS, FEATURES, TEXTS } from './features.js';
+import { ACTIONS, ALERTS, FEATURES, TEXTS } from './features.js';
 import { startPoller } from './poller.js';
 
 /** What one side of a process may take of the servers. `docs/deployment.md` adds these up. */
@@ -202,7 +201,7 @@ async function openSide(common: Common, allowance: Allowance): Promise<Side> {
   const installed: Installed = {
     alerts: ALERTS,
     texts: TEXTS,
-    actions: FEATURES.reduce((all, { actions }) => ({ ...all, ...actions }), EXCHANGE_ACTIONS),
+    actions: ACTIONS,
     pages: FEATURES.flatMap(({ pages }) => pages ?? []),
     servers: [...serversOf(connections, allowance), ...features.flatMap(({ servers }) => servers ?? [])],
     outputs,

@@ -10,7 +10,7 @@ import { identityOfFfid } from '../sis/instructions.js';
 import type { SisMessage } from '../sis/message.js';
 import { type Outline, outlineOf } from '../sis/outline.js';
 import { textOf } from '../sis/tags.js';
-import { hasDateRange } from '../sis/write.js';
+import { hasDateRange, routingIdOf } from '../sis/write.js';
 import type { Mailbox, MailboxRow } from '../stores/mailbox.js';
 import { latestRequests } from '../stores/mailbox-requests.js';
 import type { MailboxCursor, NewEntry } from '../stores/postgres/mailbox-cursor.js';
@@ -19,7 +19,10 @@ type Needs = Pick<Services, 'settings' | 'mailbox'>;
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 
-/** For a reply that someone else has marked, or that a shadow reads. Our open requests settle any other. */
+/**
+ * Who asked for a reply that someone else has marked, or that a shadow reads. It is null for any other row: the worker
+ * matches such a reply with our open requests.
+ */
 async function askerOf(
   { mailbox, settings }: Needs,
   { type, subtype }: Outline,
@@ -33,7 +36,7 @@ async function askerOf(
 
   const answeredAt = row.receivedAt ?? row.markedAt ?? row.readAt;
   const requests = await latestRequests(mailbox, { between: [answeredAt - settings.REQUEST_TIMEOUT_MS, answeredAt] });
-  const latest = requests.find(({ routingId }) => routingId === 'OSH5RQFD');
+  const latest = requests.find(({ routingId }) => routingId === routingIdOf('RQFD'));
 
   return latest && !hasDateRange(latest.xml) ? 'us' : 'other';
 }

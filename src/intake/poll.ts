@@ -20,11 +20,14 @@ import { entriesFor } from './entries.js';
 
 const BATCH_ROWS = 1000;
 
-/** Past this, the backlog waits in the mailbox. */
+/** The poll reads no batch that could take the pending messages past this. The rest of a backlog waits in the mailbox. */
 export const MAX_PENDING = 4000;
 
 /** How far below the very first row that we read a late one may still appear. */
 const FIRST_NEIGHBOURS = 1000;
+
+/** The cursor never goes back, so this leaves it where it is. */
+const NO_MOVE: CursorMove = { head: 0, horizon: null, floor: 0 };
 
 const BUSY_MS = 500;
 const QUIET_MS = 10_000;
@@ -100,7 +103,7 @@ export class Poll {
     );
 
     for (const { mailboxId } of entries) this.services.log.info({ mailboxId }, 'found a row that committed late');
-    const isRecorded = await this.#record(cursor, { head: 0, horizon: null, floor: 0 }, entries);
+    const isRecorded = await this.#record(cursor, NO_MOVE, entries);
 
     return isRecorded && entries.length === ids.length;
   }

@@ -1,7 +1,7 @@
 /** What it means that a row which the poll has passed is still unmarked. */
 import { type Reuse, suggestsReset } from '../rules/reset.js';
 import type { Services } from '../runtime/services.js';
-import type { RowMark } from '../stores/mailbox.js';
+import type { RowIdentity } from '../stores/mailbox.js';
 import { SPAN } from '../stores/postgres/look.js';
 import { knownRows, loadMailboxCursor, type MailboxCursor } from '../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../stores/postgres/site.js';
@@ -29,7 +29,7 @@ export interface Findings extends Sorted {
 export const horizonOf = ({ horizon, head, prunedSeq, base }: MailboxCursor): number =>
   Math.max(horizon ?? head, prunedSeq - base);
 
-async function sort({ postgres, settings }: Needs, cursor: MailboxCursor, rows: RowMark[]): Promise<Sorted> {
+async function sort({ postgres, settings }: Needs, cursor: MailboxCursor, rows: RowIdentity[]): Promise<Sorted> {
   const ids = rows.map(({ mailboxId }) => mailboxId);
   const known = await knownRows(postgres.db, cursor, ids);
   const sorted: Sorted = { late: [], unmarked: [], rewritten: [], forgotten: [] };
@@ -52,7 +52,7 @@ async function sort({ postgres, settings }: Needs, cursor: MailboxCursor, rows: 
 }
 
 /** For rows that have no mark. */
-export async function findingsOf(services: Needs, cursor: MailboxCursor, rows: RowMark[]): Promise<Findings> {
+export async function findingsOf(services: Needs, cursor: MailboxCursor, rows: RowIdentity[]): Promise<Findings> {
   const { mailbox, postgres } = services;
   const sorted = await sort(services, cursor, rows);
   if (sorted.rewritten.length + sorted.forgotten.length === 0) return { ...sorted, reused: [], isReset: false };

@@ -6,7 +6,7 @@ import { recentRangeOf, type Sweep } from '../intake/sweep.js';
 import type { Services } from '../runtime/services.js';
 import type { Look } from '../stores/postgres/look.js';
 import { saveAsOf } from '../stores/postgres/mailbox-cursor.js';
-import { suggestReset } from '../stores/postgres/reused-ids.js';
+import { hasSignsOfReset } from '../stores/postgres/reused-ids.js';
 
 type Needs = Pick<Services, 'mailbox' | 'postgres' | 'projection'>;
 
@@ -60,7 +60,7 @@ export class AsOf {
     const firstUnshown = look.firstUnshownSeq ?? Infinity;
     const proven = this.#checkpoints.findLast(({ lastSeq }) => lastSeq <= recordedThrough && lastSeq < firstUnshown);
     if (look.cursor.generation !== this.#generation) return;
-    if (!look.epoch || !proven || suggestReset(look.reuseSubjects)) return;
+    if (!look.epoch || !proven || hasSignsOfReset(look.reuseSubjects)) return;
 
     // Redis takes it only under the epoch that the look saw, so it is never written into another rebuild's hash.
     const now = look.now + Math.round(performance.now() - look.askedAt);

@@ -19,7 +19,7 @@ import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
-import { loadLedgerMarks } from '../stores/postgres/trail.js';
+import { loadLedgerBounds } from '../stores/postgres/trail.js';
 import { type Words, words } from '../texts/words.js';
 
 type Needs = Pick<Services, 'settings' | 'zone' | 'flightCache'>;
@@ -29,14 +29,14 @@ export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
 async function removeHeld({ settings, zone, flightCache }: Needs, tx: Db, hold: Hold, now: number): Promise<Commit> {
-  const marks = await loadLedgerMarks(tx);
+  const bounds = await loadLedgerBounds(tx);
   const flights = await flightCache.load(tx, await loadHeads(tx, await liveFlids(tx)));
-  const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, marks.versionFloor);
+  const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, bounds.versionFloor);
   const effects = new Effects();
 
   for await (const snapshot of readAgain(tx, [hold.seq])) {
-    const { steps } = await loadLaterSteps(tx, [snapshot], { ...marks, isBarrier: true });
-    const group = { ...marks, now, working, laterSteps: steps, provisionalFlights: settings.PROVISIONAL_FLIGHTS };
+    const { steps } = await loadLaterSteps(tx, [snapshot], { ...bounds, isBarrier: true });
+    const group = { ...bounds, now, working, laterSteps: steps, provisionalFlights: settings.PROVISIONAL_FLIGHTS };
 
     confirmRemovals(snapshot, hold, group, effects);
   }

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { PROJECTION } from '../outputs/projection.js';
 import type { FlightVersion } from '../rules/log-items.js';
 import type { Services } from '../runtime/services.js';
-import { beginEpoch, epochOf, lastLogMark, liveOrLoggedFlids } from '../stores/postgres/change-log.js';
+import { beginEpoch, epochOf, lastLogEntry, liveOrLoggedFlids } from '../stores/postgres/change-log.js';
 import { pagesOf } from '../stores/postgres/connection.js';
 import { liveFlids, loadWorking } from '../stores/postgres/flights.js';
 import { withLease } from '../stores/postgres/leases.js';
@@ -40,7 +40,7 @@ export async function rebuildProjection(services: Needs): Promise<boolean> {
 
     // Removed and archived flights that undelivered entries name are included, so that those entries cannot bring them back.
     const flids = await liveOrLoggedFlids(postgres.db, PROJECTION);
-    const origin = { asOf: asOf?.getTime(), lastMark: () => lastLogMark(postgres.db) };
+    const origin = { asOf: asOf?.getTime(), lastEntry: () => lastLogEntry(postgres.db) };
 
     return projection.rebuild(epoch, latestVersions(services, flids), origin);
   });

@@ -5,11 +5,11 @@ import type { Logged, Part } from '../rules/log-items.js';
 import type { Stage } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
 import { wordsOf } from '../stores/failure.js';
-import { type Batch, cursorMove, LOG_END, type LogMark, readBatch } from '../stores/postgres/change-log.js';
+import { type Batch, cursorMove, LOG_END, type LogEntryId, readBatch } from '../stores/postgres/change-log.js';
 import { inOneStatement } from '../stores/postgres/connection.js';
 import { deliveredWrites, setAside, takeRetries, withoutSetAside } from '../stores/postgres/set-aside.js';
 
-/** After a retry that was refused, new items get this long, and four times what the retry took, to themselves. */
+/** After a retry that was refused, retries rest for this long plus four times what it took. So new items come first. */
 const RETRY_REST_MS = 500;
 
 export interface DeliveryContext<Of extends Part> {
@@ -21,8 +21,8 @@ export interface DeliveryContext<Of extends Part> {
   /** The cursor's epoch when the items were read. */
   epoch: string | null;
   /** The log entry before those that they come from, and the last of those. */
-  after: LogMark;
-  through: LogMark;
+  after: LogEntryId;
+  through: LogEntryId;
 }
 
 /** With `everyMs` it runs as a repeatable job. Otherwise the leading poller runs it after every commit. */
@@ -64,7 +64,7 @@ export class Follower {
     return (mayRetry && (await this.#retry(batch, clock))) || batch.hasMore;
   }
 
-  async catchUp(mayGoOn: () => boolean = () => true): Promise<void> {
+  async deliverAll(mayGoOn: () => boolean = () => true): Promise<void> {
     for (let hasMore = true; hasMore && mayGoOn(); ) hasMore = await this.runOnce();
   }
 

@@ -21,7 +21,7 @@ import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { loadWorking, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
-import { reuseSubjects, suggestReset } from '../stores/postgres/reused-ids.js';
+import { hasSignsOfReset, reuseSubjects } from '../stores/postgres/reused-ids.js';
 import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
 import { words } from '../texts/words.js';
@@ -124,7 +124,7 @@ export class ArchiveRun {
 
     // Rows that wait for `resume` after a reset of the mailbox are a backlog too. So is a catch-up, until its swap.
     const { db } = this.services.postgres;
-    this.#report.heldByBacklog ||= suggestReset(await reuseSubjects(db)) || (await loadSite(db)).phase !== 'live';
+    this.#report.heldByBacklog ||= hasSignsOfReset(await reuseSubjects(db)) || (await loadSite(db)).phase !== 'live';
 
     while (!this.#report.heldByBacklog && !(await hasFinishedThrough(this.services, lastSeq))) {
       this.#report.heldByBacklog = performance.now() > deadline;

@@ -36,7 +36,7 @@ function outputJobs(services: Needs, outputs: readonly Output[]): RepeatableJob[
   for (const output of outputs) {
     const { name, everyMs } = output;
     const follower = new Follower(services, output);
-    if (everyMs) jobs.push({ name, everyMs, run: (mayGoOn) => follower.catchUp(mayGoOn).then(() => ({})) });
+    if (everyMs) jobs.push({ name, everyMs, run: (mayGoOn) => follower.deliverAll(mayGoOn).then(() => ({})) });
   }
   return jobs;
 }

@@ -35,7 +35,7 @@ function reportUnreadable(
   }
 }
 
-/** One message at work: `step` it through each flight that it concerns, then `publish` them together. */
+/** One message at work: `step` it through each flight that it concerns, then `makeVersions` for them all. */
 export class MessageRun {
   /** By flight: why the message could not be followed for it. */
   readonly skipCodes = new Map<string, StepSkipCode>();
@@ -80,8 +80,8 @@ export class MessageRun {
     return placed.taken;
   }
 
-  /** Gives each changed flight its new version, and announces those that leave the displays. */
-  publish(origin: Message = this.message): FlightChange[] {
+  /** Gives each changed flight its new version, and drafts a `delete` for each that leaves the displays. */
+  makeVersions(origin: Message = this.message): FlightChange[] {
     const changes = this.group.working.advance(this.#states, this.group.now);
     for (const event of deleteEvents(origin, changes)) this.effects.events.push(event);
 
@@ -158,11 +158,13 @@ export function applyChanges(message: Message, group: GroupState, effects: Effec
   const run = new MessageRun(message, group, effects);
 
   for (const [flid, instructions] of byFlight) run.step(flid, stepOf(message, instructions));
-  const changes = run.publish();
+  const changes = run.makeVersions();
   for (const event of upsertEvents(message, changes, byFlight, group.working)) effects.events.push(event);
 
-  const [skip] = run.skipCodes.size === byFlight.size ? run.skipCodes : [];
-  return outcomeOf(message.seq, changes, skip, group);
+  const [firstSkip] = run.skipCodes;
+  const isWhollySkipped = run.skipCodes.size === byFlight.size;
+
+  return outcomeOf(message.seq, changes, isWhollySkipped ? firstSkip : undefined, group);
 }
 
 /** Two or more messages for one flight, in order, each with steps after it that have run already. */
@@ -213,7 +215,7 @@ export function applyLateTogether({ flid, first, others }: LateMessages, group: 
   const run = new MessageRun(first, group, effects);
   const taken = new Map(run.step(flid, stepOf(first, instructionsOf(first))).map((step) => [step.seq, step]));
   const origin = others.findLast(({ seq }) => taken.get(seq)?.changes) ?? first;
-  const changes = run.publish(origin);
+  const changes = run.makeVersions(origin);
   effects.events.push(...upsertEvents(origin, changes, instructionsByFlight(origin.body), group.working));
 
   for (const other of others.filter(({ seq }) => seq > group.lastSnapshotSeq)) {

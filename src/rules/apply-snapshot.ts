@@ -130,7 +130,7 @@ export function applySnapshot(
   for (const flid of new Set([...records.keys(), ...working.all().map((flight) => flight.flid)])) {
     run.step(flid, snapshotStep(snapshot, flid));
   }
-  const changes = run.publish();
+  const changes = run.makeVersions();
 
   effects.snapshots.push({
     seq,
@@ -169,7 +169,7 @@ export function applyPartialSnapshot(
   const run = new MessageRun(message, group, effects);
 
   for (const [flid, record] of records) run.step(flid, { seq, fromSnapshot: true, instructions: [record] });
-  const changes = run.publish();
+  const changes = run.makeVersions();
 
   const summary = { seq, flights: records.size, removesOnly: [], holdSince: null, isPartial: true };
   effects.snapshots.push({ ...summary, ...countsOf(changes) });
@@ -183,7 +183,7 @@ export function confirmRemovals(snapshot: Message, { seq, flids }: Hold, group: 
   const run = new MessageRun(snapshot, group, effects);
 
   for (const flid of flids) run.step(flid, { seq, fromSnapshot: true, instructions: [] });
-  run.publish();
+  run.makeVersions();
 
   effects.events.push(scheduleEvent(snapshot));
   effects.nowApplied.add(seq);

@@ -107,10 +107,16 @@ function digestsOf(content: Content): Record<string, string> {
 }
 
 /** Leaves out the tags and fields that are not in the vocabulary. */
-function within<Values extends Content | Item>(vocabulary: ReadonlySet<string>, values: Values, prefix = ''): Values {
+function knownPart<Values extends Content | Item>(
+  vocabulary: ReadonlySet<string>,
+  values: Values,
+  prefix = '',
+): Values {
   const inner = (value: TagValue, path: string): TagValue => {
     if (typeof value === 'string') return value;
-    return Array.isArray(value) ? value.map((item) => within(vocabulary, item, path)) : within(vocabulary, value, path);
+    return Array.isArray(value)
+      ? value.map((item) => knownPart(vocabulary, item, path))
+      : knownPart(vocabulary, value, path);
   };
   const known = Object.entries(values).flatMap(([name, value]) =>
     value && vocabulary.has(prefix + name) ? [[name, inner(value, `${prefix}${name}/`)]] : [],
@@ -133,7 +139,7 @@ function fitsFingerprint({ vocabulary, fingerprint }: Tombstone, content: Conten
 
 /** Whether the record would have changed nothing, had the flight stayed. */
 export function isRepeatOf(tombstone: Tombstone, record: ScheduleRecord): boolean {
-  const content = within(tombstone.vocabulary, replaced({}, record));
+  const content = knownPart(tombstone.vocabulary, replaced({}, record));
   if (!tombstone.digests) return fitsFingerprint(tombstone, content, record);
 
   const [archived, listed] = [tombstone.digests, digestsOf(content)];

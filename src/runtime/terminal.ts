@@ -5,6 +5,7 @@ import { parseEnv } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import Table from 'cli-table3';
 import { type Command, InvalidArgumentError } from 'commander';
+import wrapAnsi from 'wrap-ansi';
 import type { Environment } from '../config.js';
 import { inEnglish, type Language, type Translate, type Value } from '../texts/words.js';
 
@@ -81,21 +82,8 @@ export function report(result: Result, asJson: boolean | undefined): void {
 }
 
 /** The table would wrap by counting characters, but a Chinese one takes two columns. */
-function wrapped(text: string): string {
-  let lines = '';
-  let used = 0;
-
-  for (const character of text) {
-    const width = character < '\u1100' ? 1 : 2;
-    if (used + width > LAST_COLUMN_WIDTH) {
-      lines += '\n';
-      used = 0;
-    }
-    lines += character;
-    used += width;
-  }
-  return lines;
-}
+const wrapped = (text: string): string =>
+  wrapAnsi(text, LAST_COLUMN_WIDTH, { hard: true, wordWrap: false, trim: false });
 
 export function printTable<Item>(
   head: Value[],

@@ -47,10 +47,12 @@ export interface OutboundRequest {
   routingId: string;
 }
 
+export const routingIdOf = (type: 'RQFD' | 'RQRD'): string => OWN_SENDER + type;
+
 export function writeRequest(type: 'RQFD' | 'RQRD', subtype: string, seqn: number, local: string): OutboundRequest {
   const body = type === 'RQFD' ? { RQFD: '' } : { RQRD: { RTYP: subtype } };
 
-  return { xml: writeMessage({ sender: OWN_SENDER, seqn, local, type, subtype }, body), routingId: OWN_SENDER + type };
+  return { xml: writeMessage({ sender: OWN_SENDER, seqn, local, type, subtype }, body), routingId: routingIdOf(type) };
 }
 
 export function seqnIn(request: string | null): number | undefined {

@@ -38,12 +38,13 @@ interface MailboxOptions {
   connections: number;
 }
 
-export interface RowMark {
+/** An id alone does not name a row, since a mailbox that is reset gives its ids out again. */
+export interface RowIdentity {
   mailboxId: number;
   digest: string;
 }
 
-export interface MailboxRow extends RowMark {
+export interface MailboxRow extends RowIdentity {
   bytes: number;
   /** Null when it is too long to come with the batch. */
   raw: Buffer | null;
@@ -169,13 +170,13 @@ export class Mailbox {
     return this.#ids(`CMINMSGS_ID IN (?) AND ${IS_MARKED}`, [...ids, -1]);
   }
 
-  #digests(condition: string, ...values: unknown[]): Promise<RowMark[]> {
+  #digests(condition: string, ...values: unknown[]): Promise<RowIdentity[]> {
     const columns = `CMINMSGS_ID AS mailboxId, ${DIGEST} AS digest`;
 
     return this.select(`SELECT ${columns} FROM ${this.inTable} WHERE ${condition}`, ...values);
   }
 
-  digestsOf(ids: readonly number[]): Promise<RowMark[]> {
+  digestsOf(ids: readonly number[]): Promise<RowIdentity[]> {
     return this.#digests('CMINMSGS_ID IN (?)', [...ids, -1]);
   }
 
@@ -284,14 +285,14 @@ export class Mailbox {
     return all?.count !== (await this.selectOne<{ count: number }>(counting, afterId, lastId)).count;
   }
 
-  unprocessedIn({ first, last }: IdRange, limit: number): Promise<RowMark[]> {
+  unprocessedIn({ first, last }: IdRange, limit: number): Promise<RowIdentity[]> {
     const isUnmarked = 'CMINMSGS_ID BETWEEN ? AND ? AND CMINMSGS_DATE_PROCESSED IS NULL';
 
     return this.#digests(`${isUnmarked} ORDER BY CMINMSGS_ID LIMIT ?`, first, last, limit);
   }
 
   /** The nearest rows below this id, highest first. The server reads no more than `limit` rows for it, marked or not. */
-  async stretchBelow(id: number, limit: number): Promise<{ ids: number[]; unmarked: RowMark[] }> {
+  async stretchBelow(id: number, limit: number): Promise<{ ids: number[]; unmarked: RowIdentity[] }> {
     const rows = await this.select<{ mailboxId: number; digest: string | null }>(
       `SELECT CMINMSGS_ID AS mailboxId, IF(CMINMSGS_DATE_PROCESSED IS NULL, ${DIGEST}, NULL) AS digest
        FROM ${this.inTable} WHERE CMINMSGS_ID < ? ORDER BY CMINMSGS_ID DESC LIMIT ?`,
@@ -316,7 +317,7 @@ export class Mailbox {
    * The index is forced, because the server would scan a small table and lock all of it. The digest keeps us from
    * marking another message that took the same id after a reset.
    */
-  async markProcessed(rows: readonly RowMark[]): Promise<void> {
+  async markProcessed(rows: readonly RowIdentity[]): Promise<void> {
     this.#indexHint ??= await this.idIndex().then((name) => (name ? `FORCE INDEX (${mysql.escapeId(name)})` : ''));
 
     try {

@@ -14,7 +14,7 @@ import type { Redis, RedisValue } from 'ioredis';
 import type { FlightVersion } from '../rules/log-items.js';
 import { words } from '../texts/words.js';
 import { Outage } from './failure.js';
-import type { LogMark } from './postgres/change-log.js';
+import type { LogEntryId } from './postgres/change-log.js';
 import { onRedis } from './redis.js';
 
 /** For calls that carry flights, which a distant server may take long over. A dead link is noticed sooner. */
@@ -164,7 +164,7 @@ type SinceReply = [build: string, revision: string, flids: string[], documents: 
 interface Origin {
   asOf: number | undefined;
   /** Asked once they have all been read, so that none is from a later entry. */
-  lastMark(): Promise<LogMark>;
+  lastEntry(): Promise<LogEntryId>;
 }
 
 export class ProjectionNotWhole extends Outage {
@@ -206,7 +206,7 @@ export class Projection {
   }
 
   /** False, with nothing written, when the hash is not whole or has been rebuilt since `epoch` was seen. */
-  show(epoch: string, flights: readonly FlightVersion[], through: LogMark): Promise<boolean> {
+  show(epoch: string, flights: readonly FlightVersion[], through: LogEntryId): Promise<boolean> {
     return this.#write('show', epoch, [through.position, through.committedAt, ...valuesOf(flights)]);
   }
 
@@ -225,12 +225,12 @@ export class Projection {
 
     for await (const page of pages) if (!(await this.#write('fill', epoch, [0, 0, ...valuesOf(page)]))) return false;
 
-    const { position, committedAt } = await origin.lastMark();
+    const { position, committedAt } = await origin.lastEntry();
     return this.#write('swap', epoch, [position, committedAt, origin.asOf ?? '']);
   }
 
   /** The last log entry that the hash has shown. After a restart or a failover of Redis, a later one may have been. */
-  async history(): Promise<{ shown: LogMark | undefined; isComplete: boolean }> {
+  async history(): Promise<{ shown: LogEntryId | undefined; isComplete: boolean }> {
     const [position, committedAt, isSameRun] = await this.#run<[string, string, number]>('history');
     const shown = position ? { position: Number(position), committedAt: Number(committedAt) } : undefined;
 

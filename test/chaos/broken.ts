@@ -63,6 +63,11 @@ export const GUARDS: Record<string, Guard> = {
     proof: 'a whole but older hash',
     symptom: /AssertionError/,
   },
+  'former-primary': {
+    cut: ['features/displays/live-flights.js', 'since(this.#edition, shownThrough)', 'since(this.#edition)'],
+    proof: 'is left on a former primary',
+    symptom: /AssertionError/,
+  },
   'shown-before-written-back': {
     cut: ['outputs/write-back.js', 'behind: PROJECTION,', ''],
     proof: { rounds: repeated(4, 'fill redis'), flights: 600 },

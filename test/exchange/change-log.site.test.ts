@@ -43,14 +43,14 @@ async function follow(site: Site) {
     delivered,
     script,
     append: (commit: ReturnType<typeof commitOf>) => app.postgres.transaction((tx) => appendToLog(tx, commit, null)),
-    catchUp: () => new Follower(app, output).catchUp(),
+    deliverAll: () => new Follower(app, output).deliverAll(),
     lag: async () => (await loadFigures(app.postgres.db, [output])).lags[0].count,
   };
 }
 
 test('a cursor does not pass a commit that is slow to end', async ({ open }) => {
   const site = await open({}, []);
-  const { app, append, catchUp, delivered } = await follow(site);
+  const { app, append, deliverAll, delivered } = await follow(site);
   let quick: Promise<void> | undefined;
 
   await app.postgres.transaction(async (tx) => {
@@ -59,37 +59,37 @@ test('a cursor does not pass a commit that is slow to end', async ({ open }) => 
 
     const waiting = "pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
     await eventually(async () => expect(await site.db.count(waiting)).toBe(1));
-    await catchUp();
+    await deliverAll();
     expect(delivered).toEqual([]);
   });
   await quick;
 
-  await catchUp();
+  await deliverAll();
   expect(delivered).toEqual(['slow1', 'quick1']);
 });
 
 test('a large commit is read a part at a time, whole and in order', async ({ open }) => {
   const site = await open({}, []);
-  const { append, catchUp, delivered, lag } = await follow(site);
+  const { append, deliverAll, delivered, lag } = await follow(site);
 
   await append(commitOf(...range(3000).map((version): [string, number, string] => ['a', version, '雾'.repeat(500)])));
   expect([await site.db.count('change_log'), await lag()]).toEqual([6, 3000]);
 
-  await catchUp();
+  await deliverAll();
   expect([delivered, await lag()]).toEqual([range(3000).map((version) => `a${version}`), 0]);
 });
 
 test('a refused item is tried again, but never after a later one of its key, even across a crash', async ({ open }) => {
   const site = await open({}, []);
-  const { append, catchUp, delivered, script, lag } = await follow(site);
+  const { append, deliverAll, delivered, script, lag } = await follow(site);
   await append(commitOf(['a', 1], ['b', 1], ['a', 2]));
 
   Object.assign(script, { refuses: ['a1', 'b1'], failsAfter: 'a2' });
-  await expect(catchUp()).rejects.toThrow('crash');
+  await expect(deliverAll()).rejects.toThrow('crash');
 
   Object.assign(script, { refuses: [], failsAfter: '' });
   await site.db.query("update msg_event set refused_at = now() - interval '1 minute'");
-  await catchUp();
+  await deliverAll();
 
   expect([delivered, await lag()]).toEqual([['a2', 'a2', 'b1'], 0]);
   expect(await site.db.query('select key from msg_event where overtaken_at is not null')).toEqual([{ key: 'a' }]);
@@ -97,13 +97,13 @@ test('a refused item is tried again, but never after a later one of its key, eve
 
 test('the log is kept for the slowest output, but not for one that is switched off', async ({ open }) => {
   const site = await open({}, []);
-  const { app, append, catchUp } = await follow(site);
+  const { app, append, deliverAll } = await follow(site);
   const entriesAfterPruning = () => prune(app, EXCHANGE_PRUNES, () => true).then(() => site.db.count('change_log'));
 
   await append(commitOf(['a', 1]));
   await keepCursors(app.postgres.db, ['test', 'other']);
   await append(commitOf(['a', 2]));
-  await catchUp();
+  await deliverAll();
   expect(await entriesAfterPruning()).toBe(1);
 
   await keepCursors(app.postgres.db, ['test']);
@@ -112,7 +112,7 @@ test('the log is kept for the slowest output, but not for one that is switched o
 
 test('a cursor does not pass entries that PostgreSQL has lost since they were read', async ({ open }) => {
   const site = await open({}, []);
-  const { app, append, catchUp, delivered } = await follow(site);
+  const { app, append, deliverAll, delivered } = await follow(site);
   await append(commitOf(['lost', 1]));
   const batch = await readBatch(app.postgres.db, 'test', 'flights', 'end');
 
@@ -120,19 +120,19 @@ test('a cursor does not pass entries that PostgreSQL has lost since they were re
   await append(commitOf(['new', 1]));
   await app.postgres.db.execute(cursorMove('test', batch));
 
-  await catchUp();
+  await deliverAll();
   expect(delivered).toEqual(['new1']);
 });
 
 test('items that are refused for good do not keep the others from their retries', async ({ open }) => {
   const site = await open({}, []);
-  const { append, catchUp, delivered, script } = await follow(site);
+  const { append, deliverAll, delivered, script } = await follow(site);
   await append(commitOf(...range(20).map((key): [string, number] => [`k${key}-`, 1])));
 
   script.refuses = range(20).map((key) => `k${key}-1`);
-  await catchUp();
+  await deliverAll();
   script.refuses.pop();
   await site.db.query("update msg_event set refused_at = refused_at - interval '1 minute'");
 
-  await eventually(() => catchUp().then(() => expect(delivered).toEqual(['k20-1'])));
+  await eventually(() => deliverAll().then(() => expect(delivered).toEqual(['k20-1'])));
 });

@@ -13,7 +13,7 @@ const showing = (flid: string, version: number, isShown = true) => ({
 });
 
 const MARK = { position: 0, committedAt: 0 };
-const ORIGIN = { asOf: undefined, lastMark: async () => MARK };
+const ORIGIN = { asOf: undefined, lastEntry: async () => MARK };
 
 async function* only<T>(page: T, meanwhile = async () => {}) {
   yield page;

@@ -38,7 +38,7 @@ export function archiveCommand(): Command {
     if (!dryRun) await recordAction(postgres.db, COMMAND_LINE, 'archive', summaryOf(report));
 
     // The flights should be off the boards when the command returns. If Redis is away, the poller does this later.
-    if (report.archived > 0) await new Follower(app, projectionOutput(app)).catchUp().catch(() => {});
+    if (report.archived > 0) await new Follower(app, projectionOutput(app)).deliverAll().catch(() => {});
 
     return {
       json: dryRun ? { ...report, ids } : report,

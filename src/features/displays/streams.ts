@@ -80,7 +80,7 @@ class EventStream {
     // Uncorking hands the bytes to the system at once, so what is left afterwards is what the caller has not taken.
     response.cork();
     response.write(bytes, () => {
-      if (this.#backlog?.writing === bytes) this.#catchUp();
+      if (this.#backlog?.writing === bytes) this.#writeBacklog();
     });
     response.uncork();
     if (response.writableLength === 0) return;
@@ -89,7 +89,7 @@ class EventStream {
     this.#backlog = { writing: bytes, stopReading, since: performance.now(), waiting: [], waitingBytes: 0 };
   }
 
-  #catchUp(): void {
+  #writeBacklog(): void {
     const waiting = this.#takeBacklog();
 
     if (waiting.length > 0) this.#write(Buffer.concat(waiting));

@@ -19,7 +19,7 @@ import { disagreesWithLedger, fallBehind, hasUnfinishedMarks } from './catch-up.
 import { FirstStart } from './first-start.js';
 import type { GoingLiveServices } from './index.js';
 import { hasForeignEntries } from './rules/old-hash.js';
-import { catchUpFor, type Duties, dutiesOf, NO_DUTIES } from './rules/transitions.js';
+import { catchUpFor, NO_PERMISSIONS, type Permissions, permissionsOf } from './rules/transitions.js';
 import { Swap } from './swap.js';
 import { words } from './texts.js';
 
@@ -46,7 +46,7 @@ interface HashState {
 }
 
 export class PlaceCheck {
-  duties: Duties = NO_DUTIES;
+  permissions: Permissions = NO_PERMISSIONS;
 
   #firstStart: FirstStart | undefined;
   #swap: Swap | undefined;
@@ -61,7 +61,7 @@ export class PlaceCheck {
 
   /** For a poller that has just become the leader. */
   restart(): void {
-    this.duties = NO_DUTIES;
+    this.permissions = NO_PERMISSIONS;
     this.#firstStart = undefined;
     this.#swap = undefined;
   }
@@ -71,7 +71,7 @@ export class PlaceCheck {
     const isCurrent = Math.abs(now - (cursor.asOf?.getTime() ?? 0)) < FRESH_MS;
     this.#logEnd = logEnd;
 
-    return hasFallenBack || !isCurrent || phase !== 'live' || !this.#has(dutiesOf(phase, cursor.isPaused));
+    return hasFallenBack || !isCurrent || phase !== 'live' || !this.#has(permissionsOf(phase, cursor.isPaused));
   }
 
   pauseMs(): number {
@@ -94,12 +94,12 @@ export class PlaceCheck {
     if (hash.isAltered && site.phase !== 'live') await projection.stopServing();
 
     // The mailbox's marks say nothing new while all is well, so they are looked at only when something has changed.
-    if (!this.#has(dutiesOf(site.phase, cursor.isPaused)) || hash.mustRebuild || hash.hasLostCommits) {
+    if (!this.#has(permissionsOf(site.phase, cursor.isPaused)) || hash.mustRebuild || hash.hasLostCommits) {
       const hasFallenBehind = await this.#check(site, cursor, hash);
       if (hasFallenBehind) return true;
     }
 
-    if (hash.mustRebuild && this.duties.mayPublish) {
+    if (hash.mustRebuild && this.permissions.mayPublish) {
       if (hash.isAltered) await this.#reportOtherWriter();
       if (await rebuildProjection(this.services)) log.info('built the projection from PostgreSQL');
     }
@@ -107,14 +107,14 @@ export class PlaceCheck {
     return false;
   }
 
-  #has(duties: Duties): boolean {
-    return isDeepStrictEqual(duties, this.duties);
+  #has(permissions: Permissions): boolean {
+    return isDeepStrictEqual(permissions, this.permissions);
   }
 
-  #assign(duties: Duties): void {
-    if (this.#has(duties)) return;
+  #assign(permissions: Permissions): void {
+    if (this.#has(permissions)) return;
 
-    this.duties = duties;
+    this.permissions = permissions;
     this.onChange();
   }
 
@@ -133,20 +133,20 @@ export class PlaceCheck {
     return { mustRebuild: isLost || (phase === 'live' && isAltered), isAltered, hasLostCommits };
   }
 
-  /** Assigns the poller its duties. True if it has begun a catch-up. */
+  /** Assigns the poller its permissions. True if it has begun a catch-up. */
   async #check({ phase }: Site, cursor: MailboxCursor, hash: HashState): Promise<boolean> {
     const { projection, settings } = this.services;
     const { mustRebuild, isAltered, hasLostCommits } = hash;
     const { isPaused } = cursor;
-    const isReading = this.duties.mayRead && !isPaused;
+    const isReading = this.permissions.mayRead && !isPaused;
     const { isComplete: knowsLastShown } = await projection.history();
 
-    let duties = dutiesOf(phase, isPaused);
+    let permissions = permissionsOf(phase, isPaused);
     let isBehindMarks = false;
     let outage: Outage | undefined;
     try {
       if (!isReading && !(await this.#agreesWithLedger(cursor))) {
-        this.#assign(NO_DUTIES);
+        this.#assign(NO_PERMISSIONS);
         return false;
       }
       if (phase === 'live' && !settings.SHADOW) {
@@ -157,20 +157,20 @@ export class PlaceCheck {
 
       // Without the mailbox, the flights that we have are the best there are. That is decided once, not every second.
       outage = error;
-      duties = { ...NO_DUTIES, mayPublish: phase === 'live' };
-      if (this.#has(duties) && !mustRebuild && !hasLostCommits) return false;
+      permissions = { ...NO_PERMISSIONS, mayPublish: phase === 'live' };
+      if (this.#has(permissions) && !mustRebuild && !hasLostCommits) return false;
     }
 
     const isForeign = !isReading && hasForeignEntries(await projection.peekAll());
     const signs = { phase, isPaused, isReading, isBehindMarks, isForeign, isAltered, hasLostCommits, knowsLastShown };
     const step = catchUpFor(signs);
     if (step === 'none') {
-      this.#assign(duties);
+      this.#assign(permissions);
       return false;
     }
     if (outage) throw outage;
 
-    this.#assign(NO_DUTIES);
+    this.#assign(NO_PERMISSIONS);
     this.#swap = undefined;
 
     // In a roll-back the legacy system may write, but then we are paused or it has marked rows. Other writers get an alert.
@@ -197,7 +197,7 @@ export class PlaceCheck {
 
   async #swapIfReady(site: Site): Promise<void> {
     const { projection, log } = this.services;
-    if (!isCatchingUp(site.phase) || !this.duties.mayRead) {
+    if (!isCatchingUp(site.phase) || !this.permissions.mayRead) {
       this.#swap = undefined;
       return;
     }
@@ -210,6 +210,6 @@ export class PlaceCheck {
     await rebuildProjection(this.services);
 
     log.info('caught up with the mailbox, and swapped our flights in');
-    this.#assign(dutiesOf('live', false));
+    this.#assign(permissionsOf('live', false));
   }
 }

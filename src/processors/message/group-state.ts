@@ -16,7 +16,7 @@ import { lockFreeLanes } from '../../stores/postgres/locks.js';
 import { lockOpenRequests } from '../../stores/postgres/requests.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import { loadTombstones } from '../../stores/postgres/tombstones.js';
-import type { LedgerMarks } from '../../stores/postgres/trail.js';
+import type { LedgerBounds } from '../../stores/postgres/trail.js';
 import { isSnapshot, loadCategories, loadLaterSteps, namedFlights } from './later-messages.js';
 
 function withoutFlights(messages: readonly Message[], flids: ReadonlySet<string>): readonly Message[] {
@@ -66,14 +66,14 @@ export async function loadGroupState(
   { settings, zone, flightCache }: Pick<Services, 'settings' | 'zone' | 'flightCache'>,
   tx: Db,
   candidates: readonly Message[],
-  { isBarrier, marks, now }: { isBarrier: boolean; marks: LedgerMarks; now: number },
+  { isBarrier, bounds, now }: { isBarrier: boolean; bounds: LedgerBounds; now: number },
 ): Promise<LoadedGroup> {
   const hasReplies = candidates.some((message) => isAnswer(message) || message.body.is === 'error');
   const requests = hasReplies ? await lockOpenRequests(tx) : [];
 
   // Nothing is loaded for a message that is sure to be refused.
-  const effective = candidates.filter((message) => mayApply(message, { ...marks, requests }));
-  const { steps, postponed } = await loadLaterSteps(tx, effective, { ...marks, isBarrier });
+  const effective = candidates.filter((message) => mayApply(message, { ...bounds, requests }));
+  const { steps, postponed } = await loadLaterSteps(tx, effective, { ...bounds, isBarrier });
   const runnable = withoutFlights(effective, postponed);
   const concerned = new Set([...namedFlights(runnable).keys(), ...steps.keys()]);
   const ownHeads = concerned.size > 0 ? await loadHeads(tx, [...concerned]) : [];
@@ -90,11 +90,11 @@ export async function loadGroupState(
     await flightCache.load(tx, heads),
     await loadTombstones(tx, archived),
     zone,
-    marks.versionFloor,
+    bounds.versionFloor,
   );
 
   const state: GroupState = {
-    ...marks,
+    ...bounds,
     now,
     provisionalFlights: settings.PROVISIONAL_FLIGHTS,
     holdPercent: settings.SNAPSHOT_HOLD_PERCENT,

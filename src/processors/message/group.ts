@@ -29,7 +29,7 @@ import { counterWrite, delayCounts, tally, throughputWrite } from '../../stores/
 import { outcomeWrite, stillPending } from '../../stores/postgres/ledger.js';
 import { lockGroup } from '../../stores/postgres/locks.js';
 import { snapshotWrite } from '../../stores/postgres/snapshots.js';
-import { type LedgerMarks, loadLedgerMarks } from '../../stores/postgres/trail.js';
+import { type LedgerBounds, loadLedgerBounds } from '../../stores/postgres/trail.js';
 import type { Work } from '../../stores/postgres/transaction.js';
 import { type Words, words } from '../../texts/words.js';
 import { loadGroupState } from './group-state.js';
@@ -38,7 +38,7 @@ import { catchUpCommitOf, commitOf, saveChanges } from './save.js';
 
 type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'flightCache'>;
 
-const TIME_TO_WITHDRAW_MS = 5000;
+const TIME_TO_DELETE_MS = 5000;
 
 export interface Committed {
   entries: LedgerEntry[];
@@ -48,15 +48,18 @@ export interface Committed {
 
 const seqsOf = (messages: readonly { seq: number }[]): number[] => messages.map(({ seq }) => seq);
 
-/** An attempt with no error counts as a crash only once its worker has had 5 s to withdraw it. */
-async function mayYetBeWithdrawn(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
-  const doubtful = attempts.filter(
-    ({ error, questionedAt }) => !error && Math.abs(now - (questionedAt?.getTime() ?? now)) < TIME_TO_WITHDRAW_MS,
+/**
+ * An attempt with no error was cut short by a crash or by an outage. After an outage its worker deletes it. So it counts
+ * as a crash only once it has stayed for 5 s from when another worker first saw it.
+ */
+async function mayYetBeDeleted(tx: Db, attempts: readonly Attempt[], now: number): Promise<boolean> {
+  const fresh = attempts.filter(
+    ({ error, firstSeenAt }) => !error && Math.abs(now - (firstSeenAt?.getTime() ?? now)) < TIME_TO_DELETE_MS,
   );
-  const unquestioned = doubtful.filter(({ questionedAt }) => !questionedAt).map(({ id }) => id);
+  const unseen = fresh.filter(({ firstSeenAt }) => !firstSeenAt).map(({ id }) => id);
 
-  if (unquestioned.length > 0) await markFirstSeen(tx, unquestioned);
-  return doubtful.length > 0;
+  if (unseen.length > 0) await markFirstSeen(tx, unseen);
+  return fresh.length > 0;
 }
 
 interface Claim {
@@ -66,7 +69,7 @@ interface Claim {
   group: PendingEntry[];
   /** Their failed attempts. */
   attempts: Attempt[];
-  marks: LedgerMarks;
+  bounds: LedgerBounds;
 }
 
 /** Locks what is free of the planned group. Undefined if nothing is. */
@@ -77,12 +80,12 @@ async function claim(tx: Db, planned: PlannedGroup): Promise<Claim | undefined> 
   if (ours.length === 0) return undefined;
 
   // A statement sees only what was committed when it began, so this cannot share one with the locks.
-  const { hasAttempts, ...marks } = await loadLedgerMarks(tx, seqsOf(ours));
+  const { hasAttempts, ...bounds } = await loadLedgerBounds(tx, seqsOf(ours));
   const attempts = hasAttempts ? await attemptsOn(tx, seqsOf(ours)) : [];
   const group = fitGroup(ours, countFailures(attempts));
   const members = new Set(seqsOf(group));
 
-  return { now, group, marks, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
+  return { now, group, bounds, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
 }
 
 async function save(tx: Db, { entries, effects, working }: Committed, now: number, attemptId: string): Promise<void> {
@@ -108,7 +111,7 @@ export interface Group {
   /** Why a message is given up instead of run. */
   failureOf(entry: LedgerEntry): Words | undefined;
   isBarrier: boolean;
-  marks: LedgerMarks;
+  bounds: LedgerBounds;
   attemptId: string;
   /** The database's time. */
   clock(): number;
@@ -116,17 +119,17 @@ export interface Group {
 
 /** Reads, applies and saves. Undefined when none of the messages can run now. The caller holds their locks. */
 export async function applyGroup(services: Needs, tx: Db, group: Group): Promise<Committed | undefined> {
-  const { entries, isBarrier, marks, attemptId } = group;
+  const { entries, isBarrier, bounds, attemptId } = group;
   const now = group.clock();
   const candidates: Message[] = [];
   for (const entry of entries) candidates.push(await readEntry(entry, group.failureOf(entry)));
 
   const { messages, state } = await loadGroupState(services, tx, candidates, {
     isBarrier,
-    marks,
+    bounds,
     now: Math.round(now),
   });
-  const { isCatchingUp } = marks;
+  const { isCatchingUp } = bounds;
   if (messages.length === 0) {
     await tx.execute(attemptRemoval(attemptId));
     return undefined;
@@ -144,41 +147,43 @@ export async function applyGroup(services: Needs, tx: Db, group: Group): Promise
   return done;
 }
 
-/**
- * Undefined when other workers had taken or finished all of the group. A group that has timed out before may be slow
- * again, so it is handed back as a group of its own, which will lock no other lanes.
- */
-export function commitGroup(
-  services: Needs,
-  planned: PlannedGroup,
-  attemptId: string,
-): Promise<Committed | PlannedGroup | undefined> {
+export type GroupResult =
+  | { is: 'committed'; committed: Committed }
+  /** These messages have timed out before and may be slow again, so they should run without locking other lanes. */
+  | { is: 'to run apart'; planned: PlannedGroup }
+  /** Other workers had taken or finished all of it. */
+  | { is: 'nothing' };
+
+export function commitGroup(services: Needs, planned: PlannedGroup, attemptId: string): Promise<GroupResult> {
   const { postgres, settings } = services;
   const longestMs = settings.MESSAGE_TIME_LIMIT_MS;
 
-  const work: Work<Committed | PlannedGroup | undefined> = async (tx, extendLimit) => {
+  const work: Work<GroupResult> = async (tx, extendLimit) => {
     const claimed = await claim(tx, planned);
-    if (!claimed) return undefined;
+    if (!claimed) return { is: 'nothing' };
 
     const started = performance.now();
-    const { now, group, attempts, marks } = claimed;
-    if (await mayYetBeWithdrawn(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)) return undefined;
+    const { now, group, attempts, bounds } = claimed;
+    if (await mayYetBeDeleted(tx, fatalAttempts(group[0]?.seq, attempts, longestMs), now)) return { is: 'nothing' };
 
     const wasSlow = attempts.some(({ timedOutMs }) => timedOutMs !== null);
-    if (wasSlow && group.length < planned.messages.length) return { ...planned, messages: group };
+    if (wasSlow && group.length < planned.messages.length) {
+      return { is: 'to run apart', planned: { ...planned, messages: group } };
+    }
 
     await extendLimit(timeLimitAfter(attempts, longestMs));
     await noteAttempt(postgres.db, attemptId, seqsOf(group));
 
-    return applyGroup(services, tx, {
+    const committed = await applyGroup(services, tx, {
       entries: await stillPending(tx, seqsOf(group)),
       failureOf: ({ seq, dismissed }) =>
         dismissed ? words('an operator gave it up') : fatalReason(fatalAttempts(seq, attempts, longestMs)),
       isBarrier: planned.isBarrier,
-      marks,
+      bounds,
       attemptId,
       clock: () => now + performance.now() - started,
     });
+    return committed ? { is: 'committed', committed } : { is: 'nothing' };
   };
 
   return postgres.transaction(work, { limitMs: timeLimitAfter([], longestMs), name: attemptName(attemptId) });

@@ -14,7 +14,7 @@ import type { Services } from '../../runtime/services.js';
 import { isLockWait, isOutage, isServersAnswer, TimedOut, wordsOf } from '../../stores/failure.js';
 import { attemptRemoval, recordAttemptFailure } from '../../stores/postgres/attempts.js';
 import { type MessageJob, oldestPending, outcomesOf } from '../../stores/postgres/ledger.js';
-import { type Committed, commitGroup } from './group.js';
+import { type Committed, commitGroup, type GroupResult } from './group.js';
 import { runTrial } from './trial.js';
 
 type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'signals'>;
@@ -84,25 +84,26 @@ export class MessageProcessor {
 
   async #take(planned: PlannedGroup): Promise<Map<number, Outcome>> {
     const result = await this.#attempt(planned);
-    if (!result) return new Map();
-    if ('messages' in result) return this.#take(result);
+    if (result.is === 'nothing') return new Map();
+    if (result.is === 'to run apart') return this.#take(result.planned);
 
+    const { committed } = result;
     this.services.signals.send('commit');
     this.#avoided.clear();
     this.services.postgresFailures.clear('apply');
-    this.services.flightCache.keep(result.working.changed().map(({ after }) => after));
-    this.#report(result);
+    this.services.flightCache.keep(committed.working.changed().map(({ after }) => after));
+    this.#report(committed);
 
-    return result.effects.outcomes;
+    return committed.effects.outcomes;
   }
 
-  async #attempt(planned: PlannedGroup): ReturnType<typeof commitGroup> {
+  async #attempt(planned: PlannedGroup): Promise<GroupResult> {
     const id = randomUUID();
     this.#underWay.add(planned);
 
     try {
       const result = await commitGroup(this.services, planned, id);
-      if (!result) this.#avoid(planned);
+      if (result.is === 'nothing') this.#avoid(planned);
       return result;
     } catch (error) {
       this.#avoid(planned);
@@ -110,7 +111,7 @@ export class MessageProcessor {
         this.#attemptsToDelete.add(id);
         throw outage;
       });
-      return undefined;
+      return { is: 'nothing' };
     } finally {
       this.#underWay.delete(planned);
     }

@@ -11,7 +11,7 @@ import { UTF8 } from '../../sis/encoding.js';
 import { writeMessage, type XmlNode } from '../../sis/write.js';
 import { Outage } from '../../stores/failure.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
-import { loadLedgerMarks } from '../../stores/postgres/trail.js';
+import { loadLedgerBounds } from '../../stores/postgres/trail.js';
 import { applyGroup } from './group.js';
 
 type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache'>;
@@ -43,7 +43,7 @@ export async function runTrial(services: Needs, { messages }: PlannedGroup): Pro
         ? entryOf('GLST', 'ADD', { GLST: { GCOD: KEY } }, now)
         : entryOf('SCHD', 'ADFT', { SCHD: { FLTR: FLIGHT } }, now);
 
-      const batch = { entries: [entry], isBarrier: true, marks: await loadLedgerMarks(tx), attemptId: randomUUID() };
+      const batch = { entries: [entry], isBarrier: true, bounds: await loadLedgerBounds(tx), attemptId: randomUUID() };
       await applyGroup(services, tx, { ...batch, failureOf: () => undefined, clock: () => now });
       throw new TrialPassed();
     },

@@ -30,7 +30,7 @@ export async function recordAttemptFailure(db: Db, id: string, error: Words, tim
 }
 
 export async function markFirstSeen(tx: Db, ids: readonly string[]): Promise<void> {
-  await tx.update(procAttempt).set({ questionedAt: sql`now()` }).where(inArray(procAttempt.id, ids));
+  await tx.update(procAttempt).set({ firstSeenAt: sql`now()` }).where(inArray(procAttempt.id, ids));
 }
 
 /** The name under which an attempt's transaction shows in `pg_stat_activity`. */

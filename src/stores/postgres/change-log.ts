@@ -66,9 +66,9 @@ export async function appendToLog(tx: Db, commit: Commit, firstSeq: number | nul
 export interface Batch<Of extends Part> {
   items: Logged<Of>[];
   /** Its last entry. The position is 0 if it has none. */
-  through: LogMark;
+  through: LogEntryId;
   /** The entry before its first. */
-  after: LogMark;
+  after: LogEntryId;
   /** By PostgreSQL's clock. */
   readAt: number;
   /** The cursor's epoch when the batch was read. */
@@ -173,13 +173,13 @@ export async function endEpoch(tx: Db, name: string): Promise<void> {
 }
 
 /** A position alone does not name an entry: after a restore, other commits take the same positions. */
-export interface LogMark {
+export interface LogEntryId {
   position: number;
   /** 0 if the entry had been pruned. */
   committedAt: number;
 }
 
-export function lastLogMark(db: Db): Promise<LogMark> {
+export function lastLogEntry(db: Db): Promise<LogEntryId> {
   return rowOf(
     db,
     sql`select position, coalesce(${epochMs(sql`committed_at`)}, 0) as "committedAt"
@@ -188,7 +188,7 @@ export function lastLogMark(db: Db): Promise<LogMark> {
 }
 
 /** False if PostgreSQL has lost that entry. */
-export async function isInLog(db: Db, { position, committedAt }: LogMark): Promise<boolean> {
+export async function isInLog(db: Db, { position, committedAt }: LogEntryId): Promise<boolean> {
   const { isKept } = await rowOf<{ isKept: boolean }>(
     db,
     sql`select ${position} <= ${positionOf(LOG_END)} and not exists (

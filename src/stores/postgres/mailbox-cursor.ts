@@ -3,7 +3,7 @@
 import { crc32 } from 'node:zlib';
 import { desc, sql } from 'drizzle-orm';
 import type { LedgerEntry } from '../../rules/message.js';
-import type { IdChecksum, IdRange, RowMark } from '../mailbox.js';
+import type { IdChecksum, IdRange, RowIdentity } from '../mailbox.js';
 import { asJson, bigints, type Db, rowOf, rowsOf } from './connection.js';
 import { mailboxCursor } from './schema/pipeline.js';
 
@@ -147,7 +147,7 @@ export function ledgerChecksum(db: Db, { base }: MailboxCursor, { first, last }:
 }
 
 /** The last rows that the ledger has from the mailbox's present life. */
-export function lastKnownRows(db: Db, { base }: MailboxCursor): Promise<RowMark[]> {
+export function lastKnownRows(db: Db, { base }: MailboxCursor): Promise<RowIdentity[]> {
   return rowsOf(
     db,
     sql`select mailbox_id as "mailboxId", digest from proc_state where seq > ${base} order by seq desc limit 20`,

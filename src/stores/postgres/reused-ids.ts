@@ -26,6 +26,6 @@ export function reusedRowOf(subjects: readonly string[]): ReusedRow | undefined 
     .find(({ mailboxId }) => Number.isInteger(mailboxId));
 }
 
-/** While they do, the mailbox may hold messages that we have not applied, so as of stands still and nothing is archived. */
-export const suggestReset = (subjects: readonly string[]): boolean =>
+/** While there are any, the mailbox may hold messages that we have not applied, so as of stands still and nothing is archived. */
+export const hasSignsOfReset = (subjects: readonly string[]): boolean =>
   subjects.some((subject) => !subject.startsWith(OLD));

@@ -5,7 +5,8 @@ import type { TrailEntry } from '../../rules/effects.js';
 import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js';
 import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
-export interface LedgerMarks {
+/** The places in the order of messages that decide how a late one is treated, and the site's state. */
+export interface LedgerBounds {
   lastSnapshotSeq: number;
   lastUnheldSnapshotSeq: number;
   prunedSeq: number;
@@ -17,7 +18,10 @@ export interface LedgerMarks {
 }
 
 /** They hold until the transaction ends, if it has taken its locks. It also says whether any of `seqs` has failed before. */
-export function loadLedgerMarks(db: Db, seqs: readonly number[] = []): Promise<LedgerMarks & { hasAttempts: boolean }> {
+export function loadLedgerBounds(
+  db: Db,
+  seqs: readonly number[] = [],
+): Promise<LedgerBounds & { hasAttempts: boolean }> {
   return rowOf(
     db,
     sql`select coalesce(${LAST_SNAPSHOT_SEQ}, 0) as "lastSnapshotSeq",

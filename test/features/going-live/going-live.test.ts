@@ -5,11 +5,11 @@ import { hasForeignEntries, upcomingFlidsOf } from '../../../src/features/going-
 import {
   asksAodb,
   catchUpFor,
-  dutiesOf,
   type GoingLive,
   type GoingLiveEvent,
   holdIdOf,
   next,
+  permissionsOf,
   type Signs,
 } from '../../../src/features/going-live/rules/transitions.js';
 import { hasStarted, PHASES } from '../../../src/rules/phase.js';
@@ -102,9 +102,9 @@ test('no phase is a dead end, and only a live site publishes', () => {
     expect([...(hasStarted(after.phase) ? [] : start), READY].reduce(next, after)).toEqual({ ...NEW, phase: 'live' });
     expect(after.swapLacks !== null).toBe(after.phase === 'held' || after.phase === 'confirmed');
   });
-  expect(PHASES.filter((phase) => dutiesOf(phase, false).mayPublish)).toEqual(['live']);
-  expect(PHASES.filter((phase) => dutiesOf(phase, false).mayAsk)).toEqual(['held', 'confirmed', 'live']);
-  expect(PHASES.filter((phase) => dutiesOf(phase, true).mayRead)).toEqual([]);
+  expect(PHASES.filter((phase) => permissionsOf(phase, false).mayPublish)).toEqual(['live']);
+  expect(PHASES.filter((phase) => permissionsOf(phase, false).mayAsk)).toEqual(['held', 'confirmed', 'live']);
+  expect(PHASES.filter((phase) => permissionsOf(phase, true).mayRead)).toEqual([]);
 });
 
 test("the manual's diagram has exactly the transitions that can happen", () => {

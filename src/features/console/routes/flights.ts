@@ -14,7 +14,7 @@ import { MAX_RESULTS } from '../../../stores/history.js';
 import { databaseNow, pagesOf } from '../../../stores/postgres/connection.js';
 import { flidsPossiblyLiveAt, loadFlights, loadWorking } from '../../../stores/postgres/flights.js';
 import { type MessageFilter, searchMessages } from '../../../stores/postgres/message-search.js';
-import { loadLedgerMarks } from '../../../stores/postgres/trail.js';
+import { loadLedgerBounds } from '../../../stores/postgres/trail.js';
 import { documentOf } from '../../displays/live-flights.js';
 import { refreshFlights } from '../../displays/routes.js';
 import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
@@ -103,7 +103,7 @@ async function listFlightsAt(services: ConsoleServices, typed: string): Promise<
   const { from, to } = rangeOf({ from: typed, to: typed }, zone.name);
   const at = Number(to);
   const keptMs = settings.MESSAGE_RETENTION_MS;
-  const [now, { prunedSeq }] = [await databaseNow(postgres.db), await loadLedgerMarks(postgres.db)];
+  const [now, { prunedSeq }] = [await databaseNow(postgres.db), await loadLedgerBounds(postgres.db)];
 
   if (Number(from) > now) throw new HttpError('BAD_REQUEST', words('that time has not come yet'));
   if (prunedSeq > 0 && at < now - keptMs) {

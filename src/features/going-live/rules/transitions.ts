@@ -115,7 +115,7 @@ export function catchUpFor(signs: Signs): 'none' | 'catch up' | 'catch up with h
   return isBehindMarks || isForeign || (isAltered && isPaused) ? 'catch up' : 'none';
 }
 
-export interface Duties {
+export interface Permissions {
   mayRead: boolean;
   /** Whether requests may go to the AODB. Until a swap is due, another reader might take their answers. */
   mayAsk: boolean;
@@ -123,10 +123,10 @@ export interface Duties {
   mayPublish: boolean;
 }
 
-export const NO_DUTIES: Duties = { mayRead: false, mayAsk: false, mayPublish: false };
+export const NO_PERMISSIONS: Permissions = { mayRead: false, mayAsk: false, mayPublish: false };
 
 /** For a poller that has checked its place. */
-export function dutiesOf(phase: Phase, isPaused: boolean): Duties {
+export function permissionsOf(phase: Phase, isPaused: boolean): Permissions {
   const mayRead = hasStarted(phase) && !isPaused;
 
   return { mayRead, mayAsk: mayRead && phase !== 'catching_up' && phase !== 'waiting', mayPublish: phase === 'live' };

@@ -141,7 +141,7 @@ export const procAttempt = pgTable('proc_attempt', {
   /** The time limit that it ran into, if that is how it failed. */
   timedOutMs: integer('timed_out_ms'),
   /** When another worker first found it with no error. If an outage cut it short, its own worker soon deletes it. */
-  questionedAt: instant('questioned_at'),
+  firstSeenAt: instant('questioned_at'),
   startedAt: instant('started_at').notNull().defaultNow(),
 });
 
