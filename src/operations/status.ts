@@ -24,10 +24,12 @@ export interface PipelineReading {
 export async function readPipeline(
   { postgres, mailbox }: Pick<Services, 'postgres' | 'mailbox'>,
   outputs: readonly Output[],
+  patienceMs = 12_000,
 ): Promise<PipelineReading> {
   const { db } = postgres;
-  const { processing, lags, asOf, head, startId, now, ...figures } = await loadFigures(db, outputs);
-  const leases = await leaseStates(db);
+  const reading = loadFigures(db, outputs).then(async (loaded) => ({ ...loaded, leases: await leaseStates(db) }));
+  const stored = await within('postgres', patienceMs, reading);
+  const { processing, lags, asOf, head, startId, now, leases, ...figures } = stored;
 
   const counting = within('mailbox', MAILBOX_PATIENCE_MS, mailbox.unread.above(head, startId, MAX_COUNTED));
   const backlogs = [await counting.catch(() => null), processing, ...lags];

@@ -24,16 +24,16 @@ export interface Health {
   dataAgeMs: number | null;
 }
 
-export function readStored(services: AlertServices, patienceMs: number): Promise<StoredHealth> {
+/** The queries take turns. Side by side, they would open new connections for each reading on an idle site. */
+export async function readStored(services: AlertServices, patienceMs: number): Promise<StoredHealth> {
   const { db } = services.postgres;
-
-  // The queries take turns. Side by side, they would open new connections for each reading on an idle site.
-  const read = async (): Promise<StoredHealth> => ({
-    ...(await readPipeline(services, services.installed.outputs)),
+  const readAlerts = async (): Promise<Pick<StoredHealth, 'alerts' | 'mutes'>> => ({
     alerts: await openAlerts(db),
     mutes: await activeMutes(db),
   });
-  return within('postgres', patienceMs, read());
+
+  const pipeline = await readPipeline(services, services.installed.outputs, patienceMs);
+  return { ...pipeline, ...(await within('postgres', patienceMs, readAlerts())) };
 }
 
 /** Redis has a copy of *as of*, but only this machine's clock to hold it against. */

@@ -176,7 +176,7 @@ export function alertRoutes(services: AlertServices): Routes {
   const onReserve: AlertServices = { ...services, postgres: services.postgres.reserve };
   const health = shared(() => readHealth(onReserve));
 
-  // The Overview and the alerts come from PostgreSQL, so they do not wait for the probe of a server that hangs.
+  // The Overview and the alerts come from PostgreSQL, so they do not wait for the other servers' probes.
   const database = services.installed.servers.filter(({ name }) => name === 'postgres');
   const storedHealth = shared(() => readHealth(onReserve, database));
 

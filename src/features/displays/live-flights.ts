@@ -37,27 +37,50 @@ export const documentOf = (json: Buffer): FlightDocument => JSON.parse(json.toSt
 const CHECK_EVERY_MS = 1000;
 const LONGEST_WAIT_MS = 700;
 
+/** A restore can set the projection's cursor back, so an older answer about it is not relied on. */
+const CURSOR_TRUSTED_MS = 10_000;
+
 /**
- * For a question to PostgreSQL, which boards must be able to do without. It gives undefined after a short wait or a
- * failure. It is not asked again while it is unanswered, nor right after a failure.
+ * For a check in PostgreSQL, which boards must be able to do without. Its callers wait only briefly, and see no
+ * failure. It does not run again while it is unanswered, nor right after a failure.
  */
-function ifPromptlyAnswered<T>(ask: () => Promise<T>): () => Promise<T | undefined> {
-  let waiting: Promise<T | undefined> | undefined;
+function withBriefWait(check: () => Promise<void>): () => Promise<void> {
+  let waiting: Promise<void> | undefined;
 
   return () => {
     if (waiting) return waiting;
 
-    const asking = ask();
-    void asking.catch(() => sleep(CHECK_EVERY_MS)).then(() => (waiting = undefined));
+    const checking = check();
+    void checking.catch(() => sleep(CHECK_EVERY_MS)).then(() => (waiting = undefined));
 
-    waiting = pTimeout(asking, { milliseconds: LONGEST_WAIT_MS }).catch(() => undefined);
+    waiting = pTimeout(checking, { milliseconds: LONGEST_WAIT_MS }).catch(() => {});
     return waiting;
   };
 }
 
+/** How far the projection has come in the change log. After a failover, a former primary's hash ends before that. */
+class ProjectionCursor {
+  readonly #checkBriefly = withBriefWait(() => this.#check());
+  #position = 0;
+  #checkedAt = -Infinity;
+
+  constructor(private readonly db: Db) {}
+
+  /** It is 0 while PostgreSQL is away. */
+  async latest(): Promise<number> {
+    await this.#checkBriefly();
+    return performance.now() - this.#checkedAt < CURSOR_TRUSTED_MS ? this.#position : 0;
+  }
+
+  async #check(): Promise<void> {
+    this.#position = await deliveredThrough(this.db, PROJECTION);
+    this.#checkedAt = performance.now();
+  }
+}
+
 /** The names that board rows take from the reference data. While PostgreSQL is away, it keeps the last ones. */
 class NameCache {
-  readonly #checkIfAnswered = ifPromptlyAnswered(() => this.#check());
+  readonly #checkBriefly = withBriefWait(() => this.#check());
   #names: BoardNames = new Map();
   #fingerprint: string | undefined;
   #checkedAt = -Infinity;
@@ -66,7 +89,7 @@ class NameCache {
 
   /** It is the same map until a name changes. */
   async latest(): Promise<BoardNames> {
-    await this.#checkIfAnswered();
+    await this.#checkBriefly();
     return this.#names;
   }
 
@@ -102,7 +125,7 @@ export class LiveFlights {
   readonly refresh: () => Promise<void> = shared(() => this.#fetch());
 
   readonly #nameCache: NameCache;
-  readonly #shownThrough: () => Promise<number | undefined>;
+  readonly #cursor: ProjectionCursor;
   readonly #byFlid = new Map<string, LiveFlight>();
   readonly #listeners: ((changes: LiveChange[]) => void)[] = [];
   #sorted: LiveFlight[] | undefined;
@@ -114,7 +137,7 @@ export class LiveFlights {
     db: Db,
   ) {
     this.#nameCache = new NameCache(db);
-    this.#shownThrough = ifPromptlyAnswered(() => deliveredThrough(db, PROJECTION));
+    this.#cursor = new ProjectionCursor(db);
   }
 
   /** By PostgreSQL's clock, as last heard through Redis. */
@@ -154,8 +177,8 @@ export class LiveFlights {
   }
 
   async #fetch(): Promise<void> {
-    // After a failover the former primary can still look whole. Only PostgreSQL knows that another has later flights.
-    const shownThrough = await this.#shownThrough();
+    // The cursor is read first, so the present primary has at least that much.
+    const shownThrough = await this.#cursor.latest();
     const { edition, documents, asOf, now } = await this.projection.since(this.#edition, shownThrough);
     const isRebuilt = edition.build !== this.#edition?.build;
     const next = new Map<string, LiveFlight | undefined>();

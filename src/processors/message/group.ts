@@ -151,7 +151,7 @@ export type GroupResult =
   | { is: 'committed'; committed: Committed }
   /** These messages have timed out before and may be slow again, so they should run without locking other lanes. */
   | { is: 'to run apart'; planned: PlannedGroup }
-  /** Other workers had taken or finished all of it. */
+  /** Nothing was committed, most often because other workers had taken or finished all of it. */
   | { is: 'nothing' };
 
 export function commitGroup(services: Needs, planned: PlannedGroup, attemptId: string): Promise<GroupResult> {

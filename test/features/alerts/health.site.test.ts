@@ -71,7 +71,7 @@ test('a full Redis is down everywhere', async ({ open, startServer }) => {
   await site.web.alertClears('REDIS_UNAVAILABLE');
 });
 
-test('the Overview and the alerts do not wait for a server that hangs', async ({ open }) => {
+test('the Overview and the alerts do not wait for the probe of a Kafka that hangs', async ({ open }) => {
   const site = await open({}, []);
   const kafka = await TcpProxy.before(`tcp://${site.settings.KAFKA_BROKERS}`);
   site.settings.KAFKA_BROKERS = new URL(kafka.url).host;

@@ -244,13 +244,13 @@ export class RecentConditions {
 
   constructor(private readonly alertAfterMs: number) {}
 
-  /** Gives a test of whether a kind still counts. One that we have never seen hold may have held until `watchingSince`. */
+  /** Gives a test of whether a kind still counts. Any kind may have held, unseen by us, until `watchingSince`. */
   afterCheck(holding: Iterable<string>, now: number, watchingSince: number): (kind: string) => boolean {
     const since = Math.min(this.#checkedAt, now - Math.min(LONGEST_RESOLVING_MS, this.alertAfterMs));
 
     this.#checkedAt = now;
     for (const kind of holding) this.#heldAt.set(kind, now);
 
-    return (kind) => (this.#heldAt.get(kind) ?? watchingSince) >= since;
+    return (kind) => Math.max(this.#heldAt.get(kind) ?? 0, watchingSince) >= since;
   }
 }
