@@ -58,11 +58,11 @@ export class Poll {
     return performance.now() - this.#lastRowAt > QUIET_MS;
   }
 
-  /** While rows keep coming the mailbox is polled twice as often, and a quiet one a quarter as often. */
+  /** While rows keep coming the mailbox is polled twice as often, and a quiet one a tenth as often. */
   pauseMs(): number {
     const { POLL_INTERVAL_MS: usualMs } = this.services.settings;
     if (this.#isHeldBack) return HELD_BACK_MS;
-    if (this.isQuiet) return usualMs * 4;
+    if (this.isQuiet) return usualMs * 10;
 
     return this.#isBusy && performance.now() - this.#lastRowAt < BUSY_MS ? usualMs / 2 : usualMs;
   }

@@ -5,6 +5,16 @@ import { describe } from '../stores/failure.js';
 
 const RETRY_MS = 1000;
 
+const TICK_MS = 500;
+
+/**
+ * Waking costs an idle process more than the work that follows. So a rest of half a second or more ends on the last
+ * tick before it is due, and the loops wake together.
+ */
+export function restUntilTick(restMs: number, now: number): number {
+  return restMs < TICK_MS ? restMs : restMs - ((now + restMs) % TICK_MS);
+}
+
 export interface Stoppable {
   stop(): Promise<void>;
 }
@@ -83,7 +93,8 @@ export class Loop implements Stoppable {
 
   #rest(): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, typeof this.intervalMs === 'number' ? this.intervalMs : this.intervalMs());
+      const restMs = typeof this.intervalMs === 'number' ? this.intervalMs : this.intervalMs();
+      const timer = setTimeout(resolve, Math.ceil(restUntilTick(restMs, performance.now())));
       this.#rouse = () => {
         clearTimeout(timer);
         resolve();
