@@ -36,10 +36,10 @@ test('the migrations match the schema', async () => {
   const changes = await Promise.all(added.map((file) => readFile(`${copy}/${file}`, 'utf8')));
   await rm(copy, { recursive: true });
 
-  // A feature that has been removed may leave its tables behind, with what users stored in them.
+  // A feature that has been removed may leave its tables and sequences behind, with what users stored in them.
   const lacking = changes
     .flatMap((sql) => sql.split('--> statement-breakpoint'))
-    .filter((sql) => !/DROP TABLE|DISABLE ROW LEVEL/.test(sql));
+    .filter((sql) => !/DROP TABLE|DROP SEQUENCE|DISABLE ROW LEVEL/.test(sql));
   expect(stdout).toMatch(/No schema changes|Your SQL migration file/);
   expect(lacking).toEqual([]);
 });

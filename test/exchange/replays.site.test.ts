@@ -89,7 +89,7 @@ test('a barrier does not read all the barriers that wait behind it', async ({ op
   const site = await open({}, []);
   await site.mailbox.insert(range(400).map((PAXC) => schd('ADFT', [record(1, { PAXC }), record(2, { PAXC })])));
   await site.run('poller');
-  await eventually(async () => expect(await site.db.count('proc_state')).toBe(400));
+  await eventually(async () => expect(await site.redis.llen(`${site.name}_bull:messages:wait`)).toBe(400));
 
   // The worker runs alone, since the poller counts the pending messages every second, however slow the machine is.
   await site.processes.kill();
