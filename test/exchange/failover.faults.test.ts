@@ -4,20 +4,27 @@ import { program } from '../../src/sandbox/programs.js';
 import type { Recipe } from '../../src/sandbox/recipe.js';
 import { commandOn } from '../chaos/cluster/redis.js';
 import { eventually } from '../support/eventually.js';
-import { test } from '../support/fixtures.js';
+import { type Open, type StartServer, test } from '../support/fixtures.js';
 import { TcpProxy } from '../support/proxy.js';
 import { adft, flop, range, record, snapshot } from '../support/sis.js';
 
-test('when Redis fails over and the old primary stays as a replica, every role moves', async ({
-  open,
-  startServer,
-}) => {
+/** A running site with one flight. Its name for Redis has just been moved, and its connections are still to `before`. */
+async function siteWithMovedRedisName(open: Open, startServer: StartServer) {
   const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
   const name = await TcpProxy.before(before.settings().REDIS_URL);
   const site = await open({ REDIS_URL: name.url }, ['web', 'poller', 'worker']);
   await site.deliver(adft(1));
 
   name.pointAt(after.port);
+  return { site, before, after };
+}
+
+test('when Redis fails over and the old primary stays as a replica, every role moves', async ({
+  open,
+  startServer,
+}) => {
+  const { site, before, after } = await siteWithMovedRedisName(open, startServer);
+
   await commandOn(before, 'replicaof', '127.0.0.1', after.port);
   await site.mailbox.insert(flop(1, { STND: 5 }));
 
@@ -45,13 +52,9 @@ test('a web process that is left on a former primary serves no older flight, and
   open,
   startServer,
 }) => {
-  const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
-  const name = await TcpProxy.before(before.settings().REDIS_URL);
-  const site = await open({ REDIS_URL: name.url }, ['web', 'poller', 'worker']);
-  await site.deliver(adft(1));
+  const { site } = await siteWithMovedRedisName(open, startServer);
 
   // The former primary still takes itself for one, and only the web process stays connected to it.
-  name.pointAt(after.port);
   await Promise.all([site.processes.kill('poller'), site.processes.kill('worker')]);
   await site.run('poller', 'worker');
   await site.deliver(flop(1, { STND: 5 }));

@@ -5,9 +5,9 @@ import type { Prepared } from './global-setup.js';
 import { type Alterations, OwnServer } from './server.js';
 import { Site } from './site.js';
 
-type Open = (settings?: Record<string, string>, roles?: string[]) => Promise<Site>;
+export type Open = (settings?: Record<string, string>, roles?: string[]) => Promise<Site>;
 
-type StartServer = (recipe: Recipe, alterations?: Alterations) => Promise<OwnServer>;
+export type StartServer = (recipe: Recipe, alterations?: Alterations) => Promise<OwnServer>;
 
 type NewSite = (settings: Record<string, string>, template?: string) => Promise<Site>;
 
