@@ -68,9 +68,10 @@ function isOrigin(item: string): boolean {
 }
 
 /** They end up as a browser sends them: in lower case, with no slash and no default port. */
-const origins = list(isOrigin, words('origins such as https://boards.example, with no path')).transform((items) =>
-  items.map((item) => new URL(item).origin),
-);
+const origins = list(
+  (item) => item === '*' || isOrigin(item),
+  words('origins such as https://boards.example, with no path'),
+).transform((items) => items.map((item) => (item === '*' ? item : new URL(item).origin)));
 
 /** A Chinese keyboard types its own colons and commas. */
 const timesOfDay = text

@@ -7,6 +7,7 @@ import { LiveFlights } from '../features/displays/live-flights.js';
 import type { Installed } from '../features/feature.js';
 import { identityExamination } from '../features/going-live/identity.js';
 import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
+import { EventStreams } from '../http/event-streams.js';
 import { MessageMemory } from '../http/limits.js';
 import { Heroku } from '../operations/scaler.js';
 import {
@@ -125,6 +126,7 @@ export interface Connections extends Services {
   namespaceOwner: NamespaceOwner;
   liveFlights: LiveFlights;
   messageMemory: MessageMemory;
+  eventStreams: EventStreams;
 }
 
 /** One side of a process: its connections, and the parts that were built on them. */
@@ -162,8 +164,9 @@ function connect(common: Common, allowance: Allowance): Connections {
     signals: new Signals(redis, namespace),
     queues: new Queues(connectRedis(redisAddress(settings), 'wait'), namespace),
     namespaceOwner: new NamespaceOwner(redis),
-    liveFlights: new LiveFlights(projection, promptDb(postgres, allowance)),
+    liveFlights: new LiveFlights(projection, promptDb(postgres, allowance), common.zone),
     messageMemory: new MessageMemory(settings.MAX_MESSAGE_BYTES),
+    eventStreams: new EventStreams(),
   };
 }
 

@@ -238,7 +238,7 @@ export function guardsOf(settings: Settings): Record<'admin' | 'display' | 'api'
 /** Lets pages of these origins read an answer, a refusal too. It stands before the tokens, as a preflight has none. */
 export function allowedOrigins({ ALLOWED_ORIGINS }: Settings): RequestHandler {
   return cors({
-    origin: ALLOWED_ORIGINS,
+    origin: ALLOWED_ORIGINS.includes('*') ? '*' : ALLOWED_ORIGINS,
     methods: ['GET'],
     allowedHeaders: ['authorization', 'cache-control', 'if-none-match', 'last-event-id'],
     exposedHeaders: ['data-as-of', 'etag', 'retry-after'],

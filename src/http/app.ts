@@ -13,28 +13,37 @@ import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, consoleLanguage, HttpError } from './errors.js';
+import type { EventStreams } from './event-streams.js';
 import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
 import { allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
 import { syncEndpoints } from './routes/requests.js';
 import { sendEndpoint } from './routes/send.js';
 
-/** Pages load nothing from elsewhere, and no other site may frame them. TLS, and so HSTS, is the proxy's business. */
+/** Pages load nothing from elsewhere. */
+const CONTENT_POLICY = {
+  defaultSrc: ["'self'"],
+  styleSrc: ["'self'", "'unsafe-inline'"],
+  imgSrc: ["'self'", 'data:'],
+  formAction: ["'self'"],
+};
+
+/** No other site may frame a page. TLS, and so HSTS, is the proxy's business. */
 const SAFE_HEADERS: RequestHandler = helmet({
   strictTransportSecurity: false,
   crossOriginOpenerPolicy: false,
   originAgentCluster: false,
   referrerPolicy: { policy: 'same-origin' },
-  contentSecurityPolicy: {
-    useDefaults: false,
-    directives: {
-      defaultSrc: ["'self'"],
-      styleSrc: ["'self'", "'unsafe-inline'"],
-      imgSrc: ["'self'", 'data:'],
-      frameAncestors: ["'none'"],
-      formAction: ["'self'"],
-    },
-  },
+  contentSecurityPolicy: { useDefaults: false, directives: { ...CONTENT_POLICY, frameAncestors: ["'none'"] } },
 });
+
+/** Lets any site frame a page. It is for pages with nothing to click. */
+export const FRAMEABLE: RequestHandler[] = [
+  helmet.contentSecurityPolicy({ useDefaults: false, directives: CONTENT_POLICY }),
+  (_request, response, next) => {
+    response.removeHeader('x-frame-options');
+    next();
+  },
+];
 
 const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
@@ -47,7 +56,7 @@ export function builtPages(name: string): RequestHandler {
 
 /** What a feature adds to the web role. Each list of endpoints is behind its own guard. */
 export interface Routes {
-  /** For `DISPLAY_TOKEN` or `API_TOKEN`. Their paths begin with `/flights`. */
+  /** For `DISPLAY_TOKEN` or `API_TOKEN`. */
   display?: Endpoint[];
   /** For `API_TOKEN`. */
   api?: Endpoint[];
@@ -61,13 +70,13 @@ export interface Routes {
   openPages?: Record<string, Router>;
   /** For the description of our topics. */
   channels?: Channel[];
-  /** Ends the answers that would never end by themselves. */
   stop?(): Promise<void>;
 }
 
 interface WebServices extends OperatorServices, Pick<Services, 'mailbox' | 'zone'> {
   installed: { texts: Texts };
   messageMemory: MessageMemory;
+  eventStreams: EventStreams;
   liveFlights: Flights;
 }
 
@@ -111,8 +120,7 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
 
   return app
     .use(['/flights', '/all/flights'], allowedOrigins(settings))
-    .use('/flights', guards.display)
-    .use(routerOf(display), guards.api)
+    .use(routerOf(display, guards.display), guards.api)
     .use(['/schd', '/refdata'], fewAtATime())
     .use(routerOf(api), notFound)
     .use(answerErrors(web.log));
@@ -135,6 +143,7 @@ export async function startWeb(web: WebServices, added: readonly Routes[]): Prom
   return {
     async stop(): Promise<void> {
       const draining = setInterval(() => server.closeIdleConnections(), 100);
+      web.eventStreams.endAll();
       await Promise.all([once(server.close(), 'close'), ...added.map(async (routes) => routes.stop?.())]);
       clearInterval(draining);
     },

@@ -115,9 +115,9 @@ export function adminView<Answer extends z.ZodType>(
   return json({ method: 'get', path: `/admin/api/${name}`, summary, answer, handle, errors: ['DATABASE_UNAVAILABLE'] });
 }
 
-export function routerOf(endpoints: readonly Endpoint[]): Router {
+export function routerOf(endpoints: readonly Endpoint[], ...guards: RequestHandler[]): Router {
   const router = express.Router();
-  for (const { method, path, handlers } of endpoints) router[method](path, ...handlers);
+  for (const { method, path, handlers } of endpoints) router[method](path, ...guards, ...handlers);
 
   return router;
 }

@@ -29,7 +29,7 @@ export class CutOver {
     const { REDIS_URL = '', NAMESPACE = '' } = this.settings;
 
     say('\n== The legacy system serves the airport.');
-    this.#start(['simulate', '--days', '365', '--rate', '30']);
+    this.#start(['simulate', '--by-the-clock', '--flights', '800', '--rate', '30']);
     await this.#wait(A_WHILE_MS / 2);
     let legacy = this.#start(['simulate-legacy']);
     await this.#wait(A_WHILE_MS);

@@ -1,6 +1,6 @@
 /** Signals wake work in whichever process it runs. That work also has a timer, so a lost signal only delays it. */
 import type { Redis } from 'ioredis';
-import { SILENCE_LIMIT_MS } from './redis.js';
+import { onRedis, SILENCE_LIMIT_MS } from './redis.js';
 
 /** `commit`: the change log has grown. `shown`: the projection has changed. Features add their own. */
 export const OWN_SIGNALS: readonly string[] = ['commit', 'shown'];
@@ -8,10 +8,16 @@ export const OWN_SIGNALS: readonly string[] = ['commit', 'shown'];
 /** What a probe publishes on a signal's channel. It wakes nobody. */
 const PROBE_MESSAGE = 'probe';
 
+export interface Subscription {
+  isOpen(): boolean;
+  close(): void;
+}
+
 export class Signals {
   /** By channel. */
-  readonly #hearers = new Map<string, () => void>();
+  readonly #hearers = new Map<string, (message: string) => void>();
   #listener: Redis | undefined;
+  #connectionCount = 0;
   #resubscribing: NodeJS.Timeout | undefined;
 
   constructor(
@@ -28,8 +34,8 @@ export class Signals {
   }
 
   /** Unlike `send`, this fails if Redis refuses the channel. */
-  async probe(signal: string): Promise<void> {
-    await this.redis.publish(this.channelOf(signal), PROBE_MESSAGE);
+  probe(signal: string): Promise<void> {
+    return this.publish(signal, PROBE_MESSAGE);
   }
 
   /** A signal has one hearer in a process. */
@@ -37,6 +43,33 @@ export class Signals {
     this.#hearers.set(this.channelOf(signal), hear);
     this.#listener ??= this.#connect();
     if (this.#listener.status === 'ready') this.#subscribe();
+  }
+
+  /** For a signal that carries a message. It fails unless Redis has taken it. */
+  async publish(signal: string, message: string): Promise<void> {
+    await onRedis(this.redis.publish(this.channelOf(signal), message));
+  }
+
+  /** For a signal that carries a message. No message is missed for as long as the subscription is open. */
+  async subscribe(signal: string, hear: (message: string) => void): Promise<Subscription> {
+    const channel = this.channelOf(signal);
+    const listener = (this.#listener ??= this.#connect());
+
+    this.#hearers.set(channel, hear);
+    await onRedis(listener.subscribe(channel));
+
+    const connection = this.#connectionCount;
+    const isHearer = (): boolean => this.#hearers.get(channel) === hear;
+
+    return {
+      isOpen: () => isHearer() && listener.status === 'ready' && connection === this.#connectionCount,
+      close: () => {
+        if (!isHearer()) return;
+
+        this.#hearers.delete(channel);
+        listener.unsubscribe(channel).catch(() => {});
+      },
+    };
   }
 
   close(): void {
@@ -48,8 +81,9 @@ export class Signals {
     const listener = this.redis.duplicate({ autoResubscribe: false }).on('error', () => {});
 
     listener.on('ready', () => this.#subscribe());
+    listener.on('close', () => (this.#connectionCount += 1));
     listener.on('message', (channel: string, message: string) => {
-      if (message !== PROBE_MESSAGE) this.#hearers.get(channel)?.();
+      if (message !== PROBE_MESSAGE) this.#hearers.get(channel)?.(message);
     });
 
     // A listener never writes, so it cannot learn of a failover by itself.

@@ -116,6 +116,8 @@ export const EXCHANGE_TEXTS = {
   'send DISPLAY_TOKEN as a bearer token, or as ?token=': '请以 Bearer 令牌或 ?token= 发送 DISPLAY_TOKEN',
   'Bull Board may only retry failed messages here': '在 Bull Board 中只能重试失败的报文',
   'too many {0} at once; try again shortly': '同时进行的{0}过多，请稍后重试',
+  'this process is stopping': '此进程正在停止',
+  streams: '推送连接',
   calls: '调用',
   'large messages': '大报文',
   'different lists': '不同列表查询',

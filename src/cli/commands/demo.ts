@@ -7,25 +7,40 @@ import { Command } from 'commander';
 import getPort from 'get-port';
 import { type Environment, loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
+import { ArchiveRun } from '../../processors/archive.js';
 import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { print, say, stopSignal } from '../../runtime/terminal.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
-import { Simulator } from '../../sandbox/aodb/simulator.js';
+import { aodbOfToday, Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
 import { words } from '../../texts/words.js';
 import type { App } from '../wiring.js';
 
-const FLIGHTS = 400;
-const MESSAGES_A_SECOND = 8;
+const FLIGHTS = 800;
 
-/** The night is skipped, so that the board is busy from the first look. */
-const FIRST_MINUTE = 9 * 60;
+/** Any page may read the simulated flights, so that the manual's example works from a file. */
+const DEMO_SETTINGS = { ALLOWED_ORIGINS: '*', LOG_FORMAT: 'pretty' };
 
-/** Flights leave for the history after minutes, and not after a day. */
-const DEMO_SETTINGS = { ARCHIVE_AFTER_MS: '300000', ARCHIVE_INTERVAL_MS: '30000', LOG_FORMAT: 'pretty' };
+const PAST_DAY = { daysAgo: 5, flights: 40, archiveTries: 50 };
+
+/** A flight leaves for the history only after a day. So a day of last week is played first, and archived at once. */
+async function playPastDay(app: App, signal: AbortSignal): Promise<void> {
+  const { history, mailbox, settings, zone } = app;
+  if (!history) return;
+
+  const day = zone.localOfInstant(Date.now() - PAST_DAY.daysAgo * 86_400_000).slice(0, 10);
+  const archiving = { ...app, settings: { ...settings, ARCHIVE_AFTER_MS: 0 } };
+  await mailbox.deliver([...new Aodb({ seed: 2, flights: PAST_DAY.flights, day }).nextDay()]);
+
+  // Nothing is archived while messages wait.
+  for (let tries = 0; tries < PAST_DAY.archiveTries; tries += 1) {
+    await sleep(200, undefined, { signal });
+    if ((await new ArchiveRun(archiving, history, { mayGoOn: () => !signal.aborted }).run()).archived > 0) return;
+  }
+}
 
 /** Starts as a real site would: by asking for the reference data and the schedule. */
 async function playAirport(app: App): Promise<Stoppable> {
@@ -33,11 +48,10 @@ async function playAirport(app: App): Promise<Stoppable> {
   await operator.requestReference(['AIRL', 'ARPT', 'STTS', ...USUAL_CATEGORIES]);
   await operator.requestSchedule();
 
-  const aodb = new Aodb({ seed: 1, flights: FLIGHTS, day: app.zone.localOfInstant(Date.now()).slice(0, 10) });
-  const simulator = new Simulator(aodb, app.mailbox, { days: Infinity, manner: 'promptly', lateByMs: 0 });
-  while (aodb.minute < FIRST_MINUTE) await simulator.play(100);
+  const aodb = aodbOfToday(app.zone, { seed: 1, flights: FLIGHTS, hasBadDays: true });
+  const simulator = new Simulator(aodb, app.mailbox, { days: 1, manner: 'promptly', lateByMs: 0, clock: app.zone });
 
-  return new Loop('the simulator', app.log, 100, simulator.paced(MESSAGES_A_SECOND));
+  return new Loop('the simulator', app.log, 200, simulator.paced(0));
 }
 
 /** It adds what it starts to `running`, in the order of stopping. */
@@ -46,22 +60,25 @@ async function playService(environment: Environment, running: Stoppable[], signa
   const service = await startService(loadSettings(environment), ROLES, true);
 
   running.push(service);
+  await playPastDay(service.app, signal);
   running.unshift(await playAirport(service.app));
   for (const feature of service.app.installed.features) if (feature.demo) running.unshift(await feature.demo());
 
-  while (!(await service.app.projection.versionCount())) await sleep(100, undefined, { signal });
+  while ((await service.app.projection.versionCount()) < FLIGHTS / 2) await sleep(100, undefined, { signal });
 }
 
 function tour(port: number, sandbox: Sandbox): string {
   const site = `http://127.0.0.1:${port}`;
 
   return `
-The demo is playing a day of ${FLIGHTS} flights.
+The demo is playing ${FLIGHTS} flights a day, by the airport's clock.
 
   Console       ${site}/admin
   Departures    ${site}/board
   Arrivals      ${site}/board?direction=arrival
   One gate      ${site}/board?gate=07
+  One counter   ${site}/board?counter=H07
+  A new screen  ${site}/board?screen=my-screen
   Live flights  ${site}/all/flights
   Screens       ${site}/admin/screens
   Bull Board    ${site}/admin/queues

@@ -5,7 +5,7 @@ import { loadSettings, namesFor } from '../../config.js';
 import { Loop } from '../../runtime/loop.js';
 import { environmentOf, print, say, stopRequested, wholeNumber } from '../../runtime/terminal.js';
 import { Aodb } from '../../sandbox/aodb/aodb.js';
-import { isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';
+import { aodbOfToday, isSandboxMailbox, MANNERS, type Manner, Simulator } from '../../sandbox/aodb/simulator.js';
 import { LegacySystem } from '../../sandbox/legacy.js';
 import { AirportZone } from '../../sis/zone.js';
 import { connectRedis } from '../../stores/redis.js';
@@ -19,6 +19,8 @@ interface Options {
   rate: number;
   answer: Manner;
   lateBy: number;
+  badDays?: true;
+  byTheClock?: true;
   stay?: true;
   allowRealMailbox?: true;
 }
@@ -48,10 +50,13 @@ async function simulate(options: Options, command: Command): Promise<void> {
     );
   }
 
-  const today = new AirportZone(settings.AIRPORT_TZ).localOfInstant(Date.now()).slice(0, 10);
-  const aodb = new Aodb({ seed: options.seed, flights: options.flights, day: options.day ?? today });
-  const { days, answer: manner, lateBy: lateByMs } = options;
-  const simulator = new Simulator(aodb, mailbox, { days, manner, lateByMs });
+  const { seed, flights, badDays: hasBadDays, days, answer: manner, lateBy: lateByMs } = options;
+  const zone = new AirportZone(settings.AIRPORT_TZ);
+  const clock = options.byTheClock && zone;
+  const day = options.day ?? zone.localOfInstant(Date.now()).slice(0, 10);
+
+  const aodb = clock ? aodbOfToday(zone, { seed, flights, hasBadDays }) : new Aodb({ seed, flights, hasBadDays, day });
+  const simulator = new Simulator(aodb, mailbox, { days, manner, lateByMs, clock });
   await simulator.ignoreEarlierRequests();
 
   let finish = (): void => {};
@@ -82,6 +87,13 @@ export function simulateCommand(): Command {
     .option('--rate <number>', 'messages a second; 0 is as fast as possible', wholeNumber, 100)
     .addOption(new Option('--answer <manner>', 'how to answer requests').choices(MANNERS).default('promptly'))
     .option('--late-by <ms>', 'how late a late answer is', wholeNumber, 150_000)
+    .option('--bad-days', 'add fog, returns, late cancellations and reports that never come')
+    .addOption(
+      new Option('--by-the-clock', 'play the last six hours, and then each message at its time, for good').conflicts([
+        'day',
+        'days',
+      ]),
+    )
     .option('--stay', 'go on answering after the last message')
     .option('--allow-real-mailbox', "write to a mailbox that is not a sandbox's")
     .action(simulate);

@@ -9,6 +9,7 @@ import { loadWorking, mastersOf } from '../../stores/postgres/flights.js';
 import type { MessageFilter } from '../../stores/postgres/message-search.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
 import { loadTombstones } from '../../stores/postgres/tombstones.js';
+import { Clock } from '../displays/rules/clock.js';
 import type { ConsoleServices } from './index.js';
 import { archivedVisibility, type Visibility, visibilityOf } from './rules/visibility.js';
 import { flidsNamed } from './stores/lists.js';
@@ -39,6 +40,8 @@ export interface Located {
   flight: FlightDocument;
   state: Flight;
   standing: Visibility;
+  /** What its status goes by: now, or when it was archived. */
+  clock: Clock;
   /** For a codeshare that is published within its master. */
   master?: FlightDocument;
 }
@@ -46,7 +49,7 @@ export interface Located {
 /** Those of these flights that PostgreSQL has. */
 async function locateStored({ postgres: { db }, zone }: ConsoleServices, flids: string[]): Promise<Located[]> {
   const working = await loadWorking(db, [...flids, ...(await mastersOf(db, flids)).values()], zone);
-  const [hold, now] = [await loadHold(db), await databaseNow(db)];
+  const [hold, clock] = [await loadHold(db), new Clock(zone, await databaseNow(db))];
   const states = flids.flatMap((flid) => working.get(flid) ?? []);
 
   return states.map((state) => {
@@ -55,16 +58,18 @@ async function locateStored({ postgres: { db }, zone }: ConsoleServices, flids: 
     return {
       flight: working.document(state),
       state,
-      standing: visibilityOf(state, working, hold?.flids, now),
+      standing: visibilityOf(state, working, hold?.flids, clock),
+      clock,
       master: master && isPublished(master) ? working.document(master) : undefined,
     };
   });
 }
 
-function locateArchived(flight: PastFlight, others: PastFlight[] = []): Located {
+function locateArchived({ zone }: ConsoleServices, flight: PastFlight, others: PastFlight[] = []): Located {
   const master = others.find(({ FLID, operatingDay }) => FLID === flight.MAID && operatingDay === flight.operatingDay);
+  const clock = new Clock(zone, Date.parse(flight.archivedAt));
 
-  return { flight, state: flightOfPast(flight), standing: archivedVisibility(flight), master };
+  return { flight, state: flightOfPast(flight), standing: archivedVisibility(flight), clock, master };
 }
 
 /** Empty for a flight that we never had. Of an archived one that the history cannot give, we know only that much. */
@@ -74,7 +79,7 @@ export async function locateFlight(services: ConsoleServices, flid: string): Pro
   if ((await loadTombstones(services.postgres.db, [flid])).length === 0) return {};
 
   const archived = await services.history?.search({ flid, page: 1, size: 1 }).catch(() => undefined);
-  return archived?.flights[0] ? locateArchived(archived.flights[0]) : { standing: 'archived' };
+  return archived?.flights[0] ? locateArchived(services, archived.flights[0]) : { standing: 'archived' };
 }
 
 /** Latest first. */
@@ -89,7 +94,7 @@ export async function findFlights(
   // A flight is in both places just before it leaves PostgreSQL, and after it has come back.
   const stored = new Set(flights.map(({ flight }) => `${flight.FLID} ${flight.operatingDay}`));
   for (const past of archived ?? []) {
-    if (!stored.has(`${past.FLID} ${past.operatingDay}`)) flights.push(locateArchived(past, archived));
+    if (!stored.has(`${past.FLID} ${past.operatingDay}`)) flights.push(locateArchived(services, past, archived));
   }
 
   flights.sort((a, b) => Date.parse(b.flight.scheduledAt) - Date.parse(a.flight.scheduledAt));

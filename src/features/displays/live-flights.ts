@@ -1,28 +1,26 @@
 /** One process's copy of the projection, with each flight's board row. Redis is asked only for what has changed. */
 
-import { setTimeout as sleep } from 'node:timers/promises';
-import { sql } from 'drizzle-orm';
-import pTimeout from 'p-timeout';
-import type { BoardRow, Named } from '../../board-client/index.js';
+import type { Heartbeat } from '../../board-client/index.js';
 import { PROJECTION } from '../../outputs/projection.js';
 import type { FlightDocument } from '../../rules/contracts.js';
 import { shared } from '../../runtime/loop.js';
-import { namesOf } from '../../sis/categories.js';
+import type { AirportZone } from '../../sis/zone.js';
 import { deliveredThrough } from '../../stores/postgres/change-log.js';
-import { type Db, rowOf, texts } from '../../stores/postgres/connection.js';
-import { loadRecords } from '../../stores/postgres/reference.js';
+import type { Db } from '../../stores/postgres/connection.js';
 import type { Edition, Projection } from '../../stores/projection.js';
-import { type BoardNames, boardRowOf, NAMED_CATEGORIES, nameKey } from './rules/row.js';
-import { isCurrentAt, keysOf, type RowKeys } from './rules/view.js';
+import { withBriefWait } from './brief-wait.js';
+import { MoveFinder } from './moves.js';
+import { NameCache } from './names.js';
+import { type BoardFlight, boardFlightOf } from './rules/board-flight.js';
+import { Clock } from './rules/clock.js';
+import { type Move, mayHaveMoved } from './rules/places.js';
+import type { BoardNames } from './rules/row.js';
 
 /** One state of a flight. A change makes a new object, so two can be compared by identity. */
-export interface LiveFlight {
-  flid: string;
+export interface LiveFlight extends BoardFlight {
   documentJson: Buffer;
-  row: BoardRow;
   rowJson: Buffer;
-  keys: RowKeys;
-  isCurrent: boolean;
+  moves: readonly Move[];
 }
 
 /** A message, a name or the clock changed a flight. */
@@ -34,29 +32,8 @@ export interface LiveChange {
 
 export const documentOf = (json: Buffer): FlightDocument => JSON.parse(json.toString()) as FlightDocument;
 
-const CHECK_EVERY_MS = 1000;
-const LONGEST_WAIT_MS = 700;
-
 /** A restore can set the projection's cursor back, so an older answer about it is not relied on. */
 const CURSOR_TRUSTED_MS = 10_000;
-
-/**
- * For a check in PostgreSQL, which boards must be able to do without. Its callers wait only briefly, and see no
- * failure. It does not run again while it is unanswered, nor right after a failure.
- */
-function withBriefWait(check: () => Promise<void>): () => Promise<void> {
-  let waiting: Promise<void> | undefined;
-
-  return () => {
-    if (waiting) return waiting;
-
-    const checking = check();
-    void checking.catch(() => sleep(CHECK_EVERY_MS)).then(() => (waiting = undefined));
-
-    waiting = pTimeout(checking, { milliseconds: LONGEST_WAIT_MS }).catch(() => {});
-    return waiting;
-  };
-}
 
 /** How far the projection has come in the change log. After a failover, a former primary's hash ends before that. */
 class ProjectionCursor {
@@ -78,44 +55,6 @@ class ProjectionCursor {
   }
 }
 
-/** The names that board rows take from the reference data. While PostgreSQL is away, it keeps the last ones. */
-class NameCache {
-  readonly #checkBriefly = withBriefWait(() => this.#check());
-  #names: BoardNames = new Map();
-  #fingerprint: string | undefined;
-  #checkedAt = -Infinity;
-
-  constructor(private readonly db: Db) {}
-
-  /** It is the same map until a name changes. */
-  async latest(): Promise<BoardNames> {
-    await this.#checkBriefly();
-    return this.#names;
-  }
-
-  async #check(): Promise<void> {
-    if (performance.now() - this.#checkedAt < CHECK_EVERY_MS) return;
-    this.#checkedAt = performance.now();
-
-    const { fingerprint } = await rowOf<{ fingerprint: string }>(
-      this.db,
-      sql`select concat(count(*), ' ', sum(extract(epoch from updated_at))) as fingerprint
-          from ref_master where category = any(${texts(NAMED_CATEGORIES)})`,
-    );
-    if (fingerprint === this.#fingerprint) return;
-
-    const names = new Map<string, Named>();
-    for (const category of NAMED_CATEGORIES) {
-      for (const [code, fields] of await loadRecords(this.db, category)) {
-        const { en = code, zh = code } = namesOf(category, fields);
-        names.set(nameKey(category, code), { code, en, zh });
-      }
-    }
-    this.#names = names;
-    this.#fingerprint = fingerprint;
-  }
-}
-
 export class LiveFlights {
   /** The flights show all that had reached the mailbox by this time. */
   asOf: number | null = null;
@@ -125,6 +64,7 @@ export class LiveFlights {
   readonly refresh: () => Promise<void> = shared(() => this.#fetch());
 
   readonly #nameCache: NameCache;
+  readonly #moveFinder: MoveFinder;
   readonly #cursor: ProjectionCursor;
   readonly #byFlid = new Map<string, LiveFlight>();
   readonly #listeners: ((changes: LiveChange[]) => void)[] = [];
@@ -135,8 +75,10 @@ export class LiveFlights {
   constructor(
     private readonly projection: Projection,
     db: Db,
+    private readonly zone: AirportZone,
   ) {
     this.#nameCache = new NameCache(db);
+    this.#moveFinder = new MoveFinder(db);
     this.#cursor = new ProjectionCursor(db);
   }
 
@@ -145,10 +87,17 @@ export class LiveFlights {
     return Math.round(performance.now() + this.#clockLead);
   }
 
+  /** The age is given too, since a display's own clock may be wrong. */
+  heartbeatOf(asOf: number | null): Heartbeat {
+    if (asOf === null) return { asOf, ageMs: null };
+
+    return { asOf: this.zone.isoOfInstant(asOf), ageMs: Math.abs(this.now - asOf) };
+  }
+
   /** By scheduled time. It is the same array until a flight changes. */
   all(): readonly LiveFlight[] {
     this.#sorted ??= [...this.#byFlid.values()].sort(
-      (a, b) => a.keys.scheduledAt - b.keys.scheduledAt || (a.flid < b.flid ? -1 : 1),
+      (a, b) => a.scheduledAt - b.scheduledAt || (a.flid < b.flid ? -1 : 1),
     );
     return this.#sorted;
   }
@@ -173,36 +122,45 @@ export class LiveFlights {
     if (names === this.names) return;
 
     this.names = names;
-    this.#replace(new Map(this.all().map(({ flid, documentJson }) => [flid, this.#flightOf(documentJson)])));
+    this.#replace(
+      new Map(this.all().map(({ flid, documentJson, moves }) => [flid, this.#flightOf(documentJson, moves)])),
+    );
   }
 
   async #fetch(): Promise<void> {
     // The cursor is read first, so the present primary has at least that much.
     const shownThrough = await this.#cursor.latest();
     const { edition, documents, asOf, now } = await this.projection.since(this.#edition, shownThrough);
-    const isRebuilt = edition.build !== this.#edition?.build;
-    const next = new Map<string, LiveFlight | undefined>();
     this.#clockLead = now - performance.now();
 
-    for (const flight of this.#byFlid.values()) {
-      if (isRebuilt) next.set(flight.flid, undefined);
-      else if (isCurrentAt(flight.keys, now) !== flight.isCurrent) {
-        next.set(flight.flid, { ...flight, isCurrent: !flight.isCurrent });
-      }
+    const fetched = [...documents].flatMap(([flid, json]) =>
+      json ? { flid, json: Buffer.from(json), document: JSON.parse(json) as FlightDocument } : [],
+    );
+    const moving = fetched.filter(({ flid, document }) => mayHaveMoved(this.get(flid)?.row, document));
+    const found = await this.#moveFinder.find(moving.map(({ flid }) => flid));
+
+    // Nothing is awaited from here on, so the names cannot change under these rows.
+    const isRebuilt = edition.build !== this.#edition?.build;
+    const next = new Map<string, LiveFlight | undefined>();
+    const movesOf = (flid: string): readonly Move[] => found.get(flid) ?? this.get(flid)?.moves ?? [];
+
+    for (const { flid, documentJson, holds } of this.#byFlid.values()) {
+      const isOutdated = now < holds.first || now >= holds.end || found.has(flid);
+
+      if (isRebuilt || documents.has(flid)) next.set(flid, undefined);
+      else if (isOutdated) next.set(flid, this.#flightOf(documentJson, movesOf(flid)));
     }
-    for (const [flid, json] of documents) next.set(flid, json ? this.#flightOf(Buffer.from(json)) : undefined);
+    for (const { flid, json, document } of fetched) next.set(flid, this.#flightOf(json, movesOf(flid), document));
 
     this.#edition = edition;
     this.asOf = asOf ?? this.asOf;
     this.#replace(next);
   }
 
-  #flightOf(documentJson: Buffer): LiveFlight {
-    const row = boardRowOf(documentOf(documentJson), this.names);
-    const keys = keysOf(row);
-    const rowJson = Buffer.from(JSON.stringify(row));
+  #flightOf(documentJson: Buffer, moves: readonly Move[], document = documentOf(documentJson)): LiveFlight {
+    const flight = boardFlightOf(document, this.names, moves, new Clock(this.zone, this.now));
 
-    return { flid: row.flid, documentJson, row, rowJson, keys, isCurrent: isCurrentAt(keys, this.now) };
+    return { ...flight, documentJson, rowJson: Buffer.from(JSON.stringify(flight.row)), moves };
   }
 
   #replace(next: ReadonlyMap<string, LiveFlight | undefined>): void {
@@ -226,5 +184,10 @@ export class LiveFlights {
 function isSame(a: LiveFlight | undefined, b: LiveFlight | undefined): boolean {
   if (!a || !b) return a === b;
 
-  return a.isCurrent === b.isCurrent && a.rowJson.equals(b.rowJson) && a.documentJson.equals(b.documentJson);
+  return (
+    a.holds.end === b.holds.end &&
+    a.moves === b.moves &&
+    a.rowJson.equals(b.rowJson) &&
+    a.documentJson.equals(b.documentJson)
+  );
 }

@@ -1,4 +1,4 @@
-/** What the feature adds on a site that has a broker. */
+/** What the feature adds everywhere but in a shadow. */
 import { Counter, Gauge, type Registry } from 'prom-client';
 import type { Output } from '../../outputs/follower.js';
 import { PROJECTION } from '../../outputs/projection.js';
@@ -8,7 +8,7 @@ import type { ScreenServices } from './index.js';
 import { readScreens } from './overview.js';
 import { screenAlertsOf } from './rules/alerts.js';
 import { DROP_REASONS, REPORT_KINDS } from './rules/protocol.js';
-import { Broker } from './stores/broker.js';
+import { RelayTransport } from './stores/relay.js';
 
 async function addMetrics(services: ScreenServices, registry: Registry): Promise<void> {
   const [screens, counts] = await Promise.all([readScreens(services), services.screenStates.counts()]);
@@ -34,8 +34,10 @@ async function addMetrics(services: ScreenServices, registry: Registry): Promise
   }
 }
 
-export function drivenParts(services: ScreenServices): Parts {
-  const broker = new Broker(services);
+export async function drivenParts(services: ScreenServices): Promise<Parts> {
+  // A site without a broker does not load the MQTT client.
+  const broker = services.settings.MQTT_URL ? new (await import('./stores/broker.js')).Broker(services) : undefined;
+  const transports = [new RelayTransport(services), ...(broker ? [broker] : [])];
   const { ALERT_AFTER_MS: alertAfterMs, SCREEN_MAX_UNASSIGNED: maxUnassigned } = services.settings;
   let driver: ScreenDriver | undefined;
 
@@ -52,14 +54,14 @@ export function drivenParts(services: ScreenServices): Parts {
   };
 
   return {
-    servers: [broker.serverCheck()],
+    servers: broker ? [broker.serverCheck()] : [],
     outputs: [output],
     lead(leadership): LeaderDuty {
-      driver = new ScreenDriver(services, broker, leadership);
+      driver = new ScreenDriver(services, transports, leadership);
       return driver;
     },
-    demo: async () => (await import('./demo.js')).playScreens(services),
-    close: () => broker.close(),
+    ...(broker && { demo: async () => (await import('./demo.js')).playScreens(services) }),
+    close: async () => broker?.close(),
     findAlerts: async () => screenAlertsOf(await readScreens(services), { alertAfterMs, maxUnassigned }),
     addMetrics: (registry) => addMetrics(services, registry),
   };

@@ -2,11 +2,12 @@
 import type { BoardRow } from '../../board-client/index.js';
 import type { ScreenServices } from './index.js';
 import { isOnline, type ScreenFacts, type ScreenState, stateOf } from './rules/presence.js';
-import { type ScreenView, ScreenViews } from './rules/screen.js';
+import type { Via } from './rules/protocol.js';
+import { type ScreenView, ScreenViews, withoutVersions } from './rules/screen.js';
 import { type Confirmed, lastConfirmed } from './stores/history.js';
 import { loadScreens } from './stores/register.js';
 
-type Screen = ScreenFacts & { view: ScreenView | null };
+type Screen = ScreenFacts & { view: ScreenView | null; via: Via | null };
 
 export async function readScreens(services: ScreenServices, only?: string): Promise<Screen[]> {
   const { postgres, screenStates, settings } = services;
@@ -19,6 +20,7 @@ export async function readScreens(services: ScreenServices, only?: string): Prom
       ...row,
       isAssigned: row.view !== null,
       isOnline: isOnline(presence, now, settings.SCREEN_OFFLINE_MS),
+      via: presence?.via ?? null,
       silentMs: presence ? Math.abs(now - presence.heardAt) : null,
     };
   });
@@ -45,7 +47,7 @@ export async function checkScreens(services: ScreenServices, only?: string): Pro
   // Thousands of screens share a few lists of rows.
   const texts = new Map<BoardRow[], string>();
   const textOf = (rows: BoardRow[]): string | undefined => {
-    if (!texts.has(rows)) texts.set(rows, JSON.stringify(rows));
+    if (!texts.has(rows)) texts.set(rows, JSON.stringify(withoutVersions(rows)));
     return texts.get(rows);
   };
 

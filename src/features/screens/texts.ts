@@ -13,13 +13,16 @@ export const SCREEN_TEXTS = {
   'these flights may not be the latest': '这些航班数据可能不是最新的',
 
   // Who did what
+  'all screens': '全部屏幕',
   'to {0}: "{1}"': '发往 {0}：“{1}”',
 
   // Why a call is refused
-  'no screens are driven: MQTT_URL is not set': '未驱动任何屏幕：未设置 MQTT_URL',
+  'registered screen': '已注册的屏幕',
+  'such notice on any screen: it has ended, or was replaced': '屏幕在显示这条通知：它已结束，或已被替换',
   'screen in the group {0}': '分组 {0} 中的屏幕',
 
   // What is wrong with an input
+  'give either a group, or all: true': '须填写 group，或设 all 为 true，二者只选其一',
   'is in the past': '不能是过去的时间',
   'must be up to 64 letters, digits, dots, colons, dashes or underscores':
     '只能由字母、数字、点、冒号、短横线或下划线组成，最多 64 个字符',
@@ -32,8 +35,8 @@ export const SCREEN_TEXTS = {
   'it has headings, and no screens': '只有表头，没有屏幕',
   'it has more than {0} rows': '超过 {0} 行',
   '{0} is there twice': '{0} 出现了两次',
-  '{0}: "{1}" is not one code. Give one, in a column that is text':
-    '{0}：“{1}”不是单个代码。请只填一个，并将该列设为文本格式',
+  '{0}: "{1}" is not a code. Make the column text, and put commas between several codes':
+    '{0}：“{1}”不是代码。请将该列设为文本格式，多个代码用逗号分隔',
   '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text':
     '{0}：没有 {1}，但有 {2}。列不是文本格式时，电子表格会去掉开头的零',
   'a value stands under no heading': '有一个值没有对应的表头',

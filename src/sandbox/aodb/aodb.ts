@@ -5,6 +5,7 @@ import { type Content, textOf } from '../../sis/tags.js';
 import { toSisTime } from '../../sis/time.js';
 import { flightNode, writeMessage, type XmlNode } from '../../sis/write.js';
 import { REFERENCE_LISTS } from './airport.js';
+import { BadDay, type Boarding } from './bad-day.js';
 import { Dice } from './dice.js';
 import { type Day, planRotation, type Report } from './rotation.js';
 
@@ -14,10 +15,22 @@ export interface AodbOptions {
   flights: number;
   /** The first day, as `2027-01-14`. */
   day: string;
+  hasNightFlights?: boolean;
+  hasBadDays?: boolean;
 }
 
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+/** The airport's wall-clock time as milliseconds, as if it were UTC. */
+const timeOf = (local: string): number => Date.parse(`${local}Z`);
+const localOf = (time: number): string => new Date(time).toISOString().slice(0, 19);
+
 interface Moment {
-  minute: number;
+  /** As `timeOf` gives it. */
+  at: number;
+  /** For playing by the clock, which spreads a minute's moments over it. */
+  second?: number;
   say: () => string[];
 }
 
@@ -38,36 +51,57 @@ const HARMLESS_VARIANTS: readonly ((xml: string) => string)[] = [
 ];
 
 export class Aodb {
+  /** Of the last day that was planned, if it is a bad one. */
+  boardings: Boarding[] = [];
+
   readonly #dice: Dice;
   readonly #flights = new Map<string, Content>();
 
   /** Its list holds the flights of yesterday and today. */
   #flidsByDay: string[][] = [];
+  /** Of the last day that was planned. */
   #midnight: number;
-  #minute = 0;
+  #now: number;
+  /** What `until` has planned and not yet played, in order. */
+  #coming: Moment[] = [];
   #seqn = 0;
 
   constructor(private readonly options: AodbOptions) {
     this.#dice = new Dice(options.seed);
-    this.#midnight = Date.parse(`${options.day}T00:00:00Z`) - 86_400_000;
+    this.#midnight = timeOf(`${options.day}T00:00:00`) - DAY_MS;
+    this.#now = this.#midnight;
   }
 
   /** The simulated time, in minutes after the current day's midnight. */
   get minute(): number {
-    return this.#minute;
+    return (this.#now - this.#midnight) / MINUTE_MS;
   }
 
   /** Plans the next day. Each message is made only when it is taken, so an answer between two is up to date. */
   nextDay(): Iterable<string> {
-    this.#midnight += 86_400_000;
-    this.#minute = 0;
-    if (this.#flidsByDay.length === 2) for (const flid of this.#flidsByDay.shift() ?? []) this.#flights.delete(flid);
+    const moments = this.#planDay();
+    this.#now = this.#midnight;
 
-    const pushSchedule = (minute: number): Moment => ({ minute, say: () => [this.schedule('DNLD')] });
-    const closeGate = (minute: number): Moment => ({ minute, say: () => [this.#gateStatus()] });
-    const moments = [pushSchedule(0), ...this.#planFlights(), pushSchedule(900), ...[400, 700, 1000].map(closeGate)];
+    return this.#play(moments.sort((a, b) => a.at - b.at));
+  }
 
-    return this.#play(moments.sort((a, b) => a.minute - b.minute));
+  /** The messages that are due by a local time. Each day is planned at the noon before, so boards never run empty. */
+  *until(local: string): Generator<string> {
+    const dueAt = ({ at, second = 0 }: Moment): number => at + second * 1000;
+
+    for (;;) {
+      const plansAt = this.#midnight + DAY_MS / 2;
+      const [next] = this.#coming;
+
+      if (next && dueAt(next) <= Math.min(timeOf(local), plansAt)) {
+        yield* this.#play(this.#coming.splice(0, 1));
+      } else if (plansAt <= timeOf(local)) {
+        this.#coming = [...this.#coming, ...this.#planDay()].sort((a, b) => dueAt(a) - dueAt(b));
+        yield this.schedule('DNLD');
+      } else {
+        return;
+      }
+    }
   }
 
   schedule(subtype: 'DNLD' | 'RESP'): string {
@@ -85,25 +119,38 @@ export class Aodb {
   }
 
   *#play(moments: readonly Moment[]): Generator<string> {
-    for (const { minute, say } of moments) {
-      this.#minute = minute;
+    for (const { at, say } of moments) {
+      this.#now = at;
       yield* say();
     }
   }
 
-  #local(minute: number): string {
-    return new Date(this.#midnight + minute * 60_000).toISOString().slice(0, 19);
+  #at(minute: number): number {
+    return this.#midnight + minute * MINUTE_MS;
+  }
+
+  #planDay(): Moment[] {
+    this.#midnight += DAY_MS;
+    if (this.#flidsByDay.length === 2) for (const flid of this.#flidsByDay.shift() ?? []) this.#flights.delete(flid);
+
+    const pushSchedule = (minute: number): Moment => ({ at: this.#at(minute), say: () => [this.schedule('DNLD')] });
+    const closeGate = (minute: number): Moment => ({ at: this.#at(minute), say: () => [this.#gateStatus()] });
+
+    return [pushSchedule(0), ...this.#planFlights(), pushSchedule(900), ...[400, 700, 1000].map(closeGate)];
   }
 
   #planFlights(): Moment[] {
     const flids: string[] = [];
-    const prefix = this.#local(0).slice(2, 10).replaceAll('-', '');
+    const prefix = localOf(this.#midnight).slice(2, 10).replaceAll('-', '');
     const newFlid = (): string => {
       const flid = prefix + String(flids.length + 1).padStart(5, '0');
       flids.push(flid);
       return flid;
     };
-    const day: Day = { dice: this.#dice, time: (minute) => toSisTime(this.#local(minute)), newFlid };
+    const { hasNightFlights = false, hasBadDays } = this.options;
+    const time = (minute: number): string => toSisTime(localOf(this.#at(minute)));
+    const badDay = hasBadDays ? new BadDay(this.#dice, time) : undefined;
+    const day: Day = { dice: this.#dice, time, newFlid, hasNightFlights, badDay };
     const moments: Moment[] = [];
 
     for (let number = 1001, left = this.options.flights; left > 0; number += 2) {
@@ -112,15 +159,18 @@ export class Aodb {
 
       if (this.#dice.chance(2)) {
         for (const flight of kept)
-          moments.push({ minute: arrivalMinute - 300, say: () => [this.#unscheduled(flight)] });
+          moments.push({ at: this.#at(arrivalMinute - 300), say: () => [this.#unscheduled(flight)] });
       } else {
         for (const flight of kept) this.#flights.set(flight.FLID as string, flight);
       }
-      for (const report of reports) moments.push({ minute: report.minute, say: () => this.#report(report) });
+      for (const report of reports) {
+        moments.push({ at: this.#at(report.minute), second: number % 59, say: () => this.#report(report) });
+      }
       left -= kept.length;
     }
 
     this.#flidsByDay.push(flids);
+    this.boardings = badDay?.boardings ?? [];
     return moments;
   }
 
@@ -160,6 +210,6 @@ export class Aodb {
   #message(type: string, subtype: string, body: XmlNode): string {
     this.#seqn = (this.#seqn % 999_999) + 1;
 
-    return writeMessage({ sender: 'AODB', seqn: this.#seqn, local: this.#local(this.#minute), type, subtype }, body);
+    return writeMessage({ sender: 'AODB', seqn: this.#seqn, local: localOf(this.#now), type, subtype }, body);
   }
 }

@@ -2,6 +2,7 @@
 import type { Tags } from '../../sis/instructions.js';
 import type { Content, Item } from '../../sis/tags.js';
 import * as airport from './airport.js';
+import type { BadDay, Reporter } from './bad-day.js';
 import type { Dice } from './dice.js';
 
 /** A change to one flight. Times are minutes after the day's midnight. */
@@ -16,6 +17,9 @@ export interface Day {
   dice: Dice;
   time: (minute: number) => string;
   newFlid: () => string;
+  /** Otherwise flights land from 06:00 to 22:00. */
+  hasNightFlights: boolean;
+  badDay: BadDay | undefined;
 }
 
 export interface Rotation {
@@ -25,8 +29,6 @@ export interface Rotation {
   arrivalMinute: number;
 }
 
-type Reporter = (minute: number, tags: Tags) => void;
-
 class Visit {
   readonly reports: Report[] = [];
   readonly stand: string;
@@ -35,11 +37,16 @@ class Visit {
   readonly delay: number;
 
   constructor(private readonly day: Day) {
-    const { dice } = day;
+    const { dice, hasNightFlights, badDay } = day;
     this.stand = dice.pick(airport.STANDS);
-    this.arrives = dice.between(72, 264) * 5;
+    this.arrives = (hasNightFlights ? dice.between(0, 287) : dice.between(72, 264)) * 5;
     this.departs = this.arrives + dice.between(11, 20) * 5;
     this.delay = dice.chance(22) ? dice.between(20, 110) : dice.between(-10, 8);
+    this.delay += badDay?.fogDelay(this.arrives + this.delay) ?? 0;
+  }
+
+  get leaves(): number {
+    return this.departs + Math.max(0, this.delay);
   }
 
   reporter(flid: string): Reporter {
@@ -89,7 +96,7 @@ class Visit {
 
   leave(report: Reporter): void {
     const { dice, time } = this.day;
-    const leaves = this.departs + Math.max(0, this.delay);
+    const { leaves } = this;
     const counters = [1, 2].map((number) => ({
       CKNO: String(number),
       CHKC: dice.pick(airport.COUNTERS),
@@ -169,7 +176,7 @@ function codeshareOf(day: Day, master: Content, number: number): Content {
 }
 
 export function planRotation(day: Day, number: number): Rotation {
-  const { dice } = day;
+  const { dice, badDay } = day;
   const visit = new Visit(day);
   const [arrival, departure] = scheduleOf(day, visit, number);
   const reporterOf = (flight: Content): Reporter => visit.reporter(flight.FLID as string);
@@ -180,6 +187,10 @@ export function planRotation(day: Day, number: number): Rotation {
     visit.approach(reporterOf(arrival));
     visit.divert(reporterOf(arrival));
     reporterOf(departure)(visit.arrives, { FDEL: null });
+  } else if (badDay) {
+    visit.approach(reporterOf(arrival));
+    visit.land(badDay.losing(reporterOf(arrival)));
+    badDay.leave(departure.FLID as string, visit.departs, visit.leaves, reporterOf(departure));
   } else {
     visit.approach(reporterOf(arrival));
     visit.land(reporterOf(arrival));

@@ -1,10 +1,11 @@
 /** Connects the simulated AODB to a mailbox: it delivers the day's messages, and answers our requests. */
 
 import { outlineOf } from '../../sis/outline.js';
+import type { AirportZone } from '../../sis/zone.js';
 import type { Mailbox } from '../../stores/mailbox.js';
 import { lastRequestId, requestsAfter } from '../../stores/mailbox-requests.js';
 import { SANDBOX_DATABASE } from '../databases.js';
-import type { Aodb } from './aodb.js';
+import { Aodb, type AodbOptions } from './aodb.js';
 
 export const MANNERS = ['promptly', 'late', 'wrongly', 'error', 'never'] as const;
 
@@ -23,6 +24,20 @@ interface SimulatorOptions {
   days: number;
   manner: Manner;
   lateByMs: number;
+  /** With the airport's zone it keeps to the clock, day after day. The AODB must come from `aodbOfToday`. */
+  clock?: AirportZone;
+}
+
+/** By the clock, the messages of this much of the past come first. */
+const LEAD_IN_MS = 6 * 3_600_000;
+
+/** One whose flights are on the boards at any hour. It begins with yesterday, whose last flights fly today. */
+export function aodbOfToday(zone: AirportZone, options: Omit<AodbOptions, 'day'>): Aodb {
+  const day = zone.localOfInstant(Date.now() - 86_400_000).slice(0, 10);
+  const aodb = new Aodb({ ...options, day, hasNightFlights: true });
+
+  for (const _ of aodb.until(zone.localOfInstant(Date.now() - LEAD_IN_MS)));
+  return aodb;
 }
 
 export class Simulator {
@@ -40,8 +55,8 @@ export class Simulator {
     private readonly mailbox: Mailbox,
     private readonly options: SimulatorOptions,
   ) {
-    this.#today = aodb.nextDay()[Symbol.iterator]();
-    this.#daysLeft = options.days;
+    this.#today = (options.clock ? [aodb.schedule('DNLD')] : aodb.nextDay())[Symbol.iterator]();
+    this.#daysLeft = options.clock ? Infinity : options.days;
   }
 
   get isOver(): boolean {
@@ -53,14 +68,24 @@ export class Simulator {
     this.#lastRequestId = await lastRequestId(this.mailbox);
   }
 
-  async play(count: number): Promise<void> {
-    while (this.#outgoing.length < Math.min(count, BATCH_MESSAGES) && this.#daysLeft > 0) {
-      const next = this.#today.next();
+  /** False if the clock held it back. */
+  async play(count: number): Promise<boolean> {
+    const { clock } = this.options;
+    let isHeldBack = false;
 
+    while (this.#outgoing.length < Math.min(count, BATCH_MESSAGES) && this.#daysLeft > 0 && !isHeldBack) {
+      let next = this.#today.next();
+
+      if (next.done && clock) {
+        this.#today = this.aodb.until(clock.localOfInstant(Date.now()));
+        next = this.#today.next();
+        isHeldBack = next.done === true;
+      }
       if (!next.done) this.#outgoing.push(next.value);
-      else if (--this.#daysLeft > 0) this.#today = this.aodb.nextDay()[Symbol.iterator]();
+      else if (!clock && --this.#daysLeft > 0) this.#today = this.aodb.nextDay()[Symbol.iterator]();
     }
     await this.#flush();
+    return !isHeldBack;
   }
 
   /** A step for a loop that sends `rate` messages a second, or all that it can at 0. The step says if it is behind. */
@@ -69,10 +94,10 @@ export class Simulator {
 
     return async () => {
       const due = rate === 0 ? Infinity : sentBefore + ((performance.now() - startedAt) / 1000) * rate;
+      const hasMore = await this.play(Math.floor(due - this.sent));
 
-      await this.play(Math.floor(due - this.sent));
       await this.#answer();
-      return !this.isOver && this.sent + 1 <= due;
+      return hasMore && !this.isOver && this.sent + 1 <= due;
     };
   }
 

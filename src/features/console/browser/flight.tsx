@@ -71,15 +71,15 @@ function OtherField(): VNode {
 }
 
 function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
-  const { standing } = page;
+  const { standing, status } = page;
   const flight = page.flight as FlightDocument | null;
   const { MAID = '', CSFT = MAID } = flight ?? {};
 
   return (
     <>
       <h1>
-        {flight?.FLNO ?? flid} {flight && <OwnStatus flight={flight} />} <Badge word={standing ?? 'unknown'} />{' '}
-        {flight?.provisional && <Badge word="provisional" />}
+        {flight?.FLNO ?? flid} {flight && status && <OwnStatus flight={flight} status={status} />}{' '}
+        <Badge word={standing ?? 'unknown'} /> {flight?.provisional && <Badge word="provisional" />}
       </h1>
       <p class="bar">
         <span>{t(standing ? WHY[standing] : 'No schedule record has named such a flight.')}</span>

@@ -4,10 +4,12 @@ import type { PastFlight } from '../../../rules/archive.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { isCodeshare } from '../../../rules/flight.js';
 import { flidOf, flightNumberOf, isMeant, plainText } from '../../../rules/spelling.js';
+import { AirportZone } from '../../../sis/zone.js';
+import { Clock } from '../../displays/rules/clock.js';
 import { statusOf } from '../../displays/rules/status.js';
 import type { findingsSchema, historyPageSchema, staffRowSchema } from '../routes/flights.js';
 import type { Visibility } from '../rules/visibility.js';
-import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
+import { type Answer, call, pageQuery, type Query, queryText, SITE, useApi, useQuery } from './api.js';
 import { Field, Search } from './forms.js';
 import { LANGUAGE, nameOf, type Text, t } from './language.js';
 import { messageColumns } from './messages.js';
@@ -21,7 +23,7 @@ export const WHY: Record<Visibility, Text> = {
   held: 'It is on the boards, but the latest snapshot lacked it. Its removal is held.',
   codeshare: 'It is a codeshare, and is on the boards beside its master.',
   too_early: 'It is not on the boards yet, since it is more than 24 hours ahead.',
-  over: 'It has left the boards, since it has flown or was cancelled a while ago.',
+  over: 'It has left the boards, since it flew or was cancelled a while ago, or has had no news for 12 hours.',
   cancelled_codeshare: 'It is a codeshare that was cancelled, so its number is not shown.',
   without_master: 'It is not on the boards: it is a codeshare, and its master is not a live flight.',
   deleted: 'It is not on the boards: the AODB deleted it.',
@@ -32,7 +34,7 @@ export const WHY: Record<Visibility, Text> = {
 };
 
 /** The day is shown only where it is not that of `beside`. A row's times are in the airport's zone already. */
-function Clock({ at, beside }: { at: string; beside?: string }): VNode {
+function TimeOfDay({ at, beside }: { at: string; beside?: string }): VNode {
   const minute = at.slice(0, 16).replace('T', ' ');
   const isSameDay = beside?.startsWith(at.slice(0, 10));
 
@@ -42,8 +44,8 @@ function Clock({ at, beside }: { at: string; beside?: string }): VNode {
 export const directionText = ({ MVIN }: { MVIN: string }): string => t(MVIN === 'A' ? 'arrival' : 'departure');
 
 /** A codeshare flies when its master does, so its own document can tell only whether it was cancelled. */
-export function OwnStatus({ flight }: { flight: FlightDocument }): VNode | null {
-  return isCodeshare(flight) && !flight.CNCL ? null : <Status status={statusOf(flight)} />;
+export function OwnStatus({ flight, status }: { flight: FlightDocument; status: Row['status'] }): VNode | null {
+  return isCodeshare(flight) && !flight.CNCL ? null : <Status status={status} />;
 }
 
 const named = (each: Row['airline']): VNode => <span key={each.code}>{withNote(each.code, nameOf(each))} </span>;
@@ -59,7 +61,7 @@ function numberCell(flid: string, number: string, codeshares: string): VNode {
 
 const FLIGHT_COLUMNS = {
   Flight: ({ flid, flight, codeshares }) => numberCell(flid, flight, codeshares.join(' ')),
-  Scheduled: ({ scheduledAt }) => <Clock at={scheduledAt} />,
+  Scheduled: ({ scheduledAt }) => <TimeOfDay at={scheduledAt} />,
   Status: ({ status, remark, provisional, lacksMaster }) => (
     <>
       <Status status={status} /> {provisional && <Badge word="provisional" />}{' '}
@@ -70,8 +72,8 @@ const FLIGHT_COLUMNS = {
   Airline: ({ airline }) => named(airline),
   Direction: ({ direction }) => t(direction),
   'From or to': ({ airports }) => airports.map(named),
-  Estimated: ({ estimatedAt, scheduledAt }) => estimatedAt && <Clock at={estimatedAt} beside={scheduledAt} />,
-  Actual: ({ actualAt, scheduledAt }) => actualAt && <Clock at={actualAt} beside={scheduledAt} />,
+  Estimated: ({ estimatedAt, scheduledAt }) => estimatedAt && <TimeOfDay at={estimatedAt} beside={scheduledAt} />,
+  Actual: ({ actualAt, scheduledAt }) => actualAt && <TimeOfDay at={actualAt} beside={scheduledAt} />,
   Terminal: ({ terminal }) => terminal,
   Gate: ({ gates }) => gates.length > 0 && <b>{gates.join(' ')}</b>,
   Stand: ({ stands }) => stands.join(' ') || null,
@@ -226,13 +228,16 @@ type HistoryPage = Omit<Answer<typeof historyPageSchema>, 'flights'> & { flights
 /** As far as the history can be paged through. */
 const EXPORTED = { pages: 10, size: 1000 };
 
+const ZONE = new AirportZone(SITE.timeZone);
+
 const HISTORY_COLUMNS: Columns<PastFlight> = {
   Flight: ({ FLID, FLNO, codeshares }) => numberCell(FLID, FLNO, codeshares.map((each) => each.FLNO).join(' ')),
   'Operating day': ({ operatingDay }) => operatingDay,
   Status: (flight) => (
     <>
       {flight.removedReason && <Badge word={flight.removedReason === 'FDEL' ? 'deleted' : 'dropped'} />}{' '}
-      {isCodeshare(flight) && <Badge word="codeshare" />} <OwnStatus flight={flight} />
+      {isCodeshare(flight) && <Badge word="codeshare" />}{' '}
+      <OwnStatus flight={flight} status={statusOf(flight, new Clock(ZONE, Date.parse(flight.archivedAt)))} />
     </>
   ),
   Direction: directionText,

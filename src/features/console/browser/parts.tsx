@@ -115,6 +115,7 @@ const STATUS_TONES: Partial<Record<StatusCode, string>> = {
   diverted: 'bad',
   returned: 'bad',
   delayed: 'warn',
+  no_news: 'warn',
 };
 
 /** A flight's status, in the boards' own words. */

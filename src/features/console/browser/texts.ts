@@ -120,7 +120,8 @@ export const PAGE_TEXTS = {
     '正在航显上显示，但最新的全量计划中没有该航班，删除已暂缓。',
   'It is a codeshare, and is on the boards beside its master.': '这是共享航班，随主航班一起显示。',
   'It is not on the boards yet, since it is more than 24 hours ahead.': '距计划时间超过 24 小时，尚未显示。',
-  'It has left the boards, since it has flown or was cancelled a while ago.': '已执行或已取消一段时间，不再显示。',
+  'It has left the boards, since it flew or was cancelled a while ago, or has had no news for 12 hours.':
+    '已执行或已取消一段时间，或已有 12 小时没有动态，不再显示。',
   'It is a codeshare that was cancelled, so its number is not shown.': '这是已取消的共享航班，不显示其航班号。',
   'It is not on the boards: it is a codeshare, and its master is not a live flight.':
     '未显示：这是共享航班，而其主航班不在动态航班中。',

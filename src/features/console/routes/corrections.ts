@@ -17,6 +17,7 @@ import { loadFlights } from '../../../stores/postgres/flights.js';
 import { busyLanes } from '../../../stores/postgres/ledger.js';
 import { loadFigures } from '../../../stores/postgres/pipeline-figures.js';
 import { verbatim, Words } from '../../../texts/words.js';
+import { Clock } from '../../displays/rules/clock.js';
 import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
 import { type Correction, changeText, correctionOf } from '../rules/correction.js';
@@ -95,7 +96,7 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
         const masters = await loadFlights(db, [masterOf(changed) ?? []].flat());
         const working = new WorkingFlights([...masters, changed], [], services.zone);
 
-        const standing = visibilityOf(changed, working, undefined, await databaseNow(db));
+        const standing = visibilityOf(changed, working, undefined, new Clock(services.zone, await databaseNow(db)));
         return { after, xml, standing, unknownCodes: await unknownCodesIn(db, { [edit.tag]: after }) };
       },
     }),

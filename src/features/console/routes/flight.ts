@@ -10,6 +10,8 @@ import type { Db } from '../../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { loadSite } from '../../../stores/postgres/site.js';
 import { words } from '../../../texts/words.js';
+import { boardRowSchema } from '../../displays/rules/row.js';
+import { statusOf } from '../../displays/rules/status.js';
 import { type Located, locateFlight } from '../find.js';
 import type { ConsoleServices } from '../index.js';
 import { namesIn } from '../names.js';
@@ -57,6 +59,7 @@ const entrySchema = z.object({
 export const flightPageSchema = z.object({
   standing: visibilitySchema.nullable().describe('Null for a flight that no schedule record has named'),
   flight: flightSchema.nullable().describe('Null too for an archived flight that the history does not give'),
+  status: boardRowSchema.shape.status.nullable(),
   names: z.record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial())),
   setBy: z
     .record(z.string(), z.object({ id: z.int(), seq: z.int() }))
@@ -155,6 +158,7 @@ export function flightEndpoint(services: ConsoleServices): Endpoint {
       return {
         standing: located.standing ?? null,
         flight: (located.flight ?? null) as z.infer<typeof flightSchema> | null,
+        status: located.flight && located.clock ? statusOf(located.flight, located.clock) : null,
         names: await namesIn(db, located.flight),
         setBy: await settersOf(db, flid),
         timeline: entries.map((entry) => entrySchema.parse(entry)),

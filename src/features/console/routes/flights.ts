@@ -17,8 +17,10 @@ import { type MessageFilter, searchMessages } from '../../../stores/postgres/mes
 import { loadLedgerBounds } from '../../../stores/postgres/trail.js';
 import { documentOf } from '../../displays/live-flights.js';
 import { refreshFlights } from '../../displays/routes.js';
-import { boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
-import { isCurrentAt, keysOf, typedTime } from '../../displays/rules/view.js';
+import { boardFlightOf } from '../../displays/rules/board-flight.js';
+import { Clock } from '../../displays/rules/clock.js';
+import { type BoardNames, boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
+import { typedTime } from '../../displays/rules/view.js';
 import { findFlights, type Located } from '../find.js';
 import type { ConsoleServices } from '../index.js';
 import { flidsWithoutMaster } from '../stores/lists.js';
@@ -50,9 +52,13 @@ async function listFlights(services: ConsoleServices): Promise<StaffRow[]> {
   await refreshFlights(services, 'rowJson');
 
   const rows = liveFlights.all().map((each) => staffRowOf(documentOf(each.documentJson), each.row, each.isCurrent));
+  const clock = new Clock(zone, liveFlights.now);
   const unpublished = flids.flatMap((flid) => working.get(flid) ?? []).map((flight) => working.document(flight));
 
-  return [...rows, ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), false))];
+  return [
+    ...rows,
+    ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names, clock), false)),
+  ];
 }
 
 const DAY_MS = 24 * 3_600_000;
@@ -112,8 +118,10 @@ async function listFlightsAt(services: ConsoleServices, typed: string): Promise<
   const [documents] = await Promise.all([documentsAt(services, at), liveFlights.refreshNames()]);
 
   return documents
-    .map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names), true))
-    .filter((row) => isCurrentAt(keysOf(row), Math.min(at, now)))
+    .flatMap((flight) => {
+      const { row, isCurrent } = boardFlightOf(flight, liveFlights.names, [], new Clock(zone, Math.min(at, now)));
+      return isCurrent ? staffRowOf(flight, row, true) : [];
+    })
     .sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt) || (a.flid < b.flid ? -1 : 1));
 }
 
@@ -134,11 +142,11 @@ export const findingsSchema = z.object({
 });
 
 /** A codeshare has its master's status, route and places, as on the boards. */
-function findingOf({ flight, standing, master }: Located, names: Parameters<typeof boardRowOf>[1]): Finding {
+function findingOf({ flight, standing, master, clock }: Located, names: BoardNames): Finding {
   const flown = master && !flight.CNCL ? master : flight;
 
   return {
-    ...staffRowOf(flown, boardRowOf(flown, names), ['shown', 'held'].includes(standing)),
+    ...staffRowOf(flown, boardRowOf(flown, names, clock), ['shown', 'held'].includes(standing)),
     ...(master && { flid: flight.FLID, flight: flight.FLNO, codeshares: [] }),
     master: master ? { flid: master.FLID, flight: master.FLNO } : null,
     lacksMaster: standing === 'without_master',

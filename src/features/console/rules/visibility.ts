@@ -2,8 +2,8 @@
 import type { PastFlight } from '../../../rules/archive.js';
 import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
 import type { WorkingFlights } from '../../../rules/working-flights.js';
-import { boardRowOf } from '../../displays/rules/row.js';
-import { isCurrentAt, keysOf } from '../../displays/rules/view.js';
+import { shownPeriodOf } from '../../displays/rules/board-flight.js';
+import type { Clock } from '../../displays/rules/clock.js';
 
 export const VISIBILITIES = [
   'shown',
@@ -32,7 +32,7 @@ export function visibilityOf(
   flight: Flight,
   working: WorkingFlights,
   held: ReadonlySet<string> | undefined,
-  now: number,
+  clock: Clock,
 ): Visibility {
   if (flight.removedReason) return REMOVALS[flight.removedReason];
 
@@ -40,8 +40,9 @@ export function visibilityOf(
   if (!published || !isPublished(published)) return 'without_master';
   if (published !== flight && flight.content.CNCL) return 'cancelled_codeshare';
 
-  const keys = keysOf(boardRowOf(working.document(published), new Map()));
-  if (!isCurrentAt(keys, now)) return now < keys.shownUntil ? 'too_early' : 'over';
+  const shown = shownPeriodOf(working.document(published), clock);
+  if (clock.hasReached(shown.end)) return 'over';
+  if (!clock.hasReached(shown.first)) return 'too_early';
   if (held?.has(flight.flid)) return 'held';
 
   return published === flight ? 'shown' : 'codeshare';

@@ -1,82 +1,60 @@
-/** The reference display. */
-import { render, type VNode } from 'preact';
-import { ADDRESS, IS_ARRIVALS } from './address.js';
-import { isDone, nextFlight } from './choice.js';
-import { clockOf, List, Moved, NextFlight, Words } from './flights.js';
-import { type Board, useBoard, useFormerPlaces, useLeavers } from './hooks.js';
+/** The board that follows the filters in its own address. */
+import { type FunctionComponent, render, type VNode } from 'preact';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { BoardClient, type BoardView, NO_HIGHLIGHTS } from '../../../board-client/index.js';
+import { ADDRESS } from './address.js';
+import { Board, type BoardProps } from './board.js';
+import { useIsPhone } from './hooks.js';
 
-/** A through flight's number has both, and each has headings of its own. */
-const DIRECTIONS = ['arrival', 'departure'] as const;
+/** For a board that turns its pages. All of a day's flights would take many minutes to come round. */
+const DEFAULT_LIMIT = 120;
 
-const { gate, carousel, counter, terminal, flight } = ADDRESS.view;
+export type Content = Omit<BoardProps, 'view'>;
 
-function titleOf(): { zh: string; en: string; code?: string } {
-  if (gate) return { zh: '登机口', en: 'Gate', code: gate };
-  if (carousel) return { zh: '行李转盘', en: 'Carousel', code: carousel };
-  if (counter) return { zh: '值机柜台', en: 'Check-in', code: counter };
-  if (flight) return { zh: '航班', en: 'Flight', code: flight };
+export const CONNECTING: Content = {
+  flights: [],
+  highlights: NO_HIGHLIGHTS,
+  asOf: null,
+  state: 'connecting',
+  problem: null,
+};
 
-  return { ...(IS_ARRIVALS ? { zh: '到达', en: 'Arrivals' } : { zh: '出发', en: 'Departures' }), code: terminal };
+function viewOf(isPhone: boolean): BoardView {
+  const { filters } = ADDRESS;
+
+  // One flight may go either way. Otherwise a carousel has arrivals, and all else departures.
+  const direction = filters.carousel ? 'arrival' : 'departure';
+  return {
+    ...(!filters.flight && { direction }),
+    current: true,
+    ...(!isPhone && { limit: DEFAULT_LIMIT }),
+    ...filters,
+  };
 }
 
-/** A refused address or token will not mend itself, so it is shown at once, with the cause for whoever set it up. */
-function Notice({ state, asOf, problem }: Board): VNode | null {
-  const refusal = ADDRESS.problem ?? (/^4\d\d:/.test(problem ?? '') ? problem : null);
-  if (state !== 'stale' && !refusal) return null;
+function FilteredBoard(): VNode {
+  const isPhone = useIsPhone();
+  const view = useMemo(() => viewOf(isPhone), [isPhone]);
+  const [content, setContent] = useState(CONNECTING);
 
-  const since = asOf && `${asOf.slice(5, 10)} ${clockOf(asOf)}`;
+  useEffect(() => {
+    const client = new BoardClient({
+      url: ADDRESS.service,
+      token: ADDRESS.token,
+      view,
+      highlights: true,
+      onChange: ({ flights, highlights, asOf, state, problem }) =>
+        setContent({ flights, highlights, asOf, state, problem }),
+    });
+    return () => client.stop();
+  }, [view]);
 
-  return (
-    <p class="notice" role="alert">
-      {since ? (
-        <Words
-          zh={`航班信息自 ${since} 起未更新，可能已过时，请留意广播或询问工作人员`}
-          en={`Not updated since ${since}. This may be out of date: listen for announcements, or ask staff.`}
-        />
-      ) : (
-        <Words
-          zh="航班信息暂时无法更新，请留意广播或询问工作人员"
-          en="Flight information is not up to date: listen for announcements, or ask staff."
-        />
-      )}
-      {refusal && <small>{refusal}</small>}
-    </p>
-  );
+  return <Board {...content} view={view} isPhone={isPhone} />;
 }
 
-function Page(): VNode {
-  const board = useBoard(ADDRESS.view);
-  const { flights, asOf, state } = board;
-  const formerPlaces = useFormerPlaces(flights);
-  const isOnePlace = Boolean(gate ?? carousel);
-  const leavers = useLeavers(isOnePlace ? flights : []);
-  const { code, ...title } = titleOf();
+/** `Screen` is the page for an address that names a screen. */
+export function showBoard(Screen?: FunctionComponent<{ deviceNo: string }>): void {
+  const { screen } = ADDRESS.filters;
 
-  const next = isOnePlace ? nextFlight(flights) : undefined;
-  const others = flights.filter((row) => row !== next && !(isOnePlace && isDone(row)));
-
-  return (
-    <main class={state}>
-      <header>
-        <h1>
-          <Words {...title} /> {code}
-        </h1>
-        {state === 'live' && asOf && <time>{clockOf(asOf)}</time>}
-      </header>
-      <Notice {...board} />
-      {leavers.length > 0 && <Moved flids={leavers} />}
-      {next && <NextFlight row={next} today={asOf} />}
-      {DIRECTIONS.map((direction) => {
-        const rows = others.filter((row) => row.direction === direction).slice(0, ADDRESS.limit);
-        return rows.length > 0 && <List key={direction} {...{ direction, rows, formerPlaces }} today={asOf} />;
-      })}
-      {!next && others.length === 0 && state !== 'stale' && (
-        <p class="empty">
-          {state === 'live' ? <Words zh="暂无航班" en="No flights" /> : <Words zh="正在连接" en="Connecting" />}
-        </p>
-      )}
-    </main>
-  );
+  render(Screen && screen !== undefined ? <Screen deviceNo={screen} /> : <FilteredBoard />, document.body);
 }
-
-render(<Page />, document.body);

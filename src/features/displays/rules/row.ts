@@ -1,7 +1,9 @@
 /** A flight as passengers may see it. Each field is picked by name, so nothing private can slip in. */
 import { z } from 'zod';
-import type { BoardRow, Named, StatusCode } from '../../../board-client/index.js';
+import type { BoardRow, Heartbeat, Highlights, Named, StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
+import type { Clock } from './clock.js';
+import { placesOf } from './places.js';
 import { STATUS_NAMES, statusOf } from './status.js';
 
 export const NAMED_CATEGORIES = ['AIRL', 'ARPT', 'STTS'] as const;
@@ -13,10 +15,6 @@ export type BoardNames = ReadonlyMap<string, Named>;
 
 export const nameKey = (category: NamedCategory, code: string): string => `${category} ${code}`;
 
-const codesOf = (codes: (string | undefined)[] = []): string[] => [
-  ...new Set(codes.filter((code) => code !== undefined)),
-];
-
 function nameOf(category: NamedCategory, code: string, names: BoardNames): Named {
   return names.get(nameKey(category, code)) ?? { code, en: code, zh: code };
 }
@@ -27,7 +25,24 @@ function remarkOf({ EXSC, EXSR }: FlightDocument, names: BoardNames): BoardRow['
   return EXSR ? { code: null, en: null, zh: null, text: EXSR } : null;
 }
 
-export function boardRowOf(flight: FlightDocument, names: BoardNames): BoardRow {
+function sectorOf({ FLIN }: FlightDocument): BoardRow['sector'] {
+  if (!FLIN) return null;
+  if (FLIN === 'D') return 'domestic';
+
+  return FLIN === 'I' ? 'international' : 'mixed';
+}
+
+function checkInOf({ CKDT = [] }: FlightDocument, { zone }: Clock): BoardRow['checkIn'] {
+  const iso = (time: string | undefined): string | null => (time ? zone.isoOfSisTime(time) : null);
+
+  return CKDT.flatMap(({ CHKC, CCLS, PCOT, PCCT, COTM, CCTM }) =>
+    CHKC ? { counter: CHKC, class: CCLS ?? null, opensAt: iso(COTM ?? PCOT), closesAt: iso(CCTM ?? PCCT) } : [],
+  );
+}
+
+export function boardRowOf(flight: FlightDocument, names: BoardNames, clock: Clock): BoardRow {
+  const airports = new Set(flight.ROUT?.flatMap(({ APCD }) => APCD ?? []));
+
   return {
     flid: flight.FLID,
     version: flight.version,
@@ -35,15 +50,17 @@ export function boardRowOf(flight: FlightDocument, names: BoardNames): BoardRow 
     codeshares: flight.codeshares.filter(({ CNCL }) => !CNCL).map(({ FLNO }) => FLNO),
     airline: nameOf('AIRL', flight.ALCD, names),
     direction: flight.MVIN === 'D' ? 'departure' : 'arrival',
-    airports: codesOf(flight.ROUT?.map(({ APCD }) => APCD)).map((code) => nameOf('ARPT', code, names)),
+    airports: [...airports].map((code) => nameOf('ARPT', code, names)),
     scheduledAt: flight.scheduledAt,
     estimatedAt: flight.estimatedAt,
     actualAt: flight.actualAt,
     terminal: flight.TRML ?? null,
-    gates: codesOf(flight.GTDT?.map(({ GATE }) => GATE)),
-    counters: codesOf(flight.CKDT?.map(({ CHKC }) => CHKC)),
-    carousels: codesOf(flight.CLDT?.map(({ BELT }) => BELT)),
-    status: statusOf(flight),
+    sector: sectorOf(flight),
+    gates: placesOf(flight, 'gate'),
+    counters: placesOf(flight, 'counter'),
+    carousels: placesOf(flight, 'carousel'),
+    checkIn: checkInOf(flight, clock),
+    status: statusOf(flight, clock),
     remark: remarkOf(flight, names),
   };
 }
@@ -66,10 +83,27 @@ export const boardRowSchema = z
     estimatedAt: instant.nullable(),
     actualAt: instant.nullable(),
     terminal: optionalText,
+    sector: z.enum(['domestic', 'international', 'mixed']).nullable(),
     gates: codes,
     counters: codes,
     carousels: codes,
+    checkIn: z.array(
+      z.object({ counter: z.string(), class: optionalText, opensAt: instant.nullable(), closesAt: instant.nullable() }),
+    ),
     status: named.extend({ code: z.enum(Object.keys(STATUS_NAMES) as StatusCode[]) }),
     remark: z.object({ code: optionalText, en: optionalText, zh: optionalText, text: optionalText }).nullable(),
   })
   .meta({ id: 'BoardRow' }) satisfies z.ZodType<BoardRow>;
+
+export const highlightsSchema = z
+  .object({
+    lead: optionalText.describe('At a gate, counter or carousel: the flid of the flight to show in large'),
+    moved: z.array(boardRowSchema).describe('The flights that have just left that place for another'),
+    formerPlaces: z.record(z.string(), codes).describe('By flid: the gates or carousels that a flight was moved from'),
+  })
+  .meta({ id: 'Highlights' }) satisfies z.ZodType<Highlights>;
+
+export const heartbeatSchema = z.object({
+  asOf: instant.nullable().describe('All that had reached the mailbox by then has been sent'),
+  ageMs: z.int().nullable().describe("How long ago that is, by the service's clock"),
+}) satisfies z.ZodType<Heartbeat>;

@@ -20,15 +20,20 @@ const FILTERS = {
 
 const OTHER_FILTERS = { from: 'From', to: 'To', current: 'Only current flights', limit: 'Rows' } as const;
 
+const SECTORS = ['domestic', 'international', 'mixed'] as const;
+
+const sectorText = (sectors: string): string =>
+  sectors.replace(/domestic|international|mixed/gi, (name) => t(name.toLowerCase() as (typeof SECTORS)[number]));
+
 export function viewText(view: Data['view']): string {
-  const { direction, ...filters } = view ?? {};
+  const { direction, sector, ...filters } = view ?? {};
   const labels = { ...FILTERS, ...OTHER_FILTERS };
 
   const texts = Object.entries(filters).map(([name, value]) => {
     const text = typeof value === 'boolean' ? t(value ? 'yes' : 'no') : String(value);
     return `${t(labels[name as keyof typeof labels])} ${text}`;
   });
-  return [...(direction ? [t(direction)] : []), ...texts].join(' · ');
+  return [direction && t(direction), sector && sectorText(sector), ...texts].filter(Boolean).join(' · ');
 }
 
 export function NoticeFields(): VNode {
@@ -46,10 +51,13 @@ export function NoticeFields(): VNode {
   );
 }
 
-/** A row that the other side lacks, or has in another version, is marked. */
+/** A screen is not sent a version that changes nothing in its rows. */
+const textOf = (row: NonNullable<Data['expected']>[number]): string => JSON.stringify({ ...row, version: 0 });
+
+/** A row that the other side lacks, or has with other values, is marked. */
 function Rows({ rows, others }: { rows: Data['expected']; others: Data['expected'] }): VNode {
   if (!rows) return <Empty text="Nothing yet." />;
-  const known = new Set(others?.map((row) => JSON.stringify(row)));
+  const known = new Set(others?.map(textOf));
 
   return (
     <Table
@@ -64,7 +72,7 @@ function Rows({ rows, others }: { rows: Data['expected']; others: Data['expected
         Status: ({ status }) => <Status status={status} />,
         Version: (row) => (
           <>
-            {row.version} {!known.has(JSON.stringify(row)) && <b class="bad">{t('differs')}</b>}
+            {row.version} {!known.has(textOf(row)) && <b class="bad">{t('differs')}</b>}
           </>
         ),
       }}
@@ -77,6 +85,7 @@ function Assignment({ view, group, path, onDone }: Data & { path: string; onDone
   const { from, to, current } = view ?? {};
   const send = ({ group, ...filters }: Query): Promise<string> =>
     change(path, { group: group ?? null, view: { ...filters, from, to, current } }, 'PUT');
+  const sectors = new Set([...SECTORS, 'domestic,mixed', 'international,mixed', view?.sector ?? SECTORS[0]]);
 
   return (
     <ActionForm submit="Assign" send={send} onDone={onDone}>
@@ -86,6 +95,12 @@ function Assignment({ view, group, path, onDone }: Data & { path: string; onDone
         name="direction"
         choices={choicesOf(['departure', 'arrival'])}
         given={view?.direction ?? ''}
+      />
+      <Field
+        label="Sector"
+        name="sector"
+        choices={[...sectors].map((sector) => [sector, sectorText(sector)])}
+        given={view?.sector ?? ''}
       />
       {Object.entries(FILTERS).map(([name, label]) => (
         <Field key={name} label={label} name={name} given={view?.[name as keyof typeof FILTERS] ?? ''} />
@@ -98,7 +113,9 @@ function Assignment({ view, group, path, onDone }: Data & { path: string; onDone
 function commandText({ type, flights, text }: Answer<typeof commandSchema>): VNode | string {
   if (flights) return flights.join(' ') || <small>{t('no flights')}</small>;
 
-  return text === undefined ? type : t('Notice: {0}', text);
+  if (text === undefined) return type;
+
+  return text ? t('Notice: {0}', text) : t('End of the notice');
 }
 
 export function Screen({ deviceNo }: { deviceNo: string }): VNode {
@@ -112,6 +129,7 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
         {deviceNo} <Badge word={screen.state} />
       </h1>
       <p class="bar">
+        {screen.via && <span>{screen.via.toUpperCase()}</span>}
         {screen.silentMs !== null && <span>{t('Last heard {0} ago', ageText(screen.silentMs))}</span>}
         <Action
           label={t('Retire')}

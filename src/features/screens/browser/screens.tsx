@@ -1,10 +1,10 @@
 /** All screens, and what can be done to many at once. */
 import type { VNode } from 'preact';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
-import { ActionForm, change, choicesOf, Field, Search } from '../../console/browser/forms.js';
+import { Action, ActionForm, change, choicesOf, Field, Search } from '../../console/browser/forms.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
 import type { Pages } from '../../console/browser/pages.js';
-import { Badge, FlightLink, Loaded, ScreenLink, timeText } from '../../console/browser/parts.js';
+import { Badge, FlightLink, Loaded, ScreenLink, TO_THE_MINUTE, timeText } from '../../console/browser/parts.js';
 import { LIMITS, ShowAll, Table } from '../../console/browser/table.js';
 import type { screenListSchema } from '../routes/screens.js';
 import { SCREEN_STATES } from '../rules/presence.js';
@@ -39,7 +39,7 @@ function List({ isDriven, counts, screens, total, query }: Data & { query: Query
 
   return (
     <>
-      {!isDriven && <p class="note">{t('No screen is driven: MQTT_URL is not set, or this is a shadow.')}</p>}
+      {!isDriven && <p class="note">{t('No screen is driven, since this is a shadow.')}</p>}
       <p class="bar">
         {SCREEN_STATES.map((state) => (
           <a key={state} href={queryText({ state })}>
@@ -65,6 +65,55 @@ function List({ isDriven, counts, screens, total, query }: Data & { query: Query
         {total > screens.length && <ShowAll query={query} />}
       </Table>
     </>
+  );
+}
+
+function Notices({ notices, onDone }: Pick<Data, 'notices'> & { onDone: () => void }): VNode | null {
+  if (notices.length === 0) return null;
+
+  const end = ({ noticeId, text }: Data['notices'][number]): VNode => (
+    <Action
+      label={t('End')}
+      confirm={t('End this notice on every screen that has it? {0}', text)}
+      run={() => change(`/screens/notice/${noticeId}`, {}, 'DELETE')}
+      onDone={onDone}
+    />
+  );
+
+  return (
+    <section>
+      <h2>{t('Running notices')}</h2>
+      <Table
+        isPart
+        rows={notices}
+        keyOf={({ noticeId }) => noticeId}
+        empty="There are none."
+        columns={{
+          Notice: ({ text }) => text,
+          Until: ({ until }) => <time>{timeText(until, TO_THE_MINUTE)}</time>,
+          'Screens that confirmed it': ({ confirmed, screens }) => `${confirmed} / ${screens}`,
+          '': end,
+        }}
+      />
+    </section>
+  );
+}
+
+/** A group's value has a prefix, so that no group's name can mean all screens. */
+function NoticeForm({ groups, onDone }: Pick<Data, 'groups'> & { onDone: () => void }): VNode {
+  const choices = [
+    ['', t('Choose…')],
+    ['all', t('All screens')],
+    ...groups.map((group) => [`:${group}`, group] as const),
+  ] as const;
+  const send = ({ to = '', ...notice }: Query): Promise<string> =>
+    change('/screens/notice', { ...notice, ...(to === 'all' ? { all: true } : { group: to.slice(1) }) });
+
+  return (
+    <ActionForm submit="Send" send={send} onDone={onDone}>
+      <Field label="Send to" name="to" choices={choices} given="" required />
+      <NoticeFields />
+    </ActionForm>
   );
 }
 
@@ -95,12 +144,10 @@ function Screens(): VNode {
         </ActionForm>
       </details>
       <details>
-        <summary>{t('Send a notice to a group')}</summary>
-        <ActionForm submit="Send" send={(notice) => change('/screens/notice', notice)} onDone={list.reload}>
-          <Field label="Group" name="group" choices={list.data?.groups.map((group) => [group, group]) ?? []} required />
-          <NoticeFields />
-        </ActionForm>
+        <summary>{t('Send a notice to a group, or to all screens')}</summary>
+        <NoticeForm groups={list.data?.groups ?? []} onDone={list.reload} />
       </details>
+      <Notices notices={list.data?.notices ?? []} onDone={list.reload} />
       <Search onChange={setQuery}>
         <Field label="Screen, group or code" name="text" />
         <Field label="State" name="state" choices={choicesOf(SCREEN_STATES)} />

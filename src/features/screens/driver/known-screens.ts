@@ -2,12 +2,12 @@
 import pLimit from 'p-limit';
 import type { ScreenServices } from '../index.js';
 import { afterStatus, isOnline, isReachable, type Presence } from '../rules/presence.js';
-import type { Content, Report } from '../rules/protocol.js';
+import type { Content, Report, Via } from '../rules/protocol.js';
 import { ScreenViews } from '../rules/screen.js';
 import { lookAtScreens, type ScreensLook } from '../stores/commands.js';
 import { allScreens, changeScreens, registerScreens, type ScreenRow } from '../stores/register.js';
 
-const MEND_EVERY_MS = 3000;
+const MEND_EVERY_MS = { used: 3000, unused: 60_000 };
 
 interface KnownScreen extends ScreenRow {
   /** The content of the last `show` that we issued to it. Without one, it is due a show whatever its view holds. */
@@ -21,11 +21,14 @@ export class KnownScreens {
   /** Every registered screen that has ever connected has one. */
   readonly #presences = new Map<string, Presence>();
 
+  /** Since when each screen has been sent commands and confirmed none. */
+  readonly #unconfirmedSince = new Map<string, number>();
+
   /** A reading of the register must not overlap a registration, or it would take the new screen for one that has gone. */
   readonly #inTurn = pLimit(1);
   #fingerprint: string | undefined;
   #clockLead = 0;
-  #mendAt = 0;
+  #mendedAt = -Infinity;
 
   constructor(private readonly services: ScreenServices) {
     this.views = new ScreenViews(services.liveFlights, services.zone.name);
@@ -40,6 +43,11 @@ export class KnownScreens {
     return Math.round(performance.now() + this.#clockLead);
   }
 
+  /** With no screen and no broker there is nobody to tell anything, so the driver does not even fetch the flights. */
+  get isUnused(): boolean {
+    return this.#screens.size === 0 && this.#presences.size === 0 && !this.services.settings.MQTT_URL;
+  }
+
   has(deviceNo: string): boolean {
     return this.#presences.has(deviceNo);
   }
@@ -52,12 +60,41 @@ export class KnownScreens {
     return isReachable(this.#presences.get(deviceNo), this.#now, this.services.settings.SCREEN_OFFLINE_MS);
   }
 
+  /** Where we do not know, it is the broker. A screen that speaks HTTP learns of that mistake, and tells us. */
+  viaOf(deviceNo: string): Via {
+    return this.services.settings.MQTT_URL ? (this.#presences.get(deviceNo)?.via ?? 'mqtt') : 'http';
+  }
+
+  reachableVia(via: Via): string[] {
+    return [...this.#presences.keys()].filter((deviceNo) => this.viaOf(deviceNo) === via && this.isReachable(deviceNo));
+  }
+
+  /** The broker checks each screen's name, and a token does not. So a browser cannot take the name of one that is on. */
+  isNameInUse({ deviceNo, via }: Report): boolean {
+    return via === 'http' && this.viaOf(deviceNo) === 'mqtt' && this.isOnline(deviceNo);
+  }
+
+  awaitConfirmation(deviceNo: string): void {
+    if (!this.#unconfirmedSince.has(deviceNo)) this.#unconfirmedSince.set(deviceNo, performance.now());
+  }
+
+  stopAwaiting(deviceNo: string): void {
+    this.#unconfirmedSince.delete(deviceNo);
+  }
+
+  /** The screens that have confirmed nothing for this long. */
+  awaitedFor(milliseconds: number): string[] {
+    const limit = performance.now() - milliseconds;
+
+    return [...this.#unconfirmedSince].filter(([, since]) => since < limit).map(([deviceNo]) => deviceNo);
+  }
+
   /** The screens that have not been issued what their views hold now. */
   missingShows(): { screen: KnownScreen; content: Content }[] {
     const missing = [];
 
     for (const screen of this.#screens.values()) {
-      const content = this.views.contentOf(screen.deviceNo);
+      const content = this.views.contentOf(screen.deviceNo, this.#presences.get(screen.deviceNo)?.showsMoved);
       if (content && content !== screen.issued) missing.push({ screen, content });
     }
     return missing;
@@ -110,11 +147,9 @@ export class KnownScreens {
     if (known && this.isReachable(deviceNo)) Object.assign(known, { isConnected: true, heardAt: this.#now });
   }
 
-  /** For a new connection to the broker. Returns the screens that may be online. */
-  noteGap(): string[] {
-    for (const presence of this.#presences.values()) presence.mayHaveMissed = true;
-
-    return [...this.#presences.keys()].filter((deviceNo) => this.isReachable(deviceNo));
+  /** For a new connection of a transport. */
+  noteGap(via: Via): void {
+    for (const [deviceNo, presence] of this.#presences) if (this.viaOf(deviceNo) === via) presence.mayHaveMissed = true;
   }
 
   save(deviceNos: readonly string[]): Promise<void> {
@@ -127,9 +162,10 @@ export class KnownScreens {
   /** Redis may have lost or refused writes, or gone back to an old copy, and it still lists pruned screens. */
   async mendRedis(): Promise<void> {
     const { screenStates } = this.services;
-    if (performance.now() < this.#mendAt) return;
+    const everyMs = MEND_EVERY_MS[this.isUnused ? 'unused' : 'used'];
+    if (performance.now() < this.#mendedAt + everyMs) return;
 
-    const stored = await screenStates.presences().finally(() => (this.#mendAt = performance.now() + MEND_EVERY_MS));
+    const stored = await screenStates.presences().finally(() => (this.#mendedAt = performance.now()));
     const wrong = [...this.#presences].filter(([deviceNo, { heardAt }]) => stored.get(deviceNo)?.heardAt !== heardAt);
 
     await this.save(wrong.map(([deviceNo]) => deviceNo));

@@ -1,6 +1,6 @@
-/** Keeps listening to the screens, and stores what they report. */
+/** Stores what the screens report, whichever transport brought it. */
 import type { ScreenServices } from '../index.js';
-import type { Report, ReportKind, Subscription, Transport } from '../rules/protocol.js';
+import type { RawReport, Report, ReportKind } from '../rules/protocol.js';
 import { saveAcks } from '../stores/commands.js';
 import { changeScreens, saveErrors } from '../stores/register.js';
 import { Inbox } from './inbox.js';
@@ -15,49 +15,30 @@ const latestOf = (reports: readonly Report[]): Map<string, string> =>
 
 export class Listener {
   readonly #inbox = new Inbox();
-  #subscription: Subscription | undefined;
-  #isClosed = false;
 
   constructor(
     private readonly services: ScreenServices,
-    private readonly transport: Transport,
     private readonly screens: KnownScreens,
     private readonly matcher: Matcher,
     private readonly wake: () => void,
   ) {}
 
-  get isOpen(): boolean {
-    return this.#subscription?.isOpen() === true;
+  hear(report: RawReport): Promise<void> | undefined {
+    this.wake();
+    return this.#inbox.add(report);
   }
 
-  close(): void {
-    this.#isClosed = true;
-    this.#subscription?.close();
-  }
-
-  /** True when more reports are waiting. They are all stored before we connect, since that can take seconds. */
+  /** True when more reports are waiting. */
   async runOnce(): Promise<boolean> {
     await this.#inbox.take((reports) => this.#store(reports));
     await Promise.allSettled([this.services.screenStates.count(this.#inbox.takeCounts()), this.screens.mendRedis()]);
-    if (!this.#inbox.isEmpty) return true;
 
-    if (!this.isOpen && !this.#isClosed) await this.#connect();
-    return false;
+    return !this.#inbox.isEmpty;
   }
 
-  /** A screen may have restarted while we could not hear it, so all that may be online count as having come online. */
-  async #connect(): Promise<void> {
-    this.#subscription = await this.transport.listen((report) => {
-      this.wake();
-      return this.#inbox.add(report);
-    });
-
-    if (this.#isClosed) this.close();
-    else this.matcher.noteOnline(this.screens.noteGap());
-  }
-
-  async #store(all: readonly Report[]): Promise<void> {
+  async #store(heard: readonly Report[]): Promise<void> {
     const { postgres, screenStates } = this.services;
+    const all = heard.filter((report) => !this.screens.isNameInUse(report));
     const { taken, cameOnline } = await this.screens.noteStatuses(ofKind(all, 'status'));
     this.matcher.noteOnline(cameOnline);
 
@@ -69,6 +50,7 @@ export class Listener {
     if (errors.length > 0) await changeScreens(postgres, (tx) => saveErrors(tx, errors));
     const strays = await this.#storeAcks(ofKind(reports, 'ack'));
 
+    this.#inbox.count('name_in_use', heard.length - all.length);
     this.#inbox.count('unknown_screen', all.length - known.length);
     for (const report of known) this.#inbox.count(strays.has(report) ? 'unknown_command' : report.kind);
 
@@ -89,7 +71,7 @@ export class Listener {
       for (const ack of await saveAcks(tx, acks)) {
         strays.delete(ack);
         this.screens.noteAck(ack.deviceNo);
-        if (ack.value.status === 'success') this.matcher.noteConfirmed(ack.deviceNo);
+        if (ack.value.status === 'success') this.screens.stopAwaiting(ack.deviceNo);
       }
       return strays;
     });

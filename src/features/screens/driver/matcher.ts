@@ -1,44 +1,42 @@
-/** Makes the screens match their views: it issues commands, sends them, and follows up those that get no ack. */
+/** Makes the screens match their views: it issues commands, queues them, and follows up those that get no ack. */
 import { PROJECTION } from '../../../outputs/projection.js';
 import { FailureLog, shared } from '../../../runtime/loop.js';
 import { Outage } from '../../../stores/failure.js';
 import { epochOf } from '../../../stores/postgres/change-log.js';
 import { type Db, pagesOf } from '../../../stores/postgres/connection.js';
 import type { ScreenServices } from '../index.js';
-import type { Transport } from '../rules/protocol.js';
-import { followUp, issueCommands, putBack, reopenNotices, takeDueCommands } from '../stores/commands.js';
+import type { Via } from '../rules/protocol.js';
+import { followUp, issueCommands, reopenNotices } from '../stores/commands.js';
 import { changeScreens, markStale } from '../stores/register.js';
 import { words } from '../texts.js';
 import type { KnownScreens } from './known-screens.js';
+import type { Link } from './link.js';
 
 /** Operators, screens and flights all wake us. The timer is for acks that do not come, the clock, and lost signals. */
-const CHECK_MS = { awaitingAcks: 1000, idle: 3000 };
+const CHECK_MS = { awaitingAcks: 1000, idle: 3000, unused: 10_000 };
 
-/** So that a mass reconnection does not keep the lock, or the process, to itself. */
-const SCREENS_PER_SEND = 500;
+const HEARTBEAT_MS = 3000;
 
 interface Driver {
   isLeaderIn(tx: Db): Promise<boolean>;
-  isListening(): boolean;
   wake(): void;
 }
 
 export class Matcher {
-  /** It only writes commands to PostgreSQL, so whoever waits for it does not wait for the broker. */
+  /** It only writes commands to PostgreSQL, so whoever waits for it does not wait for a transport. */
   readonly issueShows: () => Promise<void> = shared(() => this.#issueShows());
 
   readonly #cameOnline = new Set<string>();
-  readonly #toSend = new Set<string>();
-  /** Since when each screen has been sent commands and confirmed none. */
-  readonly #unconfirmedSince = new Map<string, number>();
   readonly #checkFailures: FailureLog;
   #checkedAt = -Infinity;
-  #sentAt = -Infinity;
+  #heartbeatDueAt = 0;
+  /** Every screen has been issued all that had reached the mailbox by then. */
+  #asOf: number | null = null;
 
   constructor(
     private readonly services: ScreenServices,
-    private readonly transport: Transport,
     private readonly screens: KnownScreens,
+    private readonly links: ReadonlyMap<Via, Link>,
     private readonly driver: Driver,
   ) {
     this.#checkFailures = new FailureLog(services.log, 'the check of screens');
@@ -46,11 +44,14 @@ export class Matcher {
 
   /** How long until the next check. */
   restMs(): number {
+    if (this.screens.isUnused) return Math.max(0, this.#checkedAt + CHECK_MS.unused - performance.now());
+
     const ackMs = this.services.settings.SCREEN_ACK_MS;
-    const awaitsAcks = performance.now() < this.#sentAt + ackMs + CHECK_MS.awaitingAcks;
+    const sentAt = Math.max(...[...this.links.values()].map(({ sentAt }) => sentAt));
+    const awaitsAcks = performance.now() < sentAt + ackMs + CHECK_MS.awaitingAcks;
     const everyMs = awaitsAcks ? Math.min(CHECK_MS.awaitingAcks, ackMs) : CHECK_MS.idle;
 
-    return Math.max(0, this.#checkedAt + everyMs - performance.now());
+    return Math.max(0, Math.min(this.#checkedAt + everyMs, this.#heartbeatDueAt) - performance.now());
   }
 
   checkSoon(): void {
@@ -63,20 +64,18 @@ export class Matcher {
     if (deviceNos.length > 0) this.checkSoon();
   }
 
-  noteConfirmed(deviceNo: string): void {
-    this.#unconfirmedSince.delete(deviceNo);
-  }
+  async runOnce(): Promise<void> {
+    if (this.restMs() > 0) return;
 
-  /** True when more commands are waiting. */
-  async runOnce(): Promise<boolean> {
-    // A check that fails must not stop the sending. A notice goes out even while Redis has no flights.
-    if (this.restMs() === 0) await this.#check().catch((error: unknown) => this.#checkFailures.failed(error));
+    const isHeartbeatDue = !this.screens.isUnused && performance.now() >= this.#heartbeatDueAt;
+    if (isHeartbeatDue) this.#heartbeatDueAt = performance.now() + HEARTBEAT_MS;
 
-    // While we cannot hear acks, commands wait and use no attempts.
-    if (!this.driver.isListening()) return false;
+    // After a failed check the heartbeat goes out all the same, and tells the screens that their flights are ageing.
+    await this.#check().catch((error: unknown) => this.#checkFailures.failed(error));
+    if (!isHeartbeatDue) return;
 
-    await this.#send();
-    return this.#toSend.size > 0;
+    const asOf = this.#asOf;
+    for (const link of this.links.values()) link.queueHeartbeat(() => this.services.liveFlights.heartbeatOf(asOf));
   }
 
   async #check(): Promise<void> {
@@ -91,10 +90,9 @@ export class Matcher {
     if (overdue.length > 0) {
       await changeScreens(postgres, (tx) => followUp(tx, overdue, overdue.filter(isOnline), settings));
     }
-    if (this.driver.isListening()) {
-      await this.#markUnconfirmedStale();
-      this.screens.showAgain(stale.filter(isOnline));
-    }
+    await this.#markUnconfirmedStale();
+    this.screens.showAgain(stale.filter((deviceNo) => this.#isHeard(deviceNo)));
+
     await this.issueShows();
     this.#checkFailures.succeeded();
   }
@@ -109,29 +107,34 @@ export class Matcher {
 
     for (const deviceNo of deviceNos) {
       this.#cameOnline.delete(deviceNo);
-      this.#unconfirmedSince.delete(deviceNo);
+      this.screens.stopAwaiting(deviceNo);
     }
   }
 
   /** On a busy view each show is superseded before it can fail, so a screen that never confirms one is found this way. */
   async #markUnconfirmedStale(): Promise<void> {
     const { postgres, settings } = this.services;
-    const limit = performance.now() - settings.SCREEN_ACK_MS * (settings.SCREEN_ATTEMPTS + 1);
-    const late = [...this.#unconfirmedSince].filter(([, since]) => since < limit).map(([deviceNo]) => deviceNo);
+    const lateScreens = (): string[] =>
+      this.screens.awaitedFor(settings.SCREEN_ACK_MS * (settings.SCREEN_ATTEMPTS + 1));
+    const late = lateScreens();
     if (late.length === 0) return;
 
-    // This is asked under the lock, since an ack may be stored while we wait for it.
-    const isStale = (deviceNo: string): boolean =>
-      this.#unconfirmedSince.has(deviceNo) && this.screens.isOnline(deviceNo);
-
-    await changeScreens(postgres, (tx) => markStale(tx, late.filter(isStale)));
-    for (const deviceNo of late) this.#unconfirmedSince.delete(deviceNo);
+    // This is asked again under the lock, since an ack may be stored while we wait for it.
+    await changeScreens(postgres, (tx) =>
+      markStale(
+        tx,
+        lateScreens().filter((deviceNo) => this.#isHeard(deviceNo)),
+      ),
+    );
+    for (const deviceNo of late) this.screens.stopAwaiting(deviceNo);
   }
 
   async #issueShows(): Promise<void> {
     const { postgres, liveFlights, screenStates } = this.services;
+    if (this.screens.isUnused) return;
+
     await Promise.all([liveFlights.refreshNames(), liveFlights.refresh()]);
-    const { epoch } = liveFlights;
+    const { epoch, asOf } = liveFlights;
 
     for (const page of pagesOf(this.screens.missingShows())) {
       const contents = new Map(page.map(({ screen, content }) => [screen.deviceNo, content]));
@@ -146,31 +149,20 @@ export class Matcher {
 
       for (const { screen, content } of page) screen.issued = content;
       this.#queue(contents.keys());
-      this.driver.wake();
     }
+    this.#asOf = asOf;
+  }
+
+  /** Whether its ack would reach us. */
+  #isHeard(deviceNo: string): boolean {
+    return this.screens.isOnline(deviceNo) && this.#linkOf(deviceNo)?.isOpen === true;
+  }
+
+  #linkOf(deviceNo: string): Link | undefined {
+    return this.links.get(this.screens.viaOf(deviceNo));
   }
 
   #queue(deviceNos: Iterable<string>): void {
-    for (const deviceNo of deviceNos) if (this.screens.isReachable(deviceNo)) this.#toSend.add(deviceNo);
-  }
-
-  /** If it fails, the commands are still due or get no ack, so a later check finds them. */
-  async #send(): Promise<void> {
-    const { postgres } = this.services;
-    const deviceNos = [...this.#toSend].slice(0, SCREENS_PER_SEND);
-    if (deviceNos.length === 0) return;
-
-    for (const deviceNo of deviceNos) this.#toSend.delete(deviceNo);
-    const commands = await changeScreens(postgres, (tx) => takeDueCommands(tx, deviceNos));
-    this.#sentAt = performance.now();
-
-    for (const { deviceNo } of commands) {
-      if (!this.#unconfirmedSince.has(deviceNo)) this.#unconfirmedSince.set(deviceNo, this.#sentAt);
-    }
-
-    // What the broker did not take is no fault of the screen's.
-    const unsent = await this.transport.send(commands);
-    for (const { deviceNo } of unsent) this.#unconfirmedSince.delete(deviceNo);
-    if (unsent.length > 0) await changeScreens(postgres, (tx) => putBack(tx, unsent));
+    for (const deviceNo of deviceNos) if (this.screens.isReachable(deviceNo)) this.#linkOf(deviceNo)?.queue(deviceNo);
   }
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import express, { type Request, type RequestHandler } from 'express';
 import { z } from 'zod';
+import { NO_HIGHLIGHTS } from '../../../board-client/index.js';
 import { actorOf, charsetOf, type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
 import { HttpError, succeed } from '../../../http/errors.js';
 import { refuseInShadow } from '../../../rules/refusal.js';
@@ -18,6 +19,7 @@ import type { CommandType, Content } from '../rules/protocol.js';
 import { type Assignment, assignmentSchema, deviceNoSchema } from '../rules/screen.js';
 import { assignmentsIn } from '../rules/sheet.js';
 import { issueCommands } from '../stores/commands.js';
+import { runningNotices } from '../stores/history.js';
 import { changeScreens, loadScreens, markRetired, type ScreenRow, saveAssignments } from '../stores/register.js';
 import { words } from '../texts.js';
 
@@ -32,18 +34,34 @@ const noticeSchema = z.strictObject({
   until: shortText.describe("A day, to its end, or a time. With no offset, it is the airport's."),
 });
 
+/** Nothing goes to every screen only because a group was left out. */
+const noticeForManySchema = noticeSchema
+  .extend({ group: shortText.optional(), all: z.boolean().optional().describe('Unassigned screens too') })
+  .refine(
+    ({ group, all }) => (group === undefined) === (all === true),
+    words('give either a group, or all: true').encoded,
+  );
+
 const counted = z.object({ count: z.int().describe('How many screens') });
 
 type Counted = z.infer<typeof counted>;
-type Recipients = { deviceNo: string } | { group: string };
+type Recipients = { deviceNo: string } | { group: string } | { all: true };
 
 /** Refuses the call if there is none. */
 export async function findScreens(db: Db, to: Recipients): Promise<ScreenRow[]> {
   if ('deviceNo' in to) return [found((await loadScreens(db, to.deviceNo))[0], words('screen {0}', to.deviceNo))];
 
-  const screens = (await loadScreens(db)).filter(({ group }) => plainText(group ?? '') === plainText(to.group));
-  found(screens[0], words('screen in the group {0}', to.group));
+  const all = await loadScreens(db);
+  const screens = 'all' in to ? all : all.filter(({ group }) => plainText(group ?? '') === plainText(to.group));
+
+  found(screens[0], 'all' in to ? words('registered screen') : words('screen in the group {0}', to.group));
   return screens;
+}
+
+function nameOf(to: Recipients): Words {
+  if ('all' in to) return words('all screens');
+
+  return verbatim('group' in to ? to.group : to.deviceNo);
 }
 
 /** Afterwards it wakes the leading poller, which does the sending. */
@@ -82,12 +100,12 @@ export async function assignSheet(
 }
 
 export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
-  const { postgres, isDriven, screenStates, settings, zone } = services;
+  const { postgres, screenStates, settings, zone } = services;
 
-  function issue(tx: Db, screens: ScreenRow[], type: CommandType, body: Content['body']): Promise<void> {
+  function issue(tx: Db, deviceNos: readonly string[], type: CommandType, body: Content['body']): Promise<void> {
     const content = { id: randomUUID(), body, versions: {} };
 
-    return issueCommands(tx, screenStates, type, new Map(screens.map(({ deviceNo }) => [deviceNo, content])));
+    return issueCommands(tx, screenStates, type, new Map(deviceNos.map((deviceNo) => [deviceNo, content])));
   }
 
   /** Sends an operator's command of any type. It is recorded under the type's name. */
@@ -98,16 +116,19 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     body: Content<Type>['body'],
   ): Promise<Counted> {
     refuseInShadow(settings);
-    if (!isDriven) throw new HttpError('CONFLICT', words('no screens are driven: MQTT_URL is not set'));
 
-    const name = 'group' in to ? to.group : to.deviceNo;
-    const detail = 'text' in body ? words('to {0}: "{1}"', name, body.text) : verbatim(name);
+    const detail = 'text' in body ? words('to {0}: "{1}"', nameOf(to), body.text) : nameOf(to);
 
     return act(services, async (tx) => {
       const screens = await findScreens(tx, to);
 
       await recordAction(tx, actorOf(request), type, detail);
-      await issue(tx, screens, type, body);
+      await issue(
+        tx,
+        screens.map(({ deviceNo }) => deviceNo),
+        type,
+        body,
+      );
       return { count: screens.length };
     });
   }
@@ -119,6 +140,24 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     if (end <= (await databaseNow(postgres.db))) throw badTime(words('is in the past'));
 
     return send(request, to, 'notice', { text: notice.text, until: zone.isoOfInstant(end) });
+  }
+
+  /** Only on the screens that still have it, so that a later notice of someone else's stays. */
+  function endNotice({ noticeId }: { noticeId: string }, request: Request): Promise<Counted> {
+    refuseInShadow(settings);
+
+    return act(services, async (tx) => {
+      const notices = await runningNotices(tx);
+      const { text, deviceNos } = found(
+        notices.find((notice) => notice.noticeId === noticeId.toLowerCase()),
+        words('such notice on any screen: it has ended, or was replaced'),
+      );
+      const until = zone.isoOfInstant(await databaseNow(tx));
+
+      await recordAction(tx, actorOf(request), 'end notice', verbatim(text));
+      await issue(tx, deviceNos, 'notice', { text: '', until });
+      return { count: deviceNos.length };
+    });
   }
 
   function assign({ deviceNo, ...given }: Assignment, request: Request): Promise<Counted> {
@@ -137,7 +176,7 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
 
       await markRetired(tx, deviceNo);
       await recordAction(tx, actorOf(request), 'retire', verbatim(deviceNo));
-      if (screens[0]?.view) await issue(tx, screens, 'show', { flights: [] });
+      if (screens[0]?.view) await issue(tx, [deviceNo], 'show', { flights: [], view: null, highlights: NO_HIGHLIGHTS });
       return { count: 1 };
     });
   }
@@ -159,7 +198,7 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
   const sending = {
     method: 'post',
     answer: counted,
-    errors: ['NOT_FOUND', 'CONFLICT', 'SHADOW', 'DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
+    errors: ['NOT_FOUND', 'SHADOW', 'DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
   } as const;
 
   return [
@@ -175,9 +214,17 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     json({
       ...sending,
       path: '/admin/api/screens/notice',
-      summary: 'Send a notice to a group of screens',
-      body: noticeSchema.extend({ group: shortText }),
-      handle: ({ group, ...notice }, request) => notify(request, { group }, notice),
+      summary: 'Send a notice to a group of screens, or to all',
+      body: noticeForManySchema,
+      handle: ({ group, all, ...notice }, request) => notify(request, group ? { group } : { all: true }, notice),
+    }),
+    json({
+      ...sending,
+      method: 'delete',
+      path: '/admin/api/screens/notice/:noticeId',
+      summary: 'End a notice, on every screen that has it',
+      params: z.object({ noticeId: z.uuid() }),
+      handle: endNotice,
     }),
     json({
       ...sending,

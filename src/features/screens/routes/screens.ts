@@ -5,18 +5,19 @@ import type { Routes } from '../../../http/app.js';
 import type { Channel } from '../../../http/descriptions.js';
 import { type Endpoint, found, json, listLimit, typedText } from '../../../http/endpoint.js';
 import { instant } from '../../../http/views.js';
-import { plainText } from '../../../rules/spelling.js';
+import { codesIn, plainText } from '../../../rules/spelling.js';
 import { refreshFlights } from '../../displays/routes.js';
-import { boardRowSchema } from '../../displays/rules/row.js';
+import { boardRowSchema, heartbeatSchema } from '../../displays/rules/row.js';
 import type { ScreenServices } from '../index.js';
 import { type CheckedScreen, checkScreens } from '../overview.js';
 import { SCREEN_STATES, type ScreenState } from '../rules/presence.js';
 import { COMMAND_STATES, COMMAND_TYPES, commandPayloadSchema, REPORT_SCHEMAS } from '../rules/protocol.js';
 import { screenViewSchema } from '../rules/screen.js';
-import { commandsOf } from '../stores/history.js';
+import { commandsOf, runningNotices } from '../stores/history.js';
 import { errorsOf } from '../stores/register.js';
 import { words } from '../texts.js';
 import { findScreens, SCREEN_PATH, screenActionEndpoints, screenParams } from './actions.js';
+import { deviceRoutes } from './devices.js';
 
 const FLIGHTS_IN_BRIEF = 3;
 
@@ -26,6 +27,7 @@ const screenSchema = z.object({
   view: screenViewSchema.nullable(),
   state: z.enum(SCREEN_STATES),
   isOnline: z.boolean(),
+  via: z.enum(['mqtt', 'http']).nullable().describe('The transport on which it was last heard'),
   isStale: z.boolean().describe('A command has failed, and it has not confirmed current content since'),
   silentMs: z.number().nullable(),
   expected: z.array(boardRowSchema).nullable().describe('What it should show'),
@@ -36,7 +38,10 @@ const screenSchema = z.object({
 const briefRows = z.array(boardRowSchema.pick({ flid: true, flight: true, status: true })).nullable();
 
 export const screenListSchema = z.object({
-  isDriven: z.boolean().describe('False without MQTT_URL, and in a shadow'),
+  isDriven: z.boolean().describe('False in a shadow'),
+  notices: z
+    .array(z.object({ noticeId: z.uuid(), text: z.string(), until: instant, screens: z.int(), confirmed: z.int() }))
+    .describe('Those that are running, each with how many screens have it and how many of them confirmed it'),
   counts: z.record(z.enum(SCREEN_STATES), z.int()),
   groups: z.array(z.string()),
   total: z.int().describe('How many match'),
@@ -76,19 +81,19 @@ function inBrief(screen: CheckedScreen): z.infer<typeof screenListSchema>['scree
   return { ...view, expected: brief(view.expected), confirmed: brief(view.confirmed) };
 }
 
-/** A text matches part of a screen's name or group, or the whole of one of its filters. */
+/** A text matches part of a screen's name or group, or a whole code of its filters. */
 function matches({ deviceNo, group, view }: CheckedScreen, text: string): boolean {
   const { limit, ...filters } = view ?? {};
   const wanted = plainText(text);
 
   return (
     [deviceNo, group ?? ''].some((name) => plainText(name).includes(wanted)) ||
-    Object.values(filters).some((value) => plainText(String(value)) === wanted)
+    Object.values(filters).some((value) => [plainText(String(value)), ...codesIn(String(value))].includes(wanted))
   );
 }
 
 function screenEndpoints(services: ScreenServices): Endpoint[] {
-  const { postgres, screenStates, isDriven } = services;
+  const { postgres, screenStates, settings } = services;
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'] } as const;
 
   const check = (only?: string): Promise<CheckedScreen[]> =>
@@ -111,7 +116,12 @@ function screenEndpoints(services: ScreenServices): Endpoint[] {
         const counts = SCREEN_STATES.map((each) => [each, all.filter((screen) => screen.state === each).length]);
 
         return {
-          isDriven,
+          isDriven: !settings.SHADOW,
+          notices: (await runningNotices(postgres.db)).map(({ deviceNos, until, ...notice }) => ({
+            ...notice,
+            until: new Date(until),
+            screens: deviceNos.length,
+          })),
           counts: Object.fromEntries(counts) as Record<ScreenState, number>,
           groups: [...new Set(all.flatMap(({ group }) => group ?? []))].sort(),
           total: chosen.length,
@@ -164,11 +174,22 @@ function channelsOf(namespace: string): Channel[] {
     ([kind, schema]): Channel => ({ ...channel(kind, schema), operation: `receive_${kind}`, action: 'receive' }),
   );
 
-  return [{ ...channel('command', commandPayloadSchema), operation: 'sendCommand', action: 'send' }, ...reports];
+  const asOf: Channel = {
+    name: 'asOf',
+    operation: 'sendAsOf',
+    action: 'send',
+    address: `${namespace}screens/_all/asOf`,
+    description: 'MQTT, every 3 seconds, with QoS 0',
+    parameters: {},
+    payload: heartbeatSchema,
+  };
+
+  return [{ ...channel('command', commandPayloadSchema), operation: 'sendCommand', action: 'send' }, asOf, ...reports];
 }
 
 export function screenRoutes(services: ScreenServices): Routes {
   return {
+    ...deviceRoutes(services),
     admin: [...screenActionEndpoints(services), ...screenEndpoints(services)],
     channels: channelsOf(services.settings.NAMESPACE),
   };

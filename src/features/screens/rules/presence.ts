@@ -1,5 +1,5 @@
 /** Whether a screen is online, and which state operators see it in. Times are by PostgreSQL's clock. */
-import type { Report } from './protocol.js';
+import type { Report, Via } from './protocol.js';
 
 /** A screen sends its status at least once a minute. */
 const NEXT_STATUS_MS = 75_000;
@@ -7,6 +7,9 @@ const NEXT_STATUS_MS = 75_000;
 export interface Presence {
   /** False after its will. `assumed` is for a screen whose presence was lost, and that has not been heard since. */
   isConnected: boolean | 'assumed';
+  /** Undefined where we do not know. */
+  via?: Via;
+  showsMoved?: boolean;
   session: string | null;
   formerSession?: string | null;
   /** We have not listened all along since its last status, so it may have a session that we never heard of. */
@@ -36,7 +39,7 @@ function isOlderSession(session: string | null, known: Presence | undefined): bo
 /** Undefined if the status is to be ignored. */
 export function afterStatus(
   known: Presence | undefined,
-  { value: { online, session = null }, isRetained }: Report<'status'>,
+  { value: { online, session = null, showsMoved }, isRetained, via }: Report<'status'>,
   now: number,
   offlineMs: number,
 ): { presence: Presence; cameOnline: boolean } | undefined {
@@ -46,8 +49,15 @@ export function afterStatus(
   const formerSession = isNewSession ? known?.session : known?.formerSession;
 
   return {
-    presence: { isConnected: online, session: session ?? known?.session ?? null, formerSession, heardAt: now },
-    cameOnline: online && (isNewSession || !isOnline(known, now, offlineMs)),
+    presence: {
+      isConnected: online,
+      via,
+      showsMoved: online ? showsMoved : known?.showsMoved,
+      session: session ?? known?.session ?? null,
+      formerSession,
+      heardAt: now,
+    },
+    cameOnline: online && (isNewSession || via !== (known?.via ?? via) || !isOnline(known, now, offlineMs)),
   };
 }
 

@@ -1,14 +1,22 @@
 /** What we and the screens say to each other, whatever carries it. */
 import { z } from 'zod';
+import type { Heartbeat } from '../../../board-client/index.js';
 import { decodeStrictly, UTF8 } from '../../../sis/encoding.js';
 import { excerpt } from '../../../texts/words.js';
-import { boardRowSchema } from '../../displays/rules/row.js';
-import { deviceNoSchema } from './screen.js';
+import { boardRowSchema, highlightsSchema } from '../../displays/rules/row.js';
+import { deviceNoSchema, screenViewSchema } from './screen.js';
 
 /** The types of command, each with its fields. One that has an `until` is not sent after that time. */
 const COMMAND_FIELDS = {
-  show: z.object({ flights: z.array(boardRowSchema) }),
-  notice: z.object({ text: z.string(), until: z.iso.datetime({ offset: true }) }),
+  show: z.object({
+    flights: z.array(boardRowSchema),
+    view: screenViewSchema.nullable().describe('Null once the screen is retired'),
+    highlights: highlightsSchema,
+  }),
+  notice: z.object({
+    text: z.string().describe('Empty to end the previous notice'),
+    until: z.iso.datetime({ offset: true }),
+  }),
 };
 
 export type CommandType = keyof typeof COMMAND_FIELDS;
@@ -60,6 +68,7 @@ export const REPORT_SCHEMAS = {
   status: z.object({
     online: z.boolean(),
     session: storable(100).nullish().describe('New for each connection, and the same in its will'),
+    showsMoved: z.boolean().optional().describe('Asks for `highlights.moved`, which is otherwise empty'),
   }),
   data: z.unknown().describe('Any JSON. The latest is kept.'),
   error: z.object({ code: storable(64), message: storable(500).nullish() }),
@@ -70,6 +79,9 @@ export type ReportKind = keyof typeof REPORT_SCHEMAS;
 
 export const REPORT_KINDS = Object.keys(REPORT_SCHEMAS) as ReportKind[];
 
+/** The transport that a screen speaks. */
+export type Via = 'mqtt' | 'http';
+
 export type Report<Kind extends ReportKind = ReportKind> = {
   [Each in Kind]: {
     kind: Each;
@@ -79,10 +91,18 @@ export type Report<Kind extends ReportKind = ReportKind> = {
     json: string;
     /** The broker had kept it, so it may be of any age. */
     isRetained: boolean;
+    via: Via;
   };
 }[Kind];
 
-export const DROP_REASONS = ['invalid', 'oversized', 'queue_full', 'unknown_screen', 'unknown_command'] as const;
+export const DROP_REASONS = [
+  'invalid',
+  'oversized',
+  'queue_full',
+  'unknown_screen',
+  'unknown_command',
+  'name_in_use',
+] as const;
 
 export type DropReason = (typeof DROP_REASONS)[number];
 
@@ -91,6 +111,7 @@ export interface RawReport {
   kind: ReportKind;
   payload: Buffer;
   isRetained: boolean;
+  via: Via;
 }
 
 /** Undefined if it is invalid. */
@@ -105,10 +126,9 @@ export function reportOf({ payload, ...raw }: RawReport): Report | undefined {
   }
 }
 
-export interface Outgoing {
-  commandId: string;
+export interface Outgoing extends Command {
   deviceNo: string;
-  payload: string;
+  bodyJson: string;
 }
 
 /** If it returns a promise, the next report waits for that. */
@@ -119,9 +139,12 @@ export interface Subscription {
   close(): void;
 }
 
-/** How commands and reports travel. It is all that the driver knows of MQTT. */
+/** How commands and reports travel. It is all that the driver knows of MQTT and of HTTP. */
 export interface Transport {
+  readonly via: Via;
   listen(hear: Hear): Promise<Subscription>;
   /** Returns those that it could not pass on. */
   send(commands: readonly Outgoing[]): Promise<Outgoing[]>;
+  /** Tells these screens, which are all that it reaches, how current their flights are. */
+  announce(heartbeat: Heartbeat, deviceNos: readonly string[]): Promise<void>;
 }

@@ -1,9 +1,10 @@
 /** A screen's name and its view, and the flights that a view holds. Screens with the same view share that work. */
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { BoardView } from '../../../board-client/index.js';
-import type { LiveChange, LiveFlight, LiveFlights } from '../../displays/live-flights.js';
-import { shortText, testOf, VIEW_FIELDS, type ViewTest } from '../../displays/rules/view.js';
+import type { BoardRow } from '../../../board-client/index.js';
+import type { LiveChange, LiveFlights } from '../../displays/live-flights.js';
+import { chooseRows, ViewFilter } from '../../displays/rules/choice.js';
+import { rowLimit, shortText, VIEW_FIELDS } from '../../displays/rules/view.js';
 import { words } from '../texts.js';
 import type { Content } from './protocol.js';
 
@@ -18,13 +19,11 @@ export const deviceNoSchema = z
     words('must be up to 64 letters, digits, dots, colons, dashes or underscores').encoded,
   );
 
-const limit = z.coerce.number().int().min(1).max(MOST_ROWS).describe(`The most rows. The default is ${DEFAULT_ROWS}.`);
+const limit = rowLimit(MOST_ROWS).describe(`The most rows. The default is ${DEFAULT_ROWS}.`);
 
 export const screenViewSchema = z.strictObject({ ...VIEW_FIELDS, limit }).partial();
 
-export interface ScreenView extends BoardView {
-  limit?: number;
-}
+export type ScreenView = z.infer<typeof screenViewSchema>;
 
 export const assignmentSchema = z.strictObject({
   view: screenViewSchema.describe('`current` is true unless it is given'),
@@ -34,20 +33,27 @@ export const assignmentSchema = z.strictObject({
 export type Assignment = z.infer<typeof assignmentSchema> & { deviceNo: string };
 
 interface SharedView {
-  includes: ViewTest;
-  limit: number;
-  flights: readonly LiveFlight[];
+  view: ScreenView;
+  filter: ViewFilter;
+  showsMoved: boolean;
+  /** In their latest versions, which the content's may not be. */
+  rows: BoardRow[];
   /** Undefined until it is first worked out. */
   content?: Content<'show'>;
+  /** What passengers can see of the content. */
+  text?: string;
   mayHaveChanged: boolean;
 }
 
-const haveSameRows = (a: readonly LiveFlight[], b: readonly LiveFlight[]): boolean =>
-  a.length === b.length && a.every((flight, at) => b[at]?.rowJson.equals(flight.rowJson));
+/** A version rises with changes that no row shows, such as a passenger count. */
+export const withoutVersions = (rows: readonly BoardRow[]): BoardRow[] => rows.map((row) => ({ ...row, version: 0 }));
+
+/** A screen that does not point out moved flights is not sent their changes, so each view has two contents. */
+type ViewPair = [withoutMoved: SharedView, withMoved: SharedView];
 
 export class ScreenViews {
-  #byKey = new Map<string, SharedView>();
-  readonly #byScreen = new Map<string, SharedView>();
+  #byKey = new Map<string, ViewPair>();
+  readonly #byScreen = new Map<string, ViewPair>();
 
   constructor(
     private readonly liveFlights: LiveFlights,
@@ -63,46 +69,50 @@ export class ScreenViews {
       if (!view) continue;
 
       const key = JSON.stringify(view);
-      const shared = this.#byKey.get(key) ?? before.get(key) ?? this.#newView(view);
+      const shared = this.#byKey.get(key) ?? before.get(key) ?? [this.#newView(view, false), this.#newView(view, true)];
       this.#byKey.set(key, shared);
       this.#byScreen.set(deviceNo, shared);
     }
   }
 
   note(changes: readonly LiveChange[]): void {
-    const flights = changes.flatMap(({ before, after }) => [before, after]).filter((each) => each !== undefined);
+    const flights = changes.flatMap(({ before, after }) => [before, after]);
 
-    for (const view of this.#byKey.values()) view.mayHaveChanged ||= flights.some(view.includes);
+    for (const view of [...this.#byKey.values()].flat())
+      view.mayHaveChanged ||= flights.some((each) => view.filter.concerns(each));
   }
 
   /** It is the same object until the rows change. Undefined for a screen that has no view. */
-  contentOf(deviceNo: string): Content<'show'> | undefined {
-    const view = this.#byScreen.get(deviceNo);
+  contentOf(deviceNo: string, showsMoved = false): Content<'show'> | undefined {
+    const view = this.#byScreen.get(deviceNo)?.[showsMoved ? 1 : 0];
     if (view?.mayHaveChanged) this.#update(view);
 
     return view?.content;
   }
 
-  #newView({ limit = DEFAULT_ROWS, ...filters }: ScreenView): SharedView {
-    return { includes: testOf({ current: true, ...filters }, this.zone), limit, flights: [], mayHaveChanged: true };
+  #newView(view: ScreenView, showsMoved: boolean): SharedView {
+    const filter = new ViewFilter({ current: true, limit: DEFAULT_ROWS, ...view }, this.zone);
+
+    return { view, filter, showsMoved, rows: [], mayHaveChanged: true };
   }
 
-  #update(view: SharedView): void {
-    const flights: LiveFlight[] = [];
+  #update(shared: SharedView): void {
+    const chosen = chooseRows(this.liveFlights.all(), shared.filter);
+    const rows = chosen.flights.map(({ row }) => row);
+    const highlights = shared.showsMoved ? chosen.highlights : { ...chosen.highlights, moved: [] };
+    const text = JSON.stringify([withoutVersions(rows), { ...highlights, moved: withoutVersions(highlights.moved) }]);
+    const before = shared.rows;
 
-    for (const flight of this.liveFlights.all()) {
-      if (view.includes(flight)) flights.push(flight);
-      if (flights.length === view.limit) break;
-    }
-    view.mayHaveChanged = false;
-    if (view.content && haveSameRows(flights, view.flights)) return;
+    shared.mayHaveChanged = false;
+    shared.rows = rows;
+    if (text === shared.text) return;
 
     // A flight that is no longer live left with the version after its last.
     const versions: Content['versions'] = {};
-    for (const { flid, row } of [...view.flights, ...flights]) {
-      versions[flid] = this.liveFlights.get(flid)?.row.version ?? row.version + 1;
+    for (const { flid, version } of [...before, ...rows]) {
+      versions[flid] = this.liveFlights.get(flid)?.row.version ?? version + 1;
     }
-    view.flights = flights;
-    view.content = { id: randomUUID(), body: { flights: flights.map(({ row }) => row) }, versions };
+    shared.text = text;
+    shared.content = { id: randomUUID(), body: { flights: rows, view: shared.view, highlights }, versions };
   }
 }

@@ -3,7 +3,7 @@
 import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
 import type { z } from 'zod';
 import { Refusal } from '../../../rules/refusal.js';
-import { plainText } from '../../../rules/spelling.js';
+import { codesIn, plainText } from '../../../rules/spelling.js';
 import { inputFault } from '../../../texts/libraries.js';
 import { excerpt, type Label, verbatim, Words } from '../../../texts/words.js';
 import { words } from '../texts.js';
@@ -17,6 +17,7 @@ const HEADINGS = {
   deviceNo: '设备号',
   group: '分组',
   direction: '方向',
+  sector: '航线类别',
   terminal: '航站楼',
   gate: '登机口',
   counter: '柜台',
@@ -34,16 +35,19 @@ type Column = keyof typeof HEADINGS;
 /** A column of the operator's own notes is left out. */
 const NOTES = /^(NOTES?|REMARKS?|COMMENTS?|备注|说明)$/;
 
-/** For the columns `direction` and `current`. */
+/** For the columns `direction`, `sector` and `current`. */
 const WORDS: ReadonlyMap<string | undefined, string> = new Map([
   ...['出发', '出港', '离港'].map((word) => [word, 'departure'] as const),
   ...['到达', '进港', '到港'].map((word) => [word, 'arrival'] as const),
+  ['国内', 'domestic'],
+  ['国际', 'international'],
+  ['混合', 'mixed'],
   ['是', 'true'],
   ['否', 'false'],
 ]);
 
-/** Several codes in one cell, or the date that a spreadsheet has made of a code such as 1-2. */
-const NOT_ONE_CODE = /[,;，；、]|^\d+月\d+日$|^\d+-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/;
+/** Codes with semicolons between them, or the date that a spreadsheet has made of a code such as 1-2. */
+const NOT_A_CODE = /[;；]|^\d+月\d+日$|^\d+-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/i;
 
 /** The codes that the site is known to use, in the columns where a spreadsheet may have dropped a leading zero. */
 type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
@@ -80,25 +84,31 @@ function columnsOf(headings: readonly string[]): Columns {
 /** `="07"` and `'07` are the two ways to make a spreadsheet keep a code as text. */
 const valueOf = (cell: string): string => cell.replace(/^="(.*)"$|^'(.*)$/s, '$1$2').trim();
 
-function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): Words | undefined {
-  for (const [column, codes] of Object.entries(known) as [keyof KnownCodes, ReadonlySet<string>][]) {
-    const code = cells[column] ?? '';
-    if (NOT_ONE_CODE.test(code))
-      return words('{0}: "{1}" is not one code. Give one, in a column that is text', nameOf(column), excerpt(code));
-
-    const padded =
-      /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => codes.has(each));
-
-    if (padded && !codes.has(code)) {
-      return words(
-        '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text',
-        nameOf(column),
-        code,
-        padded,
-      );
-    }
+function alterationOf(column: Column, code: string, known: ReadonlySet<string>): Words | undefined {
+  if (NOT_A_CODE.test(code)) {
+    return words(
+      '{0}: "{1}" is not a code. Make the column text, and put commas between several codes',
+      nameOf(column),
+      excerpt(code),
+    );
   }
-  return undefined;
+  const padded = /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => known.has(each));
+  if (!padded || known.has(code)) return undefined;
+
+  return words(
+    '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text',
+    nameOf(column),
+    code,
+    padded,
+  );
+}
+
+function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): Words | undefined {
+  const columns = Object.keys(known) as (keyof KnownCodes)[];
+
+  return columns
+    .flatMap((column) => codesIn(cells[column] ?? '').map((code) => alterationOf(column, code, known[column])))
+    .find(Boolean);
 }
 
 /** The row's assignment, or what is wrong with it. */
@@ -108,7 +118,7 @@ function readRow(record: string[], columns: Columns, known: KnownCodes): Assignm
 
   const cells = Object.fromEntries(filled) as Partial<Record<Column | 'notes', string>>;
   const { deviceNo = '', group = columns.includes('group') ? null : undefined, notes, ...view } = cells;
-  for (const name of ['direction', 'current'] as const)
+  for (const name of ['direction', 'sector', 'current'] as const)
     if (view[name]) view[name] = WORDS.get(view[name]) ?? view[name];
 
   const result = rowSchema.safeParse({ deviceNo: deviceNo.normalize('NFKC'), group, view });

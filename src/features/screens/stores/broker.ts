@@ -6,6 +6,7 @@ import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import mqtt, { type IClientOptions, type MqttClient } from 'mqtt';
 import pLimit, { type LimitFunction } from 'p-limit';
+import type { Heartbeat } from '../../../board-client/index.js';
 import type { Settings } from '../../../config.js';
 import type { ServerCheck } from '../../../operations/servers.js';
 import { Outage, within, wordsOf } from '../../../stores/failure.js';
@@ -16,6 +17,7 @@ import type { ScreenServices } from '../index.js';
 import {
   type Hear,
   type Outgoing,
+  payloadOf,
   REPORT_KINDS,
   type ReportKind,
   type Subscription,
@@ -36,8 +38,14 @@ const RECEIVE_WINDOW = 20_000;
 /** The broker drops anything larger, so it never takes our memory. */
 const MAX_PACKET_BYTES = 2 * 1024 * 1024;
 
-/** No screen can have this name. */
+/** No screen can have these names. */
 const NO_SCREEN = '_probe';
+const ALL_SCREENS = '_all';
+
+interface Message {
+  topic: string;
+  payload: string;
+}
 
 interface Connection {
   client: MqttClient;
@@ -58,6 +66,7 @@ async function orDrop<T>(client: MqttClient, ended: Promise<never>, call: Promis
 }
 
 export class Broker implements Transport {
+  readonly via = 'mqtt';
   readonly #settings: Settings;
   readonly #failures: WorkFailures<'commands' | 'reports'>;
   #sending: Promise<Connection> | undefined;
@@ -73,8 +82,12 @@ export class Broker implements Transport {
   serverCheck(): ServerCheck {
     const rights = words("Give our user the rights that deploy/mosquitto/acl lists, on every screen's topics.");
 
+    // A broker refuses a heartbeat in silence, as it has QoS 0. So one that says nothing is tried here with QoS 1.
     const trySending = async (): Promise<Words> => {
-      await this.#publish(new Set([{ deviceNo: NO_SCREEN, payload: '{}' }]));
+      const command = { topic: this.#topic(NO_SCREEN, 'command'), payload: '{}' };
+      const heartbeat = { topic: this.#topic(ALL_SCREENS, 'asOf'), payload: '{"asOf":null,"ageMs":null}' };
+
+      await this.#publish(new Set([command, heartbeat]));
       return words('may be sent');
     };
 
@@ -91,11 +104,23 @@ export class Broker implements Transport {
   }
 
   async send(commands: readonly Outgoing[]): Promise<Outgoing[]> {
-    const unsent = new Set(commands);
+    const unsent = new Set(
+      commands.map((each) => ({
+        ...each,
+        topic: this.#topic(each.deviceNo, 'command'),
+        payload: payloadOf(each, each.bodyJson),
+      })),
+    );
 
     // The note lapses by itself.
     if (unsent.size > 0) await this.#publish(unsent).catch((error: unknown) => this.#failures.note('commands', error));
     return [...unsent];
+  }
+
+  async announce(heartbeat: Heartbeat): Promise<void> {
+    const { client, ended } = await this.#sender();
+
+    await orDrop(client, ended, client.publishAsync(this.#topic(ALL_SCREENS, 'asOf'), JSON.stringify(heartbeat)));
   }
 
   async listen(hear: Hear): Promise<Subscription> {
@@ -135,7 +160,13 @@ export class Broker implements Transport {
 
     const { client, ended } = await this.#connect(options, ({ topic, payload, retain }, done) => {
       const [deviceNo = '', kind] = topic.split('/').slice(-2);
-      const waiting = hear({ deviceNo, kind: kind as ReportKind, payload: payload as Buffer, isRetained: retain });
+      const waiting = hear({
+        deviceNo,
+        kind: kind as ReportKind,
+        payload: payload as Buffer,
+        isRetained: retain,
+        via: this.via,
+      });
 
       if (waiting) void waiting.then(() => done());
       else done();
@@ -146,7 +177,7 @@ export class Broker implements Transport {
     return client;
   }
 
-  #topic(deviceNo: string, kind: ReportKind | 'command'): string {
+  #topic(deviceNo: string, kind: ReportKind | 'command' | 'asOf'): string {
     return `${this.#settings.NAMESPACE}screens/${deviceNo}/${kind}`;
   }
 
@@ -159,16 +190,16 @@ export class Broker implements Transport {
   }
 
   /** Removes from the set each that the broker takes. If any is left, it throws the reason. */
-  async #publish(unsent: Set<Pick<Outgoing, 'deviceNo' | 'payload'>>): Promise<void> {
+  async #publish(unsent: Set<Message>): Promise<void> {
     const { client, inWindow } = await this.#sender();
     const silence = setTimeout(() => client.stream.destroy(), TIMEOUT_MS);
     let failure: Outage | undefined;
 
     await inWindow.map([...unsent], async (each) => {
-      const topic = this.#topic(each.deviceNo, 'command');
+      const { topic, payload } = each;
       try {
         if (!client.connected) throw new WordedError(words('the connection is lost'));
-        await client.publishAsync(topic, each.payload, { qos: 1 });
+        await client.publishAsync(topic, payload, { qos: 1 });
         unsent.delete(each);
       } catch (error) {
         failure ??= new Outage('mqtt', words('{0}: {1}', topic, wordsOf(error)));

@@ -2,14 +2,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Settings } from '../../../config.js';
 import { asJson, type Db, epochMs, hasAged, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
-import {
-  type Command,
-  type CommandType,
-  type Content,
-  type Outgoing,
-  payloadOf,
-  type Report,
-} from '../rules/protocol.js';
+import { type Command, type CommandType, type Content, type Outgoing, type Report } from '../rules/protocol.js';
 import type { ScreenStates } from './states.js';
 
 const IS_OPEN = sql`state in ('pending', 'sent')`;
@@ -124,9 +117,7 @@ export async function takeDueCommands(tx: Db, deviceNos: readonly string[]): Pro
         select (select body::text from screen_content where id = content_id) as body, json_agg(taken) as commands
         from taken group by content_id`,
   );
-  return contents.flatMap(({ body, commands }) =>
-    commands.map((each) => ({ ...each, payload: payloadOf(each, body) })),
-  );
+  return contents.flatMap(({ body, commands }) => commands.map((each) => ({ ...each, bodyJson: body })));
 }
 
 export async function putBack(tx: Db, commands: readonly Outgoing[]): Promise<void> {

@@ -50,6 +50,30 @@ export async function lastConfirmed(db: Db, deviceNos: readonly string[]): Promi
   );
 }
 
+export interface RunningNotice {
+  noticeId: string;
+  text: string;
+  until: string;
+  /** The screens whose latest notice it is. */
+  deviceNos: string[];
+  confirmed: number;
+}
+
+/** Newest first. */
+export function runningNotices(db: Db): Promise<RunningNotice[]> {
+  return rowsOf(
+    db,
+    sql`select id as "noticeId", body->>'text' as text, body->>'until' as until, "deviceNos", confirmed
+        from (select content_id, array_agg(device_no) as "deviceNos", count(confirmed_at) as confirmed
+              from screen s, lateral (
+                select content_id, confirmed_at, until from screen_command
+                where device_no = s.device_no and type = 'notice' order by sequence desc limit 1) as latest
+              where until > now() group by content_id) as running
+        join screen_content on id = content_id
+        where (body->>'until')::timestamptz > now() and body->>'text' <> '' order by created_at desc`,
+  );
+}
+
 /** By version: the screens that confirmed showing it, or confirmed that it took the flight off them. */
 export async function confirmationsOf(db: Db, flid: string): Promise<Map<number, Confirmations>> {
   const rows = await rowsOf<Confirmations & { version: number }>(

@@ -50,6 +50,11 @@ export class ScreenStates {
     return onRedis(this.redis.hgetall(this.#key('counts')));
   }
 
+  /** A write that nobody reads, to learn whether this server still takes writes. */
+  async noteRelay(): Promise<void> {
+    await onRedis(this.redis.set(this.#key('relay'), '', 'EX', 10));
+  }
+
   /** At least `wanted`, and above any before. It covers a restored PostgreSQL whose clock has gone back too. */
   async claimSequence(wanted: number): Promise<number> {
     return Number(await onRedis(this.redis.eval(RAISE, 1, this.#key('sequence'), wanted)));

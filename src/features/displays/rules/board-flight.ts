@@ -1,0 +1,103 @@
+/** All that views ask of a flight, worked out once for all of them. */
+import type { BoardRow } from '../../../board-client/index.js';
+import type { FlightDocument } from '../../../rules/contracts.js';
+import { type FlightNumber, flightNumberOf, plainText } from '../../../rules/spelling.js';
+import { type Clock, HOUR_MS, MINUTE_MS, type Period } from './clock.js';
+import { lastingMoves, type Move, placeKey } from './places.js';
+import { hasFlown, Priorities, type Priority } from './priority.js';
+import { type BoardNames, boardRowOf } from './row.js';
+import { statusOf } from './status.js';
+
+const SHOWN_BEFORE_MS = 24 * HOUR_MS;
+
+const SHOWN_AFTER_MS = {
+  cancelled: 2 * HOUR_MS,
+  turnedBack: 4 * HOUR_MS,
+  departed: 30 * MINUTE_MS,
+  landed: 2 * HOUR_MS,
+  noNews: 12 * HOUR_MS,
+};
+
+/** How long a flight is pointed out at a place that it has left. */
+const POINTED_OUT_MS = 20 * MINUTE_MS;
+
+export type CodeFilter = 'direction' | 'sector' | 'terminal' | 'gate' | 'counter' | 'carousel' | 'airline';
+
+export interface BoardFlight {
+  flid: string;
+  row: BoardRow;
+  /** As `plainText` spells them. */
+  codes: Record<CodeFilter, string[]>;
+  numbers: FlightNumber[];
+  scheduledAt: number;
+  isCurrent: boolean;
+  inHall: Priority;
+  /** By `placeKey`. */
+  atPlaces: ReadonlyMap<string, Priority>;
+  /** The gates, or for an arrival the carousels, that it was last moved from. */
+  formerPlaces: string[];
+  /** The `placeKey`s of the places that it has just left. */
+  pointedOutAt: string[];
+  /** While the time is within this period, the clock changes none of the above. */
+  holds: Period;
+}
+
+/** When the boards show it. */
+export function shownPeriodOf(flight: FlightDocument, clock: Clock): Period {
+  const { SODT, ESTT, ACTT, CNCL, MVIN } = flight;
+  const first = clock.latestOf(SODT) - SHOWN_BEFORE_MS;
+  const latest = clock.latestOf(SODT, ESTT, ACTT, CNCL);
+  const { code } = statusOf(flight, clock);
+
+  if (code === 'cancelled') return { first, end: latest + SHOWN_AFTER_MS.cancelled };
+  if (code === 'returned' || code === 'diverted') return { first, end: latest + SHOWN_AFTER_MS.turnedBack };
+  if (!ACTT) return { first, end: latest + SHOWN_AFTER_MS.noNews };
+
+  return { first, end: clock.latestOf(ACTT) + SHOWN_AFTER_MS[MVIN === 'D' ? 'departed' : 'landed'] };
+}
+
+function codesOf(row: BoardRow): BoardFlight['codes'] {
+  const plain = (...codes: (string | null)[]): string[] => codes.filter((code) => code !== null).map(plainText);
+
+  return {
+    direction: plain(row.direction),
+    sector: plain(row.sector),
+    terminal: plain(row.terminal),
+    gate: plain(...row.gates),
+    counter: plain(...row.counters),
+    carousel: plain(...row.carousels),
+    airline: plain(row.airline.code),
+  };
+}
+
+/** `moves` are in the order of their messages. `clock` must be new, since what it has been asked makes `holds`. */
+export function boardFlightOf(
+  flight: FlightDocument,
+  names: BoardNames,
+  moves: readonly Move[],
+  clock: Clock,
+): BoardFlight {
+  const row = boardRowOf(flight, names, clock);
+  const shown = shownPeriodOf(flight, clock);
+  const priorities = new Priorities(flight, row.status.code, clock);
+
+  // An arrival needs its carousel until the last bag.
+  const isDone = row.direction === 'arrival' ? row.status.code === 'bags_done' : hasFlown(row.status.code);
+  const lasting = isDone ? [] : lastingMoves(moves, row);
+  const recent = lasting.filter(({ at }) => !clock.hasReached(at + POINTED_OUT_MS));
+  const ownKind = row.direction === 'arrival' ? 'carousel' : 'gate';
+
+  return {
+    flid: row.flid,
+    row,
+    codes: codesOf(row),
+    numbers: [row.flight, ...row.codeshares].map(flightNumberOf),
+    scheduledAt: Date.parse(row.scheduledAt),
+    isCurrent: clock.hasReached(shown.first) && !clock.hasReached(shown.end),
+    inHall: priorities.inHall(),
+    atPlaces: priorities.atPlaces(),
+    formerPlaces: lasting.findLast(({ kind }) => kind === ownKind)?.from ?? [],
+    pointedOutAt: recent.flatMap(({ kind, from }) => from.map((code) => placeKey(kind, code))),
+    holds: clock.answersHold,
+  };
+}
