@@ -4,7 +4,13 @@ import { eventually } from '../support/eventually.js';
 import { TcpProxy } from '../support/proxy.js';
 import type { Addresses, Audience } from './audience.js';
 
-const VIEWS: BoardView[] = [{}, { direction: 'arrival' }, { gate: '07' }, { airline: 'CA', direction: 'departure' }];
+const VIEWS: BoardView[] = [
+  {},
+  { direction: 'arrival' },
+  { gate: '07' },
+  { direction: 'departure', limit: 15 },
+  { airline: 'CA', direction: 'departure' },
+];
 
 /** Clients of the streams. Those behind the balancer are sent to the other web process every few seconds. */
 export class Displays implements Audience {

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { CATEGORIES } from '../../src/sis/categories.js';
+import { toLocal } from '../../src/sis/time.js';
 import { Model } from '../support/model.js';
+import { range } from '../support/sis.js';
 
 const aodbOf = (seed: number) => new Aodb({ seed, flights: 400, day: '2060-02-28' });
 
@@ -32,4 +34,24 @@ test('it has a valid list for every category', async () => {
   const { states } = await Model.after(CATEGORIES.map(({ code }) => aodbOf(1).referenceList(code, 'DNLD')));
 
   expect(states).toEqual(CATEGORIES.map(() => 'applied'));
+});
+
+test('by the clock, the boards have flights that are boarding and many to come, at any hour of any day', async () => {
+  const aodb = new Aodb({ seed: 1, flights: 200, day: '2060-02-28', hasNightFlights: true, hasBadDays: true });
+  const localAt = (hour: number) =>
+    new Date(Date.parse('2060-02-29T00:00:00Z') + hour * 3_600_000).toISOString().slice(0, 19);
+  const messages = [...aodb.until(localAt(0))];
+
+  for (const hour of range(12).map((n) => n * 4)) {
+    const due = [...aodb.until(localAt(hour))];
+    const sentAt = due.map((xml) => /<DTTM>(\d+)/.exec(xml)![1]);
+    const coming = [...aodb.schedule('DNLD').matchAll(/<SODT>(\w+)/g)].filter(
+      ([, time]) => toLocal(time) > localAt(hour),
+    );
+
+    expect(sentAt.filter((time) => time > localAt(hour).replace(/\D/g, ''))).toEqual([]);
+    expect([due.some((xml) => xml.includes('<BOTM>')), coming.length > 60], `at hour ${hour}`).toEqual([true, true]);
+    messages.push(...due);
+  }
+  expect((await Model.after([...messages, aodb.schedule('DNLD')])).states.at(-1)).toBe('unchanged');
 });

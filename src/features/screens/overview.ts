@@ -52,7 +52,7 @@ export async function checkScreens(services: ScreenServices, only?: string): Pro
   };
 
   return screens.map((screen) => {
-    const expected = views.contentOf(screen.deviceNo)?.body.flights ?? null;
+    const expected = views.showOf(screen.deviceNo)?.content.body.flights ?? null;
     const confirmed = confirmations.get(screen.deviceNo);
     const isCurrent = expected !== null && confirmed?.isLatest === true && textOf(expected) === textOf(confirmed.rows);
 

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
 import { shows, test } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
@@ -31,12 +32,15 @@ test('the board marks a changed gate, turns its pages, outlasts a restart, and s
   await shows(page, /CA1\s[^]*CA15/);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
 
-  // The mark outlasts a restart, which is too short for a notice.
+  // The mark outlasts an upgrade, which is too short for a notice. The page then loads itself again.
+  await page.evaluate("document.documentElement.dataset.version = 'earlier'");
   await site.processes.kill('web');
   await site.deliver(flop(2, { BOTM: hoursAgo(0) }));
   await site.run('web');
   await shows(page, /Was 01[^]*正在登机\s+Boarding/);
   expect(await notice.count()).toBe(0);
+  await page.locator('html:not([data-version=earlier])').waitFor();
+  await shows(page, 'Was 01');
 
   // The stream stays open, and only as of stands still.
   await site.processes.kill('poller');
@@ -59,10 +63,118 @@ test('the board marks a changed gate, turns its pages, outlasts a restart, and s
   for (const [query, cause] of [
     ['token=wrong', 'send DISPLAY_TOKEN'],
     ['token=display%2B1&gates=1', '"gates"'],
+    ['token=display%2B1&limit=many', 'limit: must be a whole number'],
   ]) {
     await page.goto(`${site.web.url}/board?${query}`);
     expect(await notice.innerText()).toContain(cause);
   }
+});
+
+/** Runs in the page. The characters that can be seen: those whose middle no box cuts off. */
+const VISIBLE_TEXT = `(() => {
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  const seen = [];
+  for (let node; (node = walker.nextNode()); ) {
+    const range = document.createRange();
+    [...node.data].forEach((letter, at) => {
+      range.setStart(node, at), range.setEnd(node, at + 1);
+      const { x, y, width, height } = range.getBoundingClientRect();
+      const isSeen = node.parentElement.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+      if (letter.trim()) seen.push({ id: node.parentElement.closest('.row, section')?.textContent + node.data + at, letter, isSeen });
+    });
+  }
+  return seen;
+})()`;
+
+/** Lets so many turns pass. Returns the letters that were in the page, and never to be seen. */
+async function neverSeen(page: Page, turns: number) {
+  const letters = new Map<string, string>();
+
+  for (const _ of range(turns)) {
+    for (const { id, letter, isSeen } of await page.evaluate<any[]>(VISIBLE_TEXT)) {
+      if (isSeen || !letters.has(id)) letters.set(id, isSeen ? '' : letter);
+    }
+    await page.evaluate('takeTurn()');
+  }
+  expect(letters.size).toBeGreaterThan(100);
+  return [...letters.values()].join('');
+}
+
+test('on a bad day the board cuts nothing off, in either direction of the screen, and a frame may hold it', async ({
+  site,
+  page,
+}) => {
+  const list = (tag: string, number: string, items: string[]) =>
+    items.map((item, at) => `<${tag} ${number}="${at + 1}">${item}</${tag}>`).join('');
+  const route = list('ROUT', 'RTNO', ['<APCD>URC</APCD>', '<APCD>HLD</APCD>']);
+  const counters = (...codes: string[]) =>
+    list(
+      'CKDT',
+      'CKNO',
+      codes.map((code) => `<CHKC>${code}</CHKC><CCLS>Y</CCLS><COTM>${hoursAgo(1)}</COTM><PCCT>01MAR600820</PCCT>`),
+    );
+  const EXSR =
+    '由于航路天气原因，本次航班将在乌鲁木齐经停较长时间，前往海拉尔的旅客请到12号服务台领取餐券并办理改签手续。';
+
+  await site.deliver(
+    refdata('ARPT/DNLD', [
+      { ITCD: 'URC', ANAM: 'Urumqi Diwopu International Airport, Terminal Three', ANMC: '乌鲁木齐地窝堡国际机场' },
+      { ITCD: 'HLD', ANAM: 'Hulunbuir Hailar', ANMC: '呼伦贝尔海拉尔' },
+    ]),
+    refdata('STTS/DNLD', [{ STTC: 'CAN', STTD: 'Cancelled', STDC: '取消' }]),
+    snapshot(
+      record(
+        1,
+        { ...soon(1), BOTM: hoursAgo(0), EXSR },
+        route + gate('07') + counters(...range(8).map((n) => `H0${n}`)),
+      ),
+      ...['MU5401', 'ZH4013', 'SC4013'].map((FLNO, at) => record(900 + at, { FLNO, MAID: 1 })),
+      ...range(3, 2).map((flid) => record(flid, soon(flid), route + gate('07') + counters('H01'))),
+      record(5, { ...soon(5), EXSC: 'CAN' }, gate('08') + counters('H20')),
+      ...range(162, 6).map((flid) => record(flid, soon(flid), flid < 9 ? gate('07') : '')),
+    ),
+    range(3, 2).map((flid) => flop(flid, gate(`2${flid}`) + counters('H11', 'H12'))),
+  );
+
+  // The turns come on call, so that the test need not wait for them.
+  await page.addInitScript(`
+    const [turns, setRealInterval] = [[], setInterval];
+    window.setInterval = (step, ms) => (ms === 4000 ? -turns.push(step) : setRealInterval(step, ms));
+    window.takeTurn = () => (turns.forEach((step) => step()), new Promise((done) => setTimeout(done)));`);
+
+  for (const [width, height] of [
+    [1920, 1080],
+    [1080, 1920],
+  ]) {
+    await page.setViewportSize({ width, height });
+
+    for (const [query, text] of [
+      ['gate=07', /CA2.*Gate changed to 22.*CA4.*Gate changed to 24 CA1 MU5401/],
+      ['counter=H01', /Check-in changed to H11 H12 CA1.*经济舱 Economy 开始 Opens .* 截止 Closes 08:20 登机口 Gate 07/],
+      ['flight=CA1,CA2', /CA1.*CA2.*22 变更 Was 07/],
+    ] as const) {
+      await page.goto(`${site.web.url}/board?${query}`);
+      await shows(page, text);
+      expect(await neverSeen(page, 12), `${query} at ${width}`).toBe('');
+    }
+  }
+
+  await page.goto(`${site.web.url}/board?gate=08,09`);
+  await shows(page, /Gate 08 09.*CA5.*取消 Cancelled 登机口 Gate 08/);
+  await page.goto(`${site.web.url}/board?page=99`);
+  await shows(page, /No flights on page 99. The last page is 18/);
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto(`${site.web.url}/board`);
+  await eventually(async () => expect(await page.locator('.rows .row').count()).toBe(167));
+
+  // A small frame has nobody to scroll it.
+  const frame = `<iframe width=640 height=360 src="${site.web.url}/board"></iframe>`;
+  await page.goto(
+    await serveHttp((_request, _body, response) => response.setHeader('content-type', 'text/html').end(frame)),
+  );
+  await page.frameLocator('iframe').getByText('1 / 12').waitFor();
+  expect((await site.web.http('/admin')).headers.get('content-security-policy')).toContain("frame-ancestors 'none'");
 });
 
 test("the manual's ten lines make a live board on another origin, which notices an outage whatever its clock says", async ({

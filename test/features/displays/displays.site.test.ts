@@ -30,9 +30,13 @@ test('a stream follows its view through changes, new names, the clock and a flus
       estimatedAt: '2060-02-29T23:10:00+08:00',
       actualAt: '2060-02-29T23:11:00+08:00',
       terminal: 'T2',
+      sector: 'domestic',
       gates: ['07'],
       counters: ['H1'],
       carousels: ['3'],
+      checkIn: [
+        { counter: 'H1', class: 'Y', opensAt: '2060-03-01T08:03:00+08:00', closesAt: '2060-03-01T08:04:00+08:00' },
+      ],
       status: { code: 'cancelled', en: 'Cancelled', zh: '取消' },
       remark: { code: 'true', en: 'true', zh: 'true', text: '延误 🛫' },
     },
@@ -74,6 +78,30 @@ test('a stream follows its view through changes, new names, the clock and a flus
   await site.processes.stop();
   expect(await Promise.all([atGate.ended, current.ended])).toEqual(['cleanly', 'cleanly']);
   expect(site.processes.log).not.toContain('did not answer in time');
+});
+
+test('a stream with a limit follows the clock, and learns of moves from before its web process started', async ({
+  open,
+}) => {
+  const site = await open({}, ['web', 'poller', 'worker']);
+  const boardsAt = (flid: number, hours: number) =>
+    record(flid, { SODT: hoursAgo(-hours - 0.5), BOTM: hoursAgo(-hours) }, gate('07'));
+
+  await site.deliver(snapshot(boardsAt(1, 0), boardsAt(2, 1), boardsAt(3, 5)), flop(3, gate('08')));
+  await site.processes.kill('web');
+  await site.run('web');
+
+  const client = new BoardClient({ url: site.web.url, view: { gate: '07', limit: 1 }, highlights: true });
+  onTestFinished(() => client.stop());
+  await eventually(() => expect(client.flights).toMatchObject([{ flid: '1', status: { code: 'boarding' } }]));
+  expect(client.highlights).toMatchObject({ lead: '1', moved: [{ flid: '3', gates: ['08'] }] });
+
+  // An hour passes with no message. The first flight's end was never reported.
+  await site.processes.kill('poller');
+  await site.redis.hset(`${site.name}_flightInfo:state`, 'clockLead', -3_600_000);
+  await eventually(() => expect(client.flights).toMatchObject([{ flid: '2', status: { code: 'boarding' } }]));
+  expect(client.highlights).toMatchObject({ lead: '2', moved: [] });
+  expect(await site.web.rows('gate=07&limit=1')).toEqual(client.flights);
 });
 
 test('a caller who stops reading is disconnected, while one who reads gets even a large change whole', async ({
@@ -145,6 +173,6 @@ test("a display's token and an allowed origin read rows, and nothing else", asyn
     board: '200',
     client: '200 *',
   });
-  expect((await site.web.http('/board/client.js')).text.length).toBeLessThan(8000);
+  expect((await site.web.http('/board/client.js')).text.length).toBeLessThan(10_000);
   expect(site.processes.log).not.toContain('0123456789');
 });

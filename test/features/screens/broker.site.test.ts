@@ -74,10 +74,10 @@ test('on the shipped broker configuration we connect over verified TLS, and a sc
   await eventually(async () => {
     await Promise.all([one.say('g1/status'), two.say('g2/status')]);
     expect([new Set(one.heard), new Set(two.heard)]).toEqual([
-      new Set([topic('g1/command')]),
-      new Set([topic('g2/command')]),
+      new Set([topic('g1/command'), topic('_all/asOf')]),
+      new Set([topic('g2/command'), topic('_all/asOf')]),
     ]);
   });
-  for (const name of ['g2/status', 'g2/ack', 'g2/command', 'g1/command'])
+  for (const name of ['g2/status', 'g2/ack', 'g2/command', 'g1/command', '_all/asOf'])
     await expect(one.say(name)).rejects.toThrow(/Not authorized/);
 });

@@ -23,6 +23,7 @@ test('screens are assigned, told and retired, and a timeline ends at the glass',
   await one.shows(1);
 
   await page.getByText('Send a notice').click();
+  await page.getByLabel('Send to').selectOption('A指廊');
   await page.getByLabel('Notice').fill('<b>请稍候');
   await press(page, 'Send');
   await eventually(() => expect(one.heard.at(-1)).toMatchObject({ text: '<b>请稍候' }));
@@ -50,6 +51,39 @@ test('the pages that tell of screens are in Chinese, and fit a phone', async ({ 
   const screen = await screenOf(site, 'G1');
   await screen.assign({ current: false });
   await screen.is({ state: 'current' });
+  await site.web.post('/admin/api/screens/notice', { all: true, text: '请稍候', until: '2060-01-01' });
 
   await expectChineseOnPhone(chinese, site, ['', 'screens', 'screens/G1', 'flights/1', 'actions']);
+});
+
+test('the board page is a screen, whose notice the console sends to all and ends', async ({ open, page, chinese }) => {
+  const site = await open({ DISPLAY_TOKEN: 'display', API_TOKEN: 'api' });
+  await site.mailbox.insert(snapshot(atGate(1, '07')));
+
+  // A player's clock may be wrong by any amount.
+  await chinese.clock.install({ time: new Date('2070-01-01') });
+  await chinese.goto(`${site.web.url}/board?screen=w1&token=display`);
+  await shows(chinese, /w1 请在管理台/);
+
+  await eventually(async () => expect((await site.web.http('/admin/api/screens/w1')).status).toBe(200));
+  await page.goto(`${site.web.url}/admin/screens/w1`);
+  await page.getByLabel('Gate').fill('07');
+  await press(page, 'Assign');
+  await shows(chinese, /登机口 Gate 07 \d\d:\d\d CA1/);
+  await shows(page, /w1 current HTTP/);
+
+  await page.goto(`${site.web.url}/admin/screens`);
+  await page.getByText('Send a notice').click();
+  await page.getByLabel('Send to').selectOption('All screens');
+  await page.getByLabel('Notice').fill('<b>请立即疏散');
+  await press(page, 'Send');
+  await shows(chinese, /<b>请立即疏散 CA1/);
+
+  await chinese.reload();
+  await shows(chinese, /<b>请立即疏散 CA1/);
+  await shows(page, /Running notices.*请立即疏散/);
+
+  page.once('dialog', (dialog) => void dialog.accept());
+  await press(page, 'End');
+  await shows(chinese, /\d\d:\d\d CA1/);
 });

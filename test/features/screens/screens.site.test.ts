@@ -18,12 +18,17 @@ test('a screen is sent each change to its view once, whatever restarts or is res
 
   await screen.assign({ gate: '07', limit: 2 }, 'A');
   await screen.shows(1, 3);
-  await site.deliver(flop(2, { PAXC: 1 }), flop(4, { PAXC: 1 }), flop(1, gate('09')));
+  await site.deliver(flop(2, { EXSR: 'a' }), flop(4, { EXSR: 'a' }), flop(3, { PAXC: 1 }));
+  await site.db.untilDelivered('screens');
+  await screen.is({ state: 'current' });
+  await site.deliver(flop(1, gate('09')));
   await screen.shows(3, 4);
   await screen.is({ state: 'current', confirmed: (await site.web.rows('gate=07')).slice(0, 2) });
-  expect([screen.heard.length, spare.heard.length]).toEqual([2, 0]);
+  await site.deliver(flop(1, gate('10')));
+  await site.db.untilDelivered('screens');
+  expect([(await screen.commands()).length, screen.heard.length, spare.heard.length]).toEqual([2, 2, 0]);
 
-  const [moved] = (await site.web.http('/admin/api/flights/1')).body.timeline;
+  const [, moved] = (await site.web.http('/admin/api/flights/1')).body.timeline;
   expect(moved).toMatchObject({ version: 2, screens: { count: 1, first: [{ deviceNo: 'g07' }] } });
 
   // A screen that restarts gets its notice again too.
@@ -70,7 +75,7 @@ test('a screen is sent each change to its view once, whatever restarts or is res
     expect(screen.heard.findLast(({ type }) => type === 'notice')).toMatchObject({ text: '解除' }),
   );
   await screen.shows();
-  await eventually(async () => (screen.say('status', { online: true }), screen.assign({ gate: '09' })));
+  await eventually(async () => (screen.say('status', { online: true }), screen.assign({ gate: '10' })));
   await screen.shows(1);
 
   const sequences = screen.heard.filter(({ type }) => type === 'show').map(({ sequence }) => sequence);
@@ -89,7 +94,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
 
   screen.powerOff();
   await screen.is({ state: 'offline' });
-  for (const PAXC of [1, 2, 3]) await site.deliver(flop(1, { PAXC })).then(() => site.db.untilDelivered('screens'));
+  for (const EXSR of [1, 2, 3]) await site.deliver(flop(1, { EXSR })).then(() => site.db.untilDelivered('screens'));
   await site.web.alertOpens('SCREENS_OFFLINE');
   expect(await screen.commands()).toMatchObject([
     { state: 'pending', attempts: 0 },
@@ -112,7 +117,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
   await screen.is({ state: 'current' });
 
   other.manner = 'with an error';
-  await site.deliver(flop(2, { PAXC: 1 }));
+  await site.deliver(flop(2, { EXSR: 1 }));
   await other.is({ state: 'stale', expected: [{ version: 2 }], confirmed: [{ version: 1 }] });
   expect((await other.commands())[0]).toMatchObject({ state: 'failed', attempts: 1, message: '面板无响应' });
   other.manner = 'promptly';
@@ -121,7 +126,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
   // Each of these shows is superseded before it could fail.
   screen.manner = 'never';
   await eventually(async () => {
-    await site.deliver(flop(1, { PAXC: screen.heard.length + 10 }));
+    await site.deliver(flop(1, { EXSR: screen.heard.length + 10 }));
     expect((await site.web.http(screen.path)).body.isStale).toBe(true);
   });
   screen.manner = 'promptly';
@@ -176,7 +181,7 @@ test('heartbeats write nothing to PostgreSQL, bad reports are dropped, and only 
   await eventually(async () => expect((await site.web.http('/admin/api/screens/new2')).body.isOnline).toBe(false));
 });
 
-test("the manual's example device shows its view", async ({ open, brokerUrl }) => {
+test("the manual's example device shows its view, and says when the flow stalls", async ({ open, brokerUrl }) => {
   const example = /```js\n(.*?)```/s.exec(await readFile('docs/screens.md', 'utf8'))![1];
   const site = await open({ MQTT_URL: brokerUrl });
   await site.deliver(snapshot(atGate(1, '07')));
@@ -184,7 +189,7 @@ test("the manual's example device shows its view", async ({ open, brokerUrl }) =
   await screenOf(site, 'proof-that-it-listens');
 
   const env = { MQTT_URL: brokerUrl, NAMESPACE: site.settings.NAMESPACE, DEVICE_NO: 'g07' };
-  const device = spawn(process.execPath, ['--input-type=module', '-e', example], { env });
+  const device = spawn(process.execPath, ['--input-type=module', '-e', example.replace('15_000', '9000')], { env });
   onTestFinished(() => void device.kill());
   let shown = '';
   device.stdout.on('data', (text) => (shown += text));
@@ -194,6 +199,10 @@ test("the manual's example device shows its view", async ({ open, brokerUrl }) =
   await stateIs('current');
   await site.web.post('/admin/api/screens/g07/notice', { text: '请稍候', until: SOON });
   await eventually(() => expect(shown).toMatch(/CA1 07 计划\n[^]*请稍候/));
+
+  await eventually(() => expect(shown).toContain('up to date'));
+  await site.processes.command('pause');
+  await eventually(() => expect(shown).toMatch(/out of date\n$/));
 
   // It has confirmed these very rows, but not the show that it was sent since.
   device.kill('SIGSTOP');
@@ -218,11 +227,12 @@ test('a shadow drives nothing: with every role running, it does not even speak t
   await site.db.untilDelivered('schd');
 
   const notice = await site.web.post('/admin/api/screens/g07/notice', { text: 'x', until: SOON });
+  const stream = await site.web.http('/screens/g07/command?session=1');
   const metrics = await site.web.metrics();
   await site.processes.stop();
 
   expect(sent).toEqual([]);
   expect(await site.db.count('screen_command')).toBe(0);
-  expect(notice.code).toBe('SHADOW');
+  expect([notice.code, stream.code]).toEqual(['SHADOW', 'SHADOW']);
   expect(metrics).not.toHaveProperty(['server_up{server="mqtt"}']);
 });

@@ -12,6 +12,7 @@ const raw = (kind: any, payload: string | Buffer, deviceNo = 'g1') => ({
   deviceNo,
   payload: Buffer.from(payload),
   isRetained: false,
+  via: 'mqtt' as const,
 });
 
 const UP = { isConnected: true, session: 'b', heardAt: 0 };
@@ -21,6 +22,7 @@ test.for([
   ['a heartbeat with no session', UP, { online: true }, 999, 'online'],
   ['a heartbeat after a silence', UP, { online: true, session: 'b' }, 1000, 'came online'],
   ['a new session', UP, { online: true, session: 'c' }, 1, 'came online'],
+  ['a status on another transport', { ...UP, via: 'http' }, { online: true }, 1, 'came online'],
   ['a first status', undefined, { online: true }, 1, 'came online'],
   ['a status after a will', { ...UP, isConnected: false }, { online: true, session: 'b' }, 1, 'came online'],
   ['its will', UP, { online: false, session: 'b' }, 1, 'offline'],
@@ -136,6 +138,12 @@ test.for([
   ]);
 });
 
+test('a sheet may give several codes in a cell, and a sector in Chinese', () => {
+  expect(assignmentsIn('设备号,登机口,航线类别\ng1,07、08,国际', KNOWN)).toEqual([
+    { deviceNo: 'g1', view: { gate: '07、08', sector: 'international' } },
+  ]);
+});
+
 test.for([
   ['', /must be headings/],
   ['deviceNo,gate', /no screens/],
@@ -147,8 +155,10 @@ test.for([
   ['deviceNo,gate\ng1,07\n\ng1,08', /^line 4: g1 is there twice/],
   ['deviceNo,gate,limit\ng1,,3', /^line 2: it has no filter/],
   ['deviceNo,gate\ng1,07,08', /under no heading/],
-  ['deviceNo;gate\ng1;07,08', /"07,08" is not one code/],
-  ['deviceNo,gate\ng1,1月2日', /is not one code/],
+  ['deviceNo,gate\ng1,07;08', /"07;08" is not a code/],
+  ['deviceNo;gate\ng1;8,7', /there is no 7, but there is 07/],
+  ['deviceNo,gate,limit\ng1,07,three', /limit: must be a whole number from 1 to 100/],
+  ['deviceNo,gate\ng1,1月2日', /is not a code/],
   ['deviceNo,gate\ng1,"07', /Quote Not Closed/],
   [
     `deviceNo,gate\n${range(20_001)

@@ -8,6 +8,9 @@ const TURN_MS = 4000;
 /** A page of a list stays for this many turns. Within these bounds it stays until all its texts have been shown. */
 const PAGE_TURNS = { least: 2, most: 8 };
 
+/** Glyphs can reach beyond their line by up to this share of a box, without there being another line. */
+const OVERHANG = 0.15;
+
 const SMALLEST_SHARE = 0.4;
 
 const VERSION_CHECK_MS = 5000;
@@ -21,7 +24,7 @@ function showTurn(root: HTMLElement | null, turn: number): number {
 
   for (const box of root?.querySelectorAll('.turns') ?? []) {
     const { height } = box.getBoundingClientRect();
-    const parts = height > 0 ? Math.max(1, Math.round(box.scrollHeight / height)) : 1;
+    const parts = height > 0 ? Math.max(1, Math.ceil(box.scrollHeight / height - OVERHANG)) : 1;
     const outerRound = rounds.get(box.parentElement?.closest('.turns')) ?? 1;
 
     box.scrollTop = (Math.floor(turn / outerRound) % parts) * height;

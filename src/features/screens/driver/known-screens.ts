@@ -2,16 +2,16 @@
 import pLimit from 'p-limit';
 import type { ScreenServices } from '../index.js';
 import { afterStatus, isOnline, isReachable, type Presence } from '../rules/presence.js';
-import type { Content, Report, Via } from '../rules/protocol.js';
-import { ScreenViews } from '../rules/screen.js';
+import type { Report, Via } from '../rules/protocol.js';
+import { ScreenViews, type Show } from '../rules/screen.js';
 import { lookAtScreens, type ScreensLook } from '../stores/commands.js';
 import { allScreens, changeScreens, registerScreens, type ScreenRow } from '../stores/register.js';
 
 const MEND_EVERY_MS = { used: 3000, unused: 60_000 };
 
 interface KnownScreen extends ScreenRow {
-  /** The content of the last `show` that we issued to it. Without one, it is due a show whatever its view holds. */
-  issued?: Content;
+  /** What was visible of the last `show` that we issued to it. Without one, it is due a show whatever its view holds. */
+  issued?: string;
 }
 
 export class KnownScreens {
@@ -90,12 +90,12 @@ export class KnownScreens {
   }
 
   /** The screens that have not been issued what their views hold now. */
-  missingShows(): { screen: KnownScreen; content: Content }[] {
+  missingShows(): { screen: KnownScreen; show: Show }[] {
     const missing = [];
 
     for (const screen of this.#screens.values()) {
-      const content = this.views.contentOf(screen.deviceNo, this.#presences.get(screen.deviceNo)?.showsMoved);
-      if (content && content !== screen.issued) missing.push({ screen, content });
+      const show = this.views.showOf(screen.deviceNo, this.#presences.get(screen.deviceNo)?.showsMoved);
+      if (show && show.visible !== screen.issued) missing.push({ screen, show });
     }
     return missing;
   }

@@ -137,7 +137,7 @@ export class Matcher {
     const { epoch, asOf } = liveFlights;
 
     for (const page of pagesOf(this.screens.missingShows())) {
-      const contents = new Map(page.map(({ screen, content }) => [screen.deviceNo, content]));
+      const contents = new Map(page.map(({ screen, show }) => [screen.deviceNo, show.content]));
 
       await changeScreens(postgres, async (tx) => {
         // Neither a former leader nor a former Redis primary may put older flights under a higher sequence.
@@ -147,7 +147,7 @@ export class Matcher {
         await issueCommands(tx, screenStates, 'show', contents);
       });
 
-      for (const { screen, content } of page) screen.issued = content;
+      for (const { screen, show } of page) screen.issued = show.visible;
       this.#queue(contents.keys());
     }
     this.#asOf = asOf;

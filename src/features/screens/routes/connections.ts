@@ -68,6 +68,7 @@ export class ScreenConnections implements Stoppable {
     if (this.#subscription?.isOpen()) return;
 
     for (const streams of this.#streams.values()) for (const stream of streams) stream.end();
+    this.#heartbeat = NO_HEARTBEAT;
     this.#subscription = await this.relay.listen((message) => this.#take(message));
   }
 

@@ -32,16 +32,18 @@ export const assignmentSchema = z.strictObject({
 
 export type Assignment = z.infer<typeof assignmentSchema> & { deviceNo: string };
 
+export interface Show {
+  content: Content<'show'>;
+  /** The content as text, less what passengers cannot see. A screen needs a new command only when this changes. */
+  visible: string;
+}
+
 interface SharedView {
   view: ScreenView;
   filter: ViewFilter;
   showsMoved: boolean;
-  /** In their latest versions, which the content's may not be. */
-  rows: BoardRow[];
   /** Undefined until it is first worked out. */
-  content?: Content<'show'>;
-  /** What passengers can see of the content. */
-  text?: string;
+  show?: Show;
   mayHaveChanged: boolean;
 }
 
@@ -82,37 +84,41 @@ export class ScreenViews {
       view.mayHaveChanged ||= flights.some((each) => view.filter.concerns(each));
   }
 
-  /** It is the same object until the rows change. Undefined for a screen that has no view. */
-  contentOf(deviceNo: string, showsMoved = false): Content<'show'> | undefined {
+  /** Undefined for a screen that has no view. */
+  showOf(deviceNo: string, showsMoved = false): Show | undefined {
     const view = this.#byScreen.get(deviceNo)?.[showsMoved ? 1 : 0];
     if (view?.mayHaveChanged) this.#update(view);
 
-    return view?.content;
+    return view?.show;
   }
 
   #newView(view: ScreenView, showsMoved: boolean): SharedView {
     const filter = new ViewFilter({ current: true, limit: DEFAULT_ROWS, ...view }, this.zone);
 
-    return { view, filter, showsMoved, rows: [], mayHaveChanged: true };
+    return { view, filter, showsMoved, mayHaveChanged: true };
   }
 
   #update(shared: SharedView): void {
     const chosen = chooseRows(this.liveFlights.all(), shared.filter);
     const rows = chosen.flights.map(({ row }) => row);
     const highlights = shared.showsMoved ? chosen.highlights : { ...chosen.highlights, moved: [] };
-    const text = JSON.stringify([withoutVersions(rows), { ...highlights, moved: withoutVersions(highlights.moved) }]);
-    const before = shared.rows;
-
-    shared.mayHaveChanged = false;
-    shared.rows = rows;
-    if (text === shared.text) return;
+    const visible = JSON.stringify([
+      withoutVersions(rows),
+      { ...highlights, moved: withoutVersions(highlights.moved) },
+    ]);
+    const before = shared.show;
 
     // A flight that is no longer live left with the version after its last.
     const versions: Content['versions'] = {};
-    for (const { flid, version } of [...before, ...rows]) {
+    for (const { flid, version } of [...(before?.content.body.flights ?? []), ...rows]) {
       versions[flid] = this.liveFlights.get(flid)?.row.version ?? version + 1;
     }
-    shared.text = text;
-    shared.content = { id: randomUUID(), body: { flights: rows, view: shared.view, highlights }, versions };
+
+    // Keeping the very same string spares thousands of screens a comparison of its characters.
+    shared.show = {
+      content: { id: randomUUID(), body: { flights: rows, view: shared.view, highlights }, versions },
+      visible: visible === before?.visible ? before.visible : visible,
+    };
+    shared.mayHaveChanged = false;
   }
 }

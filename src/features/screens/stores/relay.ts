@@ -36,7 +36,6 @@ function hearerOf<Message>({ log }: ScreenServices, hear: (message: Message) => 
 /** The poller's end. */
 export class RelayTransport implements Transport {
   readonly via = 'http';
-  #hasAnnouncedAny = true;
 
   constructor(private readonly services: ScreenServices) {}
 
@@ -60,10 +59,8 @@ export class RelayTransport implements Transport {
     return (await Promise.all(sending)).flat();
   }
 
-  /** A site with no such screens says so once. */
-  async announce(heartbeat: Heartbeat, deviceNos: readonly string[]): Promise<void> {
-    if (deviceNos.length > 0 || this.#hasAnnouncedAny) await this.#publish({ heartbeat, deviceNos });
-    this.#hasAnnouncedAny = deviceNos.length > 0;
+  announce(heartbeat: Heartbeat, deviceNos: readonly string[]): Promise<void> {
+    return this.#publish({ heartbeat, deviceNos });
   }
 
   #publish(message: ToScreens): Promise<void> {
