@@ -9,7 +9,7 @@ import { archive, idle, search } from './large.js';
 import { ordinaryDay } from './ordinary-day.js';
 import { latency, listing, referenceList, snapshots } from './responses.js';
 import type { Rig } from './rig.js';
-import { screens } from './screens.js';
+import { browsers, screens } from './screens.js';
 import { streams } from './streams.js';
 import { survey } from './survey.js';
 import { mixed, plain } from './workloads.js';
@@ -25,6 +25,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   listing,
   streams,
   screens,
+  browsers,
   reference: referenceList,
   idle,
   search,

@@ -71,11 +71,7 @@ class StreamGroup {
   }
 
   announce(changes: readonly LiveChange[], made: Events): void {
-    const { view } = this.selection;
-    const own = changes.filter(({ before, after }) => view.concerns(before) || view.concerns(after));
-    if (own.length === 0) return;
-
-    const events = this.#chosen ? this.#chooseAgain(this.#chosen, made) : this.#eventsOfEach(own, made);
+    const events = this.#chosen ? this.#chooseAgain(this.#chosen, changes, made) : this.#eventsOfEach(changes, made);
     if (events.length === 0) return;
 
     const bytes = events.length === 1 && events[0] ? events[0] : Buffer.concat(events);
@@ -92,8 +88,10 @@ class StreamGroup {
     return changes.flatMap(({ flid, before, after }) => made.between(flid, itemOf(before), itemOf(after)));
   }
 
-  #chooseAgain(before: Chosen, made: Events): Buffer[] {
-    const { form } = this.selection;
+  #chooseAgain(before: Chosen, changes: readonly LiveChange[], made: Events): Buffer[] {
+    const { view, form } = this.selection;
+    if (!changes.some((change) => view.isAffectedBy(change, before.byFlid.has(change.flid)))) return [];
+
     const after = this.#choose();
     const flids = [...new Set([...before.byFlid.keys(), ...after.byFlid.keys()])];
     this.#chosen = after;

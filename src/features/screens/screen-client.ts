@@ -3,7 +3,10 @@ import { type Heartbeat, StreamClient, type StreamOptions } from '../../board-cl
 import type { CommandType, ScreenCommand } from './rules/protocol.js';
 
 /** A heartbeat with no *as of* means that the service does not count us as online, so then we say it sooner. */
-const STATUS_EVERY_MS = { known: 30_000, unknown: 5000 };
+const STATUS_EVERY_MS = { known: 50_000, unknown: 10_000 };
+
+/** Screens that connected at the same moment must not all report at the same moment for ever after. */
+const randomShare = (): number => 0.3 + 0.7 * Math.random();
 
 /** A screen with a view gets its show when it comes online. One that hears only this many heartbeats has no view. */
 const HEARTBEATS_BEFORE_SHOW = 10;
@@ -25,6 +28,7 @@ export class ScreenClient extends StreamClient {
   #notice: CommandOf<'notice'> | undefined;
   #session = '';
   #saidOnlineAt = -Infinity;
+  #shareOfPause = 1;
   /** On this connection. Undefined once its first show has come. */
   #heartbeatsWithoutShow: number | undefined;
 
@@ -88,8 +92,9 @@ export class ScreenClient extends StreamClient {
   #takeHeartbeat(heartbeat: Heartbeat): void {
     const isKnown = heartbeat.asOf !== null;
 
-    if (performance.now() - this.#saidOnlineAt > STATUS_EVERY_MS[isKnown ? 'known' : 'unknown']) {
+    if (performance.now() - this.#saidOnlineAt > this.#shareOfPause * STATUS_EVERY_MS[isKnown ? 'known' : 'unknown']) {
       this.#saidOnlineAt = performance.now();
+      this.#shareOfPause = randomShare();
       this.#say('status', { online: true, session: this.#session, showsMoved: true });
     }
     if (!isKnown) return;

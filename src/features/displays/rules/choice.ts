@@ -59,9 +59,20 @@ export class ViewFilter {
     return wasHere && this.#includesAnywhere(flight) && !this.includes(flight);
   }
 
-  /** Whether this state of a flight, coming or going, can change what `chooseRows` gives. */
-  concerns(flight: BoardFlight | undefined): boolean {
-    return flight !== undefined && (this.includes(flight) || this.hasMoved(flight));
+  /** At the view's places if it has any, and else in a hall. */
+  priorityOf({ atPlaces, inHall }: BoardFlight): Priority {
+    return this.places.flatMap((place) => atPlaces.get(place) ?? []).sort(byPriority)[0] ?? inHall;
+  }
+
+  /** Whether a flight's change can alter what `chooseRows` gave. Most concern a flight that is left out, and stays so. */
+  isAffectedBy({ before, after }: { before?: BoardFlight; after?: BoardFlight }, wasChosen: boolean): boolean {
+    const states = [before, after].filter((flight) => flight !== undefined);
+    if (wasChosen || states.some((flight) => this.hasMoved(flight))) return true;
+
+    const [one, other] = states.filter(this.includes);
+    if (!one || !other) return one !== undefined;
+
+    return one.scheduledAt !== other.scheduledAt || byPriority(this.priorityOf(one), this.priorityOf(other)) !== 0;
   }
 }
 
@@ -71,13 +82,6 @@ function inOrderOf<Flight>(flights: readonly Flight[], priorityOf: (flight: Flig
     .map((flight) => ({ flight, priority: priorityOf(flight) }))
     .sort((a, b) => byPriority(a.priority, b.priority))
     .map(({ flight }) => flight);
-}
-
-function keptAtPlace<Flight extends BoardFlight>(flights: readonly Flight[], { places, limit }: ViewFilter): Flight[] {
-  const priorityHere = ({ atPlaces, inHall }: Flight): Priority =>
-    places.flatMap((place) => atPlaces.get(place) ?? []).sort(byPriority)[0] ?? inHall;
-
-  return inOrderOf(flights, priorityHere).slice(0, limit);
 }
 
 /** Flights that are over get half of the rows, and any that no due flight needs. */
@@ -100,7 +104,9 @@ export interface Choice<Flight> {
 export function chooseRows<Flight extends BoardFlight>(all: readonly Flight[], view: ViewFilter): Choice<Flight> {
   const matching = all.filter(view.includes);
   const isAtPlace = view.places.length > 0;
-  const kept = isAtPlace ? keptAtPlace(matching, view) : keptInHall(matching, view);
+  const kept = isAtPlace
+    ? inOrderOf(matching, (flight) => view.priorityOf(flight)).slice(0, view.limit)
+    : keptInHall(matching, view);
 
   const isKept = new Set(kept);
   const flights = matching.filter((flight) => isKept.has(flight));

@@ -73,11 +73,14 @@ export class ScreenConnections implements Stoppable {
   }
 
   async #check(): Promise<void> {
+    const { screenStates, liveFlights } = this.services;
     if (this.#streams.size === 0) return;
     await this.#listen();
 
-    // After a failover we may be on a former primary, where no poller speaks. Fetching the flights reveals that.
-    if (performance.now() - this.#heardAt > POLLER_SILENT_MS) await this.services.liveFlights.refresh();
+    // After a failover we may be on a former primary, which passes no report on to the poller. As a replica it refuses
+    // a write. Otherwise no poller speaks on it, and its flights fall behind. Either finding makes us connect again.
+    await screenStates.tryWriting();
+    if (performance.now() - this.#heardAt > POLLER_SILENT_MS) await liveFlights.refresh();
   }
 
   #take(message: ToScreens): void {

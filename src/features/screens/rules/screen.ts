@@ -78,10 +78,12 @@ export class ScreenViews {
   }
 
   note(changes: readonly LiveChange[]): void {
-    const flights = changes.flatMap(({ before, after }) => [before, after]);
+    for (const view of [...this.#byKey.values()].flat()) {
+      const isShown = (flid: string): boolean =>
+        view.show?.content.body.flights.some((row) => row.flid === flid) === true;
 
-    for (const view of [...this.#byKey.values()].flat())
-      view.mayHaveChanged ||= flights.some((each) => view.filter.concerns(each));
+      view.mayHaveChanged ||= changes.some((change) => view.filter.isAffectedBy(change, isShown(change.flid)));
+    }
   }
 
   /** Undefined for a screen that has no view. */

@@ -153,6 +153,7 @@ export async function followUp(
 /** An ack counts only for a command that its own screen was sent. Returns the acks that count. */
 export async function saveAcks(tx: Db, reports: readonly Report<'ack'>[]): Promise<Report<'ack'>[]> {
   const acks = reports.map(({ deviceNo, value }, turn) => ({ ...value, deviceNo, turn }));
+  const ids = texts(acks.map(({ commandId }) => commandId));
 
   const rows = await rowsOf<{ commandId: string; deviceNo: string }>(
     tx,
@@ -164,7 +165,8 @@ export async function saveAcks(tx: Db, reports: readonly Report<'ack'>[]): Promi
           from (select distinct on ("commandId", "deviceNo") *, status = 'success' as ok
                 from json_to_recordset(${asJson(acks)}) as r("commandId" uuid, "deviceNo" text, status text, message text, turn int)
                 order by "commandId", "deviceNo", turn desc) a
-          where command_id = "commandId" and device_no = "deviceNo" and sent_at is not null
+          -- The planner takes any JSON for 100 rows, and would read the whole of a small table. An array it can count.
+          where command_id = any(${ids}::uuid[]) and command_id = "commandId" and device_no = "deviceNo" and sent_at is not null
           returning command_id, device_no, type, state, ${IS_LATEST} as is_latest
         ), marked as (
           update screen set is_stale = latest.has_failed

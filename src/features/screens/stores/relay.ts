@@ -3,6 +3,7 @@
  * so two channels of Redis carry commands one way and reports the other.
  */
 
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Heartbeat } from '../../../board-client/index.js';
 import { shared } from '../../../runtime/loop.js';
 import { groupBy } from '../../../sis/group-by.js';
@@ -86,12 +87,11 @@ export class RelayClient {
   }
 
   async #publishWaiting(): Promise<void> {
-    const { signals, screenStates } = this.services;
+    await nextTurn();
+
     const reports = this.#waiting;
     this.#waiting = [];
 
-    // A primary that has become a replica lets us publish, though the poller is elsewhere. It refuses the write, and we
-    // connect again.
-    await Promise.all([screenStates.noteRelay(), signals.publish(RELAY_SIGNALS.fromScreens, JSON.stringify(reports))]);
+    await this.services.signals.publish(RELAY_SIGNALS.fromScreens, JSON.stringify(reports));
   }
 }

@@ -51,8 +51,8 @@ export class ScreenStates {
   }
 
   /** A write that nobody reads, to learn whether this server still takes writes. */
-  async noteRelay(): Promise<void> {
-    await onRedis(this.redis.set(this.#key('relay'), '', 'EX', 10));
+  async tryWriting(): Promise<void> {
+    await onRedis(this.redis.set(this.#key('written'), '', 'EX', 10));
   }
 
   /** At least `wanted`, and above any before. It covers a restored PostgreSQL whose clock has gone back too. */
