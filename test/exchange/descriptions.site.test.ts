@@ -5,7 +5,7 @@ import { test } from '../support/fixtures.js';
 import { adft, EVERY_TAG, fdel } from '../support/sis.js';
 
 /** Streams are followed below. The screens' endpoints need a screen, so their own tests call them. */
-const CALLED_ELSEWHERE = /\/stream$|^\/admin\/api\/screens/;
+const CALLED_ELSEWHERE = /\/stream$|^(\/admin\/api)?\/screens/;
 
 test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) => {
   const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });

@@ -63,7 +63,7 @@ test('the board page is a screen, whose notice the console sends to all and ends
   // A player's clock may be wrong by any amount.
   await chinese.clock.install({ time: new Date('2070-01-01') });
   await chinese.goto(`${site.web.url}/board?screen=w1&token=display`);
-  await shows(chinese, /w1 请在管理台/);
+  await shows(chinese, /w1 请在控制台/);
 
   await eventually(async () => expect((await site.web.http('/admin/api/screens/w1')).status).toBe(200));
   await page.goto(`${site.web.url}/admin/screens/w1`);

@@ -39,7 +39,7 @@ export function ScreenBoard({ deviceNo }: { deviceNo: string }): VNode {
       <p class="empty">
         <b>{deviceNo}</b>
         <Words
-          zh="请在管理台的“屏幕”页为此屏幕分配显示范围"
+          zh="请在控制台的“屏幕”页为此屏幕分配显示范围"
           en="Give this screen its view on the console's Screens page."
         />
         {IGNORED_FILTERS.length > 0 && (
