@@ -4,20 +4,10 @@ import { program } from '../../src/sandbox/programs.js';
 import type { Recipe } from '../../src/sandbox/recipe.js';
 import { commandOn } from '../chaos/cluster/redis.js';
 import { eventually } from '../support/eventually.js';
-import { type Open, type StartServer, test } from '../support/fixtures.js';
+import { test } from '../support/fixtures.js';
+import { siteWithMovedRedisName } from '../support/moved-redis.js';
 import { TcpProxy } from '../support/proxy.js';
 import { adft, flop, range, record, snapshot } from '../support/sis.js';
-
-/** A running site with one flight. Its name for Redis has just been moved, and its connections are still to `before`. */
-async function siteWithMovedRedisName(open: Open, startServer: StartServer) {
-  const [before, after] = [await startServer(REDIS), await startServer(REDIS)];
-  const name = await TcpProxy.before(before.settings().REDIS_URL);
-  const site = await open({ REDIS_URL: name.url }, ['web', 'poller', 'worker']);
-  await site.deliver(adft(1));
-
-  name.pointAt(after.port);
-  return { site, before, after };
-}
 
 test('when Redis fails over and the old primary stays as a replica, every role moves', async ({
   open,

@@ -1,26 +1,10 @@
-import { expect, onTestFinished } from 'vitest';
-import { ScreenClient } from '../../../src/features/screens/screen-client.js';
+import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { flop, gate, snapshot } from '../../support/sis.js';
-import type { Site } from '../../support/site.js';
-import { assignFromSheet, atGate, screenOf } from './support.js';
+import { assignFromSheet, atGate, browserOf, screenIs, screenOf } from './support.js';
 
 const SOON = '2060-01-01T08:00';
-
-/** The board page's own client, without the page. */
-function browserOf(site: Site, deviceNo: string, options = {}) {
-  const client = new ScreenClient({ url: site.web.url, deviceNo, onChange: (each) => each.drawing()(), ...options });
-  onTestFinished(() => client.stop());
-
-  return Object.assign(client, {
-    shows: (...flids: number[]) =>
-      eventually(() => expect(client.show?.flights.map(({ flid }) => Number(flid))).toEqual(flids)),
-  });
-}
-
-const screenIs = (site: Site, deviceNo: string, expected: object) =>
-  eventually(async () => expect((await site.web.http(`/admin/api/screens/${deviceNo}`)).body).toMatchObject(expected));
 
 test('a browser gets its view with no broker, whoever else has its name, and says when it is stale', async ({
   open,

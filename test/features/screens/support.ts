@@ -1,4 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
+import { ScreenClient } from '../../../src/features/screens/screen-client.js';
 import {
   type ScreenCommand,
   type ScreenOptions,
@@ -40,3 +41,17 @@ export async function screenOf(site: Site, deviceNo: string, options: Partial<Sc
       eventually(() => expect(screen.flights?.map(({ flid }) => Number(flid))).toEqual(flids)),
   });
 }
+
+/** The board page's own client, without the page. */
+export function browserOf(site: Site, deviceNo: string, options = {}) {
+  const client = new ScreenClient({ url: site.web.url, deviceNo, onChange: (each) => each.drawing()(), ...options });
+  onTestFinished(() => client.stop());
+
+  return Object.assign(client, {
+    shows: (...flids: number[]) =>
+      eventually(() => expect(client.show?.flights.map(({ flid }) => Number(flid))).toEqual(flids)),
+  });
+}
+
+export const screenIs = (site: Site, deviceNo: string, expected: object) =>
+  eventually(async () => expect((await site.web.http(`/admin/api/screens/${deviceNo}`)).body).toMatchObject(expected));
