@@ -7,7 +7,7 @@ import { Command } from 'commander';
 import getPort from 'get-port';
 import { type Environment, loadSettings } from '../../config.js';
 import { Operator } from '../../operations/operator.js';
-import { ArchiveRun } from '../../processors/archive.js';
+import { type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
 import { ROLES } from '../../rules/status.js';
 import { Loop, type Stoppable } from '../../runtime/loop.js';
 import { print, say, stopSignal } from '../../runtime/terminal.js';
@@ -16,6 +16,7 @@ import { aodbOfToday, Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
+import { type Lease, withLease } from '../../stores/postgres/leases.js';
 import { words } from '../../texts/words.js';
 import type { App } from '../wiring.js';
 
@@ -24,21 +25,24 @@ const FLIGHTS = 800;
 /** Any page may read the simulated flights, so that the manual's example works from a file. */
 const DEMO_SETTINGS = { ALLOWED_ORIGINS: '*', LOG_FORMAT: 'pretty' };
 
-const PAST_DAY = { daysAgo: 5, flights: 40, archiveTries: 50 };
+const PAST_DAY = { daysAgo: 5, flights: 40, archiveTries: 100 };
 
 /** A flight leaves for the history only after a day. So a day of last week is played first, and archived at once. */
 async function playPastDay(app: App, signal: AbortSignal): Promise<void> {
-  const { history, mailbox, settings, zone } = app;
+  const { history, mailbox, postgres, settings, zone } = app;
   if (!history) return;
 
   const day = zone.localOfInstant(Date.now() - PAST_DAY.daysAgo * 86_400_000).slice(0, 10);
   const archiving = { ...app, settings: { ...settings, ARCHIVE_AFTER_MS: 0 } };
   await mailbox.deliver([...new Aodb({ seed: 2, flights: PAST_DAY.flights, day }).nextDay()]);
 
-  // Nothing is archived while messages wait.
+  const archive = (lease: Lease): Promise<ArchiveReport> =>
+    new ArchiveRun(archiving, history, { mayGoOn: () => lease.held }).run();
+
+  // Nothing is archived while messages wait, or while the worker's own run has the lease.
   for (let tries = 0; tries < PAST_DAY.archiveTries; tries += 1) {
     await sleep(200, undefined, { signal });
-    if ((await new ArchiveRun(archiving, history, { mayGoOn: () => !signal.aborted }).run()).archived > 0) return;
+    if ((await withLease(postgres.db, 'archive', archive))?.archived) return;
   }
 }
 

@@ -8,8 +8,8 @@ const STATUS_EVERY_MS = { known: 50_000, unknown: 10_000 };
 /** Screens that connected at the same moment must not all report at the same moment for ever after. */
 const randomShare = (): number => 0.3 + 0.7 * Math.random();
 
-/** A screen with a view gets its show when it comes online. One that hears only this many heartbeats has no view. */
-const HEARTBEATS_BEFORE_SHOW = 10;
+/** A screen with a view gets its show when it comes online. If *as of* moves on this often without one, it has no view. */
+const ADVANCES_BEFORE_SHOW = 10;
 
 type CommandOf<Type extends CommandType> = Extract<ScreenCommand, { type: Type }>;
 
@@ -29,8 +29,8 @@ export class ScreenClient extends StreamClient {
   #session = '';
   #saidOnlineAt = -Infinity;
   #shareOfPause = 1;
-  /** On this connection. Undefined once its first show has come. */
-  #heartbeatsWithoutShow: number | undefined;
+  /** Each *as of* that this connection has heard. Undefined once its first show has come. */
+  #heardWithoutShow: Set<string | null> | undefined;
 
   constructor(options: ScreenClientOptions) {
     super(options);
@@ -60,7 +60,7 @@ export class ScreenClient extends StreamClient {
     // A page that is not served over TLS has no `randomUUID`.
     this.#session = crypto.getRandomValues(new Uint32Array(2)).join('-');
     this.#saidOnlineAt = -Infinity;
-    this.#heartbeatsWithoutShow = 0;
+    this.#heardWithoutShow = new Set();
 
     return `${this.#pathOf('command')}?session=${this.#session}`;
   }
@@ -85,7 +85,7 @@ export class ScreenClient extends StreamClient {
     if (command.type === 'notice') this.#notice = command;
     if (command.type === 'show') {
       this.show = command.view ? command : undefined;
-      this.#heartbeatsWithoutShow = undefined;
+      this.#heardWithoutShow = undefined;
     }
   }
 
@@ -100,9 +100,8 @@ export class ScreenClient extends StreamClient {
     if (!isKnown) return;
 
     // Flights from an earlier connection may have changed since, so a heartbeat says nothing about them.
-    if (this.show && this.#heartbeatsWithoutShow !== undefined) {
-      this.#heartbeatsWithoutShow += 1;
-      if (this.#heartbeatsWithoutShow < HEARTBEATS_BEFORE_SHOW) return;
+    if (this.show && this.#heardWithoutShow) {
+      if (this.#heardWithoutShow.add(heartbeat.asOf).size <= ADVANCES_BEFORE_SHOW) return;
       this.show = undefined;
     }
     this.noteHeartbeat(heartbeat);

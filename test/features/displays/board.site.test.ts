@@ -159,7 +159,7 @@ test('on a bad day the board cuts nothing off, in either direction of the screen
     }
   }
 
-  await page.goto(`${site.web.url}/board?gate=08,09`);
+  await page.goto(`${site.web.url}/board?gate=08&gate=09`);
   await shows(page, /Gate 08 09.*CA5.*取消 Cancelled 登机口 Gate 08/);
   await page.goto(`${site.web.url}/board?page=99`);
   await shows(page, /No flights on page 99. The last page is 18/);

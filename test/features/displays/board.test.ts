@@ -212,11 +212,13 @@ const atCarousel = (more: object, times = {}) => ({ MVIN: 'A', CLDT: [{ BELT: '3
 const QUEUES = {
   'gate=07': [
     atGate({ SODT: at(10), LACL: at(-5) }),
+    atGate({ SODT: at(-200), ACTT: at(-190), FRET: {}, ESTT: at(30), BOTM: T }, { GCTM: at(-210) }),
     atGate({ SODT: at(35), BOTM: T }),
     atGate({ SODT: at(-60), BOTM: at(-90) }),
     atGate({ SODT: at(-15), ACTT: T }, { GCTM: at(-19) }),
     atGate({ SODT: at(-59) }),
     atGate({ SODT: at(60) }),
+    atGate({ SODT: at(-60), ACTT: at(-45), FRET: {}, ESTT: at(70), BOTM: at(-90) }),
     atGate({ SODT: at(-20), ESTT: at(120), BOTM: at(-50) }),
     atGate({ SODT: at(1200) }),
     atGate({ SODT: at(-60) }),
@@ -297,10 +299,15 @@ test('a flight is pointed out for 20 minutes at a place that it has left, and is
     ...movesIn({ GTDT: [gates('05'), gates('04')] }, instant(-1)),
   ];
   const highlightsAt = (view: object, more = {}) =>
-    chooseRows([onBoard({ GTDT: gates('04'), ...more }, { moves })], filterOf(view)).highlights;
+    chooseRows([onBoard({ GTDT: gates('04'), CKDT: [{ CHKC: 'H2' }], ...more }, { moves })], filterOf(view)).highlights;
 
   const views = [{ gate: '01' }, { gate: '02' }, { gate: '04,05' }, { counter: 'h1' }, { gate: '02', airline: 'CA' }];
   expect(views.map((view) => highlightsAt(view).moved.length)).toEqual([0, 1, 0, 1, 0]);
+  expect(
+    [{ CKDT: [] }, { BOTM: T }, { CKDT: [], CNCL: T }].map(
+      (more) => highlightsAt({ counter: 'H1' }, more).moved.length,
+    ),
+  ).toEqual([0, 0, 1]);
   expect(highlightsAt({}).formerPlaces).toEqual({ 1: ['05'] });
   expect([highlightsAt({ gate: '05' }, { ACTT: T }).moved, highlightsAt({}, { ACTT: T }).formerPlaces]).toEqual([
     [],

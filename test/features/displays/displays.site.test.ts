@@ -94,7 +94,7 @@ test('a stream with a limit follows the clock, and learns of moves from before i
   const client = new BoardClient({ url: site.web.url, view: { gate: '07', limit: 1 }, highlights: true });
   onTestFinished(() => client.stop());
   await eventually(() => expect(client.flights).toMatchObject([{ flid: '1', status: { code: 'boarding' } }]));
-  expect(client.highlights).toMatchObject({ lead: '1', moved: [{ flid: '3', gates: ['08'] }] });
+  await eventually(() => expect(client.highlights).toMatchObject({ lead: '1', moved: [{ flid: '3', gates: ['08'] }] }));
 
   // An hour passes with no message. The first flight's end was never reported.
   await site.processes.kill('poller');

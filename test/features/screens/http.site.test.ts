@@ -36,6 +36,12 @@ test('a browser gets its view with no broker, whoever else has its name, and say
 
   await site.web.post('/admin/api/screens/登机口-07', undefined, 'DELETE');
   await eventually(() => expect(screen.show).toBeUndefined());
+
+  // Its will does not register it again. The next screen's status shows that the will has been stored.
+  screen.stop();
+  browserOf(site, 'next');
+  await screenIs(site, 'next', { isOnline: true });
+  expect((await site.web.http('/admin/api/screens')).body.screens).toMatchObject([{ deviceNo: 'next' }]);
 });
 
 test('both transports share the register and a notice, and a browser cannot take a name from the broker', async ({

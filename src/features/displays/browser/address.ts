@@ -3,10 +3,21 @@ import type { BoardView } from '../../../board-client/index.js';
 
 // A query would turn an unescaped plus, as in a token of Base64, into a space.
 const query = location.search.replace(/[?&]token=[^&]*/g, (pair) => pair.replaceAll('+', '%2B'));
-const { token, page, ...filters } = Object.fromEntries(new URLSearchParams(query));
+const given = new URLSearchParams(query);
+
+// A filter that is given twice means either.
+const { token, page, ...filters } = Object.fromEntries(
+  [...given.keys()].map((name) => [name, given.getAll(name).join()]),
+);
 
 const pageNumber = Number(page?.normalize('NFKC'));
 const isPageNumber = Number.isInteger(pageNumber) && pageNumber >= 1;
+
+function problemOf(): string | null {
+  if (page !== undefined && !isPageNumber) return 'page must be a whole number from 1';
+
+  return filters.screen?.trim() === '' ? "screen is empty; give the screen's name" : null;
+}
 
 export const ADDRESS = {
   service: new URL('.', location.href).href,
@@ -15,5 +26,5 @@ export const ADDRESS = {
   filters: filters as BoardView & { screen?: string },
   /** Set for one screen of a row of them, which then turns no pages. */
   page: isPageNumber ? pageNumber : undefined,
-  problem: page === undefined || isPageNumber ? null : 'page must be a whole number from 1',
+  problem: problemOf(),
 };

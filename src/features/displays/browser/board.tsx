@@ -5,7 +5,7 @@ import { codesIn, plainText } from '../../../rules/spelling.js';
 import { ADDRESS } from './address.js';
 import { useReloadAfterUpgrade, useTurns } from './hooks.js';
 import { List } from './list.js';
-import { clockOf, isDone, PLACES, type PlaceKind, Words } from './parts.js';
+import { clockOf, isDoneAt, PLACES, type PlaceKind, Words } from './parts.js';
 import { Lead, Moved, type Places } from './place.js';
 
 export interface BoardProps extends Pick<BoardClient, 'flights' | 'highlights' | 'asOf' | 'state' | 'problem'> {
@@ -76,7 +76,7 @@ const refusalOf = ({ problem }: BoardProps): string | null =>
   ADDRESS.problem ?? (/^4\d\d:/.test(problem ?? '') ? problem : null);
 
 function Warning({ asOf, refusal }: { asOf: string | null; refusal: string | null }): VNode {
-  const since = asOf && `${asOf.slice(5, 10)} ${clockOf(asOf)}`;
+  const since = !refusal && asOf && `${asOf.slice(5, 10)} ${clockOf(asOf)}`;
 
   return (
     <p class="warning" role="alert">
@@ -96,11 +96,12 @@ function Warning({ asOf, refusal }: { asOf: string | null; refusal: string | nul
   );
 }
 
-function Flights({ view = {}, flights, highlights, asOf, state }: BoardProps): VNode {
+function Flights(props: BoardProps): VNode {
+  const { view = {}, flights, highlights, asOf, state } = props;
   const { moved, formerPlaces } = highlights;
   const places = placesOf(view);
   const lead = flights.find(({ flid }) => flid === highlights.lead);
-  const others = flights.filter((row) => row !== lead && !(places && isDone(row)));
+  const others = flights.filter((row) => row !== lead && !(places && isDoneAt(places.kind, row)));
   const isFull = !places && flights.length === Number(view.limit);
 
   return (
@@ -113,7 +114,7 @@ function Flights({ view = {}, flights, highlights, asOf, state }: BoardProps): V
         const rows = others.filter((row) => row.direction === direction);
         return rows.length > 0 && <List key={direction} {...{ direction, rows, formerPlaces, isFull }} today={asOf} />;
       })}
-      {!lead && others.length === 0 && state !== 'stale' && (
+      {!lead && others.length === 0 && state !== 'stale' && !refusalOf(props) && (
         <p class="empty">
           {state === 'live' ? <Words zh="暂无航班" en="No flights" /> : <Words zh="正在连接" en="Connecting" />}
         </p>

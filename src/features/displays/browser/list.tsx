@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { BoardRow, Highlights } from '../../../board-client/index.js';
 import { useRowsThatFit, useTurningPage } from './hooks.js';
-import { Airports, clockOf, isOver, latestTime, ownPlaceOf, PLACES, Place, Status, Time, Words } from './parts.js';
+import { Airports, isOver, latestTime, ownPlaceOf, PLACES, Place, Status, Time, Words } from './parts.js';
 
 type Direction = BoardRow['direction'];
 type Cells = Record<'time' | 'flight' | 'airports' | 'counters' | 'place' | 'latest' | 'state', VNode | undefined>;
@@ -13,7 +13,7 @@ interface ListProps {
   rows: readonly BoardRow[];
   today: string | null;
   formerPlaces: Highlights['formerPlaces'];
-  /** The view's limit may have left later flights out. */
+  /** The view's limit may have left flights out. */
   isFull: boolean;
 }
 
@@ -76,7 +76,6 @@ export function List(props: ListProps): VNode {
   const pageSize = useRowsThatFit(body);
   const pageCount = Math.ceil(rows.length / pageSize);
   const page = useTurningPage(body, pageCount);
-  const last = clockOf(rows[rows.length - 1]?.scheduledAt ?? '');
 
   return (
     <>
@@ -97,7 +96,7 @@ export function List(props: ListProps): VNode {
         </div>
       </div>
       <footer>
-        <span>{isFull && `显示至 ${last} 的航班 Flights up to ${last}`}</span>{' '}
+        <span>{isFull && '仅显示时间最近的航班 Only the nearest flights are shown'}</span>{' '}
         <span>{pageCount > 1 && page < pageCount && `${page + 1} / ${pageCount}`}</span>
       </footer>
     </>

@@ -14,11 +14,16 @@ export const PLACES = {
 export const ownPlaceOf = (direction: BoardRow['direction']): PlaceKind =>
   direction === 'arrival' ? 'carousel' : 'gate';
 
-/** Whether it has used its gate or carousel, and is done. */
-export const isDone = ({ status }: BoardRow): boolean => status.code === 'departed' || status.code === 'bags_done';
+const DONE: readonly StatusCode[] = ['departed', 'bags_done'];
+const PAST_CHECK_IN: readonly StatusCode[] = ['boarding', 'last_call', 'gate_closed', 'returned'];
+
+/** Whether it has used such a place, and is done with it. */
+export function isDoneAt(kind: PlaceKind, { status: { code } }: BoardRow): boolean {
+  return DONE.includes(code) || (kind === 'counter' && PAST_CHECK_IN.includes(code));
+}
 
 /** Whether passengers no longer need its gate or carousel. */
-export const isOver = (row: BoardRow): boolean => isDone(row) || ['cancelled', 'diverted'].includes(row.status.code);
+export const isOver = ({ status }: BoardRow): boolean => [...DONE, 'cancelled', 'diverted'].includes(status.code);
 
 /** Chinese above English. */
 export function Words({ zh, en }: { zh: string; en: string }): VNode {
@@ -76,10 +81,15 @@ const UNREMARKABLE: readonly StatusCode[] = ['scheduled', 'check_in', 'en_route'
 /** A longer text is a sentence, and is shown as a remark. */
 const LONGEST_STATUS = 8;
 
+/** An AODB that never reports the end of a boarding leaves these words on the flight too. */
+const BOARDING_WORDS = /^(正在|开始|催促)?登机$/;
+
 function wordingOf({ status, remark }: BoardRow): { words?: { zh: string; en: string }; tone: string; note: string } {
   const { code = null, text = null } = remark ?? {};
   const [zh, en] = [remark?.zh, remark?.en].map((name) => (name && name !== code ? name : undefined));
 
+  if (status.code === 'no_news' && BOARDING_WORDS.test(text ?? zh ?? ''))
+    return { words: status, tone: status.code, note: '' };
   if (!remark || !UNREMARKABLE.includes(status.code))
     return { words: status, tone: status.code, note: text ?? zh ?? '' };
 

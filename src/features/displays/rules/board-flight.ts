@@ -4,7 +4,7 @@ import type { FlightDocument } from '../../../rules/contracts.js';
 import { type FlightNumber, flightNumberOf, plainText } from '../../../rules/spelling.js';
 import { type Clock, HOUR_MS, MINUTE_MS, type Period } from './clock.js';
 import { lastingMoves, type Move, placeKey } from './places.js';
-import { hasFlown, Priorities, type Priority } from './priority.js';
+import { Priorities, type Priority } from './priority.js';
 import { type BoardNames, boardRowOf } from './row.js';
 import { statusOf } from './status.js';
 
@@ -80,10 +80,7 @@ export function boardFlightOf(
   const row = boardRowOf(flight, names, clock);
   const shown = shownPeriodOf(flight, clock);
   const priorities = new Priorities(flight, row.status.code, clock);
-
-  // An arrival needs its carousel until the last bag.
-  const isDone = row.direction === 'arrival' ? row.status.code === 'bags_done' : hasFlown(row.status.code);
-  const lasting = isDone ? [] : lastingMoves(moves, row);
+  const lasting = lastingMoves(moves, row);
   const recent = lasting.filter(({ at }) => !clock.hasReached(at + POINTED_OUT_MS));
   const ownKind = row.direction === 'arrival' ? 'carousel' : 'gate';
 

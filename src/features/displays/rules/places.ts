@@ -43,9 +43,18 @@ export function movesIn(changes: Changes, at: number): Move[] {
   });
 }
 
-/** A place that the flight has been given back is not one that it has left. */
+/** Whether its passengers may still go to such a place. An AODB may take the counters away once check-in is over. */
+function isStillNeeded(kind: PlaceKind, { status: { code }, counters }: BoardRow): boolean {
+  if (code === 'departed' || code === 'bags_done') return false;
+  if (kind !== 'counter' || code === 'cancelled') return true;
+
+  return counters.length > 0 && !['boarding', 'last_call', 'gate_closed'].includes(code);
+}
+
+/** Those that passengers should hear of. A place that the flight has been given back is not one that it has left. */
 export function lastingMoves(moves: readonly Move[], row: BoardRow): Move[] {
   return moves
+    .filter(({ kind }) => isStillNeeded(kind, row))
     .map((move) => ({ ...move, from: move.from.filter((code) => !row[PLACES[move.kind].field].includes(code)) }))
     .filter(({ from }) => from.length > 0);
 }

@@ -3,7 +3,7 @@ import type { StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { type Clock, HOUR_MS, MINUTE_MS } from './clock.js';
 import { type PlaceKind, placeKey } from './places.js';
-import { boardingOf, hasClosed, hasOpened } from './status.js';
+import { type Boarding, boardingOf, hasClosed, hasOpened } from './status.js';
 
 const RECENT_MS = 20 * MINUTE_MS;
 const OVERDUE_AFTER_MS = HOUR_MS;
@@ -29,7 +29,7 @@ const FLOWN: readonly StatusCode[] = ['departed', 'landed', 'bags', 'bags_done']
 const CALLED_OFF: readonly StatusCode[] = ['cancelled', 'diverted'];
 const BOARDING: readonly StatusCode[] = ['boarding', 'last_call'];
 
-export const hasFlown = (status: StatusCode): boolean => FLOWN.includes(status);
+const hasFlown = (status: StatusCode): boolean => FLOWN.includes(status);
 
 export class Priorities {
   readonly #expectedAt: number;
@@ -57,7 +57,7 @@ export class Priorities {
   /** By `placeKey`. */
   atPlaces(): Map<string, Priority> {
     const { flight, clock } = this;
-    const { gatesClosedAt } = boardingOf(flight, clock);
+    const boarding = boardingOf(flight, clock);
     const priorities = new Map<string, Priority>();
 
     // A flight may have one place twice, such as a counter for two classes.
@@ -68,19 +68,24 @@ export class Priorities {
       if (!known || byPriority(priority, known) < 0) priorities.set(placeKey(kind, code), priority);
     };
 
-    for (const [at, { GATE }] of (flight.GTDT ?? []).entries()) add('gate', GATE, this.#atGate(gatesClosedAt[at]));
+    for (const [at, { GATE }] of (flight.GTDT ?? []).entries()) add('gate', GATE, this.#atGate(boarding, at));
     for (const { CHKC, COTM, CCTM } of flight.CKDT ?? []) add('counter', CHKC, this.#atCounter(COTM, CCTM));
     for (const { BELT, FBAG, LBAG } of flight.CLDT ?? []) add('carousel', BELT, this.#atCarousel(FBAG, LBAG));
     return priorities;
   }
 
-  #atGate(closedAt: number | undefined): Priority {
+  #atGate({ hasBegun, latestAt, gatesClosedAt }: Boarding, gateIndex: number): Priority {
     const { flight, status, clock } = this;
-    const endedAt = flight.MVIN === 'A' && flight.ACTT ? clock.latestOf(flight.ACTT) : closedAt;
+    const endedAt = flight.MVIN === 'A' && flight.ACTT ? clock.latestOf(flight.ACTT) : gatesClosedAt[gateIndex];
 
-    if (endedAt === undefined || status === 'returned') {
-      return BOARDING.includes(status) ? this.#ranked('under way') : this.#byTime();
+    // Its status says "returned" for good, so only the times tell whether it boards again.
+    if (status === 'returned') {
+      const isAgain =
+        hasBegun && latestAt > clock.latestOf(flight.ACTT) && !clock.hasReached(latestAt + OVERDUE_AFTER_MS);
+      return isAgain && endedAt === undefined ? this.#ranked('under way') : this.#byTime();
     }
+    if (endedAt === undefined) return BOARDING.includes(status) ? this.#ranked('under way') : this.#byTime();
+
     return this.#ranked(clock.hasReached(endedAt + RECENT_MS) ? 'over' : 'recent', endedAt);
   }
 

@@ -16,7 +16,7 @@ export const STATUS_NAMES: Record<StatusCode, Omit<Named, 'code'>> = {
   boarding: { en: 'Boarding', zh: '正在登机' },
   last_call: { en: 'Last call', zh: '催促登机' },
   gate_closed: { en: 'Gate closed', zh: '登机结束' },
-  no_news: { en: 'Ask the airline', zh: '请询航空公司' },
+  no_news: { en: 'Ask the airline', zh: '请询航司' },
   departed: { en: 'Departed', zh: '已起飞' },
   landed: { en: 'Landed', zh: '已到达' },
   bags: { en: 'Bags arriving', zh: '行李提取' },

@@ -5,6 +5,7 @@ import { ADDRESS } from '../../displays/browser/address.js';
 import { Board, type BoardProps } from '../../displays/browser/board.js';
 import { CONNECTING } from '../../displays/browser/main.js';
 import { Words } from '../../displays/browser/parts.js';
+import { ROW_LIMITS } from '../rules/row-limits.js';
 import { ScreenClient } from '../screen-client.js';
 
 /** Whoever put them there would wait in vain for that view. */
@@ -12,8 +13,9 @@ const IGNORED_FILTERS = Object.keys(ADDRESS.filters).filter((name) => name !== '
 
 function propsOf({ show, notice, asOf, state, problem }: ScreenClient): BoardProps {
   const { flights, highlights } = show ?? CONNECTING;
+  const view = show?.view ? { limit: ROW_LIMITS.usual, ...show.view } : undefined;
 
-  return { view: show?.view ?? undefined, flights, highlights, notice, asOf, state, problem };
+  return { view, flights, highlights, notice, asOf, state, problem };
 }
 
 export function ScreenBoard({ deviceNo }: { deviceNo: string }): VNode {
@@ -38,10 +40,12 @@ export function ScreenBoard({ deviceNo }: { deviceNo: string }): VNode {
     <Board {...props}>
       <p class="empty">
         <b>{deviceNo}</b>
-        <Words
-          zh="请在控制台的“屏幕”页为此屏幕分配显示范围"
-          en="Give this screen its view on the console's Screens page."
-        />
+        {props.state === 'live' && (
+          <Words
+            zh="请在控制台的“屏幕”页为此屏幕分配显示范围"
+            en="Give this screen its view on the console's Screens page."
+          />
+        )}
         {IGNORED_FILTERS.length > 0 && (
           <small>A screen ignores these in its address: {IGNORED_FILTERS.join(', ')}</small>
         )}

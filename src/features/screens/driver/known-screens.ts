@@ -119,7 +119,8 @@ export class KnownScreens {
     const { postgres, settings } = this.services;
 
     return this.#inTurn(async () => {
-      const deviceNos = [...new Set(statuses.map(({ deviceNo }) => deviceNo))];
+      // A will registers nobody, or a screen that is retired and then switched off would be back.
+      const deviceNos = [...new Set(statuses.filter(({ value }) => value.online).map(({ deviceNo }) => deviceNo))];
       const unknown = deviceNos.filter((deviceNo) => !this.has(deviceNo) || this.#screens.get(deviceNo)?.isRetired);
       const taken: Report[] = [];
       const cameOnline: string[] = [];

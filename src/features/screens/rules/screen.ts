@@ -7,9 +7,7 @@ import { chooseRows, ViewFilter } from '../../displays/rules/choice.js';
 import { rowLimit, shortText, VIEW_FIELDS } from '../../displays/rules/view.js';
 import { words } from '../texts.js';
 import type { Content } from './protocol.js';
-
-const DEFAULT_ROWS = 20;
-const MOST_ROWS = 100;
+import { ROW_LIMITS } from './row-limits.js';
 
 /** It is one level of a topic and of a path, so it has none of their special characters. */
 export const deviceNoSchema = z
@@ -19,7 +17,7 @@ export const deviceNoSchema = z
     words('must be up to 64 letters, digits, dots, colons, dashes or underscores').encoded,
   );
 
-const limit = rowLimit(MOST_ROWS).describe(`The most rows. The default is ${DEFAULT_ROWS}.`);
+const limit = rowLimit(ROW_LIMITS.most).describe(`The most rows. The default is ${ROW_LIMITS.usual}.`);
 
 export const screenViewSchema = z.strictObject({ ...VIEW_FIELDS, limit }).partial();
 
@@ -95,7 +93,7 @@ export class ScreenViews {
   }
 
   #newView(view: ScreenView, showsMoved: boolean): SharedView {
-    const filter = new ViewFilter({ current: true, limit: DEFAULT_ROWS, ...view }, this.zone);
+    const filter = new ViewFilter({ current: true, limit: ROW_LIMITS.usual, ...view }, this.zone);
 
     return { view, filter, showsMoved, mayHaveChanged: true };
   }
