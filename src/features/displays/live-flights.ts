@@ -12,7 +12,7 @@ import { withBriefWait } from './brief-wait.js';
 import { MoveFinder } from './moves.js';
 import { NameCache } from './names.js';
 import { type BoardFlight, boardFlightOf } from './rules/board-flight.js';
-import { Clock } from './rules/clock.js';
+import { Clock, overlapOf, type Period } from './rules/clock.js';
 import { type Move, mayHaveMoved } from './rules/places.js';
 import type { BoardNames } from './rules/row.js';
 
@@ -71,6 +71,8 @@ export class LiveFlights {
   #sorted: LiveFlight[] | undefined;
   #edition: Edition | undefined;
   #clockLead = 0;
+  /** While the time is within this period, the clock changes no flight. */
+  #allHold: Period = { first: -Infinity, end: Infinity };
 
   constructor(
     private readonly projection: Projection,
@@ -144,12 +146,11 @@ export class LiveFlights {
     const next = new Map<string, LiveFlight | undefined>();
     const movesOf = (flid: string): readonly Move[] => found.get(flid) ?? this.get(flid)?.moves ?? [];
 
-    for (const { flid, documentJson, holds } of this.#byFlid.values()) {
-      const isOutdated = now < holds.first || now >= holds.end || found.has(flid);
-
-      if (isRebuilt || documents.has(flid)) next.set(flid, undefined);
-      else if (isOutdated) next.set(flid, this.#flightOf(documentJson, movesOf(flid)));
+    for (const flid of [...found.keys(), ...this.#outdatedAt(now)]) {
+      const known = this.get(flid);
+      if (known) next.set(flid, this.#flightOf(known.documentJson, movesOf(flid)));
     }
+    for (const flid of isRebuilt ? this.#byFlid.keys() : documents.keys()) next.set(flid, undefined);
     for (const { flid, json, document } of fetched) next.set(flid, this.#flightOf(json, movesOf(flid), document));
 
     this.#edition = edition;
@@ -157,8 +158,24 @@ export class LiveFlights {
     this.#replace(next);
   }
 
+  /** The flights that the clock has changed. It looks through them only when there can be any. */
+  #outdatedAt(now: number): string[] {
+    const holdsNow = ({ first, end }: Period): boolean => first <= now && now < end;
+    if (holdsNow(this.#allHold)) return [];
+
+    const outdated: string[] = [];
+    this.#allHold = { first: -Infinity, end: Infinity };
+
+    for (const { flid, holds } of this.#byFlid.values()) {
+      if (holdsNow(holds)) this.#allHold = overlapOf(this.#allHold, holds);
+      else outdated.push(flid);
+    }
+    return outdated;
+  }
+
   #flightOf(documentJson: Buffer, moves: readonly Move[], document = documentOf(documentJson)): LiveFlight {
     const flight = boardFlightOf(document, this.names, moves, new Clock(this.zone, this.now));
+    this.#allHold = overlapOf(this.#allHold, flight.holds);
 
     // V8 gives each copy that a spread makes a shape of its own, and views then read the flights six times as slowly.
     return Object.assign(flight, { documentJson, rowJson: Buffer.from(JSON.stringify(flight.row)), moves });

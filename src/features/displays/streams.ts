@@ -28,8 +28,8 @@ class Events {
   readonly #made = new Map<string | Buffer, Buffer>();
 
   /** What takes a flight from `shown` to `wanted`, if they differ. */
-  between(flid: string, shown: Buffer | undefined, wanted: Buffer | undefined): Buffer[] {
-    if (wanted ? shown?.equals(wanted) : !shown) return [];
+  between(flid: string, shown: Buffer | undefined, wanted: Buffer | undefined): Buffer | undefined {
+    if (wanted ? shown?.equals(wanted) : !shown) return undefined;
 
     const key = wanted ?? flid;
     const event =
@@ -37,7 +37,7 @@ class Events {
       (wanted ? eventOf('upsert', `{"flight":${wanted.toString()}}`) : eventOf('delete', JSON.stringify({ flid })));
 
     this.#made.set(key, event);
-    return [event];
+    return event;
   }
 }
 
@@ -85,7 +85,12 @@ class StreamGroup {
     const itemOf = (flight: LiveFlight | undefined): Buffer | undefined =>
       flight && view.includes(flight) ? flight[form] : undefined;
 
-    return changes.flatMap(({ flid, before, after }) => made.between(flid, itemOf(before), itemOf(after)));
+    const events: Buffer[] = [];
+    for (const { flid, before, after } of changes) {
+      const event = made.between(flid, itemOf(before), itemOf(after));
+      if (event) events.push(event);
+    }
+    return events;
   }
 
   #chooseAgain(before: Chosen, changes: readonly LiveChange[], made: Events): Buffer[] {
@@ -97,7 +102,9 @@ class StreamGroup {
     this.#chosen = after;
 
     return [
-      ...flids.flatMap((flid) => made.between(flid, before.byFlid.get(flid)?.[form], after.byFlid.get(flid)?.[form])),
+      ...flids.flatMap(
+        (flid) => made.between(flid, before.byFlid.get(flid)?.[form], after.byFlid.get(flid)?.[form]) ?? [],
+      ),
       ...after.highlights.filter((event) => !before.highlights[0]?.equals(event)),
     ];
   }

@@ -54,6 +54,7 @@ export class ViewFilter {
 
   /** Whether it has just left this view for another place. */
   hasMoved(flight: BoardFlight): boolean {
+    if (flight.pointedOutAt.length === 0) return false;
     const wasHere = flight.pointedOutAt.some((place) => this.places.includes(place));
 
     return wasHere && this.#includesAnywhere(flight) && !this.includes(flight);
@@ -108,8 +109,9 @@ export function chooseRows<Flight extends BoardFlight>(all: readonly Flight[], v
     ? inOrderOf(matching, (flight) => view.priorityOf(flight)).slice(0, view.limit)
     : keptInHall(matching, view);
 
-  const isKept = new Set(kept);
-  const flights = matching.filter((flight) => isKept.has(flight));
+  const isCut = kept.length < matching.length;
+  const isKept = new Set(isCut ? kept : []);
+  const flights = isCut ? matching.filter((flight) => isKept.has(flight)) : matching;
   const moved = isAtPlace ? all.filter((flight) => view.hasMoved(flight)).slice(0, MOST_MOVED) : [];
   const marked = flights.filter(({ formerPlaces }) => formerPlaces.length > 0);
 

@@ -10,6 +10,11 @@ export interface Period {
   end: number;
 }
 
+export const overlapOf = (a: Period, b: Period): Period => ({
+  first: Math.max(a.first, b.first),
+  end: Math.min(a.end, b.end),
+});
+
 /**
  * Rules learn the time only by asking whether an instant has come. So the clock knows for how long all its answers
  * hold, and a flight need not be looked at again until then.

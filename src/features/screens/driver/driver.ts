@@ -45,7 +45,7 @@ export class ScreenDriver implements LeaderDuty {
       this.#sending.set(via, new Loop(`the link to screens over ${via}`, log, REST_MS, send));
     }
 
-    liveFlights.onChange((changes) => this.#memory?.screens.views.note(changes));
+    liveFlights.onChange((changes) => this.#memory?.screens.noteChanges(changes));
     signals.listen('screens', () => this.#memory?.matcher.checkSoon());
   }
 

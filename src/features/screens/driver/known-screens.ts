@@ -1,5 +1,6 @@
 /** The leading poller's copy of the register, and who is online. It writes the latter to Redis, for other processes. */
 import pLimit from 'p-limit';
+import type { LiveChange } from '../../displays/live-flights.js';
 import type { ScreenServices } from '../index.js';
 import { afterStatus, isOnline, isReachable, type Presence } from '../rules/presence.js';
 import type { Report, Via } from '../rules/protocol.js';
@@ -15,8 +16,11 @@ interface KnownScreen extends ScreenRow {
 }
 
 export class KnownScreens {
-  readonly views: ScreenViews;
+  readonly #views: ScreenViews;
   #screens = new Map<string, KnownScreen>();
+
+  /** Most changes concern no screen, and then thousands of them need not be looked through. */
+  #mayLackShows = true;
 
   /** Every registered screen that has ever connected has one. */
   readonly #presences = new Map<string, Presence>();
@@ -31,7 +35,7 @@ export class KnownScreens {
   #mendedAt = -Infinity;
 
   constructor(private readonly services: ScreenServices) {
-    this.views = new ScreenViews(services.liveFlights, services.zone.name);
+    this.#views = new ScreenViews(services.liveFlights, services.zone.name);
   }
 
   get isLoaded(): boolean {
@@ -92,16 +96,23 @@ export class KnownScreens {
   /** The screens that have not been issued what their views hold now. */
   missingShows(): { screen: KnownScreen; show: Show }[] {
     const missing = [];
+    if (!this.#mayLackShows) return [];
 
     for (const screen of this.#screens.values()) {
-      const show = this.views.showOf(screen.deviceNo, this.#presences.get(screen.deviceNo)?.showsMoved);
+      const show = this.#views.showOf(screen.deviceNo, this.#presences.get(screen.deviceNo)?.showsMoved);
       if (show && show.visible !== screen.issued) missing.push({ screen, show });
     }
+    this.#mayLackShows = missing.length > 0;
     return missing;
+  }
+
+  noteChanges(changes: readonly LiveChange[]): void {
+    if (this.#views.note(changes)) this.#mayLackShows = true;
   }
 
   showAgain(deviceNos: readonly string[]): void {
     for (const deviceNo of deviceNos) delete this.#screens.get(deviceNo)?.issued;
+    if (deviceNos.length > 0) this.#mayLackShows = true;
   }
 
   /** Takes one look at PostgreSQL, and reads the register again if it has changed. */
@@ -133,6 +144,7 @@ export class KnownScreens {
         const after = afterStatus(this.#presences.get(status.deviceNo), status, this.#now, settings.SCREEN_OFFLINE_MS);
         if (!after) continue;
 
+        if (after.presence.showsMoved !== this.#presences.get(status.deviceNo)?.showsMoved) this.#mayLackShows = true;
         this.#presences.set(status.deviceNo, after.presence);
         taken.push(status);
         if (after.cameOnline) cameOnline.push(status.deviceNo);
@@ -192,6 +204,7 @@ export class KnownScreens {
       const known = before.get(row.deviceNo);
       this.#screens.set(row.deviceNo, known?.changedAt.getTime() === row.changedAt.getTime() ? known : row);
     }
-    this.views.setScreens(rows);
+    this.#views.setScreens(rows);
+    this.#mayLackShows = true;
   }
 }

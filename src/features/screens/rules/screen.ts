@@ -75,13 +75,16 @@ export class ScreenViews {
     }
   }
 
-  note(changes: readonly LiveChange[]): void {
-    for (const view of [...this.#byKey.values()].flat()) {
-      const isShown = (flid: string): boolean =>
-        view.show?.content.body.flights.some((row) => row.flid === flid) === true;
+  /** True if they may have changed a show that has been worked out. */
+  note(changes: readonly LiveChange[]): boolean {
+    const affected = [...this.#byKey.values()].flat().filter(({ filter, show, mayHaveChanged }) => {
+      const isShown = (flid: string): boolean => show?.content.body.flights.some((row) => row.flid === flid) === true;
 
-      view.mayHaveChanged ||= changes.some((change) => view.filter.isAffectedBy(change, isShown(change.flid)));
-    }
+      return !mayHaveChanged && changes.some((change) => filter.isAffectedBy(change, isShown(change.flid)));
+    });
+
+    for (const view of affected) view.mayHaveChanged = true;
+    return affected.length > 0;
   }
 
   /** Undefined for a screen that has no view. */
