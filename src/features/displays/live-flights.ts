@@ -148,7 +148,7 @@ export class LiveFlights {
 
     for (const flid of [...found.keys(), ...this.#outdatedAt(now)]) {
       const known = this.get(flid);
-      if (known) next.set(flid, this.#flightOf(known.documentJson, movesOf(flid)));
+      if (known && !documents.has(flid)) next.set(flid, this.#flightOf(known.documentJson, movesOf(flid)));
     }
     for (const flid of isRebuilt ? this.#byFlid.keys() : documents.keys()) next.set(flid, undefined);
     for (const { flid, json, document } of fetched) next.set(flid, this.#flightOf(json, movesOf(flid), document));

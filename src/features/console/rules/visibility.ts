@@ -4,6 +4,7 @@ import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
 import type { WorkingFlights } from '../../../rules/working-flights.js';
 import { shownPeriodOf } from '../../displays/rules/board-flight.js';
 import type { Clock } from '../../displays/rules/clock.js';
+import { statusOf } from '../../displays/rules/status.js';
 
 export const VISIBILITIES = [
   'shown',
@@ -40,7 +41,8 @@ export function visibilityOf(
   if (!published || !isPublished(published)) return 'without_master';
   if (published !== flight && flight.content.CNCL) return 'cancelled_codeshare';
 
-  const shown = shownPeriodOf(working.document(published), clock);
+  const document = working.document(published);
+  const shown = shownPeriodOf(document, statusOf(document, clock), clock);
   if (clock.hasReached(shown.end)) return 'over';
   if (!clock.hasReached(shown.first)) return 'too_early';
   if (held?.has(flight.flid)) return 'held';

@@ -2,10 +2,11 @@
 import type { VNode } from 'preact';
 import type { BoardClient, BoardView } from '../../../board-client/index.js';
 import { codesIn, plainText } from '../../../rules/spelling.js';
+import type { PlaceKind } from '../rules/places.js';
 import { ADDRESS } from './address.js';
 import { useReloadAfterUpgrade, useTurns } from './hooks.js';
 import { List } from './list.js';
-import { clockOf, isDoneAt, PLACES, type PlaceKind, Words } from './parts.js';
+import { clockOf, isDoneAt, PLACES, Words } from './parts.js';
 import { Lead, Moved, type Places } from './place.js';
 
 export interface BoardProps extends Pick<BoardClient, 'flights' | 'highlights' | 'asOf' | 'state' | 'problem'> {

@@ -1,14 +1,13 @@
 /** The parts of a flight that the list, the large layout and the banners share. */
 import type { VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
-
-export type PlaceKind = 'gate' | 'carousel' | 'counter';
+import type { PlaceKind } from '../rules/places.js';
 
 export const PLACES = {
   gate: { zh: '登机口', en: 'Gate', field: 'gates' },
   carousel: { zh: '行李转盘', en: 'Carousel', field: 'carousels' },
   counter: { zh: '值机柜台', en: 'Check-in', field: 'counters' },
-} as const;
+} as const satisfies Record<PlaceKind, object>;
 
 /** A carousel is to an arrival what a gate is to a departure. */
 export const ownPlaceOf = (direction: BoardRow['direction']): PlaceKind =>

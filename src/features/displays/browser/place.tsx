@@ -2,8 +2,9 @@
 import type { VNode } from 'preact';
 import type { BoardRow } from '../../../board-client/index.js';
 import { plainText } from '../../../rules/spelling.js';
+import type { PlaceKind } from '../rules/places.js';
 import { useShrinkingToFit, useTurns } from './hooks.js';
-import { Airports, clockOf, isOver, latestTime, PLACES, Place, type PlaceKind, Status, Time, Words } from './parts.js';
+import { Airports, clockOf, isOver, latestTime, PLACES, Place, Status, Time, Words } from './parts.js';
 
 export interface Places {
   kind: PlaceKind;

@@ -6,7 +6,6 @@ import { type Clock, HOUR_MS, MINUTE_MS, type Period } from './clock.js';
 import { lastingMoves, type Move, placeKey } from './places.js';
 import { Priorities, type Priority } from './priority.js';
 import { type BoardNames, boardRowOf } from './row.js';
-import { statusOf } from './status.js';
 
 const SHOWN_BEFORE_MS = 24 * HOUR_MS;
 
@@ -43,11 +42,10 @@ export interface BoardFlight {
 }
 
 /** When the boards show it. */
-export function shownPeriodOf(flight: FlightDocument, clock: Clock): Period {
+export function shownPeriodOf(flight: FlightDocument, { code }: BoardRow['status'], clock: Clock): Period {
   const { SODT, ESTT, ACTT, CNCL, MVIN } = flight;
   const first = clock.latestOf(SODT) - SHOWN_BEFORE_MS;
   const latest = clock.latestOf(SODT, ESTT, ACTT, CNCL);
-  const { code } = statusOf(flight, clock);
 
   if (code === 'cancelled') return { first, end: latest + SHOWN_AFTER_MS.cancelled };
   if (code === 'returned' || code === 'diverted') return { first, end: latest + SHOWN_AFTER_MS.turnedBack };
@@ -78,7 +76,7 @@ export function boardFlightOf(
   clock: Clock,
 ): BoardFlight {
   const row = boardRowOf(flight, names, clock);
-  const shown = shownPeriodOf(flight, clock);
+  const shown = shownPeriodOf(flight, row.status, clock);
   const priorities = new Priorities(flight, row.status.code, clock);
   const lasting = lastingMoves(moves, row);
   const recent = lasting.filter(({ at }) => !clock.hasReached(at + POINTED_OUT_MS));

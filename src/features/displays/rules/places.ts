@@ -26,7 +26,7 @@ export interface Move {
   at: number;
 }
 
-function codesIn(list: unknown, kind: PlaceKind): string[] {
+function codesOfList(list: unknown, kind: PlaceKind): string[] {
   const items = (list ?? []) as Item[];
 
   return [...new Set(items.flatMap((item) => textOf(item, PLACES[kind].code) ?? []))];
@@ -36,8 +36,8 @@ function codesIn(list: unknown, kind: PlaceKind): string[] {
 export function movesIn(changes: Changes, at: number): Move[] {
   return PLACE_KINDS.flatMap((kind) => {
     const [before, after] = changes[PLACES[kind].list] ?? [];
-    const kept = codesIn(after, kind);
-    const from = codesIn(before, kind).filter((code) => !kept.includes(code));
+    const kept = codesOfList(after, kind);
+    const from = codesOfList(before, kind).filter((code) => !kept.includes(code));
 
     return from.length > 0 ? { kind, from, at } : [];
   });
@@ -61,7 +61,7 @@ export function lastingMoves(moves: readonly Move[], row: BoardRow): Move[] {
 
 /** The codes of the flight's places of one kind, each once. */
 export function placesOf(flight: FlightDocument, kind: PlaceKind): string[] {
-  return codesIn(flight[PLACES[kind].list], kind);
+  return codesOfList(flight[PLACES[kind].list], kind);
 }
 
 /** `before` is the flight's row as we last saw it. A flight that we had not seen may have had other places earlier. */

@@ -1,5 +1,6 @@
 /** Keeps one transport connected, and sends on it. Each has a loop of its own, so a slow one holds up no other. */
 import type { Heartbeat } from '../../../board-client/index.js';
+import { pagesOf } from '../../../stores/postgres/connection.js';
 import type { ScreenServices } from '../index.js';
 import type { Hear, Subscription, Transport } from '../rules/protocol.js';
 import { putBack, takeDueCommands } from '../stores/commands.js';
@@ -60,12 +61,11 @@ export class Link {
     if (!this.isOpen) return false;
 
     const heartbeat = this.#heartbeat;
-    const queued = [...this.#toSend];
     let isAllSent = true;
     this.#heartbeat = undefined;
 
-    for (let first = 0; first < queued.length && this.isOpen; first += SCREENS_PER_SEND) {
-      if (!(await this.#send(queued.slice(first, first + SCREENS_PER_SEND)))) isAllSent = false;
+    for (const page of pagesOf([...this.#toSend], SCREENS_PER_SEND)) {
+      if (this.isOpen && !(await this.#send(page))) isAllSent = false;
     }
     if (heartbeat && isAllSent && this.isOpen)
       await this.transport.announce(heartbeat(), this.screens.reachableVia(this.transport.via));
