@@ -85,10 +85,12 @@ export class Matcher {
 
     await this.#resendToReturned();
     const { due, overdue, stale } = await this.screens.refresh();
-    this.#queue([...due, ...overdue]);
+    this.#queue(due);
 
+    // A link sends at once, so these are queued only after the follow-up has made them due again.
     if (overdue.length > 0) {
       await changeScreens(postgres, (tx) => followUp(tx, overdue, overdue.filter(isOnline), settings));
+      this.#queue(overdue);
     }
     await this.#markUnconfirmedStale();
     this.screens.showAgain(stale.filter((deviceNo) => this.#isHeard(deviceNo)));
