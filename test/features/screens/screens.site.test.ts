@@ -82,14 +82,11 @@ test('a screen is sent each change to its view once, whatever restarts or is res
   expect(sequences).toEqual(sequences.toSorted((a, b) => a - b));
 });
 
-test('a command waits, is sent again, fails, and is followed by another until the screen confirms', async ({
-  open,
-  brokerUrl,
-}) => {
-  const site = await open({ MQTT_URL: brokerUrl, ...QUICK, SCREEN_RETENTION_MS: '8000', PRUNE_INTERVAL_MS: '500' });
-  await site.deliver(snapshot(atGate(1, '07'), atGate(2, '08')));
-  const [screen, other] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
-  await Promise.all([screen.assign({ gate: '07' }), other.assign({ gate: '08' })]);
+test('a screen that is away gathers no commands, and is sent one show when it returns', async ({ open, brokerUrl }) => {
+  const site = await open({ MQTT_URL: brokerUrl, ALERT_AFTER_MS: '1000' });
+  await site.deliver(snapshot(atGate(1, '07')));
+  const screen = await screenOf(site, 'g07');
+  await screen.assign({ gate: '07' });
   await screen.is({ state: 'current' });
 
   screen.powerOff();
@@ -102,11 +99,56 @@ test('a command waits, is sent again, fails, and is followed by another until th
     { state: 'acked' },
   ]);
 
-  screen.manner = 'never';
+  screen.heard.length = 0;
   screen.powerOn();
+  await screen.is({ state: 'current' });
+  expect(screen.heard).toMatchObject([{ type: 'show', flights: [{ version: 4 }] }]);
+});
+
+test('a command that gets an error ack fails at once, and its screen is stale until it confirms another', async ({
+  open,
+  brokerUrl,
+}) => {
+  const site = await open({ MQTT_URL: brokerUrl, ALERT_AFTER_MS: '1000' });
+  await site.deliver(snapshot(atGate(1, '07')));
+  const screen = await screenOf(site, 'g07');
+  await screen.assign({ gate: '07' });
+  await screen.is({ state: 'current' });
+
+  screen.manner = 'with an error';
+  await site.deliver(flop(1, { EXSR: 1 }));
+  await screen.is({ state: 'stale', expected: [{ version: 2 }], confirmed: [{ version: 1 }] });
+  expect((await screen.commands())[0]).toMatchObject({ state: 'failed', attempts: 1, message: '面板无响应' });
+  await site.web.alertOpens('SCREEN_STALE');
+
+  screen.manner = 'promptly';
+  await site.deliver(flop(1, { EXSR: 2 }));
+  await site.web.alertClears('SCREEN_STALE');
+});
+
+test('with a slow PostgreSQL too, a command is sent again, fails, and is followed by another until the screen confirms', async ({
+  open,
+  brokerUrl,
+}) => {
+  const site = await open({ MQTT_URL: brokerUrl, ...QUICK, SCREEN_RETENTION_MS: '8000', PRUNE_INTERVAL_MS: '500' }, []);
+  const link = await TcpProxy.before(site.settings.DATABASE_URL);
+  site.settings.DATABASE_URL = link.url;
+  await site.run('start');
+  await site.deliver(snapshot(atGate(1, '07')));
+  const [screen, other] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
+
+  // Resends now lag, so the screen is stale for its long silence before its command has failed.
+  link.latencyMs = 25;
+  screen.manner = 'never';
+  await screen.assign({ gate: '07' });
+  const { commandId } = await eventually(async () => {
+    const failed = (await screen.commands()).find(({ state }) => state === 'failed');
+    expect(failed).toMatchObject({ attempts: 2 });
+    expect(screen.heard.filter((command) => command.commandId === failed.commandId)).toHaveLength(2);
+    return failed;
+  });
+  link.latencyMs = 0;
   await screen.is({ state: 'stale' });
-  const { commandId } = (await screen.commands()).find(({ state }) => state === 'failed');
-  expect(screen.heard.filter((command) => command.commandId === commandId)).toHaveLength(2);
 
   other.say('ack', { commandId, status: 'success' });
   await eventually(async () =>
@@ -115,13 +157,6 @@ test('a command waits, is sent again, fails, and is followed by another until th
   await site.web.alertOpens('SCREEN_STALE');
   screen.manner = 'promptly';
   await screen.is({ state: 'current' });
-
-  other.manner = 'with an error';
-  await site.deliver(flop(2, { EXSR: 1 }));
-  await other.is({ state: 'stale', expected: [{ version: 2 }], confirmed: [{ version: 1 }] });
-  expect((await other.commands())[0]).toMatchObject({ state: 'failed', attempts: 1, message: '面板无响应' });
-  other.manner = 'promptly';
-  await site.web.alertClears('SCREEN_STALE');
 
   // Each of these shows is superseded before it could fail.
   screen.manner = 'never';
@@ -132,7 +167,7 @@ test('a command waits, is sent again, fails, and is followed by another until th
   screen.manner = 'promptly';
 
   await eventually(async () =>
-    expect([await site.db.count('screen_command'), await site.db.count('screen_content')]).toEqual([2, 2]),
+    expect([await site.db.count('screen_command'), await site.db.count('screen_content')]).toEqual([1, 1]),
   );
   await screen.is({ state: 'current' });
 });

@@ -83,11 +83,13 @@ export class Matcher {
     const isOnline = (deviceNo: string): boolean => this.screens.isOnline(deviceNo);
     this.#checkedAt = performance.now();
 
-    await this.#resendToReturned();
+    const returned = await this.#resendToReturned();
     const { due, overdue, stale } = await this.screens.refresh();
-    this.#queue(due);
 
-    // A link sends at once, so these are queued only after the follow-up has made them due again.
+    // A link sends at once. So a screen that has returned is queued last, once a new show has replaced its waiting one.
+    this.#queue(due.filter((deviceNo) => !returned.has(deviceNo) && !this.#cameOnline.has(deviceNo)));
+
+    // And these are queued only after the follow-up has made them due again.
     if (overdue.length > 0) {
       await changeScreens(postgres, (tx) => followUp(tx, overdue, overdue.filter(isOnline), settings));
       this.#queue(overdue);
@@ -95,14 +97,15 @@ export class Matcher {
     await this.#markUnconfirmedStale();
     this.screens.showAgain(stale.filter((deviceNo) => this.#isHeard(deviceNo)));
 
-    await this.issueShows();
+    // Their notices go out even while Redis has no flights.
+    await this.issueShows().finally(() => this.#queue(due.filter((deviceNo) => returned.has(deviceNo))));
     this.#checkFailures.succeeded();
   }
 
   /** A screen that comes online may have restarted, and lost its flights and its notice. */
-  async #resendToReturned(): Promise<void> {
+  async #resendToReturned(): Promise<Set<string>> {
     const deviceNos = [...this.#cameOnline];
-    if (deviceNos.length === 0) return;
+    if (deviceNos.length === 0) return new Set();
 
     await changeScreens(this.services.postgres, (tx) => reopenNotices(tx, deviceNos));
     this.screens.showAgain(deviceNos);
@@ -111,6 +114,7 @@ export class Matcher {
       this.#cameOnline.delete(deviceNo);
       this.screens.stopAwaiting(deviceNo);
     }
+    return new Set(deviceNos);
   }
 
   /** On a busy view each show is superseded before it can fail, so a screen that never confirms one is found this way. */
