@@ -105,6 +105,25 @@ test('a screen that is away gathers no commands, and is sent one show when it re
   expect(screen.heard).toMatchObject([{ type: 'show', flights: [{ version: 4 }] }]);
 });
 
+test('a screen that returns gets its notice even while Redis is away', async ({ open, brokerUrl }) => {
+  const site = await open({ MQTT_URL: brokerUrl }, []);
+  const link = await TcpProxy.before(site.settings.REDIS_URL);
+  site.settings.REDIS_URL = link.url;
+  await site.run('start');
+  const screen = await screenOf(site, 'g07');
+  await screen.assign({ gate: '07' });
+
+  screen.powerOff();
+  await screen.is({ state: 'offline' });
+  await site.web.post(`${screen.path}/notice`, { text: '疏散', until: SOON });
+  link.cut();
+
+  screen.powerOn();
+  await eventually(() => expect(screen.heard).toContainEqual(expect.objectContaining({ text: '疏散' })));
+  link.mend();
+  await screen.is({ state: 'current' });
+});
+
 test('a command that gets an error ack fails at once, and its screen is stale until it confirms another', async ({
   open,
   brokerUrl,
