@@ -24,7 +24,9 @@ test('a browser gets its view with no broker, whoever else has its name, and say
   visitor.stop();
   await site.deliver(flop(2, gate('07')), flop(1, gate('09')));
   await screen.shows(2);
-  expect(screen.show?.highlights).toMatchObject({ moved: [{ gates: ['09'] }], formerPlaces: { 2: ['08'] } });
+  await eventually(() =>
+    expect(screen.show?.highlights).toMatchObject({ moved: [{ gates: ['09'] }], formerPlaces: { 2: ['08'] } }),
+  );
 
   // The stream stays open, and the web process has fresh heartbeats of its own to give.
   await site.processes.kill('poller');

@@ -14,6 +14,7 @@ const SOON = '2060-01-01T08:00';
 test('a screen is sent each change to its view once, whatever restarts or is restored', async ({ open, brokerUrl }) => {
   const site = await open({ MQTT_URL: brokerUrl }, ['start', 'poller']);
   await site.deliver(snapshot(atGate(1, '07'), atGate(2, '08'), atGate(3, '07'), atGate(4, '07')));
+  await site.db.untilDelivered('screens');
   const [screen, spare] = [await screenOf(site, 'g07'), await screenOf(site, 'spare')];
 
   await screen.assign({ gate: '07', limit: 2 }, 'A');
@@ -63,7 +64,10 @@ test('a screen is sent each change to its view once, whatever restarts or is res
   await site.web.post(`${screen.path}/notice`, { text: '疏散', until: SOON });
   screen.powerOff();
   await screen.is({ isOnline: false });
-  await site.web.post(`${screen.path}/notice`, { text: '解除', until: new Date(Date.now() + 1000).toISOString() });
+  await eventually(async () => {
+    const until = new Date(Date.now() + 1000).toISOString();
+    expect((await site.web.post(`${screen.path}/notice`, { text: '解除', until })).status).toBe(200);
+  });
   await site.web.post(screen.path, undefined, 'DELETE');
   expect((await site.web.http(screen.path)).status).toBe(404);
   await eventually(async () =>
@@ -85,6 +89,7 @@ test('a screen is sent each change to its view once, whatever restarts or is res
 test('a screen that is away gathers no commands, and is sent one show when it returns', async ({ open, brokerUrl }) => {
   const site = await open({ MQTT_URL: brokerUrl, ALERT_AFTER_MS: '1000' });
   await site.deliver(snapshot(atGate(1, '07')));
+  await site.db.untilDelivered('screens');
   const screen = await screenOf(site, 'g07');
   await screen.assign({ gate: '07' });
   await screen.is({ state: 'current' });
@@ -105,22 +110,31 @@ test('a screen that is away gathers no commands, and is sent one show when it re
   expect(screen.heard).toMatchObject([{ type: 'show', flights: [{ version: 4 }] }]);
 });
 
-test('a screen that returns gets its notice even while Redis is away', async ({ open, brokerUrl }) => {
+test('a screen that returns gets its notice without waiting for a Redis that hangs', async ({ open, brokerUrl }) => {
   const site = await open({ MQTT_URL: brokerUrl }, []);
   const link = await TcpProxy.before(site.settings.REDIS_URL);
   site.settings.REDIS_URL = link.url;
   await site.run('start');
   const screen = await screenOf(site, 'g07');
   await screen.assign({ gate: '07' });
-
-  screen.powerOff();
-  await screen.is({ state: 'offline' });
   await site.web.post(`${screen.path}/notice`, { text: '疏散', until: SOON });
-  link.cut();
 
-  screen.powerOn();
-  await eventually(() => expect(screen.heard).toContainEqual(expect.objectContaining({ text: '疏散' })));
-  link.mend();
+  // A check that had already begun does wait for Redis, so that case gets another try.
+  await eventually(async () => {
+    await screen.shows();
+    screen.powerOff();
+    await screen.is({ state: 'offline' });
+    screen.heard.length = 0;
+    link.hang();
+    screen.powerOn();
+
+    try {
+      await eventually(() => expect(screen.heard).toContainEqual(expect.objectContaining({ text: '疏散' })), 4000);
+    } finally {
+      link.cut();
+      link.mend();
+    }
+  }, 60_000);
   await screen.is({ state: 'current' });
 });
 
@@ -154,20 +168,24 @@ test('with a slow PostgreSQL too, a command is sent again, fails, and is followe
   site.settings.DATABASE_URL = link.url;
   await site.run('start');
   await site.deliver(snapshot(atGate(1, '07')));
-  const [screen, other] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
 
-  // Resends now lag, so the screen is stale for its long silence before its command has failed.
+  // They have views from the start, or the short retention could prune them.
+  await assignFromSheet(site, 'deviceNo,gate\ng07,07\ng08,08');
+  const [screen, other] = [await screenOf(site, 'g07'), await screenOf(site, 'g08')];
+  await screen.is({ state: 'current' });
+
+  // Resends now lag, so the screen may be stale for its long silence before its command has failed.
   link.latencyMs = 25;
   screen.manner = 'never';
-  await screen.assign({ gate: '07' });
+  await site.deliver(flop(1, { EXSR: 1 }));
   const { commandId } = await eventually(async () => {
     const failed = (await screen.commands()).find(({ state }) => state === 'failed');
     expect(failed).toMatchObject({ attempts: 2 });
     expect(screen.heard.filter((command) => command.commandId === failed.commandId)).toHaveLength(2);
     return failed;
   });
+  expect((await site.web.http(screen.path)).body.state).toBe('stale');
   link.latencyMs = 0;
-  await screen.is({ state: 'stale' });
 
   other.say('ack', { commandId, status: 'success' });
   await eventually(async () =>
@@ -186,7 +204,7 @@ test('with a slow PostgreSQL too, a command is sent again, fails, and is followe
   screen.manner = 'promptly';
 
   await eventually(async () =>
-    expect([await site.db.count('screen_command'), await site.db.count('screen_content')]).toEqual([1, 1]),
+    expect([await site.db.count('screen_command'), await site.db.count('screen_content')]).toEqual([2, 2]),
   );
   await screen.is({ state: 'current' });
 });
@@ -195,7 +213,12 @@ test('heartbeats write nothing to PostgreSQL, bad reports are dropped, and only 
   open,
   brokerUrl,
 }) => {
-  const site = await open({ MQTT_URL: brokerUrl, SCREEN_MAX_UNASSIGNED: '3', SCREEN_OFFLINE_MS: '4000', ...QUICK });
+  const site = await open({
+    MQTT_URL: brokerUrl,
+    SCREEN_MAX_UNASSIGNED: '3',
+    SCREEN_OFFLINE_MS: '4000',
+    ALERT_AFTER_MS: '1000',
+  });
   await site.deliver(snapshot(atGate(1, '07')));
   const screen = await screenOf(site, 'g07', { statusEveryMs: 100 });
   await screen.assign({ gate: '07' });

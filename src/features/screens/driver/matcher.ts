@@ -80,25 +80,27 @@ export class Matcher {
 
   async #check(): Promise<void> {
     const { postgres, settings } = this.services;
-    const isOnline = (deviceNo: string): boolean => this.screens.isOnline(deviceNo);
     this.#checkedAt = performance.now();
 
     const returned = await this.#resendToReturned();
-    const { due, overdue, stale } = await this.screens.refresh();
+    const { due, dueNotices, overdue, stale } = await this.screens.refresh();
 
-    // A link sends at once. So a screen that has returned is queued last, once a new show has replaced its waiting one.
-    this.#queue(due.filter((deviceNo) => !returned.has(deviceNo) && !this.#cameOnline.has(deviceNo)));
+    // A screen that came online before or during this check is about to get a new show, so its old one is not sent.
+    // Its notice is, because the new show may have to wait for Redis.
+    const hasNotReturned = (deviceNo: string): boolean => !returned.has(deviceNo) && !this.#cameOnline.has(deviceNo);
+    this.#queue([...due.filter(hasNotReturned), ...dueNotices]);
 
-    // And these are queued only after the follow-up has made them due again.
+    // A link sends at once, so these are queued only after the follow-up has made them due again.
     if (overdue.length > 0) {
-      await changeScreens(postgres, (tx) => followUp(tx, overdue, overdue.filter(isOnline), settings));
-      this.#queue(overdue);
+      const stayedOnline = overdue.filter((deviceNo) => this.screens.isOnline(deviceNo) && hasNotReturned(deviceNo));
+
+      await changeScreens(postgres, (tx) => followUp(tx, overdue, stayedOnline, settings));
+      this.#queue(overdue.filter(hasNotReturned));
     }
     await this.#markUnconfirmedStale();
     this.screens.showAgain(stale.filter((deviceNo) => this.#isHeard(deviceNo)));
 
-    // Their notices go out even while Redis has no flights.
-    await this.issueShows().finally(() => this.#queue(due.filter((deviceNo) => returned.has(deviceNo))));
+    await this.issueShows();
     this.#checkFailures.succeeded();
   }
 

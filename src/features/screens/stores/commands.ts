@@ -28,6 +28,8 @@ export interface ScreensLook {
   fingerprint: string;
   /** These have a command to be sent. */
   due: string[];
+  /** Of those, the ones for which it is a notice. */
+  dueNotices: string[];
   /** These have one whose ack is late, or whose `until` has passed. */
   overdue: string[];
   /** These are stale, and it is time to try them with another show. */
@@ -41,6 +43,7 @@ export function lookAtScreens(db: Db, ackMs: number): Promise<ScreensLook> {
     sql`select ${epochMs(sql`now()`)} as now,
           (select concat(count(*), ' ', sum(extract(epoch from changed_at))) from screen) as fingerprint,
           array(select device_no from screen_command where ${IS_OPEN} and is_due) as due,
+          array(select device_no from screen_command where ${IS_OPEN} and is_due and type = 'notice') as "dueNotices",
           array(select device_no from screen_command where ${IS_OPEN} and (${isUnanswered(ackMs)} or ${HAS_RUN_OUT})) as overdue,
           array(select device_no from screen s, lateral (
                   select state, created_at from screen_command where device_no = s.device_no and type = 'show'
