@@ -25,8 +25,8 @@ export type CodeFilter = 'direction' | 'sector' | 'terminal' | 'gate' | 'counter
 export interface BoardFlight {
   flid: string;
   row: BoardRow;
-  /** As `plainText` spells them. */
-  codes: Record<CodeFilter, string[]>;
+  /** Its `codeLine`s. Every view searches every flight, and one string is quicker to search than a list for each filter. */
+  codes: string;
   numbers: FlightNumber[];
   scheduledAt: number;
   isCurrent: boolean;
@@ -54,18 +54,22 @@ export function shownPeriodOf(flight: FlightDocument, { code }: BoardRow['status
   return { first, end: clock.latestOf(ACTT) + SHOWN_AFTER_MS[MVIN === 'D' ? 'departed' : 'landed'] };
 }
 
-function codesOf(row: BoardRow): BoardFlight['codes'] {
-  const plain = (...codes: (string | null)[]): string[] => codes.filter((code) => code !== null).map(plainText);
+/** `code` is as `plainText` spells it, with no line break. So a line matches only a whole code. */
+export const codeLine = (filter: CodeFilter, code: string): string => `\n${filter} ${code}\n`;
 
-  return {
-    direction: plain(row.direction),
-    sector: plain(row.sector),
-    terminal: plain(row.terminal),
-    gate: plain(...row.gates),
-    counter: plain(...row.counters),
-    carousel: plain(...row.carousels),
-    airline: plain(row.airline.code),
-  };
+function codesOf(row: BoardRow): string {
+  const lines = (filter: CodeFilter, ...codes: (string | null)[]): string[] =>
+    codes.filter((code) => code !== null).map((code) => codeLine(filter, plainText(code)));
+
+  return [
+    ...lines('direction', row.direction),
+    ...lines('sector', row.sector),
+    ...lines('terminal', row.terminal),
+    ...lines('gate', ...row.gates),
+    ...lines('counter', ...row.counters),
+    ...lines('carousel', ...row.carousels),
+    ...lines('airline', row.airline.code),
+  ].join('');
 }
 
 /** `moves` are in the order of their messages. `clock` must be new, since what it has been asked makes `holds`. */

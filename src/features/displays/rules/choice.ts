@@ -2,7 +2,7 @@
 import type { BoardView, Highlights } from '../../../board-client/index.js';
 import { codesIn, flightNumberOf, isMeant } from '../../../rules/spelling.js';
 import { timeSpanOf } from '../../../rules/time-span.js';
-import type { BoardFlight, CodeFilter } from './board-flight.js';
+import { type BoardFlight, type CodeFilter, codeLine } from './board-flight.js';
 import { PLACE_KINDS, type PlaceKind, placeKey } from './places.js';
 import { byPriority, type Priority } from './priority.js';
 
@@ -22,14 +22,16 @@ const MOST_MOVED = 20;
 type Test = (flight: BoardFlight) => boolean;
 
 function testOf(view: BoardView, zone: string): Test {
-  const wanted = CODE_FILTERS.flatMap((name) => (view[name] ? { name, any: codesIn(view[name]) } : []));
+  const wanted = CODE_FILTERS.flatMap((name) =>
+    view[name] ? [codesIn(view[name]).map((code) => codeLine(name, code))] : [],
+  );
   const typed = view.flight ? codesIn(view.flight).map(flightNumberOf) : undefined;
   const first = (view.from ? timeSpanOf(view.from, zone)?.first : undefined) ?? -Infinity;
   const last = (view.to ? timeSpanOf(view.to, zone)?.last : undefined) ?? Infinity;
 
   return ({ isCurrent, codes, scheduledAt, numbers }) =>
     (isCurrent || !view.current) &&
-    wanted.every(({ name, any }) => codes[name].some((code) => any.includes(code))) &&
+    wanted.every((lines) => lines.some((line) => codes.includes(line))) &&
     scheduledAt >= first &&
     scheduledAt <= last &&
     (!typed || typed.some((number) => numbers.some((each) => isMeant(number, each))));
