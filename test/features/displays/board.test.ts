@@ -133,6 +133,8 @@ test.for([
   [{ gate: 'ａ07 ' }, true],
   [{ gate: 'A7' }, false],
   [{ gate: '07' }, false],
+  [{ gate: 'A0' }, false],
+  [{ counter: 'A07' }, false],
   [{ gate: '901, a07,' }, true],
   [{ gate: '901，A07' }, true],
   [{ gate: '901、A07' }, true],
