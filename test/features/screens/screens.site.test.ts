@@ -142,7 +142,8 @@ test('a command that gets an error ack fails at once, and its screen is stale un
   open,
   brokerUrl,
 }) => {
-  const site = await open({ MQTT_URL: brokerUrl, ALERT_AFTER_MS: '1000' });
+  // Long enough for the error ack to be stored before a resend, and short enough to wait for the next show.
+  const site = await open({ MQTT_URL: brokerUrl, SCREEN_ACK_MS: '1500', ALERT_AFTER_MS: '1000' });
   await site.deliver(snapshot(atGate(1, '07')));
   const screen = await screenOf(site, 'g07');
   await screen.assign({ gate: '07' });
@@ -155,7 +156,7 @@ test('a command that gets an error ack fails at once, and its screen is stale un
   await site.web.alertOpens('SCREEN_STALE');
 
   screen.manner = 'promptly';
-  await site.deliver(flop(1, { EXSR: 2 }));
+  await screen.is({ state: 'current' });
   await site.web.alertClears('SCREEN_STALE');
 });
 
