@@ -4,6 +4,7 @@
  *
  * With `tables` it keeps flights in the product's typed tables. With `json` it keeps each as one JSON value.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { drizzle } from 'drizzle-orm/node-postgres';
 import { Redis } from 'ioredis';
@@ -13,6 +14,7 @@ import pg from 'pg';
 import { applyMessages } from '../dist/rules/apply.js';
 import { instructionsByFlight } from '../dist/rules/apply-flights.js';
 import { type Flight, masterOf } from '../dist/rules/flight.js';
+import { NO_PROFILE } from '../dist/rules/profile.js';
 import { type FlightChange, WorkingFlights } from '../dist/rules/working-flights.js';
 import { masterNamedBy } from '../dist/sis/instructions.js';
 import { readMessage } from '../dist/sis/message.js';
@@ -45,7 +47,9 @@ const STORES: Record<string, FlightStore> = {
   tables: {
     load: (flids) => loadWithCodeshares(db, flids),
     save: (changes) =>
-      Promise.all(pagesOf(changes).map((page) => inOneStatement(db, flightWrites(page)))).then(() => {}),
+      Promise.all(pagesOf(changes).map((page) => inOneStatement(db, flightWrites(page, NO_PROFILE.number)))).then(
+        () => {},
+      ),
   },
   json: {
     async load(flids) {
@@ -97,6 +101,7 @@ async function handle(store: FlightStore, id: number, xml: string): Promise<void
     ],
     {
       holdPercent: 100,
+      profile: NO_PROFILE,
       lastUnheldSnapshotSeq: 0,
       hold: undefined,
       now: Date.now(),

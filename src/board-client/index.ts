@@ -25,6 +25,10 @@ export type StatusCode =
   | 'cancelled';
 
 /** What a passenger may see of a flight. Times are ISO 8601, with the airport's offset. */
+export interface PublicItem {
+  [field: string]: string | PublicItem[];
+}
+
 export interface BoardRow {
   flid: string;
   version: number;
@@ -44,8 +48,10 @@ export interface BoardRow {
   /** Each counter, with the AODB's code for its class. A time is the actual one, or else the planned one. */
   checkIn: { counter: string; class: string | null; opensAt: string | null; closesAt: string | null }[];
   status: Named<StatusCode>;
-  /** The AODB's own public status, and its free text. */
-  remark: { code: string | null; en: string | null; zh: string | null; text: string | null } | null;
+  /** The AODB's own public status, and its free text. It has `means` if the site's profile maps its code. */
+  remark: { code: string | null; en: string | null; zh: string | null; text: string | null; means?: StatusCode } | null;
+  /** By tag: the values that the site's profile declares as public. */
+  extra: Record<string, string | PublicItem | PublicItem[]>;
 }
 
 /** The filters of `GET /flights`. Several codes, with commas between them, match any. */

@@ -1,10 +1,12 @@
 /** Every feature. `browser/console.ts` lists those that have console pages. */
+
 import { alerts } from '../features/alerts/index.js';
 import { compare } from '../features/compare/index.js';
 import { webConsole } from '../features/console/index.js';
 import { displays } from '../features/displays/index.js';
 import type { Feature, Installed } from '../features/feature.js';
 import { goingLive } from '../features/going-live/index.js';
+import { profile } from '../features/profile/index.js';
 import { screens } from '../features/screens/index.js';
 import { survey } from '../features/survey/index.js';
 import { type AlertCatalogue, EXCHANGE_ALERTS } from '../rules/alerts.js';
@@ -19,6 +21,7 @@ export const FEATURES: readonly Feature<Connections>[] = [
   webConsole,
   screens,
   survey,
+  profile,
   compare,
   goingLive,
 ];

@@ -34,6 +34,7 @@ import { Mailbox } from '../stores/mailbox.js';
 import { type Db, type PoolOptions, Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { LEASE_MS } from '../stores/postgres/leases.js';
+import { ProfileCache } from '../stores/postgres/profiles.js';
 import { EXCHANGE_PRUNES } from '../stores/postgres/pruning.js';
 import { Projection } from '../stores/projection.js';
 import { connectRedis, type RedisAddress } from '../stores/redis.js';
@@ -140,7 +141,7 @@ export interface App extends Side {
 }
 
 /** What both sides share. */
-type Common = Pick<Services, 'settings' | 'log' | 'zone' | 'flightCache' | 'topics' | 'history'>;
+type Common = Pick<Services, 'settings' | 'log' | 'zone' | 'flightCache' | 'profileCache' | 'topics' | 'history'>;
 
 function connect(common: Common, allowance: Allowance): Connections {
   const { settings } = common;
@@ -164,7 +165,7 @@ function connect(common: Common, allowance: Allowance): Connections {
     signals: new Signals(redis, namespace),
     queues: new Queues(connectRedis(redisAddress(settings), 'wait'), namespace),
     namespaceOwner: new NamespaceOwner(redis),
-    liveFlights: new LiveFlights(projection, promptDb(postgres, allowance), common.zone),
+    liveFlights: new LiveFlights(projection, promptDb(postgres, allowance), common.profileCache, common.zone),
     messageMemory: new MessageMemory(settings.MAX_MESSAGE_BYTES),
     eventStreams: new EventStreams(),
   };
@@ -253,6 +254,7 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     log,
     zone: new AirportZone(settings.AIRPORT_TZ),
     flightCache: new FlightCache(),
+    profileCache: new ProfileCache(),
     topics: new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS }),
     history: await openHistory(settings),
   };

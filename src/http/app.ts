@@ -73,7 +73,7 @@ export interface Routes {
   stop?(): Promise<void>;
 }
 
-interface WebServices extends OperatorServices, Pick<Services, 'mailbox' | 'zone'> {
+interface WebServices extends OperatorServices, Pick<Services, 'mailbox' | 'zone' | 'profileCache'> {
   installed: { texts: Texts };
   messageMemory: MessageMemory;
   eventStreams: EventStreams;
@@ -95,11 +95,13 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
     allFlightsEndpoint(web.liveFlights, web.zone),
     ...syncEndpoints(web, ''),
     ...addedTo('api'),
-    descriptionEndpoint('/openapi.json', 'This description', () =>
-      openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings),
+    descriptionEndpoint(web, { path: '/openapi.json', summary: 'This description' }, (tags) =>
+      openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings, tags),
     ),
-    descriptionEndpoint('/asyncapi.json', 'The description of the Kafka and MQTT topics', () =>
-      asyncApiOf(settings.NAMESPACE, channels),
+    descriptionEndpoint(
+      web,
+      { path: '/asyncapi.json', summary: 'The description of the Kafka and MQTT topics' },
+      (tags) => asyncApiOf(settings.NAMESPACE, channels, tags),
     ),
   ];
 

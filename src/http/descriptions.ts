@@ -3,8 +3,11 @@
 import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import type { Settings } from '../config.js';
-import { cloudEventSchema, msgRecordSchema, schdRecordSchema } from '../rules/contracts.js';
+import { cloudEventSchema, msgRecordSchema, schdRecordSchema, tagSchemasOf } from '../rules/contracts.js';
+import { withBriefWait } from '../runtime/brief-wait.js';
+import type { Services } from '../runtime/services.js';
 import { PACKAGE } from '../runtime/terminal.js';
+import type { TagTable } from '../sis/tag-table.js';
 import { admissionTo, type Part } from './access.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
@@ -15,7 +18,7 @@ const GUARD_ERRORS: ErrorCode[] = ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMP
 
 /** Converts schemas, and gathers the named ones that they share. */
 class Components {
-  readonly schemas: Record<string, unknown> = {};
+  readonly #schemas: Record<string, unknown> = {};
 
   constructor(private readonly target: 'draft-2020-12' | 'draft-7') {}
 
@@ -32,8 +35,16 @@ class Components {
     const text = JSON.stringify(converted).replace(/"#\/(\$defs|definitions)\//g, '"#/components/schemas/');
     const { $schema, $defs, definitions, ...rest } = JSON.parse(text) as JsonSchema;
 
-    Object.assign(this.schemas, $defs, definitions);
+    Object.assign(this.#schemas, $defs, definitions);
     return rest;
+  }
+
+  /** Those gathered so far. The ones that hold tags are made again, from the site's own table. */
+  named(tags: TagTable): Record<string, unknown> {
+    const names = Object.keys(this.#schemas);
+    this.convert(z.object(tagSchemasOf(tags)));
+
+    return Object.fromEntries(names.map((name) => [name, this.#schemas[name]]));
   }
 }
 
@@ -112,7 +123,7 @@ function securityOf(settings: Settings): Record<Group, object[]> {
   };
 }
 
-export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: Settings): object {
+export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: Settings, tags: TagTable): object {
   const security = securityOf(settings);
   const components = new Components('draft-2020-12');
   const paths: Record<string, object> = {};
@@ -129,7 +140,7 @@ export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: 
     openapi: '3.1.0',
     info: { title: 'msgexchange HTTP API', version: PACKAGE.version },
     paths,
-    components: { schemas: components.schemas, securitySchemes: SECURITY_SCHEMES },
+    components: { schemas: components.named(tags), securitySchemes: SECURITY_SCHEMES },
   };
 }
 
@@ -163,7 +174,7 @@ const KAFKA_TOPICS = [
 ];
 
 /** `added` are the features' channels, beside our two Kafka topics. */
-export function asyncApiOf(namespace: string, added: readonly Channel[]): object {
+export function asyncApiOf(namespace: string, added: readonly Channel[], tags: TagTable): object {
   const components = new Components('draft-7');
   const channels: Record<string, object> = {};
   const operations: Record<string, object> = {};
@@ -190,15 +201,27 @@ export function asyncApiOf(namespace: string, added: readonly Channel[]): object
     defaultContentType: 'application/json',
     channels,
     operations,
-    components: { schemas: components.schemas },
+    components: { schemas: components.named(tags) },
   };
 }
 
 /** A description is served as it is, without the envelope, so that tools can read it. */
-export function descriptionEndpoint(path: string, summary: string, describe: () => object): Endpoint {
-  let bytes: Buffer | undefined;
-  const answer: RequestHandler = (_request, response) => {
-    response.type('json').send((bytes ??= Buffer.from(JSON.stringify(describe()))));
+export function descriptionEndpoint(
+  { postgres, profileCache }: Pick<Services, 'postgres' | 'profileCache'>,
+  { path, summary }: Pick<Endpoint, 'path' | 'summary'>,
+  describe: (tags: TagTable) => object,
+): Endpoint {
+  let made: { tags: TagTable; bytes: Buffer } | undefined;
+
+  // While PostgreSQL is away, callers get the last profile that this process saw.
+  const refreshProfile = withBriefWait(() => profileCache.present(postgres.reserve.db));
+
+  const answer: RequestHandler = async (_request, response) => {
+    await refreshProfile();
+    const { tags } = profileCache.last;
+
+    if (made?.tags !== tags) made = { tags, bytes: Buffer.from(JSON.stringify(describe(tags))) };
+    response.type('json').send(made.bytes);
   };
 
   return { method: 'get', path, summary, answer: 'application/json', errors: [], handlers: [answer] };

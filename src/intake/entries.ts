@@ -9,6 +9,7 @@ import { decodeLoosely } from '../sis/encoding.js';
 import { identityOfFfid } from '../sis/instructions.js';
 import type { SisMessage } from '../sis/message.js';
 import { type Outline, outlineOf } from '../sis/outline.js';
+import type { TagTable } from '../sis/tag-table.js';
 import { textOf } from '../sis/tags.js';
 import { hasDateRange, routingIdOf } from '../sis/write.js';
 import type { Mailbox, MailboxRow } from '../stores/mailbox.js';
@@ -91,10 +92,15 @@ export async function entriesFor(
 }
 
 /** Reads a row as a worker would, without the ledger. */
-export async function readRow(mailbox: Mailbox, row: MailboxRow, maxBytes: number): Promise<SisMessage> {
+export async function readRow(
+  mailbox: Mailbox,
+  row: MailboxRow,
+  maxBytes: number,
+  tags: TagTable,
+): Promise<SisMessage> {
   const { bytes, encoding } = row;
   const truncated = bytes > maxBytes;
   const raw = row.raw ?? (await mailbox.rawOf(row, truncated));
 
-  return messageOf({ type: '', subtype: '', raw, encoding, bytes, truncated });
+  return messageOf({ type: '', subtype: '', raw, encoding, bytes, truncated }, tags);
 }

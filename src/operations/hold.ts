@@ -16,6 +16,7 @@ import type { Db } from '../stores/postgres/connection.js';
 import { loadHeads } from '../stores/postgres/flight-cache.js';
 import { liveFlids } from '../stores/postgres/flights.js';
 import { takeBarrierLockBetweenGroups } from '../stores/postgres/locks.js';
+import { loadProfile } from '../stores/postgres/profiles.js';
 import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
@@ -29,18 +30,25 @@ export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
 async function removeHeld({ settings, zone, flightCache }: Needs, tx: Db, hold: Hold, now: number): Promise<Commit> {
-  const bounds = await loadLedgerBounds(tx);
+  const [bounds, profile] = [await loadLedgerBounds(tx), await loadProfile(tx)];
   const flights = await flightCache.load(tx, await loadHeads(tx, await liveFlids(tx)));
   const working = new WorkingFlights(flights, await loadTombstones(tx, [...hold.flids]), zone, bounds.versionFloor);
   const effects = new Effects();
 
-  for await (const snapshot of readAgain(tx, [hold.seq])) {
-    const { steps } = await loadLaterSteps(tx, [snapshot], { ...bounds, isBarrier: true });
-    const group = { ...bounds, now, working, laterSteps: steps, provisionalFlights: settings.PROVISIONAL_FLIGHTS };
+  for await (const snapshot of readAgain(tx, [hold.seq], profile)) {
+    const { steps } = await loadLaterSteps(tx, [snapshot], { ...bounds, isBarrier: true, profile });
+    const group = {
+      ...bounds,
+      now,
+      profile,
+      working,
+      laterSteps: steps,
+      provisionalFlights: settings.PROVISIONAL_FLIGHTS,
+    };
 
     confirmRemovals(snapshot, hold, group, effects);
   }
-  await saveChanges(tx, working, effects);
+  await saveChanges(tx, working, effects, profile);
   return commitOf(working, effects);
 }
 

@@ -21,6 +21,7 @@ import { type Db, databaseNow } from '../stores/postgres/connection.js';
 import { loadWorking, mastersOf } from '../stores/postgres/flights.js';
 import { busyLanes } from '../stores/postgres/ledger.js';
 import { lockFreeLanes, takeBarrierLock } from '../stores/postgres/locks.js';
+import { loadProfile } from '../stores/postgres/profiles.js';
 import { hasSignsOfReset, reuseSubjects } from '../stores/postgres/reused-ids.js';
 import { loadSite } from '../stores/postgres/site.js';
 import { replaceWithTombstones } from '../stores/postgres/tombstones.js';
@@ -191,7 +192,7 @@ export class ArchiveRun {
       const alerts = new AlertChanges();
       for (const { flid } of flights) alerts.clear('ARCHIVE_FAILING', flid).clear('UNREADABLE_VALUE', flid);
 
-      await replaceWithTombstones(tx, flights);
+      await replaceWithTombstones(tx, flights, (await loadProfile(tx)).tags);
       await store.dropClaims(tx, documents);
       await saveAlertChanges(tx, alerts);
       if (live.length > 0) await appendToLog(tx, removalOf(live, now, zone), null);

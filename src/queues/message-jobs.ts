@@ -14,7 +14,10 @@ import { verbatim, words } from '../texts/words.js';
 import { Consumer } from './consumer.js';
 import type { Queues } from './queues.js';
 
-type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'signals'>;
+type Needs = Pick<
+  Services,
+  'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'profileCache' | 'signals'
+>;
 
 const OPTIONS = {
   // Two groups' worth, so that the next one gathers while this one commits.

@@ -78,8 +78,8 @@ const MEND_TOPIC: Label = {
   zh: '若 Kafka 正常，日志会指出被拒收的航班。请调大该主题的 max.message.bytes，或修正其权限。',
 };
 const SEE_UNMAPPED: Label = {
-  en: "Look at Unmapped, and ask the AODB's operator whether it matters.",
-  zh: '查看“未映射字段”，并向 AODB 运维人员确认是否重要。',
+  en: "Look at Unmapped, and ask the AODB's operator whether it matters. Then declare or ignore it in the profile.",
+  zh: '查看“未映射字段”，向 AODB 运维人员确认是否重要，然后在站点配置中声明或忽略。',
 };
 
 const RULES = {
@@ -252,7 +252,7 @@ const RULES = {
       zh: 'AODB 的应答可能自动解决。否则请询问其运维人员，再到“暂缓删除”页确认或放弃。',
     },
     touchesBoards: true,
-    note: 'It also opens when [going live](going-live.md#4-take-over) is held.',
+    note: 'It also opens when [going live](going-live.md#5-take-over) is held.',
     page: '/held',
   },
   MASS_REMOVAL: {
@@ -297,7 +297,7 @@ const RULES = {
     effect: { en: 'That part of the message is not used.', zh: '报文的这部分内容未被使用。' },
     remedy: SEE_UNMAPPED,
     lapsesAfterMs: 24 * HOUR_MS,
-    note: 'Each tag raises it once, for a day.',
+    note: 'Each tag raises it once, for a day or until the profile declares or ignores it.',
     page: '/unmapped',
   },
   NEW_TYPE: {
@@ -305,7 +305,7 @@ const RULES = {
     effect: { en: 'That part of the message is not used.', zh: '报文的这部分内容未被使用。' },
     remedy: SEE_UNMAPPED,
     lapsesAfterMs: 24 * HOUR_MS,
-    note: 'Each type raises it once, for a day.',
+    note: 'Each type raises it once, for a day or until the profile ignores it.',
     page: '/unmapped',
   },
   REFERENCE_INVALID: {

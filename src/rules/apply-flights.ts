@@ -11,7 +11,7 @@ import type { FlightChange } from './working-flights.js';
 
 export type FlightContext = Pick<
   GroupState,
-  'now' | 'provisionalFlights' | 'working' | 'laterSteps' | 'lastSnapshotSeq'
+  'now' | 'provisionalFlights' | 'profile' | 'working' | 'laterSteps' | 'lastSnapshotSeq'
 >;
 
 /** False if the flight was removed both before and after the change, so that no display could tell. */
@@ -54,7 +54,7 @@ export class MessageRun {
 
   /** Returns the step, and the later ones that ran again. */
   step(flid: string, step: Step): TakenStep[] {
-    const { working, laterSteps, provisionalFlights, lastSnapshotSeq } = this.group;
+    const { working, laterSteps, provisionalFlights, profile, lastSnapshotSeq } = this.group;
     const { seq, instructions } = step;
     const [current, tombstone] = [working.get(flid), working.tombstone(flid)];
 
@@ -65,8 +65,9 @@ export class MessageRun {
     }
 
     const later = this.#laterSteps(flid);
-    const placed = placeStep(current, step, later, { tombstone, provisionalFlights });
-    const netChanges = later.length > 0 ? changesBetween(current, placed.state) : placed.taken[0].changes;
+    const placed = placeStep(current, step, later, { tombstone, provisionalFlights, profile });
+    const netChanges =
+      later.length > 0 ? changesBetween(current, placed.state, profile.everyTag) : placed.taken[0].changes;
 
     if (placed.skipCode) this.skipCodes.set(flid, placed.skipCode);
     if (placed.state && netChanges) this.#states.set(flid, placed.state);

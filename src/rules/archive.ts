@@ -2,11 +2,22 @@
 
 import { createHash } from 'node:crypto';
 import type { ScheduleRecord } from '../sis/instructions.js';
-import { type Content, FLIGHT_TAGS, type Item, NO_CONTENT, type TagValue, textOf } from '../sis/tags.js';
+import type { TagTable } from '../sis/tag-table.js';
+import { type Content, type Item, NO_CONTENT, type TagValue, textOf } from '../sis/tags.js';
 import { isSisTime, toLocal, toSisTime } from '../sis/time.js';
 import type { AirportZone } from '../sis/zone.js';
 import type { FlightDocument } from './contracts.js';
-import { type Flight, isKeptBy, isLive, masterOf, outlastingOf, type RemovedReason, replaced } from './flight.js';
+import {
+  type Flight,
+  isKeptBy,
+  isLive,
+  masterOf,
+  outlastingOf,
+  type RemovedReason,
+  replaced,
+  tagsIn,
+} from './flight.js';
+import type { Profile } from './profile.js';
 import type { WorkingFlights } from './working-flights.js';
 
 const THREE_DAYS_MS = 3 * 24 * 3_600_000;
@@ -55,7 +66,7 @@ export function historyEntryOf(flight: Flight, working: WorkingFlights, archived
 /** The flight that a history document was made from. */
 export function flightOfPast(past: PastFlight): Flight {
   const { FLID: flid, version, operatingDay, provisional, removedReason } = past;
-  const content = Object.fromEntries(Object.keys(NO_CONTENT).map((tag) => [tag, (past as unknown as Content)[tag]]));
+  const content = { ...NO_CONTENT, ...tagsIn(past) };
 
   return { flid, version, operatingDay, provisional, removedReason, content, updatedAt: Date.parse(past.updatedAt) };
 }
@@ -72,6 +83,8 @@ export interface Tombstone {
   scheduledDay: string | null;
   /** The tags and fields that we could read when it was archived. */
   vocabulary: ReadonlySet<string>;
+  /** The number of the profile under which the flight was first stored. */
+  firstProfile: number;
   /** A digest of each tag's value. */
   digests: Record<string, string> | null;
   /** The values that schedule records do not repeat, in case it comes back. */
@@ -84,14 +97,8 @@ export interface Tombstone {
   seq: number;
 }
 
-/** Every tag, field and inner field that we can read, such as `STND`, `GTDT/GATE` and `VIPF/VIPT/VSCD`. */
-export const VOCABULARY: readonly string[] = FLIGHT_TAGS.flatMap((tag) => {
-  const fields = 'fields' in tag ? tag.fields.map(({ name }) => name) : [];
-  const group = 'repeated' in tag ? tag.repeated : undefined;
-  const inner = group ? [group.name, ...group.fields.map(({ name }) => `${group.name}/${name}`)] : [];
-
-  return [tag.name, ...[...fields, ...inner].map((path) => `${tag.name}/${path}`)];
-});
+/** Every tag, field and inner field that we can read, such as `STND`, `GTDT/GTNO` and `VIPF/VIPT/VSCD`. */
+export const vocabularyOf = ({ paths }: TagTable): string[] => [...paths].map((path) => path.replace('@', ''));
 
 /** The two spellings of midnight give one digest. */
 export function digestOf(value: unknown, length = 8): string {
@@ -137,14 +144,19 @@ function fitsFingerprint({ vocabulary, fingerprint }: Tombstone, content: Conten
   return isUnsure || digestOf(tags, 22) === fingerprint;
 }
 
-/** Whether the record would have changed nothing, had the flight stayed. */
-export function isRepeatOf(tombstone: Tombstone, record: ScheduleRecord): boolean {
-  const content = knownPart(tombstone.vocabulary, replaced({}, record));
-  if (!tombstone.digests) return fitsFingerprint(tombstone, content, record);
+/**
+ * Whether the record would have changed nothing, had the flight stayed. If a profile has changed how a tag is read since
+ * the flight was first stored, the archived value may differ for that reason alone. So such a tag is not compared.
+ */
+export function isRepeatOf(tombstone: Tombstone, record: ScheduleRecord, { tags, changedIn }: Profile): boolean {
+  const { vocabulary, digests: archived, firstProfile } = tombstone;
+  const isReadOtherwise = (name: string): boolean => (changedIn[name] ?? 0) > firstProfile;
+  const content = knownPart(vocabulary, replaced({}, record, tags));
+  if (!archived) return [...vocabulary].some(isReadOtherwise) || fitsFingerprint(tombstone, content, record);
 
-  const [archived, listed] = [tombstone.digests, digestsOf(content)];
+  const listed = digestsOf(content);
   return Object.keys({ ...archived, ...listed }).every(
-    (name) => archived[name] === listed[name] || isKeptBy(record, name),
+    (name) => archived[name] === listed[name] || isKeptBy(record, name, tags) || isReadOtherwise(name),
   );
 }
 
@@ -153,11 +165,14 @@ export const scheduledDayOf = (content: Content): string => toLocal(textOf(conte
 /** Archiving a live flight takes it off the displays, and that change is one more version. */
 export const lastVersionOf = (flight: Flight): number => (isLive(flight) ? flight.version + 1 : flight.version);
 
-export function tombstoneOf(flight: Flight): Omit<Tombstone, 'vocabulary' | 'fingerprint' | 'seq'> {
+export function tombstoneOf(
+  flight: Flight,
+  tags: TagTable,
+): Omit<Tombstone, 'vocabulary' | 'firstProfile' | 'fingerprint' | 'seq'> {
   const { flid, operatingDay, removedReason, content } = flight;
   const [version, scheduledDay, digests] = [lastVersionOf(flight), scheduledDayOf(content), digestsOf(content)];
 
-  return { flid, version, operatingDay, scheduledDay, digests, outlasting: outlastingOf(content), removedReason };
+  return { flid, version, operatingDay, scheduledDay, digests, outlasting: outlastingOf(content, tags), removedReason };
 }
 
 /** Whether this is another flight, to which the AODB has given the archived one's `FLID`. */

@@ -1,7 +1,8 @@
 /** The published shapes as schemas. The feed client checks records with them, and they make OpenAPI and AsyncAPI. */
 
 import { z } from 'zod';
-import { type Field, FLIGHT_TAGS, type FlightTag, type ItemShape, type TypedContent } from '../sis/tags.js';
+import { BUILT_IN_TABLE, type TagTable } from '../sis/tag-table.js';
+import { type AnyLabel, type Field, type FlightTag, type ItemShape, type TypedContent } from '../sis/tags.js';
 
 const PATTERNS: Partial<Record<Field['kind'], RegExp>> = {
   time: /^\d\d[A-Z]{3}\d{6}$/,
@@ -10,19 +11,23 @@ const PATTERNS: Partial<Record<Field['kind'], RegExp>> = {
   duration: /^\d{4}$/,
 };
 
+export const englishOf = (label: AnyLabel): string => (typeof label === 'string' ? label : label.en);
+
 function fieldSchema({ kind, choices, label }: Field): z.ZodType<string> {
   const pattern = PATTERNS[kind];
   const text = pattern ? z.string().regex(pattern) : z.string();
 
-  return (choices ? z.enum(choices) : text).describe(label);
+  return (choices ? z.enum(choices) : text).describe(englishOf(label));
 }
 
-function itemSchema({ fields, repeated }: ItemShape): z.ZodType {
+function itemSchema({ fields, repeated = [] }: ItemShape): z.ZodType {
   const shape: [string, z.ZodType][] = fields.map((field) => [
     field.name,
     field.required ? fieldSchema(field) : fieldSchema(field).optional(),
   ]);
-  if (repeated) shape.push([repeated.name, z.array(itemSchema(repeated)).describe(repeated.label).optional()]);
+  for (const group of repeated) {
+    shape.push([group.name, z.array(itemSchema(group)).describe(englishOf(group.label)).optional()]);
+  }
 
   return z.looseObject(Object.fromEntries(shape));
 }
@@ -30,16 +35,8 @@ function itemSchema({ fields, repeated }: ItemShape): z.ZodType {
 function tagSchema(tag: FlightTag): z.ZodType {
   if (tag.shape === 'value') return fieldSchema(tag);
 
-  return (tag.shape === 'incident' ? itemSchema(tag) : z.array(itemSchema(tag))).describe(tag.label);
+  return (tag.shape === 'incident' ? itemSchema(tag) : z.array(itemSchema(tag))).describe(englishOf(tag.label));
 }
-
-const STORED_TAGS: z.ZodRawShape = Object.fromEntries(
-  FLIGHT_TAGS.map((tag) => [tag.name, 'required' in tag ? tagSchema(tag) : tagSchema(tag).optional()]),
-);
-
-const carriedTags = z
-  .looseObject(Object.fromEntries(FLIGHT_TAGS.map((tag) => [tag.name, tagSchema(tag).nullish()])))
-  .meta({ id: 'CarriedTags', description: 'The tags that the message carried. A tag that came empty is null.' });
 
 const instant = z.iso.datetime({ offset: true });
 
@@ -62,11 +59,30 @@ const requiredFields = z.object({
 /** The one shape that Redis, HTTP, Kafka and the history carry. Tags hold the AODB's text, and are absent when empty. */
 export type FlightDocument = TypedContent & z.infer<typeof requiredFields> & { codeshares: FlightDocument[] };
 
-const flightFields = z.looseObject({ ...STORED_TAGS, ...requiredFields.shape });
+type Loose<Shape extends z.ZodRawShape> = z.ZodObject<Shape, z.core.$loose>;
 
-const codeshareSchema = flightFields.extend({ codeshares: z.array(z.unknown()).max(0) }).meta({ id: 'Codeshare' });
+type TagSchemas = {
+  flight: Loose<typeof requiredFields.shape & { codeshares: z.ZodArray<z.ZodType<object>> }>;
+  carriedTags: z.ZodType<Record<string, unknown>>;
+};
 
-export const flightSchema = flightFields.extend({ codeshares: z.array(codeshareSchema) }).meta({ id: 'Flight' });
+/** The named schemas that hold tags. Each is loose, so the built-in table's accept any site's records. */
+export function tagSchemasOf({ all }: TagTable): TagSchemas {
+  const stored = all.map((tag) => [tag.name, 'required' in tag ? tagSchema(tag) : tagSchema(tag).optional()] as const);
+  const fields = z.looseObject({ ...(Object.fromEntries(stored) as z.ZodRawShape), ...requiredFields.shape });
+  const codeshare = fields.extend({ codeshares: z.array(z.unknown()).max(0) }).meta({ id: 'Codeshare' });
+
+  return {
+    flight: fields.extend({ codeshares: z.array(codeshare) }).meta({ id: 'Flight' }),
+    carriedTags: z
+      .looseObject(Object.fromEntries(all.map((tag) => [tag.name, tagSchema(tag).nullish()])))
+      .meta({ id: 'CarriedTags', description: 'The tags that the message carried. A tag that came empty is null.' }),
+  };
+}
+
+const { flight, carriedTags } = tagSchemasOf(BUILT_IN_TABLE);
+
+export const flightSchema = flight;
 
 const notice = z.looseObject({
   eventId: z.uuid().describe('The same on every redelivery'),

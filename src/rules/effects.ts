@@ -1,13 +1,14 @@
 /** What the rules read, and what they ask to have written. */
 
-import type { UnmappedField } from '../sis/elements.js';
 import type { ReferenceFields } from '../sis/reference.js';
+import type { UnmappedField } from '../sis/unmapped.js';
 import type { Words } from '../texts/words.js';
 import type { AlertKind } from './alerts.js';
 import type { Hold } from './apply-snapshot.js';
 import type { Changes } from './flight.js';
 import type { EventDraft } from './log-items.js';
 import type { Outcome } from './message.js';
+import type { Profile } from './profile.js';
 import type { AodbRequest } from './request.js';
 import type { TakenStep } from './step.js';
 import type { WorkingFlights } from './working-flights.js';
@@ -68,6 +69,7 @@ export interface GroupState {
   now: number;
   provisionalFlights: boolean;
   holdPercent: number;
+  profile: Profile;
   /** Loaded only for a snapshot. */
   hold: Hold | undefined;
   working: WorkingFlights;

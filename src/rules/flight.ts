@@ -1,15 +1,15 @@
 /** A flight's state: what changed in it, how to undo that, and how a message's tags merge into it. */
 
 import type { ScheduleRecord, Tags } from '../sis/instructions.js';
+import type { TagTable } from '../sis/tag-table.js';
 import {
   type Content,
-  FLIGHT_TAGS,
   type Item,
   itemsOf,
+  keyOf,
   type ListTag,
   NO_CONTENT,
   sortItems,
-  TAG_BY_NAME,
   type TagValue,
   textOf,
 } from '../sis/tags.js';
@@ -50,6 +50,25 @@ export function isPublished(flight: FlightState | undefined): boolean {
   return isLive(flight) && masterOf(flight) === undefined;
 }
 
+/** What a document, live or in the history, has beside the AODB's tags. */
+export const DOCUMENT_FIELDS: readonly string[] = [
+  'version',
+  'operatingDay',
+  'provisional',
+  'updatedAt',
+  'scheduledAt',
+  'estimatedAt',
+  'actualAt',
+  'codeshares',
+  'archivedAt',
+  'removedReason',
+];
+
+/** A document's tags, with those of the site. */
+export function tagsIn(document: object): Content {
+  return Object.fromEntries(Object.entries(document as Content).filter(([name]) => !DOCUMENT_FIELDS.includes(name)));
+}
+
 export type FieldValue = TagValue | boolean | null;
 
 /** What one message did to one flight: each tag or own field that it changed, from what and to what. */
@@ -63,11 +82,11 @@ export function sameValue(a: TagValue | undefined, b: TagValue | undefined): boo
   return a === b || (typeof a === 'object' && b !== undefined && JSON.stringify(a) === JSON.stringify(b));
 }
 
-/** Null when the two states are the same. To save time, a caller may give the only tags that can differ as `named`. */
+/** Null when the two states are the same. The keys of `named` are the tags that can differ. */
 export function changesBetween(
   before: FlightState = NOTHING,
   after: FlightState = NOTHING,
-  named: object = NO_CONTENT,
+  named: object,
 ): Changes | null {
   const changes: Changes = {};
 
@@ -93,14 +112,12 @@ export function undo(state: FlightState | undefined, changes: Changes | null): F
   return earlier.content.FLID === undefined ? undefined : earlier;
 }
 
-const OUTLASTING: readonly string[] = FLIGHT_TAGS.filter((tag) => tag.outlastsRecord).map((tag) => tag.name);
-
 /** A keyed list while items merge into it. */
 type ItemsByKey = Map<string | undefined, Item>;
 
 function mergeInto(byKey: ItemsByKey, tag: ListTag, items: readonly Item[]): ItemsByKey {
   for (const item of items) {
-    const key = textOf(item, tag.fields[0].name);
+    const key = keyOf(tag, item);
     if (tag.removedWithout && item[tag.removedWithout] === undefined) byKey.delete(key);
     else byKey.set(key, item);
   }
@@ -111,13 +128,13 @@ function mergeInto(byKey: ItemsByKey, tag: ListTag, items: readonly Item[]): Ite
  * Each patch in turn sets the tags that came, clears the empty ones, and leaves the rest. A keyed list is indexed and
  * sorted once for all of them, since one message may bring thousands of patches with an item each.
  */
-export function patchedInTurn(stored: Content, patches: readonly Tags[]): Content {
+export function patchedInTurn(stored: Content, patches: readonly Tags[], table: TagTable): Content {
   const content = { ...stored };
   const merging = new Map<ListTag, ItemsByKey>();
 
   for (const tags of patches) {
     for (const name in tags) {
-      const [incoming, tag] = [tags[name], TAG_BY_NAME.get(name)];
+      const [incoming, tag] = [tags[name], table.get(name)];
 
       if (tag?.shape !== 'keyed') {
         content[name] = incoming ?? undefined;
@@ -136,25 +153,25 @@ export function patchedInTurn(stored: Content, patches: readonly Tags[]): Conten
   return content;
 }
 
-export function patched(stored: Content, tags: Tags): Content {
-  return patchedInTurn(stored, [tags]);
+export function patched(stored: Content, tags: Tags, table: TagTable): Content {
+  return patchedInTurn(stored, [tags], table);
 }
 
 /** Whether the record says nothing that we can use about a tag, which then keeps its stored value. */
-export function isKeptBy(record: ScheduleRecord, name: string): boolean {
-  return !(name in record.tags) && (OUTLASTING.includes(name) || name in record.unreadable);
+export function isKeptBy(record: ScheduleRecord, name: string, { outlasting }: TagTable): boolean {
+  return !(name in record.tags) && (outlasting.includes(name) || name in record.unreadable);
 }
 
-export function outlastingOf(content: Content): Content {
-  return Object.fromEntries(OUTLASTING.map((name) => [name, content[name]]));
+export function outlastingOf(content: Content, { outlasting }: TagTable): Content {
+  return Object.fromEntries(outlasting.map((name) => [name, content[name]]));
 }
 
 /** A schedule record is the whole flight, but for what it could not tell us. */
-export function replaced(stored: Content, record: ScheduleRecord): Content {
-  const content = patched(NO_CONTENT, record.tags);
+export function replaced(stored: Content, record: ScheduleRecord, table: TagTable): Content {
+  const content = patched(NO_CONTENT, record.tags, table);
 
-  for (const name of [...OUTLASTING, ...Object.keys(record.unreadable)]) {
-    if (isKeptBy(record, name)) content[name] = stored[name];
+  for (const name of [...table.outlasting, ...Object.keys(record.unreadable)]) {
+    if (isKeptBy(record, name, table)) content[name] = stored[name];
   }
   return content;
 }

@@ -36,6 +36,8 @@ export interface LedgerEntry {
   isReplay: boolean;
   /** A snapshot that has been applied before. */
   isAppliedSnapshot: boolean;
+  /** The number of the profile under which it ran. */
+  profileNumber: number;
 }
 
 /** What the rules are given. */

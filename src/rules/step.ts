@@ -1,4 +1,5 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
+
 import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord, type Tags } from '../sis/instructions.js';
 import { NO_CONTENT } from '../sis/tags.js';
 import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './archive.js';
@@ -13,6 +14,7 @@ import {
   undo,
 } from './flight.js';
 import { bySeq } from './message.js';
+import { fittedTo, type Profile } from './profile.js';
 
 /** What one message says about one flight. A snapshot that lacks the flight has no instruction for it. */
 export interface Step {
@@ -35,19 +37,20 @@ export interface TakenStep extends Step {
 interface StepContext {
   tombstone: Tombstone | undefined;
   provisionalFlights: boolean;
+  profile: Profile;
 }
 
 export type StepSkipCode = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED';
 
 type State = FlightState | undefined;
 
-function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone }: StepContext): State {
+function afterRecord(state: State, record: ScheduleRecord, step: Step, { tombstone, profile }: StepContext): State {
   const archived = !state && tombstone && !isReuseOf(tombstone, record) ? tombstone : undefined;
 
   // Snapshots go on listing a flight that has flown, which must not bring it back. A removed one does come back.
-  if (step.fromSnapshot && archived?.removedReason === null && isRepeatOf(archived, record)) return undefined;
+  if (step.fromSnapshot && archived?.removedReason === null && isRepeatOf(archived, record, profile)) return undefined;
 
-  const content = replaced(state?.content ?? archived?.outlasting ?? {}, record);
+  const content = replaced(state?.content ?? archived?.outlasting ?? {}, record, profile.tags);
   const operatingDay = state?.operatingDay ?? archived?.operatingDay ?? scheduledDayOf(content);
   return { content, operatingDay, provisional: false, removedReason: null };
 }
@@ -71,11 +74,13 @@ function afterFlop(stored: State, flop: Flop, context: StepContext): FlightState
 
   return flop.kind === 'remove'
     ? { content, operatingDay, provisional, removedReason: 'FDEL' }
-    : { content: patched(content, flop.tags), operatingDay, provisional, removedReason: null };
+    : { content: patched(content, flop.tags, context.profile.tags), operatingDay, provisional, removedReason: null };
 }
 
-function afterPatches(state: State, patches: readonly Tags[]): State {
-  return state && patches.length > 0 ? { ...state, content: patchedInTurn(state.content, patches) } : state;
+function afterPatches(state: State, patches: readonly Tags[], { profile }: StepContext): State {
+  if (!state || patches.length === 0) return state;
+
+  return { ...state, content: patchedInTurn(state.content, patches, profile.tags) };
 }
 
 interface Stepped {
@@ -84,7 +89,7 @@ interface Stepped {
   skipCode: StepSkipCode | undefined;
 }
 
-function take(before: State, step: Step, context: StepContext): Stepped {
+function follow(before: State, step: Step, context: StepContext): Stepped {
   if (step.instructions.length === 0) {
     const removes = before && isLive(before) && !step.spares;
     return { state: removes ? { ...before, removedReason: 'ABSENT' } : before, skipCode: undefined };
@@ -101,7 +106,7 @@ function take(before: State, step: Step, context: StepContext): Stepped {
       patches.push(instruction.tags);
       continue;
     }
-    if (instruction.kind !== 'unsupported') state = afterPatches(state, patches.splice(0));
+    if (instruction.kind !== 'unsupported') state = afterPatches(state, patches.splice(0), context);
 
     const result =
       instruction.kind === 'record'
@@ -111,9 +116,19 @@ function take(before: State, step: Step, context: StepContext): Stepped {
     if (typeof result === 'string') skipCodes.push(result);
     else state = result;
   }
-  state = afterPatches(state, patches);
+  state = afterPatches(state, patches, context);
 
   return { state, skipCode: skipCodes.length === step.instructions.length ? skipCodes[0] : undefined };
+}
+
+/** A step that reaches a flight also takes from it what the present profile no longer lets in. */
+function take(before: State, step: Step, context: StepContext): Stepped {
+  const { profile } = context;
+  const stepped = follow(before, step, context);
+  const { state, skipCode } = stepped;
+  if (!state || state === before || profile.number === 0) return stepped;
+
+  return { skipCode, state: { ...state, content: fittedTo(profile, state.content) } };
 }
 
 export interface Placed extends Stepped {
@@ -126,13 +141,13 @@ export function rewind(current: State, later: readonly TakenStep[]): State {
   return later.reduceRight((state: State, { changes }) => undo(state, changes), current);
 }
 
-function takenFrom(before: State, step: Step, { state, skipCode }: Stepped): TakenStep {
+function takenFrom(before: State, step: Step, { state, skipCode }: Stepped, { profile }: StepContext): TakenStep {
   const { seq, fromSnapshot, instructions, spares } = step;
   const spared = spares && isLive(before);
 
-  // Most steps are one FLOP on a known flight, which changes no tag but its own.
+  // Most steps are one FLOP on a known flight, which without a profile changes no tag but its own.
   const [first, second] = instructions;
-  const named = before && !second && first?.kind === 'patch' ? first.tags : undefined;
+  const named = before && !second && first?.kind === 'patch' && profile.number === 0 ? first.tags : profile.everyTag;
 
   return { seq, fromSnapshot, instructions, spares, spared, skipCode, changes: changesBetween(before, state, named) };
 }
@@ -145,12 +160,12 @@ function takenFrom(before: State, step: Step, { state, skipCode }: Stepped): Tak
 export function placeStep(current: State, step: Step, later: readonly TakenStep[], context: StepContext): Placed {
   const rewound = rewind(current, later);
   const own = take(rewound, step, context);
-  const taken: Placed['taken'] = [takenFrom(rewound, step, own)];
+  const taken: Placed['taken'] = [takenFrom(rewound, step, own, context)];
 
   let { state } = own;
   for (const again of later.filter(({ seq }) => seq > step.seq)) {
     const next = take(state, again, context);
-    taken.push(takenFrom(state, again, next));
+    taken.push(takenFrom(state, again, next, context));
     state = next.state;
   }
 

@@ -7,6 +7,7 @@ import type { Topic, Topics } from '../stores/kafka.js';
 import type { Mailbox } from '../stores/mailbox.js';
 import type { Postgres } from '../stores/postgres/connection.js';
 import type { FlightCache } from '../stores/postgres/flight-cache.js';
+import type { ProfileCache } from '../stores/postgres/profiles.js';
 import type { Projection } from '../stores/projection.js';
 import type { Signals } from '../stores/signals.js';
 import type { WorkFailures } from '../stores/work-failures.js';
@@ -22,6 +23,7 @@ export interface Services {
   postgresFailures: WorkFailures<'apply'>;
   heartbeat: Heartbeat;
   flightCache: FlightCache;
+  profileCache: ProfileCache;
   redis: Redis;
   projection: Projection;
   signals: Signals;

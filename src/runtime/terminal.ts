@@ -7,7 +7,8 @@ import Table from 'cli-table3';
 import { type Command, InvalidArgumentError } from 'commander';
 import wrapAnsi from 'wrap-ansi';
 import type { Environment } from '../config.js';
-import { inEnglish, type Language, type Translate, type Value } from '../texts/words.js';
+import { inEnglish, type Language, type Texts, type Translate, translator, type Value } from '../texts/words.js';
+import { EXCHANGE_TEXTS } from '../texts/zh-exchange.js';
 
 export const PACKAGE = createRequire(import.meta.url)('../../package.json') as { version: string; description: string };
 
@@ -31,9 +32,16 @@ export function environmentOf(command: Command): Environment {
   return { ...process.env, ...parseEnv(text) };
 }
 
-/** The language of `doctor` and `status`. As in POSIX, the first of these that is set decides. */
+/** The language of the commands that have Chinese. As in POSIX, the first of these that is set decides. */
 export function languageOf({ LC_ALL, LC_MESSAGES, LANG }: Environment): Language {
   return /^zh(?![a-z])/i.test(LC_ALL || LC_MESSAGES || LANG || '') ? 'zh' : 'en';
+}
+
+/** For a command that has only the exchange's texts and its own folder's. */
+export function terminalTranslator(own: Texts): Translate {
+  const translate = translator(languageOf(process.env), { ...EXCHANGE_TEXTS, ...own });
+
+  return (value) => printable(translate(value));
 }
 
 export function wholeNumber(text: string): number {

@@ -1,13 +1,18 @@
 /** The story of going live, played with the real commands against the simulated AODB and legacy system. */
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { appendFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Environment } from '../config.js';
 import { say } from '../runtime/terminal.js';
+import { CANCELLED } from './aodb/dialect.js';
 
 const PROGRAM = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 const SHADOW: Environment = { SHADOW: 'true', NAMESPACE: 'shadow_' };
+const PROFILE = 'site.yaml';
 const READY_LIMIT_MS = 60_000;
 
 /** Long enough for some traffic to pass. */
@@ -21,6 +26,8 @@ export class CutOver {
 
   constructor(
     private readonly settings: Environment,
+    /** For the files that the story makes. */
+    private readonly dir: string,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -29,13 +36,20 @@ export class CutOver {
     const { REDIS_URL = '', NAMESPACE = '' } = this.settings;
 
     say('\n== The legacy system serves the airport.');
-    this.#start(['simulate', '--by-the-clock', '--flights', '800', '--rate', '30']);
+    this.#start(['simulate', '--by-the-clock', '--dialect', '--flights', '800', '--rate', '30']);
     await this.#wait(A_WHILE_MS / 2);
     let legacy = this.#start(['simulate-legacy']);
     await this.#wait(A_WHILE_MS);
 
     say('\n== We survey its mailbox. The simulator spoils a few messages on purpose.');
-    await this.#run(['survey'], {}, MAY_FAIL);
+    await this.#run(['survey', '--draft-profile', PROFILE], {}, MAY_FAIL);
+
+    say("\n== It has tags that we do not know. We add a status code to the survey's draft, prove it, and set it.");
+    await appendFile(join(this.dir, PROFILE), `statuses: { ${CANCELLED}: cancelled }\n`);
+    await this.#run(['survey', '--profile', PROFILE], {}, MAY_FAIL);
+    await this.#run(['migrate'], SHADOW);
+    await this.#run(['profile', 'set', PROFILE], SHADOW);
+    await this.#run(['profile', 'show'], SHADOW);
 
     say('\n== We run in its shadow, and compare. It drops the zero from gates, and ignores last calls.');
     const shadow = await this.#serve(SHADOW);
@@ -75,7 +89,11 @@ export class CutOver {
     say(`$ ${settingsText.join('')}msgexchange ${words.join(' ').replace(/\/\/[^@ ]*@/, '//')}`);
 
     const env = { ...this.settings, ...more };
-    const child = spawn(process.execPath, [PROGRAM, ...words], { env, stdio: ['ignore', output, output] });
+    const child = spawn(process.execPath, [PROGRAM, ...words], {
+      env,
+      cwd: this.dir,
+      stdio: ['ignore', output, output],
+    });
 
     this.#running.add(child.on('exit', () => this.#running.delete(child)));
     return child;

@@ -1,6 +1,7 @@
 /**
  * A stand-in for the legacy system, which we have never seen. It marks rows, keeps a typed `flightInfo`, and asks for
- * the schedule with a range of dates. On purpose, it drops the zeros before a gate's number and ignores `LACL`.
+ * the schedule with a range of dates. It knows the simulator's dialect. On purpose, it drops the
+ * zeros before a gate's number and ignores `LACL`.
  */
 
 import type { Redis } from 'ioredis';
@@ -16,6 +17,7 @@ import type { AirportZone } from '../sis/zone.js';
 import type { Mailbox } from '../stores/mailbox.js';
 import { sendRequest } from '../stores/mailbox-requests.js';
 import { onRedis } from '../stores/redis.js';
+import { DIALECT } from './aodb/dialect.js';
 
 const BATCH_ROWS = 500;
 const DAY_MS = 86_400_000;
@@ -73,7 +75,7 @@ export class LegacySystem {
 
     for (const row of rows) {
       const raw = row.raw ?? (await this.mailbox.rawOf(row, false));
-      this.#apply((await readMessage(raw.toString())).body);
+      this.#apply((await readMessage(raw.toString(), DIALECT)).body);
     }
     await this.#write();
     await this.mailbox.markProcessed(rows);
@@ -93,9 +95,9 @@ export class LegacySystem {
     const { flid } = instruction;
     const stored = this.#flights.get(flid);
 
-    if (instruction.kind === 'record') this.#flights.set(flid, replaced(stored ?? {}, instruction));
+    if (instruction.kind === 'record') this.#flights.set(flid, replaced(stored ?? {}, instruction, DIALECT));
     else if (instruction.kind === 'remove') this.#flights.delete(flid);
-    else if (stored) this.#flights.set(flid, patched(stored, instruction.tags));
+    else if (stored) this.#flights.set(flid, patched(stored, instruction.tags, DIALECT));
   }
 
   /** A codeshare rides inside its master. */

@@ -1,8 +1,9 @@
 /** `FLTR` and `FLOP` elements → what they tell us to do with one flight. The tag table says how each tag is read. */
-import { excerpt, verbatim, type Words, words } from '../texts/words.js';
-import { childrenNamed, type Element, isEmpty, soleText, type Unmapped } from './elements.js';
+import { excerpt, type Words, words } from '../texts/words.js';
+import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
 import { Invalid, invalidValue } from './invalid.js';
+import { stepOf, type TagTable } from './tag-table.js';
 import {
   type Content,
   type Field,
@@ -12,41 +13,23 @@ import {
   type ItemShape,
   type ListTag,
   sortItems,
-  TAG_BY_NAME,
   type TagValue,
+  TEXT_FIELD,
   textOf,
   VALUE_TAGS,
-  type ValueKind,
 } from './tags.js';
 import { isSisTime } from './time.js';
-
-const FORMS: Record<ValueKind, { fits: (text: string) => boolean; expected: Words }> = {
-  text: { fits: () => true, expected: words('text') },
-  flid: { fits: (text) => text.length <= 32, expected: words('a flight id of at most 32 characters') },
-  integer: { fits: (text) => /^\d{1,9}$/.test(text), expected: words('a whole number') },
-  decimal: {
-    fits: (text) => /^(\d{1,12}(\.\d{0,20})?|\.\d{1,20})$/.test(text),
-    expected: words('a number such as 1250.5'),
-  },
-  time: { fits: isSisTime, expected: words('a time such as 14JAN270830') },
-  duration: { fits: (text) => /^\d\d[0-5]\d$/.test(text), expected: words('a duration such as 0130') },
-};
+import type { Unmapped } from './unmapped.js';
+import { acceptedBy, expectedBy } from './values.js';
 
 function readValue(field: Field, text: string, path: string): string {
-  const value = field.kind === 'time' || field.choices ? text.toUpperCase() : text;
-  const fits = field.choices?.includes(value) ?? FORMS[field.kind].fits(value);
+  const value = acceptedBy(field, text);
+  if (value === undefined) throw invalidValue('{0} "{1}" is not {2}', path, excerpt(text), expectedBy(field));
 
-  if (!fits) {
-    const expected =
-      field.choices?.map(verbatim).reduce((a, b) => words('{0} or {1}', a, b)) ?? FORMS[field.kind].expected;
-    throw invalidValue('{0} "{1}" is not {2}', path, excerpt(text), expected);
-  }
   return value;
 }
 
-function pathOf(parent: string, field: Field): string {
-  return field.place === 'attribute' ? `${parent}/@${field.name}` : `${parent}/${field.name}`;
-}
+const pathOf = (parent: string, field: Field): string => `${parent}/${stepOf(field)}`;
 
 function attributeOf(element: Element, name: string | undefined): string | undefined {
   return element.attributes.find(([each]) => each === name)?.[1];
@@ -68,12 +51,15 @@ function noteUnknown(element: Element, shape: ItemShape, path: string, unmapped:
     shape.fields.some((field) => field.place === place && field.name === name);
 
   for (const [name, value] of element.attributes) {
-    if (!knows('attribute', name)) unmapped.note(`${path}/@${name}`, value);
+    if (!knows('attribute', name)) unmapped.noteText(`${path}/@${name}`, value);
   }
+
+  const unknown: Element[] = [];
   for (const child of element.children) {
     if (knows('element', child.name)) unmapped.noteInside(`${path}/${child.name}`, child);
-    else if (child.name !== shape.repeated?.name) unmapped.noteElement(path, child);
+    else if (!shape.repeated?.some(({ name }) => name === child.name)) unknown.push(child);
   }
+  unmapped.noteElements(path, unknown);
 }
 
 /** Fields come out in the table's order, so equal items have equal JSON. */
@@ -92,12 +78,11 @@ function readItem(element: Element, shape: ItemShape, path: string, unmapped: Un
     else if (field.required) throw invalidValue('{0} is missing', pathOf(path, field));
   }
 
-  if (shape.repeated) {
-    const { repeated } = shape;
-    const inner = childrenNamed(element, repeated.name)
-      .map((child) => readItem(child, repeated, `${path}/${repeated.name}`, unmapped))
+  for (const group of shape.repeated ?? []) {
+    const inner = childrenNamed(element, group.name)
+      .map((child) => readItem(child, group, `${path}/${group.name}`, unmapped))
       .filter(hasFields);
-    if (inner.length > 0) item[repeated.name] = inner;
+    if (inner.length > 0) item[group.name] = inner;
   }
   return item;
 }
@@ -123,8 +108,10 @@ function readList(tag: ListTag, elements: Element[], path: string, unmapped: Unm
     .filter(hasFields);
 
   // `<GTDT GTNO="1"/>` has a number and nothing else, and clears the list.
-  const hasOnlyNumber = ({ children, attributes }: Element): boolean =>
-    children.every(isEmpty) && attributes.every(([name, value]) => value === '' || name === tag.fields[0].name);
+  const hasOnlyNumber = ({ text, children, attributes }: Element): boolean =>
+    text === '' &&
+    children.every((child) => isEmpty(child) || child.name === tag.by) &&
+    attributes.every(([name, value]) => value === '' || name === tag.by);
 
   if (tag.shape === 'numbered' && items.length <= 1 && elements.every(hasOnlyNumber)) return null;
   if (items.length === 0 && !elements.every(isEmpty)) throw invalidValue('{0} holds no field that we know', path);
@@ -167,25 +154,71 @@ export interface Flop {
 export type Instruction = ScheduleRecord | Flop;
 
 const IDENTITY: readonly string[] = VALUE_TAGS.filter((tag) => tag.required).map((tag) => tag.name);
-const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
+const RECORD_MARKS: readonly string[] = ['FFID'];
 
-const byName = (elements: readonly Element[]): Map<string, Element[]> => groupBy(elements, ({ name }) => name);
+/** They say which flight a `FLOP` is about, or that it is removed, and are not stored. */
+export const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
 
-function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
+/** `prefix` is the element's own path, with a slash. */
+function withoutIgnored(element: Element, table: TagTable, prefix = ''): Element {
+  const isRead = (step: string): boolean => !table.ignored.has(prefix + step);
+  const children = element.children.filter(({ name }) => isRead(name));
+
+  return {
+    name: element.name,
+    text: isRead(TEXT_FIELD) ? element.text : '',
+    attributes: element.attributes.filter(([name]) => isRead(`@${name}`)),
+    children: children.map((child) => withoutIgnored(child, table, `${prefix}${child.name}/`)),
+  };
+}
+
+interface SortedTags {
+  known: [tag: FlightTag, elements: Element[]][];
+  /** Whether it has a tag that we do not know. An unknown attribute does not count. */
+  hasUnknown: boolean;
+}
+
+/** Finds the tags of a `FLTR` or a `FLOP`, and notes the unknown ones. `marks` are neither. */
+function sortTags(whole: Element, marks: readonly string[], table: TagTable, unmapped: Unmapped): SortedTags {
+  const { name: path, attributes, children } = table.ignored.size > 0 ? withoutIgnored(whole, table) : whole;
+  const sorted: SortedTags = { known: [], hasUnknown: false };
+
+  for (const [name, text] of attributes) {
+    const tag = table.get(name);
+    if (tag && isAttribute(tag)) sorted.known.push([tag, [{ name, text, attributes: [], children: [] }]]);
+    else unmapped.noteText(`${path}/@${name}`, text);
+  }
+
+  for (const [name, elements] of groupBy(children, (child) => child.name)) {
+    const tag = table.get(name);
+    if (tag && !isAttribute(tag)) {
+      sorted.known.push([tag, elements]);
+    } else if (!marks.includes(name)) {
+      sorted.hasUnknown = true;
+      unmapped.noteElements(path, elements);
+    }
+  }
+  return sorted;
+}
+
+const isAttribute = (tag: FlightTag): boolean => tag.shape === 'value' && tag.place === 'attribute';
+
+const tagPath = (parent: string, tag: FlightTag): string =>
+  tag.shape === 'value' ? pathOf(parent, tag) : `${parent}/${tag.name}`;
+
+function readRecordTags(fltr: Element, table: TagTable, unmapped: Unmapped): ScheduleRecord {
   const tags: Tags = {};
   const unreadable: Record<string, Words> = {};
-  unmapped.noteAttributes('FLTR', fltr);
 
-  for (const [name, elements] of byName(fltr.children)) {
-    const tag = TAG_BY_NAME.get(name);
+  for (const [tag, elements] of sortTags(fltr, RECORD_MARKS, table, unmapped).known) {
+    const path = tagPath('FLTR', tag);
     try {
-      if (tag) tags[name] = readTag(tag, elements, `FLTR/${name}`, unmapped);
-      else if (name !== 'FFID') for (const element of elements) unmapped.noteElement('FLTR', element);
+      tags[tag.name] = readTag(tag, elements, path, unmapped);
     } catch (error) {
       // One typo must not block the day's schedule, unless we cannot tell which flight is meant.
-      if (!(error instanceof Invalid) || IDENTITY.includes(name)) throw error;
-      unreadable[name] = error.words;
-      unmapped.noteUnreadable(`FLTR/${name}`, error.words);
+      if (!(error instanceof Invalid) || IDENTITY.includes(tag.name)) throw error;
+      unreadable[tag.name] = error.words;
+      unmapped.noteUnreadable(path, error.words);
     }
   }
 
@@ -195,9 +228,9 @@ function readRecordTags(fltr: Element, unmapped: Unmapped): ScheduleRecord {
   return { kind: 'record', flid: tags.FLID as string, tags, unreadable };
 }
 
-export function readRecord(fltr: Element, position: number, unmapped: Unmapped): ScheduleRecord {
+export function readRecord(fltr: Element, position: number, table: TagTable, unmapped: Unmapped): ScheduleRecord {
   try {
-    return readRecordTags(fltr, unmapped);
+    return readRecordTags(fltr, table, unmapped);
   } catch (error) {
     if (!(error instanceof Invalid)) throw error;
     const flid = childrenNamed(fltr, 'FLID')[0]?.text;
@@ -207,32 +240,21 @@ export function readRecord(fltr: Element, position: number, unmapped: Unmapped):
   }
 }
 
-export function readFlop(flop: Element, subtype: string, removes: boolean, unmapped: Unmapped): Flop {
-  const groups = byName(flop.children);
+export function readFlop(flop: Element, subtype: string, removes: boolean, table: TagTable, unmapped: Unmapped): Flop {
+  const { known, hasUnknown } = sortTags(flop, FLOP_MARKS, table, unmapped);
   const tags: Tags = {};
-  let hasUnknownTags = false;
-  unmapped.noteAttributes('FLOP', flop);
 
-  for (const [name, elements] of groups) {
-    const tag = TAG_BY_NAME.get(name);
-    if (tag) {
-      tags[name] = readTag(tag, elements, `FLOP/${name}`, unmapped);
-    } else if (!FLOP_MARKS.includes(name)) {
-      hasUnknownTags = true;
-      for (const element of elements) unmapped.noteElement('FLOP', element);
-    }
-  }
-
+  for (const [tag, elements] of known) tags[tag.name] = readTag(tag, elements, tagPath('FLOP', tag), unmapped);
   if (typeof tags.FLID !== 'string') throw invalidValue('{0} is missing', 'FLOP/FLID');
 
-  const about = { flid: tags.FLID, ffid: soleText(groups.get('FFID') ?? [], 'FLOP/FFID'), tags };
-  if (removes || groups.has('FDEL')) return { kind: 'remove', ...about };
+  const about = { flid: tags.FLID, ffid: soleText(childrenNamed(flop, 'FFID'), 'FLOP/FFID'), tags };
+  if (removes || childrenNamed(flop, 'FDEL').length > 0) return { kind: 'remove', ...about };
 
-  // A FLOP with nothing but its FLID clears the value that its subtype names.
-  if (Object.keys(tags).length === 1) {
-    if (hasUnknownTags) return { kind: 'unsupported', ...about };
+  // A FLOP with nothing but its FLID clears the value that its subtype names. An ignored tag is not nothing.
+  if (known.every(([tag]) => tag.name === 'FLID' || isAttribute(tag))) {
+    if (hasUnknown) return { kind: 'unsupported', ...about };
 
-    const named = TAG_BY_NAME.get(subtype);
+    const named = flop.children.some(({ name }) => table.ignores(name)) ? undefined : table.get(subtype);
     if (named?.shape === 'value' || named?.shape === 'incident') tags[subtype] ??= null;
   }
 

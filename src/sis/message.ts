@@ -2,12 +2,14 @@
 
 import { excerpt, type Words, words } from '../texts/words.js';
 import { CATEGORY_BY_CODE, type Category } from './categories.js';
-import { type Element, forEachElement, soleText, Unmapped, type UnmappedField } from './elements.js';
+import { type Element, forEachElement, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
 import { type Instruction, readFlop, readRecord, type ScheduleRecord } from './instructions.js';
 import { Invalid, type InvalidCode, invalidValue } from './invalid.js';
 import { type Outline, outlineOf } from './outline.js';
 import { type ReferenceRecord, readReferenceRecord } from './reference.js';
+import { BUILT_IN_TABLE, profilePathOf, type TagTable } from './tag-table.js';
+import { Unmapped, type UnmappedField } from './unmapped.js';
 
 type ReferenceAction = 'list' | 'put' | 'delete';
 
@@ -36,7 +38,7 @@ export function kindOf(type: string, subtype: string): MessageKind {
   return category && action ? { is: 'reference', category, action } : { is: 'unsupported' };
 }
 
-const META_TAGS: readonly string[] = ['SNDR', 'SEQN', 'DTTM', 'TYPE', 'STYP'];
+export const META_TAGS: readonly string[] = ['SNDR', 'SEQN', 'DTTM', 'TYPE', 'STYP'];
 
 export type Meta = Record<string, string>;
 
@@ -78,7 +80,10 @@ class Reader {
   /** The text of `RECS`, which says how many records the message should have. */
   #recs: string | undefined;
 
-  constructor(private readonly outline: Outline) {}
+  constructor(
+    private readonly outline: Outline,
+    private readonly tags: TagTable,
+  ) {}
 
   async body(): Promise<Body> {
     const { fault, root, type, subtype } = this.outline;
@@ -91,9 +96,9 @@ class Reader {
     switch (kind.is) {
       case 'flop':
       case 'fdel':
-        return this.#changes('FLOP', (flop) => readFlop(flop, subtype, kind.is === 'fdel', this.unmapped));
+        return this.#changes('FLOP', (flop) => readFlop(flop, subtype, kind.is === 'fdel', this.tags, this.unmapped));
       case 'adft':
-        return this.#changes('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
+        return this.#changes('FLTR', (fltr, position) => readRecord(fltr, position, this.tags, this.unmapped));
       case 'snapshot':
         return this.#snapshot();
       case 'reference':
@@ -116,7 +121,7 @@ class Reader {
     await forEachElement(parts, (element, part) => {
       if (part.name === name && part.inSchedule === inSchedule) records.push(read(element, records.length + 1));
       else if (part.name === 'RECS') counts.push(element);
-      else this.unmapped.noteElement(part.inSchedule ? 'SCHD' : 'MSG', element);
+      else this.unmapped.noteElements(part.inSchedule ? 'SCHD' : 'MSG', [element]);
     });
 
     this.#recs = soleText(counts, 'RECS') || undefined;
@@ -128,7 +133,7 @@ class Reader {
     const { meta, type, subtype } = this.outline;
 
     for (const [name, text] of meta) {
-      if (!META_TAGS.includes(name)) this.unmapped.note(`META/${name}`, text);
+      if (!META_TAGS.includes(name)) this.unmapped.noteText(`META/${name}`, text);
       else if (text) this.meta[name] = text;
     }
     this.meta.TYPE = type;
@@ -146,7 +151,9 @@ class Reader {
   async #snapshot(): Promise<Body> {
     if (!this.outline.hasSchedule) throw new Invalid('INVALID_MESSAGE', words('{0} is missing', 'SCHD'));
 
-    const records = await this.#records('FLTR', (fltr, position) => readRecord(fltr, position, this.unmapped));
+    const records = await this.#records('FLTR', (fltr, position) =>
+      readRecord(fltr, position, this.tags, this.unmapped),
+    );
     if (!/^\d*$/.test(this.#recs ?? '')) {
       throw invalidValue('{0} "{1}" is not {2}', 'SCHD/RECS', excerpt(this.#recs ?? ''), words('a whole number'));
     }
@@ -206,14 +213,16 @@ export function invalidMessage(type: string, subtype: string, fault: Invalid): S
 }
 
 /** Bad input never throws: it gives a message whose body is `invalid`. */
-export async function readMessage(xml: string): Promise<SisMessage> {
+export async function readMessage(xml: string, tags: TagTable = BUILT_IN_TABLE): Promise<SisMessage> {
   const outline = await outlineOf(xml);
   const { type, subtype } = outline;
-  const reader = new Reader(outline);
+  const reader = new Reader(outline, tags);
 
   try {
     const body = await reader.body();
-    return { type, subtype, meta: reader.meta, body, unmapped: reader.unmapped.list() };
+    const unmapped = reader.unmapped.list().filter(({ path }) => !tags.ignores(profilePathOf(path)));
+
+    return { type, subtype, meta: reader.meta, body, unmapped };
   } catch (error) {
     if (!(error instanceof Invalid)) throw error;
     return invalidMessage(type, subtype, error);
@@ -221,12 +230,16 @@ export async function readMessage(xml: string): Promise<SisMessage> {
 }
 
 /** Some flights' records from a snapshot that was applied earlier. The others, and its count, are not looked at. */
-export async function recordsIn(xml: string, isWanted: (flid: string) => boolean): Promise<ScheduleRecord[]> {
+export async function recordsIn(
+  xml: string,
+  tags: TagTable,
+  isWanted: (flid: string) => boolean,
+): Promise<ScheduleRecord[]> {
   const { parts } = await outlineOf(xml);
   const wanted = parts.filter(({ name, inSchedule, flid = '' }) => name === 'FLTR' && inSchedule && isWanted(flid));
   const records: ScheduleRecord[] = [];
   const unmapped = new Unmapped();
 
-  await forEachElement(wanted, (fltr) => records.push(readRecord(fltr, records.length + 1, unmapped)));
+  await forEachElement(wanted, (fltr) => records.push(readRecord(fltr, records.length + 1, tags, unmapped)));
   return records;
 }

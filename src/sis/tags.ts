@@ -1,55 +1,66 @@
-/** The one table of flight tags. It drives parsing, validation, merging, the SQL tables and the document. */
+/** The built-in flight tags, which have typed columns. `tag-table.ts` joins them with a site's own. */
+import type { Label } from '../texts/words.js';
 import type { TagLabel } from '../texts/zh-tags.js';
 
 export type ValueKind = 'text' | 'flid' | 'integer' | 'decimal' | 'time' | 'duration';
 
+/** A site gives its own labels in both languages. */
+export type AnyLabel = TagLabel | Label;
+
 export interface Field<Name extends string = string> {
   name: Name;
-  label: TagLabel;
+  label: AnyLabel;
   kind: ValueKind;
   place: 'element' | 'attribute' | 'text';
   choices?: readonly string[];
   required?: true;
+  /** A site's own value that passengers may see. */
+  isPublic?: boolean;
 }
 
-/** A group of fields that repeats inside a list item. */
-interface Repeated {
+/** A group of fields that repeats inside an item. */
+export interface Repeated {
   name: string;
-  label: TagLabel;
+  label: AnyLabel;
   fields: readonly Field[];
 }
 
 /** The fields of an incident, of a list's item, or of a group that repeats inside one. */
-export type ItemShape = Pick<Repeated, 'fields'> & { repeated?: Repeated };
+export interface ItemShape {
+  fields: readonly Field[];
+  repeated?: readonly Repeated[];
+}
 
 /** What every flight tag has. */
 interface Tag {
   name: string;
-  label: TagLabel;
+  label: AnyLabel;
   /** A schedule record that omits the tag leaves it as it is. */
-  outlastsRecord?: true;
+  outlastsRecord?: boolean;
 }
 
 interface ValueTag extends Tag, Field {
   shape: 'value';
 }
 
-/** A diversion, a return or an aborted landing: attributes, with a reason as text. */
-export interface IncidentTag extends Tag {
+/** One item that does not repeat, such as a diversion: attributes, with a reason as text. */
+export interface IncidentTag extends Tag, ItemShape {
   shape: 'incident';
-  fields: readonly Field[];
   /** An attribute that clears the whole tag when it is present and empty. */
   clearedBy?: string;
 }
 
-/** A message replaces a numbered list, and merges into a keyed one. The first field is the number or the key. */
-export interface ListTag extends Tag {
+/** A message replaces a numbered list, and merges into a keyed one. */
+export interface ListTag extends Tag, ItemShape {
   shape: 'numbered' | 'keyed';
-  table: string;
-  fields: readonly [Field, ...Field[]];
-  repeated?: Repeated;
+  /** The field with an item's number or key. Without one, the items stay in the order in which they came. */
+  by: string | null;
   /** An item that lacks this field removes its key. */
   removedWithout?: string;
+}
+
+export interface BuiltInList extends ListTag {
+  table: string;
 }
 
 export type FlightTag = ValueTag | IncidentTag | ListTag;
@@ -66,7 +77,7 @@ export type Content = Record<string, TagValue | undefined>;
 type Maker = <Name extends string>(name: Name, label: TagLabel, more?: Partial<Omit<Field, 'name'>>) => Field<Name>;
 
 /** A list whose names are known to the compiler, so that `TypedContent` can be made from this table. */
-type Named<Name extends string, Inside extends string> = Omit<ListTag, 'name' | 'fields'> & {
+type Named<Name extends string, Inside extends string> = Omit<BuiltInList, 'name' | 'fields'> & {
   name: Name;
   fields: readonly [Field<Inside>, ...Field<Inside>[]];
 };
@@ -84,7 +95,11 @@ const duration: Maker = fieldOf('duration');
 
 const ATTRIBUTE = { place: 'attribute' } as const;
 const REQUIRED = { required: true } as const;
-const REASON: Field<'value'> = text('value', 'Reason', { place: 'text' });
+
+/** In an item, the name of the text that stands beside its attributes. */
+export const TEXT_FIELD = 'value';
+
+const REASON: Field<'value'> = text(TEXT_FIELD, 'Reason', { place: 'text' });
 
 function value<Name extends string>(field: Field<Name>): ValueTag & { name: Name } {
   return { shape: 'value', ...field };
@@ -97,7 +112,7 @@ function numbered<Name extends string, No extends string, Inside extends string>
   number: No,
   fields: Field<Inside>[],
 ): Named<Name, NoInfer<No | Inside>> {
-  return { shape: 'numbered', name, label, table, fields: [integer(number, 'No.', ATTRIBUTE), ...fields] };
+  return { shape: 'numbered', name, label, table, by: number, fields: [integer(number, 'No.', ATTRIBUTE), ...fields] };
 }
 
 function keyed<Name extends string, Key extends string, Inside extends string>(
@@ -107,7 +122,7 @@ function keyed<Name extends string, Key extends string, Inside extends string>(
   key: Field<Key>,
   fields: Field<Inside>[],
 ): Named<Name, NoInfer<Key | Inside>> {
-  return { shape: 'keyed', name, label, table, fields: [{ ...key, ...REQUIRED }, ...fields] };
+  return { shape: 'keyed', name, label, table, by: key.name, fields: [{ ...key, ...REQUIRED }, ...fields] };
 }
 
 const ROUTE_POINT: Field<'APCD' | 'SCAT' | 'SCDT'>[] = [
@@ -258,11 +273,13 @@ const LISTS = [
   ]),
   {
     ...keyed('VIPF', 'VIPs', 'flight_vip', text('VPCD', 'VIP'), [text('VFES', 'VFES')]),
-    repeated: {
-      name: 'VIPT',
-      label: 'Services',
-      fields: [text('VSCD', 'Service'), text('VTQY', 'Quantity'), time('VTST', 'Started'), time('VTET', 'Ended')],
-    },
+    repeated: [
+      {
+        name: 'VIPT',
+        label: 'Services',
+        fields: [text('VSCD', 'Service'), text('VTQY', 'Quantity'), time('VTST', 'Started'), time('VTET', 'Ended')],
+      },
+    ],
   },
   {
     ...keyed('PORT', 'Doors', 'flight_door', text('POID', 'Open or closed', { choices: ['O', 'C'] }), [
@@ -287,11 +304,11 @@ const LISTS = [
 
 export const VALUE_TAGS: readonly ValueTag[] = VALUES;
 export const INCIDENT_TAGS: readonly IncidentTag[] = INCIDENTS;
-export const LIST_TAGS: readonly ListTag[] = LISTS;
+export const LIST_TAGS: readonly BuiltInList[] = LISTS;
 
 type Texts<Shape extends { fields: readonly Field[] }> = Partial<Record<Shape['fields'][number]['name'], string>>;
 
-type Inner<List> = List extends { repeated: infer Group extends Repeated }
+type Inner<List> = List extends { repeated: readonly [infer Group extends Repeated] }
   ? Partial<Record<Group['name'], Texts<Group>[]>>
   : unknown;
 
@@ -301,15 +318,13 @@ export type TypedContent = Partial<Record<(typeof VALUES)[number]['name'], strin
 } & { [List in (typeof LISTS)[number] as List['name']]?: (Texts<List> & Inner<List>)[] };
 
 /** In the order in which a document lists them. */
-export const FLIGHT_TAGS: readonly FlightTag[] = [...VALUE_TAGS, ...INCIDENT_TAGS, ...LIST_TAGS];
-
-export const TAG_BY_NAME: ReadonlyMap<string, FlightTag> = new Map(FLIGHT_TAGS.map((tag) => [tag.name, tag]));
+export const BUILT_IN_TAGS: readonly FlightTag[] = [...VALUE_TAGS, ...INCIDENT_TAGS, ...LIST_TAGS];
 
 /**
- * A flight's content starts as a copy of this, and never loses a key. So its JSON always has the tags in the table's
- * order, and all flights share one shape, which makes them several times quicker to copy and to compare.
+ * A flight's content starts as a copy of this, and never loses a key. So its JSON always has these tags first and in
+ * this order, and flights share one shape, which makes them several times quicker to copy and to compare.
  */
-export const NO_CONTENT: Readonly<Content> = Object.fromEntries(FLIGHT_TAGS.map((tag) => [tag.name, undefined]));
+export const NO_CONTENT: Readonly<Content> = Object.fromEntries(BUILT_IN_TAGS.map((tag) => [tag.name, undefined]));
 
 /** The text of a single-value tag or of an item's field. */
 export function textOf(values: Content | Item | undefined, name: string): string | undefined {
@@ -322,11 +337,14 @@ export function itemsOf(values: Content | Item | undefined, name: string): Item[
   return Array.isArray(found) ? found : [];
 }
 
+/** An item's number or key. */
+export const keyOf = ({ by }: ListTag, item: Item): string | undefined => (by === null ? undefined : textOf(item, by));
+
 /** Sorts a list's items by number or key, keeping equals in order. Unnumbered items go last. */
 export function sortItems(tag: ListTag, items: readonly Item[]): Item[] {
   const rank = (item: Item): string | number => {
-    const first = textOf(item, tag.fields[0].name);
-    return tag.shape === 'keyed' ? (first ?? '') : Number(first ?? Infinity);
+    const key = keyOf(tag, item);
+    return tag.shape === 'keyed' ? (key ?? '') : Number(key ?? Infinity);
   };
   return items.toSorted((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b)));
 }

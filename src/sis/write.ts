@@ -1,7 +1,8 @@
 /** Typed values → XML text: our requests, and everything the simulated AODB says. */
 import XMLBuilder from 'fast-xml-builder';
 import type { Tags } from './instructions.js';
-import { type Content, type Field, type Item, TAG_BY_NAME } from './tags.js';
+import { stepOf, type TagTable } from './tag-table.js';
+import type { Content, Item, ItemShape } from './tags.js';
 
 /** Keys are tags; `@NAME` is an attribute and `#text` the text beside it; an array repeats its tag. */
 export interface XmlNode {
@@ -62,25 +63,28 @@ export function seqnIn(request: string | null): number | undefined {
 /** Our own requests for the schedule have no range of dates, and the legacy system's have one. */
 export const hasDateRange = (request: string | null): boolean => /<STD[BE]>\s*[^<\s]/.test(request ?? '');
 
-function itemNode(fields: readonly Field[], item: Item): XmlNode {
-  const keyOf = (name: string): string => {
-    const place = fields.find((field) => field.name === name)?.place;
-    if (place === 'attribute') return `@${name}`;
-    return place === 'text' ? '#text' : name;
-  };
-  return Object.fromEntries(Object.entries(item).map(([name, value]) => [keyOf(name), value]));
+function itemNode({ fields, repeated = [] }: ItemShape, item: Item): XmlNode {
+  const node: XmlNode = {};
+
+  for (const [name, value] of Object.entries(item)) {
+    const field = fields.find((each) => each.name === name);
+    const group = repeated.find((each) => each.name === name);
+
+    if (group && Array.isArray(value)) node[name] = value.map((inner) => itemNode(group, inner));
+    else if (field) node[field.place === 'text' ? '#text' : stepOf(field)] = value;
+  }
+  return node;
 }
 
 /** The inside of a `FLTR` or a `FLOP`. */
-export function flightNode(tags: Tags | Content): XmlNode {
+export function flightNode(tags: Tags | Content, table: TagTable): XmlNode {
   const node: XmlNode = {};
 
   for (const [name, value] of Object.entries(tags)) {
-    const tag = TAG_BY_NAME.get(name);
-    const fields = tag && tag.shape !== 'value' ? tag.fields : [];
+    const tag = table.get(name);
 
-    if (value === null || typeof value === 'string') node[name] = value ?? '';
-    else if (value) node[name] = [value].flat().map((item) => itemNode(fields, item));
+    if (value === null || typeof value === 'string') node[tag?.shape === 'value' ? stepOf(tag) : name] = value ?? '';
+    else if (value && tag && tag.shape !== 'value') node[name] = [value].flat().map((item) => itemNode(tag, item));
   }
   return node;
 }

@@ -12,6 +12,10 @@ export const EXCHANGE_TEXTS = {
   '{0} {1}': '{0} {1}',
   '{0}.{1}': '{0}.{1}',
 
+  // Outcomes
+  skipped: '已跳过',
+  dead: '死信',
+
   // Why a message is dead
   'the message is empty': '报文为空',
   'the message has {0} bytes, more than MAX_MESSAGE_BYTES': '报文有 {0} 字节，超过 MAX_MESSAGE_BYTES',

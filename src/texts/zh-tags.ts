@@ -75,6 +75,7 @@ export const TAG_TEXTS = {
   // Their fields
   'No.': '序号',
   Reason: '原因',
+  Value: '值',
   Airport: '机场',
   Arrives: '到达',
   Departs: '起飞',

@@ -13,6 +13,7 @@ import { Displays } from './displays.js';
 import { CATCH_UP_KINDS, type Fault, FaultDeck, KINDS, type Stage } from './faults.js';
 import { Feeder } from './feeder.js';
 import { playNights } from './nights.js';
+import { ProfileChanges } from './profiles.js';
 import { Watcher } from './watcher.js';
 
 /** One more web process runs, on a port of its own. */
@@ -60,19 +61,31 @@ async function catchUp(site: Site, feeder: Feeder) {
   );
 }
 
-async function playRounds(stage: Stage, rounds: Fault[][], feeder: Feeder, watcher: Watcher, say: ChaosOptions['say']) {
+interface Players {
+  feeder: Feeder;
+  watcher: Watcher;
+  profiles: ProfileChanges;
+}
+
+async function playRounds(
+  stage: Stage,
+  rounds: Fault[][],
+  { feeder, watcher, profiles }: Players,
+  say: ChaosOptions['say'],
+) {
   const { cluster, site } = stage;
 
   for (const [at, faults] of rounds.entries()) {
     await cluster.untilWhole(site.name);
     feeder.allow((at + 0.9) / (rounds.length + 1));
+    const changing = profiles.changeSoon();
     await sleep(200 * faults[0].choice);
 
     // Every strike ends, and so mends its server, even if another fails.
     const strikes = faults.map((fault) => KINDS[fault.name].strike(stage, fault));
     await Promise.allSettled(strikes);
-    await Promise.all(strikes);
     const endedAt = performance.now();
+    await Promise.all([changing, ...strikes]);
     assertAllRunning(site);
 
     // Fresh rows, so that a pipeline that had nothing left to do must still show that it works.
@@ -100,7 +113,7 @@ function untilQuiet(site: Site) {
   });
 }
 
-/** Plays one seeded day under seeded faults. It throws if anything was lost, repeated, reordered or slow to recover. */
+/** Plays one seeded day under seeded faults and a changing profile. It throws if anything was lost, repeated, reordered or slow to recover. */
 export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = CLI, historyUrl, say }: ChaosOptions) {
   const dice = new Dice(seed);
   const deck = new FaultDeck(dice, seed % 2 === 0);
@@ -123,17 +136,19 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
   await site.db.noteEvents();
   const feeder = new Feeder(site, day.messages, dice);
   const watcher = new Watcher(site, day, feeder);
+  const profiles = new ProfileChanges(site, feeder);
   const secondPort = await freePort();
   const addresses = { site, ports: [Number(site.settings.PORT), secondPort], brokerUrl: cluster.mqtt.url };
   const audiences = AUDIENCES.map((Audience) => new Audience(addresses));
   say(`seed ${seed}: ${day.messages.length} messages, ${feeder.lateIds.size} of them late`);
 
   try {
+    await profiles.change();
     site.processes.spawnWith({ PORT: String(secondPort) }, 'web');
     await site.run(...ROLES);
     for (const audience of audiences) await audience.start();
 
-    await playRounds({ cluster, site }, faults, feeder, watcher, say);
+    await playRounds({ cluster, site }, faults, { feeder, watcher, profiles }, say);
     await pTimeout(feeder.finish(), { milliseconds: 120_000, message: 'the day did not end' });
     await site.mailbox.settle();
     await untilQuiet(site);
@@ -141,6 +156,7 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
+    if (isExact) await profiles.check();
     await checkOutcome(site, day.messages, feeder.lateIds, isExact);
     await Promise.all(audiences.map((audience) => audience.check()));
     if (!historyUrl) return;

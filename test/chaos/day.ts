@@ -48,9 +48,9 @@ function nightsOf(listing: (more: string[]) => string): string[][] {
   ];
 }
 
-/** The simulator's day, with snapshots all through it, and with markers. */
+/** The simulator's day in its dialect, with snapshots all through it, and with markers. */
 export function dayOf(seed: number, flights: number): Day {
-  const aodb = new Aodb({ seed, flights, day: '2060-03-01' });
+  const aodb = new Aodb({ seed, flights, day: '2060-03-01', hasDialect: true });
   const messages: string[] = [];
   const markers = new Map<number, string>();
 

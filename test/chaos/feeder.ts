@@ -13,6 +13,8 @@ export class Feeder {
   readonly lateIds: Set<number>;
   /** The highest id in the mailbox. */
   lastId = 0;
+  /** No row above this id has begun to be inserted. */
+  takenId = 0;
   /** By id: a time by which the row had certainly been committed. */
   readonly insertedAt = new Map<number, number>();
 
@@ -48,16 +50,16 @@ export class Feeder {
 
   async #run() {
     const held: number[] = [];
-    let taken = 0;
 
-    while (!this.#isAbandoned && (taken < this.messages.length || held.length > 0)) {
+    while (!this.#isAbandoned && (this.takenId < this.messages.length || held.length > 0)) {
       const [firstUnprocessed = Infinity] = await this.site.mailbox.unprocessed().catch(() => [0]);
-      const processed = taken === this.messages.length ? firstUnprocessed : Math.min(firstUnprocessed, taken);
+      const processed =
+        this.takenId === this.messages.length ? firstUnprocessed : Math.min(firstUnprocessed, this.takenId);
       const ids = held.splice(0, held.filter((id) => id + LATE_BY_ROWS < processed).length);
 
-      for (let count = Math.ceil((this.#allowed - taken) / 50); count > 0; count -= 1) {
-        taken += 1;
-        (this.lateIds.has(taken) ? held : ids).push(taken);
+      for (let count = Math.ceil((this.#allowed - this.takenId) / 50); count > 0; count -= 1) {
+        this.takenId += 1;
+        (this.lateIds.has(this.takenId) ? held : ids).push(this.takenId);
       }
 
       if (ids.length > 0) await this.#insert(ids);

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Happening, Model, tagsOf, tagsOfAll } from '../support/model.js';
+import { commonPart, DIALECT_PROFILE, NARROW_PROFILE } from '../support/profile.js';
 import { Rules } from '../support/rules.js';
 import { type Chapter, INGREDIENTS, storiesWith } from '../support/stories.js';
 
@@ -9,9 +10,10 @@ const everyFlight = () => true;
 /** The model gets `0000` wherever the product got `2400`. */
 const plainly = (value: unknown) => JSON.parse(JSON.stringify(value).replace(/01(MAR\d\d)2400/g, '02$10000'));
 
-async function expectAsInOrder(chapters: Chapter[], provisionalFlights: boolean) {
+async function expectAsInOrder(chapters: Chapter[], provisionalFlights: boolean, hasProfile: boolean) {
   const rules = new Rules({ provisionalFlights });
   const story: Happening[] = [];
+  if (hasProfile) await rules.setProfile(DIALECT_PROFILE);
 
   for (const [number, { messages, order }] of chapters.entries()) {
     if (number > 0) rules.archive();
@@ -20,7 +22,7 @@ async function expectAsInOrder(chapters: Chapter[], provisionalFlights: boolean)
     for (const at of order) await rules.at(100 * number + at + 1, messages[at].xml);
   }
 
-  const model = await Model.after(story, { provisionalFlights });
+  const model = await Model.after(story, { provisionalFlights, tableAt: () => rules.group.profile.tags });
   const gates = [...rules.group.categories.get('GLST')!.stored].map(([code, fields]) => [`GLST ${code}`, fields]);
   const history = [...rules.history].map(([id, document]) => {
     const { codeshares: _, ...tags } = tagsOf(document);
@@ -34,16 +36,46 @@ async function expectAsInOrder(chapters: Chapter[], provisionalFlights: boolean)
 
 test.for(INGREDIENTS)('with %s, flights, history and reference data end as the model says', async (ingredient) => {
   const isProvisional = ingredient === 'provisional flights';
-  const property = fc.asyncProperty(storiesWith(ingredient), (story) => expectAsInOrder(story, isProvisional));
+  const hasProfile = ingredient === 'declared tags';
+  const property = fc.asyncProperty(storiesWith(ingredient), (story) =>
+    expectAsInOrder(story, isProvisional, hasProfile),
+  );
 
   await fc.assert(property, { seed: 3, numRuns: 150 });
 });
 
 test('with all of those at once, too', async () => {
-  await fc.assert(fc.asyncProperty(storiesWith(...INGREDIENTS), fc.boolean(), expectAsInOrder), {
-    seed: 4,
-    numRuns: 300,
+  await fc.assert(
+    fc.asyncProperty(storiesWith(...INGREDIENTS), fc.boolean(), (story, isProvisional) =>
+      expectAsInOrder(story, isProvisional, true),
+    ),
+    {
+      seed: 4,
+      numRuns: 300,
+    },
+  );
+});
+
+test('a change of profile in the midst of it disturbs none of the tags that it leaves alone', async () => {
+  const property = fc.asyncProperty(storiesWith('declared tags'), fc.array(fc.nat(25)), async ([chapter], changes) => {
+    const rules = new Rules();
+    await rules.setProfile(DIALECT_PROFILE);
+    const { tags } = rules.group.profile;
+
+    for (const [turn, at] of chapter.order.entries()) {
+      if (changes.includes(turn))
+        await rules.setProfile(rules.group.profile.number % 2 ? NARROW_PROFILE : DIALECT_PROFILE);
+      await rules.at(at + 1, chapter.messages[at].xml);
+    }
+
+    const model = await Model.after(
+      chapter.messages.map(({ plain }) => plain),
+      { tableAt: () => tags },
+    );
+    expect(commonPart(tagsOfAll(rules.published()))).toEqual(commonPart(model.published()));
   });
+
+  await fc.assert(property, { seed: 5, numRuns: 150 });
 });
 
 test('in order, every outcome is as the model says, and a version names one document', async () => {

@@ -5,7 +5,8 @@ import { laneOf } from '../../src/rules/lanes.js';
 import { identityOfFfid } from '../../src/sis/instructions.js';
 import { readMessage } from '../../src/sis/message.js';
 import { outlineOf } from '../../src/sis/outline.js';
-import { FLIGHT_TAGS } from '../../src/sis/tags.js';
+import { BUILT_IN_TABLE } from '../../src/sis/tag-table.js';
+import { BUILT_IN_TAGS } from '../../src/sis/tags.js';
 import { isSisTime, toLocal, toSisTime } from '../../src/sis/time.js';
 import { flightNode, writeMessage } from '../../src/sis/write.js';
 import { AirportZone } from '../../src/sis/zone.js';
@@ -48,7 +49,7 @@ test('every tag of the format is known', async () => {
   const [[{ tags, unreadable }]] = (body as any).byFlight.values();
 
   expect([unmapped, unreadable]).toEqual([[], {}]);
-  expect(Object.keys(tags).sort()).toEqual(FLIGHT_TAGS.map(({ name }) => name).sort());
+  expect(Object.keys(tags).sort()).toEqual(BUILT_IN_TAGS.map(({ name }) => name).sort());
   expect(tags).toMatchObject({
     ACFT: '7E2',
     PAXC: '007',
@@ -182,7 +183,9 @@ test('any text that XML can hold comes back as it was written, trimmed', async (
   await fc.assert(
     fc.asyncProperty(text, async (value) => {
       fc.pre(value.trim() !== '');
-      const xml = writeMessage(heading, { FLOP: flightNode({ FLID: '1', REMC: value, DELY: [{ CODE: value }] }) });
+      const xml = writeMessage(heading, {
+        FLOP: flightNode({ FLID: '1', REMC: value, DELY: [{ CODE: value }] }, BUILT_IN_TABLE),
+      });
       expect(await tagsOf(xml)).toEqual({ FLID: '1', REMC: value.trim(), DELY: [{ CODE: value.trim() }] });
     }),
     { seed: 1, numRuns: 500 },

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { VOCABULARY } from '../../src/rules/archive.js';
+import { vocabularyOf } from '../../src/rules/archive.js';
+import { BUILT_IN_TABLE } from '../../src/sis/tag-table.js';
 import { Rules } from '../support/rules.js';
 import { adft, EVERY_TAG, fdel, flop, gate, record, snapshot } from '../support/sis.js';
 
@@ -37,7 +38,7 @@ test.for([fdel(1), snapshot(record(2))])('a removed flight comes back when it is
 test('a tag or a field that we have learnt since is no difference', async () => {
   const rules = new Rules();
   await rules.run(adft(1, {}, gate('7')));
-  rules.archive(VOCABULARY.filter((path) => path !== 'RUNW' && path !== 'GTDT/GTYP'));
+  rules.archive(vocabularyOf(BUILT_IN_TABLE).filter((path) => path !== 'RUNW' && path !== 'GTDT/GTYP'));
 
   const listing = (code: string) =>
     snapshot(record(1, { RUNW: '02L' }, `<GTDT GTNO="1"><GATE>${code}</GATE><GTYP>D</GTYP></GTDT>`));

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readMessage } from '../../src/sis/message.js';
+import { BUILT_IN_TABLE, type TagTable } from '../../src/sis/tag-table.js';
 
-const KEYS = { DELY: 'CODE', SRVT: 'SRTC', VIPF: 'VPCD', PORT: 'POID', TIPT: 'TRST', PSHT: 'PUST' };
+const KEYS = { DELY: 'CODE', SRVT: 'SRTC', VIPF: 'VPCD', PORT: 'POID', TIPT: 'TRST', PSHT: 'PUST', CREW: 'ROLE' };
 const NEEDS = { PORT: 'POTM', TIPT: 'TRTM', PSHT: 'PSTM' };
 
 /** A message, or a run of the archive job that takes the flights for which this is true. */
@@ -24,14 +25,24 @@ export class Model {
   readonly states: string[] = [];
   readonly #archived = new Map<string, { tags: any; live: boolean }>();
 
+  #table = BUILT_IN_TABLE;
+
   constructor(private readonly provisionalFlights: boolean) {}
 
-  static async after(story: Iterable<Happening>, { provisionalFlights = false } = {}): Promise<Model> {
+  /** `tableAt` gives the tags that a message is read with, by its place among the messages. */
+  static async after(
+    story: Iterable<Happening>,
+    { provisionalFlights = false, tableAt = (_at: number): TagTable => BUILT_IN_TABLE } = {},
+  ): Promise<Model> {
     const model = new Model(provisionalFlights);
 
     for (const each of story) {
-      if (typeof each === 'string') model.states.push(model.#apply((await readMessage(each)).body));
-      else model.#archive(each);
+      if (typeof each === 'string') {
+        model.#table = tableAt(model.states.length);
+        model.states.push(model.#apply((await readMessage(each, model.#table)).body));
+      } else {
+        model.#archive(each);
+      }
     }
     return model;
   }
@@ -50,6 +61,17 @@ export class Model {
         .filter((tags) => !codeshares.includes(tags))
         .map((tags) => [tags.FLID, { ...tags, codeshares: inside(tags) }]),
     );
+  }
+
+  /** A flight that a message reaches loses the tags and fields that are now ignored. */
+  #store(flid: string, tags: any, live: boolean) {
+    const kept = (values: any, prefix: string) =>
+      Object.fromEntries(
+        Object.entries<any>(values)
+          .filter(([name]) => !this.#table.ignored.has(prefix + name))
+          .map(([name, value]) => [name, Array.isArray(value) ? value.map((item) => kept(item, `${name}/`)) : value]),
+      );
+    this.flights.set(flid, { tags: kept(tags, ''), live });
   }
 
   #archive(isFinished: Exclude<Happening, string>) {
@@ -83,7 +105,7 @@ export class Model {
 
     const followed = instructions.filter((instruction: any) => this.#follow(instruction, body.is === 'snapshot'));
     for (const flid of concerned)
-      if (!named.has(flid)) this.flights.set(flid, { tags: this.flights.get(flid)?.tags, live: false });
+      if (!named.has(flid) && this.flights.get(flid)!.live) this.#store(flid, this.flights.get(flid)!.tags, false);
 
     const changed = concerned.filter((flid, at) => !isDeepStrictEqual(before[at], this.flights.get(flid)));
     for (const flid of changed) this.versions.set(flid, (this.versions.get(flid) ?? 0) + 1);
@@ -104,7 +126,7 @@ export class Model {
       const isRepeat = inSnapshot && archived?.live && isDeepStrictEqual(after(archived.tags), archived.tags);
       const { CTOT = null, PSHT = null } = archived && yearOf(archived.tags) === yearOf(tags) ? archived.tags : {};
 
-      if (!isRepeat) this.flights.set(flid, { tags: after(old?.tags ?? { CTOT, PSHT }), live: true });
+      if (!isRepeat) this.#store(flid, after(old?.tags ?? { CTOT, PSHT }), true);
       return true;
     }
     if (!old && !archived && this.provisionalFlights && kind === 'patch' && ffid) {
@@ -113,10 +135,7 @@ export class Model {
     }
     if (!old?.live || kind === 'unsupported') return false;
 
-    this.flights.set(
-      flid,
-      kind === 'remove' ? { tags: old.tags, live: false } : { tags: merge(old.tags, tags), live: true },
-    );
+    this.#store(flid, kind === 'remove' ? old.tags : merge(old.tags, tags), kind !== 'remove');
     return true;
   }
 

@@ -2,17 +2,19 @@ import { namedFlights } from '../../src/processors/message/later-messages.js';
 import { applyMessages } from '../../src/rules/apply.js';
 import { instructionsByFlight } from '../../src/rules/apply-flights.js';
 import { confirmRemovals } from '../../src/rules/apply-snapshot.js';
-import { historyEntryOf, type Tombstone, tombstoneOf, VOCABULARY } from '../../src/rules/archive.js';
+import { historyEntryOf, type Tombstone, tombstoneOf, vocabularyOf } from '../../src/rules/archive.js';
 import { Effects, type GroupState, type TrailEntry } from '../../src/rules/effects.js';
 import { isLive, isPublished } from '../../src/rules/flight.js';
 import type { Notice } from '../../src/rules/log-items.js';
 import type { Message } from '../../src/rules/message.js';
+import { NO_PROFILE } from '../../src/rules/profile.js';
 import type { AodbRequest } from '../../src/rules/request.js';
 import { type AppliedSnapshot, withSnapshots } from '../../src/rules/step.js';
 import { WorkingFlights } from '../../src/rules/working-flights.js';
 import { CATEGORIES } from '../../src/sis/categories.js';
 import { readMessage } from '../../src/sis/message.js';
 import { AirportZone } from '../../src/sis/zone.js';
+import { profileFrom } from './profile.js';
 
 export const NOW = Date.parse('2060-03-01T00:00:00Z');
 
@@ -24,7 +26,8 @@ export class Rules {
   readonly history = new Map<string, any>();
   readonly tombstones = new Map<string, Tombstone>();
   readonly #snapshots: (AppliedSnapshot & { holdSince: number | null })[] = [];
-  readonly #ran = new Map<number, Message>();
+  readonly #ran = new Map<number, Message & { xml: string }>();
+  readonly #firstProfiles = new Map<string, number>();
   readonly #trail = new Map<string, TrailEntry>();
 
   constructor({ provisionalFlights = false, holdPercent = 20, requests = [] as AodbRequest[] } = {}) {
@@ -32,6 +35,7 @@ export class Rules {
       now: NOW,
       provisionalFlights,
       holdPercent,
+      profile: NO_PROFILE,
       hold: undefined,
       working: new WorkingFlights([], [], new AirportZone('Asia/Shanghai')),
       laterSteps: new Map(),
@@ -63,6 +67,8 @@ export class Rules {
 
   #save(effects: Effects) {
     for (const [key, entry] of effects.trail) this.#trail.set(key, entry);
+    for (const { flid } of this.group.working.all())
+      if (!this.#firstProfiles.has(flid)) this.#firstProfiles.set(flid, this.group.profile.number);
     this.notices.push(...effects.events.map(({ notice }) => notice));
 
     for (const { seq, removesOnly, holdSince } of effects.snapshots) {
@@ -85,6 +91,17 @@ export class Rules {
       : undefined;
   }
 
+  /** What has run is read again with it, as it would be behind a late message. */
+  async setProfile(text: string) {
+    const { tags } = (this.group.profile = profileFrom(text, this.group.profile));
+
+    for (const message of this.#ran.values()) {
+      const { body } = await readMessage(message.xml, tags);
+      if (body.is !== 'invalid') message.body = body;
+    }
+    for (const snapshot of this.#snapshots) snapshot.records = (this.#ran.get(snapshot.seq)!.body as any).records;
+  }
+
   /** As the operator's confirmation does. */
   confirm() {
     const [{ hold }, effects] = [this.group, new Effects()];
@@ -97,27 +114,30 @@ export class Rules {
   }
 
   /** Archives every flight, finished or not. `vocabulary` is what the archiving release could read. */
-  archive(vocabulary = VOCABULARY) {
-    const { working } = this.group;
+  archive(vocabulary = vocabularyOf(this.group.profile.tags)) {
+    const { working, profile } = this.group;
     const seq = Math.max(0, ...this.#ran.keys());
 
     for (const flight of working.all()) {
       const { id, document } = historyEntryOf(flight, working, '');
       this.history.set(id, document);
       this.tombstones.set(flight.flid, {
-        ...tombstoneOf(flight),
+        ...tombstoneOf(flight, profile.tags),
+        firstProfile: this.#firstProfiles.get(flight.flid)!,
         seq,
         fingerprint: null,
         vocabulary: new Set(vocabulary),
       });
     }
+    this.#firstProfiles.clear();
     this.group.working = new WorkingFlights([], [...this.tombstones.values()], working.zone);
   }
 
   async at(seq: number, xml: string, receivedAt: number | null = null) {
     const [isReplay, isAppliedSnapshot] = [this.#ran.has(seq), this.#snapshots.some((each) => each.seq === seq)];
     const message = {
-      ...(await readMessage(xml)),
+      ...(await readMessage(xml, this.group.profile.tags)),
+      xml,
       seq,
       mailboxId: seq,
       receivedAt,

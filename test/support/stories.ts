@@ -12,6 +12,7 @@ export const INGREDIENTS = [
   'a grouped RECS',
   '2400',
   'NUL padding',
+  'declared tags',
 ] as const;
 
 export type Ingredient = (typeof INGREDIENTS)[number];
@@ -31,12 +32,29 @@ export interface Chapter {
 const flid = fc.integer({ min: 1, max: 4 });
 const small = fc.constantFrom('', '1', '2', '3');
 
+const unless = (isEmpty: boolean, name: string, xml: string) => (isEmpty ? `<${name}/>` : xml);
+
+/** One tag of each shape that `DIALECT_PROFILE` declares, set or cleared. */
+const declaredTag = fc
+  .tuple(small, small)
+  .chain(([a, b]) =>
+    fc.constantFrom(
+      `<SECU>${a}</SECU>`,
+      `<WLKT>${a}</WLKT>`,
+      `<GTDT GTNO="1"><GATE>${a}</GATE><GBUS>${b}</GBUS></GTDT>`.replace('<GATE><', '<GATE>9<'),
+      `<WXRP SRC="${a}">${b}</WXRP>`,
+      unless(!a, 'DEIC', `<DEIC DINO="${a}"><DPAD>${b}</DPAD></DEIC><DEIC DINO="2"><DSTM>01mar600900</DSTM></DEIC>`),
+      unless(!a, 'CREW', `<CREW ROLE="${a}">${b}</CREW>`),
+    ),
+  );
+
 export function storiesWith(...chosen: Ingredient[]): fc.Arbitrary<Chapter[]> {
   const has = (...some: Ingredient[]) => some.some((each) => chosen.includes(each));
   const archives = has('deleted flights that are archived', 'unreadable values in archived flights', 'reused FLIDs');
   const removes = !archives || has('deleted flights that are archived');
   const misspells = !archives || has('unreadable values in archived flights');
-  const isShuffled = has('late rows behind snapshots', 'provisional flights', 'short snapshots');
+  const isShuffled = has('late rows behind snapshots', 'provisional flights', 'short snapshots', 'declared tags');
+  const declared = has('declared tags') ? declaredTag : fc.constant('');
 
   const spellings = [
     (plain: string) => ({ xml: plain, plain }),
@@ -49,8 +67,8 @@ export function storiesWith(...chosen: Ingredient[]): fc.Arbitrary<Chapter[]> {
     const PAXC = fc.constantFrom('1', '2', ...(misspells ? ['x'] : []));
     const aRecord = (id: number) =>
       fc
-        .record(archives ? { PAXC } : { PAXC, STND: small, MAID: small }, { requiredKeys: [] })
-        .map((values) => record(id, { SODT, ...values }));
+        .tuple(fc.record(archives ? { PAXC } : { PAXC, STND: small, MAID: small }, { requiredKeys: [] }), declared)
+        .map(([values, more]) => record(id, { SODT, ...values }, more));
     const someRecords = fc.subarray([1, 2, 3, 4]).chain((ids) => fc.tuple(...ids.map(aRecord)));
 
     // Enough flights that a snapshot without them is held.
@@ -79,6 +97,10 @@ export function storiesWith(...chosen: Ingredient[]): fc.Arbitrary<Chapter[]> {
       { arbitrary: spelled(change), weight: 6 },
       { arbitrary: spelled(whole), weight: 1 },
       { arbitrary: spelled(short), weight: 1 },
+      {
+        arbitrary: spelled(fc.tuple(flid, declaredTag).map(([id, xml]) => flop(id, xml))),
+        weight: has('declared tags') ? 5 : 0,
+      },
       { arbitrary: cut, weight: Number(has('a grouped RECS')) },
     );
 

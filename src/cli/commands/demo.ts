@@ -115,7 +115,7 @@ async function demo({ cutOver }: { cutOver?: true }): Promise<void> {
 
     const environment = { ...sandbox.settings(), ...DEMO_SETTINGS, ...own, PORT: String(PORT) };
     if (cutOver) {
-      const story = new CutOver(environment, signal);
+      const story = new CutOver(environment, dir, signal);
       running.push(story);
       await story.play();
     } else {

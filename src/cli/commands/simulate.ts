@@ -20,6 +20,7 @@ interface Options {
   answer: Manner;
   lateBy: number;
   badDays?: true;
+  dialect?: true;
   byTheClock?: true;
   stay?: true;
   allowRealMailbox?: true;
@@ -50,12 +51,13 @@ async function simulate(options: Options, command: Command): Promise<void> {
     );
   }
 
-  const { seed, flights, badDays: hasBadDays, days, answer: manner, lateBy: lateByMs } = options;
+  const { seed, flights, badDays, dialect, days, answer: manner, lateBy: lateByMs } = options;
   const zone = new AirportZone(settings.AIRPORT_TZ);
   const clock = options.byTheClock && zone;
   const day = options.day ?? zone.localOfInstant(Date.now()).slice(0, 10);
 
-  const aodb = clock ? aodbOfToday(zone, { seed, flights, hasBadDays }) : new Aodb({ seed, flights, hasBadDays, day });
+  const traffic = { seed, flights, hasBadDays: badDays, hasDialect: dialect };
+  const aodb = clock ? aodbOfToday(zone, traffic) : new Aodb({ ...traffic, day });
   const simulator = new Simulator(aodb, mailbox, { days, manner, lateByMs, clock });
   await simulator.ignoreEarlierRequests();
 
@@ -88,6 +90,7 @@ export function simulateCommand(): Command {
     .addOption(new Option('--answer <manner>', 'how to answer requests').choices(MANNERS).default('promptly'))
     .option('--late-by <ms>', 'how late a late answer is', wholeNumber, 150_000)
     .option('--bad-days', 'add fog, returns, late cancellations and reports that never come')
+    .option('--dialect', 'add tags and a status code that only a profile makes known')
     .addOption(
       new Option('--by-the-clock', 'play the last six hours, and then each message at its time, for good').conflicts([
         'day',

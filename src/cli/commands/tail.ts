@@ -1,9 +1,11 @@
 import { Command } from 'commander';
 import type { Flight, FlightChange } from '../../client/index.js';
 import { loadSettings, namesFor } from '../../config.js';
+import { englishOf } from '../../rules/contracts.js';
+import { sameValue, tagsIn } from '../../rules/flight.js';
 import { flightNumberOf, isMeant } from '../../rules/spelling.js';
 import { environmentOf, print, printable, say, stopRequested } from '../../runtime/terminal.js';
-import { FLIGHT_TAGS } from '../../sis/tags.js';
+import { BUILT_IN_TABLE } from '../../sis/tag-table.js';
 
 interface Options {
   flight?: string;
@@ -30,14 +32,11 @@ function news(flight: Flight, previous: Flight | undefined): string {
   if (!previous)
     return `${flight.MVIN === 'A' ? 'arrives' : 'departs'} ${flight.scheduledAt.slice(0, 16).replace('T', ' ')}`;
 
-  const [before, after] = [new Map(Object.entries(previous)), new Map(Object.entries(flight))];
-  const changed = FLIGHT_TAGS.filter(
-    ({ name }) => JSON.stringify(before.get(name)) !== JSON.stringify(after.get(name)),
-  );
+  const [before, after] = [tagsIn(previous), tagsIn(flight)];
+  const changed = Object.keys({ ...after, ...before }).filter((name) => !sameValue(before[name], after[name]));
+  const labelOf = (name: string): string => englishOf(BUILT_IN_TABLE.get(name)?.label ?? { en: name, zh: name });
 
-  return (
-    changed.map(({ name, label }) => `${label}: ${textOf(after.get(name))}`).join('; ') || 'its codeshares changed'
-  );
+  return changed.map((name) => `${labelOf(name)}: ${textOf(after[name])}`).join('; ') || 'its codeshares changed';
 }
 
 function lineOf({ flight, previous, flid }: FlightChange): string {

@@ -1,9 +1,11 @@
 /** `compare`: holds the flights that we show against the legacy system's, and adds what differs to the tally. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { dataAgeText } from '../../rules/status.js';
 import { print, printable, printTable, type Result, say, stopSignal, wholeNumber } from '../../runtime/terminal.js';
 import { describe } from '../../stores/failure.js';
+import { loadProfile } from '../../stores/postgres/profiles.js';
 import { ProjectionNotWhole } from '../../stores/projection.js';
 import { tlsOptions } from '../../stores/sockets.js';
 import type { Cli } from '../feature.js';
@@ -48,15 +50,18 @@ async function readSides({ projection, settings }: CompareServices, options: Opt
 }
 
 async function compareOnce(services: CompareServices, options: Options): Promise<Report> {
-  const tags = (options.ignore ?? []).join().normalize('NFKC').toUpperCase();
-  const ignored = new Set(tags.split(/[\s,;、]+/));
+  const ignored = (options.ignore ?? [])
+    .join()
+    .normalize('NFKC')
+    .split(/[\s,;、]+/);
+  const { tags } = await loadProfile(services.postgres.db);
 
   let sides = await readSides(services, options);
-  let found = differencesBetween(sides.ours, sides.legacy, ignored);
+  let found = differencesBetween(sides.ours, sides.legacy, tags, ignored);
   if (found.length > 0) {
     await sleep(options.secondLook * 1000);
     sides = await readSides(services, options);
-    found = lasting(found, differencesBetween(sides.ours, sides.legacy, ignored));
+    found = lasting(found, differencesBetween(sides.ours, sides.legacy, tags, ignored));
   }
 
   const { ours, legacy, asOf } = sides;

@@ -47,7 +47,12 @@ export interface Located {
 }
 
 /** Those of these flights that PostgreSQL has. */
-async function locateStored({ postgres: { db }, zone }: ConsoleServices, flids: string[]): Promise<Located[]> {
+async function locateStored(
+  { postgres: { db }, zone, liveFlights }: ConsoleServices,
+  flids: string[],
+): Promise<Located[]> {
+  await liveFlights.refreshLookups();
+
   const working = await loadWorking(db, [...flids, ...(await mastersOf(db, flids)).values()], zone);
   const [hold, clock] = [await loadHold(db), new Clock(zone, await databaseNow(db))];
   const states = flids.flatMap((flid) => working.get(flid) ?? []);
@@ -58,7 +63,7 @@ async function locateStored({ postgres: { db }, zone }: ConsoleServices, flids: 
     return {
       flight: working.document(state),
       state,
-      standing: visibilityOf(state, working, hold?.flids, clock),
+      standing: visibilityOf(state, working, hold?.flids, liveFlights.lookups.profile.terms, clock),
       clock,
       master: master && isPublished(master) ? working.document(master) : undefined,
     };

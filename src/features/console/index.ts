@@ -6,7 +6,17 @@ import type { Feature, Installed, Uses } from '../feature.js';
 import { CONSOLE_TEXTS } from './texts.js';
 
 type Needs = Uses<
-  'settings' | 'log' | 'zone' | 'mailbox' | 'postgres' | 'flightCache' | 'projection' | 'history' | 'signals' | 'queues'
+  | 'settings'
+  | 'log'
+  | 'zone'
+  | 'mailbox'
+  | 'postgres'
+  | 'flightCache'
+  | 'profileCache'
+  | 'projection'
+  | 'history'
+  | 'signals'
+  | 'queues'
 > & { liveFlights: LiveFlights; messageMemory: MessageMemory };
 
 export type ConsoleServices = Needs & { installed: Installed };
@@ -23,7 +33,6 @@ export const webConsole: Feature<Needs> = {
     '/messages{/:id}',
     '/requests',
     '/reference{/:category}',
-    '/unmapped',
     '/actions',
   ],
 

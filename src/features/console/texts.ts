@@ -14,6 +14,7 @@ export const CONSOLE_TEXTS = {
   'this value has changed meanwhile; look at it again': '该值在此期间已变更，请重新查看',
   '{0} cannot be cleared': '{0} 为必填项，不能清空',
   'that time has not come yet': '该时刻尚未到来',
+  '{0} is no tag that can be corrected': '{0} 不是可以更正的标签',
   'this would change nothing': '没有任何改动',
   'messages are kept for only {0}': '报文仅保留 {0}',
 
@@ -26,8 +27,6 @@ export const CONSOLE_TEXTS = {
   pending: '待处理',
   applied: '已生效',
   unchanged: '无变化',
-  skipped: '已跳过',
-  dead: '死信',
   dismissed: '已忽略',
 
   // The names of fields

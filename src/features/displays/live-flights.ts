@@ -3,18 +3,19 @@
 import type { Heartbeat } from '../../board-client/index.js';
 import { PROJECTION } from '../../outputs/projection.js';
 import type { FlightDocument } from '../../rules/contracts.js';
+import { withBriefWait } from '../../runtime/brief-wait.js';
 import { shared } from '../../runtime/loop.js';
 import type { AirportZone } from '../../sis/zone.js';
 import { deliveredThrough } from '../../stores/postgres/change-log.js';
 import type { Db } from '../../stores/postgres/connection.js';
+import type { ProfileCache } from '../../stores/postgres/profiles.js';
 import type { Edition, Projection } from '../../stores/projection.js';
-import { withBriefWait } from './brief-wait.js';
+import { LookupCache, NO_LOOKUPS } from './lookups.js';
 import { MoveFinder } from './moves.js';
-import { NameCache } from './names.js';
 import { type BoardFlight, boardFlightOf } from './rules/board-flight.js';
 import { Clock, overlapOf, type Period } from './rules/clock.js';
 import { type Move, mayHaveMoved } from './rules/places.js';
-import type { BoardNames } from './rules/row.js';
+import type { Lookups } from './rules/row.js';
 
 /** One state of a flight. A change makes a new object, so two can be compared by identity. */
 export interface LiveFlight extends BoardFlight {
@@ -23,7 +24,7 @@ export interface LiveFlight extends BoardFlight {
   moves: readonly Move[];
 }
 
-/** A message, a name or the clock changed a flight. */
+/** A message, a name, the profile or the clock changed a flight. */
 export interface LiveChange {
   flid: string;
   before: LiveFlight | undefined;
@@ -58,12 +59,12 @@ class ProjectionCursor {
 export class LiveFlights {
   /** The flights show all that had reached the mailbox by this time. */
   asOf: number | null = null;
-  names: BoardNames = new Map();
+  lookups: Lookups = NO_LOOKUPS;
 
   /** Afterwards the flights are at least as new as Redis's were at the call. */
   readonly refresh: () => Promise<void> = shared(() => this.#fetch());
 
-  readonly #nameCache: NameCache;
+  readonly #lookupCache: LookupCache;
   readonly #moveFinder: MoveFinder;
   readonly #cursor: ProjectionCursor;
   readonly #byFlid = new Map<string, LiveFlight>();
@@ -77,9 +78,10 @@ export class LiveFlights {
   constructor(
     private readonly projection: Projection,
     db: Db,
+    profileCache: ProfileCache,
     private readonly zone: AirportZone,
   ) {
-    this.#nameCache = new NameCache(db);
+    this.#lookupCache = new LookupCache(db, profileCache);
     this.#moveFinder = new MoveFinder(db);
     this.#cursor = new ProjectionCursor(db);
   }
@@ -119,11 +121,11 @@ export class LiveFlights {
   }
 
   /** It never fails, and waits only briefly. */
-  async refreshNames(): Promise<void> {
-    const names = await this.#nameCache.latest();
-    if (names === this.names) return;
+  async refreshLookups(): Promise<void> {
+    const lookups = await this.#lookupCache.latest();
+    if (lookups === this.lookups) return;
 
-    this.names = names;
+    this.lookups = lookups;
     this.#replace(
       new Map(this.all().map(({ flid, documentJson, moves }) => [flid, this.#flightOf(documentJson, moves)])),
     );
@@ -141,7 +143,7 @@ export class LiveFlights {
     const moving = fetched.filter(({ flid, document }) => mayHaveMoved(this.get(flid)?.row, document));
     const found = await this.#moveFinder.find(moving.map(({ flid }) => flid));
 
-    // Nothing is awaited from here on, so the names cannot change under these rows.
+    // Nothing is awaited from here on, so the lookups cannot change under these rows.
     const isRebuilt = edition.build !== this.#edition?.build;
     const next = new Map<string, LiveFlight | undefined>();
     const movesOf = (flid: string): readonly Move[] => found.get(flid) ?? this.get(flid)?.moves ?? [];
@@ -174,7 +176,7 @@ export class LiveFlights {
   }
 
   #flightOf(documentJson: Buffer, moves: readonly Move[], document = documentOf(documentJson)): LiveFlight {
-    const flight = boardFlightOf(document, this.names, moves, new Clock(this.zone, this.now));
+    const flight = boardFlightOf(document, this.lookups, moves, new Clock(this.zone, this.now));
     this.#allHold = overlapOf(this.#allHold, flight.holds);
 
     // V8 gives each copy that a spread makes a shape of its own, and views then read the flights six times as slowly.
@@ -204,6 +206,7 @@ function isSame(a: LiveFlight | undefined, b: LiveFlight | undefined): boolean {
 
   return (
     a.holds.end === b.holds.end &&
+    a.isCurrent === b.isCurrent &&
     a.moves === b.moves &&
     a.rowJson.equals(b.rowJson) &&
     a.documentJson.equals(b.documentJson)

@@ -1,8 +1,8 @@
 /** The places that flights have been moved from. A document does not say, so they are read from the trail. */
 import { sql } from 'drizzle-orm';
 import type { Changes } from '../../rules/flight.js';
+import { withBriefWait } from '../../runtime/brief-wait.js';
 import { type Db, epochMs, rowsOf, texts } from '../../stores/postgres/connection.js';
-import { withBriefWait } from './brief-wait.js';
 import { type Move, movesIn, PLACES } from './rules/places.js';
 
 const LISTS: readonly string[] = Object.values(PLACES).map(({ list }) => list);

@@ -24,14 +24,14 @@ const eventsOf = (flight: z.ZodType): Endpoint['events'] => ({
   heartbeat: heartbeatSchema,
 });
 
-/** Brings this process's flights up to date for a caller. Only rows need names, and so PostgreSQL. */
+/** Brings this process's flights up to date for a caller. Only rows need lookups, and so PostgreSQL. */
 export function refreshFlights(
   { liveFlights }: Pick<DisplayServices, 'liveFlights'>,
   form: Selection['form'],
 ): Promise<unknown> {
-  const naming = form === 'rowJson' ? liveFlights.refreshNames() : undefined;
+  const lookingUp = form === 'rowJson' ? liveFlights.refreshLookups() : undefined;
 
-  return Promise.all([naming, refreshInTime(liveFlights)]);
+  return Promise.all([lookingUp, refreshInTime(liveFlights)]);
 }
 
 export function displayRoutes(services: DisplayServices): Routes {

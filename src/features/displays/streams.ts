@@ -161,7 +161,7 @@ export class Streams implements Stoppable {
     if (this.#groups.size === 0) return;
 
     // Loading new names can be slow, and a change of a flight must not wait for that.
-    void this.services.liveFlights.refreshNames();
+    void this.services.liveFlights.refreshLookups();
     await this.services.liveFlights.refresh();
   }
 }

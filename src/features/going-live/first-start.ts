@@ -1,6 +1,8 @@
 /** A first start: where to begin in the mailbox, and whether to catch up from there or be live at once. */
+
 import { readRow } from '../../intake/entries.js';
 import { hasStarted, type Phase } from '../../rules/phase.js';
+import { BUILT_IN_TABLE } from '../../sis/tag-table.js';
 import { takeBarrierLock } from '../../stores/postgres/locks.js';
 import { SPAN } from '../../stores/postgres/look.js';
 import { saveStartId } from '../../stores/postgres/mailbox-cursor.js';
@@ -36,7 +38,8 @@ export class FirstStart {
       const [row] = await mailbox.readIds([id]);
       if (!row) continue;
 
-      const { subtype, body } = await readRow(mailbox, row, settings.MAX_MESSAGE_BYTES);
+      // No profile has a bearing on whether a snapshot applies.
+      const { subtype, body } = await readRow(mailbox, row, settings.MAX_MESSAGE_BYTES, BUILT_IN_TABLE);
       if (subtype === 'DNLD' && body.is === 'snapshot' && body.records.size > 0) return id;
     }
 

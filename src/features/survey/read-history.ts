@@ -3,13 +3,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../../config.js';
 import { readRow } from '../../intake/entries.js';
+import type { Profile } from '../../rules/profile.js';
 import { AirportZone } from '../../sis/zone.js';
-import { describe, Outage } from '../../stores/failure.js';
+import { Outage, wordsOf } from '../../stores/failure.js';
 import type { IdRange, Mailbox } from '../../stores/mailbox.js';
 import { latestRequests } from '../../stores/mailbox-requests.js';
+import type { Words } from '../../texts/words.js';
+import type { Traffic } from '../profile/rules/draft.js';
 import { type TestedAssumption, testAssumptions } from './rules/assumptions.js';
 import { type Findings, Survey } from './rules/survey.js';
 import { Tally } from './rules/tally.js';
+import { words } from './texts.js';
 
 const PAGE_ROWS = 500;
 const MAX_REQUESTS = 5000;
@@ -23,6 +27,7 @@ export const SURVEY_SETTINGS = [
 ] as const;
 
 interface SurveyOptions extends Pick<Settings, (typeof SURVEY_SETTINGS)[number]> {
+  profile: Profile;
   fromId: number;
   since: number | undefined;
   /** Rows a second. 0 is as fast as possible. */
@@ -34,7 +39,7 @@ interface SurveyOptions extends Pick<Settings, (typeof SURVEY_SETTINGS)[number]>
 
 export interface SurveyReport extends Findings {
   /** Why it did not reach the end. */
-  cutShort: string | null;
+  cutShort: Words | null;
   assumptions: TestedAssumption[];
 }
 
@@ -68,7 +73,7 @@ async function countStatuses(statuses: Tally, mailbox: Mailbox, { first, last }:
 }
 
 async function readInto(survey: Survey, mailbox: Mailbox, ids: IdRange, options: SurveyOptions): Promise<void> {
-  const { rate, signal, onProgress } = options;
+  const { profile, rate, signal, onProgress } = options;
   const hasStatus = (await mailbox.select(`SHOW COLUMNS FROM ${mailbox.inTable} LIKE 'CMINMSGS_STATUS'`)).length > 0;
   let count = 0;
 
@@ -78,7 +83,7 @@ async function readInto(survey: Survey, mailbox: Mailbox, ids: IdRange, options:
     const last = rows.at(-1)?.mailboxId ?? ids.last;
 
     if (hasStatus) await countStatuses(survey.evidence.statuses, mailbox, { first, last });
-    for (const row of rows) survey.add(row, await readRow(mailbox, row, options.MAX_MESSAGE_BYTES));
+    for (const row of rows) survey.add(row, await readRow(mailbox, row, options.MAX_MESSAGE_BYTES, profile.tags));
 
     first = last + 1;
     count += rows.length;
@@ -89,9 +94,12 @@ async function readInto(survey: Survey, mailbox: Mailbox, ids: IdRange, options:
   }
 }
 
-export async function surveyMailbox(mailbox: Mailbox, options: SurveyOptions): Promise<SurveyReport> {
+export async function surveyMailbox(
+  mailbox: Mailbox,
+  options: SurveyOptions,
+): Promise<{ found: SurveyReport; traffic: Traffic }> {
   const { PROVISIONAL_FLIGHTS: provisionalFlights, SNAPSHOT_HOLD_PERCENT: holdPercent } = options;
-  const { AIRPORT_TZ, REQUEST_TIMEOUT_MS: requestTimeoutMs, fromId, since } = options;
+  const { AIRPORT_TZ, REQUEST_TIMEOUT_MS: requestTimeoutMs, profile, fromId, since } = options;
 
   // It ends where the mailbox ends now, so traffic cannot keep it going.
   const ids = (await mailbox.idsAbove(fromId - 1)) ?? { first: 1, last: 0 };
@@ -101,15 +109,17 @@ export async function surveyMailbox(mailbox: Mailbox, options: SurveyOptions): P
   const [firstRow] = await mailbox.read(ids, 0, 1);
   const latest = firstRow ? await latestRequests(mailbox, { limit: MAX_REQUESTS }) : [];
   const requests = latest.filter(({ insertedAt }) => insertedAt >= (firstRow?.receivedAt ?? 0) - requestTimeoutMs);
-  const survey = new Survey({ zone: new AirportZone(AIRPORT_TZ), provisionalFlights, holdPercent }, requests);
+  const survey = new Survey({ zone: new AirportZone(AIRPORT_TZ), provisionalFlights, holdPercent, profile }, requests);
 
   // Hours of reading are worth a report, even if the end was not reached.
   const cutShort = await readInto(survey, mailbox, ids, options).then(
-    () => (options.signal.aborted ? 'it was stopped' : null),
-    (error: unknown) => (error instanceof Outage ? describe(error) : Promise.reject(error)),
+    () => (options.signal.aborted ? words('it was stopped') : null),
+    (error: unknown) => (error instanceof Outage ? wordsOf(error) : Promise.reject(error)),
   );
 
   const findings = survey.findings();
   const assumptions = testAssumptions({ ...findings, evidence: survey.evidence, requestTimeoutMs });
-  return { cutShort, ...findings, assumptions };
+  const traffic = { ...survey.dialect.seen(), unknownTypes: findings.unknownTypes };
+
+  return { found: { cutShort, ...findings, assumptions }, traffic };
 }

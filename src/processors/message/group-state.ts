@@ -6,6 +6,7 @@ import { isAnswer } from '../../rules/apply-replies.js';
 import type { GroupState } from '../../rules/effects.js';
 import { flightLane } from '../../rules/lanes.js';
 import type { Message } from '../../rules/message.js';
+import type { Profile } from '../../rules/profile.js';
 import { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';
 import { masterNamedBy } from '../../sis/instructions.js';
@@ -66,14 +67,14 @@ export async function loadGroupState(
   { settings, zone, flightCache }: Pick<Services, 'settings' | 'zone' | 'flightCache'>,
   tx: Db,
   candidates: readonly Message[],
-  { isBarrier, bounds, now }: { isBarrier: boolean; bounds: LedgerBounds; now: number },
+  { isBarrier, bounds, now, profile }: { isBarrier: boolean; bounds: LedgerBounds; now: number; profile: Profile },
 ): Promise<LoadedGroup> {
   const hasReplies = candidates.some((message) => isAnswer(message) || message.body.is === 'error');
   const requests = hasReplies ? await lockOpenRequests(tx) : [];
 
   // Nothing is loaded for a message that is sure to be refused.
   const effective = candidates.filter((message) => mayApply(message, { ...bounds, requests }));
-  const { steps, postponed } = await loadLaterSteps(tx, effective, { ...bounds, isBarrier });
+  const { steps, postponed } = await loadLaterSteps(tx, effective, { ...bounds, isBarrier, profile });
   const runnable = withoutFlights(effective, postponed);
   const concerned = new Set([...namedFlights(runnable).keys(), ...steps.keys()]);
   const ownHeads = concerned.size > 0 ? await loadHeads(tx, [...concerned]) : [];
@@ -96,12 +97,13 @@ export async function loadGroupState(
   const state: GroupState = {
     ...bounds,
     now,
+    profile,
     provisionalFlights: settings.PROVISIONAL_FLIGHTS,
     holdPercent: settings.SNAPSHOT_HOLD_PERCENT,
     hold: hasSnapshot ? await loadHold(tx) : undefined,
     working,
     laterSteps: steps,
-    categories: await loadCategories(tx, effective),
+    categories: await loadCategories(tx, effective, profile),
     requests,
   };
   return {

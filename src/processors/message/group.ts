@@ -12,6 +12,7 @@ import {
   timeLimitAfter,
 } from '../../rules/lanes.js';
 import type { LedgerEntry, Message } from '../../rules/message.js';
+import type { Profile } from '../../rules/profile.js';
 import type { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';
 import { newPathAlertWrite, unmappedWrite } from '../../stores/postgres/alert-changes.js';
@@ -36,7 +37,7 @@ import { loadGroupState } from './group-state.js';
 import { readEntry } from './read.js';
 import { catchUpCommitOf, commitOf, saveChanges } from './save.js';
 
-type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'flightCache'>;
+type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'flightCache' | 'profileCache'>;
 
 const TIME_TO_DELETE_MS = 5000;
 
@@ -44,6 +45,7 @@ export interface Committed {
   entries: LedgerEntry[];
   effects: Effects;
   working: WorkingFlights;
+  profile: Profile;
 }
 
 const seqsOf = (messages: readonly { seq: number }[]): number[] => messages.map(({ seq }) => seq);
@@ -88,8 +90,13 @@ async function claim(tx: Db, planned: PlannedGroup): Promise<Claim | undefined> 
   return { now, group, bounds, attempts: attempts.filter(({ seqs }) => seqs.some((seq) => members.has(seq))) };
 }
 
-async function save(tx: Db, { entries, effects, working }: Committed, now: number, attemptId: string): Promise<void> {
-  await saveChanges(tx, working, effects);
+async function save(
+  tx: Db,
+  { entries, effects, working, profile }: Committed,
+  now: number,
+  attemptId: string,
+): Promise<void> {
+  await saveChanges(tx, working, effects, profile);
 
   // These rows are locked as late as possible. Every worker updates the same counters, and an operator who gives up a
   // slow message needs its row in the ledger.
@@ -100,7 +107,7 @@ async function save(tx: Db, { entries, effects, working }: Committed, now: numbe
     throughputWrite(delays),
     newPathAlertWrite(effects.unmapped),
     unmappedWrite(effects.unmapped),
-    outcomeWrite(effects.outcomes),
+    outcomeWrite(effects.outcomes, profile.number),
     snapshotWrite(effects.snapshots),
     attemptRemoval(attemptId),
   ]);
@@ -121,13 +128,15 @@ export interface Group {
 export async function applyGroup(services: Needs, tx: Db, group: Group): Promise<Committed | undefined> {
   const { entries, isBarrier, bounds, attemptId } = group;
   const now = group.clock();
+  const profile = await services.profileCache.load(tx, bounds.profileId);
   const candidates: Message[] = [];
-  for (const entry of entries) candidates.push(await readEntry(entry, group.failureOf(entry)));
+  for (const entry of entries) candidates.push(await readEntry(entry, profile.tags, group.failureOf(entry)));
 
   const { messages, state } = await loadGroupState(services, tx, candidates, {
     isBarrier,
     bounds,
     now: Math.round(now),
+    profile,
   });
   const { isCatchingUp } = bounds;
   if (messages.length === 0) {
@@ -136,13 +145,14 @@ export async function applyGroup(services: Needs, tx: Db, group: Group): Promise
   }
 
   const effects = applyMessages(messages, state);
-  const done = { entries: entries.filter(({ seq }) => effects.outcomes.has(seq)), effects, working: state.working };
+  const ended = entries.filter(({ seq }) => effects.outcomes.has(seq));
+  const done = { entries: ended, effects, working: state.working, profile };
 
-  const commit = isCatchingUp ? catchUpCommitOf(effects, done.entries) : commitOf(state.working, effects, done.entries);
+  const commit = isCatchingUp ? catchUpCommitOf(effects, ended) : commitOf(state.working, effects, ended);
   if (services.settings.SHADOW) effects.asksForSchedule = false;
 
   await save(tx, done, group.clock(), attemptId);
-  if (!isCatchingUp || commit.messages.length > 0) await appendToLog(tx, commit, done.entries[0]?.seq ?? null);
+  if (!isCatchingUp || commit.messages.length > 0) await appendToLog(tx, commit, ended[0]?.seq ?? null);
 
   return done;
 }

@@ -4,6 +4,7 @@ import { instructionsByFlight } from '../../rules/apply-flights.js';
 import type { CategoryState, GroupState, TrailEntry } from '../../rules/effects.js';
 import { referenceLane } from '../../rules/lanes.js';
 import type { Message } from '../../rules/message.js';
+import type { Profile } from '../../rules/profile.js';
 import { type AppliedSnapshot, type TakenStep, withSnapshots } from '../../rules/step.js';
 import { groupBy } from '../../sis/group-by.js';
 import type { Instruction } from '../../sis/instructions.js';
@@ -42,6 +43,7 @@ async function withInstructions(
   tx: Db,
   trail: readonly TrailEntry[],
   snapshots: readonly AppliedSnapshot[],
+  profile: Profile,
 ): Promise<GroupState['laterSteps']> {
   const bySeq = groupBy(trail, ({ seq }) => seq);
   const steps: (TakenStep & { flid: string })[] = [];
@@ -54,7 +56,7 @@ async function withInstructions(
     for (const entry of bySeq.get(seq) ?? []) add(entry, []);
     bySeq.delete(seq);
   }
-  for await (const { seq, body } of readAgain(tx, [...bySeq.keys()])) {
+  for await (const { seq, body } of readAgain(tx, [...bySeq.keys()], profile)) {
     const said = instructionsByFlight(body);
 
     for (const entry of bySeq.get(seq) ?? []) {
@@ -72,15 +74,16 @@ async function stepsFrom(
   firstSeq: number,
   firstSeqs: ReadonlyMap<string, number>,
   trail: readonly TrailEntry[],
+  profile: Profile,
 ): Promise<GroupState['laterSteps']> {
   const snapshots: AppliedSnapshot[] = [];
 
   for (const { seq, removesOnly } of await snapshotsFrom(tx, firstSeq)) {
-    const records = await readRecordsAgain(tx, seq, (flid) => seq >= (firstSeqs.get(flid) ?? Infinity));
+    const records = await readRecordsAgain(tx, seq, profile, (flid) => seq >= (firstSeqs.get(flid) ?? Infinity));
     snapshots.push({ seq, records, removesOnly: removesOnly && new Set(removesOnly) });
   }
 
-  const ownSteps = await withInstructions(tx, trail, snapshots);
+  const ownSteps = await withInstructions(tx, trail, snapshots, profile);
   const steps = new Map<string, TakenStep[]>();
 
   for (const [flid, from] of firstSeqs) {
@@ -95,7 +98,7 @@ async function stepsFrom(
 export async function loadLaterSteps(
   tx: Db,
   messages: readonly Message[],
-  { lastTrailSeq, isBarrier }: { lastTrailSeq: number; isBarrier: boolean },
+  { lastTrailSeq, isBarrier, profile }: { lastTrailSeq: number; isBarrier: boolean; profile: Profile },
 ): Promise<LaterSteps> {
   const postponed = new Set<string>();
   const [first] = messages;
@@ -108,7 +111,7 @@ export async function loadLaterSteps(
     for (const flid of await liveFlids(tx)) named.set(flid, first.seq);
     for (const { flid, changes } of since) if (changes) named.set(flid, first.seq);
 
-    return { steps: await stepsFrom(tx, first.seq, named, since), postponed };
+    return { steps: await stepsFrom(tx, first.seq, named, since, profile), postponed };
   }
 
   const chosen = new Map<string, number>();
@@ -124,13 +127,18 @@ export async function loadLaterSteps(
   const firstSeq = messages.find(({ body }) => body.is === 'changes')?.seq ?? lastTrailSeq + 1;
   const trail = chosen.size > 0 ? await trailFrom(tx, chosen) : [];
 
-  return { steps: await stepsFrom(tx, firstSeq, named, trail), postponed };
+  return { steps: await stepsFrom(tx, firstSeq, named, trail, profile), postponed };
 }
 
 type ReferenceMessage = Pick<Message, 'seq'> & ReferenceBody;
 
 /** A later full list settles everything before it, so nothing before that is read or loaded. */
-async function loadCategory(tx: Db, code: string, messages: readonly ReferenceMessage[]): Promise<CategoryState> {
+async function loadCategory(
+  tx: Db,
+  code: string,
+  messages: readonly ReferenceMessage[],
+  profile: Profile,
+): Promise<CategoryState> {
   const later = await appliedAfter(tx, referenceLane(code), messages[0]?.seq ?? 0);
   const lastList = later.findLast(({ subtype }) => {
     const kind = kindOf(code, subtype);
@@ -142,7 +150,7 @@ async function loadCategory(tx: Db, code: string, messages: readonly ReferenceMe
   const laterSeqs = later.map(({ seq }) => seq).filter((seq) => seq > (placeable[0]?.seq ?? Infinity));
   const lastNamedBy = new Map<string, number>();
 
-  for await (const { seq, body } of readAgain(tx, laterSeqs)) {
+  for await (const { seq, body } of readAgain(tx, laterSeqs, profile)) {
     if (body.is === 'reference') for (const record of body.records) lastNamedBy.set(record.code, seq);
   }
 
@@ -152,13 +160,17 @@ async function loadCategory(tx: Db, code: string, messages: readonly ReferenceMe
   return { lastListSeq, lastNamedBy, stored: await loadRecords(tx, code, isWhole ? undefined : named) };
 }
 
-export async function loadCategories(tx: Db, messages: readonly Message[]): Promise<GroupState['categories']> {
+export async function loadCategories(
+  tx: Db,
+  messages: readonly Message[],
+  profile: Profile,
+): Promise<GroupState['categories']> {
   const references = messages.flatMap(({ seq, body }) => (body.is === 'reference' ? { seq, ...body } : []));
   const categories = new Map<string, CategoryState>();
 
   for (const code of new Set(references.map(({ category }) => category.code))) {
     const own = references.filter(({ category }) => category.code === code);
-    categories.set(code, await loadCategory(tx, code, own));
+    categories.set(code, await loadCategory(tx, code, own, profile));
   }
   return categories;
 }

@@ -17,7 +17,10 @@ import { type MessageJob, oldestPending, outcomesOf } from '../../stores/postgre
 import { type Committed, commitGroup, type GroupResult } from './group.js';
 import { runTrial } from './trial.js';
 
-type Needs = Pick<Services, 'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'signals'>;
+type Needs = Pick<
+  Services,
+  'settings' | 'log' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'profileCache' | 'signals'
+>;
 
 /** More than can be pending, so that one lane's backlog cannot hide the others. */
 const LOOKAHEAD = 10 * MAX_GROUP_SIZE;

@@ -1,8 +1,10 @@
 /** Writes what the rules changed. */
+
 import { randomUUID } from 'node:crypto';
 import type { Effects } from '../../rules/effects.js';
 import { type Commit, endedMessage, eventOf } from '../../rules/log-items.js';
 import type { LedgerEntry } from '../../rules/message.js';
+import type { Profile } from '../../rules/profile.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import type { WorkingFlights } from '../../rules/working-flights.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
@@ -13,7 +15,7 @@ import { saveRecords } from '../../stores/postgres/reference.js';
 import { addRequest, saveRequest } from '../../stores/postgres/requests.js';
 import { trailWrite } from '../../stores/postgres/trail.js';
 
-export async function saveChanges(tx: Db, working: WorkingFlights, effects: Effects): Promise<void> {
+export async function saveChanges(tx: Db, working: WorkingFlights, effects: Effects, profile: Profile): Promise<void> {
   await saveRecords(tx, effects.reference);
   for (const request of effects.requests.values()) await saveRequest(tx, request);
   if (effects.asksForSchedule) await addRequest(tx, SCHEDULE_REQUEST);
@@ -26,7 +28,7 @@ export async function saveChanges(tx: Db, working: WorkingFlights, effects: Effe
   while (flightPages.length > 0 || trailPages.length > 0) {
     const [flights, trail] = [flightPages.shift(), trailPages.shift()];
 
-    await inOneStatement(tx, [...(flights ? flightWrites(flights) : []), trail && trailWrite(trail)]);
+    await inOneStatement(tx, [...(flights ? flightWrites(flights, profile.number) : []), trail && trailWrite(trail)]);
   }
 }
 

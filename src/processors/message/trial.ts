@@ -14,7 +14,7 @@ import { databaseNow } from '../../stores/postgres/connection.js';
 import { loadLedgerBounds } from '../../stores/postgres/trail.js';
 import { applyGroup } from './group.js';
 
-type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache'>;
+type Needs = Pick<Services, 'settings' | 'zone' | 'postgres' | 'postgresFailures' | 'flightCache' | 'profileCache'>;
 
 const KEY = 'msgexchange-trial';
 
@@ -29,7 +29,7 @@ function entryOf(type: string, subtype: string, body: XmlNode, now: number): Led
 
   const history = { dismissed: false, isReplay: false, isAppliedSnapshot: false, receivedAt: null, waitingSince: now };
 
-  return { ...job, ...text, ...history, wasMarked: false, askedBy: null };
+  return { ...job, ...text, ...history, wasMarked: false, askedBy: null, profileNumber: 0 };
 }
 
 /** Throws an outage unless an ordinary message like the group's would commit now. */

@@ -1,4 +1,5 @@
 /** A simulated AODB: it keeps its own list of flights, and reports one day after another. No I/O. */
+
 import { patched } from '../../rules/flight.js';
 import type { Tags } from '../../sis/instructions.js';
 import { type Content, textOf } from '../../sis/tags.js';
@@ -6,6 +7,7 @@ import { toSisTime } from '../../sis/time.js';
 import { flightNode, writeMessage, type XmlNode } from '../../sis/write.js';
 import { REFERENCE_LISTS } from './airport.js';
 import { BadDay, type Boarding } from './bad-day.js';
+import { DIALECT, withDialect } from './dialect.js';
 import { Dice } from './dice.js';
 import { type Day, planRotation, type Report } from './rotation.js';
 
@@ -17,6 +19,7 @@ export interface AodbOptions {
   day: string;
   hasNightFlights?: boolean;
   hasBadDays?: boolean;
+  hasDialect?: boolean;
 }
 
 const MINUTE_MS = 60_000;
@@ -147,14 +150,15 @@ export class Aodb {
       flids.push(flid);
       return flid;
     };
-    const { hasNightFlights = false, hasBadDays } = this.options;
+    const { hasNightFlights = false, hasBadDays, hasDialect } = this.options;
     const time = (minute: number): string => toSisTime(localOf(this.#at(minute)));
     const badDay = hasBadDays ? new BadDay(this.#dice, time) : undefined;
     const day: Day = { dice: this.#dice, time, newFlid, hasNightFlights, badDay };
     const moments: Moment[] = [];
 
     for (let number = 1001, left = this.options.flights; left > 0; number += 2) {
-      const { flights, reports, arrivalMinute } = planRotation(day, number);
+      const rotation = planRotation(day, number);
+      const { flights, reports, arrivalMinute } = hasDialect ? withDialect(day, rotation) : rotation;
       const kept = flights.slice(0, left);
 
       if (this.#dice.chance(2)) {
@@ -186,11 +190,11 @@ export class Aodb {
     if (!flight) return [];
 
     if (subtype === 'FDEL') this.#flights.delete(flid);
-    else this.#flights.set(flid, patched(flight, tags));
+    else this.#flights.set(flid, patched(flight, tags, DIALECT));
 
     const FFID = ['ALCD', 'FLNO', 'MVIN', 'SODT', 'FLIN'].map((name) => textOf(flight, name)).join('-');
     const flop: Tags = { FLID: flid, FFID, ...tags };
-    const tidy = this.#message('FLOP', subtype, { FLOP: flightNode(flop) });
+    const tidy = this.#message('FLOP', subtype, { FLOP: flightNode(flop, DIALECT) });
     const xml = this.#dice.chance(8) ? this.#dice.pick(HARMLESS_VARIANTS)(tidy) : tidy;
 
     if (this.#dice.chance(0.4)) return [this.#dice.pick(SPOILERS)(tidy), xml];
@@ -204,7 +208,9 @@ export class Aodb {
   }
 
   #records(subtype: string, flights: readonly Content[]): string {
-    return this.#message('SCHD', subtype, { SCHD: { RECS: flights.length, FLTR: flights.map(flightNode) } });
+    const FLTR = flights.map((flight) => flightNode(flight, DIALECT));
+
+    return this.#message('SCHD', subtype, { SCHD: { RECS: flights.length, FLTR } });
   }
 
   #message(type: string, subtype: string, body: XmlNode): string {

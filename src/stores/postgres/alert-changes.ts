@@ -54,12 +54,13 @@ export function unmappedWrite(fields: Effects['unmapped']): SQL | undefined {
   if (fields.length === 0) return undefined;
 
   return sql`
-    insert into unmapped_field (path, count, sample, sample_words, last_seq)
+    insert into unmapped_field (path, count, sample, sample_words, form, last_seq)
     select path, sum(count), (array_agg(sample order by seq desc))[1],
-           (array_agg("sampleWords" order by seq desc))[1], max(seq)
-    from json_to_recordset(${asJson(fields)}) as f(path text, count int, sample text, "sampleWords" jsonb, seq bigint)
+           (array_agg("sampleWords" order by seq desc))[1], (array_agg(form order by seq desc))[1], max(seq)
+    from json_to_recordset(${asJson(fields)})
+      as f(path text, count int, sample text, "sampleWords" jsonb, form json, seq bigint)
     group by path order by path
     on conflict (path) do update
     set count = unmapped_field.count + excluded.count, sample = excluded.sample, last_seq = excluded.last_seq,
-        sample_words = excluded.sample_words, last_seen_at = now()`;
+        sample_words = excluded.sample_words, form = excluded.form, last_seen_at = now()`;
 }

@@ -2,11 +2,13 @@
 
 import type { Flight, RemovedReason } from '../../rules/flight.js';
 import {
+  type BuiltInList,
   type Content,
   type Field,
   INCIDENT_TAGS,
+  type IncidentTag,
   type Item,
-  type ListTag,
+  type ItemShape,
   NO_CONTENT,
   VALUE_TAGS,
 } from '../../sis/tags.js';
@@ -17,6 +19,8 @@ export interface Row {
   [column: string]: unknown;
   /** By column: the AODB's own text, where the column would give back another (`007`, `12.50`, `14JAN272400`). */
   spelling?: Record<string, string>;
+  /** By name: the site's own tags or fields, which have no columns. They are read without the profile. */
+  declared?: Content;
 }
 
 export interface FlightRow extends Row {
@@ -43,7 +47,7 @@ const columnsOf = (fields: readonly Field[], incident?: string): Column[] =>
   fields.map((field) => ({ field, name: columnName(field, incident) }));
 
 const VALUE_COLUMNS: Column[] = columnsOf(VALUE_TAGS);
-const INCIDENT_COLUMNS: [string, Column[]][] = INCIDENT_TAGS.map((tag) => [tag.name, columnsOf(tag.fields, tag.name)]);
+const INCIDENT_COLUMNS: [IncidentTag, Column[]][] = INCIDENT_TAGS.map((tag) => [tag, columnsOf(tag.fields, tag.name)]);
 
 function write(row: Row, columns: readonly Column[], values: Content | Item): Row {
   for (const { field, name } of columns) {
@@ -70,7 +74,19 @@ function read(row: Row, columns: readonly Column[]): Item {
   return item;
 }
 
-export function toFlightRow(flight: Flight): FlightRow {
+/** The fields of an item that are not built in. Undefined if it has none. */
+function declaredIn(item: Item, { fields, repeated = [] }: ItemShape): Item | undefined {
+  let declared: Item | undefined;
+
+  for (const name in item) {
+    const isNamed = (builtIn: { name: string }): boolean => builtIn.name === name;
+    if (!fields.some(isNamed) && !repeated.some(isNamed)) declared = { ...declared, [name]: item[name] as string };
+  }
+  return declared;
+}
+
+export function toFlightRow(flight: Flight, profileNumber: number): FlightRow {
+  const { content } = flight;
   const updatedAt = new Date(flight.updatedAt).toISOString();
   const row: FlightRow = {
     flid: flight.flid,
@@ -79,24 +95,34 @@ export function toFlightRow(flight: Flight): FlightRow {
     provisional: flight.provisional,
     removed_reason: flight.removedReason,
     updated_at: updatedAt,
-    // Only a flight's first write stores this.
+    // Only a flight's first write stores these two.
     created_at: updatedAt,
+    first_profile: profileNumber,
   };
 
-  write(row, VALUE_COLUMNS, flight.content);
-  for (const [name, columns] of INCIDENT_COLUMNS) {
-    const incident = flight.content[name];
-    if (incident) write(row, columns, incident as Item);
+  const declared: Content = {};
+
+  write(row, VALUE_COLUMNS, content);
+  for (const [tag, columns] of INCIDENT_COLUMNS) {
+    const incident = content[tag.name] as Item | undefined;
+    if (!incident) continue;
+
+    write(row, columns, incident);
+    declared[tag.name] = declaredIn(incident, tag);
   }
+  for (const name in content) if (!(name in NO_CONTENT)) declared[name] = content[name];
+
+  if (Object.values(declared).some(Boolean)) row.declared = declared;
   return row;
 }
 
 /** The flight without its lists. */
 export function fromFlightRow(row: FlightRow): Flight {
-  const content: Content = { ...NO_CONTENT, ...read(row, VALUE_COLUMNS) };
+  const content: Content = { ...NO_CONTENT, ...read(row, VALUE_COLUMNS), ...row.declared };
 
-  for (const [name, columns] of INCIDENT_COLUMNS) {
-    if (columns.some((column) => column.name in row)) content[name] = read(row, columns);
+  for (const [{ name }, columns] of INCIDENT_COLUMNS) {
+    const hasColumns = columns.some((column) => column.name in row);
+    if (hasColumns) content[name] = { ...read(row, columns), ...(content[name] as Item | undefined) };
   }
 
   return {
@@ -110,20 +136,22 @@ export function fromFlightRow(row: FlightRow): Flight {
   };
 }
 
-export function toItemRows(tag: ListTag, flid: string, items: readonly Item[]): Row[] {
+export function toItemRows(tag: BuiltInList, flid: string, items: readonly Item[]): Row[] {
   const columns = columnsOf(tag.fields);
 
   return items.map((item, position) => {
-    const row = write({ flid, list: tag.name, position }, columns, item);
-    if (tag.repeated) row[tag.repeated.name.toLowerCase()] = item[tag.repeated.name];
+    const row = write({ flid, list: tag.name, position, declared: declaredIn(item, tag) }, columns, item);
+    for (const { name } of tag.repeated ?? []) row[name.toLowerCase()] = item[name];
     return row;
   });
 }
 
-export function fromItemRow(tag: ListTag, row: Row): Item {
-  const item = read(row, columnsOf(tag.fields));
-  const repeated = tag.repeated && row[tag.repeated.name.toLowerCase()];
+export function fromItemRow(tag: BuiltInList, row: Row): Item {
+  const item = Object.assign(read(row, columnsOf(tag.fields)), row.declared);
 
-  if (tag.repeated && repeated) item[tag.repeated.name] = repeated as Item[];
+  for (const { name } of tag.repeated ?? []) {
+    const inner = row[name.toLowerCase()];
+    if (inner) item[name] = inner as Item[];
+  }
   return item;
 }

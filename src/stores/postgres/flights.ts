@@ -4,7 +4,7 @@ import { getTableColumns, getTableName, is, type SQL, sql } from 'drizzle-orm';
 import { PgTable } from 'drizzle-orm/pg-core';
 import { type Flight, sameValue } from '../../rules/flight.js';
 import { type FlightChange, WorkingFlights } from '../../rules/working-flights.js';
-import { itemsOf, LIST_TAGS, type ListTag } from '../../sis/tags.js';
+import { type BuiltInList, itemsOf, LIST_TAGS } from '../../sis/tags.js';
 import { AirportZone } from '../../sis/zone.js';
 import { asJson, type Db, pagesOf, rowOf, rowsOf, texts } from './connection.js';
 import { type FlightRow, fromFlightRow, fromItemRow, type Row, toFlightRow, toItemRows } from './flight-rows.js';
@@ -13,7 +13,7 @@ import * as schema from './schema/flights.js';
 import { loadTombstones } from './tombstones.js';
 
 const LIST_TABLES: readonly string[] = [...new Set(LIST_TAGS.map((tag) => tag.table))];
-const LIST_BY_NAME: ReadonlyMap<unknown, ListTag> = new Map(LIST_TAGS.map((tag) => [tag.name, tag]));
+const LIST_BY_NAME: ReadonlyMap<unknown, BuiltInList> = new Map(LIST_TAGS.map((tag) => [tag.name, tag]));
 
 const ROWS_OF_CHOSEN: SQL = sql.raw(
   ['flight_schd', ...LIST_TABLES]
@@ -111,13 +111,15 @@ export function scheduleReach(db: Db, localTime: string): Promise<{ hasFlights: 
   );
 }
 
-/** For each table: the `set` clause that overwrites every column but the key and the time of creation. */
+/** For each table: the `set` clause that overwrites every column but the key and those that date its creation. */
 const OVERWRITE: ReadonlyMap<string, string> = new Map(
   Object.values(schema)
     .filter((table) => is(table, PgTable))
     .map((table) => {
       const names = Object.values(getTableColumns(table)).map((column: { name: string }) => column.name);
-      const values = names.filter((name) => !['flid', 'list', 'position', 'created_at'].includes(name));
+      const values = names.filter(
+        (name) => !['flid', 'list', 'position', 'created_at', 'first_profile'].includes(name),
+      );
       return [getTableName(table), values.map((name) => `"${name}" = excluded."${name}"`).join(', ')];
     }),
 );
@@ -131,7 +133,7 @@ function upsert(table: string, key: string, rows: readonly Row[]): SQL {
 }
 
 /** Overwrites a changed list's items in place and cuts off its tail. The two touch different rows. */
-function listWrites(tag: ListTag, changes: readonly FlightChange[]): SQL[] {
+function listWrites(tag: BuiltInList, changes: readonly FlightChange[]): SQL[] {
   const rows: Row[] = [];
   const shortened: { flid: string; length: number }[] = [];
 
@@ -155,8 +157,8 @@ function listWrites(tag: ListTag, changes: readonly FlightChange[]): SQL[] {
 }
 
 /** For one statement. */
-export function flightWrites(changes: readonly FlightChange[]): SQL[] {
-  const rows = changes.map(({ after }) => toFlightRow(after));
+export function flightWrites(changes: readonly FlightChange[], profileNumber: number): SQL[] {
+  const rows = changes.map(({ after }) => toFlightRow(after, profileNumber));
 
   return [upsert('flight_schd', 'flid', rows), ...LIST_TAGS.flatMap((tag) => listWrites(tag, changes))];
 }

@@ -61,7 +61,7 @@ async function loadEntries(db: Db, seqs: readonly number[], condition: SQL): Pro
     const found = await rowsOf<LedgerEntry>(
       db,
       sql`select ${JOB_COLUMNS}, digest, bytes, truncated, dismissed, raw, encoding,
-                 was_marked as "wasMarked", asked_by as "askedBy", has_run as "isReplay",
+                 was_marked as "wasMarked", asked_by as "askedBy", has_run as "isReplay", profile as "profileNumber",
                  lane is null and exists (select from schd_snap_log l where l.seq = s.seq offset 0) as "isAppliedSnapshot",
                  ${epochMs(sql`received_at`)} as "receivedAt", ${epochMs(sql`waiting_since`)} as "waitingSince"
           from proc_state s, lateral (select raw, encoding from proc_text t where t.seq = s.seq limit 1) as text
@@ -103,13 +103,15 @@ export function appliedAfter(db: Db, lane: string, seq: number): Promise<Pick<Me
   );
 }
 
-export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>): SQL {
+/** A replay that ends dead leaves the trail of its earlier run, and so keeps that run's profile. */
+export function outcomeWrite(outcomes: ReadonlyMap<number, Outcome>, profileNumber: number): SQL {
   const rows = [...outcomes].map(([seq, outcome]) => ({ seq, ...outcome, words: outcome.detail?.stored }));
 
   return sql`
     update proc_state p
     set state = o.state, code = o.code, detail = o.detail, detail_words = o.words, has_run = true,
-        finished_at = clock_timestamp(), dismissed = dismissed and o.state = 'dead'
+        finished_at = clock_timestamp(), dismissed = dismissed and o.state = 'dead',
+        profile = case when o.state = 'dead' then profile else ${profileNumber} end
     from json_to_recordset(${asJson(rows)}) as o(seq bigint, state text, code text, detail text, words jsonb)
     where p.seq = o.seq and p.seq = any(${bigints(outcomes.keys())})`;
 }

@@ -20,7 +20,7 @@ export async function loadMailboxCursor(db: Db): Promise<MailboxCursor> {
 
 export type NewEntry = Omit<
   LedgerEntry,
-  'waitingSince' | 'replays' | 'dismissed' | 'isReplay' | 'isAppliedSnapshot'
+  'waitingSince' | 'replays' | 'dismissed' | 'isReplay' | 'isAppliedSnapshot' | 'profileNumber'
 > & {
   flightNumber: string | null;
   mentions?: string[];

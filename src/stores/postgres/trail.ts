@@ -3,6 +3,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { TrailEntry } from '../../rules/effects.js';
 import { asJson, bigints, type Db, rowOf, rowsOf, texts } from './connection.js';
+import { PROFILE_ID } from './profiles.js';
 import { LAST_SNAPSHOT_SEQ } from './snapshots.js';
 
 /** The places in the order of messages that decide how a late one is treated, and the site's state. */
@@ -15,6 +16,7 @@ export interface LedgerBounds {
   startSeq: number;
   isCatchingUp: boolean;
   versionFloor: number;
+  profileId: string | null;
 }
 
 /** They hold until the transaction ends, if it has taken its locks. It also says whether any of `seqs` has failed before. */
@@ -29,7 +31,7 @@ export function loadLedgerBounds(
                (select max(pruned_seq) from mailbox_cursor) as "prunedSeq",
                greatest(0, (select max(seq) from flight_trail), (select max(seq) from schd_snap_log)) as "lastTrailSeq",
                (select coalesce(max(start_id), 0) from mailbox_cursor) as "startSeq",
-               phase <> 'live' as "isCatchingUp", version_floor as "versionFloor",
+               phase <> 'live' as "isCatchingUp", version_floor as "versionFloor", ${PROFILE_ID} as "profileId",
                exists (select from proc_attempt where seqs && ${bigints(seqs)}) as "hasAttempts"
         from site`,
   );

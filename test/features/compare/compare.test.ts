@@ -5,11 +5,12 @@ import {
   flightSetOfAnswer,
   flightSetOfHash,
 } from '../../../src/features/going-live/rules/plain-flights.js';
+import { BUILT_IN_TABLE } from '../../../src/sis/tag-table.js';
 
 const setOf = (...flights: object[]) => flightSetOf(flights.map((flight) => ['a flight', { FLID: '1', ...flight }]));
 
 const differing = (ours: object, legacy: object, ...ignored: string[]) =>
-  differencesBetween(setOf(ours), setOf(legacy), new Set(ignored)).map(({ tag }) => tag);
+  differencesBetween(setOf(ours), setOf(legacy), BUILT_IN_TABLE, ignored).map(({ tag }) => tag);
 
 const gates = (...codes: string[]) => ({ GTDT: codes.map((GATE, at) => ({ GTNO: String(at + 1), GATE })) });
 
@@ -55,7 +56,7 @@ test('a difference names its tag, unless that is ignored', () => {
 });
 
 test('only a difference with the same values at both looks lasts', () => {
-  const look = (STND: string) => differencesBetween(setOf({ STND, RUNW: 'a' }), setOf({}), new Set());
+  const look = (STND: string) => differencesBetween(setOf({ STND, RUNW: 'a' }), setOf({}), BUILT_IN_TABLE, []);
 
   expect(lasting(look('1'), look('2')).map(({ tag }) => tag)).toEqual(['RUNW']);
 });

@@ -3,6 +3,7 @@ import { type BoardFlight, boardFlightOf } from '../../../src/features/displays/
 import { chooseRows, ViewFilter } from '../../../src/features/displays/rules/choice.js';
 import { Clock } from '../../../src/features/displays/rules/clock.js';
 import { patched } from '../../../src/rules/flight.js';
+import { NO_PROFILE } from '../../../src/rules/profile.js';
 import { Aodb } from '../../../src/sandbox/aodb/aodb.js';
 import { readMessage } from '../../../src/sis/message.js';
 import { AirportZone } from '../../../src/sis/zone.js';
@@ -18,7 +19,7 @@ function workOut(tags: any, now: number) {
 
   return boardFlightOf(
     { ...tags, scheduledAt, estimatedAt, actualAt, codeshares: [] },
-    new Map(),
+    { names: new Map(), profile: NO_PROFILE },
     [],
     new Clock(zone, now),
   );
@@ -36,7 +37,7 @@ async function* boardsOf(aodb: Aodb) {
 
       if (kind === 'remove') flights.delete(flid);
       if (kind === 'record' && !tags.MAID) flights.set(flid, { tags });
-      if (kind === 'patch' && known) flights.set(flid, { tags: patched(known.tags, tags) });
+      if (kind === 'patch' && known) flights.set(flid, { tags: patched(known.tags, tags, NO_PROFILE.tags) });
     }
   };
 

@@ -5,6 +5,7 @@ import { chooseRows, ViewFilter } from '../../../src/features/displays/rules/cho
 import { Clock } from '../../../src/features/displays/rules/clock.js';
 import { type Move, movesIn } from '../../../src/features/displays/rules/places.js';
 import { viewSchema } from '../../../src/features/displays/rules/view.js';
+import { NO_PROFILE } from '../../../src/rules/profile.js';
 import { toSisTime } from '../../../src/sis/time.js';
 import { AirportZone } from '../../../src/sis/zone.js';
 import { range } from '../../support/sis.js';
@@ -25,8 +26,8 @@ function flight(more: any = {}): any {
   return { ...tags, scheduledAt, estimatedAt, actualAt };
 }
 
-const onBoard = (more: object, { now = NOW, moves = [] as Move[], names = new Map() } = {}) =>
-  boardFlightOf(flight(more), names, moves, new Clock(zone, now));
+const onBoard = (more: object, { now = NOW, moves = [] as Move[], names = new Map(), profile = NO_PROFILE } = {}) =>
+  boardFlightOf(flight(more), { names, profile }, moves, new Clock(zone, now));
 
 const filterOf = (view: object) => new ViewFilter(viewSchema.parse(view), zone.name);
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { testAssumptions } from '../../../src/features/survey/rules/assumptions.js';
 import { Survey } from '../../../src/features/survey/rules/survey.js';
+import { NO_PROFILE } from '../../../src/rules/profile.js';
 import type { PastRequest } from '../../../src/rules/request.js';
 import { readMessage } from '../../../src/sis/message.js';
 import { AirportZone } from '../../../src/sis/zone.js';
@@ -18,7 +19,7 @@ interface Traffic {
 
 async function surveyOf({ messages, arrivals = [], statuses = [], requests = [] }: Traffic) {
   const survey = new Survey(
-    { zone: new AirportZone('Asia/Shanghai'), provisionalFlights: false, holdPercent: 20 },
+    { zone: new AirportZone('Asia/Shanghai'), provisionalFlights: false, holdPercent: 20, profile: NO_PROFILE },
     requests,
   );
 

@@ -1,6 +1,6 @@
 /** Where our flights and the legacy system's differ. */
 import { groupBy } from '../../../sis/group-by.js';
-import { TAG_BY_NAME } from '../../../sis/tags.js';
+import type { TagTable } from '../../../sis/tag-table.js';
 import { excerpt } from '../../../texts/words.js';
 import {
   type FlightSet,
@@ -39,6 +39,21 @@ export interface Comparison {
   onlyLegacy: string[];
 }
 
+/** What the site's table means for a comparison. Names are in upper case, as in a plain flight. */
+interface Terms {
+  ignored: ReadonlySet<string>;
+  /** By list: the field with its number or key. */
+  listKeys: ReadonlyMap<string, string>;
+}
+
+/** What the site's profile ignores is left out too. */
+function termsOf(tags: TagTable, ignored: readonly string[]): Terms {
+  const plain = (path: string): string => path.replace('@', '').toUpperCase();
+  const keys = tags.all.flatMap((tag) => ('by' in tag && tag.by ? [[plain(tag.name), plain(tag.by)] as const] : []));
+
+  return { ignored: new Set([...ignored, ...tags.ignored].map(plain)), listKeys: new Map(keys) };
+}
+
 type Value = Plain | undefined;
 type Mismatch = [path: string, ours: Value, legacy: Value];
 
@@ -71,27 +86,28 @@ function sortText(value: Value): string {
 }
 
 /** By the list's number or key, and then by content, since the order of its items means nothing. */
-function sorted(path: string, value: Value): Plain[] {
-  const tag = TAG_BY_NAME.get(path);
-  const key = tag && 'table' in tag ? tag.fields[0].name : '';
+function sorted(path: string, value: Value, { listKeys }: Terms): Plain[] {
+  const key = listKeys.get(path) ?? '';
   const rank = (item: Plain): string => `${isRecord(item) ? sortText(item[key]) : ''} ${sortText(item)}`;
 
   return listOf(value).toSorted((a, b) => rank(a).localeCompare(rank(b)));
 }
 
-function mismatches(path: string, ours: Value, legacy: Value, ignored: ReadonlySet<string>): Mismatch[] {
+function mismatches(path: string, ours: Value, legacy: Value, terms: Terms): Mismatch[] {
+  const { ignored } = terms;
+
   if (Array.isArray(ours) || Array.isArray(legacy)) {
-    const [mine, theirs] = [sorted(path, ours), sorted(path, legacy)];
+    const [mine, theirs] = [sorted(path, ours, terms), sorted(path, legacy, terms)];
 
     return mine.length === theirs.length
-      ? mine.flatMap((item, at) => mismatches(path, item, theirs[at], ignored))
+      ? mine.flatMap((item, at) => mismatches(path, item, theirs[at], terms))
       : [[path, ours, legacy]];
   }
   if (!isRecord(ours) || !isRecord(legacy)) return isSameValue(ours, legacy) ? [] : [[path, ours, legacy]];
 
   return Object.keys({ ...ours, ...legacy }).flatMap((name) => {
     const inner = path ? `${path}/${name}` : name;
-    return ignored.has(name) || ignored.has(inner) ? [] : mismatches(inner, ours[name], legacy[name], ignored);
+    return ignored.has(name) || ignored.has(inner) ? [] : mismatches(inner, ours[name], legacy[name], terms);
   });
 }
 
@@ -103,7 +119,14 @@ export function flidsToCompare(ours: FlightSet, legacy: FlightSet): Set<string> 
   return new Set([...own, ...legacy.flights.keys()]);
 }
 
-export function differencesBetween(ours: FlightSet, legacy: FlightSet, ignored: ReadonlySet<string>): Difference[] {
+export function differencesBetween(
+  ours: FlightSet,
+  legacy: FlightSet,
+  tags: TagTable,
+  ignored: readonly string[],
+): Difference[] {
+  const terms = termsOf(tags, ignored);
+
   return [...flidsToCompare(ours, legacy)].flatMap((key): Difference[] => {
     const flid = shown(key) ?? '';
     const [mine, theirs] = [ours.flights.get(key), legacy.flights.get(key)];
@@ -112,7 +135,7 @@ export function differencesBetween(ours: FlightSet, legacy: FlightSet, ignored: 
 
     // Of several items that differ in one field, the first stands for all.
     const byPath = new Map<string, Difference>();
-    for (const [path, a, b] of mismatches('', mine, theirs, ignored).reverse()) {
+    for (const [path, a, b] of mismatches('', mine, theirs, terms).reverse()) {
       byPath.set(path, { flid, tag: shown(path) ?? '', ours: shown(a), legacy: shown(b) });
     }
     return [...byPath.values()];

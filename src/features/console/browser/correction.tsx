@@ -10,7 +10,7 @@ import { Action, ActionForm } from './forms.js';
 import { type Text, t } from './language.js';
 import { sisTimeText } from './parts.js';
 import { Table } from './table.js';
-import { type Change, changeColumns } from './values.js';
+import { type Change, changeColumns, labelText } from './values.js';
 
 const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
   MVIN: { A: 'arrival', D: 'departure' },
@@ -58,7 +58,7 @@ function Input({ field: { name, label, kind, choices }, text, isFirst, onChange 
 
   return (
     <label>
-      {t(label)}
+      {labelText(label)}
       {choices ? (
         <select value={text} autofocus={isFirst} onInput={onInput}>
           {['', ...choices].map((choice) => (
@@ -80,8 +80,8 @@ function Input({ field: { name, label, kind, choices }, text, isFirst, onChange 
 }
 
 function newItem(tag: FlightTag, items: readonly Item[]): Item {
-  if (tag.shape !== 'numbered') return {};
-  const { name } = tag.fields[0];
+  const name = tag.shape === 'numbered' && tag.by;
+  if (!name) return {};
 
   return { [name]: String(Math.max(0, ...items.map((item) => Number(item[name]) || 0)) + 1) };
 }
@@ -94,10 +94,10 @@ interface EditorProps {
 
 function Editor({ tag, value, onChange }: EditorProps): VNode {
   if (tag.shape === 'value')
-    return <Input field={tag} text={(value as string | null) ?? ''} isFirst onChange={onChange} />;
+    return <Input field={tag} text={typeof value === 'string' ? value : ''} isFirst onChange={onChange} />;
 
-  const items = [value ?? []].flat() as Item[];
-  const firstField = tag.shape === 'numbered' ? 1 : 0;
+  const items = typeof value === 'string' ? [] : [value ?? []].flat();
+  const firstField = tag.shape === 'numbered' && tag.by ? 1 : 0;
 
   return (
     <>
@@ -168,7 +168,7 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
 
   return (
     <section class="correction">
-      <h2>{t('Correct: {0}', t(tag.label))}</h2>
+      <h2>{t('Correct: {0}', labelText(tag.label))}</h2>
       {JSON.stringify(stored) !== JSON.stringify(edit.before) && (
         <p class="problem">
           {t('This value has changed meanwhile.')}{' '}

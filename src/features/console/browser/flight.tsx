@@ -1,11 +1,13 @@
 /** One flight: what it shows now, which message made it so, and how far each change has come. */
+
 import type { VNode } from 'preact';
 import type { FlightDocument } from '../../../rules/contracts.js';
-import { isCodeshare } from '../../../rules/flight.js';
-import { FLIGHT_TAGS, TAG_BY_NAME, type TagValue } from '../../../sis/tags.js';
+import { isCodeshare, tagsIn } from '../../../rules/flight.js';
+import { type TagValue } from '../../../sis/tags.js';
+import { isCancelled } from '../../displays/rules/status.js';
 import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flight.js';
-import { type Answer, queryText, useApi, useQuery } from './api.js';
+import { type Answer, queryText, SITE, useApi, useQuery } from './api.js';
 import { Correction } from './correction.js';
 import { directionText, OwnStatus, WHY } from './flights.js';
 import { Field } from './forms.js';
@@ -13,16 +15,16 @@ import { t } from './language.js';
 import { State } from './messages.js';
 import { Badge, Empty, FlightLink, Loaded, MessageLink, ScreenLink, timeText, withNote } from './parts.js';
 import { type Columns, Export, Table } from './table.js';
-import { type Change, changeColumns, labelOf, Value } from './values.js';
+import { type Change, changeColumns, labelOf, TAGS, Value } from './values.js';
 
 type FlightPage = Answer<typeof flightPageSchema>;
 
 /** What people come to ask about stands first. */
 const FIRST: readonly string[] = ['GTDT', 'SODT', 'ESTT', 'ACTT', 'EXSR', 'STND', 'PSDT', 'CLDT', 'CKDT', 'ROUT'];
 
-const TAGS: readonly string[] = [...new Set([...FIRST, ...FLIGHT_TAGS.map(({ name }) => name)])];
+const IN_ORDER: readonly string[] = [...new Set([...FIRST, ...TAGS.all.map(({ name }) => name)])];
 
-const CORRECTABLE: readonly string[] = TAGS.filter((name) => name !== 'FLID');
+const CORRECTABLE: readonly string[] = IN_ORDER.filter((name) => name !== 'FLID' && TAGS.get(name));
 
 const isLive = ({ standing }: FlightPage): boolean =>
   standing !== null && !/^archived|^deleted|^dropped/.test(standing);
@@ -30,6 +32,7 @@ const isLive = ({ standing }: FlightPage): boolean =>
 /** A value that was cleared is listed too, with the message that cleared it. */
 function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
   const { flight, setBy, names } = page;
+  const known = IN_ORDER.filter((name) => flight?.[name] !== undefined || name in setBy);
 
   const setter = (name: string): VNode => {
     const message = setBy[name];
@@ -47,7 +50,7 @@ function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
 
   return (
     <Table
-      rows={TAGS.filter((name) => flight?.[name] !== undefined || name in setBy)}
+      rows={[...new Set([...known, ...Object.keys(tagsIn(flight ?? {}))])]}
       keyOf={(name) => name}
       columns={{
         Field: (name) => withNote(labelOf(name), name),
@@ -90,10 +93,10 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
           </small>
         )}
         {flight && isCodeshare(flight) && <FlightLink flid={MAID}>{t('master {0}', CSFT)}</FlightLink>}
-        {flight?.codeshares.map(({ FLID, FLNO, CNCL }) => (
-          <span key={FLID}>
-            <FlightLink flid={FLID}>{t('codeshare {0}', FLNO)}</FlightLink>{' '}
-            {CNCL !== undefined && <b class="bad">{t('cancelled')}</b>}
+        {flight?.codeshares.map((each) => (
+          <span key={each.FLID}>
+            <FlightLink flid={each.FLID}>{t('codeshare {0}', each.FLNO)}</FlightLink>{' '}
+            {isCancelled(each, SITE.profile) && <b class="bad">{t('cancelled')}</b>}
           </span>
         ))}
       </p>
@@ -229,7 +232,7 @@ export function Flight({ flid }: { flid: string }): VNode {
   // Read once: sending a correction clears the address, and its outcome must stay.
   const [{ correct = '' }] = useQuery();
   const loading = useApi<FlightPage>(`/flights/${encodeURIComponent(flid)}`, 3000);
-  const tag = CORRECTABLE.includes(correct) ? TAG_BY_NAME.get(correct) : undefined;
+  const tag = CORRECTABLE.includes(correct) ? TAGS.get(correct) : undefined;
 
   const content = (page: FlightPage): VNode => (
     <>

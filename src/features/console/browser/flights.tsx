@@ -237,7 +237,10 @@ const HISTORY_COLUMNS: Columns<PastFlight> = {
     <>
       {flight.removedReason && <Badge word={flight.removedReason === 'FDEL' ? 'deleted' : 'dropped'} />}{' '}
       {isCodeshare(flight) && <Badge word="codeshare" />}{' '}
-      <OwnStatus flight={flight} status={statusOf(flight, new Clock(ZONE, Date.parse(flight.archivedAt)))} />
+      <OwnStatus
+        flight={flight}
+        status={statusOf(flight, SITE.profile, new Clock(ZONE, Date.parse(flight.archivedAt)))}
+      />
     </>
   ),
   Direction: directionText,

@@ -1,11 +1,11 @@
 /** The views that are one table each. */
 import type { VNode } from 'preact';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
-import type { actionsSchema, categoriesSchema, recordsSchema, unmappedSchema } from '../routes/lists.js';
-import { type Answer, pageQuery, queryText, SITE, useApi, useQuery } from './api.js';
+import type { actionsSchema, categoriesSchema, recordsSchema } from '../routes/lists.js';
+import { type Answer, queryText, SITE, useApi, useQuery } from './api.js';
 import { Field, Search } from './forms.js';
 import { LANGUAGE, t } from './language.js';
-import { Loaded, MessageLink, Time, withNote } from './parts.js';
+import { Loaded, Time, withNote } from './parts.js';
 import { Ask } from './requests.js';
 import { Listing, Table } from './table.js';
 import { Value } from './values.js';
@@ -59,31 +59,6 @@ export function Records({ category }: { category: string }): VNode {
           Code: ({ code }) => <b>{code}</b>,
           Fields: ({ fields }) => <div class="item">{Object.entries(fields).map(fieldOf)}</div>,
           Changed: ({ updatedAt }) => <Time at={updatedAt} />,
-        }}
-      />
-    </>
-  );
-}
-
-export function Unmapped(): VNode {
-  return (
-    <>
-      <h1>{t('Unmapped')}</h1>
-      <p>
-        {t(
-          'Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each message was applied.',
-        )}
-      </p>
-      <Listing
-        from={useApi<Answer<typeof unmappedSchema>>(`/unmapped${queryText(pageQuery())}`, 5000)}
-        keyOf={({ path }) => path}
-        empty="Everything that the AODB sent had its place."
-        columns={{
-          Path: ({ path }) => <code>{path}</code>,
-          Times: ({ count }) => count,
-          Sample: ({ sample }) => sample,
-          'Last seen': ({ lastSeenAt }) => <Time at={lastSeenAt} />,
-          Message: ({ mailboxId, lastSeq }) => mailboxId && <MessageLink id={mailboxId} seq={lastSeq} />,
         }}
       />
     </>

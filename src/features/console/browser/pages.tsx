@@ -6,7 +6,7 @@ import { Flight } from './flight.js';
 import { Find, Flights, History } from './flights.js';
 import { Held } from './held.js';
 import { addTexts, LANGUAGE, switchLanguage, type Text, t } from './language.js';
-import { Actions, Categories, Records, Unmapped } from './lists.js';
+import { Actions, Categories, Records } from './lists.js';
 import { MessagePage, Messages } from './messages.js';
 import { asOfText, type BoardHealth, Freshness, Overview } from './overview.js';
 import { Requests } from './requests.js';
@@ -38,7 +38,6 @@ const OWN_PAGES: Pages = {
     place: 70,
     view: (category) => (category ? <Records category={category} /> : <Categories />),
   },
-  unmapped: { label: 'Unmapped', place: 80, view: () => <Unmapped /> },
   actions: { label: 'Actions', place: 90, view: () => <Actions /> },
   find: FIND,
 };

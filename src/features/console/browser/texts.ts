@@ -11,7 +11,6 @@ export const PAGE_TEXTS = {
   Messages: '报文',
   Requests: '请求',
   'Reference data': '参考数据',
-  Unmapped: '未映射字段',
   Actions: '操作记录',
   'Bull Board': '任务队列',
 
@@ -138,7 +137,6 @@ export const PAGE_TEXTS = {
   // One flight
   Values: '当前数据',
   Field: '字段',
-  Value: '值',
   'Set by': '来源',
   pruned: '已清理',
   'Removed because': '删除原因',
@@ -263,12 +261,7 @@ export const PAGE_TEXTS = {
   'Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we lack too many of those flights.':
     '上线已暂缓，航显仍显示原有航班。原因是信箱中没有全量计划，或本系统缺少的航班过多。',
 
-  // Unmapped and Actions
-  'Tags and attributes that the AODB sent and we do not know, and values that we could not read. The rest of each message was applied.':
-    'AODB 发来但本系统不认识的标签和属性，以及无法识别的值。报文的其余部分已生效。',
-  'Everything that the AODB sent had its place.': 'AODB 发来的内容均已识别。',
-  Path: '路径',
-  Sample: '示例',
+  // Actions
   Did: '操作',
   'An id, an address or other text': '编号、地址或其他文本',
   'No action matches.': '没有符合条件的操作。',

@@ -1,10 +1,16 @@
 /** A flight's tags, under readable labels. */
 import type { VNode } from 'preact';
-import { type Field, type Item, type ItemShape, TAG_BY_NAME } from '../../../sis/tags.js';
+import { sameValue } from '../../../rules/flight.js';
+import { fittingPart } from '../../../rules/profile.js';
+import { BUILT_IN_TABLE, TagTable } from '../../../sis/tag-table.js';
+import type { AnyLabel, Field, Item, ItemShape, TagValue } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
-import { nameOf, type Text, t } from './language.js';
+import { SITE } from './api.js';
+import { LANGUAGE, nameOf, type Text, t } from './language.js';
 import { FlightLink, sisTimeText, withNote } from './parts.js';
 import type { Columns } from './table.js';
+
+export const TAGS: TagTable = new TagTable(SITE.profile.tags, SITE.profile.ignore);
 
 const OWN_LABELS: Readonly<Record<string, Text>> = {
   operatingDay: 'Operating day',
@@ -20,10 +26,13 @@ const OWN_VALUES: ReadonlyMap<unknown, Text> = new Map<unknown, Text>([
   ['ABSENT', 'dropped'],
 ]);
 
-export function labelOf(name: string): string {
-  const label = TAG_BY_NAME.get(name)?.label ?? OWN_LABELS[name];
+export const labelText = (label: AnyLabel): string => (typeof label === 'string' ? t(label) : label[LANGUAGE]);
 
-  return label ? t(label) : name;
+export function labelOf(name: string): string {
+  const own = OWN_LABELS[name];
+  const tag = TAGS.get(name) ?? BUILT_IN_TABLE.get(name);
+
+  return own ? t(own) : tag ? labelText(tag.label) : name;
 }
 
 function FieldValue({ field, text, names }: { field: Field; text: string; names: Names }): VNode {
@@ -34,7 +43,7 @@ function FieldValue({ field, text, names }: { field: Field; text: string; names:
 }
 
 function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names: Names }): VNode {
-  const { fields, repeated } = shape;
+  const { fields, repeated = [] } = shape;
 
   return (
     <>
@@ -45,12 +54,14 @@ function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names
             return (
               typeof text === 'string' && (
                 <span key={field.name}>
-                  <small>{t(field.label)}</small> <FieldValue field={field} text={text} names={names} />
+                  <small>{labelText(field.label)}</small> <FieldValue field={field} text={text} names={names} />
                 </span>
               )
             );
           })}
-          {repeated && <Items shape={repeated} items={(item[repeated.name] ?? []) as Item[]} names={names} />}
+          {repeated.map((group) => (
+            <Items key={group.name} shape={group} items={(item[group.name] ?? []) as Item[]} names={names} />
+          ))}
         </div>
       ))}
     </>
@@ -58,11 +69,15 @@ function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names
 }
 
 export function Value({ name, value, names }: { name: string; value: unknown; names: Names }): VNode {
-  const tag = TAG_BY_NAME.get(name);
   const own = name in OWN_LABELS ? OWN_VALUES.get(value) : undefined;
 
   if (value === null) return <small>{t('none')}</small>;
   if (own) return <>{t(own)}</>;
+
+  // A value that was stored under another profile may fit neither table, and is then shown as it is.
+  const tag = [TAGS.get(name), BUILT_IN_TABLE.get(name)].find(
+    (each) => each && sameValue(fittingPart(each, value as TagValue), value as TagValue),
+  );
   if (!tag) return <>{typeof value === 'string' ? value : JSON.stringify(value)}</>;
   if (tag.shape === 'value') return <FieldValue field={tag} text={value as string} names={names} />;
 

@@ -8,15 +8,16 @@ import { HttpError } from '../../../http/errors.js';
 import { sendMessage } from '../../../operations/send-message.js';
 import { type Flight, isLive, masterOf } from '../../../rules/flight.js';
 import { flightLane } from '../../../rules/lanes.js';
+import type { Profile } from '../../../rules/profile.js';
 import { WorkingFlights } from '../../../rules/working-flights.js';
 import { UTF8 } from '../../../sis/encoding.js';
-import { FLIGHT_TAGS, TAG_BY_NAME, type TagValue, textOf } from '../../../sis/tags.js';
+import { type TagValue, textOf } from '../../../sis/tags.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
 import { busyLanes } from '../../../stores/postgres/ledger.js';
 import { loadFigures } from '../../../stores/postgres/pipeline-figures.js';
-import { verbatim, Words } from '../../../texts/words.js';
+import { excerpt, Words } from '../../../texts/words.js';
 import { Clock } from '../../displays/rules/clock.js';
 import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
@@ -29,7 +30,7 @@ const item = z.record(z.string(), z.union([z.string(), z.array(plainItem)]));
 const valueSchema: z.ZodType<TagValue | null> = z.union([z.string(), item, z.array(item)]).nullable();
 
 const editSchema = z.strictObject({
-  tag: z.enum(FLIGHT_TAGS.map(({ name }) => name).filter((name) => name !== 'FLID')),
+  tag: typedText.describe("Any tag but FLID, the site's own included"),
   before: valueSchema.describe('The value that was edited. If the flight has another by now, the edit is refused.'),
   value: valueSchema.describe('The whole new value. Null clears it. A time may be given as 2027-01-14T08:30.'),
 });
@@ -58,9 +59,14 @@ async function isUpToDate({ mailbox, postgres: { db } }: ConsoleServices, flid: 
   return false;
 }
 
+type CheckedEdit = Correction & { flight: Flight; profile: Profile };
+
 /** Throws if the edit must not be sent. */
-async function check(services: ConsoleServices, flid: string, edit: Edit): Promise<Correction & { flight: Flight }> {
+async function check(services: ConsoleServices, flid: string, edit: Edit): Promise<CheckedEdit> {
   const { db } = services.postgres;
+  const profile = await services.profileCache.present(db);
+  const tag = edit.tag === 'FLID' ? undefined : profile.tags.get(edit.tag);
+  if (!tag) throw new HttpError('BAD_REQUEST', words('{0} is no tag that can be corrected', excerpt(edit.tag)));
 
   // A list is sent whole, so a change to it that we have yet to apply would be overwritten unseen.
   if (!(await isUpToDate(services, flid))) {
@@ -72,11 +78,11 @@ async function check(services: ConsoleServices, flid: string, edit: Edit): Promi
     throw new HttpError('CONFLICT', words('this value has changed meanwhile; look at it again'));
   }
 
-  const tag = found(TAG_BY_NAME.get(edit.tag), verbatim(edit.tag));
-  const correction = await correctionOf(flight, tag, edit.value, services.zone.localOfInstant(await databaseNow(db)));
+  const local = services.zone.localOfInstant(await databaseNow(db));
+  const correction = await correctionOf(flight, tag, edit.value, local, profile.tags);
   if (correction instanceof Words) throw new HttpError('BAD_REQUEST', correction);
 
-  return { ...correction, flight };
+  return { ...correction, flight, profile };
 }
 
 export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
@@ -91,12 +97,13 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
       answer: previewSchema,
       errors: ['CONFLICT', 'DATABASE_UNAVAILABLE', 'MAILBOX_UNAVAILABLE'],
       async handle({ flid, ...edit }) {
-        const { flight, after, xml } = await check(services, flid, edit);
+        const { flight, after, xml, profile } = await check(services, flid, edit);
         const changed = { ...flight, content: { ...flight.content, [edit.tag]: after ?? undefined } };
         const masters = await loadFlights(db, [masterOf(changed) ?? []].flat());
         const working = new WorkingFlights([...masters, changed], [], services.zone);
 
-        const standing = visibilityOf(changed, working, undefined, new Clock(services.zone, await databaseNow(db)));
+        const clock = new Clock(services.zone, await databaseNow(db));
+        const standing = visibilityOf(changed, working, undefined, profile.terms, clock);
         return { after, xml, standing, unknownCodes: await unknownCodesIn(db, { [edit.tag]: after }) };
       },
     }),

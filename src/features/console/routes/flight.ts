@@ -150,6 +150,7 @@ export function flightEndpoint(services: ConsoleServices): Endpoint {
     async handle({ flid }) {
       const { db } = services.postgres;
       const located = await locateFlight(services, flid);
+      const { terms } = services.liveFlights.lookups.profile;
       const entries = await timelineOf(services, flid, located);
 
       // A flight that no schedule record has named still has a page, if there are messages about it.
@@ -158,7 +159,7 @@ export function flightEndpoint(services: ConsoleServices): Endpoint {
       return {
         standing: located.standing ?? null,
         flight: (located.flight ?? null) as z.infer<typeof flightSchema> | null,
-        status: located.flight && located.clock ? statusOf(located.flight, located.clock) : null,
+        status: located.flight && located.clock ? statusOf(located.flight, terms, located.clock) : null,
         names: await namesIn(db, located.flight),
         setBy: await settersOf(db, flid),
         timeline: entries.map((entry) => entrySchema.parse(entry)),

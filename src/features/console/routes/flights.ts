@@ -1,4 +1,5 @@
 /** The lists of flights: the live ones, the boards at a past time, those that a search finds, and the history. */
+
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { BoardRow } from '../../../board-client/index.js';
@@ -19,7 +20,8 @@ import { documentOf } from '../../displays/live-flights.js';
 import { refreshFlights } from '../../displays/routes.js';
 import { boardFlightOf } from '../../displays/rules/board-flight.js';
 import { Clock } from '../../displays/rules/clock.js';
-import { type BoardNames, boardRowOf, boardRowSchema } from '../../displays/rules/row.js';
+import { boardRowOf, boardRowSchema, type Lookups } from '../../displays/rules/row.js';
+import { isCancelled } from '../../displays/rules/status.js';
 import { typedTime } from '../../displays/rules/view.js';
 import { findFlights, type Located } from '../find.js';
 import type { ConsoleServices } from '../index.js';
@@ -57,7 +59,7 @@ async function listFlights(services: ConsoleServices): Promise<StaffRow[]> {
 
   return [
     ...rows,
-    ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.names, clock), false)),
+    ...unpublished.map((flight) => staffRowOf(flight, boardRowOf(flight, liveFlights.lookups, clock), false)),
   ];
 }
 
@@ -115,11 +117,11 @@ async function listFlightsAt(services: ConsoleServices, typed: string): Promise<
   if (prunedSeq > 0 && at < now - keptMs) {
     throw new HttpError('BAD_REQUEST', words('messages are kept for only {0}', durationText(keptMs)));
   }
-  const [documents] = await Promise.all([documentsAt(services, at), liveFlights.refreshNames()]);
+  const [documents] = await Promise.all([documentsAt(services, at), liveFlights.refreshLookups()]);
 
   return documents
     .flatMap((flight) => {
-      const { row, isCurrent } = boardFlightOf(flight, liveFlights.names, [], new Clock(zone, Math.min(at, now)));
+      const { row, isCurrent } = boardFlightOf(flight, liveFlights.lookups, [], new Clock(zone, Math.min(at, now)));
       return isCurrent ? staffRowOf(flight, row, true) : [];
     })
     .sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt) || (a.flid < b.flid ? -1 : 1));
@@ -142,11 +144,11 @@ export const findingsSchema = z.object({
 });
 
 /** A codeshare has its master's status, route and places, as on the boards. */
-function findingOf({ flight, standing, master, clock }: Located, names: BoardNames): Finding {
-  const flown = master && !flight.CNCL ? master : flight;
+function findingOf({ flight, standing, master, clock }: Located, lookups: Lookups): Finding {
+  const flown = master && !isCancelled(flight, lookups.profile.terms) ? master : flight;
 
   return {
-    ...staffRowOf(flown, boardRowOf(flown, names, clock), ['shown', 'held'].includes(standing)),
+    ...staffRowOf(flown, boardRowOf(flown, lookups, clock), ['shown', 'held'].includes(standing)),
     ...(master && { flid: flight.FLID, flight: flight.FLNO, codeshares: [] }),
     master: master ? { flid: master.FLID, flight: master.FLNO } : null,
     lacksMaster: standing === 'without_master',
@@ -157,7 +159,7 @@ function findingOf({ flight, standing, master, clock }: Located, names: BoardNam
 
 async function findings(services: ConsoleServices, text: string): Promise<z.infer<typeof findingsSchema>> {
   const { postgres, liveFlights } = services;
-  const [{ flights, hasHistory }] = await Promise.all([findFlights(services, text), liveFlights.refreshNames()]);
+  const { flights, hasHistory } = await findFlights(services, text);
   const filter: MessageFilter = {
     flight: text,
     archivedFlids: flights.map(({ flight }) => flight.FLID),
@@ -165,7 +167,7 @@ async function findings(services: ConsoleServices, text: string): Promise<z.infe
   };
 
   return {
-    flights: flights.map((each) => findingOf(each, liveFlights.names)),
+    flights: flights.map((each) => findingOf(each, liveFlights.lookups)),
     unapplied: (await searchMessages(postgres.db, filter, UNAPPLIED_LISTED)).map(messageView),
     hasHistory,
   };

@@ -1,8 +1,10 @@
 /** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
-import { Router } from 'express';
+
+import { type RequestHandler, Router } from 'express';
 import { builtPages, type Routes } from '../../../http/app.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';
 import { type AlertCatalogue, type AlertRule, ruleOf } from '../../../rules/alerts.js';
+import type { ProfileTerms } from '../../../rules/profile.js';
 import type { Label } from '../../../texts/words.js';
 import type { Installed } from '../../feature.js';
 import type { ConsoleServices } from '../index.js';
@@ -16,6 +18,7 @@ import { messageEndpoints, messageSearchEndpoints } from './messages.js';
 /** What the script needs before its first call. */
 export interface SiteFacts {
   timeZone: string;
+  profile: ProfileTerms;
   alerts: AlertCatalogue;
   /** For a kind that is not among those. `{0}` stands for its name. */
   unknownAlert: AlertRule;
@@ -24,10 +27,11 @@ export interface SiteFacts {
   servers: Readonly<Record<string, Label>>;
 }
 
-function htmlFor({ alerts, actions, servers }: Installed, timeZone: string): string {
+function htmlFor({ alerts, actions, servers }: Installed, timeZone: string, profile: ProfileTerms): string {
   const withoutNotes = Object.entries(alerts).map(([kind, { note, ...rule }]) => [kind, rule] as const);
   const site: SiteFacts = {
     timeZone,
+    profile,
     alerts: Object.fromEntries(withoutNotes),
     unknownAlert: ruleOf({}, '{0}'),
     actions,
@@ -51,7 +55,12 @@ function htmlFor({ alerts, actions, servers }: Installed, timeZone: string): str
 }
 
 export function consoleRoutes(services: ConsoleServices): Routes {
-  const html = htmlFor(services.installed, services.settings.AIRPORT_TZ);
+  const { installed, settings, liveFlights } = services;
+
+  const sendPage: RequestHandler = async (_request, response) => {
+    await liveFlights.refreshLookups();
+    response.type('html').send(htmlFor(installed, settings.AIRPORT_TZ, liveFlights.lookups.profile.terms));
+  };
 
   return {
     admin: [
@@ -67,6 +76,6 @@ export function consoleRoutes(services: ConsoleServices): Routes {
     ],
     adminPages: Router()
       .use('/assets', builtPages('console'))
-      .get([...services.installed.pages], (_request, response) => void response.type('html').send(html)),
+      .get([...installed.pages], sendPage),
   };
 }

@@ -1,4 +1,4 @@
-/** The console's plain lists: reference data, unmapped fields and operator actions. */
+/** The console's plain lists: reference data and operator actions. */
 import { z } from 'zod';
 import { adminView, type Endpoint, json, listLimit, typedText } from '../../../http/endpoint.js';
 import { categorySchema } from '../../../http/routes/requests.js';
@@ -7,7 +7,7 @@ import { plainText } from '../../../rules/spelling.js';
 import type { TagLabel } from '../../../texts/zh-tags.js';
 import type { ConsoleServices } from '../index.js';
 import { searchActions } from '../stores/actions.js';
-import { categorySizes, searchRecords, unmappedFields } from '../stores/lists.js';
+import { categorySizes, searchRecords } from '../stores/lists.js';
 import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
 
 export const categoriesSchema = z.array(
@@ -18,18 +18,6 @@ export const recordsSchema = z.array(
   z.object({ category: z.string(), code: z.string(), fields: z.record(z.string(), z.unknown()), updatedAt: instant }),
 );
 
-export const unmappedSchema = z.array(
-  z.object({
-    path: z.string(),
-    count: z.int(),
-    sample: wording,
-    lastSeq: z.int(),
-    mailboxId: z.int().nullable(),
-    firstSeenAt: instant,
-    lastSeenAt: instant,
-  }),
-);
-
 export const actionsSchema = z.array(
   z.object({ id: z.int(), actor: wording, action: z.string(), detail: wording, at: instant }),
 );
@@ -38,14 +26,6 @@ export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServ
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
 
   return [
-    json({
-      ...reading,
-      path: '/admin/api/unmapped',
-      summary: 'Tags and attributes that we have no place for',
-      query: z.object({ limit: listLimit }),
-      answer: unmappedSchema,
-      handle: ({ limit }) => unmappedFields(db, limit),
-    }),
     json({
       ...reading,
       path: '/admin/api/actions',

@@ -2,6 +2,7 @@
 
 import { type Flight, patched, sameValue } from '../../../rules/flight.js';
 import { readMessage } from '../../../sis/message.js';
+import type { TagTable } from '../../../sis/tag-table.js';
 import {
   type Field,
   type FlightTag,
@@ -21,18 +22,25 @@ const LOCAL_MINUTE = /^20\d\d-\d\d-\d\dT\d\d:\d\d$/;
 /** Chinese punctuation belongs in these. Elsewhere, full-width characters are a slip of the keyboard. */
 const FREE_TEXT: readonly string[] = ['REMC', 'EXSR', 'value'];
 
-function cleanText(field: Field | undefined, typed: string): string {
-  const text = (FREE_TEXT.includes(field?.name ?? '') ? typed : typed.normalize('NFKC')).trim();
+/** We cannot know what a site's own text is for, so it stays as it was typed. */
+const isFreeText = ({ name, kind, label }: Field): boolean =>
+  FREE_TEXT.includes(name) || (kind === 'text' && typeof label !== 'string');
 
-  return field?.kind === 'time' && LOCAL_MINUTE.test(text) ? toSisTime(text) : text;
+function cleanText(field: Field, typed: string): string {
+  const text = (isFreeText(field) ? typed : typed.normalize('NFKC')).trim();
+
+  return field.kind === 'time' && LOCAL_MINUTE.test(text) ? toSisTime(text) : text;
 }
 
 /** It keeps only the fields that the tag has, so nothing else can become a name in the XML. */
-function cleanItem({ fields, repeated }: ItemShape, typed: Item): Item {
+function cleanItem({ fields, repeated = [] }: ItemShape, typed: Item): Item {
   const texts = fields.map((field) => [field.name, cleanText(field, textOf(typed, field.name) ?? '')]);
-  const inner = repeated && { [repeated.name]: itemsOf(typed, repeated.name).map((each) => cleanItem(repeated, each)) };
+  const groups = repeated.map((group) => [
+    group.name,
+    itemsOf(typed, group.name).map((each) => cleanItem(group, each)),
+  ]);
 
-  return { ...(Object.fromEntries(texts.filter(([, text]) => text !== '')) as Item), ...inner };
+  return Object.fromEntries([...texts.filter(([, text]) => text !== ''), ...groups]) as Item;
 }
 
 function cleanValue(tag: FlightTag, typed: TagValue | null): TagValue | null {
@@ -56,21 +64,22 @@ export async function correctionOf(
   tag: FlightTag,
   typed: TagValue | null,
   local: string,
+  table: TagTable,
 ): Promise<Correction | Words> {
   const value = cleanValue(tag, typed);
   if (tag.shape === 'value' && tag.required && !value) return words('{0} cannot be cleared', tag.name);
 
-  const flop = (each: TagValue | null): XmlNode => flightNode({ FLID: flight.flid, [tag.name]: each });
+  const flop = (each: TagValue | null): XmlNode => flightNode({ FLID: flight.flid, [tag.name]: each }, table);
 
   // A keyed list's items merge with the stored ones, so it is cleared first.
   const FLOP = tag.shape === 'keyed' && value ? [flop(null), flop(value)] : [flop(value)];
   const xml = writeMessage({ sender: OWN_SENDER, seqn: 0, local, type: 'FLOP', subtype: tag.name }, { FLOP });
 
-  const { body } = await readMessage(xml);
+  const { body } = await readMessage(xml, table);
   if (body.is === 'invalid') return body.detail;
 
   const instructions = (body.is === 'changes' && body.byFlight.get(flight.flid)) || [];
-  const after = instructions.reduce((content, { tags }) => patched(content, tags), flight.content)[tag.name];
+  const after = instructions.reduce((content, { tags }) => patched(content, tags, table), flight.content)[tag.name];
 
   return sameValue(after, flight.content[tag.name])
     ? words('this would change nothing')

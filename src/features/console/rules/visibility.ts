@@ -4,7 +4,7 @@ import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
 import type { WorkingFlights } from '../../../rules/working-flights.js';
 import { shownPeriodOf } from '../../displays/rules/board-flight.js';
 import type { Clock } from '../../displays/rules/clock.js';
-import { statusOf } from '../../displays/rules/status.js';
+import { isCancelled, type StatusTerms, statusOf } from '../../displays/rules/status.js';
 
 export const VISIBILITIES = [
   'shown',
@@ -33,16 +33,17 @@ export function visibilityOf(
   flight: Flight,
   working: WorkingFlights,
   held: ReadonlySet<string> | undefined,
+  terms: StatusTerms,
   clock: Clock,
 ): Visibility {
   if (flight.removedReason) return REMOVALS[flight.removedReason];
 
   const published = working.get(masterOf(flight) ?? flight.flid);
   if (!published || !isPublished(published)) return 'without_master';
-  if (published !== flight && flight.content.CNCL) return 'cancelled_codeshare';
+  if (published !== flight && isCancelled(working.document(flight), terms)) return 'cancelled_codeshare';
 
   const document = working.document(published);
-  const shown = shownPeriodOf(document, statusOf(document, clock), clock);
+  const shown = shownPeriodOf(document, statusOf(document, terms, clock), terms, clock);
   if (clock.hasReached(shown.end)) return 'over';
   if (!clock.hasReached(shown.first)) return 'too_early';
   if (held?.has(flight.flid)) return 'held';

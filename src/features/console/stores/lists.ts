@@ -1,14 +1,11 @@
 /** Queries that only the console needs. */
 
-import { and, count, desc, eq, getTableColumns, sql } from 'drizzle-orm';
+import { and, count, eq, sql } from 'drizzle-orm';
 import { flidOf } from '../../../rules/spelling.js';
 import { CATEGORIES } from '../../../sis/categories.js';
 import { type Db, rowsOf } from '../../../stores/postgres/connection.js';
 import { hasNumber } from '../../../stores/postgres/message-search.js';
 import { refMaster } from '../../../stores/postgres/schema/aodb.js';
-import { unmappedField } from '../../../stores/postgres/schema/operations.js';
-import { procState } from '../../../stores/postgres/schema/pipeline.js';
-import { restored, type Words } from '../../../texts/words.js';
 import type { TagLabel } from '../../../texts/zh-tags.js';
 
 const MOST_FOUND = 200;
@@ -61,20 +58,4 @@ export function searchRecords(db: Db, category: string, text: string, limit: num
     .where(and(eq(refMaster.category, category), contains))
     .orderBy(refMaster.code)
     .limit(limit);
-}
-
-export type UnmappedRow = Omit<typeof unmappedField.$inferSelect, 'sample' | 'sampleWords'> & {
-  sample: Words;
-  mailboxId: number | null;
-};
-
-export async function unmappedFields(db: Db, limit: number): Promise<UnmappedRow[]> {
-  const rows = await db
-    .select({ ...getTableColumns(unmappedField), mailboxId: procState.mailboxId })
-    .from(unmappedField)
-    .leftJoin(procState, eq(procState.seq, unmappedField.lastSeq))
-    .orderBy(desc(unmappedField.lastSeenAt))
-    .limit(limit);
-
-  return rows.map(({ sampleWords, ...row }) => ({ ...row, sample: restored(row.sample, sampleWords) }));
 }

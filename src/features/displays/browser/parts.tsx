@@ -74,7 +74,7 @@ export function latestTime(row: BoardRow): { at: string; isActual: boolean } | u
   return estimatedAt && estimatedAt !== scheduledAt ? { at: estimatedAt, isActual: false } : undefined;
 }
 
-/** These only say that we know of nothing special. So a public status of the AODB's, which may say more, replaces them. */
+/** These only say that we know of nothing special. So a status code that we do not understand replaces them. */
 const UNREMARKABLE: readonly StatusCode[] = ['scheduled', 'check_in', 'en_route'];
 
 /** A longer text is a sentence, and is shown as a remark. */
@@ -89,7 +89,7 @@ function wordingOf({ status, remark }: BoardRow): { words?: { zh: string; en: st
 
   if (status.code === 'no_news' && BOARDING_WORDS.test(text ?? zh ?? ''))
     return { words: status, tone: status.code, note: '' };
-  if (!remark || !UNREMARKABLE.includes(status.code))
+  if (!remark || remark.means || !UNREMARKABLE.includes(status.code))
     return { words: status, tone: status.code, note: text ?? zh ?? '' };
 
   const name = zh ?? en ?? (text ? text.length <= LONGEST_STATUS && text : code);

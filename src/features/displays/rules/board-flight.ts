@@ -5,7 +5,8 @@ import { type FlightNumber, flightNumberOf, plainText } from '../../../rules/spe
 import { type Clock, HOUR_MS, MINUTE_MS, type Period } from './clock.js';
 import { lastingMoves, type Move, placeKey } from './places.js';
 import { Priorities, type Priority } from './priority.js';
-import { type BoardNames, boardRowOf } from './row.js';
+import { boardRowOf, type Lookups } from './row.js';
+import { hasFlown, mappedStatusOf, type StatusTerms } from './status.js';
 
 const SHOWN_BEFORE_MS = 24 * HOUR_MS;
 
@@ -14,6 +15,8 @@ const SHOWN_AFTER_MS = {
   turnedBack: 4 * HOUR_MS,
   departed: 30 * MINUTE_MS,
   landed: 2 * HOUR_MS,
+  /** Only its status code says that it has left or landed, so we do not know when. */
+  flownWithoutTime: 2 * HOUR_MS,
   noNews: 12 * HOUR_MS,
 };
 
@@ -42,16 +45,24 @@ export interface BoardFlight {
 }
 
 /** When the boards show it. */
-export function shownPeriodOf(flight: FlightDocument, { code }: BoardRow['status'], clock: Clock): Period {
+export function shownPeriodOf(
+  flight: FlightDocument,
+  { code }: BoardRow['status'],
+  terms: StatusTerms,
+  clock: Clock,
+): Period {
   const { SODT, ESTT, ACTT, CNCL, MVIN } = flight;
   const first = clock.latestOf(SODT) - SHOWN_BEFORE_MS;
   const latest = clock.latestOf(SODT, ESTT, ACTT, CNCL);
 
   if (code === 'cancelled') return { first, end: latest + SHOWN_AFTER_MS.cancelled };
   if (code === 'returned' || code === 'diverted') return { first, end: latest + SHOWN_AFTER_MS.turnedBack };
-  if (!ACTT) return { first, end: latest + SHOWN_AFTER_MS.noNews };
+  if (ACTT) return { first, end: clock.latestOf(ACTT) + SHOWN_AFTER_MS[MVIN === 'D' ? 'departed' : 'landed'] };
 
-  return { first, end: clock.latestOf(ACTT) + SHOWN_AFTER_MS[MVIN === 'D' ? 'departed' : 'landed'] };
+  return {
+    first,
+    end: latest + SHOWN_AFTER_MS[hasFlown(mappedStatusOf(flight, terms)) ? 'flownWithoutTime' : 'noNews'],
+  };
 }
 
 /** `code` is as `plainText` spells it, with no line break. So a line matches only a whole code. */
@@ -75,13 +86,13 @@ function codesOf(row: BoardRow): string {
 /** `moves` are in the order of their messages. `clock` must be new, since what it has been asked makes `holds`. */
 export function boardFlightOf(
   flight: FlightDocument,
-  names: BoardNames,
+  lookups: Lookups,
   moves: readonly Move[],
   clock: Clock,
 ): BoardFlight {
-  const row = boardRowOf(flight, names, clock);
-  const shown = shownPeriodOf(flight, row.status, clock);
-  const priorities = new Priorities(flight, row.status.code, clock);
+  const row = boardRowOf(flight, lookups, clock);
+  const shown = shownPeriodOf(flight, row.status, lookups.profile.terms, clock);
+  const priorities = new Priorities(flight, row.status.code, row.remark?.means, clock);
   const lasting = lastingMoves(moves, row);
   const recent = lasting.filter(({ at }) => !clock.hasReached(at + POINTED_OUT_MS));
   const ownKind = row.direction === 'arrival' ? 'carousel' : 'gate';

@@ -3,7 +3,7 @@ import type { StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { type Clock, HOUR_MS, MINUTE_MS } from './clock.js';
 import { type PlaceKind, placeKey } from './places.js';
-import { type Boarding, boardingOf, hasClosed, hasOpened } from './status.js';
+import { type Boarding, boardingOf, hasClosed, hasFlown, hasOpened } from './status.js';
 
 const RECENT_MS = 20 * MINUTE_MS;
 const OVERDUE_AFTER_MS = HOUR_MS;
@@ -25,11 +25,8 @@ export function byPriority(a: Priority, b: Priority): number {
   return a.isAhead ? a.at - b.at : b.at - a.at;
 }
 
-const FLOWN: readonly StatusCode[] = ['departed', 'landed', 'bags', 'bags_done'];
 const CALLED_OFF: readonly StatusCode[] = ['cancelled', 'diverted'];
 const BOARDING: readonly StatusCode[] = ['boarding', 'last_call'];
-
-const hasFlown = (status: StatusCode): boolean => FLOWN.includes(status);
 
 export class Priorities {
   readonly #expectedAt: number;
@@ -37,6 +34,8 @@ export class Priorities {
   constructor(
     private readonly flight: FlightDocument,
     private readonly status: StatusCode,
+    /** What the site says that its `EXSC` means. That holds for all of its places. */
+    private readonly mapped: StatusCode | undefined,
     private readonly clock: Clock,
   ) {
     const { SODT, ESTT, ACTT } = flight;
@@ -92,7 +91,7 @@ export class Priorities {
   #atCounter(openedAt: string | undefined, closedAt: string | undefined): Priority {
     const { status, clock } = this;
     if (hasClosed(closedAt, clock)) return this.#ranked('over');
-    if (!hasOpened(openedAt, clock)) return this.#byTime();
+    if (!hasOpened(openedAt, clock) && this.mapped !== 'check_in') return this.#byTime();
 
     // Once a flight boards, its counter has probably closed, whether or not we were told.
     if (BOARDING.includes(status)) return this.#ranked('recent');
@@ -100,9 +99,9 @@ export class Priorities {
   }
 
   #atCarousel(firstBag: string | undefined, lastBag: string | undefined): Priority {
-    const { status, clock } = this;
-    if (hasClosed(lastBag, clock)) return this.#ranked('over');
-    if (hasOpened(firstBag, clock) && hasFlown(status)) return this.#ranked('under way');
+    const { status, mapped, clock } = this;
+    if (hasClosed(lastBag, clock) || mapped === 'bags_done') return this.#ranked('over');
+    if ((hasOpened(firstBag, clock) || mapped === 'bags') && hasFlown(status)) return this.#ranked('under way');
 
     return status === 'landed' || status === 'bags' ? this.#ranked('recent') : this.#byTime();
   }

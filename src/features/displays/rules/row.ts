@@ -1,17 +1,27 @@
 /** A flight as passengers may see it. Each field is picked by name, so nothing private can slip in. */
+
 import { z } from 'zod';
-import type { BoardRow, Heartbeat, Highlights, Named, StatusCode } from '../../../board-client/index.js';
+import type { BoardRow, Heartbeat, Highlights, Named, PublicItem, StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
+import type { Profile } from '../../../rules/profile.js';
+import type { Content } from '../../../sis/tags.js';
 import type { Clock } from './clock.js';
+import { extraOf } from './extra.js';
 import { placesOf } from './places.js';
-import { STATUS_NAMES, statusOf } from './status.js';
+import { isCancelled, mappedStatusOf, STATUS_NAMES, statusOf } from './status.js';
 
 export const NAMED_CATEGORIES = ['AIRL', 'ARPT', 'STTS'] as const;
 
 type NamedCategory = (typeof NAMED_CATEGORIES)[number];
 
 /** From the reference data, by `nameKey`. */
-export type BoardNames = ReadonlyMap<string, Named>;
+type BoardNames = ReadonlyMap<string, Named>;
+
+/** What a row takes from outside its flight. */
+export interface Lookups {
+  names: BoardNames;
+  profile: Profile;
+}
 
 export const nameKey = (category: NamedCategory, code: string): string => `${category} ${code}`;
 
@@ -19,8 +29,9 @@ function nameOf(category: NamedCategory, code: string, names: BoardNames): Named
   return names.get(nameKey(category, code)) ?? { code, en: code, zh: code };
 }
 
-function remarkOf({ EXSC, EXSR }: FlightDocument, names: BoardNames): BoardRow['remark'] {
-  if (EXSC) return { ...nameOf('STTS', EXSC, names), text: EXSR ?? null };
+function remarkOf(flight: FlightDocument, { names, profile }: Lookups): BoardRow['remark'] {
+  const { EXSC, EXSR } = flight;
+  if (EXSC) return { ...nameOf('STTS', EXSC, names), text: EXSR ?? null, means: mappedStatusOf(flight, profile.terms) };
 
   return EXSR ? { code: null, en: null, zh: null, text: EXSR } : null;
 }
@@ -40,14 +51,15 @@ function checkInOf({ CKDT = [] }: FlightDocument, { zone }: Clock): BoardRow['ch
   );
 }
 
-export function boardRowOf(flight: FlightDocument, names: BoardNames, clock: Clock): BoardRow {
+export function boardRowOf(flight: FlightDocument, lookups: Lookups, clock: Clock): BoardRow {
+  const { names, profile } = lookups;
   const airports = new Set(flight.ROUT?.flatMap(({ APCD }) => APCD ?? []));
 
   return {
     flid: flight.FLID,
     version: flight.version,
     flight: flight.FLNO,
-    codeshares: flight.codeshares.filter(({ CNCL }) => !CNCL).map(({ FLNO }) => FLNO),
+    codeshares: flight.codeshares.filter((each) => !isCancelled(each, profile.terms)).map(({ FLNO }) => FLNO),
     airline: nameOf('AIRL', flight.ALCD, names),
     direction: flight.MVIN === 'D' ? 'departure' : 'arrival',
     airports: [...airports].map((code) => nameOf('ARPT', code, names)),
@@ -60,8 +72,9 @@ export function boardRowOf(flight: FlightDocument, names: BoardNames, clock: Clo
     counters: placesOf(flight, 'counter'),
     carousels: placesOf(flight, 'carousel'),
     checkIn: checkInOf(flight, clock),
-    status: statusOf(flight, clock),
-    remark: remarkOf(flight, names),
+    status: statusOf(flight, profile.terms, clock),
+    remark: remarkOf(flight, lookups),
+    extra: extraOf(flight as unknown as Content, profile.tags),
   };
 }
 
@@ -69,6 +82,11 @@ const named = z.object({ code: z.string(), en: z.string(), zh: z.string() });
 const instant = z.iso.datetime({ offset: true });
 const optionalText = z.string().nullable();
 const codes = z.array(z.string());
+const statusCode = z.enum(Object.keys(STATUS_NAMES) as StatusCode[]);
+
+const publicItem: z.ZodType<PublicItem> = z
+  .lazy(() => z.record(z.string(), z.union([z.string(), z.array(publicItem)])))
+  .meta({ id: 'PublicItem' });
 
 export const boardRowSchema = z
   .object({
@@ -90,8 +108,14 @@ export const boardRowSchema = z
     checkIn: z.array(
       z.object({ counter: z.string(), class: optionalText, opensAt: instant.nullable(), closesAt: instant.nullable() }),
     ),
-    status: named.extend({ code: z.enum(Object.keys(STATUS_NAMES) as StatusCode[]) }),
-    remark: z.object({ code: optionalText, en: optionalText, zh: optionalText, text: optionalText }).nullable(),
+    status: named.extend({ code: statusCode }),
+    remark: z
+      .object({ code: optionalText, en: optionalText, zh: optionalText, text: optionalText })
+      .extend({ means: statusCode.optional().describe("The status to which the site's profile maps its code") })
+      .nullable(),
+    extra: z
+      .record(z.string(), z.union([z.string(), publicItem, z.array(publicItem)]))
+      .describe("By tag: the values that the site's profile declares as public"),
   })
   .meta({ id: 'BoardRow' }) satisfies z.ZodType<BoardRow>;
 

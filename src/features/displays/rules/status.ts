@@ -1,9 +1,11 @@
 /** The one function that says what a board shows as a flight's status. */
+
 import type { Named, StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
+import type { ProfileTerms } from '../../../rules/profile.js';
+import { plainText } from '../../../rules/spelling.js';
 import { type Clock, HOUR_MS, MINUTE_MS } from './clock.js';
 
-const DELAYED_FROM_MS = 15 * MINUTE_MS;
 const OPENS_EARLY_MS = 5 * MINUTE_MS;
 const BOARDING_LAPSES_MS = 75 * MINUTE_MS;
 const NO_NEWS_AFTER_MS = 2 * HOUR_MS;
@@ -25,6 +27,24 @@ export const STATUS_NAMES: Record<StatusCode, Omit<Named, 'code'>> = {
   returned: { en: 'Returned', zh: '返航' },
   cancelled: { en: 'Cancelled', zh: '取消' },
 };
+
+/** The statuses that only a departure, or only an arrival, can have. */
+const ONLY_FOR: Record<FlightDocument['MVIN'], readonly StatusCode[]> = {
+  D: ['check_in', 'boarding', 'last_call', 'gate_closed', 'departed'],
+  A: ['en_route', 'landed', 'bags', 'bags_done'],
+};
+
+export type StatusTerms = Pick<ProfileTerms, 'statuses' | 'delayedFromMinutes'>;
+
+/** What the site says that the flight's `EXSC` means. "Departed" on an arrival is about another airport, so not that. */
+export function mappedStatusOf({ EXSC, MVIN }: FlightDocument, { statuses }: StatusTerms): StatusCode | undefined {
+  if (!EXSC || statuses.length === 0) return undefined;
+
+  const code = plainText(EXSC);
+  const [, status] = statuses.find(([each]) => each === code) ?? [];
+
+  return status && ONLY_FOR[MVIN === 'D' ? 'A' : 'D'].includes(status) ? undefined : status;
+}
 
 /** An AODB may send a planned time where we expect an actual one. So an opening counts only once it is nearly due. */
 export function hasOpened(time: string | undefined, clock: Clock): boolean {
@@ -67,8 +87,10 @@ export function boardingOf({ BOTM, LACL, ESTT, GTDT: gates = [] }: FlightDocumen
   };
 }
 
-function isDelayed({ estimatedAt, scheduledAt, DELY }: FlightDocument): boolean {
-  return estimatedAt ? Date.parse(estimatedAt) - Date.parse(scheduledAt) >= DELAYED_FROM_MS : DELY !== undefined;
+function isDelayed({ estimatedAt, scheduledAt, DELY }: FlightDocument, { delayedFromMinutes }: StatusTerms): boolean {
+  if (!estimatedAt) return DELY !== undefined;
+
+  return Date.parse(estimatedAt) - Date.parse(scheduledAt) >= delayedFromMinutes * MINUTE_MS;
 }
 
 /** Its end was never reported. A delay with no estimate may last any time, so that is not such a flight. */
@@ -78,46 +100,56 @@ function hasNoNews({ SODT, ESTT, DELY }: FlightDocument, { latestAt }: Boarding,
   return clock.hasReached(Math.max(clock.latestOf(SODT, ESTT), latestAt) + NO_NEWS_AFTER_MS);
 }
 
-function departureStatus(flight: FlightDocument, clock: Clock): StatusCode {
-  if (flight.ACTT) return 'departed';
+function departureStatus(flight: FlightDocument, terms: StatusTerms, clock: Clock, mapped?: StatusCode): StatusCode {
+  if (mapped === 'departed' || flight.ACTT) return 'departed';
 
   const boarding = boardingOf(flight, clock);
   const { gatesClosedAt } = boarding;
+  const areGatesClosed = gatesClosedAt.length > 0 && !gatesClosedAt.includes(undefined);
 
-  if (hasNoNews(flight, boarding, clock)) return 'no_news';
-  if (gatesClosedAt.length > 0 && !gatesClosedAt.includes(undefined)) return 'gate_closed';
-  if (boarding.isLastCall) return 'last_call';
-  if (boarding.hasBegun) return 'boarding';
-  if (isDelayed(flight)) return 'delayed';
+  if (mapped === 'no_news' || hasNoNews(flight, boarding, clock)) return 'no_news';
+  if (mapped === 'gate_closed' || areGatesClosed) return 'gate_closed';
+  if (mapped === 'last_call' || boarding.isLastCall) return 'last_call';
+  if (mapped === 'boarding' || boarding.hasBegun) return 'boarding';
+  if (mapped === 'delayed' || isDelayed(flight, terms)) return 'delayed';
 
   const isCheckingIn = flight.CKDT?.some(({ COTM, CCTM }) => hasOpened(COTM, clock) && !hasClosed(CCTM, clock));
-  return isCheckingIn ? 'check_in' : 'scheduled';
+  return mapped === 'check_in' || isCheckingIn ? 'check_in' : 'scheduled';
 }
 
-function arrivalStatus(flight: FlightDocument, clock: Clock): StatusCode {
+function arrivalStatus(flight: FlightDocument, terms: StatusTerms, clock: Clock, mapped?: StatusCode): StatusCode {
   const { CLDT: carousels = [] } = flight;
 
-  if (carousels.some(({ LBAG }) => hasClosed(LBAG, clock))) return 'bags_done';
-  if (carousels.some(({ FBAG }) => hasOpened(FBAG, clock))) return 'bags';
-  if (flight.ACTT) return 'landed';
-  if (hasNoNews(flight, boardingOf(flight, clock), clock)) return 'no_news';
-  if (isDelayed(flight)) return 'delayed';
+  if (mapped === 'bags_done' || carousels.some(({ LBAG }) => hasClosed(LBAG, clock))) return 'bags_done';
+  if (mapped === 'bags' || carousels.some(({ FBAG }) => hasOpened(FBAG, clock))) return 'bags';
+  if (mapped === 'landed' || flight.ACTT) return 'landed';
+  if (mapped === 'no_news' || hasNoNews(flight, boardingOf(flight, clock), clock)) return 'no_news';
+  if (mapped === 'delayed' || isDelayed(flight, terms)) return 'delayed';
 
-  return flight.PADT ? 'en_route' : 'scheduled';
+  return mapped === 'en_route' || flight.PADT ? 'en_route' : 'scheduled';
 }
 
-function codeOf(flight: FlightDocument, clock: Clock): StatusCode {
-  if (flight.CNCL) return 'cancelled';
-  if (flight.FRET) return 'returned';
+function codeOf(flight: FlightDocument, terms: StatusTerms, clock: Clock): StatusCode {
+  const mapped = mappedStatusOf(flight, terms);
+
+  if (mapped === 'cancelled' || flight.CNCL) return 'cancelled';
+  if (mapped === 'returned' || flight.FRET) return 'returned';
 
   // A flight that was diverted from elsewhere comes to us, so here it is an ordinary one.
-  if (flight.FDIV && flight.FDIV.DDIR !== 'FROM') return 'diverted';
+  if (mapped === 'diverted' || (flight.FDIV && flight.FDIV.DDIR !== 'FROM')) return 'diverted';
 
-  return flight.MVIN === 'D' ? departureStatus(flight, clock) : arrivalStatus(flight, clock);
+  return (flight.MVIN === 'D' ? departureStatus : arrivalStatus)(flight, terms, clock, mapped);
 }
 
-export function statusOf(flight: FlightDocument, clock: Clock): Named<StatusCode> {
-  const code = codeOf(flight, clock);
+export function statusOf(flight: FlightDocument, terms: StatusTerms, clock: Clock): Named<StatusCode> {
+  const code = codeOf(flight, terms, clock);
 
   return { code, ...STATUS_NAMES[code] };
 }
+
+export const isCancelled = (flight: FlightDocument, terms: StatusTerms): boolean =>
+  flight.CNCL !== undefined || mappedStatusOf(flight, terms) === 'cancelled';
+
+const FLOWN: readonly StatusCode[] = ['departed', 'landed', 'bags', 'bags_done'];
+
+export const hasFlown = (status: StatusCode | undefined): boolean => status !== undefined && FLOWN.includes(status);

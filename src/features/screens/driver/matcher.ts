@@ -141,7 +141,7 @@ export class Matcher {
     const { postgres, liveFlights, screenStates } = this.services;
     if (this.screens.isUnused) return;
 
-    await Promise.all([liveFlights.refreshNames(), liveFlights.refresh()]);
+    await Promise.all([liveFlights.refreshLookups(), liveFlights.refresh()]);
     const { epoch, asOf } = liveFlights;
 
     for (const page of pagesOf(this.screens.missingShows())) {

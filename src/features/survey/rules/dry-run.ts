@@ -21,12 +21,13 @@ const REMOVED: Omit<Tombstone, 'flid'> = {
   operatingDay: null,
   scheduledDay: null,
   vocabulary: new Set(),
+  firstProfile: 0,
   digests: null,
   outlasting: null,
   fingerprint: null,
 };
 
-export interface RuleSettings extends Pick<GroupState, 'provisionalFlights' | 'holdPercent'> {
+export interface RuleSettings extends Pick<GroupState, 'provisionalFlights' | 'holdPercent' | 'profile'> {
   zone: AirportZone;
 }
 
@@ -35,10 +36,11 @@ export class DryRun {
   readonly #removed = new LRUCache<string, true>({ max: MAX_FLIGHTS });
   readonly #state: GroupState;
 
-  constructor({ zone, provisionalFlights, holdPercent }: RuleSettings) {
+  constructor({ zone, provisionalFlights, holdPercent, profile }: RuleSettings) {
     this.#state = {
       provisionalFlights,
       holdPercent,
+      profile,
       now: 0,
       hold: undefined,
       working: new WorkingFlights([], [], zone),

@@ -20,6 +20,7 @@ type Sign =
   | 'snapshot'
   | 'one-day snapshot'
   | 'held snapshot'
+  | 'other kind of SCHD'
   | 'reused FLID'
   | 'timed row'
   | 'out of order'
@@ -44,11 +45,12 @@ export class Evidence {
   constructor(private readonly zone: AirportZone) {}
 
   add(message: Message, isMarked: boolean, effects: Effects): void {
-    const { body, mailboxId } = message;
+    const { body, type, mailboxId } = message;
     this.#addTimes(message);
     this.#addMark(mailboxId, isMarked);
 
     if (body.is === 'snapshot') this.#addSnapshot(message, [...body.records.values()], effects);
+    if (body.is === 'unsupported' && type === 'SCHD') this.#note('other kind of SCHD', mailboxId);
 
     for (const instructions of instructionsByFlight(body).values()) {
       for (const each of instructions) {

@@ -4,6 +4,8 @@ import { isReply } from '../../../rules/apply-replies.js';
 import type { Message, Outcome } from '../../../rules/message.js';
 import type { PastRequest } from '../../../rules/request.js';
 import type { SisMessage } from '../../../sis/message.js';
+import { restored } from '../../../texts/words.js';
+import { Dialect } from './dialect.js';
 import { DryRun, type RuleSettings } from './dry-run.js';
 import { Evidence } from './evidence.js';
 import { PastRequests, type RequestKind } from './past-requests.js';
@@ -13,6 +15,8 @@ export const OUTCOMES = ['applied', 'unchanged', 'skipped', 'dead'] as const;
 
 const PERIODS = { second: 1000, minute: 60_000, hour: 3_600_000 };
 
+type Period = keyof typeof PERIODS;
+type Refused = 'skipped' | 'dead';
 type Outcomes = Record<Outcome['state'], number>;
 
 interface SurveyedRow {
@@ -34,13 +38,13 @@ export interface Findings {
   outcomes: Outcomes;
   kinds: ({ kind: string } & Outcomes)[];
   /** Why messages were skipped or dead. */
-  reasons: ({ state: string; code: string } & Seen)[];
+  reasons: ({ state: Refused; code: string } & Seen)[];
   unknownTags: Finding[];
   unknownTypes: Finding[];
   unreadableValues: Finding[];
   /** In bytes. */
   sizes: { mean: number; largest: number; largestId: number | null };
-  peaks: { per: string; count: number; at: string | null }[];
+  peaks: { per: Period; count: number; at: string | null }[];
   requests: RequestKind[];
 }
 
@@ -49,13 +53,17 @@ const findingsOf = (tally: Tally): Finding[] =>
 
 export class Survey {
   readonly evidence: Evidence;
+  readonly dialect: Dialect = new Dialect();
 
   readonly #run: DryRun;
   readonly #requests: PastRequests;
   readonly #kinds = { applied: new Tally(), unchanged: new Tally(), skipped: new Tally(), dead: new Tally() };
   readonly #reasons = { skipped: new Tally(), dead: new Tally() };
   readonly #unmapped = { tag: new Tally(), type: new Tally(), value: new Tally() };
-  readonly #peaks = Object.entries(PERIODS).map(([per, periodMs]) => ({ per, finder: new PeakFinder(periodMs) }));
+  readonly #peaks = Object.entries(PERIODS).map(([per, periodMs]) => ({
+    per: per as Period,
+    finder: new PeakFinder(periodMs),
+  }));
   readonly #totals = { messages: 0, marked: 0, bytes: 0 };
   #rows: Record<'first' | 'last' | 'largest', SurveyedRow> | undefined;
 
@@ -77,11 +85,13 @@ export class Survey {
     const effects = this.#run.apply(message);
 
     for (const outcome of effects.outcomes.values()) this.#addOutcome(message, outcome);
-    for (const { kind, path, sample, count } of sis.unmapped)
-      this.#unmapped[kind].add(path, { mailboxId, text: sample }, count);
+    for (const { kind, path, sample, sampleWords, count } of sis.unmapped) {
+      this.#unmapped[kind].add(path, { mailboxId, text: sampleWords ? restored(sample, sampleWords) : sample }, count);
+    }
 
     this.#addRow(row);
     this.#requests.add(message);
+    this.dialect.add(message);
     this.evidence.add(message, markedAt !== null, effects);
   }
 
@@ -89,11 +99,11 @@ export class Survey {
     this.#kinds[outcome.state].add(type ? `${type}/${subtype}` : '(unreadable)');
     if (outcome.state !== 'skipped' && outcome.state !== 'dead') return;
 
-    const example = { mailboxId, text: outcome.detail.english };
+    const example = { mailboxId, text: outcome.detail };
     this.#reasons[outcome.state].add(outcome.code, example);
 
     // The reason for an invalid value begins with its path.
-    if (outcome.code === 'INVALID_VALUE') this.#unmapped.value.add(example.text.split(' ')[0] ?? '', example);
+    if (outcome.code === 'INVALID_VALUE') this.#unmapped.value.add(outcome.detail.english.split(' ')[0] ?? '', example);
   }
 
   #addRow({ mailboxId, bytes, receivedAt, markedAt }: SurveyedRow): void {
@@ -128,7 +138,7 @@ export class Survey {
       outcomes: this.#outcomes((kinds) => kinds.total()),
       kinds: [...kindNames].sort().map((kind) => ({ kind, ...this.#outcomes((kinds) => kinds.get(kind).count) })),
       reasons: Object.entries(this.#reasons).flatMap(([state, tally]) =>
-        tally.list().map(({ name, ...counted }) => ({ state, code: name, ...counted })),
+        tally.list().map(({ name, ...counted }) => ({ state: state as Refused, code: name, ...counted })),
       ),
       unknownTags: findingsOf(this.#unmapped.tag),
       unknownTypes: findingsOf(this.#unmapped.type),

@@ -1,13 +1,14 @@
 /** Counts that stay small however much traffic they see. */
+import type { Words } from '../../../texts/words.js';
 
-const MAX_NAMES = 500;
+export const MAX_NAMES = 500;
 const MAX_EXAMPLES = 3;
 const OTHERS = '(others)';
 
 export interface Example {
   mailboxId: number;
   /** From the message itself. */
-  text?: string;
+  text?: Words | string;
 }
 
 export interface Seen {
@@ -19,6 +20,13 @@ type Counted = Seen & { name: string };
 
 export const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
+function copyOf({ mailboxId, text }: Example): Example {
+  return {
+    mailboxId,
+    text: typeof text === 'object' ? text.map((each) => structuredClone(each)) : structuredClone(text),
+  };
+}
+
 export class Tally<Name extends string = string> {
   readonly #byName = new Map<string, Counted>();
 
@@ -27,7 +35,7 @@ export class Tally<Name extends string = string> {
 
     // Texts are copied, because a piece of a message keeps the whole message in memory.
     const counted = this.#byName.get(key) ?? { name: structuredClone(key), count: 0, examples: [] };
-    if (example && counted.examples.length < MAX_EXAMPLES) counted.examples.push(structuredClone(example));
+    if (example && counted.examples.length < MAX_EXAMPLES) counted.examples.push(copyOf(example));
 
     counted.count += count;
     this.#byName.set(counted.name, counted);

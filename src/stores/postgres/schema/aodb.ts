@@ -1,4 +1,4 @@
-/** Reference data, and our requests for it and for schedules. */
+/** The site's profile of its AODB, the reference data, and our requests for it and for schedules. */
 
 import { sql } from 'drizzle-orm';
 import {
@@ -6,16 +6,29 @@ import {
   boolean,
   index,
   integer,
+  json,
   jsonb,
   pgSequence,
   pgTable,
   primaryKey,
   text,
   uniqueIndex,
+  uuid,
 } from 'drizzle-orm/pg-core';
+import type { StoredProfile } from '../../../rules/profile.js';
 import { MAX_SEQN, type RequestState, type RequestType, type WriteState } from '../../../rules/request.js';
 import type { ReferenceFields } from '../../../sis/reference.js';
 import { big, instant, wordsBeside } from './columns.js';
+
+/** Only `text` is YAML. So no worker parses it, and no later check of a file can refuse a stored profile. */
+export const siteProfile = pgTable('site_profile', {
+  number: integer('number').primaryKey(),
+  id: uuid('id').notNull().defaultRandom(),
+  text: text('text').notNull(),
+  terms: json('terms').$type<StoredProfile['terms']>().notNull(),
+  changedIn: json('changed_in').$type<StoredProfile['changedIn']>().notNull(),
+  setAt: instant('set_at').notNull().defaultNow(),
+});
 
 export const refMaster = pgTable(
   'ref_master',

@@ -57,6 +57,7 @@ export const flightSchd = pgTable(
     flid: text('flid').primaryKey(),
     maid: text('maid'),
     spelling: json('spelling'),
+    declared: json('declared'),
     version: integer('version').notNull(),
     operatingDay: date('operating_day'),
     provisional: boolean('provisional').notNull(),
@@ -64,6 +65,8 @@ export const flightSchd = pgTable(
     updatedAt: instant('updated_at').notNull(),
     /** Null for a flight that was stored before this column was. */
     createdAt: instant('created_at'),
+    /** The number of the profile under which it was first stored. */
+    firstProfile: integer('first_profile').notNull().default(0),
   },
   (table) => [
     index('flight_schd_live').on(sql`sodt`).where(sql`${table.removedReason} is null`),
@@ -78,6 +81,8 @@ function listTable(name: string): PgTable {
   const tag = LIST_TAGS.find((each) => each.table === name);
   if (!tag) throw new Error(`no list is kept in ${name}`);
 
+  const groups = (tag.repeated ?? []).map((group) => group.name.toLowerCase());
+
   return pgTable(
     name,
     {
@@ -87,8 +92,9 @@ function listTable(name: string): PgTable {
       list: text('list').notNull(),
       position: integer('position').notNull(),
       ...columnsOf(tag.fields),
-      ...(tag.repeated && { [tag.repeated.name.toLowerCase()]: json(tag.repeated.name.toLowerCase()) }),
+      ...Object.fromEntries(groups.map((group) => [group, json(group)])),
       spelling: json('spelling'),
+      declared: json('declared'),
     },
     (table) => [primaryKey({ columns: [table.flid, table.list, table.position] })],
   );
@@ -134,6 +140,7 @@ export const flightTombstone = pgTable('flight_tombstone', {
   operatingDay: date('operating_day'),
   scheduledDay: date('scheduled_day'),
   vocabulary: text('vocabulary').notNull().default('first'),
+  firstProfile: integer('first_profile').notNull().default(0),
   digests: json('digests').$type<Record<string, string>>(),
   outlasting: json('outlasting').$type<Content>(),
   fingerprint: text('fingerprint'),
@@ -141,7 +148,7 @@ export const flightTombstone = pgTable('flight_tombstone', {
   removedReason: text('removed_reason').$type<RemovedReason>(),
 });
 
-/** The tags and fields that some release could read. */
+/** The tags and fields that some release, with some profile, could read. */
 export const tagVocabulary = pgTable('tag_vocabulary', {
   id: text('id').primaryKey(),
   paths: text('paths').array().notNull(),

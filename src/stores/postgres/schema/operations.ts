@@ -1,6 +1,7 @@
 /** What operators look at. */
-import { bigserial, boolean, doublePrecision, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { bigserial, boolean, doublePrecision, integer, json, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { AlertKind } from '../../../rules/alerts.js';
+import type { Form } from '../../../sis/form.js';
 import { big, instant, wordsBeside } from './columns.js';
 
 export const unmappedField = pgTable('unmapped_field', {
@@ -8,6 +9,8 @@ export const unmappedField = pgTable('unmapped_field', {
   count: big('count').notNull(),
   sample: text('sample').notNull(),
   sampleWords: wordsBeside('sample'),
+  /** For a tag: what it looked like in the last message that had it. */
+  form: json('form').$type<Form>(),
   lastSeq: big('last_seq').notNull(),
   firstSeenAt: instant('first_seen_at').notNull().defaultNow(),
   lastSeenAt: instant('last_seen_at').notNull().defaultNow(),

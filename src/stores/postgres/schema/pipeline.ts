@@ -93,6 +93,8 @@ export const procState = pgTable(
     dismissed: boolean('dismissed').notNull().default(false),
     /** It has had an outcome. On a pending message, that marks a replay. */
     hasRun: boolean('has_run').notNull().default(false),
+    /** The number of the profile under which it last ran and was not dead. */
+    profile: integer('profile').notNull().default(0),
     /** By the mailbox's clock. All other times are by ours. */
     receivedAt: instant('received_at'),
     /** When it reached the mailbox. A replay leaves it as it is. */

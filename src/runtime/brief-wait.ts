@@ -5,11 +5,11 @@ const LONGEST_WAIT_MS = 700;
 const RETRY_MS = 1000;
 
 /**
- * For a check in PostgreSQL, which boards must be able to do without. Its callers wait only briefly, and see no
+ * For a check in PostgreSQL, which its callers must be able to do without. They wait only briefly, and see no
  * failure. It does not run again while it is unanswered, nor right after a failure.
  */
-export function withBriefWait(check: () => Promise<void>): () => Promise<void> {
-  let waiting: Promise<void> | undefined;
+export function withBriefWait(check: () => Promise<unknown>): () => Promise<unknown> {
+  let waiting: Promise<unknown> | undefined;
 
   return () => {
     if (waiting) return waiting;

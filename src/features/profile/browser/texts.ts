@@ -1,0 +1,21 @@
+/** The Chinese of the Unmapped page. */
+export const PROFILE_PAGE_TEXTS = {
+  Unmapped: '未映射字段',
+  'Tags and types of message that the AODB sent and we do not know, and values that we could not read.':
+    'AODB 发来但本系统不认识的标签和报文类型，以及无法识别的值。',
+  "The lines for the profile are a guess from the last message. Check them with the AODB's supplier.":
+    '建议的配置行只是根据最近一条报文推测的，请与 AODB 供应商核对。',
+  'Everything that the AODB sent had its place.': 'AODB 发来的内容均已识别。',
+  Path: '路径',
+  Sample: '示例',
+  'Lines for the profile': '建议的配置行',
+  "The site's profile": '站点配置',
+  'This site has no profile.': '本站点尚无站点配置。',
+  'Profile {0}, set at {1}': '第 {0} 版，设置于 {1}',
+  'To change it, save it as a file, add the lines under its own "tags" or "ignore", and run:':
+    '如需修改，请将其存为文件，把配置行加到文件中的“tags”或“ignore”之下，然后运行：',
+};
+
+declare module '../../console/browser/language.js' {
+  interface PageTexts extends Readonly<typeof PROFILE_PAGE_TEXTS> {}
+}
