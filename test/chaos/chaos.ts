@@ -156,8 +156,8 @@ export async function runChaos(cluster: Cluster, { seed, flights, rounds, cli = 
 
     assertAllRunning(site);
     assert.deepEqual(watcher.broken, []);
-    if (isExact) await profiles.check();
     await checkOutcome(site, day.messages, feeder.lateIds, isExact);
+    if (isExact) await profiles.check();
     await Promise.all(audiences.map((audience) => audience.check()));
     if (!historyUrl) return;
 

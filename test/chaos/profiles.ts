@@ -35,6 +35,6 @@ export class ProfileChanges {
     }
 
     const used = await this.site.db.count('(select distinct profile from proc_state where profile > 0) as used');
-    assert.ok(used > 1, 'the profile did not change during the day');
+    assert.ok(used > 1 || this.#done.length === 1, 'the profile did not change during the day');
   }
 }

@@ -3,6 +3,7 @@ import { Aodb } from '../../src/sandbox/aodb/aodb.js';
 import { CATEGORIES } from '../../src/sis/categories.js';
 import { toLocal } from '../../src/sis/time.js';
 import { Model } from '../support/model.js';
+import { DIALECT_PROFILE, profileFrom } from '../support/profile.js';
 import { range } from '../support/sis.js';
 
 const aodbOf = (seed: number) => new Aodb({ seed, flights: 400, day: '2060-02-28' });
@@ -54,4 +55,13 @@ test('by the clock, the boards have flights that are boarding and many to come, 
     messages.push(...due);
   }
   expect((await Model.after([...messages, aodb.schedule('DNLD')])).states.at(-1)).toBe('unchanged');
+});
+
+test('in its dialect too, its snapshots agree with its changes', async () => {
+  const aodb = new Aodb({ seed: 3, flights: 100, day: '2060-02-28', hasDialect: true });
+  const { tags } = profileFrom(DIALECT_PROFILE);
+  const day = [...aodb.nextDay()];
+
+  expect((await Model.after([...day, aodb.schedule('DNLD')], { tableAt: () => tags })).states.at(-1)).toBe('unchanged');
+  expect([day.join().includes('<EXSC>CX<'), day.join().includes('<CNCL>')]).toEqual([true, false]);
 });

@@ -6,6 +6,7 @@ import {
   flightSetOfHash,
 } from '../../../src/features/going-live/rules/plain-flights.js';
 import { BUILT_IN_TABLE } from '../../../src/sis/tag-table.js';
+import { profileFrom } from '../../support/profile.js';
 
 const setOf = (...flights: object[]) => flightSetOf(flights.map((flight) => ['a flight', { FLID: '1', ...flight }]));
 
@@ -66,4 +67,15 @@ test('what cannot be read is refused by name', () => {
   expect(() => flightSetOfHash([['12', '{"id":12}']])).toThrow('the entry "12" is not an object with an FLID');
   expect(() => flightSetOfAnswer('{"is_success":false}')).toThrow('lists no flights');
   expect([...flightSetOfAnswer('{"body":["java.util.ArrayList",[{"flid":5}]]}').flights.keys()]).toEqual(['5']);
+});
+
+test("a site's own list is compared item by item, and what its profile ignores is left out", () => {
+  const { tags } = profileFrom(
+    'tags: { CREW: { list: keyed, by: ROLE, fields: { NAME: text } } }\nignore: [VIPF, FDIV/@DDIR]',
+  );
+  const crew = (...names: string[]) => names.map((NAME, at) => ({ ROLE: `R${at}`, NAME }));
+  const ours = setOf({ CREW: crew('a', 'b'), FDIV: { DDES: 'CKG' } });
+  const legacy = setOf({ crew: crew('c', 'b'), fdiv: { ddes: 'CKG', ddir: 'TO' }, vipf: [{ vpcd: 'V' }] });
+
+  expect(differencesBetween(ours, legacy, tags, [])).toEqual([{ flid: '1', tag: 'CREW/NAME', ours: 'a', legacy: 'c' }]);
 });

@@ -8,6 +8,7 @@ import { viewSchema } from '../../../src/features/displays/rules/view.js';
 import { NO_PROFILE } from '../../../src/rules/profile.js';
 import { toSisTime } from '../../../src/sis/time.js';
 import { AirportZone } from '../../../src/sis/zone.js';
+import { profileFrom } from '../../support/profile.js';
 import { range } from '../../support/sis.js';
 
 const zone = new AirportZone('Asia/Shanghai');
@@ -316,4 +317,67 @@ test('a flight is pointed out for 20 minutes at a place that it has left, and is
     [],
     {},
   ]);
+});
+
+const EVERY_STATUS = [...new Set([...LADDERS.D, ...LADDERS.A].map(([code]) => code)), 'no_news'];
+const mapping = profileFrom(`statuses: { ${EVERY_STATUS.map((code) => `X_${code}: ${code}`).join(', ')} }`);
+const mapped = (code: string, more = {}, now = NOW) =>
+  onBoard({ EXSC: `x_${code}`, ...more }, { profile: mapping, now });
+
+test.for(['D', 'A'] as const)('with MVIN %s, a mapped code is one more way for its status to hold', (MVIN) => {
+  const codes: string[] = LADDERS[MVIN].map(([code]) => code);
+
+  for (const [place, [code, more]] of LADDERS[MVIN].entries()) {
+    const withEach = codes.map((each) => mapped(each, { MVIN, ...more }).row.status.code);
+    expect(withEach, code).toEqual(codes.map((each, at) => (at > place ? each : code)));
+  }
+  expect(mapped('no_news', { MVIN }).row).toMatchObject({ status: { code: 'no_news' }, remark: { means: 'no_news' } });
+
+  for (const other of EVERY_STATUS.filter((code) => ![...codes, 'no_news'].includes(code))) {
+    expect(mapped(other, { MVIN }).row).toMatchObject({ status: { code: 'scheduled' }, remark: { means: undefined } });
+  }
+});
+
+test.for([
+  ['departed', 'D', 120],
+  ['landed', 'A', 120],
+  ['cancelled', 'D', 120],
+  ['diverted', 'A', 240],
+  ['departed', 'A', 720],
+] as const)('a flight that is only mapped as %s, with MVIN %s, is shown for %i minutes', ([code, MVIN, minutes]) => {
+  expect([minutes - 1, minutes].map((each) => mapped(code, { MVIN }, instant(each)).isCurrent)).toEqual([true, false]);
+});
+
+test('a mapped code counts for codeshares and places too, and the profile says when a flight is delayed', () => {
+  const codeshares = [flight({ FLNO: 'CA1', EXSC: 'X_cancelled' }), flight({ FLNO: 'CA2' })];
+  const profile = profileFrom('delayedFromMinutes: 30');
+
+  expect(mapped('scheduled', { codeshares }).row.codeshares).toEqual(['CA2']);
+  expect(mapped('check_in', { CKDT: [{ CHKC: 'H1' }] }).atPlaces.get('counter H1')?.rank).toBe('under way');
+  expect(mapped('bags', { MVIN: 'A', CLDT: [{ BELT: '3' }] }).atPlaces.get('carousel 3')?.rank).toBe('under way');
+  expect([29, 30].map((late) => onBoard({ ESTT: at(late) }, { profile }).row.status.code)).toEqual([
+    'scheduled',
+    'delayed',
+  ]);
+});
+
+test('extra has the public values, and nothing else', () => {
+  const profile = profileFrom(`
+    tags:
+      A: { kind: text, public: true }
+      B: text
+      GTDT/GBUS: { kind: text, public: true }
+      C: { list: keyed, by: K, public: true, fields: { D: text, E: { kind: text, public: false } } }
+      F: { kind: text, fields: { '@G': { kind: text, public: true } } }`);
+  const extraOf = (more: object) => onBoard(more, { profile }).row.extra;
+  const stored = { A: '1', B: '2', C: [{ K: 'k', D: '3', E: '4', Z: '5' }], F: { G: '6', value: '7' }, PAXC: '8' };
+
+  expect(extraOf({ ...stored, GTDT: [{ GATE: '7' }, { GATE: '8', GBUS: 'Y' }] })).toEqual({
+    A: '1',
+    C: [{ K: 'k', D: '3' }],
+    F: { G: '6' },
+    GTDT: [{}, { GBUS: 'Y' }],
+  });
+  expect(extraOf({ A: [{ value: 'was a private list' }], C: 'was a private text', GTDT: [{ GATE: '7' }] })).toEqual({});
+  expect(onBoard(stored).row.extra).toEqual({});
 });

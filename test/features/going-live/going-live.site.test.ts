@@ -73,7 +73,7 @@ test('the manual takes a site live, back, live again and through a restore, with
   const site = await emptySite();
 
   // A survey changes nothing, and its own tests run that line.
-  const { lines, cwd, env, begin, run } = await manualFor(site, (line) => !line.startsWith('msgexchange survey'));
+  const { lines, cwd, env, begin, run } = await manualFor(site, (line) => !/^msgexchange (survey|profile)/.test(line));
   const caughtUp = () =>
     eventually(async () => expect((await site.web.http('/admin/api/overview')).body.isCatchingUp).toBe(false)).then(
       () => site.web.answers('/all/flights'),

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../../support/fixtures.js';
-import { flop, record, sis, snapshot } from '../../support/sis.js';
+import { flop, record, refdata, sis, snapshot } from '../../support/sis.js';
 import { manualFor } from '../going-live/manual.js';
 
 test('a survey needs only the mailbox, starts where it is told, and quotes no message on its page', async ({
@@ -48,13 +48,30 @@ test('a survey needs only the mailbox, starts where it is told, and quotes no me
   expect((await survey('--since', '1/2/2021')).stderr).toContain('--since must be a day');
 });
 
-test("the manual's survey runs before any migration, as a user who may only read the mailbox", async ({
+test("the manual's surveys run before any migration, as a user who may only read, and lead to a profile", async ({
   emptySite,
 }) => {
   const site = await emptySite();
-  const { cwd, run } = await manualFor(site, (line) => line.startsWith('msgexchange survey'));
-  await site.mailbox.insertMarked(snapshot(record(1), record(2)), flop(1, { STND: '5' }));
+  const { cwd, run } = await manualFor(site, (line) => /^msgexchange (survey|migrate|profile)/.test(line));
+  const statuses = refdata('STTS/DNLD', [{ STTC: 'CX', STTD: 'Cancelled', STDC: '取消\nignore: [STND]' }]);
+  await site.mailbox.insertMarked(snapshot(record(1, { SECU: 'A' }), record(2)), flop(1, { EXSC: 'CX' }), statuses);
 
-  expect(await run('survey')).toContain('0 dead');
-  expect(await readFile(join(cwd, 'survey.html'), 'utf8')).toContain('A snapshot holds the whole schedule');
+  expect(await run('--draft-profile')).toMatch(/FLTR\/SECU.*0 dead/s);
+  const [html, draft] = await Promise.all(
+    ['survey.html', 'site.yaml'].map((name) => readFile(join(cwd, name), 'utf8')),
+  );
+  expect(html).toMatch(
+    /每份快照都包含全部航班计划.*A snapshot holds the whole schedule.*待确认：.*Open: .*Please ask/s,
+  );
+  expect(draft).toMatch(/^#.*CX +取消.*Cancelled \(1 次/m);
+
+  expect(await run('--profile')).not.toContain('SECU');
+  await run('migrate');
+  expect(await run('profile set')).toMatch(/holds from now on.\n +declared: SECU\nEach/);
+
+  const again = await site.processes.command('survey', '--draft-profile', join(cwd, 'site.yaml'));
+  expect([again.stderr, await readFile(join(cwd, 'site.yaml'), 'utf8')]).toEqual([
+    expect.stringContaining('exists already'),
+    draft,
+  ]);
 });

@@ -143,10 +143,10 @@ class DeclarationReader {
       if (entry) file.refuse(entry.line, words('{0} does not apply to {1}', entry.key, path));
     }
 
-    const hasMistake = file.mistakes.some((mistake) => mistake.line === line);
-    if (!options.kind && !options.fields && fields.length === 0 && !hasMistake) {
+    // A mistake in its own keys or fields has been named already, and would explain this one.
+    const isExplained = file.mistakes.some((mistake) => mistake.line === line || options.fields);
+    if (!options.kind && fields.length === 0 && !isExplained)
       file.refuse(line, words('{0} needs a kind, or fields', path));
-    }
     if (isTag && list === 'keyed' && !options.by) file.refuse(line, words('{0} is keyed, so it needs "by"', path));
     if (isTag && list && options.by) this.#setKey(declaration, options.by);
   }
