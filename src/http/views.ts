@@ -26,6 +26,7 @@ export const messageSchema = z
     detail: wording.nullable(),
     dismissed: z.boolean(),
     replays: z.int(),
+    profile: z.int().describe("The number of the site's profile under which it ran, or 0"),
     replayAsked: z.boolean().describe('It is part of a bulk replay, and its turn has not come'),
     bytes: z.int(),
     truncated: z.boolean().describe('The message was too large, and only its start is kept'),

@@ -90,8 +90,9 @@ export async function visit(page: Page, site: Site, path: string) {
 export const column = (page: Page, heading: string) =>
   page.locator('table').first().locator(`td[data-heading="${heading}"]`).allInnerTexts();
 
-/** What stays in Latin letters on a Chinese page: commands, JSON, and the names of servers and topics. */
-const NAMES = /msgexchange( [a-z]+)?|--\w+|\{.*\}|Elasticsearch|Postgre|Redis|Kafka|\b(schd|msg|shown)\b/g;
+/** What stays in Latin letters on a Chinese page: commands, JSON, a profile's keys, and the names of servers and topics. */
+const NAMES =
+  /msgexchange( profile)?( [a-z]+)?|--\w+|\{.*\}|Elasticsearch|Postgre|Redis|Kafka|\b(schd|msg|shown|tags|ignore)\b/g;
 
 /** Each of these pages must have no English, say as of when, and need no scrolling sideways. */
 export async function expectChineseOnPhone(page: Page, site: Site, paths: string[]) {

@@ -39,6 +39,7 @@ test('a stream follows its view through changes, new names, the clock and a flus
       ],
       status: { code: 'cancelled', en: 'Cancelled', zh: '取消' },
       remark: { code: 'true', en: 'true', zh: 'true', text: '延误 🛫' },
+      extra: {},
     },
   ]);
 
