@@ -124,11 +124,14 @@ function follow(before: State, step: Step, context: StepContext): Stepped {
 /** A step that reaches a flight also takes from it what the present profile no longer lets in. */
 function take(before: State, step: Step, context: StepContext): Stepped {
   const { profile } = context;
-  const stepped = follow(before, step, context);
-  const { state, skipCode } = stepped;
-  if (!state || state === before || profile.number === 0) return stepped;
+  if (profile.number === 0) return follow(before, step, context);
 
-  return { skipCode, state: { ...state, content: fittedTo(profile, state.content) } };
+  const fitted = (state: State): State => state && { ...state, content: fittedTo(profile, state.content) };
+  const start = fitted(before);
+  const { state, skipCode } = follow(start, step, context);
+
+  // It is fitted again, since a step that runs behind a late one may have been read with an earlier profile.
+  return { state: state === start ? before : fitted(state), skipCode };
 }
 
 export interface Placed extends Stepped {

@@ -3,7 +3,7 @@ import { excerpt, type Words, words } from '../texts/words.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
 import { Invalid, invalidValue } from './invalid.js';
-import { stepOf, type TagTable } from './tag-table.js';
+import { BUILT_IN_TABLE, stepOf, type TagTable } from './tag-table.js';
 import {
   type Content,
   type Field,
@@ -160,16 +160,24 @@ const RECORD_MARKS: readonly string[] = ['FFID'];
 export const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
 
 /** `prefix` is the element's own path, with a slash. */
-function withoutIgnored(element: Element, table: TagTable, prefix = ''): Element {
+function withoutIgnored(element: Element, table: TagTable, prefix: string): Element {
   const isRead = (step: string): boolean => !table.ignored.has(prefix + step);
   const children = element.children.filter(({ name }) => isRead(name));
+  const isTextIgnored = !isRead(TEXT_FIELD) && BUILT_IN_TABLE.paths.has(prefix + TEXT_FIELD);
 
   return {
     name: element.name,
-    text: isRead(TEXT_FIELD) ? element.text : '',
+    text: isTextIgnored ? '' : element.text,
     attributes: element.attributes.filter(([name]) => isRead(`@${name}`)),
     children: children.map((child) => withoutIgnored(child, table, `${prefix}${child.name}/`)),
   };
+}
+
+/** Ignoring `CODE` must not make `<STND CODE="5"/>` clear the stand. So such an element stays whole, and unreadable. */
+function readPartOf(element: Element, tag: FlightTag, table: TagTable): Element {
+  const part = withoutIgnored(element, table, `${tag.name}/`);
+
+  return isEmpty(part) && tag.shape !== 'incident' ? element : part;
 }
 
 interface SortedTags {
@@ -178,22 +186,25 @@ interface SortedTags {
   hasUnknown: boolean;
 }
 
-/** Finds the tags of a `FLTR` or a `FLOP`, and notes the unknown ones. `marks` are neither. */
+/** Finds the tags of a `FLTR` or a `FLOP`, and notes the unknown ones. `marks` and ignored ones are neither. */
 function sortTags(whole: Element, marks: readonly string[], table: TagTable, unmapped: Unmapped): SortedTags {
-  const { name: path, attributes, children } = table.ignored.size > 0 ? withoutIgnored(whole, table) : whole;
+  const { name: path, attributes, children } = whole;
   const sorted: SortedTags = { known: [], hasUnknown: false };
 
   for (const [name, text] of attributes) {
     const tag = table.get(name);
     if (tag && isAttribute(tag)) sorted.known.push([tag, [{ name, text, attributes: [], children: [] }]]);
-    else unmapped.noteText(`${path}/@${name}`, text);
+    else if (!table.ignored.has(`@${name}`)) unmapped.noteText(`${path}/@${name}`, text);
   }
 
   for (const [name, elements] of groupBy(children, (child) => child.name)) {
     const tag = table.get(name);
     if (tag && !isAttribute(tag)) {
-      sorted.known.push([tag, elements]);
-    } else if (!marks.includes(name)) {
+      sorted.known.push([
+        tag,
+        table.ignored.size > 0 ? elements.map((each) => readPartOf(each, tag, table)) : elements,
+      ]);
+    } else if (!marks.includes(name) && !table.ignored.has(name)) {
       sorted.hasUnknown = true;
       unmapped.noteElements(path, elements);
     }

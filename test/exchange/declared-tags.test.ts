@@ -104,6 +104,30 @@ test('what is ignored is not read, published or reported', async () => {
   expect(tagsOf(rules)).toEqual({ ESTT: '01MAR600930', ...read });
 });
 
+test('ignoring what is inside a tag does not make that tag clear its value', async () => {
+  const rules = await under(
+    'ignore: [STND/@CODE, DELY/@X, A/value]\ntags: { A: text }',
+    adft(1, { STND: 101 }, '<DELY CODE="W"/>'),
+  );
+
+  expect((await rules.run(flop(1, '<STND CODE="105"/>'))).state).toBe('dead');
+  await rules.run(adft(1, {}, '<STND CODE="105"/><DELY X="1"/><A>rain<value>3</value></A>'));
+  expect(tagsOf(rules)).toEqual({ STND: '101', DELY: [{ CODE: 'W' }], A: 'rain' });
+});
+
+test('a value that has become a keyed list is merged into like one', async () => {
+  const rules = await under("tags: { A: { kind: text, fields: { '@K': text } } }", adft(1, {}, '<A K="1">x</A>'));
+  await rules.setProfile('tags: { A: { list: keyed, by: K, kind: text } }');
+  await rules.run(flop(1, '<A K="2">y</A>'));
+
+  expect(tagsOf(rules)).toEqual({
+    A: [
+      { K: '1', value: 'x' },
+      { K: '2', value: 'y' },
+    ],
+  });
+});
+
 test('records under an ignored tag still do not pass for an empty list', async () => {
   const rules = await under('ignore: [MSG/RSTX]', adft(1));
 

@@ -15,6 +15,7 @@ export const PROFILE_TEXTS = {
   'The line has full-width punctuation or a special space: type it in English mode':
     '该行含有全角标点或特殊空格，请切换到英文输入',
   "A name that begins with @ needs quotes, as in '@NAME'": "以 @ 开头的名称需加引号，如 '@NAME'",
+  'A dash needs a space after it': '短横线后面需要一个空格',
   'A colon needs a space after it': '冒号后面需要一个空格',
 
   // Keys and values
@@ -32,7 +33,8 @@ export const PROFILE_TEXTS = {
 
   // Declaring and ignoring
   'a profile can declare at most {0} tags and fields': '站点配置最多可声明 {0} 个标签和字段',
-  '"{0}" is not a name of up to 64 letters, digits, _ and -': '“{0}”不是有效名称：最多 64 个字母、数字、_ 或 -',
+  '"{0}" is not a name: a letter, and then up to 63 letters, digits, _ and -':
+    '“{0}”不是有效名称：须以字母开头，最多 64 个字母、数字、_ 或 -',
   '{0} is built in. To give it one more field, declare {0}/NAME': '{0} 是内置标签。如需增加字段，请声明 {0}/NAME',
   '{0} is built in, and cannot be declared again': '{0} 是内置标签，不能再次声明',
   'the name {0} is reserved': '{0} 是保留名称',
@@ -41,6 +43,7 @@ export const PROFILE_TEXTS = {
   '{0} lies too deep, and can only be ignored': '{0} 层级过深，只能忽略',
   '{0} is both declared and ignored': '{0} 既被声明又被忽略',
   '{0} does not apply to {1}': '{0} 不适用于 {1}',
+  '{0} has a kind, so its own text takes the name {1}': '{0} 设有 kind，名称 {1} 已用于其自身的文本',
   '{0} needs a kind, or fields': '{0} 需要 kind 或 fields',
   '{0} is keyed, so it needs "by"': '{0} 是 keyed 列表，需要“by”',
   '{0} must be a single value, and an integer in a numbered list':

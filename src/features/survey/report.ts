@@ -103,6 +103,9 @@ export function sectionsOf(report: SurveyReport, withText: boolean): Section[] {
         count,
         examplesText(examples),
       ]),
+      notes: report.reasons.some(({ code }) => code === 'UNSUPPORTED')
+        ? [words('UNSUPPORTED means a type of message that we do not read, or a change that has only unknown tags.')]
+        : [],
     },
     findings('Unreadable values', report.unreadableValues),
     {

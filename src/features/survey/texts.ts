@@ -30,11 +30,13 @@ export const SURVEY_TEXTS = {
   Kind: '种类',
   Applied: '生效',
   Unchanged: '无变化',
-  Skipped: '跳过',
+  Skipped: '已跳过',
   Dead: '死信',
   'A skipped message can be read but does not apply. A dead one cannot be read.':
-    '“跳过”指报文可以识别但不适用；“死信”指报文无法识别。',
+    '“已跳过”指报文可以识别但不适用；“死信”指报文无法识别。',
   'Why messages would be skipped or dead': '报文被跳过或成为死信的原因',
+  'UNSUPPORTED means a type of message that we do not read, or a change that has only unknown tags.':
+    'UNSUPPORTED 指本系统不处理的报文类型，或只含未知标签的变更报文。',
   Outcome: '结果',
   Reason: '原因',
   Times: '次数',
@@ -85,10 +87,10 @@ export const SURVEY_TEXTS = {
   "Times are in the airport's zone": '时间均为机场当地时间',
   'DTTM keeps no steady distance from CMINMSGS_DATE_RECEIVED.': 'DTTM 与 CMINMSGS_DATE_RECEIVED 之间没有稳定的时差。',
   'In {0} messages, DTTM is {1} h ahead of CMINMSGS_DATE_RECEIVED.':
-    '在 {0} 条报文中，DTTM 比 CMINMSGS_DATE_RECEIVED 快 {1} 小时。',
+    '在 {0} 条报文中，DTTM 减去 CMINMSGS_DATE_RECEIVED 之差为 {1} 小时。',
   "{0} Check AIRPORT_TZ, and the mailbox server's time zone.": '{0}请检查 AIRPORT_TZ 和信箱服务器的时区。',
   'Values have the forms that we read': '各个值的格式都是本系统能识别的',
-  Unreadable: '无法识别的',
+  Unreadable: '无法识别的值',
   'A full list has as many records as its RECS': '全量列表的记录数与其 RECS 一致',
   'Lists with fewer': '记录数不足的列表',
   'Schedule records do not carry CTOT or PSHT': '计划记录不含 CTOT 和 PSHT',

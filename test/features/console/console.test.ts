@@ -2,8 +2,11 @@ import { expect, test } from 'vitest';
 import { ALERTS } from '../../../src/cli/features.js';
 import { verdictOf } from '../../../src/features/alerts/rules/verdict.js';
 import { csvOf } from '../../../src/features/console/browser/csv.js';
+import { correctionOf } from '../../../src/features/console/rules/correction.js';
 import { flightNumberOf, isMeant, spellingsOf } from '../../../src/rules/spelling.js';
 import { timeSpanOf } from '../../../src/rules/time-span.js';
+import { Rules } from '../../support/rules.js';
+import { adft } from '../../support/sis.js';
 
 test.each([
   ['3U8881', '3U8881', true],
@@ -52,4 +55,22 @@ test.each([
   ['12', '12'],
 ])('the cell %s is exported as %s', (cell, exported) => {
   expect(csvOf([[cell]])).toBe(`\uFEFF${exported}\r\n`);
+});
+
+test("a correction of the record's own attribute clears no tag of a like name", async () => {
+  const rules = new Rules();
+  await rules.setProfile("tags: { '@stnd': text }");
+  await rules.run(adft(1, { STND: 101 }));
+
+  const { working, profile } = rules.group;
+  const correction = await correctionOf(
+    working.get('1')!,
+    profile.tags.get('stnd')!,
+    'x',
+    '2060-03-01T08:00:00',
+    profile.tags,
+  );
+  await rules.run((correction as any).xml);
+
+  expect(rules.published()[1]).toMatchObject({ STND: '101', stnd: 'x' });
 });

@@ -61,6 +61,9 @@ test.for([
   [['<A><B><C><D>x</D></C></B></A>'], ['A: { fields: { B: { fields: { C: { kind: text } } } } }', '- A/B/C/D']],
   [['<ESTT SRC="x">01MAR600900</ESTT>'], ['- ESTT/@SRC']],
   [['<version>1</version><a.b>1</a.b>'], ['- a.b', '- version']],
+  [['<A XNO="5"/>'], ["A: { fields: { '@XNO': { kind: integer } } }"]],
+  [['<A value="5"/>'], ["A: { fields: { '@value': { kind: integer } } }"]],
+  [['<A>x<value>3</value></A>'], ['A: { kind: text }', '- A/value']],
   [['<安检>甲</安检>'], ['安检: { kind: text }']],
 ])('%j is drafted as %j', async ([inner, lines]) => {
   expect(linesOf(await draftFor(inner.map((each) => adft(1, {}, each))))).toEqual(lines);
@@ -77,7 +80,15 @@ test('a draft goes on from the profile that was given, and keeps its comments', 
   });
 });
 
-const name = fc.constantFrom('A', 'B', 'XNO', 'value', 'GATE', 'true', '名');
+test('a draft makes nothing public, and changes the shape of no declared value', async () => {
+  const base = 'tags: { A: { kind: text, public: true }, B: { public: true, fields: { C: text } } }';
+  const { tags } = profileFrom(await draftFor([adft(1, {}, '<A S="1">x</A><B><COST>9</COST></B>')], base));
+
+  expect([tags.get('A')?.shape, [...tags.ignored]]).toEqual(['value', ['A/@S']]);
+  expect(tags.get('B')).toMatchObject({ fields: [{ isPublic: true }, { name: 'COST', isPublic: false }] });
+});
+
+const name = fc.constantFrom('A', 'B', 'XNO', 'GATE', 'true', '名');
 const text = fc.constantFrom('', '1', '2', '07', 'x', '01MAR600900');
 const attributes = fc.dictionary(name, text, { maxKeys: 2 }).map((all) =>
   Object.entries(all)

@@ -31,6 +31,7 @@ describe('a profile as people write it reads like the tidy one', () => {
     ['with a Chinese comma in a list', tidy.replace('VIPF, ZZZZ', 'VIPF，ZZZZ')],
     ['without brackets', tidy.replace('[VIPF, ZZZZ]', 'VIPF、ZZZZ')],
     ['with a number for a code', tidy.replace("'07'", '07')],
+    ['with Chinese quotes', tidy.replace("'07'", '“07”').replace('VIPF', '‘VIPF’')],
     ['with a kind alone', tidy.replace('{ kind: time }', 'time')],
     ['with an @ in by', tidy.replace('DINO', "'@DINO'")],
     ['with paths from Unmapped', tidy.replace('SECU', 'FLOP/SECU').replace('ZZZZ', 'FLTR/ZZZZ')],
@@ -73,7 +74,7 @@ test.for<[string, string | RegExp]>([
   ['tags: { META/PRIO: text }', 'outside the flights'],
   ['tags: { VIPF/VIPT/A: { fields: { B: text } } }', 'lies too deep'],
   ['tags: { version: text }', 'reserved'],
-  ['tags: { __proto__: text }', 'reserved'],
+  ['tags: { constructor: text }', 'reserved'],
   ['tags: { FLID.x: text }', 'is not a name'],
   ['tags: { A: { list: keyed, kind: text } }', 'needs "by"'],
   ['tags: { A: { by: B, kind: text } }', 'by does not apply to A'],
@@ -89,10 +90,15 @@ test.for<[string, string | RegExp]>([
   ['ignore: [ARPT]', 'a type of message that we read'],
   ['ignore: [SCHD/ADFT]', 'a type of message that we read'],
   ['ignore: [vipf]', 'Did you mean VIPF?'],
+  ['ignore: [VIFP]', 'Did you mean VIPF?'],
+  ['ignore: [VIPF.VIPT]', 'Did you mean VIPF/VIPT?'],
+  ['ignore:\n  -VIPF', 'A dash needs a space'],
+  ['tags: { _id: text }', 'is not a name'],
+  ['tags: { A: text, A/@value: text }', 'its own text takes the name value'],
   ['ignore: [VPCD]', 'Did you mean VIPF/VPCD?'],
   ['ignore: [FDIV/DDIR]', 'Did you mean FDIV/@DDIR?'],
   ['statuses: { CANCEL: gone }', /"gone" for CANCEL.*one of: scheduled/],
-  ['statuses: { CX: cancelled, cx: delayed }', 'cx comes twice'],
+  ['statuses: { CX: cancelled, cx: delayed }', 'CX comes twice'],
   ['delayedFromMinutes: 0', 'from 1 to 1440'],
   ['delayedFromMinutes: 15m', 'from 1 to 1440'],
   ['t\0a\0g\0s\0', 'Save the file as UTF-8'],
@@ -120,6 +126,13 @@ test('all mistakes are named at once, each with its line', () => {
 
   expect(mistakesIn(text).map((line) => line.split(':')[0])).toEqual(['4', '8', '10']);
   expect(mistakesIn('tags:\n  A: text\n\tB: text')).toEqual([expect.stringMatching(/^3: .*Tabs/)]);
+});
+
+test('several codes on one line all get its status', () => {
+  expect(profileFrom('statuses:\n  CX，can: cancelled').terms.statuses).toEqual([
+    ['CX', 'cancelled'],
+    ['CAN', 'cancelled'],
+  ]);
 });
 
 test('a change is told in words', () => {

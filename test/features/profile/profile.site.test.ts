@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { LOCKS } from '../../../src/stores/postgres/connection.js';
 import { expectChineseOnPhone, press, shows, test, visit } from '../../support/browser.js';
 import { asyncApiOf, openApiOf } from '../../support/descriptions.js';
 import { eventually } from '../../support/eventually.js';
@@ -136,12 +137,24 @@ test('the command reads a file as Windows saves it, refuses a wrong one whole, a
   ]);
 });
 
+test('a profile is not set while a group of messages is under way', async ({ open }) => {
+  const site = await open({}, []);
+  const worker = await site.db.pool.connect();
+  await worker.query(`begin; select pg_advisory_xact_lock_shared(${LOCKS.barrier}, 0)`);
+
+  const { code, stderr } = await trySetProfile(site, DIALECT_PROFILE);
+  worker.release(true);
+
+  expect([code, stderr]).toEqual([1, expect.stringContaining('a slow message is being applied')]);
+  expect(await site.db.count('site_profile')).toBe(0);
+});
+
 test("the Unmapped page's lines make a tag known, after which the console shows and corrects it", async ({
   open,
   chinese: page,
 }) => {
   const site = await open();
-  const deicing = '<DEIC DINO="1"><DPAD>P2</DPAD></DEIC>';
+  const deicing = '<DEIC DINO="1"><DPAD>P2</DPAD><QTY UNIT="L"/></DEIC>';
   await site.deliver(adft(1, { SODT: hoursAgo(-2), EXSC: 'CX' }, deicing), sis('SCHS/X', ''));
   for (const kind of ['NEW_TAG', 'NEW_TYPE']) await site.web.alertOpens(kind);
 
@@ -160,9 +173,12 @@ test("the Unmapped page's lines make a tag known, after which the console shows 
   await visit(page, site, 'flights/1?correct=DEIC');
   await shows(page, /CA1 取消.*<除冰> DEIC DINO 1 DPAD P2/);
   await page.getByLabel('DPAD').fill('三号（东）');
+  await page.getByLabel('UNIT').fill('kg');
   await press(page, '预览变更');
   await press(page, '发送更正');
-  await eventually(async () => expect((await site.web.flight(1)).DEIC).toEqual([{ DINO: '1', DPAD: '三号（东）' }]));
+  await eventually(async () =>
+    expect((await site.web.flight(1)).DEIC).toEqual([{ DINO: '1', DPAD: '三号（东）', QTY: [{ UNIT: 'kg' }] }]),
+  );
 
   // The value stays until the flight's next message, and the tag is new again.
   await setProfile(site, 'tags: {}');

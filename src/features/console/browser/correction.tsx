@@ -1,7 +1,15 @@
 /** Editing one tag. A list is edited as a copy of the stored one, so its other fields go along unchanged. */
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Field, FlightTag, Item, TagValue } from '../../../sis/tags.js';
+import {
+  type Field,
+  type FlightTag,
+  type Item,
+  type ItemShape,
+  itemsOf,
+  type TagValue,
+  textOf,
+} from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
 import { type Answer, call } from './api.js';
@@ -79,11 +87,56 @@ function Input({ field: { name, label, kind, choices }, text, isFirst, onChange 
   );
 }
 
-function newItem(tag: FlightTag, items: readonly Item[]): Item {
-  const name = tag.shape === 'numbered' && tag.by;
-  if (!name) return {};
+interface ItemsProps {
+  shape: ItemShape;
+  items: readonly Item[];
+  /** The field that holds an item's number, which a new item is given. */
+  numberedBy?: string | null;
+  isSingle?: boolean;
+  /** Whether it is the tag's own list, and not a group inside an item. */
+  isOutermost?: boolean;
+  onChange: (items: Item[]) => void;
+}
 
-  return { [name]: String(Math.max(0, ...items.map((item) => Number(item[name]) || 0)) + 1) };
+function ItemsEditor({ shape, items, numberedBy, isSingle, isOutermost = false, onChange }: ItemsProps): VNode {
+  const nextNumber = (name: string): string => String(Math.max(0, ...items.map((item) => Number(item[name]) || 0)) + 1);
+  const add = (): void => onChange([...items, numberedBy ? { [numberedBy]: nextNumber(numberedBy) } : {}]);
+
+  return (
+    <>
+      {items.map((item, at) => (
+        <fieldset key={at} class="bar">
+          {shape.fields.map((field, place) => (
+            <Input
+              key={field.name}
+              field={field}
+              text={textOf(item, field.name) ?? ''}
+              isFirst={isOutermost && at === 0 && place === (numberedBy ? 1 : 0)}
+              onChange={(text) => onChange(items.with(at, { ...item, [field.name]: text }))}
+            />
+          ))}
+          {shape.repeated?.map((group) => (
+            <fieldset key={group.name}>
+              <legend>{labelText(group.label)}</legend>
+              <ItemsEditor
+                shape={group}
+                items={itemsOf(item, group.name)}
+                onChange={(inner) => onChange(items.with(at, { ...item, [group.name]: inner }))}
+              />
+            </fieldset>
+          ))}
+          <button type="button" onClick={() => onChange(items.toSpliced(at, 1))}>
+            {t('Remove')}
+          </button>
+        </fieldset>
+      ))}
+      {(!isSingle || items.length === 0) && (
+        <button type="button" onClick={add}>
+          {t('Add')}
+        </button>
+      )}
+    </>
+  );
 }
 
 interface EditorProps {
@@ -92,37 +145,20 @@ interface EditorProps {
   onChange: (value: TagValue) => void;
 }
 
+/** A value that was stored under another profile may have another shape, and is then edited from nothing. */
 function Editor({ tag, value, onChange }: EditorProps): VNode {
   if (tag.shape === 'value')
     return <Input field={tag} text={typeof value === 'string' ? value : ''} isFirst onChange={onChange} />;
 
-  const items = typeof value === 'string' ? [] : [value ?? []].flat();
-  const firstField = tag.shape === 'numbered' && tag.by ? 1 : 0;
-
   return (
-    <>
-      {items.map((item, at) => (
-        <fieldset key={at} class="bar">
-          {tag.fields.map((field, place) => (
-            <Input
-              key={field.name}
-              field={field}
-              text={(item[field.name] as string | undefined) ?? ''}
-              isFirst={at === 0 && place === firstField}
-              onChange={(text) => onChange(items.with(at, { ...item, [field.name]: text }))}
-            />
-          ))}
-          <button type="button" onClick={() => onChange(items.toSpliced(at, 1))}>
-            {t('Remove')}
-          </button>
-        </fieldset>
-      ))}
-      {(tag.shape !== 'incident' || items.length === 0) && (
-        <button type="button" onClick={() => onChange([...items, newItem(tag, items)])}>
-          {t('Add')}
-        </button>
-      )}
-    </>
+    <ItemsEditor
+      shape={tag}
+      items={typeof value === 'string' ? [] : [value ?? []].flat()}
+      numberedBy={tag.shape === 'numbered' ? tag.by : null}
+      isSingle={tag.shape === 'incident'}
+      isOutermost
+      onChange={onChange}
+    />
   );
 }
 

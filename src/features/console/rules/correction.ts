@@ -2,7 +2,7 @@
 
 import { type Flight, patched, sameValue } from '../../../rules/flight.js';
 import { readMessage } from '../../../sis/message.js';
-import type { TagTable } from '../../../sis/tag-table.js';
+import { stepOf, type TagTable } from '../../../sis/tag-table.js';
 import {
   type Field,
   type FlightTag,
@@ -73,7 +73,10 @@ export async function correctionOf(
 
   // A keyed list's items merge with the stored ones, so it is cleared first.
   const FLOP = tag.shape === 'keyed' && value ? [flop(null), flop(value)] : [flop(value)];
-  const xml = writeMessage({ sender: OWN_SENDER, seqn: 0, local, type: 'FLOP', subtype: tag.name }, { FLOP });
+
+  // With its @, an attribute's name cannot pass for that of a tag, which a FLOP without tags would clear.
+  const subtype = tag.shape === 'value' ? stepOf(tag) : tag.name;
+  const xml = writeMessage({ sender: OWN_SENDER, seqn: 0, local, type: 'FLOP', subtype }, { FLOP });
 
   const { body } = await readMessage(xml, table);
   if (body.is === 'invalid') return body.detail;

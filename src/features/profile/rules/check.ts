@@ -1,7 +1,7 @@
 /** A profile's text → its terms, or every mistake in it. */
 import type { StatusCode } from '../../../board-client/index.js';
 import { NO_TERMS, type ProfileTerms } from '../../../rules/profile.js';
-import { plainText } from '../../../rules/spelling.js';
+import { codesIn } from '../../../rules/spelling.js';
 import { profilePathOf, TagTable } from '../../../sis/tag-table.js';
 import { excerpt } from '../../../texts/words.js';
 import { STATUS_NAMES } from '../../displays/rules/status.js';
@@ -33,11 +33,13 @@ function statusesIn(file: YamlFile, section: Entry): ProfileTerms['statuses'] {
   const statuses = new Map<string, StatusCode>();
 
   for (const entry of file.entriesOf(section)) {
-    const [code, status] = [plainText(entry.key), file.choiceOf(entry, STATUSES)];
+    const status = file.choiceOf(entry, STATUSES);
+    if (!status) continue;
 
-    if (status && (statuses.get(code) ?? status) !== status)
-      file.refuse(entry.line, words('{0} comes twice', excerpt(entry.key)));
-    else if (status) statuses.set(code, status);
+    for (const code of codesIn(entry.key)) {
+      if ((statuses.get(code) ?? status) !== status) file.refuse(entry.line, words('{0} comes twice', excerpt(code)));
+      statuses.set(code, status);
+    }
   }
   return [...statuses];
 }

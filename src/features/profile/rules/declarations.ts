@@ -1,5 +1,7 @@
 /** The `tags` of a profile → its declarations. */
+
 import { BUILT_IN_TABLE, type Declaration, profilePathOf, type TagTable } from '../../../sis/tag-table.js';
+import { TEXT_FIELD } from '../../../sis/tags.js';
 import { VALUE_KINDS } from '../../../sis/values.js';
 import { words } from '../texts.js';
 import { DEEPEST, hasBuiltInFields, whyNotDeclarable, withoutMarks } from './paths.js';
@@ -15,6 +17,8 @@ const KEYS = ['kind', 'en', 'zh', 'public', 'list', 'by', 'fields', 'outlastsRec
 interface Stated {
   steps: string[];
   line: number;
+  /** It stands under its parent's `fields`, and not under a path of its own. */
+  isNested: boolean;
   options: Partial<Record<(typeof KEYS)[number], Entry>>;
 }
 
@@ -68,7 +72,7 @@ class DeclarationReader {
 
       // `SECU: text` is short for `SECU: { kind: text }`.
       const options = file.isText(entry) ? { kind: entry } : file.optionsOf(entry, KEYS);
-      this.#stated.push({ steps, line, options });
+      this.#stated.push({ steps, line, options, isNested: parentSteps.length > 0 });
       if (options.fields) this.#gather(options.fields, steps);
     }
   }
@@ -86,7 +90,7 @@ class DeclarationReader {
     this.#byPath.set(withoutMarks(steps.join('/')), declaration);
   }
 
-  #place({ steps, line, options }: Stated): Declaration | undefined {
+  #place({ steps, line, options, isNested }: Stated): Declaration | undefined {
     const { file } = this;
     const [path, parentPath] = [steps.join('/'), steps.slice(0, -1).join('/')];
     const parent = this.#declarationAt(steps.slice(0, -1));
@@ -106,7 +110,9 @@ class DeclarationReader {
     declaration.label = { en: en ?? name, zh: zh ?? en ?? name };
     declaration.kind = (options.kind && file.choiceOf(options.kind, VALUE_KINDS)) ?? null;
     declaration.list = (options.list && file.choiceOf(options.list, ['numbered', 'keyed'])) ?? null;
-    declaration.isPublic = this.#flagOf(options.public) ?? parent?.isPublic ?? false;
+
+    // A line that is added under a path of its own, as a draft's are, must not become public unseen.
+    declaration.isPublic = this.#flagOf(options.public) ?? (isNested && parent?.isPublic === true);
     declaration.outlastsRecord = this.#flagOf(options.outlastsRecord) ?? false;
 
     this.#add(steps, declaration);
@@ -149,6 +155,10 @@ class DeclarationReader {
       file.refuse(line, words('{0} needs a kind, or fields', path));
     if (isTag && list === 'keyed' && !options.by) file.refuse(line, words('{0} is keyed, so it needs "by"', path));
     if (isTag && list && options.by) this.#setKey(declaration, options.by);
+
+    if (declaration.kind && declaration.fields.some(({ name }) => name === TEXT_FIELD)) {
+      file.refuse(line, words('{0} has a kind, so its own text takes the name {1}', path, TEXT_FIELD));
+    }
   }
 
   /** It is an attribute, unless the list has a field of that name. */

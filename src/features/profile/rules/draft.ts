@@ -1,8 +1,10 @@
 /** Unknown tags, as the traffic has shown them → the lines of a profile that declare them. */
+
 import { Document, isMap, isSeq, Pair, Scalar, YAMLMap, YAMLSeq } from 'yaml';
 import { type Form, formOfBoth } from '../../../sis/form.js';
 import { groupBy } from '../../../sis/group-by.js';
 import { profilePathOf, type TagTable } from '../../../sis/tag-table.js';
+import { TEXT_FIELD } from '../../../sis/tags.js';
 import { excerpt } from '../../../texts/words.js';
 import { DEEPEST, whyNotDeclarable, whyNotIgnorable, withoutMarks } from './paths.js';
 import { parseYaml } from './yaml-file.js';
@@ -32,12 +34,13 @@ interface Drafted {
 const FORMAT = { lineWidth: 0, singleQuote: true } as const;
 
 /** The attribute that numbers or names the items, if each has one and no two share it. */
-function listOf({ count, repeats, inside }: Form): Options {
+function listOf({ count, kind, repeats, inside }: Form): Options {
   const keys = inside.filter(([step, form]) => step.startsWith('@') && form.count === count && !form.repeats);
-  const [number] = keys.find(([step, { kind }]) => kind === 'integer' && (repeats || /NO$/i.test(step))) ?? [];
-  const [key] = keys.find(([, { kind }]) => kind === 'text') ?? [];
+  const [number] = keys.find(([step, form]) => form.kind === 'integer' && (repeats || /NO$/i.test(step))) ?? [];
+  const [key] = keys.find(([, form]) => form.kind === 'text') ?? [];
 
-  if (number) return { list: 'numbered', by: withoutMarks(number) };
+  // An item with nothing but its number would clear the list. So if that is all there ever is, it is no number.
+  if (number && (kind || inside.length > 1)) return { list: 'numbered', by: withoutMarks(number) };
   if (!repeats) return {};
 
   return key ? { list: 'keyed', by: withoutMarks(key) } : { list: 'numbered' };
@@ -48,7 +51,7 @@ class Drafter {
   readonly #taken: Set<string>;
 
   constructor(
-    tags: TagTable,
+    private readonly tags: TagTable,
     /** A value that is no number makes a `FLOP` dead, so one message is too little to declare a number on. */
     private readonly guessesNumbers: boolean,
   ) {
@@ -56,9 +59,16 @@ class Drafter {
   }
 
   draft(path: string, form: Form): Drafted {
+    const { paths } = this.tags;
+    const steps = path.split('/');
+    const parent = steps.slice(0, -1).join('/');
     const ignored: string[] = [];
 
-    return { path, options: this.#optionsOf(path.split('/'), form, ignored), ignored };
+    // A field would turn a single value into an object, under readers who expect a text.
+    const isInValue = paths.has(parent) && ![...paths].some((each) => each.startsWith(`${parent}/`));
+    if (isInValue) return { path, options: undefined, ignored: [path] };
+
+    return { path, options: this.#optionsOf(steps, form, ignored), ignored };
   }
 
   #optionsOf(steps: readonly string[], form: Form, ignored: string[]): Options | undefined {
@@ -70,19 +80,28 @@ class Drafter {
       return undefined;
     }
     this.#taken.add(withoutMarks(path));
+    if (form.kind) this.#taken.add(`${path}/${TEXT_FIELD}`);
 
-    const drafted = form.inside.map(
-      ([step, inner]) => [step, this.#optionsOf([...steps, step], inner, ignored)] as const,
-    );
-    const inside = form.inside.filter((_, at) => drafted[at]?.[1]);
-    const list: Options =
-      steps.length === 1 ? listOf({ ...form, repeats, inside }) : repeats ? { list: 'numbered' } : {};
-    const fields = drafted.flatMap(([step, each]) => (each && step !== `@${list.by}` ? [[step, each] as const] : []));
+    const fields = new Map<string, Options>();
+    for (const [step, inner] of form.inside) {
+      const options = this.#optionsOf([...steps, step], inner, ignored);
+      if (options) fields.set(step, options);
+    }
 
-    const seenKind = form.kind === 'time' || this.guessesNumbers ? form.kind : form.kind && 'text';
-    const kind = seenKind ?? (fields.length > 0 ? undefined : 'text');
+    const inside = form.inside.filter(([step]) => fields.has(step));
+    const inner: Options = repeats ? { list: 'numbered' } : {};
+    const options = steps.length === 1 ? listOf({ ...form, repeats, inside }) : inner;
 
-    return { ...list, ...(kind && { kind }), ...(fields.length > 0 && { fields: Object.fromEntries(fields) }) };
+    // `by` declares its attribute, unless the list would then have nothing.
+    if (options.by && (form.kind || fields.size > 1)) fields.delete(`@${options.by}`);
+    if (form.kind || fields.size === 0) options.kind = this.#kindOf(form);
+    if (fields.size > 0) options.fields = Object.fromEntries(fields);
+
+    return options;
+  }
+
+  #kindOf({ kind }: Form): string {
+    return kind === 'time' || (kind && this.guessesNumbers) ? kind : 'text';
   }
 }
 
@@ -110,7 +129,7 @@ function addTo(document: Document, { path, options, ignored }: Drafted, comment?
     sectionOf(document, 'tags', new YAMLMap()).add(new Pair(key, document.createNode(options, { flow: true })));
   }
   for (const typed of ignored.flatMap((each) => spellingToIgnore(each) ?? [])) {
-    const commentBefore = comment && `${comment} 无法声明，只能忽略。It cannot be declared.`;
+    const commentBefore = comment && `${comment} 草稿未能声明，故忽略。The draft cannot declare it.`;
     sectionOf(document, 'ignore', new YAMLSeq()).add(Object.assign(new Scalar(typed), { commentBefore }));
   }
 }

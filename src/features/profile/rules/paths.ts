@@ -3,15 +3,17 @@ import { DOCUMENT_FIELDS } from '../../../rules/flight.js';
 import { FLOP_MARKS } from '../../../sis/instructions.js';
 import { kindOf, META_TAGS } from '../../../sis/message.js';
 import { BUILT_IN_TABLE, profilePathOf, stepOf } from '../../../sis/tag-table.js';
-import { type FlightTag, TEXT_FIELD } from '../../../sis/tags.js';
+import type { FlightTag } from '../../../sis/tags.js';
 import { excerpt, type Words } from '../../../texts/words.js';
 import { words } from '../texts.js';
 
 /** A tag, a group inside it, and a field of that group. */
 export const DEEPEST = 3;
 
-/** It has no dot, which Elasticsearch would take for a path. */
-const DECLARABLE_STEP = /^@?[\p{L}_][\p{L}\p{N}_-]{0,63}$/u;
+/** Elasticsearch takes a dot for a path, and names such as `_id` for its own. */
+const DECLARABLE_STEP = /^@?\p{L}[\p{L}\p{N}_-]{0,63}$/u;
+
+const IGNORABLE_STEP = /^@?[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 
 /** Where the reader notes the tags that stand outside a flight. */
 const ENVELOPE: readonly string[] = ['MSG', 'META', 'SCHD'];
@@ -31,10 +33,10 @@ export const hasBuiltInFields = (path: string): boolean => BUILT_IN_PATHS.some((
 export function whyNotDeclarable(steps: readonly string[]): Words | undefined {
   const [path, parent] = [steps.join('/'), steps.slice(0, -1).join('/')];
   const name = withoutMarks(steps.at(-1) ?? '');
-  const reserved = steps.length === 1 ? [...DOCUMENT_FIELDS, ...FLOP_MARKS, TEXT_FIELD] : [TEXT_FIELD];
+  const reserved = steps.length === 1 ? [...DOCUMENT_FIELDS, ...FLOP_MARKS] : [];
 
   if (!steps.every((step) => DECLARABLE_STEP.test(step))) {
-    return words('"{0}" is not a name of up to 64 letters, digits, _ and -', excerpt(path));
+    return words('"{0}" is not a name: a letter, and then up to 63 letters, digits, _ and -', excerpt(path));
   }
   if (BUILT_IN_KEYS.has(withoutMarks(path))) {
     return hasBuiltInFields(path)
@@ -67,12 +69,21 @@ const NEEDED: ReadonlySet<string> = new Set([
   ...ENVELOPE,
 ]);
 
-/** The built-in path that someone may have meant by one that is not quite it, such as `vipf` or `GTYP`. */
+/** The text itself, and the text with any two neighbouring characters swapped. */
+const withSwaps = (text: string): string[] =>
+  Array.from(text, (_, at) => (at === 0 ? text : text.slice(0, at - 1) + text[at] + text[at - 1] + text.slice(at + 1)));
+
+/** The built-in path that someone may have meant by one that is not quite it: `vipf`, `VIFP`, `GTYP` or `GTDT.GTYP`. */
 function builtInLike(path: string): string | undefined {
   if (BUILT_IN_TABLE.paths.has(path) || path === FIELD_AND_TYPE) return undefined;
 
-  const key = withoutMarks(path).toUpperCase();
-  return BUILT_IN_PATHS.find((each) => `/${withoutMarks(each).toUpperCase()}`.endsWith(`/${key}`));
+  const key = withoutMarks(path).toUpperCase().replaceAll('.', '/');
+  const keyOf = (builtIn: string): string => withoutMarks(builtIn).toUpperCase();
+
+  return (
+    BUILT_IN_PATHS.find((each) => `/${keyOf(each)}`.endsWith(`/${key}`)) ??
+    BUILT_IN_PATHS.find((each) => withSwaps(key).includes(keyOf(each)))
+  );
 }
 
 /** `typed` may begin with `FLOP/` or `FLTR/`, as Unmapped shows it. Then it is taken as it stands. */
@@ -81,7 +92,7 @@ export function whyNotIgnorable(typed: string): Words | undefined {
   const [type = '', subtype = 'DNLD', deeper] = path.split('/');
   const isExact = path !== typed;
 
-  if (path.length > 200 || !/^@?[\p{L}\p{N}_.-]+(\/@?[\p{L}\p{N}_.-]+)*$/u.test(path)) {
+  if (path.length > 200 || !path.split('/').every((step) => IGNORABLE_STEP.test(step))) {
     return words('"{0}" is not the name of a tag or of a type of message', excerpt(typed));
   }
   if (!deeper && kindOf(type, subtype).is !== 'unsupported' && !isExact) {

@@ -23,12 +23,20 @@ export const parseYaml = (text: string, lineCounter?: LineCounter): Document =>
 /** Slips of the keyboard that YAML takes for something else. One on a mistake's line is most likely its cause. */
 const SLIPS: readonly [pattern: RegExp, hint: Words][] = [
   [
-    /[：，｛｝【】“”‘’\u3000\u00a0]/,
+    /[：，｛｝【】\u3000\u00a0]/,
     words('The line has full-width punctuation or a special space: type it in English mode'),
   ],
   [/(^|[\s{[,])@/, words("A name that begins with @ needs quotes, as in '@NAME'")],
+  [/^\s*-[^\s-]/, words('A dash needs a space after it')],
   [/\w:[^\s]/, words('A colon needs a space after it')],
 ];
+
+/** In a word of ours or a name of the AODB's, full-width characters and curly quotes are slips of the keyboard. */
+const asMeant = (typed: string): string =>
+  typed
+    .normalize('NFKC')
+    .replace(/[“”‘’]/g, '')
+    .trim();
 
 /** Undefined if none is close. */
 export function closestTo(typed: string, known: readonly string[]): string | undefined {
@@ -90,9 +98,10 @@ export class YamlFile {
     return text || this.refuse(line, words('{0} needs one value', excerpt(key)));
   }
 
-  /** For a word of ours or a name of the AODB's, in which a full-width character is a slip. */
   wordOf(entry: Entry): string | undefined {
-    return this.textOf(entry)?.normalize('NFKC');
+    const text = this.textOf(entry);
+
+    return text && asMeant(text);
   }
 
   choiceOf<Word extends string>(entry: Entry, known: readonly Word[]): Word | undefined {
@@ -109,7 +118,7 @@ export class YamlFile {
     const entries = new Map<string, Entry>();
     for (const pair of node.items) {
       const line = this.#lineOf(pair.key, parent);
-      const key = isScalar(pair.key) ? String(pair.key.value).normalize('NFKC').trim() : '';
+      const key = isScalar(pair.key) ? asMeant(String(pair.key.value)) : '';
 
       if (key === '') this.refuse(line, words('a name is missing'));
       else if (entries.has(key)) this.refuse(line, words('{0} comes twice', excerpt(key)));
