@@ -172,8 +172,8 @@ export interface Traffic {
   hasScheduleRecords: boolean;
 }
 
-const HEADING = ` 本文件由 survey 根据报文起草，请与 AODB 供应商逐项核对。其中没有任何标签对旅客公开。
- Drafted by the survey from the traffic. Check each line with the AODB's supplier. Nothing in it is public.`;
+const HEADING = ` 本文件由 survey 根据报文起草，请与 AODB 供应商逐项核对。起草时未将任何标签设为公开。
+ Drafted by the survey from the traffic. Check each line with the AODB's supplier. The draft made nothing public.`;
 
 const timesText = (count: number): string => `${count} 次 / ${count === 1 ? 'time' : 'times'}`;
 
