@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { adminView, type Endpoint, json, listLimit } from '../../http/endpoint.js';
 import { instant, wording } from '../../http/views.js';
 import type { ProfileServices } from './index.js';
-import { linesForRows } from './rules/draft.js';
 import { loadProfileText } from './stores/profiles.js';
 import { unmappedFields } from './stores/unmapped.js';
 
@@ -33,6 +32,7 @@ export function profileEndpoints({ postgres: { db }, profileCache }: ProfileServ
       errors: ['DATABASE_UNAVAILABLE'],
       async handle({ limit }) {
         const [rows, { tags }] = [await unmappedFields(db, limit), await profileCache.present(db)];
+        const { linesForRows } = await import('./rules/draft.js');
         const lines = linesForRows(rows, tags);
 
         return rows.map(({ form, ...row }) => ({ ...row, lines: lines.get(row.path) ?? null }));

@@ -76,15 +76,22 @@ function read(row: Row, columns: readonly Column[]): Item {
 
 /** The fields of an item that are not built in. Undefined if it has none. */
 function declaredIn(item: Item, { fields, repeated = [] }: ItemShape): Item | undefined {
-  let declared: Item | undefined;
+  const builtIn = [...fields, ...repeated];
+  const declared = Object.entries(item).filter(([name]) => !builtIn.some((each) => each.name === name));
 
-  for (const name in item) {
-    const isNamed = (builtIn: { name: string }): boolean => builtIn.name === name;
-    if (!fields.some(isNamed) && !repeated.some(isNamed)) declared = { ...declared, [name]: item[name] as string };
-  }
+  return declared.length > 0 ? Object.fromEntries(declared) : undefined;
+}
+
+/** The site's own tags, and its own fields of the built-in incidents. */
+function declaredTagsIn(content: Content): Content {
+  const declared: Content = {};
+
+  for (const tag of INCIDENT_TAGS) declared[tag.name] = declaredIn((content[tag.name] ?? {}) as Item, tag);
+  for (const name in content) if (!(name in NO_CONTENT)) declared[name] = content[name];
   return declared;
 }
 
+/** A site that has never had a profile, whose `profileNumber` is 0, is spared the search for declared values. */
 export function toFlightRow(flight: Flight, profileNumber: number): FlightRow {
   const { content } = flight;
   const updatedAt = new Date(flight.updatedAt).toISOString();
@@ -100,19 +107,13 @@ export function toFlightRow(flight: Flight, profileNumber: number): FlightRow {
     first_profile: profileNumber,
   };
 
-  const declared: Content = {};
-
   write(row, VALUE_COLUMNS, content);
-  for (const [tag, columns] of INCIDENT_COLUMNS) {
-    const incident = content[tag.name] as Item | undefined;
-    if (!incident) continue;
-
-    write(row, columns, incident);
-    declared[tag.name] = declaredIn(incident, tag);
+  for (const [{ name }, columns] of INCIDENT_COLUMNS) {
+    const incident = content[name];
+    if (incident) write(row, columns, incident as Item);
   }
-  for (const name in content) if (!(name in NO_CONTENT)) declared[name] = content[name];
+  if (profileNumber > 0) row.declared = declaredTagsIn(content);
 
-  if (Object.values(declared).some(Boolean)) row.declared = declared;
   return row;
 }
 
@@ -136,11 +137,12 @@ export function fromFlightRow(row: FlightRow): Flight {
   };
 }
 
-export function toItemRows(tag: BuiltInList, flid: string, items: readonly Item[]): Row[] {
+export function toItemRows(tag: BuiltInList, flid: string, items: readonly Item[], profileNumber: number): Row[] {
   const columns = columnsOf(tag.fields);
 
   return items.map((item, position) => {
-    const row = write({ flid, list: tag.name, position, declared: declaredIn(item, tag) }, columns, item);
+    const row = write({ flid, list: tag.name, position }, columns, item);
+    if (profileNumber > 0) row.declared = declaredIn(item, tag);
     for (const { name } of tag.repeated ?? []) row[name.toLowerCase()] = item[name];
     return row;
   });

@@ -133,7 +133,7 @@ function upsert(table: string, key: string, rows: readonly Row[]): SQL {
 }
 
 /** Overwrites a changed list's items in place and cuts off its tail. The two touch different rows. */
-function listWrites(tag: BuiltInList, changes: readonly FlightChange[]): SQL[] {
+function listWrites(tag: BuiltInList, changes: readonly FlightChange[], profileNumber: number): SQL[] {
   const rows: Row[] = [];
   const shortened: { flid: string; length: number }[] = [];
 
@@ -141,7 +141,7 @@ function listWrites(tag: BuiltInList, changes: readonly FlightChange[]): SQL[] {
     if (sameValue(before?.content[tag.name], after.content[tag.name])) continue;
 
     const items = itemsOf(after.content, tag.name);
-    for (const row of toItemRows(tag, after.flid, items)) rows.push(row);
+    for (const row of toItemRows(tag, after.flid, items, profileNumber)) rows.push(row);
     if (items.length < itemsOf(before?.content, tag.name).length) {
       shortened.push({ flid: after.flid, length: items.length });
     }
@@ -160,5 +160,5 @@ function listWrites(tag: BuiltInList, changes: readonly FlightChange[]): SQL[] {
 export function flightWrites(changes: readonly FlightChange[], profileNumber: number): SQL[] {
   const rows = changes.map(({ after }) => toFlightRow(after, profileNumber));
 
-  return [upsert('flight_schd', 'flid', rows), ...LIST_TAGS.flatMap((tag) => listWrites(tag, changes))];
+  return [upsert('flight_schd', 'flid', rows), ...LIST_TAGS.flatMap((tag) => listWrites(tag, changes, profileNumber))];
 }
