@@ -24,11 +24,12 @@ export type StatusCode =
   | 'returned'
   | 'cancelled';
 
-/** What a passenger may see of a flight. Times are ISO 8601, with the airport's offset. */
+/** The public fields of one item of a list, or of a tag that has fields. */
 export interface PublicItem {
   [field: string]: string | PublicItem[];
 }
 
+/** What a passenger may see of a flight. Times are ISO 8601, with the airport's offset. */
 export interface BoardRow {
   flid: string;
   version: number;

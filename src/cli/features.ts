@@ -1,5 +1,4 @@
 /** Every feature. `browser/console.ts` lists those that have console pages. */
-
 import { alerts } from '../features/alerts/index.js';
 import { compare } from '../features/compare/index.js';
 import { webConsole } from '../features/console/index.js';

@@ -78,8 +78,8 @@ const MEND_TOPIC: Label = {
   zh: '若 Kafka 正常，日志会指出被拒收的航班。请调大该主题的 max.message.bytes，或修正其权限。',
 };
 const SEE_UNMAPPED: Label = {
-  en: "Look at Unmapped, and ask the AODB's operator whether it matters. Then declare or ignore it in the profile.",
-  zh: '查看“未映射字段”，向 AODB 运维人员确认是否重要，然后在站点配置中声明或忽略。',
+  en: "Look at Unmapped, and ask the AODB's operator whether it matters. That page has the lines for the profile.",
+  zh: '查看“未映射字段”，向 AODB 运维人员确认是否重要。该页列出了可加入站点配置的配置行。',
 };
 
 const RULES = {

@@ -1,5 +1,4 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
-
 import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord, type Tags } from '../sis/instructions.js';
 import { NO_CONTENT } from '../sis/tags.js';
 import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './archive.js';

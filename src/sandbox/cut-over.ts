@@ -1,5 +1,4 @@
 /** The story of going live, played with the real commands against the simulated AODB and legacy system. */
-
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFile } from 'node:fs/promises';

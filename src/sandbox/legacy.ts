@@ -1,7 +1,7 @@
 /**
  * A stand-in for the legacy system, which we have never seen. It marks rows, keeps a typed `flightInfo`, and asks for
- * the schedule with a range of dates. It knows the simulator's dialect. On purpose, it drops the
- * zeros before a gate's number and ignores `LACL`.
+ * the schedule with a range of dates. It knows the simulator's dialect. On purpose, it drops the zeros before a
+ * gate's number and ignores `LACL`.
  */
 
 import type { Redis } from 'ioredis';

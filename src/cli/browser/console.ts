@@ -1,5 +1,4 @@
 /** The script of the console: its frame and its own pages, and the pages of these features. */
-
 import { COMPARE_PAGES } from '../../features/compare/browser/pages.js';
 import { showConsole } from '../../features/console/browser/pages.js';
 import { PROFILE_PAGES } from '../../features/profile/browser/pages.js';

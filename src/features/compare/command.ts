@@ -1,5 +1,4 @@
 /** `compare`: holds the flights that we show against the legacy system's, and adds what differs to the tally. */
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { dataAgeText } from '../../rules/status.js';

@@ -1,5 +1,4 @@
 /** A first start: where to begin in the mailbox, and whether to catch up from there or be live at once. */
-
 import { readRow } from '../../intake/entries.js';
 import { hasStarted, type Phase } from '../../rules/phase.js';
 import { BUILT_IN_TABLE } from '../../sis/tag-table.js';

@@ -1,5 +1,4 @@
 /** Ledger entries → messages that are ready for the rules. */
-
 import type { LedgerEntry, Message } from '../../rules/message.js';
 import type { Profile } from '../../rules/profile.js';
 import { decodeStrictly } from '../../sis/encoding.js';

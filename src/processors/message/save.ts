@@ -1,5 +1,4 @@
 /** Writes what the rules changed. */
-
 import { randomUUID } from 'node:crypto';
 import type { Effects } from '../../rules/effects.js';
 import { type Commit, endedMessage, eventOf } from '../../rules/log-items.js';

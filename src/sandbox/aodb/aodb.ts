@@ -1,5 +1,4 @@
 /** A simulated AODB: it keeps its own list of flights, and reports one day after another. No I/O. */
-
 import { patched } from '../../rules/flight.js';
 import type { Tags } from '../../sis/instructions.js';
 import { type Content, textOf } from '../../sis/tags.js';

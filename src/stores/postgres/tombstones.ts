@@ -1,5 +1,4 @@
 /** What stays of archived flights. */
-
 import { inArray, sql } from 'drizzle-orm';
 import { digestOf, type Tombstone, tombstoneOf, vocabularyOf } from '../../rules/archive.js';
 import type { Flight } from '../../rules/flight.js';

@@ -1,9 +1,8 @@
 /** One flight: what it shows now, which message made it so, and how far each change has come. */
-
 import type { VNode } from 'preact';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import { isCodeshare, tagsIn } from '../../../rules/flight.js';
-import { type TagValue } from '../../../sis/tags.js';
+import type { TagValue } from '../../../sis/tags.js';
 import { isCancelled } from '../../displays/rules/status.js';
 import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flight.js';

@@ -1,5 +1,4 @@
 /** The lists of flights: the live ones, the boards at a past time, those that a search finds, and the history. */
-
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { BoardRow } from '../../../board-client/index.js';

@@ -1,5 +1,4 @@
 /** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
-
 import { type RequestHandler, Router } from 'express';
 import { builtPages, type Routes } from '../../../http/app.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';

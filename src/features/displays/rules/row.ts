@@ -1,5 +1,4 @@
 /** A flight as passengers may see it. Each field is picked by name, so nothing private can slip in. */
-
 import { z } from 'zod';
 import type { BoardRow, Heartbeat, Highlights, Named, PublicItem, StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';

@@ -1,5 +1,4 @@
 /** The one function that says what a board shows as a flight's status. */
-
 import type { Named, StatusCode } from '../../../board-client/index.js';
 import type { FlightDocument } from '../../../rules/contracts.js';
 import type { ProfileTerms } from '../../../rules/profile.js';
