@@ -37,23 +37,29 @@ const parser = new XMLParser({
   entityDecoder: new EntityDecoder({ numericAllowed: true }),
 });
 
-function toElement(name: string, nodes: ParsedNode[], attributes: Record<string, string> | undefined): Element {
-  const element: Element = { name: withoutPrefix(name), attributes: [], children: [], text: '' };
+function attributesOf(parsed: Record<string, string>): Element['attributes'] {
+  return Object.entries(parsed)
+    .filter(([marked]) => !/^@(xmlns$|xmlns:|xsi:|xml:)/.test(marked))
+    .map(([marked, value]) => [withoutPrefix(marked.slice(1)), value.trim()]);
+}
 
-  for (const [marked, value] of Object.entries(attributes ?? {})) {
-    if (!/^@(xmlns$|xmlns:|xsi:|xml:)/.test(marked))
-      element.attributes.push([withoutPrefix(marked.slice(1)), value.trim()]);
-  }
+function toElement(name: string, nodes: ParsedNode[], attributes: Record<string, string> | undefined): Element {
+  const children: Element[] = [];
+  let text = '';
 
   for (const node of nodes) {
     for (const key in node) {
-      if (key === '#text') element.text += node[key];
-      else if (key !== ':@') element.children.push(toElement(key, node[key] as ParsedNode[], node[':@']));
+      if (key === '#text') text += node[key];
+      else if (key !== ':@') children.push(toElement(key, node[key] as ParsedNode[], node[':@']));
     }
   }
 
-  element.text = element.text.trim();
-  return element;
+  return {
+    name: withoutPrefix(name),
+    attributes: attributes ? attributesOf(attributes) : [],
+    children,
+    text: text.trim(),
+  };
 }
 
 /** The parser takes a quote inside a processing instruction for the start of a value. */

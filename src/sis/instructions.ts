@@ -258,12 +258,13 @@ export function readFlop(flop: Element, subtype: string, removes: boolean, table
   for (const [tag, elements] of known) tags[tag.name] = readTag(tag, elements, tagPath('FLOP', tag), unmapped);
   if (typeof tags.FLID !== 'string') throw invalidValue('{0} is missing', 'FLOP/FLID');
 
-  const about = { flid: tags.FLID, ffid: soleText(childrenNamed(flop, 'FFID'), 'FLOP/FFID'), tags };
-  if (removes || childrenNamed(flop, 'FDEL').length > 0) return { kind: 'remove', ...about };
+  const flid = tags.FLID;
+  const ffid = soleText(childrenNamed(flop, 'FFID'), 'FLOP/FFID');
+  if (removes || flop.children.some(({ name }) => name === 'FDEL')) return { kind: 'remove', flid, ffid, tags };
 
   // A FLOP with nothing but its FLID clears the value that its subtype names. An ignored tag is not nothing.
   if (known.every(([tag]) => tag.name === 'FLID' || isAttribute(tag))) {
-    if (hasUnknown) return { kind: 'unsupported', ...about };
+    if (hasUnknown) return { kind: 'unsupported', flid, ffid, tags };
 
     const named = flop.children.some(({ name }) => table.ignores(name)) ? undefined : table.get(subtype);
     if (named?.shape === 'value' || named?.shape === 'incident') tags[subtype] ??= null;
@@ -271,7 +272,7 @@ export function readFlop(flop: Element, subtype: string, removes: boolean, table
 
   // Nothing clears the tags that say which flight it is.
   for (const name of IDENTITY) if (tags[name] === null) delete tags[name];
-  return { kind: 'patch', ...about };
+  return { kind: 'patch', flid, ffid, tags };
 }
 
 /** What an `FFID` (`3U-3U8881-D-14JAN270830-D`) says about a flight, or undefined if it is unusable. */

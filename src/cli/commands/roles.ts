@@ -10,6 +10,8 @@ function roleCommand(name: string, roles: Role[], description: string): Command 
     limitHeapGrowth();
     // By default V8 optimises small functions on sight, and again for each group of messages, which costs more than it saves.
     setFlagsFromString('--max-bytecode-size-for-early-opt=0');
+    // After a snapshot, V8 expects all that the XML reader makes to live long, and puts it where it is costly to collect.
+    setFlagsFromString('--no-allocation-site-pretenuring');
 
     const stop = stopRequested();
     const settings = loadSettings(environmentOf(command));
