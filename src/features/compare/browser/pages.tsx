@@ -1,6 +1,6 @@
 /** The console's page of the differences from the legacy system. */
 import type { VNode } from 'preact';
-import { type Answer, useApi } from '../../console/browser/api.js';
+import { type Answer, urlOf, useApi } from '../../console/browser/api.js';
 import { t } from '../../console/browser/language.js';
 import type { Pages } from '../../console/browser/pages.js';
 import { Empty, FlightLink, Loaded, Time, timeText, withNote } from '../../console/browser/parts.js';
@@ -22,7 +22,7 @@ function Examples({ tag, examples }: Tally['tags'][number]): VNode {
           Flight: ({ flid, ours }) => (tag === '*' && ours === null ? flid : <FlightLink flid={flid} />),
           Ours: ({ ours }) => ours ?? <small>{t('none')}</small>,
           Legacy: ({ legacy }) => legacy ?? <small>{t('none')}</small>,
-          'Set by': ({ mailboxId }) => mailboxId && <a href={`/admin/messages/${mailboxId}`}>{mailboxId}</a>,
+          'Set by': ({ mailboxId }) => mailboxId && <a href={urlOf(`/messages/${mailboxId}`)}>{mailboxId}</a>,
           'Last seen': ({ lastSeenAt, isOpen }) => withNote(<Time at={lastSeenAt} />, !isOpen && t('gone since')),
         }}
       />

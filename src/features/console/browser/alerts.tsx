@@ -1,7 +1,7 @@
 /** The open alerts, and muting them. */
 import type { VNode } from 'preact';
 import type { alertSchema, mutesSchema } from '../../alerts/routes.js';
-import { type Answer, SITE, useApi } from './api.js';
+import { type Answer, SITE, urlOf, useApi } from './api.js';
 import { Action, ActionForm, change, Field } from './forms.js';
 import { LANGUAGE, t } from './language.js';
 import { ageText, Badge, Loaded, Time } from './parts.js';
@@ -17,7 +17,7 @@ export function AlertTitle({ kind }: { kind: string }): VNode {
   const path = SITE.alerts[kind]?.page;
   const title = alertText(kind, 'title');
 
-  return <strong>{path ? <a href={`/admin${path}`}>{title}</a> : title}</strong>;
+  return <strong>{path ? <a href={urlOf(path)}>{title}</a> : title}</strong>;
 }
 
 export function Alerts({ alerts }: { alerts: Answer<typeof alertSchema>[] }): VNode {

@@ -8,6 +8,12 @@ import { LANGUAGE, t } from './language.js';
 
 export const SITE = JSON.parse(document.getElementById('site')?.textContent ?? '') as SiteFacts;
 
+/** The address of a path within the console. Every link goes through here, as a proxy may put a path before ours. */
+export const urlOf = (path: string): string => SITE.root + path;
+
+/** The name of the page that is open, and what follows it, as they stand in the address. */
+export const [PAGE_NAME = '', PAGE_ITEM] = location.pathname.slice(SITE.root.length + 1).split('/');
+
 /** A load that takes longer has failed, so that a server that hangs does not leave old values looking current. */
 const LOAD_LIMIT_MS = 12_000;
 const CHANGE_LIMIT_MS = 120_000;
@@ -35,7 +41,7 @@ export async function call<Body>(path: string, body?: object, method: Method = '
   const headers = { 'console-language': LANGUAGE };
   const signal = AbortSignal.timeout(body ? CHANGE_LIMIT_MS : LOAD_LIMIT_MS);
 
-  const envelope = await fetch(`${location.origin}/admin/api${path}`, { ...request, headers, signal })
+  const envelope = await fetch(location.origin + urlOf(`/api${path}`), { ...request, headers, signal })
     .then((response) => response.json() as Promise<Envelope<Body>>)
     .catch(() => Promise.reject(new Error(t('the service does not answer'))));
 

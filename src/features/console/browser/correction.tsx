@@ -12,7 +12,7 @@ import {
 } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
-import { type Answer, call } from './api.js';
+import { type Answer, call, urlOf } from './api.js';
 import { WHY } from './flights.js';
 import { Action, ActionForm } from './forms.js';
 import { type Text, t } from './language.js';
@@ -195,7 +195,7 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
   if (sentId !== undefined) {
     return (
       <p class="note" role="status">
-        <a href={`/admin/messages/${sentId}`} ref={takeLostFocus}>
+        <a href={urlOf(`/messages/${sentId}`)} ref={takeLostFocus}>
           {t('It is in the mailbox, as message {0}. The timeline shows when it is applied.', sentId)}
         </a>
       </p>

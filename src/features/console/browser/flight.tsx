@@ -6,7 +6,7 @@ import type { TagValue } from '../../../sis/tags.js';
 import { isCancelled } from '../../displays/rules/status.js';
 import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flight.js';
-import { type Answer, queryText, SITE, useApi, useQuery } from './api.js';
+import { type Answer, queryText, SITE, urlOf, useApi, useQuery } from './api.js';
 import { Correction } from './correction.js';
 import { directionText, OwnStatus, WHY } from './flights.js';
 import { Field } from './forms.js';
@@ -220,7 +220,7 @@ function Timeline({ page: { timeline, names, hasEarlier }, flid }: { page: Fligh
         ))}
       </ol>
       <p class="bar">
-        {hasEarlier && <a href={`/admin/messages${queryText({ flight: flid })}`}>{t('All its messages')}</a>}
+        {hasEarlier && <a href={urlOf(`/messages${queryText({ flight: flid })}`)}>{t('All its messages')}</a>}
         <Export all={() => Promise.resolve({ rows: timeline, isCut: hasEarlier })} columns={exportedColumns(names)} />
       </p>
     </section>

@@ -9,7 +9,7 @@ import { Clock } from '../../displays/rules/clock.js';
 import { statusOf } from '../../displays/rules/status.js';
 import type { findingsSchema, historyPageSchema, staffRowSchema } from '../routes/flights.js';
 import type { Visibility } from '../rules/visibility.js';
-import { type Answer, call, pageQuery, type Query, queryText, SITE, useApi, useQuery } from './api.js';
+import { type Answer, call, pageQuery, type Query, queryText, SITE, urlOf, useApi, useQuery } from './api.js';
 import { Field, Search } from './forms.js';
 import { LANGUAGE, nameOf, type Text, t } from './language.js';
 import { messageColumns } from './messages.js';
@@ -148,7 +148,7 @@ export function Flights(): VNode {
             {t('These are {0} of {1}.', shown.length, rows.length)} <ShowAll query={query} />
           </span>
         )}
-        {text && <a href={`/admin/find${queryText({ text })}`}>{t('Look among removed and past flights too')}</a>}
+        {text && <a href={urlOf(`/find${queryText({ text })}`)}>{t('Look among removed and past flights too')}</a>}
       </Table>
     );
   };
@@ -204,7 +204,7 @@ function Found({ text }: { text: string }): VNode {
       <Table rows={flights} empty="No schedule record has named such a flight." columns={FINDING_COLUMNS} />
       <h2>{t('Messages about it that were not applied')}</h2>
       <Table rows={unapplied} keyOf={({ seq }) => seq} empty="There are none." columns={columns}>
-        <a href={`/admin/messages${queryText({ flight: text })}`}>{t('All its messages')}</a>
+        <a href={urlOf(`/messages${queryText({ flight: text })}`)}>{t('All its messages')}</a>
       </Table>
     </>
   );

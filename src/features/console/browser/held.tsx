@@ -1,7 +1,7 @@
 /** The flights that a short snapshot would have removed. */
 import type { VNode } from 'preact';
 import type { holdSchema } from '../routes/hold.js';
-import { type Answer, pageQuery, useApi } from './api.js';
+import { type Answer, pageQuery, urlOf, useApi } from './api.js';
 import { directionText } from './flights.js';
 import { Action, change } from './forms.js';
 import { type Text, t } from './language.js';
@@ -24,7 +24,7 @@ function Lacking<Row>({ rows, columns }: { rows: Row[]; columns: Columns<Row> })
 }
 
 function Decision({ snapshot, flights, swap, swapLacks, onDone }: Hold & { onDone: () => void }): VNode {
-  const requests = <a href="/admin/requests">{t('The answer to a request for the schedule may settle this.')}</a>;
+  const requests = <a href={urlOf('/requests')}>{t('The answer to a request for the schedule may settle this.')}</a>;
 
   // The hold is named in the call, so that a decision cannot fall on a later one.
   const shown = swap ? { swap } : { seq: snapshot?.seq };

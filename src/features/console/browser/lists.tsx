@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { CATEGORY_BY_CODE } from '../../../sis/categories.js';
 import type { actionsSchema, categoriesSchema, recordsSchema } from '../routes/lists.js';
-import { type Answer, queryText, SITE, useApi, useQuery } from './api.js';
+import { type Answer, queryText, SITE, urlOf, useApi, useQuery } from './api.js';
 import { Field, Search } from './forms.js';
 import { LANGUAGE, t } from './language.js';
 import { Loaded, Time, withNote } from './parts.js';
@@ -24,7 +24,7 @@ export function Categories(): VNode {
           <Table
             rows={rows}
             columns={{
-              Category: ({ code, label }) => withNote(<a href={`/admin/reference/${code}`}>{t(label)}</a>, code),
+              Category: ({ code, label }) => withNote(<a href={urlOf(`/reference/${code}`)}>{t(label)}</a>, code),
               Records: ({ count }) => count,
               '': ({ code }) => <Ask label={t('Ask the AODB')} path="/refdata/sync" body={{ categories: [code] }} />,
             }}

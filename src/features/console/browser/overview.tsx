@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { modeNotes } from '../../../rules/status.js';
 import type { overviewSchema, verdictSchema } from '../../alerts/routes.js';
 import { Alerts, AlertTitle, alertText, Mutes } from './alerts.js';
-import { type Answer, type Loading, SITE, useApi } from './api.js';
+import { type Answer, type Loading, SITE, urlOf, useApi } from './api.js';
 import { LANGUAGE, type Text, t } from './language.js';
 import { ageText, Badge, Loaded, StaleNotice, timeText } from './parts.js';
 
@@ -39,7 +39,7 @@ export function Freshness({ from: { data, problem } }: { from: Loading<BoardHeal
 
   return (
     <StaleNotice>
-      {verdictText(data)} <a href="/admin/">{asOfText(data)}</a>
+      {verdictText(data)} <a href={urlOf('/')}>{asOfText(data)}</a>
     </StaleNotice>
   );
 }

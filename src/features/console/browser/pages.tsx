@@ -1,7 +1,7 @@
 /** The console's own pages, and the frame around all. Every link loads a page, so the address holds all state. */
 import { render, type VNode } from 'preact';
 import type { Texts } from '../../../texts/words.js';
-import { type Loading, pageQuery, SITE, useApi } from './api.js';
+import { type Loading, PAGE_ITEM, PAGE_NAME, pageQuery, SITE, urlOf, useApi } from './api.js';
 import { Flight } from './flight.js';
 import { Find, Flights, History } from './flights.js';
 import { Held } from './held.js';
@@ -55,7 +55,7 @@ function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string |
       </a>
       <header class="top">
         <b>msgexchange</b>
-        <form action="/admin/find" role="search">
+        <form action={urlOf('/find')} role="search">
           <input
             type="search"
             name="text"
@@ -74,11 +74,11 @@ function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string |
       </header>
       <nav>
         {menu.map(([name, each]) => (
-          <a key={name} href={`/admin/${name}`} aria-current={each === page && 'page'}>
+          <a key={name} href={urlOf(`/${name}`)} aria-current={each === page && 'page'}>
             {t(each.label)}
           </a>
         ))}
-        <a href="/admin/queues">{t('Bull Board')}</a>
+        <a href={urlOf('/queues')}>{t('Bull Board')}</a>
       </nav>
       <div class="freshness">
         <Freshness from={health} />
@@ -92,8 +92,8 @@ function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string |
 
 export function showConsole(added: readonly Pages[]): void {
   const pages: Pages = Object.fromEntries([OWN_PAGES, ...added].flatMap((some) => Object.entries(some)));
-  const [name = '', item] = location.pathname.split('/').slice(2).map(decodeURIComponent);
-  const page = pages[name.toLowerCase()] ?? FIND;
+  const page = pages[PAGE_NAME.toLowerCase()] ?? FIND;
+  const item = PAGE_ITEM && decodeURIComponent(PAGE_ITEM);
 
   for (const { texts } of Object.values(pages)) addTexts(texts);
   document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';

@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
 import { durationText } from '../../../rules/status.js';
 import { isSisTime, toLocal } from '../../../sis/time.js';
-import { type Loading, queryText, SITE } from './api.js';
+import { type Loading, queryText, SITE, urlOf } from './api.js';
 import { LANGUAGE, type Text, t, translate } from './language.js';
 
 /** In the airport's zone, wherever the browser is. */
@@ -128,11 +128,11 @@ export function Time({ at, format }: { at: string | null; format?: string }): VN
 }
 
 export function FlightLink({ flid, children }: { flid: string } & Partial<WithChildren>): VNode {
-  return <a href={`/admin/flights/${encodeURIComponent(flid)}`}>{children ?? flid}</a>;
+  return <a href={urlOf(`/flights/${encodeURIComponent(flid)}`)}>{children ?? flid}</a>;
 }
 
 export function ScreenLink({ deviceNo }: { deviceNo: string }): VNode {
-  return <a href={`/admin/screens/${encodeURIComponent(deviceNo)}`}>{deviceNo}</a>;
+  return <a href={urlOf(`/screens/${encodeURIComponent(deviceNo)}`)}>{deviceNo}</a>;
 }
 
 type MessageLinkProps = { id: number; seq: number; flid?: string; isNamed?: true } & Partial<WithChildren>;
@@ -141,5 +141,5 @@ type MessageLinkProps = { id: number; seq: number; flid?: string; isNamed?: true
 export function MessageLink({ id, seq, flid = '', isNamed, children }: MessageLinkProps): VNode {
   const text = children ?? (isNamed ? t('message {0}', id) : id);
 
-  return <a href={`/admin/messages/${id}${queryText({ seq: String(seq), flid })}`}>{text}</a>;
+  return <a href={urlOf(`/messages/${id}${queryText({ seq: String(seq), flid })}`)}>{text}</a>;
 }

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { requestSchema } from '../../../http/views.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../../sis/categories.js';
-import { type Answer, call, pageQuery, queryText, useApi } from './api.js';
+import { type Answer, call, pageQuery, queryText, urlOf, useApi } from './api.js';
 import { Action, type ActionProps } from './forms.js';
 import { type Text, t } from './language.js';
 import { Badge, MessageLink, Time, withNote } from './parts.js';
@@ -71,7 +71,7 @@ export function Requests(): VNode {
           path="/refdata/sync"
           onDone={requests.reload}
         />
-        <a href="/admin/reference">{t('Ask for one list')}</a>
+        <a href={urlOf('/reference')}>{t('Ask for one list')}</a>
       </p>
       <Listing
         from={requests}

@@ -1,6 +1,6 @@
 /** Every list is one of these. On a narrow screen its rows become cards. */
 import { type ComponentChildren, render, type VNode } from 'preact';
-import { call, type Loading, pageQuery, type Query, queryText } from './api.js';
+import { call, type Loading, PAGE_NAME, pageQuery, type Query, queryText } from './api.js';
 import { csvOf } from './csv.js';
 import { Action } from './forms.js';
 import { type Text, t } from './language.js';
@@ -31,7 +31,7 @@ function textOf(content: ComponentChildren): string {
 
 function download(csv: string): void {
   const href = URL.createObjectURL(new Blob([csv], { type: 'text/csv' }));
-  const page = location.pathname.split('/')[2] || 'overview';
+  const page = PAGE_NAME || 'overview';
 
   Object.assign(document.createElement('a'), {
     href,

@@ -1,5 +1,9 @@
 /** The Chinese of the console's own headings, labels and sentences. */
+import { FLIGHT_PAGE_TEXTS } from './flight-texts.js';
+
 export const PAGE_TEXTS = {
+  ...FLIGHT_PAGE_TEXTS,
+
   // The frame
   'Skip to the content': '跳到正文',
   'Find a flight': '查找航班',
@@ -89,77 +93,6 @@ export const PAGE_TEXTS = {
   'Mean delay': '平均延迟',
   ms: '毫秒',
   'now {0}, peak {1} {2}': '当前 {0}，峰值 {1} {2}',
-
-  // Lists of flights
-  Departures: '出港',
-  Arrivals: '进港',
-  Provisional: '待计划确认',
-  'Without master': '缺少主航班',
-  'Flight, airline, airport or place': '航班、航空公司、机场或位置',
-  'As the boards were at': '回看此时刻的航显',
-  'This is not live. It is what the boards showed at {0}.': '这不是实时数据，而是 {0} 时航显的内容。',
-  'Look among removed and past flights too': '同时查找已删除和历史航班',
-  'We have no record of any flight on the boards then.': '没有该时刻航显上任何航班的记录。',
-  'No flight matches.': '没有符合条件的航班。',
-  Flight: '航班',
-  'From or to': '始发地或目的地',
-  Scheduled: '计划',
-  Estimated: '预计',
-  Actual: '实际',
-  'Operating day': '运行日',
-  'Past flights': '历史航班',
-  'Earlier flights': '更早的航班',
-
-  // Where a flight is
-  'Where is {0}?': '{0} 在哪里？',
-  'Type a flight number or an FLID into the box at the top.': '请在顶部的搜索框中输入航班号或 FLID。',
-  'On the boards': '航显情况',
-  'It is on the boards.': '正在航显上显示。',
-  'It is on the boards, but the latest snapshot lacked it. Its removal is held.':
-    '正在航显上显示，但最新的全量计划中没有该航班，删除已暂缓。',
-  'It is a codeshare, and is on the boards beside its master.': '这是共享航班，随主航班一起显示。',
-  'It is not on the boards yet, since it is more than 24 hours ahead.': '距计划时间超过 24 小时，尚未显示。',
-  'It has left the boards, since it flew or was cancelled a while ago, or has had no news for 12 hours.':
-    '已执行或已取消一段时间，或已有 12 小时没有动态，不再显示。',
-  'It is a codeshare that was cancelled, so its number is not shown.': '这是已取消的共享航班，不显示其航班号。',
-  'It is not on the boards: it is a codeshare, and its master is not a live flight.':
-    '未显示：这是共享航班，而其主航班不在动态航班中。',
-  'It is not on the boards: the AODB deleted it.': '未显示：已被 AODB 删除。',
-  'It is not on the boards: a snapshot no longer listed it.': '未显示：全量计划中已不再包含该航班。',
-  'It is finished, and has moved to the history.': '已结束，并已转入历史库。',
-  'The AODB deleted it, and it has moved to the history.': '已被 AODB 删除，并已转入历史库。',
-  'A snapshot no longer listed it, and it has moved to the history.': '全量计划中已不再包含该航班，现已转入历史库。',
-  'No schedule record has named such a flight.': '任何航班计划中都没有出现过该航班。',
-  'The history is unavailable, so archived flights are left out.': '历史库不可用，结果中不含已归档的航班。',
-  'Messages about it that were not applied': '该航班未生效的报文',
-  'All its messages': '该航班的全部报文',
-
-  // One flight
-  Values: '当前数据',
-  Field: '字段',
-  'Set by': '来源',
-  pruned: '已清理',
-  'Removed because': '删除原因',
-  'master {0}': '主航班 {0}',
-  'codeshare {0}': '共享航班 {0}',
-  'The history cannot give it just now.': '历史库暂时无法提供。',
-  'Timeline, newest first': '时间线（最新在前）',
-  'Its messages have been pruned.': '该航班的报文已被清理。',
-  Before: '变更前',
-  After: '变更后',
-  Changes: '变更',
-  '{0} fields changed': '{0} 个字段有变更',
-  'This snapshot lacked the flight, and its removal was held.': '此全量计划中没有该航班，删除已暂缓。',
-  'Its codeshare {0} changed.': '其共享航班 {0} 有变更。',
-  '{0} of {1} on msg, {2}': 'msg 主题：{1} 的{0}，{2}',
-  'sent {0}': '{0} 已发出',
-  waiting: '等待发送',
-  'refused: {0}': '被拒收：{0}',
-  'refused and overtaken: {0}': '被拒收，已由后续变更取代：{0}',
-  'sent on schd': '已发往 schd',
-  'waiting for schd': '等待发往 schd',
-  'Screens that confirmed it: {0}': '已确认的屏幕：{0} 块',
-  'the last at {0}': '最后一块于 {0}',
 
   // Corrections
   'After this correction: {0}': '更正后：{0}',

@@ -16,6 +16,8 @@ import { messageEndpoints, messageSearchEndpoints } from './messages.js';
 
 /** What the script needs before its first call. */
 export interface SiteFacts {
+  /** The console's path as the browser sees it: `/admin`, after the proxy's own path if it has one. */
+  root: string;
   timeZone: string;
   profile: ProfileTerms;
   alerts: AlertCatalogue;
@@ -29,6 +31,7 @@ export interface SiteFacts {
 function htmlFor({ alerts, actions, servers }: Installed, timeZone: string, profile: ProfileTerms): string {
   const withoutNotes = Object.entries(alerts).map(([kind, { note, ...rule }]) => [kind, rule] as const);
   const site: SiteFacts = {
+    root: '/admin',
     timeZone,
     profile,
     alerts: Object.fromEntries(withoutNotes),

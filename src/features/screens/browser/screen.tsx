@@ -1,6 +1,6 @@
 /** One screen: what it should show beside what it last confirmed, and its commands and errors. */
 import type { VNode } from 'preact';
-import { type Answer, type Query, useApi } from '../../console/browser/api.js';
+import { type Answer, type Query, urlOf, useApi } from '../../console/browser/api.js';
 import { Action, ActionForm, change, choicesOf, Field } from '../../console/browser/forms.js';
 import { t } from '../../console/browser/language.js';
 import { ageText, Badge, Empty, FlightLink, Loaded, Status, timeText } from '../../console/browser/parts.js';
@@ -134,7 +134,7 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
         <Action
           label={t('Retire')}
           confirm={t('Retire {0}? It is cleared, and loses its view.', deviceNo)}
-          run={() => change(path, {}, 'DELETE').then((done) => (location.assign('/admin/screens'), done))}
+          run={() => change(path, {}, 'DELETE').then((done) => (location.assign(urlOf('/screens')), done))}
         />
       </p>
       <Assignment {...screen} path={path} onDone={page.reload} />
