@@ -23,7 +23,7 @@ export function AlertTitle({ kind }: { kind: string }): VNode {
 export function Alerts({ alerts }: { alerts: Answer<typeof alertSchema>[] }): VNode {
   return (
     <Table
-      rows={alerts.toSorted((a, b) => Number(a.mutedUntil !== null) - Number(b.mutedUntil !== null))}
+      rows={[...alerts].sort((a, b) => Number(a.mutedUntil !== null) - Number(b.mutedUntil !== null))}
       keyOf={({ kind }) => kind}
       empty="No alert is open."
       columns={{

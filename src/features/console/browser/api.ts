@@ -2,6 +2,7 @@
 
 import { useEffect, useState } from 'preact/hooks';
 import type { z } from 'zod';
+import type { ErrorCode } from '../../../http/errors.js';
 import type { Words } from '../../../texts/words.js';
 import type { SiteFacts } from '../routes/index.js';
 import { LANGUAGE, t } from './language.js';
@@ -28,11 +29,15 @@ export type Answer<Schema extends z.ZodType> = OnTheWire<z.infer<Schema>>;
 
 interface Envelope<Body> {
   is_success: boolean;
+  err_code: ErrorCode | null;
   err_msg: string | null;
   body: Body;
 }
 
 export type Method = 'POST' | 'PUT' | 'DELETE';
+
+/** The answer to a change was lost, or a server failed under it. So the change may have been made. */
+export class Unconfirmed extends Error {}
 
 /** Without a body, it is a GET. A `Blob` is sent as it is, with its own type. Errors are in the reader's language. */
 export async function call<Body>(path: string, body?: object, method: Method = 'POST'): Promise<Body> {
@@ -41,12 +46,16 @@ export async function call<Body>(path: string, body?: object, method: Method = '
   const headers = { 'console-language': LANGUAGE };
   const signal = AbortSignal.timeout(body ? CHANGE_LIMIT_MS : LOAD_LIMIT_MS);
 
-  const envelope = await fetch(location.origin + urlOf(`/api${path}`), { ...request, headers, signal })
-    .then((response) => response.json() as Promise<Envelope<Body>>)
-    .catch(() => Promise.reject(new Error(t('the service does not answer'))));
+  const url = location.origin + urlOf(`/api${path}`);
+  const response = await fetch(url, { ...request, headers, signal }).catch(() => undefined);
+  const envelope = (await response?.json().catch(() => undefined)) as Envelope<Body> | undefined;
+  if (envelope?.is_success) return envelope.body;
 
-  if (!envelope.is_success) throw new Error(envelope.err_msg ?? '');
-  return envelope.body;
+  const status = response?.status ?? 0;
+  if ((status >= 400 && status < 500) || envelope?.err_code === 'BUSY') {
+    throw new Error(envelope?.err_msg ?? t('a proxy refused it, with the status {0}', status));
+  }
+  throw new (body ? Unconfirmed : Error)(envelope?.err_msg ?? t('the service does not answer'));
 }
 
 export interface Loading<Data> {

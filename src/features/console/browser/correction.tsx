@@ -100,6 +100,8 @@ interface ItemsProps {
 
 function ItemsEditor({ shape, items, numberedBy, isSingle, isOutermost = false, onChange }: ItemsProps): VNode {
   const nextNumber = (name: string): string => String(Math.max(0, ...items.map((item) => Number(item[name]) || 0)) + 1);
+  const withField = (at: number, name: string, value: Item[string]): Item[] =>
+    items.map((item, place) => (place === at ? { ...item, [name]: value } : item));
   const add = (): void => onChange([...items, numberedBy ? { [numberedBy]: nextNumber(numberedBy) } : {}]);
 
   return (
@@ -112,7 +114,7 @@ function ItemsEditor({ shape, items, numberedBy, isSingle, isOutermost = false, 
               field={field}
               text={textOf(item, field.name) ?? ''}
               isFirst={isOutermost && at === 0 && place === (numberedBy ? 1 : 0)}
-              onChange={(text) => onChange(items.with(at, { ...item, [field.name]: text }))}
+              onChange={(text) => onChange(withField(at, field.name, text))}
             />
           ))}
           {shape.repeated?.map((group) => (
@@ -121,11 +123,11 @@ function ItemsEditor({ shape, items, numberedBy, isSingle, isOutermost = false, 
               <ItemsEditor
                 shape={group}
                 items={itemsOf(item, group.name)}
-                onChange={(inner) => onChange(items.with(at, { ...item, [group.name]: inner }))}
+                onChange={(inner) => onChange(withField(at, group.name, inner))}
               />
             </fieldset>
           ))}
-          <button type="button" onClick={() => onChange(items.toSpliced(at, 1))}>
+          <button type="button" onClick={() => onChange(items.filter((_, place) => place !== at))}>
             {t('Remove')}
           </button>
         </fieldset>

@@ -1,8 +1,8 @@
 /** Fields, searches, and the buttons and forms that change something and say how it went. */
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { call, filledOf, type Method, pageQuery, type Query } from './api.js';
 import { type Text, t } from './language.js';
+import { useOutcome, type Work } from './outcomes.js';
 import type { WithChildren } from './parts.js';
 
 interface FieldProps {
@@ -55,36 +55,6 @@ export function Search({ onChange, children }: { onChange: (query: Query) => voi
   );
 }
 
-type Result = { words: ComponentChildren; tone?: string } | 'busy' | undefined;
-
-/** The work returns what to say of it. */
-type Work = () => Promise<ComponentChildren>;
-
-function useResult(onDone?: () => void): [Result, (work: Work) => void] {
-  const [result, setResult] = useState<Result>();
-
-  const follow = (work: Work): void => {
-    if (result === 'busy') return;
-    setResult('busy');
-
-    void work()
-      .then(
-        (words) => setResult({ words }),
-        (error: Error) => setResult({ words: t('Failed: {0}.', error.message), tone: 'bad' }),
-      )
-      .finally(onDone);
-  };
-  return [result, follow];
-}
-
-function Outcome({ result }: { result: Result }): VNode {
-  return (
-    <small role="status" class={typeof result === 'object' ? result.tone : undefined}>
-      {typeof result === 'object' && result.words}
-    </small>
-  );
-}
-
 /** Calls the service, and says for how many it was done. */
 export async function change(path: string, body: object = {}, method?: Method): Promise<string> {
   const { count } = await call<{ count?: number }>(path, body, method);
@@ -103,18 +73,18 @@ export interface ActionProps {
 
 /** While busy it is only marked as disabled, so that it keeps the keyboard's focus. */
 export function Action({ label, run, confirm: question, disabled, onDone }: ActionProps): VNode {
-  const [result, follow] = useResult(onDone);
+  const { isBusy, status, follow } = useOutcome(onDone);
 
   const act = (): void => {
-    if (!question || confirm(question)) follow(run);
+    if (!isBusy && (!question || confirm(question))) follow(run);
   };
 
   return (
     <span class="action">
-      <button type="button" disabled={disabled} aria-disabled={result === 'busy'} onClick={act}>
+      <button type="button" disabled={disabled} aria-disabled={isBusy} onClick={act}>
         {label}
       </button>
-      <Outcome result={result} />
+      {status}
     </span>
   );
 }
@@ -130,7 +100,7 @@ interface FormProps {
 }
 
 export function ActionForm({ submit, send, onDone, beside, children }: FormProps): VNode {
-  const [result, follow] = useResult(onDone);
+  const { isBusy, status, follow } = useOutcome(onDone);
 
   const onSubmit = (event: SubmitEvent): void => {
     const form = event.currentTarget as HTMLFormElement;
@@ -142,11 +112,11 @@ export function ActionForm({ submit, send, onDone, beside, children }: FormProps
   return (
     <form class="bar" onSubmit={onSubmit}>
       {children}
-      <button type="submit" class="main" aria-disabled={result === 'busy'}>
+      <button type="submit" class="main" aria-disabled={isBusy}>
         {t(submit)}
       </button>
       {beside}
-      <Outcome result={result} />
+      {status}
     </form>
   );
 }

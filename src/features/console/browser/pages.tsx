@@ -2,12 +2,14 @@
 import { render, type VNode } from 'preact';
 import type { Texts } from '../../../texts/words.js';
 import { type Loading, PAGE_ITEM, PAGE_NAME, pageQuery, SITE, urlOf, useApi } from './api.js';
+import { ignoreDoubleClicks } from './double-clicks.js';
 import { Flight } from './flight.js';
 import { Find, Flights, History } from './flights.js';
 import { Held } from './held.js';
 import { addTexts, LANGUAGE, switchLanguage, type Text, t } from './language.js';
 import { Actions, Categories, Records } from './lists.js';
 import { MessagePage, Messages } from './messages.js';
+import { MovedOutcomes } from './outcomes.js';
 import { asOfText, type BoardHealth, Freshness, Overview } from './overview.js';
 import { Requests } from './requests.js';
 
@@ -85,6 +87,7 @@ function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string |
       </div>
       <main id="content" tabIndex={-1} class={health.problem && 'stale'}>
         {page.view(item, health)}
+        <MovedOutcomes />
       </main>
     </>
   );
@@ -99,5 +102,6 @@ export function showConsole(added: readonly Pages[]): void {
   document.documentElement.lang = LANGUAGE === 'zh' ? 'zh-CN' : 'en';
   document.title = [item, t(page.label), 'msgexchange'].filter(Boolean).join(' · ');
 
+  ignoreDoubleClicks();
   render(<Frame pages={pages} page={page} item={item} />, document.body);
 }

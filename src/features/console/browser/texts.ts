@@ -30,6 +30,11 @@ export const PAGE_TEXTS = {
   'Done.': '已完成。',
   'Done for {0}.': '已完成，共 {0} 项。',
   'Failed: {0}.': '失败：{0}。',
+  'Not confirmed: {0}. It may have been done all the same, so look before you try again.':
+    '结果未确认：{0}。操作可能已经生效，请先查看，再决定是否重试。',
+  'a proxy refused it, with the status {0}': '被代理服务器拒绝，状态码 {0}',
+  'Working…': '正在处理…',
+  Close: '关闭',
   any: '不限',
   none: '无',
   yes: '是',
