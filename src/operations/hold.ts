@@ -29,6 +29,11 @@ export const HOLD_DECISIONS = ['confirm', 'discard'] as const;
 
 export type HoldDecision = (typeof HOLD_DECISIONS)[number];
 
+const RECORDED_AS = {
+  confirm: 'the removal of {0} held flights: {1}',
+  discard: '{0} held flights stay on the boards: {1}',
+} as const;
+
 async function removeHeld({ settings, zone, flightCache }: Needs, tx: Db, hold: Hold, now: number): Promise<Commit> {
   const [bounds, profile] = [await loadLedgerBounds(tx), await loadProfile(tx)];
   const flights = await flightCache.load(tx, await loadHeads(tx, await liveFlids(tx)));
@@ -79,13 +84,7 @@ export async function decideHold(
 
   await endHold(tx, hold.seq, removed);
   await saveAlertChanges(tx, new AlertChanges().clear('SNAPSHOT_HELD', ''));
-  const flids = [...hold.flids];
-  await recordAction(
-    tx,
-    actor,
-    decision,
-    words('the removal of {0} held flights: {1}', flids.length, flids.join(', ')),
-  );
+  await recordAction(tx, actor, decision, words(RECORDED_AS[decision], hold.flids.size, [...hold.flids].join(', ')));
   if (commit) await appendToLog(tx, commit, hold.seq);
 
   return hold.flids.size;

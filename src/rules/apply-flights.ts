@@ -1,5 +1,5 @@
 /** Messages about single flights → new versions, their events and the trail. */
-import type { Instruction } from '../sis/instructions.js';
+import type { Instruction, ScheduleRecord } from '../sis/instructions.js';
 import type { Body } from '../sis/message.js';
 import { words } from '../texts/words.js';
 import type { AlertChanges, Effects, GroupState } from './effects.js';
@@ -14,18 +14,29 @@ export type FlightContext = Pick<
   'now' | 'provisionalFlights' | 'profile' | 'working' | 'laterSteps' | 'lastSnapshotSeq'
 >;
 
+const SKIP_REASONS = {
+  UNKNOWN_FLIGHT: 'flight {0} was not known at this point',
+  FLIGHT_REMOVED: 'flight {0} had been removed or archived',
+  UNSUPPORTED: 'the change to flight {0} has no tag that we know',
+  SUPERSEDED: 'flight {0} has been archived since',
+  VALUE_CHANGED: 'another message changed this value of flight {0} first',
+} as const;
+
 /** False if the flight was removed both before and after the change, so that no display could tell. */
 export const isVisible = ({ before, after }: FlightChange): boolean => isLive(before) || isLive(after);
 
+const isRecord = (instruction: Instruction): instruction is ScheduleRecord => instruction.kind === 'record';
+
 /** The alert stands while the flight's latest record has an unreadable value. A snapshot has cleared them all first. */
 function reportUnreadable(
-  { mailboxId, body }: Message,
+  { seq, mailboxId, body }: Message,
   flid: string,
-  instructions: readonly Instruction[],
+  taken: readonly TakenStep[],
   state: FlightState | undefined,
   alerts: AlertChanges,
 ): void {
-  const record = instructions.findLast((instruction) => instruction.kind === 'record');
+  const latest = taken.findLast(({ instructions }) => instructions.some(isRecord));
+  const record = latest?.seq === seq ? latest.instructions.findLast(isRecord) : undefined;
   const unreadable = Object.values(record?.unreadable ?? {});
 
   if (record && state && unreadable.length > 0) {
@@ -76,7 +87,7 @@ export class MessageRun {
     this.#recordTrail(flid, placed, later, netChanges ? working.nextVersion(flid) : null);
 
     // A later snapshot would have cleared whatever this message raised.
-    if (seq >= lastSnapshotSeq) this.#report(flid, instructions, current, placed);
+    if (seq >= lastSnapshotSeq) this.#report(flid, current, placed);
 
     return placed.taken;
   }
@@ -96,21 +107,23 @@ export class MessageRun {
   #recordTrail(flid: string, { taken }: Placed, earlierRuns: readonly TakenStep[], version: number | null): void {
     const hadChanged = new Set(earlierRuns.filter(({ changes }) => changes).map(({ seq }) => seq));
 
-    for (const { seq, changes, fromSnapshot, spared = false } of taken) {
+    for (const { seq, changes, fromSnapshot, skipCode, spared = false } of taken) {
       // A snapshot concerns every flight, so the trail keeps only those that it changed or spared.
       const isKept = !fromSnapshot || changes || spared || hadChanged.has(seq);
 
       if (isKept)
         this.effects.trail.set(`${seq} ${flid}`, { seq, flid, changes, version: spared ? null : version, spared });
       if (changes && seq !== this.message.seq && !hadChanged.has(seq)) this.effects.nowApplied.add(seq);
+      if (skipCode === 'VALUE_CHANGED' && hadChanged.has(seq))
+        this.effects.nowSkipped.set(seq, skipped(skipCode, words(SKIP_REASONS[skipCode], flid)));
     }
   }
 
-  #report(flid: string, instructions: readonly Instruction[], before: FlightState | undefined, placed: Placed): void {
+  #report(flid: string, before: FlightState | undefined, placed: Placed): void {
     const { alerts, logLines } = this.effects;
     const { mailboxId, body } = this.message;
     const { state, skipCode } = placed;
-    reportUnreadable(this.message, flid, instructions, state, alerts);
+    reportUnreadable(this.message, flid, placed.taken, state, alerts);
 
     if (!state && skipCode === 'UNKNOWN_FLIGHT') {
       alerts.raise('UNKNOWN_FLIGHT', flid, words('flight {0}, message {1}', flid, mailboxId));
@@ -124,13 +137,6 @@ export class MessageRun {
       logLines.push({ mailboxId, flid, text: 'provisional flight confirmed' });
   }
 }
-
-const SKIP_REASONS = {
-  UNKNOWN_FLIGHT: 'flight {0} was not known at this point',
-  FLIGHT_REMOVED: 'flight {0} had been removed or archived',
-  UNSUPPORTED: 'the change to flight {0} has no tag that we know',
-  SUPERSEDED: 'flight {0} has been archived since',
-} as const;
 
 const NO_INSTRUCTIONS: ReadonlyMap<string, Instruction[]> = new Map();
 
@@ -214,13 +220,14 @@ export function applyLateTogether({ flid, first, others }: LateMessages, group: 
   group.laterSteps.set(flid, [...later.values()].sort(bySeq));
 
   const run = new MessageRun(first, group, effects);
-  const taken = new Map(run.step(flid, stepOf(first, instructionsOf(first))).map((step) => [step.seq, step]));
+  const steps = run.step(flid, stepOf(first, instructionsOf(first)));
+  const taken = new Map(steps.map((step) => [step.seq, step]));
   const origin = others.findLast(({ seq }) => taken.get(seq)?.changes) ?? first;
   const changes = run.makeVersions(origin);
   effects.events.push(...upsertEvents(origin, changes, instructionsByFlight(origin.body), group.working));
 
   for (const other of others.filter(({ seq }) => seq > group.lastSnapshotSeq)) {
-    reportUnreadable(other, flid, instructionsOf(other), group.working.get(flid), effects.alerts);
+    reportUnreadable(other, flid, steps, group.working.get(flid), effects.alerts);
   }
   for (const { seq } of [first, ...others]) {
     const { skipCode, changes: own } = taken.get(seq) ?? {};

@@ -71,7 +71,8 @@ export function applyError(message: Message, error: ErrorBody, group: GroupState
   const request = refusedBy(awaiting(group.requests, seq, receivedAt), error);
 
   if (!request) {
-    if (!message.askedBy) effects.alerts.raise('UNMATCHED_ERROR', '', words('message {0}: {1}', mailboxId, error.text));
+    if (!message.askedBy && !message.isReplay)
+      effects.alerts.raise('UNMATCHED_ERROR', '', words('message {0}: {1}', mailboxId, error.text));
     return skipped('NO_OPEN_REQUEST', words('the error matches no open request'));
   }
 

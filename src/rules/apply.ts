@@ -23,8 +23,13 @@ function dead(message: Message, code: InvalidCode, detail: Words, group: GroupSt
   const kind = kindOf(message.type, message.subtype);
   const cause = words('message {0}: {1}', message.mailboxId, detail);
 
-  if (kind.is === 'reference' && kind.action === 'list')
-    effects.alerts.raise('REFERENCE_INVALID', kind.category.code, cause);
+  // A replay's first run has raised the alert. If that has closed since, a newer list is in place, perhaps a pruned one.
+  if (kind.is === 'reference' && kind.action === 'list' && !message.isReplay) {
+    const { code: category } = kind.category;
+    const isLatest = message.seq > (group.categories.get(category)?.lastListSeq ?? 0);
+
+    if (isLatest) effects.alerts.raise('REFERENCE_INVALID', category, cause);
+  }
   if (kind.is === 'snapshot' && message.askedBy !== 'other' && message.seq > group.lastSnapshotSeq) {
     effects.alerts.raise(SNAPSHOT_ALERTS[code] ?? 'SNAPSHOT_INVALID', '', cause);
   }

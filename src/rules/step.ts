@@ -1,4 +1,5 @@
 /** One message's effect on one flight, and how a message that runs late takes its true place. */
+import { isDeepStrictEqual } from 'node:util';
 import { type Flop, type Instruction, identityOfFfid, type ScheduleRecord, type Tags } from '../sis/instructions.js';
 import { NO_CONTENT } from '../sis/tags.js';
 import { isRepeatOf, isReuseOf, scheduledDayOf, type Tombstone } from './archive.js';
@@ -39,7 +40,7 @@ interface StepContext {
   profile: Profile;
 }
 
-export type StepSkipCode = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED';
+export type StepSkipCode = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED' | 'VALUE_CHANGED';
 
 type State = FlightState | undefined;
 
@@ -120,9 +121,17 @@ function follow(before: State, step: Step, context: StepContext): Stepped {
   return { state, skipCode: skipCodes.length === step.instructions.length ? skipCodes[0] : undefined };
 }
 
+/** Whether the step is a correction of a value that the flight no longer has. Its first `FLOP` decides for all. */
+function isOutdatedCorrection(state: State, { instructions: [first] }: Step): boolean {
+  if (first?.kind !== 'patch' || !first.ifStill || !isLive(state)) return false;
+
+  return Object.entries(first.ifStill).some(([name, seen]) => !isDeepStrictEqual(state?.content[name] ?? null, seen));
+}
+
 /** A step that reaches a flight also takes from it what the present profile no longer lets in. */
 function take(before: State, step: Step, context: StepContext): Stepped {
   const { profile } = context;
+  if (isOutdatedCorrection(before, step)) return { state: before, skipCode: 'VALUE_CHANGED' };
   if (profile.number === 0) return follow(before, step, context);
 
   const fitted = (state: State): State => state && { ...state, content: fittedTo(profile, state.content) };

@@ -1,4 +1,5 @@
 /** `FLTR` and `FLOP` elements → what they tell us to do with one flight. The tag table says how each tag is read. */
+import { z } from 'zod';
 import { excerpt, type Words, words } from '../texts/words.js';
 import { childrenNamed, type Element, isEmpty, soleText } from './elements.js';
 import { groupBy } from './group-by.js';
@@ -149,6 +150,8 @@ export interface Flop {
   flid: string;
   ffid: string | undefined;
   tags: Tags;
+  /** Our own corrections apply only while the flight still has these values, which are the ones that were edited. */
+  ifStill?: Record<string, unknown>;
 }
 
 export type Instruction = ScheduleRecord | Flop;
@@ -156,8 +159,11 @@ export type Instruction = ScheduleRecord | Flop;
 const IDENTITY: readonly string[] = VALUE_TAGS.filter((tag) => tag.required).map((tag) => tag.name);
 const RECORD_MARKS: readonly string[] = ['FFID'];
 
-/** They say which flight a `FLOP` is about, or that it is removed, and are not stored. */
-export const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL'];
+/** Our own tag, which holds a `FLOP`'s `ifStill` as JSON. */
+export const IF_STILL = 'OSH5_IF_STILL';
+
+/** They say which flight a `FLOP` is about, that it is removed, or when it applies. They are not stored. */
+export const FLOP_MARKS: readonly string[] = ['FFID', 'FDEL', IF_STILL];
 
 /** `prefix` is the element's own path, with a slash. */
 function withoutIgnored(element: Element, table: TagTable, prefix: string): Element {
@@ -251,6 +257,18 @@ export function readRecord(fltr: Element, position: number, table: TagTable, unm
   }
 }
 
+function readIfStill(flop: Element): Flop['ifStill'] {
+  const path = `FLOP/${IF_STILL}`;
+  const text = soleText(childrenNamed(flop, IF_STILL), path);
+  if (!text) return undefined;
+
+  try {
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(text));
+  } catch {
+    throw invalidValue('{0} "{1}" is not {2}', path, excerpt(text), 'JSON');
+  }
+}
+
 export function readFlop(flop: Element, subtype: string, removes: boolean, table: TagTable, unmapped: Unmapped): Flop {
   const { known, hasUnknown } = sortTags(flop, FLOP_MARKS, table, unmapped);
   const tags: Tags = {};
@@ -272,7 +290,7 @@ export function readFlop(flop: Element, subtype: string, removes: boolean, table
 
   // Nothing clears the tags that say which flight it is.
   for (const name of IDENTITY) if (tags[name] === null) delete tags[name];
-  return { kind: 'patch', flid, ffid, tags };
+  return { kind: 'patch', flid, ffid, tags, ifStill: readIfStill(flop) };
 }
 
 /** What an `FFID` (`3U-3U8881-D-14JAN270830-D`) says about a flight, or undefined if it is unusable. */

@@ -199,9 +199,33 @@ function countLines(text: string): number {
   return lines;
 }
 
-/** One flight's own part of a message that names several. Empty if it has none. */
-export async function recordXmlIn(xml: string, flid: string): Promise<string> {
-  const { parts } = await outlineOf(xml);
+/** One flight's own part of a message that names several. Empty if it has none, and null if broken XML may hide it. */
+export async function recordXmlIn(xml: string, flid: string): Promise<string | null> {
+  const { parts, fault } = await outlineOf(xml);
+  const record = parts.flatMap((part) => (part.flid === flid ? part.xml : [])).join('\n');
 
-  return parts.flatMap((part) => (part.flid === flid ? part.xml : [])).join('\n');
+  return record === '' && fault ? null : record;
+}
+
+type FlightNames = Pick<Outline, 'flids' | 'flnos' | 'ffids'>;
+
+/**
+ * An outline stops at a fault, such as a stray `&`. Operators must still find the dead letter by the flights after it,
+ * so this looks for their tags in the bare text. Nothing is ever applied from it.
+ */
+export function flightNamesIn(brokenXml: string): FlightNames {
+  const textsOf = (tag: string): string[] => {
+    const texts: string[] = [];
+
+    for (const [, text = ''] of brokenXml.matchAll(new RegExp(`<(?:\\w{1,32}:)?${tag}>([^<]{1,200})</`, 'g'))) {
+      if (texts.push(excerpt(text.trim(), 64)) >= MAX_RECORDS) break;
+    }
+    return texts.filter(Boolean);
+  };
+
+  return {
+    flids: new Set(textsOf('FLID')),
+    flnos: textsOf('FLNO').map((number) => number.toUpperCase()),
+    ffids: textsOf('FFID'),
+  };
 }

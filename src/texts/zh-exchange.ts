@@ -104,7 +104,8 @@ export const EXCHANGE_TEXTS = {
   '{0} messages: {1}': '{0} 条报文：{1}',
   'the projection': 'Redis 中的航班',
   'the projection, and publish it': 'Redis 中的航班，并重新发布',
-  'the removal of {0} held flights: {1}': '删除 {0} 个暂缓删除的航班：{1}',
+  'the removal of {0} held flights: {1}': '{0} 个暂缓删除的航班：{1}',
+  '{0} held flights stay on the boards: {1}': '在航显上保留 {0} 个航班：{1}',
   '{0} finished, {1} archived, {2} refused by the history.': '{0} 个已结束，{1} 个已归档，{2} 个被历史库拒收。',
   '{0} It stopped because messages are waiting: is the service running?': '{0}因有报文等待处理而中止：服务是否在运行？',
   'rows {0} to {1} as new messages, after all that came before ({2} of {3} are processed)':
@@ -170,6 +171,7 @@ export const EXCHANGE_TEXTS = {
   'flight {0} was not known at this point': '当时尚无航班 {0}',
   'flight {0} had been removed or archived': '航班 {0} 当时已删除或已归档',
   'flight {0} has been archived since': '航班 {0} 此后已归档',
+  'another message changed this value of flight {0} first': '航班 {0} 的该值已先被另一条报文更改',
   'the change to flight {0} has no tag that we know': '航班 {0} 的变更中没有可识别的标签',
   'a later snapshot has been applied': '已应用更新的全量计划',
   'a later full list of {0} has been applied': '已应用更新的 {0} 全量列表',

@@ -11,7 +11,7 @@ import { shared } from '../../runtime/loop.js';
 import { recordAction } from '../../stores/postgres/actions.js';
 import { databaseNow } from '../../stores/postgres/connection.js';
 import { recentThroughput } from '../../stores/postgres/counters.js';
-import { restored, verbatim } from '../../texts/words.js';
+import { restored, verbatim, type Words } from '../../texts/words.js';
 import { type Health, openAlertsOf, readHealth, type StoredHealth } from './health.js';
 import type { AlertServices } from './index.js';
 import { metricsEndpoint } from './metrics.js';
@@ -67,6 +67,8 @@ function muteEndpoints({ postgres, zone, installed }: AlertServices): Endpoint[]
       (await activeMutes(postgres.db)).map((mute) => ({ ...mute, actor: restored(mute.actor, mute.actorWords) })),
     );
 
+  const nameOf = (kind: string): Words => words('{0} ({1})', ruleOf(installed.alerts, kind).title, kind);
+
   const ofOneKind = {
     path: '/admin/api/mutes/:kind',
     params: z.object({ kind: z.enum(Object.keys(installed.alerts)) }),
@@ -88,7 +90,7 @@ function muteEndpoints({ postgres, zone, installed }: AlertServices): Endpoint[]
 
         await postgres.transaction(async (tx) => {
           await saveMute(tx, { kind, until: new Date(until), reason, actor: actor.english, actorWords: actor.stored });
-          await recordAction(tx, actor, 'mute', words('{0} until {1}: "{2}"', kind, localUntil, reason));
+          await recordAction(tx, actor, 'mute', words('{0} until {1}: "{2}"', nameOf(kind), localUntil, reason));
         });
         return listMutes();
       },
@@ -100,7 +102,7 @@ function muteEndpoints({ postgres, zone, installed }: AlertServices): Endpoint[]
       async handle({ kind }, request) {
         await postgres.transaction(async (tx) => {
           await deleteMute(tx, kind);
-          await recordAction(tx, actorOf(request), 'unmute', verbatim(kind));
+          await recordAction(tx, actorOf(request), 'unmute', nameOf(kind));
         });
         return listMutes();
       },
@@ -158,7 +160,8 @@ function causesSeenIn({ servers, stored }: Health): string[] {
 function judge({ settings, installed }: AlertServices, health: Health): z.infer<typeof verdictSchema> {
   const { stored, servers, asOf, dataAgeMs: ageMs } = health;
   const openAlerts = stored instanceof Error ? [] : stored.alerts.map(({ kind }) => kind);
-  const evidence = { ageMs, limitMs: settings.ALERT_AFTER_MS, seen: causesSeenIn(health), openAlerts };
+  const phase = stored instanceof Error ? undefined : stored.status.phase;
+  const evidence = { ageMs, limitMs: settings.ALERT_AFTER_MS, seen: causesSeenIn(health), openAlerts, phase };
 
   return { ...verdictOf(evidence, installed.alerts), asOf, ageMs, servers };
 }

@@ -22,6 +22,7 @@ export const ALERT_TEXTS = {
   'the webhook cannot be reached: {0}': '无法连接 Webhook：{0}',
 
   // Who did what
+  '{0} ({1})': '{0}（{1}）',
   '{0} until {1}: "{2}"': '{0}，至 {1}：“{2}”',
 
   // Notifications

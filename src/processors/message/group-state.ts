@@ -5,7 +5,7 @@ import { instructionsByFlight } from '../../rules/apply-flights.js';
 import { isAnswer } from '../../rules/apply-replies.js';
 import type { GroupState } from '../../rules/effects.js';
 import { flightLane } from '../../rules/lanes.js';
-import type { Message } from '../../rules/message.js';
+import { bySeq, type Message } from '../../rules/message.js';
 import type { Profile } from '../../rules/profile.js';
 import { WorkingFlights } from '../../rules/working-flights.js';
 import type { Services } from '../../runtime/services.js';
@@ -94,6 +94,7 @@ export async function loadGroupState(
     bounds.versionFloor,
   );
 
+  const invalid = candidates.filter(({ body }) => body.is === 'invalid');
   const state: GroupState = {
     ...bounds,
     now,
@@ -103,7 +104,7 @@ export async function loadGroupState(
     hold: hasSnapshot ? await loadHold(tx) : undefined,
     working,
     laterSteps: steps,
-    categories: await loadCategories(tx, effective, profile),
+    categories: await loadCategories(tx, [...effective, ...invalid].sort(bySeq), profile),
     requests,
   };
   return {

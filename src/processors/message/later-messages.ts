@@ -136,10 +136,11 @@ type ReferenceMessage = Pick<Message, 'seq'> & ReferenceBody;
 async function loadCategory(
   tx: Db,
   code: string,
+  firstSeq: number,
   messages: readonly ReferenceMessage[],
   profile: Profile,
 ): Promise<CategoryState> {
-  const later = await appliedAfter(tx, referenceLane(code), messages[0]?.seq ?? 0);
+  const later = await appliedAfter(tx, referenceLane(code), firstSeq);
   const lastList = later.findLast(({ subtype }) => {
     const kind = kindOf(code, subtype);
     return kind.is === 'reference' && kind.action === 'list';
@@ -160,17 +161,18 @@ async function loadCategory(
   return { lastListSeq, lastNamedBy, stored: await loadRecords(tx, code, isWhole ? undefined : named) };
 }
 
+/** An invalid message changes nothing, but its category is loaded too: a later list makes its alert needless. */
 export async function loadCategories(
   tx: Db,
   messages: readonly Message[],
   profile: Profile,
 ): Promise<GroupState['categories']> {
-  const references = messages.flatMap(({ seq, body }) => (body.is === 'reference' ? { seq, ...body } : []));
+  const references = messages.filter(({ type, subtype }) => kindOf(type, subtype).is === 'reference');
   const categories = new Map<string, CategoryState>();
 
-  for (const code of new Set(references.map(({ category }) => category.code))) {
-    const own = references.filter(({ category }) => category.code === code);
-    categories.set(code, await loadCategory(tx, code, own, profile));
+  for (const [code, all] of groupBy(references, ({ type }) => type)) {
+    const valid = all.flatMap(({ seq, body }) => (body.is === 'reference' ? { seq, ...body } : []));
+    categories.set(code, await loadCategory(tx, code, all[0]?.seq ?? 0, valid, profile));
   }
   return categories;
 }

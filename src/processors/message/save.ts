@@ -9,7 +9,7 @@ import type { WorkingFlights } from '../../rules/working-flights.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { type Db, inOneStatement, pagesOf } from '../../stores/postgres/connection.js';
 import { flightWrites } from '../../stores/postgres/flights.js';
-import { markNowApplied } from '../../stores/postgres/ledger.js';
+import { markNowApplied, markNowSkipped } from '../../stores/postgres/ledger.js';
 import { saveRecords } from '../../stores/postgres/reference.js';
 import { addRequest, saveRequest } from '../../stores/postgres/requests.js';
 import { trailWrite } from '../../stores/postgres/trail.js';
@@ -20,6 +20,7 @@ export async function saveChanges(tx: Db, working: WorkingFlights, effects: Effe
   if (effects.asksForSchedule) await addRequest(tx, SCHEDULE_REQUEST);
   await saveAlertChanges(tx, effects.alerts);
   await markNowApplied(tx, effects.nowApplied);
+  await markNowSkipped(tx, effects.nowSkipped);
 
   const flightPages = pagesOf(working.changed());
   const trailPages = pagesOf([...effects.trail.values()]);

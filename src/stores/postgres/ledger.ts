@@ -124,6 +124,15 @@ export async function markNowApplied(tx: Db, seqs: ReadonlySet<number>): Promise
     where seq = any(${bigints(seqs)}) and state in ('skipped', 'unchanged')`);
 }
 
+export async function markNowSkipped(tx: Db, outcomes: ReadonlyMap<number, Outcome>): Promise<void> {
+  for (const [seq, { code, detail }] of outcomes) {
+    await tx.execute(sql`
+      update proc_state
+      set state = 'skipped', code = ${code}, detail = ${detail?.english}, detail_words = ${asJson(detail?.stored)}
+      where seq = ${seq} and state = 'applied'`);
+  }
+}
+
 /** Those of the lanes that have a message pending, or that a pending barrier may touch. */
 export async function busyLanes(db: Db, lanes: readonly string[]): Promise<Set<string>> {
   const rows = await rowsOf<{ lane: Lane }>(db, sql`select distinct lane from proc_state where state = 'pending'`);

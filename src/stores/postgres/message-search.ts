@@ -26,8 +26,8 @@ export interface MessageFilter {
   /** By the time of arrival. */
   from?: Date;
   to?: Date;
-  /** The XML holds one of these. */
-  holding?: Buffer[];
+  /** A regular expression that the XML's bytes match, written in hexadecimal. */
+  holding?: string;
   /** For paging: only messages whose `seq` is lower, or higher. */
   before?: number;
   after?: number;
@@ -94,13 +94,8 @@ function arrivedBy(to: Date, from: Date | undefined): SQL {
   return sql`${lte(procState.arrivedAt, to)} and ${procState.seq} <= ${last}`;
 }
 
-function holdingOneOf(needles: Buffer[]): SQL {
-  const holds = sql.join(
-    needles.map((needle) => sql`position(${needle}::bytea in raw) > 0`),
-    sql` or `,
-  );
-
-  return sql`exists (select from proc_text t where t.seq = ${procState.seq} and (${holds}) offset 0)`;
+function holdingText(pattern: string): SQL {
+  return sql`exists (select from proc_text t where t.seq = ${procState.seq} and encode(raw, 'hex') ~ ${pattern} offset 0)`;
 }
 
 function matching(filter: MessageFilter): SQL | undefined {
@@ -118,7 +113,7 @@ function matching(filter: MessageFilter): SQL | undefined {
     when(filter.to, (to) => arrivedBy(to, filter.from)),
     when(filter.after, (after) => gt(procState.seq, after)),
     when(filter.before, (before) => lt(procState.seq, before)),
-    when(filter.holding, holdingOneOf),
+    when(filter.holding, holdingText),
   );
 }
 

@@ -1,5 +1,6 @@
 /** "Are the boards right?" */
 import { type AlertCatalogue, ruleOf } from '../../../rules/alerts.js';
+import type { Phase } from '../../../rules/phase.js';
 
 export const VERDICTS = ['right', 'doubtful', 'stopped', 'behind'] as const;
 
@@ -15,6 +16,12 @@ const STOPPERS: readonly string[] = [
   'PAUSED',
 ];
 
+/** These too can hold up *as of*. Any other alert, such as a dead letter's, is never why the boards are behind. */
+const DELAYS: readonly string[] = ['MAILBOX_ID_REUSED', 'BACKLOG'];
+
+/** So can these, but only while going live waits for them. */
+const DELAYS_OF_PHASE: Partial<Record<Phase, string>> = { held: 'SNAPSHOT_HELD', waiting: 'OTHER_READER' };
+
 /** Their causes are looked at directly. The alerts themselves open and clear only after a while. */
 const SEEN_DIRECTLY = /_UNAVAILABLE$|_MISSING$|^PAUSED$|^DATA_STALE$/;
 
@@ -25,17 +32,23 @@ export interface Evidence {
   /** The servers that are down and the roles that are missing, and a pause. */
   seen: readonly string[];
   openAlerts: readonly string[];
+  /** Undefined while PostgreSQL cannot be asked. */
+  phase?: Phase;
 }
 
 /** A mute changes nothing here. The causes come gravest first. */
 export function verdictOf(
-  { ageMs, limitMs, seen, openAlerts }: Evidence,
+  { ageMs, limitMs, seen, openAlerts, phase = 'live' }: Evidence,
   catalogue: AlertCatalogue,
 ): { verdict: Verdict; causes: string[] } {
   const present = [...seen, ...openAlerts.filter((kind) => !SEEN_DIRECTLY.test(kind))];
   const stoppers = STOPPERS.filter((kind) => present.includes(kind));
-  const causes = [...new Set([...stoppers, ...present.filter((kind) => ruleOf(catalogue, kind).touchesBoards)])];
 
-  if (ageMs === null || ageMs > limitMs) return { verdict: 'behind', causes };
+  if (ageMs === null || ageMs > limitMs) {
+    const delays = DELAYS.filter((kind) => present.includes(kind));
+    return { verdict: 'behind', causes: [stoppers, DELAYS_OF_PHASE[phase] ?? [], delays].flat() };
+  }
+
+  const causes = [...new Set([...stoppers, ...present.filter((kind) => ruleOf(catalogue, kind).touchesBoards)])];
   return { verdict: stoppers.length > 0 ? 'stopped' : causes.length > 0 ? 'doubtful' : 'right', causes };
 }

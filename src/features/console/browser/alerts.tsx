@@ -1,8 +1,8 @@
 /** The open alerts, and muting them. */
 import type { VNode } from 'preact';
 import type { alertSchema, mutesSchema } from '../../alerts/routes.js';
-import { type Answer, SITE, urlOf, useApi } from './api.js';
-import { Action, ActionForm, change, Field } from './forms.js';
+import { type Answer, call, type Query, SITE, urlOf, useApi } from './api.js';
+import { Action, ActionForm, Field } from './forms.js';
 import { LANGUAGE, t } from './language.js';
 import { ageText, Badge, Loaded, Time } from './parts.js';
 import { type Columns, Table } from './table.js';
@@ -54,12 +54,17 @@ export function Mutes({ open, onChange }: { open: string[]; onChange: () => void
     mutes.reload();
     onChange();
   };
+  const mute = ({ kind = '', ...terms }: Query): Promise<string> =>
+    call(`/mutes/${kind}`, terms, 'PUT').then(() => t('Muted: {0}.', alertText(kind, 'title')));
+  const unmute = (kind: string): Promise<string> =>
+    call(`/mutes/${kind}`, {}, 'DELETE').then(() => t('No longer muted: {0}.', alertText(kind, 'title')));
+
   const columns: Columns<Answer<typeof mutesSchema>[number]> = {
     Muted: ({ kind }) => alertText(kind, 'title'),
     Until: ({ until }) => <Time at={until} />,
     Reason: ({ reason }) => reason,
     Who: ({ actor }) => actor,
-    '': ({ kind }) => <Action label={t('Unmute')} run={() => change(`/mutes/${kind}`, {}, 'DELETE')} onDone={reload} />,
+    '': ({ kind }) => <Action label={t('Unmute')} run={() => unmute(kind)} onDone={reload} />,
   };
 
   return (
@@ -67,7 +72,7 @@ export function Mutes({ open, onChange }: { open: string[]; onChange: () => void
       <details>
         <summary>{t('Mute an alert, for planned work')}</summary>
         <p>{t('It stays on this page, but is announced only if it outlasts the mute.')}</p>
-        <ActionForm submit="Mute" send={({ kind, ...mute }) => change(`/mutes/${kind}`, mute, 'PUT')} onDone={reload}>
+        <ActionForm submit="Mute" send={mute} onDone={reload}>
           <Field label="Alert" name="kind" choices={kinds.map((kind) => [kind, alertText(kind, 'title')])} required />
           <Field label="For how long" name="minutes" choices={durations} given="60" required />
           <Field label="Reason" name="reason" type="text" required />

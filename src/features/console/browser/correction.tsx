@@ -12,10 +12,11 @@ import {
 } from '../../../sis/tags.js';
 import type { Names } from '../names.js';
 import type { previewSchema, sentSchema } from '../routes/corrections.js';
-import { type Answer, call, urlOf } from './api.js';
+import { type Answer, call } from './api.js';
 import { WHY } from './flights.js';
 import { Action, ActionForm } from './forms.js';
 import { type Text, t } from './language.js';
+import { MessageProgress } from './message-progress.js';
 import { sisTimeText } from './parts.js';
 import { Table } from './table.js';
 import { type Change, changeColumns, labelText } from './values.js';
@@ -164,10 +165,8 @@ function Editor({ tag, value, onChange }: EditorProps): VNode {
   );
 }
 
-/** The button that had the keyboard's focus is gone. */
-function takeLostFocus(link: HTMLElement | null): void {
-  if (document.activeElement === document.body) link?.focus();
-}
+/** What has just appeared takes the keyboard's focus, so that the next step is one Tab away. */
+const takeFocus = (part: HTMLElement | null): void => part?.focus();
 
 interface CorrectionProps {
   flid: string;
@@ -184,8 +183,12 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
   const [sentId, setSentId] = useState<number>();
   const path = `/flights/${encodeURIComponent(flid)}/correction`;
 
+  // A preview changes nothing, so a lost answer is a plain failure.
   const look = async (): Promise<null> => {
-    setPreview({ ...(await call<Preview>(`${path}/preview`, edit)), of: edit });
+    const answer = await call<Preview>(`${path}/preview`, edit).catch(({ message }: Error) => {
+      throw new Error(message);
+    });
+    setPreview({ ...answer, of: edit });
     return null;
   };
   const send = async (): Promise<null> => {
@@ -196,20 +199,23 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
 
   if (sentId !== undefined) {
     return (
-      <p class="note" role="status">
-        <a href={urlOf(`/messages/${sentId}`)} ref={takeLostFocus}>
-          {t('It is in the mailbox, as message {0}. The timeline shows when it is applied.', sentId)}
-        </a>
+      <p class="note" role="status" tabIndex={-1} ref={takeFocus}>
+        <MessageProgress id={sentId} />
       </p>
     );
   }
 
+  const isStored = (value: TagValue | null): boolean => JSON.stringify(value) === JSON.stringify(stored);
+
+  // The answer to the sending may have been lost, or someone else may have made the same correction.
+  const isDone = preview?.of === edit && isStored(preview.after);
+
   return (
     <section class="correction">
       <h2>{t('Correct: {0}', labelText(tag.label))}</h2>
-      {JSON.stringify(stored) !== JSON.stringify(edit.before) && (
-        <p class="problem">
-          {t('This value has changed meanwhile.')}{' '}
+      {!isStored(edit.before) && (
+        <p class={isDone ? 'note' : 'problem'}>
+          {t(isDone ? 'The flight has the corrected value now.' : 'This value has changed meanwhile.')}{' '}
           <button type="button" onClick={() => setEdit({ ...edit, before: stored, value: stored })}>
             {t('Start from the new value')}
           </button>
@@ -220,7 +226,7 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
       </ActionForm>
 
       {preview?.of === edit && (
-        <>
+        <div tabIndex={-1} ref={takeFocus}>
           <Table<Change> isPart rows={[[tag.name, [edit.before, preview.after]]]} columns={changeColumns(names)} />
           <Warnings {...preview} />
           <p>
@@ -228,8 +234,8 @@ export function Correction({ flid, tag, stored, names, onSent }: CorrectionProps
               'The AODB does not learn of this, and its next message about this field, or its next snapshot, overwrites it.',
             )}
           </p>
-          <Action label={t('Send the correction')} run={send} onDone={onSent} />
-        </>
+          <Action label={t('Send the correction')} run={send} disabled={isDone} onDone={onSent} />
+        </div>
       )}
     </section>
   );

@@ -1,9 +1,9 @@
 /** The flights that a short snapshot would have removed. */
 import type { VNode } from 'preact';
 import type { holdSchema } from '../routes/hold.js';
-import { type Answer, pageQuery, urlOf, useApi } from './api.js';
+import { type Answer, call, pageQuery, urlOf, useApi } from './api.js';
 import { directionText } from './flights.js';
-import { Action, change } from './forms.js';
+import { Action } from './forms.js';
 import { type Text, t } from './language.js';
 import { Empty, FlightLink, Loaded, MessageLink, Time, TO_THE_MINUTE, timeText } from './parts.js';
 import { type Columns, LIMITS, ShowAll, Table } from './table.js';
@@ -11,6 +11,11 @@ import { type Columns, LIMITS, ShowAll, Table } from './table.js';
 type Hold = Answer<typeof holdSchema>;
 
 const QUESTIONS = { confirm: 'Take {0} flights off every board?', discard: 'Keep {0} flights on the boards?' } as const;
+
+const OUTCOMES = {
+  confirm: '{0} flights are taken off the boards.',
+  discard: '{0} flights stay on the boards.',
+} as const;
 
 function Lacking<Row>({ rows, columns }: { rows: Row[]; columns: Columns<Row> }): VNode {
   const query = pageQuery();
@@ -29,13 +34,10 @@ function Decision({ snapshot, flights, swap, swapLacks, onDone }: Hold & { onDon
   // The hold is named in the call, so that a decision cannot fall on a later one.
   const shown = swap ? { swap } : { seq: snapshot?.seq };
   const count = (swapLacks ?? flights).length;
+  const decide = async (decision: keyof typeof OUTCOMES): Promise<string> =>
+    t(OUTCOMES[decision], (await call<{ count: number }>(`/hold/${decision}`, shown)).count);
   const button = (label: Text, decision: keyof typeof QUESTIONS): VNode => (
-    <Action
-      label={t(label)}
-      run={() => change(`/hold/${decision}`, shown)}
-      confirm={t(QUESTIONS[decision], count)}
-      onDone={onDone}
-    />
+    <Action label={t(label)} run={() => decide(decision)} confirm={t(QUESTIONS[decision], count)} onDone={onDone} />
   );
 
   if (swap && swapLacks) {

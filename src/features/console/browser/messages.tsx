@@ -5,8 +5,9 @@ import xmlFormat from 'xml-formatter';
 import { MESSAGE_STATES } from '../../../rules/message.js';
 import type { countSchema, messagePageSchema, wholeMessageSchema } from '../routes/messages.js';
 import { type Answer, call, pageQuery, type Query, queryText, useApi, useQuery } from './api.js';
-import { Action, change, choicesOf, Field, Search } from './forms.js';
+import { Action, choicesOf, Field, Search } from './forms.js';
 import { type Text, t } from './language.js';
+import { MessageProgress } from './message-progress.js';
 import { Badge, FlightLink, Loaded, MessageLink, Time, timeText, withNote } from './parts.js';
 import { type Columns, Table } from './table.js';
 
@@ -17,18 +18,27 @@ type Message = Page['messages'][number];
 const MOST_EXPORTED = 20_000;
 
 function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
-  const remedy = (name: string) => (): Promise<string> => change(`/messages/${id}/${name}?seq=${seq}`);
+  const remedy = (name: string): Promise<unknown> => call(`/messages/${id}/${name}?seq=${seq}`, {});
+
+  // Each try is followed afresh, though the message is the same.
+  const progress = (): VNode => <MessageProgress key={performance.now()} id={id} seq={seq} />;
 
   return (
     <>
       {(state === 'dead' || state === 'skipped') && (
-        <Action label={t('Replay')} run={remedy('replay')} onDone={onDone} />
+        <Action label={t('Replay')} run={() => remedy('replay').then(progress)} onDone={onDone} />
       )}
-      {state === 'dead' && !dismissed && <Action label={t('Dismiss')} run={remedy('dismiss')} onDone={onDone} />}
+      {state === 'dead' && !dismissed && (
+        <Action
+          label={t('Dismiss')}
+          run={() => remedy('dismiss').then(() => t('Message {0} is dismissed.', id))}
+          onDone={onDone}
+        />
+      )}
       {state === 'pending' && !dismissed && (
         <Action
           label={t('Give up')}
-          run={remedy('dismiss')}
+          run={() => remedy('dismiss').then(progress)}
           confirm={t('Give up message {0}? Its change will not be applied.', id)}
           onDone={onDone}
         />
@@ -66,6 +76,11 @@ const QUESTIONS: Record<'replay' | 'dismiss', Text> = {
   dismiss: 'Dismiss the {0} dead letters that match this search?',
 };
 
+const OUTCOMES: Record<keyof typeof QUESTIONS, Text> = {
+  replay: '{0} messages are queued to run again. The list will show how each one ends.',
+  dismiss: '{0} dead letters are dismissed.',
+};
+
 /** It acts on those that were counted: not on any that arrive while the question is open. */
 async function remedyAll(remedy: keyof typeof QUESTIONS, filter: Query): Promise<string | null> {
   // A date that is half typed is in the form, but not in the search.
@@ -75,7 +90,9 @@ async function remedyAll(remedy: keyof typeof QUESTIONS, filter: Query): Promise
   const { count, before } = await call<Answer<typeof countSchema>>(counting);
   if (count === 0) return t('There are none.');
 
-  return confirm(t(QUESTIONS[remedy], count)) ? change(`/messages/${remedy}`, { ...filter, before }) : null;
+  if (!confirm(t(QUESTIONS[remedy], count))) return null;
+
+  return t(OUTCOMES[remedy], (await call<{ count: number }>(`/messages/${remedy}`, { ...filter, before })).count);
 }
 
 /** A search for text is exported as far back as it has looked. */
@@ -91,8 +108,11 @@ async function allMessages(filter: Query): Promise<{ rows: Message[]; isCut: boo
   return { rows, isCut: before !== null };
 }
 
-function lookedAtText({ messages, since, isAll }: NonNullable<Page['lookedAt']>): string {
-  if (isAll) return t('The text was looked for in all {0} messages.', messages);
+function lookedAtText({ messages, since, isAll }: NonNullable<Page['lookedAt']>, query: Query): string {
+  const isNarrowed = Object.keys(query).some((name) => name !== 'text');
+  if (isAll && !isNarrowed) return t('The text was looked for in all {0} messages.', messages);
+  if (isAll && !query.before)
+    return t('The text was looked for in the {0} messages that fit the other fields.', messages);
 
   return t('The text was looked for in {0} messages, back to {1}.', messages, timeText(since));
 }
@@ -113,7 +133,7 @@ export function Messages(): VNode {
 
     return (
       <>
-        {lookedAt && <p class="note">{lookedAtText(lookedAt)}</p>}
+        {lookedAt && <p class="note">{lookedAtText(lookedAt, query)}</p>}
         {hasRemedies && (
           <p class="bar">
             {toAll('replay', 'Replay all that match')} {toAll('dismiss', 'Dismiss all that match')}

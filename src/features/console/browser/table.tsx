@@ -43,6 +43,7 @@ function download(csv: string): void {
 /** The whole of a list that is shown in part. `isCut` if even that has more. */
 type AllRows<Row> = () => Promise<{ rows: readonly Row[]; isCut?: boolean }>;
 
+/** It stands above its list, so that the keyboard reaches it before the list's links. */
 export function Export<Row>({ all, columns }: { all: AllRows<Row>; columns: Columns<Row> }): VNode {
   const save = async (): Promise<string> => {
     const { rows, isCut } = await all();
@@ -53,7 +54,11 @@ export function Export<Row>({ all, columns }: { all: AllRows<Row>; columns: Colu
     return t(isCut ? 'Exported the first {0}. Narrow the search for the rest.' : 'Exported {0}.', rows.length);
   };
 
-  return <Action label={t('Export CSV')} run={save} />;
+  return (
+    <div class="export">
+      <Action label={t('Export CSV')} run={save} />
+    </div>
+  );
 }
 
 interface TableProps<Row> {
@@ -74,6 +79,7 @@ export function Table<Row>({ rows, columns, keyOf, empty, all, isPart, children 
   return (
     <>
       {rows.length === 0 && empty && <Empty text={empty} />}
+      {rows.length > 0 && !isPart && <Export all={all ?? (() => Promise.resolve({ rows }))} columns={columns} />}
       {rows.length > 0 && (
         <div class="scroll">
           <table>
@@ -100,12 +106,7 @@ export function Table<Row>({ rows, columns, keyOf, empty, all, isPart, children 
           </table>
         </div>
       )}
-      {!isPart && (
-        <p class="bar">
-          {children}
-          {rows.length > 0 && <Export all={all ?? (() => Promise.resolve({ rows }))} columns={columns} />}
-        </p>
-      )}
+      {children && <p class="bar">{children}</p>}
     </>
   );
 }

@@ -86,6 +86,8 @@ export const PAGE_TEXTS = {
   'For how long': '静默时长',
   Mute: '静默',
   Muted: '已静默的告警',
+  'Muted: {0}.': '已静默：{0}。',
+  'No longer muted: {0}.': '已取消静默：{0}。',
   Unmute: '取消静默',
   'Waiting at each stage': '各环节的积压',
   'cannot be asked': '无法查询',
@@ -122,8 +124,7 @@ export const PAGE_TEXTS = {
   'The AODB does not learn of this, and its next message about this field, or its next snapshot, overwrites it.':
     '此更正不会通知 AODB。AODB 下一条涉及该字段的报文或下一次全量计划会将其覆盖。',
   'Send the correction': '发送更正',
-  'It is in the mailbox, as message {0}. The timeline shows when it is applied.':
-    '已写入信箱，报文编号 {0}。生效后会出现在时间线中。',
+  'The flight has the corrected value now.': '该航班现在已是更正后的值。',
 
   // Messages
   'Mailbox id': '报文编号',
@@ -134,6 +135,8 @@ export const PAGE_TEXTS = {
   'No message matches.': '没有符合条件的报文。',
   'The text was looked for in all {0} messages.': '已在全部 {0} 条报文中查找该文本。',
   'The text was looked for in {0} messages, back to {1}.': '已在 {0} 条报文中查找该文本，最早至 {1}。',
+  'The text was looked for in the {0} messages that fit the other fields.':
+    '已在符合其他条件的 {0} 条报文中查找该文本。',
   'Older messages': '更早的报文',
   Message: '报文',
   'Message {0}': '报文 {0}',
@@ -143,6 +146,17 @@ export const PAGE_TEXTS = {
   'Finished {0}': '处理完成：{0}',
   'Written back {0}': '回写：{0}',
   unreadable: '无法解析',
+  'Message {0} is waiting to run.': '报文 {0} 正在等待处理。',
+  'Message {0} was applied.': '报文 {0} 已生效。',
+  'Message {0} changed nothing.': '报文 {0} 没有带来任何变化。',
+  'Message {0} was not applied: {1}.': '报文 {0} 未生效：{1}。',
+  'Message {0} was not applied, and is a dead letter: {1}.': '报文 {0} 未生效，现为死信：{1}。',
+  'We cannot see how message {0} ends: {1}.': '无法得知报文 {0} 的处理结果：{1}。',
+  'Open it': '查看报文',
+  'Message {0} is dismissed.': '已忽略报文 {0}。',
+  '{0} messages are queued to run again. The list will show how each one ends.':
+    '{0} 条报文已排队等待重放，各自的结果将显示在列表中。',
+  '{0} dead letters are dismissed.': '已忽略 {0} 条死信。',
   Replay: '重放',
   Dismiss: '忽略',
   'Give up': '放弃',
@@ -194,6 +208,8 @@ export const PAGE_TEXTS = {
   'Discard: keep them': '放弃删除：保留这些航班',
   'Confirm: remove them': '确认删除这些航班',
   'Confirm: go live without them': '确认上线，不含这些航班',
+  '{0} flights are taken off the boards.': '已从航显上撤下 {0} 个航班。',
+  '{0} flights stay on the boards.': '已在航显上保留 {0} 个航班。',
   'Keep {0} flights on the boards?': '在航显上保留 {0} 个航班？',
   'Take {0} flights off every board?': '从所有航显上撤下 {0} 个航班？',
   'Going live is held, so the boards still show the flights from before. Either the mailbox has no snapshot, or we lack too many of those flights.':

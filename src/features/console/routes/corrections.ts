@@ -16,6 +16,7 @@ import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
 import { busyLanes } from '../../../stores/postgres/ledger.js';
+import { findMessage } from '../../../stores/postgres/messages.js';
 import { loadFigures } from '../../../stores/postgres/pipeline-figures.js';
 import { excerpt, Words } from '../../../texts/words.js';
 import { Clock } from '../../displays/rules/clock.js';
@@ -45,6 +46,8 @@ export const previewSchema = z.object({
 });
 export const sentSchema = z.object({ id: z.int().describe('The mailbox id') });
 
+const CHANGED_MEANWHILE = new HttpError('CONFLICT', words('this value has changed meanwhile; look at it again'));
+
 const PATIENCE_MS = 3000;
 const LOOK_EVERY_MS = 50;
 
@@ -59,6 +62,13 @@ async function isUpToDate({ mailbox, postgres: { db } }: ConsoleServices, flid: 
   return false;
 }
 
+/** Whether another message came first. False too if we cannot tell in time: the message's own state then says. */
+async function wasTooLate(services: ConsoleServices, flid: string, id: number): Promise<boolean> {
+  if (!(await isUpToDate(services, flid))) return false;
+
+  return (await findMessage(services.postgres.db, id, undefined))?.code === 'VALUE_CHANGED';
+}
+
 type CheckedEdit = Correction & { flight: Flight; profile: Profile };
 
 /** Throws if the edit must not be sent. */
@@ -68,15 +78,13 @@ async function check(services: ConsoleServices, flid: string, edit: Edit): Promi
   const tag = edit.tag === 'FLID' ? undefined : profile.tags.get(edit.tag);
   if (!tag) throw new HttpError('BAD_REQUEST', words('{0} is no tag that can be corrected', excerpt(edit.tag)));
 
-  // A list is sent whole, so a change to it that we have yet to apply would be overwritten unseen.
+  // The operator has not seen what is still waiting, and the correction would wait behind it.
   if (!(await isUpToDate(services, flid))) {
     throw new HttpError('CONFLICT', words('earlier messages are still waiting; try again once they are applied'));
   }
 
   const flight = found((await loadFlights(db, [flid])).find(isLive), words('live flight {0}', flid));
-  if (!isDeepStrictEqual(flight.content[edit.tag] ?? null, edit.before)) {
-    throw new HttpError('CONFLICT', words('this value has changed meanwhile; look at it again'));
-  }
+  if (!isDeepStrictEqual(flight.content[edit.tag] ?? null, edit.before)) throw CHANGED_MEANWHILE;
 
   const local = services.zone.localOfInstant(await databaseNow(db));
   const correction = await correctionOf(flight, tag, edit.value, local, profile.tags);
@@ -110,7 +118,7 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
     json({
       ...editing,
       path: '/admin/api/flights/:flid/correction',
-      summary: 'Put a correction into the mailbox',
+      summary: 'Put a correction into the mailbox. It applies only if no other message changes the value first.',
       answer: sentSchema,
       errors: ['CONFLICT', 'SHADOW', 'BAD_ENCODING', 'DATABASE_UNAVAILABLE', 'MAILBOX_UNAVAILABLE'],
       async handle({ flid, ...edit }, request) {
@@ -123,6 +131,8 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
         await recordAction(db, actorOf(request), 'correct', detail).catch((error: unknown) =>
           services.log.warn({ error, mailboxId: id }, 'a correction was sent, and not recorded'),
         );
+        if (await wasTooLate(services, flid, id).catch(() => false)) throw CHANGED_MEANWHILE;
+
         return { id };
       },
     }),

@@ -9,7 +9,6 @@ import { instant, messageSchema, messageView } from '../../../http/views.js';
 import { filterFor, type Remedy } from '../../../operations/operator.js';
 import { MESSAGE_STATES } from '../../../rules/message.js';
 import { plainText } from '../../../rules/spelling.js';
-import { encodeStrictly, UTF8 } from '../../../sis/encoding.js';
 import { recordXmlIn } from '../../../sis/outline.js';
 import {
   countMatching,
@@ -23,6 +22,7 @@ import { flightsNamedBy } from '../../../stores/postgres/trail.js';
 import type { Words } from '../../../texts/words.js';
 import { withArchived } from '../find.js';
 import type { ConsoleServices } from '../index.js';
+import { hexPatternOf } from '../rules/text-pattern.js';
 import { words } from '../texts.js';
 import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
 
@@ -31,7 +31,7 @@ const filterSchema = z
     id: z.preprocess((value) => (typeof value === 'string' ? plainText(value) : value), idSchema),
     flight: typedText.describe('An FLID or a flight number, however it is typed'),
     type: typedText.describe('A TYPE, an STYP, or both as FLOP/GTDT'),
-    text: typedText.describe('Part of the XML: as typed, or in upper or lower case'),
+    text: typedText.describe('Part of the XML. Case, spaces, width and escapes make no difference.'),
     state: z.enum(MESSAGE_STATES),
     dismissed: z.union([z.boolean(), z.stringbool()]),
     ...RANGE_FIELDS,
@@ -63,15 +63,6 @@ export const wholeMessageSchema = messageSchema.extend({
   flights: z.array(z.string()).describe('The first 100 flights that it named or, for a snapshot, changed'),
 });
 
-/** The ledger keeps a message's bytes, so text is looked for in each form that it may have there. */
-function encodedForms(text: string, encoding = UTF8): Buffer[] {
-  const narrow = text.normalize('NFKC');
-  const forms = [text, narrow, narrow.toUpperCase(), narrow.toLowerCase()];
-  const encoded = [UTF8, encoding].flatMap((each) => forms.flatMap((form) => encodeStrictly(form, each) ?? []));
-
-  return [...new Map(encoded.map((bytes) => [bytes.toString('hex'), bytes])).values()];
-}
-
 export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
   const { postgres, settings, zone } = services;
 
@@ -79,11 +70,11 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
     withArchived(services, {
       ...typed,
       ...rangeOf({ from, to }, zone.name),
-      holding: text ? encodedForms(text, settings.MAILBOX_ENCODING) : undefined,
+      holding: text ? hexPatternOf(text, settings.MAILBOX_ENCODING) : undefined,
     });
 
   const search = async (filter: MessageFilter, limit: number): Promise<z.infer<typeof messagePageSchema>> => {
-    const stretch = filter.holding && (await stretchFor(postgres.db, filter));
+    const stretch = filter.holding === undefined ? undefined : await stretchFor(postgres.db, filter);
     const after = stretch?.firstSeq ? stretch.firstSeq - 1 : filter.after;
     const rows = await searchMessages(postgres.db, { ...filter, after }, limit + 1);
     const nextStretch = stretch?.hasMore ? stretch.firstSeq : null;

@@ -1,6 +1,7 @@
 /** An operator's correction of one tag, as a message like any of the AODB's. */
 
 import { type Flight, patched, sameValue } from '../../../rules/flight.js';
+import { IF_STILL } from '../../../sis/instructions.js';
 import { readMessage } from '../../../sis/message.js';
 import { stepOf, type TagTable } from '../../../sis/tag-table.js';
 import {
@@ -69,10 +70,13 @@ export async function correctionOf(
   const value = cleanValue(tag, typed);
   if (tag.shape === 'value' && tag.required && !value) return words('{0} cannot be cleared', tag.name);
 
+  // The mailbox cannot be locked, so the message itself says which value it is meant to replace.
+  const condition = { [IF_STILL]: JSON.stringify({ [tag.name]: flight.content[tag.name] ?? null }) };
   const flop = (each: TagValue | null): XmlNode => flightNode({ FLID: flight.flid, [tag.name]: each }, table);
 
   // A keyed list's items merge with the stored ones, so it is cleared first.
-  const FLOP = tag.shape === 'keyed' && value ? [flop(null), flop(value)] : [flop(value)];
+  const [first, ...others] = tag.shape === 'keyed' && value ? [flop(null), flop(value)] : [flop(value)];
+  const FLOP = [{ ...first, ...condition }, ...others];
 
   // With its @, an attribute's name cannot pass for that of a tag, which a FLOP without tags would clear.
   const subtype = tag.shape === 'value' ? stepOf(tag) : tag.name;

@@ -28,8 +28,8 @@ export interface ActionFilter {
 const folded = (text: string): string => text.normalize('NFKC').toLowerCase();
 
 /**
- * No Chinese is stored, so SQL only narrows the search, and `mentions` decides. A row passes if each Latin word and each
- * Chinese character of the text is in its stored English, or in the Chinese of one of its keys or of its action.
+ * No Chinese sentence is stored, so SQL only narrows the search, and `mentions` decides. A row passes if each Latin word
+ * and each Chinese character of the text is in its stored English, or in the Chinese of a label, a key or its action.
  */
 function mayMention(text: string, chinese: Chinese): SQL | undefined {
   const pieces = new Set(text.match(/[a-z0-9]+|\p{Script=Han}/gu));
@@ -40,6 +40,7 @@ function mayMention(text: string, chinese: Chinese): SQL | undefined {
 
     return sql`(action = any(${texts(actions)})
       or strpos(lower(normalize(actor || ' ' || detail, nfkc)), ${piece}) > 0
+      or strpos(lower(normalize(jsonb_path_query_array(detail_words, 'strict $.**.zh')::text, nfkc)), ${piece}) > 0
       or jsonb_path_query_array(actor_words, 'strict $.**.key') ?| ${texts(keys)}
       or jsonb_path_query_array(detail_words, 'strict $.**.key') ?| ${texts(keys)})`;
   });
