@@ -76,9 +76,7 @@ class Outliner {
     private readonly xml: string,
     private readonly linesBefore: number,
   ) {
-    this.#parser.on('error', (error) =>
-      this.#refuse('MALFORMED_XML', verbatim(xmlFault(error.message.replace(/^\d+:\d+: |\.$/g, '')))),
-    );
+    this.#parser.on('error', (error) => this.#refuseAsMalformed(error));
     this.#parser.on('doctype', () => this.#refuse('MALFORMED_XML', words('a DOCTYPE is not allowed')));
     this.#parser.on('attribute', () => this.#countAttribute());
     this.#parser.on('opentag', ({ name }) => this.#open(withoutPrefix(name)));
@@ -109,6 +107,16 @@ class Outliner {
 
   #refuse(code: 'MALFORMED_XML' | 'TOO_LARGE', why: Words): never {
     throw new Invalid(code, words('line {0}: {1}', this.#parser.line + this.linesBefore, why.cut(80)));
+  }
+
+  /** saxes takes all that follows a stray `&` for an entity's name, and so complains of something else, further on. */
+  #refuseAsMalformed(error: Error): never {
+    const stray = strayAmpersandIn(this.xml.slice(0, this.#parser.position));
+    if (stray === undefined)
+      this.#refuse('MALFORMED_XML', verbatim(xmlFault(error.message.replace(/^\d+:\d+: |\.$/g, ''))));
+
+    const line = countLines(this.xml.slice(0, stray)) + 1 + this.linesBefore;
+    throw new Invalid('MALFORMED_XML', words('line {0}: {1}', line, words('an & must be written as &amp;')));
   }
 
   #countAttribute(): void {
@@ -191,6 +199,14 @@ function withoutPadding(xml: string): string {
   while (end > 0 && '\0 \t\r\n'.includes(xml.charAt(end - 1))) end -= 1;
 
   return xml.slice(0, end);
+}
+
+/** The place of the first `&` that begins no entity. In CDATA, a comment or an instruction, any may stand. */
+function strayAmpersandIn(xml: string): number | undefined {
+  for (const found of xml.matchAll(/<!\[CDATA\[.*?(?:\]\]>|$)|<!--.*?(?:-->|$)|<\?.*?(?:\?>|$)|&(?!#?\w{1,32};)/gs)) {
+    if (found[0] === '&') return found.index;
+  }
+  return undefined;
 }
 
 function countLines(text: string): number {

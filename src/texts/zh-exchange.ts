@@ -21,6 +21,7 @@ export const EXCHANGE_TEXTS = {
   'the message has {0} bytes, more than MAX_MESSAGE_BYTES': '报文有 {0} 字节，超过 MAX_MESSAGE_BYTES',
   'the bytes are not {0}; MAILBOX_ENCODING names what the mailbox holds':
     '内容不是 {0} 编码；请用 MAILBOX_ENCODING 指明信箱的编码',
+  'an & must be written as &amp;': '字符 & 须写作 &amp;',
   'a DOCTYPE is not allowed': '不允许 DOCTYPE',
   'more than {0} attributes': '属性超过 {0} 个',
   'more than {0} levels of nesting': '嵌套超过 {0} 层',
@@ -105,6 +106,8 @@ export const EXCHANGE_TEXTS = {
   'the projection': 'Redis 中的航班',
   'the projection, and publish it': 'Redis 中的航班，并重新发布',
   'the removal of {0} held flights: {1}': '{0} 个暂缓删除的航班：{1}',
+  'someone else has decided, or a newer snapshot has come, so nothing was changed':
+    '已有他人作出决定，或已收到更新的全量计划，因此未作任何更改',
   '{0} held flights stay on the boards: {1}': '在航显上保留 {0} 个航班：{1}',
   '{0} finished, {1} archived, {2} refused by the history.': '{0} 个已结束，{1} 个已归档，{2} 个被历史库拒收。',
   '{0} It stopped because messages are waiting: is the service running?': '{0}因有报文等待处理而中止：服务是否在运行？',

@@ -40,7 +40,7 @@ test('a gate is corrected by keyboard alone, through the mailbox, and its other 
   expect(await site.db.count('proc_state')).toBe(1);
 
   await choose('发送更正');
-  await shows(page, /已写入信箱，报文编号 2.*FLOP\/GTDT 2 已生效 本系统发出/);
+  await shows(page, /报文 2 已生效。.*FLOP\/GTDT 2 已生效 本系统发出/);
   expect((await site.web.flight(1)).GTDT).toEqual([
     { GTNO: '1', GATE: '12', PGOT: '01MAR600801' },
     { GTNO: '2', GATE: '30' },
@@ -144,7 +144,7 @@ test('a muted alert is shown but not announced, until its mute ends', async ({ o
 
   await site.db.query('update alert_mute set until = now()');
   await eventually(() => expect(wasAnnounced()).toBe(true));
-  expect(await visit(page, site, 'actions?action=mute')).toMatch(/DEAD_LETTERS until .*"AODB 升级 <b>"/);
+  expect(await visit(page, site, 'actions?action=mute')).toMatch(/attention \(DEAD_LETTERS\) until .*"AODB 升级 <b>"/);
 });
 
 test('every page is in Chinese, says as of when, and fits a phone', async ({ site, chinese: page }) => {

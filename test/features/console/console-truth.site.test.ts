@@ -135,7 +135,7 @@ test('a replay keeps the time of arrival, and "all that match" is what is shown'
   await page.getByLabel('To', { exact: true }).press('Backspace');
   await page.getByLabel('Type or subtype').fill('ESTT');
   await press(page, 'Dismiss all that match');
-  await shows(page, 'Done for 2.');
+  await shows(page, '2 dead letters are dismissed.');
 
   expect(questions.map((question) => /\d+/.exec(question)![0])).toEqual(['5', '2']);
   expect(await site.db.query('select mailbox_id::int as id from proc_state where dismissed order by 1')).toEqual([

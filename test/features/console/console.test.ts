@@ -3,10 +3,11 @@ import { ALERTS } from '../../../src/cli/features.js';
 import { verdictOf } from '../../../src/features/alerts/rules/verdict.js';
 import { csvOf } from '../../../src/features/console/browser/csv.js';
 import { correctionOf } from '../../../src/features/console/rules/correction.js';
+import { hexPatternOf } from '../../../src/features/console/rules/text-pattern.js';
 import { flightNumberOf, isMeant, spellingsOf } from '../../../src/rules/spelling.js';
 import { timeSpanOf } from '../../../src/rules/time-span.js';
 import { Rules } from '../../support/rules.js';
-import { adft } from '../../support/sis.js';
+import { adft, eror, flop, push } from '../../support/sis.js';
 
 test.each([
   ['3U8881', '3U8881', true],
@@ -36,6 +37,9 @@ test.each([
   [{ seen: ['WORKER_MISSING'], openAlerts: ['DEAD_LETTERS'] }, 'stopped', ['WORKER_MISSING', 'DEAD_LETTERS']],
   [{ ageMs: 30_001 }, 'behind', []],
   [{ ageMs: null }, 'behind', []],
+  [{ ageMs: 30_001, seen: ['KAFKA_UNAVAILABLE'], openAlerts: ['DEAD_LETTERS', 'SNAPSHOT_HELD'] }, 'behind', []],
+  [{ ageMs: 30_001, openAlerts: ['DEAD_LETTERS', 'BACKLOG'] }, 'behind', ['BACKLOG']],
+  [{ ageMs: null, phase: 'held', openAlerts: ['DEAD_LETTERS', 'SNAPSHOT_HELD'] }, 'behind', ['SNAPSHOT_HELD']],
 ] as const)('with %j the boards are %s', (evidence, verdict, causes) => {
   expect(verdictOf({ ageMs: 100, limitMs: 30_000, seen: [], openAlerts: [], ...evidence }, ALERTS)).toEqual({
     verdict,
@@ -73,4 +77,42 @@ test("a correction of the record's own attribute clears no tag of a like name", 
   await rules.run((correction as any).xml);
 
   expect(rules.published()[1]).toMatchObject({ STND: '101', stnd: 'x' });
+});
+
+test('a correction of a keyed list is skipped whole if the list has changed, and applies if only another tag has', async () => {
+  const rules = new Rules();
+  await rules.run(adft(1, {}, push('101', '01MAR600801')));
+
+  const { working, profile } = rules.group;
+  const [flight, tag] = [working.get('1')!, profile.tags.get('PSHT')!];
+  const { xml } = (await correctionOf(
+    flight,
+    tag,
+    [{ PUST: '102', PSTM: '01MAR600801' }],
+    '2060-03-01T08:00:00',
+    profile.tags,
+  )) as any;
+
+  expect(await rules.run(flop(1, { STND: 5 }), xml)).toMatchObject({ state: 'applied' });
+  expect(await rules.run(flop(1, push('103', '01MAR600801')), xml)).toMatchObject({ code: 'VALUE_CHANGED' });
+  expect(rules.published()[1].PSHT.map(({ PUST }: any) => PUST)).toEqual(['102', '103']);
+  expect(await rules.run(xml.replace('{', ''))).toMatchObject({ state: 'dead', code: 'INVALID_VALUE' });
+});
+
+test('a message that runs again raises no alert that a later one, or time, has settled', async () => {
+  const rules = new Rules();
+
+  expect((await rules.at(1, eror())).alerts).toEqual(['UNMATCHED_ERROR']);
+  expect((await rules.at(1, eror())).alerts).toEqual([]);
+
+  await rules.at(3, adft(1));
+  expect((await rules.at(2, adft(1, { ESTT: 'x' }))).alerts).toEqual([]);
+  expect((await rules.at(4, adft(1, { ESTT: 'x' }))).alerts).toEqual(['UNREADABLE_VALUE']);
+});
+
+test('a text is found in the encoding of the mailbox, and only at a whole byte', () => {
+  const finds = (typed: string, hex: string) => new RegExp(hexPatternOf(typed, 'gbk')).test(hex);
+
+  expect(finds('大雾(', 'b4f3ceeda3a8')).toBe(true);
+  expect(finds('v', Buffer.from('Ga').toString('hex'))).toBe(false);
 });

@@ -1,7 +1,8 @@
 /** The removals that a short snapshot has held. */
 
 import { z } from 'zod';
-import { actorOf, adminView, type Endpoint, found, json } from '../../../http/endpoint.js';
+import { actorOf, adminView, type Endpoint, json } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
 import { instant } from '../../../http/views.js';
 import { type HoldDecision } from '../../../operations/hold.js';
 import { decideHeld, holdView } from '../../going-live/held.js';
@@ -20,6 +21,8 @@ export const holdSchema = z
   })
   .meta({ id: 'Hold' });
 
+const HOLD_IS_GONE = words('someone else has decided, or a newer snapshot has come, so nothing was changed');
+
 function decisionEndpoint(services: ConsoleServices, decision: HoldDecision, summary: string): Endpoint {
   return json({
     method: 'post',
@@ -34,9 +37,8 @@ function decisionEndpoint(services: ConsoleServices, decision: HoldDecision, sum
     handle: async ({ seq, swap }, request) => {
       const count = await decideHeld(services, actorOf(request), decision, { seq, swap });
 
-      if (swap !== undefined)
-        return { count: found(count, words('a hold on going live with the flights that were shown')) };
-      return { count: seq === undefined ? (count ?? 0) : found(count, words('a hold on the snapshot {0}', seq)) };
+      if (count === undefined && (seq ?? swap) !== undefined) throw new HttpError('NOT_FOUND', HOLD_IS_GONE);
+      return { count: count ?? 0 };
     },
   });
 }
