@@ -2,7 +2,6 @@
 import { expect } from 'vitest';
 import { column, press, shows, test, textOf, visit } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
-import { TcpProxy } from '../../support/proxy.js';
 import { adft, flop, gate, hoursAgo, range, record, snapshot } from '../../support/sis.js';
 
 test('a double click dismisses one dead letter, and a replay says how it ended', async ({ site, chinese: page }) => {
@@ -14,7 +13,7 @@ test('a double click dismisses one dead letter, and a replay says how it ended',
     adft(1),
     range(6).map(() => flop(1, { PAXC: 'x' })),
   );
-  await visit(page, site, 'messages?state=dead&dismissed=false');
+  await visit(page, site, 'messages?dismissed=false&type=PAXC');
 
   // The browser counts the second click of the first pair. It takes the second pair for two single clicks.
   for (const [id, clickCount] of [
@@ -30,8 +29,9 @@ test('a double click dismisses one dead letter, and a replay says how it ended',
   }
   await page.getByRole('button', { name: '重放', exact: true }).last().click();
 
-  await shows(page, /报文 2 未生效，现为死信：.*PAXC“x”不是整数/);
+  await shows(page, /重放：\d/);
   expect(await dismissed()).toEqual([6, 7]);
+  await shows(page, /报文 2 未生效，现为死信：.*PAXC“x”不是整数/);
   expect(await textOf(page)).not.toContain('已完成');
 
   await page.getByRole('button', { name: '忽略', exact: true }).first().click();
@@ -79,22 +79,22 @@ test('a correction whose answer is lost is not called a failure', async ({ site,
   expect(await textOf(page)).not.toContain('失败');
 });
 
-test('a correction gives way to any change that came before it, however narrowly', async ({ open, sandbox }) => {
-  const mailbox = await TcpProxy.before(sandbox.settings().MAILBOX_URL);
-  const site = await open({}, ['poller', 'worker']);
-  const MAILBOX_URL = site.settings.MAILBOX_URL.replace(/:\d+\//, `:${mailbox.port}/`);
-  site.processes.spawnWith({ MAILBOX_URL }, 'web');
-  await site.web.answers('/ready');
+test('a correction gives way to any change that came before it, however narrowly', async ({ site }) => {
+  const adapter = await site.mailbox.pool.getConnection();
   await site.deliver(adft(1, {}, gate('07')));
 
   const gates = (...codes: string[]) => codes.map((GATE, at) => ({ GTNO: String(at + 1), GATE }));
   const correct = (before: string, value: string) =>
     site.web.post('/admin/api/flights/1/correction', { tag: 'GTDT', before: gates(before), value: gates(value) });
 
-  // With the mailbox far away, both have passed their checks before either is written.
-  mailbox.latencyMs = 300;
-  const answers = await Promise.all([correct('07', '11'), correct('07', '12')]);
-  mailbox.latencyMs = 0;
+  // Both have passed their checks before either is written.
+  const inserts = "SELECT 1 FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND INFO LIKE 'INSERT%'";
+  await adapter.query('LOCK TABLES CMINMSGS READ');
+  const sending = Promise.all([correct('07', '11'), correct('07', '12')]);
+  await eventually(async () => expect(await site.mailbox.query(inserts)).toHaveLength(2));
+  await adapter.query('UNLOCK TABLES');
+
+  const answers = await sending;
   await site.mailbox.settle();
 
   const winner = answers[0].status === 200 ? '11' : '12';
@@ -103,7 +103,6 @@ test('a correction gives way to any change that came before it, however narrowly
   expect(await site.web.message(3)).toMatchObject({ state: 'skipped', reason: 'VALUE_CHANGED' });
 
   // The AODB's row has its id before the correction does, and is committed after it.
-  const adapter = await site.mailbox.pool.getConnection();
   await adapter.query('BEGIN');
   await adapter.query('INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG) VALUES (?)', flop(1, gate(winner) + gate('30', 2)));
   await correct(winner, '13');
