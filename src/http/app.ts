@@ -1,7 +1,6 @@
 /** The web role: every route, behind its guards. */
 
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import express, { type Express, type RequestHandler, type Router } from 'express';
 import helmet from 'helmet';
 import type { OperatorServices } from '../operations/operator.js';
@@ -9,12 +8,13 @@ import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { type Texts, words } from '../texts/words.js';
 import { allowedNetworks, allowedOrigins, guardsOf, reportAdmissions, sameSiteChanges } from './access.js';
-import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
+import { BULL_BOARD_PATH, bullBoard, errorsForBullBoard } from './bull-board.js';
 import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, consoleLanguage, HttpError } from './errors.js';
 import type { EventStreams } from './event-streams.js';
 import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
+import { readPrefix } from './prefix.js';
 import { allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
 import { syncEndpoints } from './routes/requests.js';
 import { sendEndpoint } from './routes/send.js';
@@ -48,11 +48,6 @@ export const FRAMEABLE: RequestHandler[] = [
 const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
 };
-
-/** Serves the script and the styles that the build has bundled for a page. */
-export function builtPages(name: string): RequestHandler {
-  return express.static(fileURLToPath(new URL(`../pages/${name}`, import.meta.url)), { index: false });
-}
 
 /** What a feature adds to the web role. Each list of endpoints is behind its own guard. */
 export interface Routes {
@@ -95,8 +90,8 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
     allFlightsEndpoint(web.liveFlights, web.zone),
     ...syncEndpoints(web, ''),
     ...addedTo('api'),
-    descriptionEndpoint(web, { path: '/openapi.json', summary: 'This description' }, (tags) =>
-      openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings, tags),
+    descriptionEndpoint(web, { path: '/openapi.json', summary: 'This description' }, (tags, prefix) =>
+      openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings, tags, prefix),
     ),
     descriptionEndpoint(
       web,
@@ -107,13 +102,15 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
 
   const app = express()
     .set('trust proxy', settings.TRUST_PROXY)
+    .use(readPrefix)
     .use('/admin/api', consoleLanguage(web.installed.texts))
+    .use(`${BULL_BOARD_PATH}/api`, errorsForBullBoard)
     .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
     .use('/admin', guards.admin)
     .use(routerOf(urgentAdmin))
     .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
     .use(routerOf(admin))
-    .use(BULL_BOARD_PATH, bullBoard(web.queues, settings.AIRPORT_TZ))
+    .use(BULL_BOARD_PATH, bullBoard(web))
     .use('/admin', ...added.flatMap(({ adminPages }) => adminPages ?? []), notFound);
 
   for (const { openPages = {} } of added) {
@@ -125,7 +122,7 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
     .use(routerOf(display, guards.display), guards.api)
     .use(['/schd', '/refdata'], fewAtATime())
     .use(routerOf(api), notFound)
-    .use(answerErrors(web.log));
+    .use(answerErrors(web.log, web.installed.texts));
 }
 
 export async function startWeb(web: WebServices, added: readonly Routes[]): Promise<Stoppable> {

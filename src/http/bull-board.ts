@@ -1,31 +1,89 @@
-/**
- * Bull Board, for looking and for retrying dead letters. Its own switches are not enforced, so routes are allowed here.
- */
+/** Bull Board, for looking and for retrying dead letters. Its own switches are not enforced, so routes are allowed here. */
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import express, { type RequestHandler, type Router } from 'express';
-import { MESSAGES, type Queues } from '../queues/queues.js';
+import type { OperatorServices } from '../operations/operator.js';
+import { dropSettledFailures } from '../queues/lost-jobs.js';
+import { MESSAGES } from '../queues/queues.js';
+import { findMessage } from '../stores/postgres/messages.js';
 import { words } from '../texts/words.js';
+import { builtPages } from './built-pages.js';
 import { HttpError } from './errors.js';
+import { NOT_LOADED } from './notices.js';
+import { prefixFor } from './prefix.js';
 
 export const BULL_BOARD_PATH = '/admin/queues';
 
+/** What we add to its page, from `browser/`. The addresses are relative to the page's `<base>`. */
+const ADDITIONS = '<link rel="stylesheet" href="ours/style.css"><script type="module" src="ours/main.js"></script>';
+
+/** Bull Board's own adapter has one base path for all callers, but each may come through another proxy. */
+class PageAdapter extends ExpressAdapter {
+  override setEntryRoute(entry: Parameters<ExpressAdapter['setEntryRoute']>[0]): this {
+    this.app.get(entry.route, (_request, response, next) => {
+      const prefix = prefixFor(response);
+      const { name, params } = entry.handler({
+        basePath: prefix + BULL_BOARD_PATH,
+        uiConfig: { ...this.uiConfig, miscLinks: [{ text: '控制台 Console', url: `${prefix}/admin` }] },
+      });
+
+      response.render(name, params, (error, html) => {
+        if (error) next(error);
+        else response.send(html.replace('</head>', `${ADDITIONS}$&`).replace('<div id="root">', `$&${NOT_LOADED}`));
+      });
+    });
+    return this;
+  }
+}
+
+/**
+ * Bull Board reports a retry as done once the job is queued, but the worker will not replay a dismissed message. A
+ * dismissal leaves its job behind if Redis is away at that moment.
+ */
+function retryChecks(services: OperatorServices): Router {
+  const { postgres, queues } = services;
+
+  return express
+    .Router()
+    .put('/retry/failed', async (_request, _response, next) => {
+      await dropSettledFailures(services, queues);
+
+      if ((await queues.failedJobCount()) === 0) throw new HttpError('CONFLICT', words('no dead letter is open'));
+      next();
+    })
+    .put('/:id/retry', async ({ params }, _response, next) => {
+      const job = (await queues.call(() => queues.messages.getJob(params.id)))?.data;
+      const message = job && (await findMessage(postgres.db, job.mailboxId, job.seq));
+      if (!job || !message?.dismissed) return next();
+
+      await queues.remove([job]);
+      throw new HttpError('CONFLICT', words('message {0} was dismissed; replay it in the console', job.mailboxId));
+    });
+}
+
 const RETRY = new RegExp(`^/api/queues/${MESSAGES}/(retry/failed|[\\w-]+/retry)$`);
 
-export function bullBoard(queues: Queues, timeZone: string): Router {
+export function bullBoard(services: OperatorServices): Router {
+  const { queues, settings } = services;
+  const timeZone = settings.AIRPORT_TZ;
   const format: Intl.DateTimeFormatOptions = { dateStyle: 'short', timeStyle: 'long', hourCycle: 'h23', timeZone };
-  const dateFormats = { short: format, common: format, full: format };
-  const serverAdapter = new ExpressAdapter().setBasePath(BULL_BOARD_PATH);
+  const serverAdapter = new PageAdapter();
+
+  // Its switch for completed jobs works, though its types leave it out.
+  const messageOptions = {
+    description: '信箱中每行一个作业 One job for each mailbox row',
+    allowCompletedRetries: false,
+  };
 
   createBullBoard({
     serverAdapter,
     queues: [
-      new BullMQAdapter(queues.messages, { description: 'One job for each mailbox row' }),
+      new BullMQAdapter(queues.messages, messageOptions),
       new BullMQAdapter(queues.repeatable, { readOnlyMode: true }),
     ],
     options: {
-      uiConfig: { boardTitle: 'msgexchange', dateFormats, miscLinks: [{ text: '控制台 Console', url: '/admin' }] },
+      uiConfig: { boardTitle: 'msgexchange', dateFormats: { short: format, common: format, full: format } },
     },
   });
 
@@ -34,9 +92,24 @@ export function bullBoard(queues: Queues, timeZone: string): Router {
       throw new HttpError('FORBIDDEN', words('Bull Board may only retry failed messages here'));
     }
     // The board would wait for Redis for ever.
-    if (path.startsWith('/api/')) await queues.unfinishedJobs();
+    if (path.startsWith('/api/')) {
+      await queues.unfinishedJobs().catch(() => {
+        throw new HttpError('PROJECTION_UNAVAILABLE', words('Redis is unavailable'));
+      });
+    }
     next();
   };
 
-  return express.Router().use(guard, serverAdapter.getRouter() as RequestHandler);
+  return express
+    .Router()
+    .use(guard)
+    .use('/ours', builtPages('bull-board'))
+    .use(`/api/queues/${MESSAGES}`, retryChecks(services))
+    .use(serverAdapter.getRouter() as RequestHandler);
 }
+
+/** Bull Board's page shows a refusal only if it has an `error`, and takes any other answer for a success. */
+export const errorsForBullBoard: RequestHandler = (_request, response, next) => {
+  response.locals.isForBullBoard = true;
+  next();
+};

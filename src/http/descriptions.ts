@@ -11,6 +11,7 @@ import type { TagTable } from '../sis/tag-table.js';
 import { admissionTo, type Part } from './access.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
+import { prefixFor } from './prefix.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -123,7 +124,12 @@ function securityOf(settings: Settings): Record<Group, object[]> {
   };
 }
 
-export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: Settings, tags: TagTable): object {
+export function openApiOf(
+  groups: Record<Group, readonly Endpoint[]>,
+  settings: Settings,
+  tags: TagTable,
+  prefix = '',
+): object {
   const security = securityOf(settings);
   const components = new Components('draft-2020-12');
   const paths: Record<string, object> = {};
@@ -139,6 +145,7 @@ export function openApiOf(groups: Record<Group, readonly Endpoint[]>, settings: 
   return {
     openapi: '3.1.0',
     info: { title: 'msgexchange HTTP API', version: PACKAGE.version },
+    servers: [{ url: prefix || '/' }],
     paths,
     components: { schemas: components.named(tags), securitySchemes: SECURITY_SCHEMES },
   };
@@ -209,9 +216,9 @@ export function asyncApiOf(namespace: string, added: readonly Channel[], tags: T
 export function descriptionEndpoint(
   { postgres, profileCache }: Pick<Services, 'postgres' | 'profileCache'>,
   { path, summary }: Pick<Endpoint, 'path' | 'summary'>,
-  describe: (tags: TagTable) => object,
+  describe: (tags: TagTable, prefix: string) => object,
 ): Endpoint {
-  let made: { tags: TagTable; bytes: Buffer } | undefined;
+  let made: { tags: TagTable; prefix: string; bytes: Buffer } | undefined;
 
   // While PostgreSQL is away, callers get the last profile that this process saw.
   const refreshProfile = withBriefWait(() => profileCache.present(postgres.reserve.db));
@@ -219,8 +226,11 @@ export function descriptionEndpoint(
   const answer: RequestHandler = async (_request, response) => {
     await refreshProfile();
     const { tags } = profileCache.last;
+    const prefix = prefixFor(response);
 
-    if (made?.tags !== tags) made = { tags, bytes: Buffer.from(JSON.stringify(describe(tags))) };
+    if (made?.tags !== tags || made.prefix !== prefix) {
+      made = { tags, prefix, bytes: Buffer.from(JSON.stringify(describe(tags, prefix))) };
+    }
     response.type('json').send(made.bytes);
   };
 

@@ -4,6 +4,7 @@ import { Refusal } from '../rules/refusal.js';
 import { describe, ForeignIndex, isOutage, Outage } from '../stores/failure.js';
 import { isPoolFull } from '../stores/postgres/connection.js';
 import { type Texts, type Translate, translator, verbatim, WordedError, Words, words } from '../texts/words.js';
+import { sendErrorPage, wantsPage } from './notices.js';
 
 export const STATUS_OF = {
   BAD_REQUEST: 400,
@@ -101,7 +102,9 @@ function outageOf(error: unknown): HttpError | undefined {
 }
 
 /** What a server said stays in the log: it may name hosts and users. */
-export function answerErrors(log: Logger): ErrorRequestHandler {
+export function answerErrors(log: Logger, texts: Texts): ErrorRequestHandler {
+  const inChinese = translator('zh', texts);
+
   return (error: unknown, request, response, _next) => {
     const outage = outageOf(error);
     const known = error instanceof HttpError ? error : (outage ?? callersFault(error));
@@ -114,11 +117,17 @@ export function answerErrors(log: Logger): ErrorRequestHandler {
     if (response.headersSent) return;
 
     if (status === 429 || status === 503) response.set('retry-after', String(failure.retryAfterSeconds));
-    sendJson(response.status(status), {
+    response.status(status).vary('accept');
+
+    const reason = { zh: inChinese(failure.words), en: failure.words.english };
+    if (wantsPage(request)) return sendErrorPage(response, reason);
+
+    sendJson(response, {
       is_success: false,
       err_code: failure.code,
       err_msg: failure.words,
       body: null,
+      error: response.locals.isForBullBoard ? `${reason.zh} / ${reason.en}` : undefined,
     });
   };
 }

@@ -346,5 +346,5 @@ export function sortItems(tag: ListTag, items: readonly Item[]): Item[] {
     const key = keyOf(tag, item);
     return tag.shape === 'keyed' ? (key ?? '') : Number(key ?? Infinity);
   };
-  return items.toSorted((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b)));
+  return [...items].sort((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b)));
 }

@@ -29,7 +29,7 @@ export type Translate = (value: Value) => string;
 export function excerpt(text: string, length = 80): string {
   const cut = text.length > length ? `${text.slice(0, length)}…` : text;
 
-  return cut.toWellFormed().replaceAll('\0', '\uFFFD');
+  return cut.replace(/\p{Surrogate}/gu, '\uFFFD').replaceAll('\0', '\uFFFD');
 }
 
 export function translator(language: Language, texts: Texts): Translate {

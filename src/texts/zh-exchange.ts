@@ -123,6 +123,8 @@ export const EXCHANGE_TEXTS = {
   'send API_TOKEN as a bearer token': '请以 Bearer 令牌发送 API_TOKEN',
   'send DISPLAY_TOKEN as a bearer token, or as ?token=': '请以 Bearer 令牌或 ?token= 发送 DISPLAY_TOKEN',
   'Bull Board may only retry failed messages here': '在 Bull Board 中只能重试失败的报文',
+  'message {0} was dismissed; replay it in the console': '报文 {0} 已被忽略，如需重放请到控制台操作',
+  'no dead letter is open': '没有待处理的死信',
   'too many {0} at once; try again shortly': '同时进行的{0}过多，请稍后重试',
   'this process is stopping': '此进程正在停止',
   streams: '推送连接',
@@ -131,6 +133,7 @@ export const EXCHANGE_TEXTS = {
   'different lists': '不同列表查询',
   'the mailbox is unavailable': '信箱不可用',
   'PostgreSQL is unavailable': 'PostgreSQL 不可用',
+  'Redis is unavailable': 'Redis 不可用',
   'Elasticsearch is unavailable': 'Elasticsearch 不可用',
   'Redis is unavailable, or the flights in it are being rebuilt, or we are still catching up with the mailbox':
     'Redis 不可用，或其中的航班正在重建，或仍在追平信箱',

@@ -1,6 +1,8 @@
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
 import which from 'which';
+import { builtInsOf } from '../../scripts/chromium-features.js';
+import { OLDEST_CHROMIUM } from '../../src/http/browsers.js';
 import { eventually } from './eventually.js';
 import { test as base } from './fixtures.js';
 import type { Site } from './site.js';
@@ -28,6 +30,13 @@ const UNWANTED = [
   'PreconnectToSearch',
 ];
 
+/** The build cannot tell every use of a newer built-in, so pages run without those that the oldest Chromium lacks. */
+const TOO_NEW = builtInsOf(OLDEST_CHROMIUM.console).filter(({ isLacking }) => isLacking);
+const DELETE_TOO_NEW = `for (const { owner, name } of ${JSON.stringify(TOO_NEW)}.reverse()) {
+  const holder = owner.split('.').reduce((outer, inner) => outer?.[inner], globalThis);
+  for (const each of [holder, holder?.prototype]) if (each) Reflect.deleteProperty(each, name);
+}`;
+
 const executablePath = which.sync('chromium', { nothrow: true });
 let browser: Browser | undefined;
 afterAll(() => browser?.close());
@@ -51,6 +60,7 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
 
     await use(async (locale) => {
       const page = await browser!.newPage({ timezoneId: 'America/Lima', locale });
+      await page.addInitScript(DELETE_TOO_NEW);
       page.setDefaultTimeout(15_000);
       page.on('pageerror', (error) => faults.push(error.message));
       page.on('requestfailed', (request) => {

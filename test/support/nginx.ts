@@ -1,7 +1,10 @@
 import { program } from '../../src/sandbox/programs.js';
 import type { Recipe } from '../../src/sandbox/recipe.js';
 
-/** A reverse proxy with nginx's defaults, which buffer and, as sites often have it, compress. */
+/**
+ * A reverse proxy with nginx's defaults, which buffer and, as sites often have it, compress. It has the service under
+ * `/fids` and `/ops/t2`, which it names in a header, and under `/unnamed`, which it does not.
+ */
 export const nginxBefore = (url: string): Recipe => ({
   name: 'nginx',
   stopSignal: 'SIGTERM',
@@ -11,10 +14,13 @@ export const nginxBefore = (url: string): Recipe => ({
     const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
       (name) => `${name}_temp_path tmp/${name};`,
     );
+    const named = ['/fids', '/ops/t2'].map(
+      (path) => `location ${path}/ { proxy_pass ${url}/; proxy_set_header X-Forwarded-Prefix ${path}; }`,
+    );
     const file = await tools.write('nginx.conf', [
       'daemon off; master_process off; pid pid; error_log stderr; events {}',
       `http { access_log off; gzip on; ${folders.join(' ')}`,
-      `  server { listen 127.0.0.1:${ports[0]}; location /fids/ { proxy_pass ${url}/; } } }`,
+      `  server { listen 127.0.0.1:${ports[0]}; ${named.join(' ')} location /unnamed/ { proxy_pass ${url}/; } } }`,
     ]);
     return {
       ...(await program('nginx', ['nginx'], 'nginx', tools.say)),

@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import cors from 'cors';
 import express, { type RequestHandler, type Router } from 'express';
-import { builtPages, FRAMEABLE } from '../../http/app.js';
+import { FRAMEABLE } from '../../http/app.js';
+import { builtPages } from '../../http/built-pages.js';
 
 const CLIENT_FOLDER = fileURLToPath(new URL('../../board-client', import.meta.url));
 

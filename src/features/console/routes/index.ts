@@ -1,6 +1,9 @@
 /** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
 import { type RequestHandler, Router } from 'express';
-import { builtPages, type Routes } from '../../../http/app.js';
+import type { Routes } from '../../../http/app.js';
+import { builtPages } from '../../../http/built-pages.js';
+import { NOT_LOADED } from '../../../http/notices.js';
+import { prefixFor } from '../../../http/prefix.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';
 import { type AlertCatalogue, type AlertRule, ruleOf } from '../../../rules/alerts.js';
 import type { ProfileTerms } from '../../../rules/profile.js';
@@ -28,10 +31,15 @@ export interface SiteFacts {
   servers: Readonly<Record<string, Label>>;
 }
 
-function htmlFor({ alerts, actions, servers }: Installed, timeZone: string, profile: ProfileTerms): string {
+function htmlFor(
+  { alerts, actions, servers }: Installed,
+  root: string,
+  timeZone: string,
+  profile: ProfileTerms,
+): string {
   const withoutNotes = Object.entries(alerts).map(([kind, { note, ...rule }]) => [kind, rule] as const);
   const site: SiteFacts = {
-    root: '/admin',
+    root,
     timeZone,
     profile,
     alerts: Object.fromEntries(withoutNotes),
@@ -49,10 +57,10 @@ function htmlFor({ alerts, actions, servers }: Installed, timeZone: string, prof
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>msgexchange</title>
 <link rel="icon" href="data:,">
-<link rel="stylesheet" href="/admin/assets/style.css">
+<link rel="stylesheet" href="${root}/assets/style.css">
 <script type="application/json" id="site">${json}</script>
-<script type="module" src="/admin/assets/main.js"></script>
-<noscript>控制台需要 JavaScript。The console needs JavaScript.</noscript>
+<script type="module" src="${root}/assets/main.js"></script>
+${NOT_LOADED}
 </html>`;
 }
 
@@ -61,7 +69,9 @@ export function consoleRoutes(services: ConsoleServices): Routes {
 
   const sendPage: RequestHandler = async (_request, response) => {
     await liveFlights.refreshLookups();
-    response.type('html').send(htmlFor(installed, settings.AIRPORT_TZ, liveFlights.lookups.profile.terms));
+    const root = `${prefixFor(response)}/admin`;
+
+    response.type('html').send(htmlFor(installed, root, settings.AIRPORT_TZ, liveFlights.lookups.profile.terms));
   };
 
   return {
