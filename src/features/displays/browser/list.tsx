@@ -2,11 +2,12 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { BoardRow, Highlights } from '../../../board-client/index.js';
+import { type BoardColumn, isOver, latestTime, ownPlaceOf } from '../rules/shown.js';
 import { useRowsThatFit, useTurningPage } from './hooks.js';
-import { Airports, isOver, latestTime, ownPlaceOf, PLACES, Place, Status, Time, Words } from './parts.js';
+import { Airports, PLACES, Place, Status, Time, Words } from './parts.js';
 
 type Direction = BoardRow['direction'];
-type Cells = Record<'time' | 'flight' | 'airports' | 'counters' | 'place' | 'latest' | 'state', VNode | undefined>;
+type Cells = Record<BoardColumn, VNode | undefined>;
 
 interface ListProps {
   direction: Direction;

@@ -3,8 +3,9 @@ import type { VNode } from 'preact';
 import type { BoardRow } from '../../../board-client/index.js';
 import { plainText } from '../../../rules/spelling.js';
 import type { PlaceKind } from '../rules/places.js';
+import { isOver, latestTime } from '../rules/shown.js';
 import { useShrinkingToFit, useTurns } from './hooks.js';
-import { Airports, clockOf, isOver, latestTime, PLACES, Place, Status, Time, Words } from './parts.js';
+import { Airports, clockOf, PLACES, Place, Status, Time, Words } from './parts.js';
 
 export interface Places {
   kind: PlaceKind;

@@ -26,6 +26,9 @@ export interface Move {
   at: number;
 }
 
+/** No boarding pass knows of an older gate. */
+export const MOVES_KEPT_MS = 24 * 3_600_000;
+
 function codesOfList(list: unknown, kind: PlaceKind): string[] {
   const items = (list ?? []) as Item[];
 

@@ -24,7 +24,7 @@ export interface Lookups {
 
 export const nameKey = (category: NamedCategory, code: string): string => `${category} ${code}`;
 
-function nameOf(category: NamedCategory, code: string, names: BoardNames): Named {
+export function nameOf(category: NamedCategory, code: string, names: BoardNames): Named {
   return names.get(nameKey(category, code)) ?? { code, en: code, zh: code };
 }
 
