@@ -53,6 +53,8 @@ interface HistoryQuery {
   /** As typed. It finds a codeshare's master too. */
   flightNumber?: string;
   flid?: string;
+  /** Exactly as stored. */
+  flids?: string[];
   flightOrFlid?: string;
   /** Only flights that were archived after this instant. */
   archivedAfter?: number;
@@ -179,12 +181,13 @@ export class History {
 
   /** The caller's text goes only into term queries, and into a pattern that takes only letters and digits from it. */
   async search(query: HistoryQuery): Promise<{ total: number; flights: PastFlight[] }> {
-    const { flightNumber, flid, flightOrFlid, archivedAfter, from, to, page, size } = query;
+    const { flightNumber, flid, flids, flightOrFlid, archivedAfter, from, to, page, size } = query;
     if (!(await this.#hasOwnIndex())) return { total: 0, flights: [] };
 
     const filter: Query[] = [];
     if (flightNumber) filter.push(anyOf(withNumber('FLNO', flightNumber), withNumber('codeshares.FLNO', flightNumber)));
     if (flid) filter.push(withFlid(flid));
+    if (flids) filter.push({ terms: { FLID: flids } });
     if (flightOrFlid) filter.push(anyOf(withNumber('FLNO', flightOrFlid), withFlid(flightOrFlid)));
     if (archivedAfter) filter.push({ range: { archivedAt: { gt: new Date(archivedAfter).toISOString() } } });
     if (from ?? to) filter.push(this.#inDays(from, to));

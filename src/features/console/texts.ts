@@ -16,6 +16,7 @@ export const CONSOLE_TEXTS = {
   'that time has not come yet': '该时刻尚未到来',
   '{0} is no tag that can be corrected': '{0} 不是可以更正的标签',
   'this would change nothing': '没有任何改动',
+  'the history cannot give some flights of that time': '历史库目前无法提供该时刻的部分航班',
   'messages are kept for only {0}': '报文仅保留 {0}',
 
   // What is wrong with an input

@@ -93,6 +93,13 @@ export async function flidsPossiblyLiveAt(db: Db, at: Date): Promise<string[]> {
   return rows.map(({ flid }) => flid);
 }
 
+/** Whether the flight that is stored under this `FLID` was stored by then already. */
+export async function wasStoredAt(db: Db, flid: string, at: Date): Promise<boolean> {
+  const rows = await rowsOf(db, sql`select 1 from flight_schd where flid = ${flid} and created_at <= ${at}`);
+
+  return rows.length > 0;
+}
+
 /** The master of each of these flights that is a codeshare. */
 export async function mastersOf(db: Db, flids: Iterable<string>): Promise<Map<string, string>> {
   const rows = await rowsOf<{ flid: string; maid: string }>(

@@ -26,6 +26,16 @@ export async function loadTombstones(db: Db, flids: readonly string[]): Promise<
   }));
 }
 
+/** The archived flights that were scheduled on these days. It reads every tombstone, so ask the history first. */
+export async function flidsArchivedOf(db: Db, days: readonly string[]): Promise<string[]> {
+  const rows = await rowsOf<{ flid: string }>(
+    db,
+    sql`select flid from flight_tombstone
+        where coalesce(scheduled_day, operating_day) = any(${texts(days)}::date[])`,
+  );
+  return rows.map(({ flid }) => flid);
+}
+
 /** Replaces the flights by their tombstones. */
 export async function replaceWithTombstones(tx: Db, flights: readonly Flight[], tags: TagTable): Promise<void> {
   const vocabulary = vocabularyOf(tags);

@@ -119,7 +119,7 @@ test('a past flight is found by any spelling, with its day, its fate and its mes
     expect(await visit(page, site, `history?flight=${typed}`), typed).toContain('3U8881 MU0202 2020-01-14 Departed');
   }
   expect(await visit(chinese, site, 'history')).toMatch(/CA4 2060-03-01 已删除 .*CA3 2020-01-14 取消/);
-  expect(await column(chinese, '状态')).toContain('共享航班');
+  expect(await column(chinese, '状态')).toContain('共享航班 已起飞');
   expect(await visit(chinese, site, 'find?text=8881')).toContain('已结束，并已转入历史库。');
 
   await visit(page, site, 'messages?flight=CA4');

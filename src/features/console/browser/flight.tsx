@@ -8,7 +8,8 @@ import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flight.js';
 import { type Answer, queryText, SITE, urlOf, useApi, useQuery } from './api.js';
 import { Correction } from './correction.js';
-import { directionText, OwnStatus, WHY } from './flights.js';
+import { RowStatus } from './flight-columns.js';
+import { directionText, WHY } from './flights.js';
 import { Field } from './forms.js';
 import { t } from './language.js';
 import { State } from './messages.js';
@@ -73,15 +74,16 @@ function OtherField(): VNode {
 }
 
 function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
-  const { standing, status } = page;
+  const { standing, row, isReused } = page;
   const flight = page.flight as FlightDocument | null;
   const { MAID = '', CSFT = MAID } = flight ?? {};
+  const when = isLive(page) ? undefined : flight?.updatedAt;
 
   return (
     <>
       <h1>
-        {flight?.FLNO ?? flid} {flight && status && <OwnStatus flight={flight} status={status} />}{' '}
-        <Badge word={standing ?? 'unknown'} /> {flight?.provisional && <Badge word="provisional" />}
+        {flight?.FLNO ?? flid} {row && <RowStatus {...row} />} <Badge word={standing ?? 'unknown'} />{' '}
+        {flight?.provisional && <Badge word="provisional" />}
       </h1>
       <p class="bar">
         <span>{t(standing ? WHY[standing] : 'No schedule record has named such a flight.')}</span>
@@ -91,14 +93,28 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
             {t('version {0}', flight.version)} · {timeText(flight.updatedAt)}
           </small>
         )}
-        {flight && isCodeshare(flight) && <FlightLink flid={MAID}>{t('master {0}', CSFT)}</FlightLink>}
+        {flight && isCodeshare(flight) && (
+          <FlightLink flid={MAID} when={when}>
+            {t('master {0}', CSFT)}
+          </FlightLink>
+        )}
         {flight?.codeshares.map((each) => (
           <span key={each.FLID}>
-            <FlightLink flid={each.FLID}>{t('codeshare {0}', each.FLNO)}</FlightLink>{' '}
+            <FlightLink flid={each.FLID} when={when}>
+              {t('codeshare {0}', each.FLNO)}
+            </FlightLink>{' '}
             {isCancelled(each, SITE.profile) && <b class="bad">{t('cancelled')}</b>}
           </span>
         ))}
       </p>
+      {isReused && (
+        <p class="note">
+          {t('The AODB has since given its FLID to another flight.')}{' '}
+          <FlightLink flid={flid} when="">
+            {t('Open that flight')}
+          </FlightLink>
+        </p>
+      )}
     </>
   );
 }
@@ -213,24 +229,30 @@ function Timeline({ page: { timeline, names, hasEarlier }, flid }: { page: Fligh
   return (
     <section>
       <h2>{t('Timeline, newest first')}</h2>
-      {timeline.length === 0 && <Empty text="Its messages have been pruned." />}
+      {timeline.length === 0 ? (
+        <Empty text="Its messages have been pruned." />
+      ) : (
+        <Export all={() => Promise.resolve({ rows: timeline, isCut: hasEarlier })} columns={exportedColumns(names)} />
+      )}
       <ol class="timeline">
         {timeline.map((entry) => (
           <Step key={entry.message?.seq ?? `v${entry.version}`} entry={entry} names={names} flid={flid} />
         ))}
       </ol>
-      <p class="bar">
-        {hasEarlier && <a href={urlOf(`/messages${queryText({ flight: flid })}`)}>{t('All its messages')}</a>}
-        <Export all={() => Promise.resolve({ rows: timeline, isCut: hasEarlier })} columns={exportedColumns(names)} />
-      </p>
+      {hasEarlier && (
+        <p class="bar">
+          {t('These are the latest {0}.', timeline.length)}
+          <a href={urlOf(`/messages${queryText({ flight: flid })}`)}>{t('All its messages')}</a>
+        </p>
+      )}
     </section>
   );
 }
 
 export function Flight({ flid }: { flid: string }): VNode {
   // Read once: sending a correction clears the address, and its outcome must stay.
-  const [{ correct = '' }] = useQuery();
-  const loading = useApi<FlightPage>(`/flights/${encodeURIComponent(flid)}`, 3000);
+  const [{ correct = '', when = '' }] = useQuery();
+  const loading = useApi<FlightPage>(`/flights/${encodeURIComponent(flid)}${queryText({ when })}`, 3000);
   const tag = CORRECTABLE.includes(correct) ? TAGS.get(correct) : undefined;
 
   const content = (page: FlightPage): VNode => (

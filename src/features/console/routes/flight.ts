@@ -3,26 +3,26 @@ import { z } from 'zod';
 import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
 import { messageSchema, messageView, wording } from '../../../http/views.js';
 import { flightSchema } from '../../../rules/contracts.js';
-import { type FlightState, masterOf } from '../../../rules/flight.js';
+import { masterOf } from '../../../rules/flight.js';
 import { flightLane } from '../../../rules/lanes.js';
 import { kindOf } from '../../../sis/message.js';
 import type { Db } from '../../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { loadSite } from '../../../stores/postgres/site.js';
 import { words } from '../../../texts/words.js';
-import { boardRowSchema } from '../../displays/rules/row.js';
-import { statusOf } from '../../displays/rules/status.js';
-import { type Located, locateFlight } from '../find.js';
 import type { ConsoleServices } from '../index.js';
+import { locateFlight, type Whereabouts } from '../locate.js';
 import { namesIn } from '../names.js';
-import { type Past, publishedUnder } from '../rules/timeline.js';
-import { VISIBILITIES } from '../rules/visibility.js';
+import { findingOf, findingSchema } from '../rules/staff-row.js';
+import { type Past, publishedUnder, type Span } from '../rules/timeline.js';
+import { visibilitySchema } from '../rules/visibility.js';
+import { settersOf } from '../stores/setters.js';
 import {
   codeshareChanges,
   type Delivery,
   deliveriesOf,
   firstSeqAwaitingSchd,
-  settersOf,
+  spanOf,
   TIMELINE_LENGTH,
   type TrailRow,
   timelineMessages,
@@ -30,7 +30,6 @@ import {
 } from '../stores/timeline.js';
 
 const time = z.coerce.date();
-export const visibilitySchema = z.enum(VISIBILITIES).describe('Whether it is on the boards, and if not, why not');
 
 const deliverySchema = z.object({
   key: z.string(),
@@ -59,7 +58,9 @@ const entrySchema = z.object({
 export const flightPageSchema = z.object({
   standing: visibilitySchema.nullable().describe('Null for a flight that no schedule record has named'),
   flight: flightSchema.nullable().describe('Null too for an archived flight that the history does not give'),
-  status: boardRowSchema.shape.status.nullable(),
+  status: findingSchema.shape.status.nullable().describe("A codeshare has its master's"),
+  row: findingSchema.nullable().describe('The flight as the search lists it'),
+  isReused: z.boolean().describe('The AODB has since given its FLID to another flight'),
   names: z.record(z.string(), z.record(z.string(), z.object({ en: z.string(), zh: z.string() }).partial())),
   setBy: z
     .record(z.string(), z.object({ id: z.int(), seq: z.int() }))
@@ -70,10 +71,13 @@ export const flightPageSchema = z.object({
 
 type Entry = z.input<typeof entrySchema>;
 
-async function pastOf(db: Db, flid: string, now: FlightState | undefined): Promise<Past<TrailRow>> {
-  const steps = await trailOf(db, flid);
+type FlightsPast = Past<TrailRow> & { span: Span };
 
-  return { now, steps, isWhole: steps.length < TIMELINE_LENGTH };
+async function pastOf(db: Db, flid: string, { state, archivedVersion }: Whereabouts): Promise<FlightsPast> {
+  const span = await spanOf(db, flid, archivedVersion);
+  const steps = await trailOf(db, flid, span);
+
+  return { now: state, steps, isWhole: steps.length < TIMELINE_LENGTH, span };
 }
 
 /** No message stands behind an archiving, so it is placed by its version. */
@@ -86,13 +90,21 @@ function addArchiving(entries: Entry[], delivery: Delivery): void {
 }
 
 /** Newest first. A codeshare's changes reach Kafka and the screens under its master's key. */
-async function timelineOf(services: ConsoleServices, flid: string, located: Partial<Located>): Promise<Entry[]> {
+async function timelineOf(
+  services: ConsoleServices,
+  flid: string,
+  located: Whereabouts,
+  past: FlightsPast,
+): Promise<Entry[]> {
   const { db } = services.postgres;
   const master = masterOf(located.state);
-  const past = await pastOf(db, flid, located.state);
-  const mastersPast = master ? await pastOf(db, master, (await locateFlight(services, master)).state) : undefined;
+  const changedAt = located.state && new Date(located.state.updatedAt);
+  const mastersPast = master ? await pastOf(db, master, await locateFlight(services, master, changedAt)) : undefined;
 
-  const own = await deliveriesOf(db, flid);
+  const { firstVersion, lastVersion } = past.span;
+  const own = (await deliveriesOf(db, flid)).filter(
+    ({ version }) => version === null || (version >= firstVersion && version <= lastVersion),
+  );
   const deliveries = master ? [...own, ...(await deliveriesOf(db, master))] : own;
 
   // A message about a codeshare belongs here if it gave this flight an event, or if this flight was published then.
@@ -133,7 +145,7 @@ async function timelineOf(services: ConsoleServices, flid: string, located: Part
   };
 
   const seqs = [...past.steps, ...own, ...ofCodeshares].flatMap(({ seq }) => seq ?? []);
-  const entries = (await timelineMessages(db, seqs, flightLane(flid))).map(entryOf);
+  const entries = (await timelineMessages(db, seqs, flightLane(flid), past.span)).map(entryOf);
 
   for (const delivery of own.filter(({ seq }) => seq === null)) addArchiving(entries, delivery);
   return entries;
@@ -145,13 +157,20 @@ export function flightEndpoint(services: ConsoleServices): Endpoint {
     path: '/admin/api/flights/:flid',
     summary: 'One flight, live or past, with the messages that changed it',
     params: z.object({ flid: typedText }),
+    query: z.object({
+      when: z.iso
+        .datetime({ offset: true })
+        .optional()
+        .describe('If the FLID was used again: the flight that had it then'),
+    }),
     answer: flightPageSchema,
     errors: ['DATABASE_UNAVAILABLE'],
-    async handle({ flid }) {
+    async handle({ flid, when }) {
       const { db } = services.postgres;
-      const located = await locateFlight(services, flid);
-      const { terms } = services.liveFlights.lookups.profile;
-      const entries = await timelineOf(services, flid, located);
+      const located = await locateFlight(services, flid, when ? new Date(when) : undefined);
+      const row = 'clock' in located ? findingOf(located, services.liveFlights.lookups) : null;
+      const past = await pastOf(db, flid, located);
+      const entries = await timelineOf(services, flid, located, past);
 
       // A flight that no schedule record has named still has a page, if there are messages about it.
       found(located.standing ?? entries[0], words('flight {0}', flid));
@@ -159,9 +178,11 @@ export function flightEndpoint(services: ConsoleServices): Endpoint {
       return {
         standing: located.standing ?? null,
         flight: (located.flight ?? null) as z.infer<typeof flightSchema> | null,
-        status: located.flight && located.clock ? statusOf(located.flight, terms, located.clock) : null,
+        status: row?.status ?? null,
+        row,
+        isReused: located.isReused ?? false,
         names: await namesIn(db, located.flight),
-        setBy: await settersOf(db, flid),
+        setBy: await settersOf(db, flid, past.span.endSeq),
         timeline: entries.map((entry) => entrySchema.parse(entry)),
         hasEarlier: entries.length >= TIMELINE_LENGTH,
       };

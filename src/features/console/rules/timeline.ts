@@ -1,4 +1,5 @@
 /** What a flight was at each step of its timeline, worked out by undoing the later steps. */
+import { scheduledDayOf } from '../../../rules/archive.js';
 import { type Changes, type FlightState, isLive, isPublished, masterOf, undo } from '../../../rules/flight.js';
 import { textOf } from '../../../sis/tags.js';
 
@@ -25,4 +26,39 @@ export function publishedUnder(own: Past, master: Past | undefined, seq: number)
   if (named === undefined) return textOf(state?.content, 'FLID');
 
   return master && master.now?.content.FLID === named && isPublished(stateAfter(master, seq)) ? named : undefined;
+}
+
+export const NO_END = Number.MAX_SAFE_INTEGER;
+
+/** The AODB may use an `FLID` again. These are the messages and the versions of one of the flights that have had it. */
+export interface Span {
+  firstSeq: number;
+  /** The first message of the next flight, or `NO_END`. */
+  endSeq: number;
+  firstVersion: number;
+  lastVersion: number;
+}
+
+/** A step that created a flight. */
+export interface Creation {
+  seq: number;
+  version: number;
+  changes: Changes;
+  /** The trail has earlier changes under this `FLID`, so a flight was archived in between. */
+  isAgain: boolean;
+}
+
+/** A provisional flight has no operating day. */
+function dayOf({ changes: { operatingDay, SODT } }: Creation): unknown {
+  return operatingDay?.[1] ?? scheduledDayOf({ SODT: SODT?.[1] as string });
+}
+
+/**
+ * Where the last flight of a trail begins, if another came before it. A flight that comes back from the history keeps
+ * its operating day, and so its timeline. `creations` are oldest first.
+ */
+export function startOfLastFlight(creations: readonly Creation[]): Creation | undefined {
+  const days = creations.map(dayOf);
+
+  return creations.findLast(({ isAgain }, at) => isAgain && days[at] !== days[at - 1]);
 }

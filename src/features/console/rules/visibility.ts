@@ -1,4 +1,5 @@
 /** Whether a flight is on the boards, and if not, why not. The API calls this its `standing`. */
+import { z } from 'zod';
 import type { PastFlight } from '../../../rules/archive.js';
 import { type Flight, isPublished, masterOf } from '../../../rules/flight.js';
 import type { WorkingFlights } from '../../../rules/working-flights.js';
@@ -22,6 +23,8 @@ export const VISIBILITIES = [
 ] as const;
 
 export type Visibility = (typeof VISIBILITIES)[number];
+
+export const visibilitySchema = z.enum(VISIBILITIES).describe('Whether it is on the boards, and if not, why not');
 
 const REMOVALS = { FDEL: 'deleted', ABSENT: 'dropped' } as const;
 

@@ -1,14 +1,13 @@
 /** Queries that only the console needs. */
 
-import { and, count, eq, sql } from 'drizzle-orm';
+import { and, count, eq, inArray, sql } from 'drizzle-orm';
+import { codesOfShortName } from '../../../rules/airline-names.js';
 import { flidOf } from '../../../rules/spelling.js';
 import { CATEGORIES } from '../../../sis/categories.js';
 import { type Db, rowsOf } from '../../../stores/postgres/connection.js';
 import { hasNumber } from '../../../stores/postgres/message-search.js';
 import { refMaster } from '../../../stores/postgres/schema/aodb.js';
 import type { TagLabel } from '../../../texts/zh-tags.js';
-
-const MOST_FOUND = 200;
 
 /** Live codeshares whose master is not published, so that they are on no board. */
 export async function flidsWithoutMaster(db: Db): Promise<string[]> {
@@ -24,12 +23,12 @@ export async function flidsWithoutMaster(db: Db): Promise<string[]> {
 }
 
 /** The latest stored flights, live or not, with this number or `FLID`. */
-export async function flidsNamed(db: Db, typed: string): Promise<string[]> {
+export async function flidsNamed(db: Db, typed: string, limit: number): Promise<string[]> {
   const rows = await rowsOf<{ flid: string }>(
     db,
     sql`select flid, sodt from flight_schd where flid = ${flidOf(typed)}
-        union (select flid, sodt from flight_schd where ${hasNumber(typed)} order by sodt desc limit ${MOST_FOUND})
-        order by sodt desc limit ${MOST_FOUND}`,
+        union (select flid, sodt from flight_schd where ${hasNumber(typed)} order by sodt desc limit ${limit})
+        order by sodt desc limit ${limit}`,
   );
   return rows.map(({ flid }) => flid);
 }
@@ -51,11 +50,12 @@ type ReferenceRow = typeof refMaster.$inferSelect;
 export function searchRecords(db: Db, category: string, text: string, limit: number): Promise<ReferenceRow[]> {
   const values = sql`${refMaster.code} || jsonb_path_query_array(${refMaster.fields}, '$.*')::text`;
   const contains = sql`strpos(replace(upper(normalize(${values}, nfkc)), ' ', ''), ${text}) > 0`;
+  const airline = category === 'AIRL' ? codesOfShortName(text) : undefined;
 
   return db
     .select()
     .from(refMaster)
-    .where(and(eq(refMaster.category, category), contains))
+    .where(and(eq(refMaster.category, category), airline ? inArray(refMaster.code, airline) : contains))
     .orderBy(refMaster.code)
     .limit(limit);
 }

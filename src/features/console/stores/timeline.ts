@@ -1,37 +1,39 @@
 /** What the trail says of a flight's past, and what became of its events. */
-import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
-import type { Changes } from '../../../rules/flight.js';
+import { and, between, desc, eq, type SQL, sql } from 'drizzle-orm';
 import type { FlightEvent } from '../../../rules/log-items.js';
-import { LIST_TAGS } from '../../../sis/tags.js';
+import { groupBy } from '../../../sis/group-by.js';
 import { LOG_END, MAX_ENTRIES_SEEN, positionOf } from '../../../stores/postgres/change-log.js';
-import { asJson, bigints, type Db, epochMs, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
+import { bigints, type Db, epochMs, rowOf, rowsOf, texts } from '../../../stores/postgres/connection.js';
 import type { LedgerRow } from '../../../stores/postgres/message-search.js';
 import { flightTrail } from '../../../stores/postgres/schema/flights.js';
 import { procState } from '../../../stores/postgres/schema/pipeline.js';
 import { restored, type StoredWords, Words } from '../../../texts/words.js';
+import type { TimedChanges } from '../rules/past-flight.js';
+import { type Creation, NO_END, type Span, startOfLastFlight } from '../rules/timeline.js';
 
 export const TIMELINE_LENGTH = 500;
 
 export type TrailRow = typeof flightTrail.$inferSelect;
 
 /** Newest first. */
-export function trailOf(db: Db, flid: string): Promise<TrailRow[]> {
+export function trailOf(db: Db, flid: string, { firstSeq, endSeq }: Span): Promise<TrailRow[]> {
   return db
     .select()
     .from(flightTrail)
-    .where(eq(flightTrail.flid, flid))
+    .where(and(eq(flightTrail.flid, flid), between(flightTrail.seq, firstSeq, endSeq - 1)))
     .orderBy(desc(flightTrail.seq))
     .limit(TIMELINE_LENGTH);
 }
 
 /** These messages, and the dead letters in a lane, which have no trail. */
-export function timelineMessages(db: Db, seqs: readonly number[], lane: string): Promise<LedgerRow[]> {
+export function timelineMessages(db: Db, seqs: readonly number[], lane: string, span: Span): Promise<LedgerRow[]> {
   const isDead = and(eq(procState.lane, lane), eq(procState.state, 'dead'));
+  const isInSpan = sql`${procState.seq} + 0 between ${span.firstSeq} and ${span.endSeq - 1}`;
 
   return db
     .select()
     .from(procState)
-    .where(sql`${procState.seq} = any(${bigints(seqs)}) or ${isDead}`)
+    .where(sql`(${procState.seq} = any(${bigints(seqs)}) or ${isDead}) and ${isInSpan}`)
     .orderBy(sql`${procState.seq} + 0 desc`)
     .limit(TIMELINE_LENGTH);
 }
@@ -65,50 +67,39 @@ export function codeshareChanges(
   );
 }
 
-/** For each numbered list: the path to the gates, stands or belts themselves. */
-const RESOURCE_PATHS = Object.fromEntries(
-  LIST_TAGS.filter(({ shape }) => shape === 'numbered').map(({ name, fields }) => [name, `$[*].${fields[1]?.name}`]),
-);
-
-/**
- * By tag: the last message that set or cleared it, in the flight's whole trail. For a numbered list that is the last to
- * give it other gates, stands or belts, and not only other times for the same ones.
- */
-export async function settersOf(db: Db, flid: string): Promise<Record<string, { id: number; seq: number }>> {
-  const resources = (side: number): SQL =>
-    sql`jsonb_path_query_array((change->${sql.raw(String(side))})::jsonb, path::jsonpath)`;
-
-  const rows = await rowsOf<{ tag: string; id: number; seq: number }>(
+/** By flight: all the changes that its trail has, oldest first. `offset 0` makes the planner use the index. */
+export async function changesOf(db: Db, flids: readonly string[]): Promise<Map<string, TimedChanges[]>> {
+  const rows = await rowsOf<TimedChanges & { flid: string }>(
     db,
-    sql`select tag, mailbox_id as id, seq from (
-          select tag, max(seq) as seq
-          from flight_trail, json_each(changes) as c(tag, change), lateral (select ${asJson(RESOURCE_PATHS)}->>tag as path) as p
-          where flid = ${flid} and (path is null or change->>0 is null or change->>1 is null or ${resources(0)} <> ${resources(1)})
-          group by tag) as last
-        join proc_state using (seq)`,
+    sql`select flid, changes, ${epochMs(sql`changed_at`)} as at from unnest(${texts(flids)}) as f(flid),
+          lateral (select seq, changes, changed_at from flight_trail where flid = f.flid and changes is not null offset 0) as t
+        order by seq`,
   );
-  return Object.fromEntries(rows.map(({ tag, ...message }) => [tag, message]));
+  return groupBy(rows, ({ flid }) => flid);
 }
 
-/**
- * By flight, the changes to undo to get back to that time. A field's value then is what the last change until then made
- * it, or else what the first change afterwards found.
- * Changes count by when they took effect, so a late message counts as late.
- * `offset 0` makes the planner look each flight up in the index, and not read the whole trail.
- */
-export async function changesSince(db: Db, flids: readonly string[], at: Date): Promise<Map<string, Changes>> {
-  const rows = await rowsOf<{ flid: string; changes: Changes }>(
+/** The part of an `FLID`'s trail that belongs to one flight. An archived flight is known by its last version. */
+export async function spanOf(db: Db, flid: string, lastVersion: number | undefined): Promise<Span> {
+  const { endSeq } = await rowOf<{ endSeq: number }>(
     db,
-    sql`select flid, json_object_agg(field, json_build_array(value, null)) as changes from (
-          select distinct on (flid, field) flid, field, change->(changed_at <= ${at})::int as value
-          from unnest(${texts(flids)}) as f(flid),
-               lateral (select from flight_trail where flid = f.flid and changed_at > ${at} limit 1) as has_changed,
-               lateral (select seq, changes, changed_at from flight_trail where flid = f.flid offset 0) as t,
-               json_each(changes) as c(field, change)
-          order by flid, field, changed_at > ${at}, case when changed_at > ${at} then seq else -seq end) as each_field
-        group by flid`,
+    sql`select coalesce(min(seq + 0), ${NO_END}) as "endSeq" from flight_trail
+        where flid = ${flid} and version > ${lastVersion ?? null}::int`,
   );
-  return new Map(rows.map(({ flid, changes }) => [flid, changes]));
+  const creations = await rowsOf<Creation>(
+    db,
+    sql`select seq, coalesce(version, 0) as version, changes,
+               exists (select from flight_trail where flid = t.flid and seq < t.seq and changes is not null) as "isAgain"
+        from flight_trail t where flid = ${flid} and seq < ${endSeq} and changes->'FLID' is not null order by seq`,
+  );
+  const start = startOfLastFlight(creations);
+
+  // Archiving a live flight is one more version.
+  return {
+    firstSeq: start?.seq ?? 0,
+    endSeq,
+    firstVersion: start?.version ?? 0,
+    lastVersion: (lastVersion ?? Infinity) + 1,
+  };
 }
 
 const awaits = (output: string): SQL =>
@@ -142,6 +133,25 @@ export async function deliveriesOf(db: Db, key: string): Promise<Delivery[]> {
         ) as each_once order by version desc limit ${TIMELINE_LENGTH}`,
   );
   return rows.map(({ error, errorWords, ...row }) => ({ ...row, error: restored(error, errorWords) }));
+}
+
+/**
+ * By flight: when it was archived while live, which may have happened more than once. Only the event that took it off
+ * the displays records that, and no other event lacks a message.
+ */
+export async function archivingsOf(db: Db, flids: readonly string[]): Promise<Map<string, { at: number }[]>> {
+  const rows = await rowsOf<{ key: string; at: number }>(
+    db,
+    sql`with found (events, committed_at) as (
+          select events, sent_at from msg_receipt where keys && ${texts(flids)}
+          union all select json_build_array(item), null from msg_event where output = 'msg' and key = any(${texts(flids)})
+          union all select events, committed_at from change_log where ${awaits('msg')}
+        )
+        select key, coalesce("committedAt", ${epochMs(sql`committed_at`)}) as at
+        from found, json_to_recordset(events) as e(key text, seq bigint, change text, "committedAt" bigint)
+        where seq is null and change = 'delete' and key = any(${texts(flids)})`,
+  );
+  return groupBy(rows, ({ key }) => key);
 }
 
 /** The first message whose change to the flight has yet to go out on `schd`. */
