@@ -10,7 +10,14 @@ import { tlsOptions } from '../../stores/sockets.js';
 import type { Cli } from '../feature.js';
 import { type FlightSet, flightSetOfHash } from '../going-live/rules/plain-flights.js';
 import type { CompareServices } from './index.js';
-import { type Comparison, comparisonOf, differencesBetween, flidsToCompare, lasting } from './rules/differences.js';
+import {
+  type Comparison,
+  comparisonOf,
+  differencesBetween,
+  flidsToCompare,
+  lasting,
+  numberIn,
+} from './rules/differences.js';
 import { saveDifferences } from './stores/differences.js';
 import { readLegacy } from './stores/legacy.js';
 
@@ -67,8 +74,9 @@ async function compareOnce(services: CompareServices, options: Options): Promise
   const traced = legacy.isOurForm
     ? found.map((difference) => ({ ...difference, mailboxId: null }))
     : await services.postgres.transaction((tx) => saveDifferences(tx, found));
+  const named = traced.map((difference) => ({ ...difference, flight: numberIn(ours, difference.flid) }));
 
-  return { asOf, isAgainstOurselves: legacy.isOurForm, ...comparisonOf(flidsToCompare(ours, legacy).size, traced) };
+  return { asOf, isAgainstOurselves: legacy.isOurForm, ...comparisonOf(flidsToCompare(ours, legacy).size, named) };
 }
 
 function countsText({ flights, isAgainstOurselves }: Report): string {
@@ -82,13 +90,18 @@ function show(found: Report): void {
   const { fields, onlyOurs, onlyLegacy, asOf } = found;
 
   if (fields.length > 0) {
-    printTable(['Tag', 'Flights', 'FLID', 'Our row', 'For example'], fields, ({ tag, count, examples: [first] }) => [
-      tag,
-      count,
-      first?.flid,
-      first?.mailboxId,
-      `ours: ${first?.ours ?? 'nothing'}; legacy: ${first?.legacy ?? 'nothing'}`,
-    ]);
+    printTable(
+      ['Tag', 'Flights', 'Flight', 'FLID', 'Our row', 'For example'],
+      fields,
+      ({ tag, count, examples: [first] }) => [
+        tag,
+        count,
+        first?.flight,
+        first?.flid,
+        first?.mailboxId,
+        `ours: ${first?.ours ?? 'nothing'}; legacy: ${first?.legacy ?? 'nothing'}`,
+      ],
+    );
   }
   for (const [label, flids] of Object.entries({ 'Only ours': onlyOurs, 'Only legacy': onlyLegacy })) {
     if (flids.length > 0)

@@ -1,10 +1,10 @@
 /** The tally that `compare` keeps. */
 import { z } from 'zod';
-import { adminView, type Endpoint } from '../../http/endpoint.js';
+import { adminView, type Endpoint, json, listLimit, sentence } from '../../http/endpoint.js';
 import { instant } from '../../http/views.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import type { CompareServices } from './index.js';
-import { differenceTally } from './stores/differences.js';
+import { differenceTally, listDifferences } from './stores/differences.js';
 
 const exampleSchema = z.object({
   flid: z.string(),
@@ -22,12 +22,20 @@ export const comparisonSchema = z.object({
       tag: z.string().describe('`*` stands for a flight that only one side has'),
       flights: z.int().describe('How many have ever differed in it'),
       open: z.int().describe('How many did in the latest comparison'),
-      examples: z.array(exampleSchema),
+      examples: z.array(exampleSchema).describe('The latest 20. `/admin/api/comparison/differences` lists all.'),
     }),
   ),
 });
 
-export function comparisonEndpoint({ postgres: { db } }: CompareServices): Endpoint {
+export const differencesSchema = z.array(
+  exampleSchema.extend({
+    tag: z.string(),
+    flight: z.string().nullable().describe('Its number. Null once it is archived and its messages are pruned.'),
+    seq: z.int().nullable().describe('Of the message that set our value. Null once that is pruned.'),
+  }),
+);
+
+function tallyEndpoint({ postgres: { db } }: CompareServices): Endpoint {
   return adminView(
     'comparison',
     "Where our flights have differed from the legacy system's",
@@ -40,4 +48,21 @@ export function comparisonEndpoint({ postgres: { db } }: CompareServices): Endpo
       })),
     }),
   );
+}
+
+function differencesEndpoint({ postgres: { db } }: CompareServices): Endpoint {
+  return json({
+    method: 'get',
+    path: '/admin/api/comparison/differences',
+    summary: 'Every difference from the legacy system, those of the latest comparison first',
+    query: z.object({ tag: sentence.optional(), limit: listLimit }),
+    answer: differencesSchema,
+    errors: ['DATABASE_UNAVAILABLE'],
+    handle: async ({ tag, limit }) =>
+      (await listDifferences(db, tag, limit)).map((each) => ({ ...each, lastSeenAt: new Date(each.lastSeenAt) })),
+  });
+}
+
+export function comparisonEndpoints(services: CompareServices): Endpoint[] {
+  return [tallyEndpoint(services), differencesEndpoint(services)];
 }

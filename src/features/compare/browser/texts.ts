@@ -7,6 +7,7 @@ export const COMPARE_PAGE_TEXTS = {
   'Last compared at {0}.': '最近一次比对：{0}。',
   'No difference has been found.': '未发现差异。',
   'Flights that only one side has': '仅一方有的航班',
+  'All differences': '全部差异',
   Tag: '标签',
   'Flights now': '当前航班数',
   'Flights in all': '累计航班数',

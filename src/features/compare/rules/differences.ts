@@ -30,10 +30,13 @@ export interface TracedDifference extends Difference {
   mailboxId: number | null;
 }
 
+/** With our flight's number. Null if we lack the flight. */
+export type NamedDifference = TracedDifference & { flight: string | null };
+
 export interface Comparison {
   flights: { same: number; different: number; onlyOurs: number; onlyLegacy: number };
   /** By tag, the most frequent first. `count` is of flights. */
-  fields: { tag: string; count: number; examples: TracedDifference[] }[];
+  fields: { tag: string; count: number; examples: NamedDifference[] }[];
   /** The flights that only one side has. */
   onlyOurs: string[];
   onlyLegacy: string[];
@@ -142,6 +145,8 @@ export function differencesBetween(
   });
 }
 
+export const numberIn = ({ flights }: FlightSet, flid: string): string | null => shown(flights.get(flid)?.FLNO);
+
 /** One side is always a little ahead of the other. Only what both looks found, with the same values, is a difference. */
 export function lasting(first: readonly Difference[], second: readonly Difference[]): Difference[] {
   const seen = new Set(first.map((difference) => JSON.stringify(difference)));
@@ -149,7 +154,7 @@ export function lasting(first: readonly Difference[], second: readonly Differenc
   return second.filter((difference) => seen.has(JSON.stringify(difference)));
 }
 
-export function comparisonOf(flightCount: number, differences: readonly TracedDifference[]): Comparison {
+export function comparisonOf(flightCount: number, differences: readonly NamedDifference[]): Comparison {
   const whole = differences.filter(({ tag }) => tag === WHOLE_FLIGHT);
   const inFields = differences.filter(({ tag }) => tag !== WHOLE_FLIGHT);
   const onlyOurs = whole.filter(({ legacy }) => legacy === null).map(({ flid }) => flid);
