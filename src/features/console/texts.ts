@@ -5,8 +5,6 @@ export const CONSOLE_TEXTS = {
   // Why a call is refused
   'there is no history: ELASTICSEARCH_URL is not set': '没有历史库：未设置 ELASTICSEARCH_URL',
   'live flight {0}': '动态航班 {0}',
-  'a hold on going live with the flights that were shown': '与所示航班一致的上线暂缓记录',
-  'a hold on the snapshot {0}': '全量计划 {0} 的暂缓记录',
   'message {0} is {1}; it must be {2}': '报文 {0} 的状态为 {1}，而此操作要求{2}',
   'dead or skipped': '死信或已跳过',
   'dead or pending, and not yet dismissed': '死信或待处理，且尚未忽略',

@@ -108,9 +108,9 @@ async function timelineOf(
   const deliveries = master ? [...own, ...(await deliveriesOf(db, master))] : own;
 
   // A message about a codeshare belongs here if it gave this flight an event, or if this flight was published then.
-  const codeshares = located.flight?.codeshares.map(({ FLID }) => FLID) ?? [];
+  const numbers = new Map(located.flight?.codeshares.map(({ FLID, FLNO }) => [FLID, FLNO]));
   const eventSeqs = own.filter(({ change }) => change === 'upsert').flatMap(({ seq }) => seq ?? []);
-  const ofCodeshares = (await codeshareChanges(db, flid, codeshares, eventSeqs)).filter(
+  const ofCodeshares = (await codeshareChanges(db, flid, [...numbers.keys()], eventSeqs)).filter(
     ({ seq }) => eventSeqs.includes(seq) || publishedUnder(past, undefined, seq) === flid,
   );
 
@@ -137,7 +137,7 @@ async function timelineOf(
       version,
       changes: step?.changes ?? {},
       wasSpared: step?.spared === true,
-      codeshares: changedCodeshares,
+      codeshares: changedCodeshares.map(({ flid, number }) => ({ flid, number: numbers.get(flid) ?? number })),
       deliveries: sent,
       schd: isOnSchd ? schd : null,
       screens: confirmations?.get(shownVersion ?? 0) ?? null,

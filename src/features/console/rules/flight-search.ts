@@ -1,5 +1,5 @@
 /** Which rows the search above the list of flights keeps. */
-import { codesOfShortName } from '../../../rules/airline-names.js';
+import { codesOfAirline, codesOfShortName } from '../../../rules/airline-names.js';
 import { flidOf, flightNumberOf, isMeant, isStartOf, plainText } from '../../../rules/spelling.js';
 import type { StaffRow } from './staff-row.js';
 
@@ -19,6 +19,7 @@ function hasText(row: StaffRow, typed: string): boolean {
 
   return (
     flid === flidOf(typed) ||
+    isOneOf(airline.code, codesOfAirline(plain) ?? []) ||
     (!/^0\d$/.test(plain) && [flight, ...codeshares].some(isNumber)) ||
     isOneOf(typed, [...gates, ...counters, ...carousels, ...stands, ...named.map(({ code }) => code)]) ||
     named.some(({ code, en, zh }) => [en, zh].some((name) => name !== code && plainText(name).includes(plain)))
