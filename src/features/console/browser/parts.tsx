@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { BoardRow, StatusCode } from '../../../board-client/index.js';
 import { durationText } from '../../../rules/status.js';
 import { isSisTime, toLocal } from '../../../sis/time.js';
-import { type Loading, queryText, SITE, urlOf } from './api.js';
+import { type Loading, pageQuery, queryText, SITE, urlOf } from './api.js';
 import { LANGUAGE, type Text, t, translate } from './language.js';
 
 /** In the airport's zone, wherever the browser is. */
@@ -127,8 +127,13 @@ export function Time({ at, format }: { at: string | null; format?: string }): VN
   return at === null ? null : <time>{timeText(at, format)}</time>;
 }
 
-export function FlightLink({ flid, children }: { flid: string } & Partial<WithChildren>): VNode {
-  return <a href={urlOf(`/flights/${encodeURIComponent(flid)}`)}>{children ?? flid}</a>;
+type FlightLinkProps = { flid: string; when?: string } & Partial<WithChildren>;
+
+/** An `FLID` may be used again, so a link about the past says `when` it means. A past flight's page passes its own on. */
+export function FlightLink({ flid, when = pageQuery().when, children }: FlightLinkProps): VNode {
+  return (
+    <a href={urlOf(`/flights/${encodeURIComponent(flid)}${when ? queryText({ when }) : ''}`)}>{children ?? flid}</a>
+  );
 }
 
 export function ScreenLink({ deviceNo }: { deviceNo: string }): VNode {
