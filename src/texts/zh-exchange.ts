@@ -106,8 +106,6 @@ export const EXCHANGE_TEXTS = {
   'the projection': 'Redis 中的航班',
   'the projection, and publish it': 'Redis 中的航班，并重新发布',
   'the removal of {0} held flights: {1}': '{0} 个暂缓删除的航班：{1}',
-  'someone else has decided, or a newer snapshot has come, so nothing was changed':
-    '已有他人作出决定，或已收到更新的全量计划，因此未作任何更改',
   '{0} held flights stay on the boards: {1}': '在航显上保留 {0} 个航班：{1}',
   '{0} finished, {1} archived, {2} refused by the history.': '{0} 个已结束，{1} 个已归档，{2} 个被历史库拒收。',
   '{0} It stopped because messages are waiting: is the service running?': '{0}因有报文等待处理而中止：服务是否在运行？',

@@ -2,19 +2,19 @@
 import { sql } from 'drizzle-orm';
 import type { Changes } from '../../rules/flight.js';
 import { withBriefWait } from '../../runtime/brief-wait.js';
-import { type Db, epochMs, rowsOf, texts } from '../../stores/postgres/connection.js';
-import { type Move, movesIn, PLACES } from './rules/places.js';
+import { type Db, epochMs, milliseconds, rowsOf, texts } from '../../stores/postgres/connection.js';
+import { MOVES_KEPT_MS, type Move, movesIn, PLACES } from './rules/places.js';
 
 const LISTS: readonly string[] = Object.values(PLACES).map(({ list }) => list);
 
-/** `offset 0` makes the planner look each flight up in the index. No boarding pass knows of an older gate. */
+/** `offset 0` makes the planner look each flight up in the index. */
 async function loadMoves(db: Db, flids: readonly string[]): Promise<Map<string, Move[]>> {
   const entries = await rowsOf<{ flid: string; changes: Changes; at: number }>(
     db,
     sql`select flid, json_build_object(list, change) as changes, ${epochMs(sql`changed_at`)} as at
         from unnest(${texts(flids)}) as f(flid),
              lateral (select seq, changes, changed_at from flight_trail
-                      where flid = f.flid and changed_at > now() - interval '24 hours' offset 0) as t,
+                      where flid = f.flid and changed_at > now() - ${milliseconds(MOVES_KEPT_MS)} offset 0) as t,
              json_each(changes) as c(list, change)
         where list = any(${texts(LISTS)}) and json_typeof(change->0) = 'array' order by seq`,
   );

@@ -35,7 +35,7 @@ test('one box says where a flight is, and why it is not on the boards', async ({
     ca5: 'more than 24 hours ahead',
     ca6: 'a snapshot no longer listed it',
     ca100: 'Its removal is held',
-    HU77: /No schedule record has named such a flight.*skipped flight 77 was not known at this point/,
+    HU77: /No schedule that was applied has named such a flight.*skipped flight 77 was not known at this point/,
   };
   for (const [text, answer] of Object.entries(answers))
     expect(await visit(page, site, `find?text=${text}`)).toMatch(answer);

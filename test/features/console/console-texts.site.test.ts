@@ -36,7 +36,7 @@ test('text is found however it is cased, spaced or escaped, and broken XML by ea
   expect(await visit(page, site, 'find?text=ZH9009')).toMatch(
     /未生效的报文.*SCHD\/DNLD 死信 第 4 行：字符 & 须写作 &amp;/,
   );
-  expect(await textOf(page)).not.toContain('任何航班计划中都没有出现过');
+  expect(await textOf(page)).not.toContain('没有出现过');
   await page.goto(`${site.web.url}/admin/messages/6?flid=9`);
   await shows(page, 'ZH9009');
   expect(await textOf(page)).not.toContain('没有航班 9 的记录');

@@ -46,7 +46,7 @@ test('a gate is corrected by keyboard alone, through the mailbox, and its other 
     { GTNO: '2', GATE: '30' },
   ]);
   expect(await visit(page, site, 'actions')).toMatch(
-    /管理员（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：GTDT\/1\/GATE "07" → "12" /,
+    /管理员（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：GTDT\/1\/GATE "07" → "12"$/,
   );
 
   await visit(page, site, 'flights/1?correct=GTDT');

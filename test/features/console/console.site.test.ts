@@ -94,6 +94,6 @@ test("a difference from the legacy system leads to the flight's timeline, and it
 
   await page.goto(`${site.web.url}/admin/comparison`);
   await shows(page, /STND\s+1\s+1[^]*1\s+5\s+<img src=x>\s+2/);
-  await page.getByRole('link', { name: '1', exact: true }).click();
+  await page.getByRole('link', { name: 'CA1', exact: true }).click();
   await shows(page, 'Timeline');
 });

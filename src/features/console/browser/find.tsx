@@ -39,7 +39,7 @@ function whyNone({ unapplied, hasHistory }: Findings): Text {
   if (unapplied.some(({ type }) => type !== 'FLOP'))
     return 'We have no such flight, but a message below names it and was not applied.';
 
-  return hasHistory ? 'No schedule record has named such a flight.' : 'No flight matches.';
+  return hasHistory ? 'No schedule that was applied has named such a flight.' : 'No flight matches.';
 }
 
 function Found({ text }: { text: string }): VNode {

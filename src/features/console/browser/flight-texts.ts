@@ -46,7 +46,7 @@ export const FLIGHT_PAGE_TEXTS = {
   'It is finished, and has moved to the history.': '已结束，并已转入历史库。',
   'The AODB deleted it, and it has moved to the history.': '已被 AODB 删除，并已转入历史库。',
   'A snapshot no longer listed it, and it has moved to the history.': '全量计划中已不再包含该航班，现已转入历史库。',
-  'No schedule record has named such a flight.': '任何航班计划中都没有出现过该航班。',
+  'No schedule that was applied has named such a flight.': '已生效的航班计划中没有出现过该航班。',
   'Only the latest are listed. History has the earlier ones.': '此处仅列出最近的航班，更早的请在历史航班中查找。',
   'This is an airline. List its live flights': '这是航空公司，查看其动态航班',
   'We have no such flight, but a message below names it and was not applied.':

@@ -86,7 +86,7 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
         {flight?.provisional && <Badge word="provisional" />}
       </h1>
       <p class="bar">
-        <span>{t(standing ? WHY[standing] : 'No schedule record has named such a flight.')}</span>
+        <span>{t(standing ? WHY[standing] : 'No schedule that was applied has named such a flight.')}</span>
         {flight && (
           <small>
             {directionText(flight)} · {t('Operating day')} {flight.operatingDay ?? t('none')} ·{' '}

@@ -64,7 +64,8 @@ export function messageColumns(onDone: () => void): Columns<Message> {
     Id: ({ id, seq }) => <MessageLink id={id} seq={seq} />,
     Arrived: (message) => withNote(<Time at={message.arrivedAt} />, replayedText(message)),
     Type: ({ type, subtype }) => (type ? `${type}/${subtype}` : t('unreadable')),
-    Flight: ({ FLID, flightNumber }) => FLID && withNote(<FlightLink flid={FLID} />, flightNumber),
+    Flight: ({ FLID, flightNumber, finishedAt }) =>
+      FLID && withNote(<FlightLink flid={FLID} when={finishedAt ?? undefined} />, flightNumber),
     State: (message) => <State {...message} />,
     Reason: ({ detail }) => detail,
     '': (message) => message.state !== 'applied' && <Remedies {...message} onDone={onDone} />,
@@ -218,6 +219,8 @@ function isWellFormed(xml: string): boolean {
   );
 }
 
+const SHOWN_FLIGHTS = 20;
+
 export function MessagePage({ id }: { id: string }): VNode {
   const [isPending, setPending] = useState(false);
   const path = `/messages/${encodeURIComponent(id)}${queryText(pageQuery())}`;
@@ -242,11 +245,12 @@ export function MessagePage({ id }: { id: string }): VNode {
         <Remedies {...message} onDone={page.reload} />
       </p>
       <p class="bar">
-        {[...new Set([message.FLID ?? [], message.flights.slice(0, 20)].flat())].map((flid) => (
-          <FlightLink key={flid} flid={flid}>
+        {[...new Set([message.FLID ?? [], message.flights.slice(0, SHOWN_FLIGHTS)].flat())].map((flid) => (
+          <FlightLink key={flid} flid={flid} when={message.finishedAt ?? undefined}>
             {t('flight {0}', flid)}
           </FlightLink>
         ))}
+        {message.flights.length > SHOWN_FLIGHTS && <small>{t('and other flights')}</small>}
       </p>
       <Xml {...message} />
     </>

@@ -165,6 +165,7 @@ export const PAGE_TEXTS = {
   'Dismiss all that match': '忽略所有符合条件的死信',
   'Replay the {0} dead or skipped messages that match this search?': '重放符合当前条件的 {0} 条死信或已跳过的报文？',
   'Dismiss the {0} dead letters that match this search?': '忽略符合当前条件的 {0} 条死信？',
+  'and other flights': '及其他航班',
   Indented: '缩进显示',
   'As received': '原文',
   Download: '下载',
