@@ -4,6 +4,7 @@ import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
 import { Operator, type OperatorServices } from '../operations/operator.js';
+import { plainText } from '../rules/spelling.js';
 import { fieldName, inputFault } from '../texts/libraries.js';
 import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
@@ -42,19 +43,35 @@ interface JsonEndpoint<
   ): Promise<z.input<Answer>>;
 }
 
+const valueAt = (value: unknown, path: readonly PropertyKey[]): unknown =>
+  path.reduce((outer, name) => (outer as Record<PropertyKey, unknown> | null | undefined)?.[name], value);
+
+/** A Chinese keyboard types `１２`. Only the fields that failed as numbers are respelled, so other text stays as typed. */
+function withPlainDigits(value: unknown, issues: readonly z.core.$ZodIssue[]): unknown {
+  const respelled = issues.flatMap((issue) => {
+    const given = valueAt(value, issue.path);
+    const isNumberField = issue.code === 'invalid_type' && issue.expected === 'number' && issue.path.length === 1;
+
+    return isNumberField && typeof given === 'string' ? [[issue.path[0], plainText(given)]] : [];
+  });
+
+  return respelled.length > 0 ? { ...(value as object), ...Object.fromEntries(respelled) } : value;
+}
+
 export function checked<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
   code: ErrorCode = 'BAD_REQUEST',
 ): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const asGiven = schema.safeParse(value);
+  const result = asGiven.success ? asGiven : schema.safeParse(withPlainDigits(value, asGiven.error.issues));
   if (result.success) return result.data;
 
-  const problems = result.error.issues
-    .slice(0, 5)
-    .map((issue) =>
-      issue.path.length > 0 ? words('{0}: {1}', fieldName(issue.path), inputFault(issue)) : inputFault(issue),
-    );
+  const problems = result.error.issues.slice(0, 5).map((issue) => {
+    const fault = inputFault(issue, valueAt(value, issue.path));
+
+    return issue.path.length > 0 ? words('{0}: {1}', fieldName(issue.path), fault) : fault;
+  });
   throw new HttpError(code, verbatim(problems).cut(600));
 }
 

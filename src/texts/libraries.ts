@@ -1,6 +1,6 @@
-/** What our libraries say most often, with a Chinese beside their own English. The rest stays as they said it. */
+/** What our libraries say most often, in words that an operator can act on. The rest stays as they said it. */
 import type { z } from 'zod';
-import { decoded, type Value, Words, words } from './words.js';
+import { decoded, excerpt, type Label, type Value, Words, words } from './words.js';
 
 const orAsSaid = (en: string, zh: string | undefined): Value => (zh ? { en, zh } : en);
 
@@ -48,30 +48,74 @@ export function xmlFault(message: string): Value {
   return orAsSaid(message, chinese && name ? `${chinese}：${name}` : chinese);
 }
 
-const TYPES: Partial<Record<string, string>> = { number: '须为数字', int: '须为整数', string: '须填写文本' };
+const TYPES: Partial<Record<string, Label>> = {
+  number: { en: 'must be a number', zh: '须为数字' },
+  int: { en: 'must be a whole number', zh: '须为整数' },
+  string: { en: 'must be one text, given once', zh: '须为单个文本，且只出现一次' },
+  boolean: { en: 'must be true or false', zh: '须为 true 或 false' },
+  array: { en: 'must be a list', zh: '须为列表' },
+  object: { en: 'must be a JSON object', zh: '须为 JSON 对象' },
+};
 
-function chineseOf(issue: z.core.$ZodIssue): string {
-  switch (issue.code) {
-    case 'invalid_type':
-      return TYPES[issue.expected] ?? '类型不对';
-    case 'invalid_value':
-      return `须为以下之一：${issue.values.map(String).join('、')}`;
-    case 'too_small':
-      return `${issue.inclusive ? '不能小于' : '须大于'} ${issue.minimum}`;
-    case 'too_big':
-      return issue.origin === 'string' ? `不能超过 ${issue.maximum} 个字符` : `不能大于 ${issue.maximum}`;
-    case 'unrecognized_keys':
-      return `无法识别的条件“${issue.keys.join('、')}”`;
-    default:
-      return '取值无效';
+/** What zod counts, for the values whose size is not the value itself. */
+const UNITS: Partial<Record<string, Label>> = {
+  string: { en: ' characters', zh: ' 个字符' },
+  array: { en: ' items', zh: ' 项' },
+};
+
+const NOT_VALID: Label = { en: 'is not in a form that we can read', zh: '格式不正确' };
+
+function boundOf(issue: z.core.$ZodIssueTooSmall | z.core.$ZodIssueTooBig): Label {
+  const { en, zh } = UNITS[issue.origin] ?? { en: '', zh: '' };
+
+  if (issue.code === 'too_big') {
+    return issue.inclusive
+      ? { en: `must be at most ${issue.maximum}${en}`, zh: `不能超过 ${issue.maximum}${zh}` }
+      : { en: `must be less than ${issue.maximum}${en}`, zh: `须小于 ${issue.maximum}${zh}` };
   }
+  return issue.inclusive
+    ? { en: `must be at least ${issue.minimum}${en}`, zh: `不能少于 ${issue.minimum}${zh}` }
+    : { en: `must be more than ${issue.minimum}${en}`, zh: `须大于 ${issue.minimum}${zh}` };
 }
 
-/** A schema gives zod a sentence of ours as `words(…).encoded`. */
-export function inputFault(issue: z.core.$ZodIssue): Value {
-  const ours = decoded(issue.message);
+function withGiven({ en, zh }: Label, given: unknown): Label {
+  if (given === undefined) return { en: 'is required', zh: '必须填写' };
+  if (typeof given !== 'string') return { en, zh };
 
-  return ours.english === issue.message ? { en: issue.message, zh: chineseOf(issue) } : ours;
+  const shown = excerpt(given, 40);
+  return { en: `${en}, not "${shown}"`, zh: `${zh}，而不是“${shown}”` };
+}
+
+/**
+ * zod's own messages are for programmers: "expected number, received NaN". `given` is the value as it came, before any
+ * conversion. A schema gives zod a sentence of ours as `words(…).encoded`, and that is kept.
+ */
+export function inputFault(issue: z.core.$ZodIssue, given: unknown): Value {
+  const ours = decoded(issue.message);
+  if (ours.english !== issue.message) return ours;
+
+  switch (issue.code) {
+    case 'invalid_type':
+      return withGiven(TYPES[issue.expected] ?? NOT_VALID, given);
+    case 'invalid_value': {
+      const values = issue.values.map(String);
+      return withGiven({ en: `must be one of ${values.join(', ')}`, zh: `须为 ${values.join('、')} 之一` }, given);
+    }
+    case 'too_small':
+    case 'too_big':
+      return boundOf(issue);
+    case 'unrecognized_keys':
+      return { en: `there is no field "${issue.keys.join('", "')}"`, zh: `没有“${issue.keys.join('”、“')}”这一项` };
+    case 'invalid_format':
+      return { en: `is not a valid ${issue.format}`, zh: `不是有效的 ${issue.format}` };
+    case 'invalid_union': {
+      // Only the first form is explained, so a union lists its plainest form first.
+      const first = issue.errors[0]?.[0];
+      return first?.path.length === 0 ? inputFault(first, given) : NOT_VALID;
+    }
+    default:
+      return NOT_VALID;
+  }
 }
 
 /** The name of each field is a key. One that no folder lists stays as it is. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { ALERTS, FEATURES, TEXTS } from '../../src/cli/features.js';
 import { measuredFindings } from '../../src/features/alerts/rules/measured.js';
 import { RANGE_FIELDS } from '../../src/features/console/typed-range.js';
-import { checked, sentence } from '../../src/http/endpoint.js';
+import { checked, idSchema, listLimit, sentence } from '../../src/http/endpoint.js';
 import { ruleOf } from '../../src/rules/alerts.js';
 import { languageOf, printTable } from '../../src/runtime/terminal.js';
 import { readMessage } from '../../src/sis/message.js';
@@ -90,10 +90,34 @@ test('a refused input names its fields', () => {
   const schema = z.object({ reason: sentence, from: RANGE_FIELDS.from, minutes: z.number().max(5) });
   const refuse = vi.fn(() => checked(schema, { reason: ' ', from: 'soon', minutes: 6 }));
 
-  expect(refuse).toThrow(/^reason: is empty; from: must be a day .*; minutes: Too big: expected number to be <=5$/);
+  expect(refuse).toThrow(/^reason: is empty; from: must be a day .*; minutes: must be at most 5$/);
   expect(inChinese(refuse.mock.results[0].value.words)).toMatch(
-    /^原因：不能为空；开始时间：须为日期或时间.*；静默时长：不能大于 5$/,
+    /^原因：不能为空；开始时间：须为日期或时间.*；静默时长：不能超过 5$/,
   );
+});
+
+describe('typed input', () => {
+  const schema = z.strictObject({ id: idSchema, limit: listLimit, text: sentence, state: z.enum(['dead', 'applied']) });
+  const GOOD = { id: '1', text: '（１）', state: 'dead' };
+
+  test('may have full-width digits in its numbers, and its texts stay as they are', () => {
+    expect(checked(schema, { ...GOOD, id: '１２', limit: '５' })).toEqual({ ...GOOD, id: 12, limit: 5 });
+  });
+
+  test.each([
+    [{ id: '十二' }, 'id: must be a number, not "十二"', '编号：须为数字，而不是“十二”'],
+    [{ id: '１.５' }, 'id: must be a whole number, not "１.５"', '编号：须为整数，而不是“１.５”'],
+    [{ id: undefined }, 'id: is required', '编号：必须填写'],
+    [{ limit: '0' }, 'limit: must be more than 0', '行数：须大于 0'],
+    [{ text: 'x'.repeat(501) }, 'text: must be at most 500 characters', '文本：不能超过 500 个字符'],
+    [{ state: 'x' }, 'state: must be one of dead, applied, not "x"', '状态：须为 dead、applied 之一，而不是“x”'],
+    [{ limt: '1' }, 'there is no field "limt"', '没有“limt”这一项'],
+  ])('is refused with its cause: %#', (wrong, english, chinese) => {
+    const refuse = vi.fn(() => checked(schema, { ...GOOD, ...wrong }));
+
+    expect(refuse).toThrow();
+    expect(inBoth(refuse.mock.results[0].value.words)).toEqual([english, chinese]);
+  });
 });
 
 test("a server's failure is put into Chinese by its code, and no password shows", () => {

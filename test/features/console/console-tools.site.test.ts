@@ -117,7 +117,7 @@ test('the boards are shown as they were, and a list is exported with its text as
   expect(await visit(page, site, 'flights?at=2099-01-01T00:00')).toContain('该时刻尚未到来');
   expect(await visit(page, site, 'flights?at=2020-01-01T00:00')).toContain('没有该时刻航显上任何航班的记录');
   await page.goto(`${site.web.url}/admin/messages?id=abc`);
-  await shows(page, '无法显示：编号：须为数字。');
+  await shows(page, '无法显示：编号：须为数字，而不是');
 });
 
 test('a muted alert is shown but not announced, until its mute ends', async ({ open, page }) => {
