@@ -3,7 +3,7 @@ import type { Stoppable } from '../../runtime/loop.js';
 import { CAROUSELS, GATES } from '../../sandbox/aodb/airport.js';
 import { words } from '../../texts/words.js';
 import type { ScreenServices } from './index.js';
-import { assignSheet } from './routes/actions.js';
+import { assignSheet } from './routes/assignments.js';
 import { SimulatedScreen } from './simulated-screen.js';
 
 const TURN_MS = 45_000;

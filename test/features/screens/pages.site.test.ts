@@ -19,7 +19,7 @@ test('screens are assigned, told and retired, and a timeline ends at the glass',
   await shows(page, 'A Chinese Excel saves CSV as gbk');
   await page.getByLabel('Saved as').selectOption('gbk');
   await press(page, 'Assign');
-  await shows(page, /Done for 2[^]*g09\s+A指廊\s+never seen/);
+  await shows(page, /screens.csv: 2. New to us: 1[^]*g09\s+A指廊\s+never seen/);
   await one.shows(1);
 
   await page.getByText('Send a notice').click();

@@ -3,7 +3,6 @@ import { Inbox } from '../../../src/features/screens/driver/inbox.js';
 import { screenAlertsOf } from '../../../src/features/screens/rules/alerts.js';
 import { afterStatus, isOnline } from '../../../src/features/screens/rules/presence.js';
 import { payloadOf, reportOf } from '../../../src/features/screens/rules/protocol.js';
-import { assignmentsIn } from '../../../src/features/screens/rules/sheet.js';
 import { verbatim } from '../../../src/texts/words.js';
 import { range } from '../../support/sis.js';
 
@@ -117,57 +116,6 @@ test('a power cut in a pier is one alert, which names the pier', () => {
   expect([...screenAlertsOf(screens, { alertAfterMs: 30, maxUnassigned: 2 })]).toMatchObject([
     ['SCREENS_OFFLINE', { detail: { english: '41: Pier B ×40, alone' } }],
   ]);
-});
-
-const KNOWN = {
-  deviceNo: new Set(['0012']),
-  gate: new Set(['07', '08', '8']),
-  counter: new Set<string>(),
-  carousel: new Set<string>(),
-};
-
-test.for([
-  'deviceNo,group,direction,gate,limit\ng1,A 指廊,departure,07,3',
-  'Device No;Group;DIRECTION;Gate;Limit;\r\n;;;;;\r\n g1 ;"A 指廊";Departure;="07";3;\r\n\r\n',
-  "设备号\t分组\t方向\t登机口\t行数\rｇ１\tA 指廊\t出发\t'07\t3\r",
-  'sep=;\n设备号;分组;方向;登机口;行数;备注\ng1;A 指廊;出港;07;3;east, upper',
-  'deviceNo,group,direction,gate,limit,carousel\ng1,A 指廊,departure,"=""07""",3',
-])('a sheet reads the same however it was saved: %#', (csv) => {
-  expect(assignmentsIn(csv, KNOWN)).toEqual([
-    { deviceNo: 'g1', group: 'A 指廊', view: { direction: 'departure', gate: '07', limit: 3 } },
-  ]);
-});
-
-test('a sheet may give several codes in a cell, and a sector in Chinese', () => {
-  expect(assignmentsIn('设备号,登机口,航线类别\ng1,07、08,国际', KNOWN)).toEqual([
-    { deviceNo: 'g1', view: { gate: '07、08', sector: 'international' } },
-  ]);
-});
-
-test.for([
-  ['', /must be headings/],
-  ['deviceNo,gate', /no screens/],
-  ['deviceNo,gates\ng1,07', /heading "gates" is not one of/],
-  ['deviceNo,gate,登机口\ng1,07,08', /gate is there twice/],
-  ['deviceNo,gate\ng1,8\ng2,7', /^line 3: gate: there is no 7, but there is 07/],
-  ['deviceNo,gate\n12,07', /^line 2: deviceNo: there is no 12, but there is 0012/],
-  ['deviceNo,gate\n1.2E+11,07', /^line 2: deviceNo: must be/],
-  ['deviceNo,gate\ng1,07\n\ng1,08', /^line 4: g1 is there twice/],
-  ['deviceNo,gate,limit\ng1,,3', /^line 2: it has no filter/],
-  ['deviceNo,gate\ng1,07,08', /under no heading/],
-  ['deviceNo,gate\ng1,07;08', /"07;08" is not a code/],
-  ['deviceNo;gate\ng1;8,7', /there is no 7, but there is 07/],
-  ['deviceNo,gate,limit\ng1,07,three', /limit: must be a whole number from 1 to 100/],
-  ['deviceNo,gate\ng1,1月2日', /is not a code/],
-  ['deviceNo,gate\ng1,"07', /Quote Not Closed/],
-  [
-    `deviceNo,gate\n${range(20_001)
-      .map((n) => `g${n},07`)
-      .join('\n')}`,
-    /more than 20000 rows/,
-  ],
-] as const)('a sheet is refused with its cause: %#', ([csv, cause]) => {
-  expect(() => assignmentsIn(csv, KNOWN)).toThrow(cause);
 });
 
 test('each screen that would raise an alert by itself is a cause of it', () => {

@@ -20,7 +20,10 @@ export const shortText = textOfUpTo(64);
 
 export const typedTime = shortText.refine((text) => timeSpanOf(text, 'UTC'), NOT_A_TIME.encoded);
 
-const codes = textOfUpTo(200).refine((text) => text === '' || codesIn(text).length > 0, EMPTY);
+/** A board puts its codes into its heading, so full-width ones are made plain. */
+const codes = textOfUpTo(200)
+  .normalize('NFKC')
+  .refine((text) => text === '' || codesIn(text).length > 0, EMPTY);
 
 const SECTORS = ['DOMESTIC', 'INTERNATIONAL', 'MIXED'];
 

@@ -1,40 +1,17 @@
 /** One screen: what it should show beside what it last confirmed, and its commands and errors. */
 import type { VNode } from 'preact';
-import { type Answer, type Query, urlOf, useApi } from '../../console/browser/api.js';
-import { Action, ActionForm, change, choicesOf, Field } from '../../console/browser/forms.js';
+import { type Answer, call, type Query, useApi } from '../../console/browser/api.js';
+import { Action, ActionForm, Field } from '../../console/browser/forms.js';
 import { t } from '../../console/browser/language.js';
-import { ageText, Badge, Empty, FlightLink, Loaded, Status, timeText } from '../../console/browser/parts.js';
+import { leaveFor } from '../../console/browser/outcomes.js';
+import { ageText, Badge, Loaded, timeText } from '../../console/browser/parts.js';
 import { Table } from '../../console/browser/table.js';
 import type { commandSchema, screenPageSchema } from '../routes/screens.js';
+import { differencesOf } from '../rules/differences.js';
+import { Assignment, viewText } from './assignment.js';
+import { Rows } from './rows.js';
 
 type Data = Answer<typeof screenPageSchema>;
-
-const FILTERS = {
-  terminal: 'Terminal',
-  gate: 'Gate',
-  counter: 'Counter',
-  carousel: 'Carousel',
-  airline: 'Airline',
-  flight: 'Flight',
-} as const;
-
-const OTHER_FILTERS = { from: 'From', to: 'To', current: 'Only current flights', limit: 'Rows' } as const;
-
-const SECTORS = ['domestic', 'international', 'mixed'] as const;
-
-const sectorText = (sectors: string): string =>
-  sectors.replace(/domestic|international|mixed/gi, (name) => t(name.toLowerCase() as (typeof SECTORS)[number]));
-
-export function viewText(view: Data['view']): string {
-  const { direction, sector, ...filters } = view ?? {};
-  const labels = { ...FILTERS, ...OTHER_FILTERS };
-
-  const texts = Object.entries(filters).map(([name, value]) => {
-    const text = typeof value === 'boolean' ? t(value ? 'yes' : 'no') : String(value);
-    return `${t(labels[name as keyof typeof labels])} ${text}`;
-  });
-  return [direction && t(direction), sector && sectorText(sector), ...texts].filter(Boolean).join(' · ');
-}
 
 export function NoticeFields(): VNode {
   return (
@@ -51,62 +28,26 @@ export function NoticeFields(): VNode {
   );
 }
 
-/** A screen is not sent a version that changes nothing in its rows. */
-const textOf = (row: NonNullable<Data['expected']>[number]): string => JSON.stringify({ ...row, version: 0 });
-
-/** A row that the other side lacks, or has with other values, is marked. */
-function Rows({ rows, others }: { rows: Data['expected']; others: Data['expected'] }): VNode {
-  if (!rows) return <Empty text="Nothing yet." />;
-  const known = new Set(others?.map(textOf));
+function Pair({ expected, confirmed, confirmedAt, state }: Data): VNode {
+  const differences = expected && confirmed ? differencesOf(expected, confirmed) : [];
+  const isUnexplained = expected && confirmed && differences.length === 0 && ['updating', 'stale'].includes(state);
 
   return (
-    <Table
-      isPart
-      rows={rows}
-      empty="no flights"
-      columns={{
-        Scheduled: ({ scheduledAt }) => timeText(scheduledAt, 'HH:mm'),
-        Flight: ({ flid, flight }) => <FlightLink flid={flid}>{flight}</FlightLink>,
-        Estimated: ({ estimatedAt }) => timeText(estimatedAt, 'HH:mm'),
-        'Gate or carousel': ({ gates, carousels }) => [...gates, ...carousels].join(' '),
-        Status: ({ status }) => <Status status={status} />,
-        Version: (row) => (
-          <>
-            {row.version} {!known.has(textOf(row)) && <b class="bad">{t('differs')}</b>}
-          </>
-        ),
-      }}
-    />
-  );
-}
-
-function Assignment({ view, group, path, onDone }: Data & { path: string; onDone: () => void }): VNode {
-  // The form has no field for these, so they stay as they are.
-  const { from, to, current } = view ?? {};
-  const send = ({ group, ...filters }: Query): Promise<string> =>
-    change(path, { group: group ?? null, view: { ...filters, from, to, current } }, 'PUT');
-  const sectors = new Set([...SECTORS, 'domestic,mixed', 'international,mixed', view?.sector ?? SECTORS[0]]);
-
-  return (
-    <ActionForm submit="Assign" send={send} onDone={onDone}>
-      <Field label="Group" name="group" type="text" given={group ?? ''} />
-      <Field
-        label="Direction"
-        name="direction"
-        choices={choicesOf(['departure', 'arrival'])}
-        given={view?.direction ?? ''}
-      />
-      <Field
-        label="Sector"
-        name="sector"
-        choices={[...sectors].map((sector) => [sector, sectorText(sector)])}
-        given={view?.sector ?? ''}
-      />
-      {Object.entries(FILTERS).map(([name, label]) => (
-        <Field key={name} label={label} name={name} given={view?.[name as keyof typeof FILTERS] ?? ''} />
-      ))}
-      <Field label="Rows" name="limit" type="number" given={String(view?.limit ?? '')} />
-    </ActionForm>
+    <>
+      {isUnexplained && <p class="note">{t('The flights agree, but it has not confirmed its latest command.')}</p>}
+      <div class="pair">
+        <section>
+          <h2>{t('Should show')}</h2>
+          <Rows rows={expected} others={confirmed} differences={differences} />
+        </section>
+        <section>
+          <h2>
+            {t('Last confirmed')} <small>{timeText(confirmedAt)}</small>
+          </h2>
+          <Rows rows={confirmed} others={expected} differences={differences} />
+        </section>
+      </div>
+    </>
   );
 }
 
@@ -123,6 +64,15 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
   const page = useApi<Data>(path, 2000);
   const commands = useApi<Answer<typeof commandSchema>[]>(`${path}/commands`, 2000);
 
+  const retire = async (): Promise<string> => {
+    await call(path, {}, 'DELETE');
+    return leaveFor('/screens', t('{0} is retired. If it is still on, it comes back unassigned.', deviceNo));
+  };
+  const notify = async (notice: Query): Promise<string> => {
+    await call(`${path}/notice`, notice);
+    return t('The notice is on its way to {0}. Commands shows when it is confirmed.', deviceNo);
+  };
+
   const content = (screen: Data): VNode => (
     <>
       <h1>
@@ -130,30 +80,21 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
       </h1>
       <p class="bar">
         {screen.via && <span>{screen.via.toUpperCase()}</span>}
+        {screen.view && <span>{viewText(screen.view)}</span>}
         {screen.silentMs !== null && <span>{t('Last heard {0} ago', ageText(screen.silentMs))}</span>}
         <Action
           label={t('Retire')}
           confirm={t('Retire {0}? It is cleared, and loses its view.', deviceNo)}
-          run={() => change(path, {}, 'DELETE').then((done) => (location.assign(urlOf('/screens')), done))}
+          run={retire}
         />
       </p>
+      {screen.viewFault && <p class="problem">{t('Its view may leave it blank. {0}.', screen.viewFault)}</p>}
       <Assignment {...screen} path={path} onDone={page.reload} />
-      <ActionForm submit="Send" send={(notice) => change(`${path}/notice`, notice)} onDone={commands.reload}>
+      <ActionForm submit="Send" send={notify} onDone={commands.reload}>
         <NoticeFields />
       </ActionForm>
 
-      <div class="pair">
-        <section>
-          <h2>{t('Should show')}</h2>
-          <Rows rows={screen.expected} others={screen.confirmed} />
-        </section>
-        <section>
-          <h2>
-            {t('Last confirmed')} <small>{timeText(screen.confirmedAt)}</small>
-          </h2>
-          <Rows rows={screen.confirmed} others={screen.expected} />
-        </section>
-      </div>
+      <Pair {...screen} />
 
       <h2>{t('Errors')}</h2>
       <Table

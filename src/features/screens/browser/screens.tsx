@@ -1,25 +1,29 @@
 /** All screens, and what can be done to many at once. */
 import type { VNode } from 'preact';
 import { type Answer, call, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
-import { Action, ActionForm, change, choicesOf, Field, Search } from '../../console/browser/forms.js';
+import { Action, ActionForm, choicesOf, Field, Search } from '../../console/browser/forms.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
 import type { Pages } from '../../console/browser/pages.js';
 import { Badge, FlightLink, Loaded, ScreenLink, TO_THE_MINUTE, timeText } from '../../console/browser/parts.js';
 import { LIMITS, ShowAll, Table } from '../../console/browser/table.js';
 import type { screenListSchema } from '../routes/screens.js';
 import { SCREEN_STATES } from '../rules/presence.js';
-import { NoticeFields, Screen, viewText } from './screen.js';
+import { SheetForm, viewText } from './assignment.js';
+import { differenceText } from './rows.js';
+import { NoticeFields, Screen } from './screen.js';
 import { SCREEN_PAGE_TEXTS } from './texts.js';
 
 type Data = Answer<typeof screenListSchema>;
 
-const CHARSETS = [
-  ['utf-8', 'CSV UTF-8'],
-  ['gbk', 'CSV from a Chinese Excel (GBK)'],
-  ['utf-16', 'Unicode text (UTF-16)'],
-] as const;
+type Listed = Data['screens'][number];
 
-function Brief({ rows }: { rows: Data['screens'][number]['expected'] }): VNode {
+const FAULTY_NAMED = 20;
+
+function More({ count }: { count: number }): VNode | null {
+  return count > 0 ? <small>{t('and {0} more', count)}</small> : null;
+}
+
+function Brief({ rows, total }: { rows: Listed['expected']; total: number }): VNode {
   return (
     <>
       {rows?.length === 0 && <small>{t('no flights')}</small>}
@@ -28,11 +32,42 @@ function Brief({ rows }: { rows: Data['screens'][number]['expected'] }): VNode {
           <FlightLink flid={flid}>{flight}</FlightLink> <small>{status[LANGUAGE]}</small>
         </div>
       ))}
+      <More count={total - (rows?.length ?? 0)} />
     </>
   );
 }
 
-function List({ isDriven, counts, screens, total, query }: Data & { query: Query }): VNode {
+function Differences({ differences, totals }: Listed): VNode | null {
+  if (differences.length === 0) return null;
+
+  return (
+    <>
+      {differences.map((difference) => (
+        <div key={difference.flid}>
+          {difference.flight} <small class="bad">{differenceText(difference)}</small>
+        </div>
+      ))}
+      <More count={totals.differences - differences.length} />
+    </>
+  );
+}
+
+/** Such a screen confirms its empty list, so its state does not give it away. */
+function FaultyViews({ deviceNos }: { deviceNos: string[] }): VNode | null {
+  if (deviceNos.length === 0) return null;
+
+  return (
+    <p class="problem bar">
+      {t('These screens may be blank, as their views have a code that the airport lacks:')}
+      {deviceNos.slice(0, FAULTY_NAMED).map((deviceNo) => (
+        <ScreenLink key={deviceNo} deviceNo={deviceNo} />
+      ))}
+      <More count={deviceNos.length - FAULTY_NAMED} />
+    </p>
+  );
+}
+
+function List({ isDriven, counts, screens, total, withViewFault, query }: Data & { query: Query }): VNode {
   const all = async (): Promise<{ rows: Data['screens'] }> => ({
     rows: (await call<Data>(`/screens${queryText({ ...query, limit: String(LIMITS.all) })}`)).screens,
   });
@@ -40,6 +75,7 @@ function List({ isDriven, counts, screens, total, query }: Data & { query: Query
   return (
     <>
       {!isDriven && <p class="note">{t('No screen is driven, since this is a shadow.')}</p>}
+      <FaultyViews deviceNos={withViewFault} />
       <p class="bar">
         {SCREEN_STATES.map((state) => (
           <a key={state} href={queryText({ state })}>
@@ -56,10 +92,15 @@ function List({ isDriven, counts, screens, total, query }: Data & { query: Query
           Screen: ({ deviceNo }) => <ScreenLink deviceNo={deviceNo} />,
           Group: ({ group }) => group,
           State: ({ state }) => <Badge word={state} />,
-          View: ({ view }) => viewText(view),
-          'Should show': ({ expected }) => <Brief rows={expected} />,
-          'Last confirmed': ({ confirmed }) => <Brief rows={confirmed} />,
-          When: ({ confirmedAt }) => <time>{timeText(confirmedAt)}</time>,
+          View: ({ view, viewFault }) => (
+            <>
+              {viewText(view)} {viewFault && <div class="bad">{viewFault}</div>}
+            </>
+          ),
+          'Should show': ({ expected, totals }) => <Brief rows={expected} total={totals.expected} />,
+          'Last confirmed': ({ confirmed, totals }) => <Brief rows={confirmed} total={totals.confirmed} />,
+          Differences,
+          When: ({ confirmedAt }) => confirmedAt && <time>{timeText(confirmedAt)}</time>,
         }}
       >
         {total > screens.length && <ShowAll query={query} />}
@@ -75,7 +116,7 @@ function Notices({ notices, onDone }: Pick<Data, 'notices'> & { onDone: () => vo
     <Action
       label={t('End')}
       confirm={t('End this notice on every screen that has it? {0}', text)}
-      run={() => change(`/screens/notice/${noticeId}`, {}, 'DELETE')}
+      run={() => call(`/screens/notice/${noticeId}`, {}, 'DELETE').then(() => t('The notice is ended: {0}', text))}
       onDone={onDone}
     />
   );
@@ -106,8 +147,12 @@ function NoticeForm({ groups, onDone }: Pick<Data, 'groups'> & { onDone: () => v
     ['all', t('All screens')],
     ...groups.map((group) => [`:${group}`, group] as const),
   ] as const;
-  const send = ({ to = '', ...notice }: Query): Promise<string> =>
-    change('/screens/notice', { ...notice, ...(to === 'all' ? { all: true } : { group: to.slice(1) }) });
+  const send = async ({ to = '', ...notice }: Query): Promise<string> => {
+    const recipients = to === 'all' ? { all: true } : { group: to.slice(1) };
+    const { count } = await call<{ count: number }>('/screens/notice', { ...notice, ...recipients });
+
+    return t('The notice is on its way to {0}. Screens: {1}.', recipients.group ?? t('All screens'), count);
+  };
 
   return (
     <ActionForm submit="Send" send={send} onDone={onDone}>
@@ -121,27 +166,13 @@ function Screens(): VNode {
   const [query, setQuery] = useQuery();
   const list = useApi<Data>(`/screens${queryText(query)}`, 5000);
 
-  const upload = ({ charset }: Query, form: HTMLFormElement): Promise<string> =>
-    change(
-      '/screens/assignments',
-      new Blob([new FormData(form).get('sheet') ?? ''], { type: `text/csv; charset=${charset}` }),
-    );
-
   return (
     <>
       <h1>{t('Screens')}</h1>
       <details>
         <summary>{t('Assign many from a spreadsheet')}</summary>
         <p>{t('Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit')}</p>
-        <ActionForm submit="Assign" send={upload} onDone={list.reload}>
-          <Field label="File" name="sheet" type="file" required />
-          <Field
-            label="Saved as"
-            name="charset"
-            choices={CHARSETS.map(([value, label]) => [value, t(label)])}
-            required
-          />
-        </ActionForm>
+        <SheetForm onDone={list.reload} />
       </details>
       <details>
         <summary>{t('Send a notice to a group, or to all screens')}</summary>
@@ -149,7 +180,7 @@ function Screens(): VNode {
       </details>
       <Notices notices={list.data?.notices ?? []} onDone={list.reload} />
       <Search onChange={setQuery}>
-        <Field label="Screen, group or code" name="text" />
+        <Field label="Screen, group, code or flight" name="text" />
         <Field label="State" name="state" choices={choicesOf(SCREEN_STATES)} />
       </Search>
       <Loaded from={list}>{(data) => <List {...data} query={query} />}</Loaded>

@@ -1,7 +1,7 @@
 /** The Chinese of what this feature's console page says. */
 export const SCREEN_PAGE_TEXTS = {
   Screen: '屏幕',
-  'Screen, group or code': '屏幕、分组或代码',
+  'Screen, group, code or flight': '屏幕、分组、代码或航班',
   Group: '分组',
   View: '显示范围',
   Sector: '航线类别',
@@ -16,6 +16,17 @@ export const SCREEN_PAGE_TEXTS = {
   Confirmed: '确认时间',
   Attempts: '发送次数',
   differs: '不一致',
+  Differences: '不一致之处',
+  'not on the screen yet': '屏幕上还没有',
+  'should be gone': '不应再显示',
+  Codeshares: '共享航班',
+  'Check-in classes and times': '值机舱位和时间',
+  'Values of this site': '本场自定义字段',
+  'The flights agree, but it has not confirmed its latest command.': '航班内容一致，但屏幕尚未确认最新的指令。',
+  'and {0} more': '另有 {0} 个',
+  'Its view may leave it blank. {0}.': '显示范围有误，屏幕可能一直空白。{0}。',
+  'These screens may be blank, as their views have a code that the airport lacks:':
+    '以下屏幕的显示范围含有本场没有的代码，可能一直空白：',
   'no flights': '无航班',
   'Nothing yet.': '暂无。',
   'No screen matches. A screen appears here with its first status.':
@@ -23,9 +34,15 @@ export const SCREEN_PAGE_TEXTS = {
   'No screen is driven, since this is a shadow.': '这是影子系统，不驱动任何屏幕。',
   'Last heard {0} ago': '{0}前最后一次上报',
   Assign: '分配',
+  '{0} is assigned.': '已分配 {0}。',
+  'Since you began to type, it has been assigned: {0}.': '在您编辑期间，此屏幕已被分配为：{0}。',
+  'Screens assigned from {0}: {1}.': '已按 {0} 分配 {1} 块屏幕。',
+  'Screens assigned from {0}: {1}. New to us: {2}.': '已按 {0} 分配 {1} 块屏幕，其中 {2} 块此前未注册。',
+  '{0} was changed or moved after you chose it, so nothing was sent. Choose it again':
+    '{0} 在选择之后被修改或移动过，因此没有上传。请重新选择该文件',
   'Assign many from a spreadsheet': '从电子表格批量分配',
   'Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit':
-    '请另存为 CSV，表头例如：deviceNo、group、direction、gate、counter、carousel、limit',
+    '请另存为 CSV，表头例如：设备号、分组、方向、登机口、柜台、转盘、行数',
   File: '文件',
   'Saved as': '保存格式',
   'CSV UTF-8': 'CSV UTF-8',
@@ -43,7 +60,12 @@ export const SCREEN_PAGE_TEXTS = {
   Notice: '通知',
   'Notice: {0}': '通知：{0}',
   Send: '发送',
+  'The notice is on its way to {0}. Screens: {1}.': '通知正在发往{0}，共 {1} 块屏幕。',
+  'The notice is on its way to {0}. Commands shows when it is confirmed.':
+    '通知正在发往 {0}。屏幕是否已确认，见下方“指令”。',
+  'The notice is ended: {0}': '通知已结束：{0}',
   Retire: '注销',
+  '{0} is retired. If it is still on, it comes back unassigned.': '已注销 {0}。若它仍开着，会重新出现，状态为未分配。',
   'Retire {0}? It is cleared, and loses its view.': '注销 {0}？屏幕将被清空，其显示范围也会删除。',
   Errors: '错误',
   Commands: '指令',

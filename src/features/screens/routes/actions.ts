@@ -1,30 +1,24 @@
-/** What an operator can do to screens. Each action is recorded in the transaction that carries it out. */
+/** Sending notices to screens, and retiring them. Each action is recorded in the transaction that carries it out. */
 import { randomUUID } from 'node:crypto';
-import express, { type Request, type RequestHandler } from 'express';
+import type { Request } from 'express';
 import { z } from 'zod';
 import { NO_HIGHLIGHTS } from '../../../board-client/index.js';
-import { actorOf, charsetOf, type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
-import { HttpError, succeed } from '../../../http/errors.js';
+import { actorOf, type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
+import { HttpError } from '../../../http/errors.js';
 import { refuseInShadow } from '../../../rules/refusal.js';
 import { plainText } from '../../../rules/spelling.js';
 import { NOT_A_TIME, timeSpanOf } from '../../../rules/time-span.js';
-import { decodeStrictly } from '../../../sis/encoding.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { type Db, databaseNow } from '../../../stores/postgres/connection.js';
-import { loadRecords } from '../../../stores/postgres/reference.js';
 import { verbatim, type Words } from '../../../texts/words.js';
 import { shortText } from '../../displays/rules/view.js';
 import type { ScreenServices } from '../index.js';
 import type { CommandType, Content } from '../rules/protocol.js';
-import { type Assignment, assignmentSchema, deviceNoSchema } from '../rules/screen.js';
-import { assignmentsIn } from '../rules/sheet.js';
+import { deviceNoSchema } from '../rules/screen.js';
 import { issueCommands } from '../stores/commands.js';
 import { runningNotices } from '../stores/history.js';
-import { changeScreens, loadScreens, markRetired, type ScreenRow, saveAssignments } from '../stores/register.js';
+import { changeScreens, loadScreens, markRetired, type ScreenRow } from '../stores/register.js';
 import { words } from '../texts.js';
-
-const SHEET_TYPES: readonly string[] = ['text/csv', 'text/tab-separated-values', 'text/plain'];
-const MAX_SHEET_BYTES = 2 * 1024 * 1024;
 
 export const SCREEN_PATH = '/admin/api/screens/:deviceNo';
 export const screenParams = z.object({ deviceNo: deviceNoSchema });
@@ -42,9 +36,9 @@ const noticeForManySchema = noticeSchema
     words('give either a group, or all: true').encoded,
   );
 
-const counted = z.object({ count: z.int().describe('How many screens') });
+export const counted = z.object({ count: z.int().describe('How many screens') });
 
-type Counted = z.infer<typeof counted>;
+export type Counted = z.infer<typeof counted>;
 type Recipients = { deviceNo: string } | { group: string } | { all: true };
 
 /** Refuses the call if there is none. */
@@ -65,38 +59,11 @@ function nameOf(to: Recipients): Words {
 }
 
 /** Afterwards it wakes the leading poller, which does the sending. */
-async function act<T>({ postgres, signals }: ScreenServices, work: (tx: Db) => Promise<T>): Promise<T> {
+export async function act<T>({ postgres, signals }: ScreenServices, work: (tx: Db) => Promise<T>): Promise<T> {
   const result = await changeScreens(postgres, work);
 
   signals.send('screens');
   return result;
-}
-
-/** A sheet may name screens that have not connected yet. `added` says how many it did. */
-export async function assignSheet(
-  services: ScreenServices,
-  actor: Words,
-  csv: string,
-): Promise<Counted & { added: number }> {
-  const { postgres, liveFlights } = services;
-  await liveFlights.refresh().catch(() => {});
-
-  const codesOf = async (category: string, field: 'gates' | 'counters' | 'carousels'): Promise<Set<string>> => {
-    const records = await loadRecords(postgres.db, category);
-    return new Set([...records.keys(), ...liveFlights.all().flatMap(({ row }) => row[field])]);
-  };
-
-  const assignments = assignmentsIn(csv, {
-    deviceNo: new Set((await loadScreens(postgres.db)).map(({ deviceNo }) => deviceNo)),
-    gate: await codesOf('GLST', 'gates'),
-    counter: await codesOf('CLST', 'counters'),
-    carousel: await codesOf('BLST', 'carousels'),
-  });
-
-  return act(services, async (tx) => {
-    await recordAction(tx, actor, 'assign', verbatim(assignments.map(({ deviceNo }) => deviceNo).join(', ')));
-    return { count: assignments.length, added: await saveAssignments(tx, assignments) };
-  });
 }
 
 export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
@@ -160,15 +127,6 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     });
   }
 
-  function assign({ deviceNo, ...given }: Assignment, request: Request): Promise<Counted> {
-    return act(services, async (tx) => {
-      await findScreens(tx, { deviceNo });
-      await saveAssignments(tx, [{ deviceNo, ...given }]);
-      await recordAction(tx, actorOf(request), 'assign', verbatim(`${deviceNo} ${JSON.stringify(given)}`));
-      return { count: 1 };
-    });
-  }
-
   /** It is sent an empty show, or it would go on showing its last flights. */
   function retire({ deviceNo }: { deviceNo: string }, request: Request): Promise<Counted> {
     return act(services, async (tx) => {
@@ -181,20 +139,6 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     });
   }
 
-  const takeSheet: RequestHandler = async (request, response) => {
-    const charset = charsetOf(request, SHEET_TYPES);
-    const csv = decodeStrictly(Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0), charset);
-
-    if (csv === undefined) {
-      const advice = words(
-        'the file is not text in {0}. A Chinese Excel saves CSV as gbk, and Unicode text as utf-16. Name the charset, or save it as CSV UTF-8',
-        charset,
-      );
-      throw new HttpError('BAD_ENCODING', advice);
-    }
-    succeed(response, await assignSheet(services, actorOf(request), csv));
-  };
-
   const sending = {
     method: 'post',
     answer: counted,
@@ -202,15 +146,6 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
   } as const;
 
   return [
-    {
-      method: 'post',
-      path: '/admin/api/screens/assignments',
-      summary: 'Assign many screens from CSV, all or none. They need not have connected yet.',
-      accepts: SHEET_TYPES,
-      answer: counted.extend({ added: z.int().describe('How many of them were not registered') }),
-      errors: ['BAD_REQUEST', 'BAD_ENCODING', 'TOO_LARGE', 'UNSUPPORTED_MEDIA_TYPE', 'DATABASE_UNAVAILABLE'],
-      handlers: [express.raw({ type: () => true, limit: MAX_SHEET_BYTES }), takeSheet],
-    },
     json({
       ...sending,
       path: '/admin/api/screens/notice',
@@ -233,16 +168,6 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
       params: screenParams,
       body: noticeSchema,
       handle: ({ deviceNo, ...notice }, request) => notify(request, { deviceNo }, notice),
-    }),
-    json({
-      method: 'put',
-      path: SCREEN_PATH,
-      summary: 'Give a registered screen its view',
-      params: screenParams,
-      body: assignmentSchema,
-      answer: counted,
-      errors: ['DATABASE_UNAVAILABLE'],
-      handle: assign,
     }),
     json({
       method: 'delete',

@@ -4,19 +4,23 @@ import type { BoardRow } from '../../../board-client/index.js';
 import type { Routes } from '../../../http/app.js';
 import type { Channel } from '../../../http/descriptions.js';
 import { type Endpoint, found, json, listLimit, typedText } from '../../../http/endpoint.js';
-import { instant } from '../../../http/views.js';
-import { codesIn, plainText } from '../../../rules/spelling.js';
+import { instant, wording } from '../../../http/views.js';
 import { refreshFlights } from '../../displays/routes.js';
 import { boardRowSchema, heartbeatSchema } from '../../displays/rules/row.js';
 import type { ScreenServices } from '../index.js';
 import { type CheckedScreen, checkScreens } from '../overview.js';
+import { codeFaultIn, type SiteCodes } from '../rules/codes.js';
+import { differencesOf, type RowField } from '../rules/differences.js';
 import { SCREEN_STATES, type ScreenState } from '../rules/presence.js';
 import { COMMAND_STATES, COMMAND_TYPES, commandPayloadSchema, REPORT_SCHEMAS } from '../rules/protocol.js';
 import { screenViewSchema } from '../rules/screen.js';
+import { ScreenSearch } from '../rules/search.js';
+import { loadSiteCodes } from '../stores/codes.js';
 import { commandsOf, runningNotices } from '../stores/history.js';
 import { errorsOf } from '../stores/register.js';
 import { words } from '../texts.js';
 import { findScreens, SCREEN_PATH, screenActionEndpoints, screenParams } from './actions.js';
+import { assignmentEndpoints } from './assignments.js';
 import { deviceRoutes } from './devices.js';
 
 const FLIGHTS_IN_BRIEF = 3;
@@ -25,6 +29,7 @@ const screenSchema = z.object({
   deviceNo: z.string(),
   group: z.string().nullable(),
   view: screenViewSchema.nullable(),
+  viewFault: wording.nullable().describe('A code of its view that the airport does not have'),
   state: z.enum(SCREEN_STATES),
   isOnline: z.boolean(),
   via: z.enum(['mqtt', 'http']).nullable().describe('The transport on which it was last heard'),
@@ -37,6 +42,20 @@ const screenSchema = z.object({
 
 const briefRows = z.array(boardRowSchema.pick({ flid: true, flight: true, status: true })).nullable();
 
+const differenceSchema = z.object({
+  flid: z.string(),
+  flight: z.string(),
+  kind: z.enum(['missing', 'extra', 'changed']).describe('Not confirmed, no longer to be shown, or with other values'),
+  fields: z.array(boardRowSchema.omit({ flid: true, version: true }).keyof() satisfies z.ZodType<RowField>),
+});
+
+const briefSchema = screenSchema.extend({
+  expected: briefRows,
+  confirmed: briefRows,
+  differences: z.array(differenceSchema).describe('The first flights in which the two differ'),
+  totals: z.object({ expected: z.int(), confirmed: z.int(), differences: z.int() }).describe('Of those three lists'),
+});
+
 export const screenListSchema = z.object({
   isDriven: z.boolean().describe('False in a shadow'),
   notices: z
@@ -44,8 +63,9 @@ export const screenListSchema = z.object({
     .describe('Those that are running, each with how many screens have it and how many of them confirmed it'),
   counts: z.record(z.enum(SCREEN_STATES), z.int()),
   groups: z.array(z.string()),
+  withViewFault: z.array(z.string()).describe('The deviceNo of each screen that has a viewFault'),
   total: z.int().describe('How many match'),
-  screens: z.array(screenSchema.extend({ expected: briefRows, confirmed: briefRows })),
+  screens: z.array(briefSchema),
 });
 
 export const screenPageSchema = screenSchema.extend({
@@ -69,31 +89,38 @@ export const commandSchema = z.object({
   until: instant.nullable(),
 });
 
-function screenView({ confirmed, isAssigned, hasConnected, ...screen }: CheckedScreen): z.infer<typeof screenSchema> {
-  return { ...screen, confirmed: confirmed?.rows ?? null, confirmedAt: confirmed ? new Date(confirmed.at) : null };
+function screenView(checked: CheckedScreen, codes: SiteCodes): z.infer<typeof screenSchema> {
+  const { confirmed, isAssigned, hasConnected, ...screen } = checked;
+
+  return {
+    ...screen,
+    viewFault: codeFaultIn(screen.view ?? {}, codes) ?? null,
+    confirmed: confirmed?.rows ?? null,
+    confirmedAt: confirmed ? new Date(confirmed.at) : null,
+  };
 }
 
-function inBrief(screen: CheckedScreen): z.infer<typeof screenListSchema>['screens'][number] {
-  const view = screenView(screen);
-  const brief = (rows: BoardRow[] | null): z.infer<typeof briefRows> =>
-    rows?.slice(0, FLIGHTS_IN_BRIEF).map(({ flid, flight, status }) => ({ flid, flight, status })) ?? null;
+/** A flight that was searched for comes first, so that one sees why the screen was found. */
+function inBrief(screen: z.infer<typeof screenSchema>, search: ScreenSearch | undefined): z.infer<typeof briefSchema> {
+  const { expected, confirmed, state } = screen;
+  const differences = expected && confirmed && state !== 'current' ? differencesOf(expected, confirmed) : [];
 
-  return { ...view, expected: brief(view.expected), confirmed: brief(view.confirmed) };
-}
+  const brief = (rows: BoardRow[]): z.infer<typeof briefRows> =>
+    [...new Set([...(search?.flightsIn(rows) ?? []), ...rows])]
+      .slice(0, FLIGHTS_IN_BRIEF)
+      .map(({ flid, flight, status }) => ({ flid, flight, status }));
 
-/** A text matches part of a screen's name or group, or a whole code of its filters. */
-function matches({ deviceNo, group, view }: CheckedScreen, text: string): boolean {
-  const { limit, ...filters } = view ?? {};
-  const wanted = plainText(text);
-
-  return (
-    [deviceNo, group ?? ''].some((name) => plainText(name).includes(wanted)) ||
-    Object.values(filters).some((value) => [plainText(String(value)), ...codesIn(String(value))].includes(wanted))
-  );
+  return {
+    ...screen,
+    expected: expected && brief(expected),
+    confirmed: confirmed && brief(confirmed),
+    differences: differences.slice(0, FLIGHTS_IN_BRIEF),
+    totals: { expected: expected?.length ?? 0, confirmed: confirmed?.length ?? 0, differences: differences.length },
+  };
 }
 
 function screenEndpoints(services: ScreenServices): Endpoint[] {
-  const { postgres, screenStates, settings } = services;
+  const { postgres, screenStates, settings, liveFlights } = services;
   const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'] } as const;
 
   const check = (only?: string): Promise<CheckedScreen[]> =>
@@ -106,13 +133,15 @@ function screenEndpoints(services: ScreenServices): Endpoint[] {
       summary: 'The screens, each with the first flights that it should show and that it last confirmed',
       query: z.strictObject({
         state: z.enum(SCREEN_STATES).optional(),
-        text: typedText.optional(),
+        text: typedText.optional().describe('Part of a name or a group, a code of a view, or a flight that is shown'),
         limit: listLimit,
       }),
       answer: screenListSchema,
       async handle({ state, text, limit }) {
         const all = await check();
-        const chosen = all.filter((screen) => (!state || screen.state === state) && (!text || matches(screen, text)));
+        const codes = await loadSiteCodes(postgres.db, liveFlights);
+        const search = text ? new ScreenSearch(text) : undefined;
+        const chosen = all.filter((screen) => (!state || screen.state === state) && (!search || search.finds(screen)));
         const counts = SCREEN_STATES.map((each) => [each, all.filter((screen) => screen.state === each).length]);
 
         return {
@@ -124,8 +153,9 @@ function screenEndpoints(services: ScreenServices): Endpoint[] {
           })),
           counts: Object.fromEntries(counts) as Record<ScreenState, number>,
           groups: [...new Set(all.flatMap(({ group }) => group ?? []))].sort(),
+          withViewFault: all.filter(({ view }) => view && codeFaultIn(view, codes)).map(({ deviceNo }) => deviceNo),
           total: chosen.length,
-          screens: chosen.slice(0, limit).map(inBrief),
+          screens: chosen.slice(0, limit).map((screen) => inBrief(screenView(screen, codes), search)),
         };
       },
     }),
@@ -154,7 +184,10 @@ function screenEndpoints(services: ScreenServices): Endpoint[] {
       params: screenParams,
       answer: screenPageSchema,
       handle: async ({ deviceNo }) => ({
-        ...screenView(found((await check(deviceNo))[0], words('screen {0}', deviceNo))),
+        ...screenView(
+          found((await check(deviceNo))[0], words('screen {0}', deviceNo)),
+          await loadSiteCodes(postgres.db, liveFlights),
+        ),
         ...(await screenStates.latestReports(deviceNo)),
         errors: (await errorsOf(postgres.db, deviceNo)).map(({ deviceNo: _, ...error }) => error),
       }),
@@ -190,7 +223,7 @@ function channelsOf(namespace: string): Channel[] {
 export function screenRoutes(services: ScreenServices): Routes {
   return {
     ...deviceRoutes(services),
-    admin: [...screenActionEndpoints(services), ...screenEndpoints(services)],
+    admin: [...assignmentEndpoints(services), ...screenActionEndpoints(services), ...screenEndpoints(services)],
     channels: channelsOf(services.settings.NAMESPACE),
   };
 }

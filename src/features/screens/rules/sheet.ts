@@ -1,42 +1,45 @@
 /** Many assignments, from a spreadsheet's CSV. One wrong row refuses them all. */
-
-import { CsvError, type InfoRecord, parse } from 'csv-parse/sync';
 import type { z } from 'zod';
-import { Refusal } from '../../../rules/refusal.js';
-import { codesIn, plainText } from '../../../rules/spelling.js';
+import { plainText } from '../../../rules/spelling.js';
 import { inputFault } from '../../../texts/libraries.js';
 import { excerpt, type Label, verbatim, Words } from '../../../texts/words.js';
 import { words } from '../texts.js';
-import { type Assignment, assignmentSchema, deviceNoSchema } from './screen.js';
+import { codeFaultIn, damageOf, droppedZeros, FORMULA_ERROR, type SiteCodes } from './codes.js';
+import { type Assignment, assignmentSchema, deviceNoSchema, type ScreenView } from './screen.js';
+import { inRow, refused, type SheetRow, sheetOf } from './sheet-rows.js';
 
-const MAX_SHEET_ROWS = 20_000;
 const MOST_PROBLEMS = 5;
 
-/** Each column, with its Chinese heading. */
+/** Each column, with its Chinese heading and then what the console calls it, where that differs. */
 const HEADINGS = {
-  deviceNo: '设备号',
-  group: '分组',
-  direction: '方向',
-  sector: '航线类别',
-  terminal: '航站楼',
-  gate: '登机口',
-  counter: '柜台',
-  carousel: '转盘',
-  airline: '航空公司',
-  flight: '航班',
-  from: '起始',
-  to: '截止',
-  current: '仅当前',
-  limit: '行数',
-};
+  deviceNo: ['设备号', '屏幕'],
+  group: ['分组'],
+  direction: ['方向'],
+  sector: ['航线类别'],
+  terminal: ['航站楼'],
+  gate: ['登机口'],
+  counter: ['柜台', '值机柜台'],
+  carousel: ['转盘', '行李转盘'],
+  airline: ['航空公司'],
+  flight: ['航班'],
+  from: ['起始', '开始'],
+  to: ['截止', '结束'],
+  current: ['仅当前', '仅当前航班'],
+  limit: ['行数'],
+} as const;
 
 type Column = keyof typeof HEADINGS;
 
-/** A column of the operator's own notes is left out. */
-const NOTES = /^(NOTES?|REMARKS?|COMMENTS?|备注|说明)$/;
+const COLUMNS = Object.keys(HEADINGS) as Column[];
+
+/** A column of the operator's own notes or numbering is left out. */
+const NOTES = /^(NOTES?|REMARKS?|COMMENTS?|备注|说明|序号)$/;
+
+/** In the column `deviceNo`, it marks a row of sums, which is left out too. */
+const TOTAL = /^(TOTAL|合计|总计):?$/;
 
 /** For the columns `direction`, `sector` and `current`. */
-const WORDS: ReadonlyMap<string | undefined, string> = new Map([
+const WORDS: ReadonlyMap<string, string> = new Map([
   ...['出发', '出港', '离港'].map((word) => [word, 'departure'] as const),
   ...['到达', '进港', '到港'].map((word) => [word, 'arrival'] as const),
   ['国内', 'domestic'],
@@ -46,131 +49,124 @@ const WORDS: ReadonlyMap<string | undefined, string> = new Map([
   ['否', 'false'],
 ]);
 
-/** Codes with semicolons between them, or the date that a spreadsheet has made of a code such as 1-2. */
-const NOT_A_CODE = /[;；]|^\d+月\d+日$|^\d+-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/i;
-
-/** The codes that the site is known to use, in the columns where a spreadsheet may have dropped a leading zero. */
-type KnownCodes = Record<'deviceNo' | 'gate' | 'counter' | 'carousel', ReadonlySet<string>>;
+/** What a sheet is checked against. */
+export interface Known {
+  codes: SiteCodes;
+  /** Of the registered screens, by `deviceNo`. */
+  views: ReadonlyMap<string, ScreenView | null>;
+}
 
 const rowSchema = assignmentSchema.extend({ deviceNo: deviceNoSchema });
 
-const nameOf = (column: Column): Label => ({ en: column, zh: HEADINGS[column] });
+const nameOf = (column: Column): Label => ({ en: column, zh: HEADINGS[column][0] });
 
-const refused = (reason: Words): Refusal => new Refusal('BAD_REQUEST', reason);
+const inColumn = (column: Column, fault: Words | undefined): Words | undefined =>
+  fault && words('{0}: {1}', nameOf(column), fault);
 
-const headingKey = (text: string): string => plainText(text).replaceAll('_', '');
+const headingKey = (text: string): string => plainText(text).replace(/[-_]/g, '');
+
+const COLUMN_BY_KEY: ReadonlyMap<string, Column> = new Map(
+  COLUMNS.flatMap((column) => [column, ...HEADINGS[column]].map((name) => [headingKey(name), column] as const)),
+);
 
 type Columns = (Column | 'notes' | undefined)[];
 
-function columnsOf(headings: readonly string[]): Columns {
-  const known = Object.entries(HEADINGS) as [Column, string][];
-
-  const columns = headings.map((heading) => {
-    const column = known.find((names) => names.map(headingKey).includes(headingKey(heading)))?.[0];
+function columnsOf({ number, cells }: SheetRow): Columns {
+  const columns = cells.map((heading) => {
+    const column = COLUMN_BY_KEY.get(headingKey(heading));
     if (column || heading === '') return column;
     if (NOTES.test(headingKey(heading))) return 'notes';
 
-    throw refused(
-      words('the heading "{0}" is not one of {1}', excerpt(heading), known.map(([name]) => name).join(', ')),
-    );
+    const known = { en: COLUMNS.join(', '), zh: COLUMNS.map((each) => nameOf(each).zh).join('、') };
+    throw refused(inRow(number, words('the heading "{0}" is not one of {1}', excerpt(heading), known)));
   });
 
-  const repeated = columns.find((column, at) => column && columns.indexOf(column) < at);
-  if (repeated) throw refused(words('{0} is there twice', repeated));
-  if (!columns.includes('deviceNo')) throw refused(words('the first line must be headings, deviceNo among them'));
+  const repeated = COLUMNS.find((column) => columns.indexOf(column) !== columns.lastIndexOf(column));
+  if (repeated) throw refused(inRow(number, words('{0} is there twice', nameOf(repeated))));
+  if (!columns.includes('deviceNo')) throw refused(inRow(number, words('the headings lack deviceNo')));
   return columns;
 }
 
-/** `="07"` and `'07` are the two ways to make a spreadsheet keep a code as text. */
-const valueOf = (cell: string): string => cell.replace(/^="(.*)"$|^'(.*)$/s, '$1$2').trim();
+/** A group's name stays as it was typed. In a filter, each line of a cell is a code. */
+function valueIn(column: Columns[number], cell: string): string {
+  const lines = cell.split(/\s*[\r\n\t]\s*/);
+  if (column === 'group') return lines.join(' ');
 
-function alterationOf(column: Column, code: string, known: ReadonlySet<string>): Words | undefined {
-  if (NOT_A_CODE.test(code)) {
-    return words(
-      '{0}: "{1}" is not a code. Make the column text, and put commas between several codes',
-      nameOf(column),
-      excerpt(code),
-    );
-  }
-  const padded = /^\d+$/.test(code) && ['0', '00', '000'].map((zeros) => zeros + code).find((each) => known.has(each));
-  if (!padded || known.has(code)) return undefined;
+  const text = lines.join(',').normalize('NFKC');
+  const takesWords = column === 'direction' || column === 'sector' || column === 'current';
 
-  return words(
-    '{0}: there is no {1}, but there is {2}. A spreadsheet drops leading zeros unless the column is text',
-    nameOf(column),
-    code,
-    padded,
-  );
+  return takesWords ? text.replace(/\p{Script=Han}+/gu, (word) => WORDS.get(word) ?? word) : text;
 }
 
-function alteredCodeIn(cells: Partial<Record<Column, string>>, known: KnownCodes): Words | undefined {
-  const columns = Object.keys(known) as (keyof KnownCodes)[];
+/** A new name is a screen that has yet to connect, unless the spreadsheet has altered it. */
+function deviceNoFault(deviceNo: string, { views }: Known): Words | undefined {
+  if (views.has(deviceNo)) return undefined;
 
-  return columns
-    .flatMap((column) => codesIn(cells[column] ?? '').map((code) => alterationOf(column, code, known[column])))
-    .find(Boolean);
+  const padded = ['0', '00', '000'].map((zeros) => zeros + deviceNo).find((each) => views.has(each));
+  return padded && /^\d+$/.test(deviceNo) ? droppedZeros(deviceNo, padded) : damageOf(deviceNo);
 }
 
 /** The row's assignment, or what is wrong with it. */
-function readRow(record: string[], columns: Columns, known: KnownCodes): Assignment | Words {
-  const filled = record.map((cell, at) => [columns[at], valueOf(cell)] as const).filter(([, value]) => value !== '');
+function readRow({ cells }: SheetRow, columns: Columns, known: Known): Assignment | Words {
+  const filled = cells.flatMap((cell, at) => (cell ? [[columns[at], valueIn(columns[at], cell)] as const] : []));
   if (filled.some(([column]) => !column)) return words('a value stands under no heading');
 
-  const cells = Object.fromEntries(filled) as Partial<Record<Column | 'notes', string>>;
-  const { deviceNo = '', group = columns.includes('group') ? null : undefined, notes, ...view } = cells;
-  for (const name of ['direction', 'sector', 'current'] as const)
-    if (view[name]) view[name] = WORDS.get(view[name]) ?? view[name];
+  const values = Object.fromEntries(filled) as Partial<Record<Column | 'notes', string>>;
+  const { deviceNo, group = columns.includes('group') ? null : undefined, notes, ...view } = values;
 
-  const result = rowSchema.safeParse({ deviceNo: deviceNo.normalize('NFKC'), group, view });
+  const broken = COLUMNS.find((column) => FORMULA_ERROR.test(values[column] ?? ''));
+  const damage = broken
+    ? inColumn(broken, damageOf(values[broken] ?? ''))
+    : inColumn('deviceNo', deviceNoFault(deviceNo ?? '', known));
+  if (damage) return damage;
+
+  const result = rowSchema.safeParse({ deviceNo, group, view });
 
   if (!result.success) {
     const [issue] = result.error.issues as [z.core.$ZodIssue];
-    return words('{0}: {1}', nameOf(issue.path.at(-1) as Column), inputFault(issue));
+    const column = issue.path.at(-1) as Column;
+    return words('{0}: {1}', nameOf(column), inputFault(issue, values[column]));
   }
   if (Object.keys(view).every((name) => name === 'limit'))
     return words('it has no filter; for every flight, set current to true');
-  return alteredCodeIn(cells, known) ?? result.data;
+
+  return codeFaultIn(result.data.view, known.codes, known.views.get(result.data.deviceNo)) ?? result.data;
 }
 
-/** The first delimiter in the headings is the file's. A spreadsheet leaves the other kinds unquoted inside cells. */
-function recordsOf(text: string): { record: string[]; info: InfoRecord }[] {
-  try {
-    return parse(text, {
-      delimiter: /[,;\t]/.exec(text)?.[0] ?? ',',
-      from_line: /^sep=/i.test(text) ? 2 : 1,
-      record_delimiter: ['\r\n', '\n', '\r'],
-      relax_column_count: true,
-      relax_quotes: true,
-      skip_records_with_empty_values: true,
-      info: true,
-      to: MAX_SHEET_ROWS + 2,
-    }) as unknown as { record: string[]; info: InfoRecord }[];
-  } catch (error) {
-    throw error instanceof CsvError ? refused(verbatim(excerpt(error.message, 200))) : error;
-  }
+const deviceNoIn = ({ cells }: SheetRow, columns: Columns): string => cells[columns.indexOf('deviceNo')] ?? '';
+
+/** Sorting a sheet can move its headings down among the screens. Those above must not be passed over as a title. */
+function isScreen(row: SheetRow, columns: Columns, known: Known): boolean {
+  const deviceNo = deviceNoIn(row, columns);
+
+  return known.views.has(deviceNo) || (/\d/.test(deviceNo) && !(readRow(row, columns, known) instanceof Words));
 }
 
-export function assignmentsIn(text: string, known: KnownCodes): Assignment[] {
-  const [headings, ...rows] = recordsOf(text);
-  const columns = columnsOf(headings?.record.map(valueOf) ?? []);
-  if (rows.length === 0) throw refused(words('it has headings, and no screens'));
-  if (rows.length > MAX_SHEET_ROWS) throw refused(words('it has more than {0} rows', MAX_SHEET_ROWS));
+export function assignmentsIn(text: string, known: Known): Assignment[] {
+  const sheet = sheetOf(text, (cell) => COLUMN_BY_KEY.has(headingKey(cell)));
+  if (!sheet) throw refused(words('there must be headings above the screens, deviceNo among them'));
 
+  const columns = columnsOf(sheet.headings);
   const assignments = new Map<string, Assignment>();
-  const problems: Words[] = [];
+  const problems = sheet.above
+    .filter((row) => isScreen(row, columns, known))
+    .map(({ number }) => inRow(number, words('a screen stands above the headings')));
 
-  for (const { record, info } of rows) {
-    const row = readRow(record, columns, known);
+  for (const row of sheet.rows) {
+    if (TOTAL.test(plainText(deviceNoIn(row, columns)))) continue;
 
-    if (row instanceof Words) problems.push(words('line {0}: {1}', info.lines, row));
-    else if (assignments.has(row.deviceNo))
-      problems.push(words('line {0}: {1}', info.lines, words('{0} is there twice', row.deviceNo)));
-    else assignments.set(row.deviceNo, row);
+    const read = readRow(row, columns, known);
+
+    if (read instanceof Words) problems.push(inRow(row.number, read));
+    else if (assignments.has(read.deviceNo))
+      problems.push(inRow(row.number, words('{0} is there twice', read.deviceNo)));
+    else assignments.set(read.deviceNo, read);
   }
 
   const first = verbatim(problems.slice(0, MOST_PROBLEMS));
   const more = problems.length - MOST_PROBLEMS;
 
   if (problems.length > 0) throw refused(more > 0 ? words('{0} (and {1} more)', first, more) : first);
+  if (assignments.size === 0) throw refused(words('it has headings, and no screens'));
   return [...assignments.values()];
 }
