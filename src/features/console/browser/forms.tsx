@@ -1,6 +1,6 @@
 /** Fields, searches, and the buttons and forms that change something and say how it went. */
 import type { ComponentChildren, VNode } from 'preact';
-import { call, filledOf, type Method, pageQuery, type Query } from './api.js';
+import { filledOf, pageQuery, type Query } from './api.js';
 import { type Text, t } from './language.js';
 import { useOutcome, type Work } from './outcomes.js';
 import type { WithChildren } from './parts.js';
@@ -53,13 +53,6 @@ export function Search({ onChange, children }: { onChange: (query: Query) => voi
       {children}
     </form>
   );
-}
-
-/** Calls the service, and says for how many it was done. */
-export async function change(path: string, body: object = {}, method?: Method): Promise<string> {
-  const { count } = await call<{ count?: number }>(path, body, method);
-
-  return count === undefined ? t('Done.') : t('Done for {0}.', count);
 }
 
 export interface ActionProps {

@@ -27,8 +27,6 @@ export const PAGE_TEXTS = {
   'Export CSV': '导出 CSV',
   'Exported {0}.': '已导出 {0} 条。',
   'Exported the first {0}. Narrow the search for the rest.': '已导出前 {0} 条。其余请缩小范围后导出。',
-  'Done.': '已完成。',
-  'Done for {0}.': '已完成，共 {0} 项。',
   'Failed: {0}.': '失败：{0}。',
   'Not confirmed: {0}. It may have been done all the same, so look before you try again.':
     '结果未确认：{0}。操作可能已经生效，请先查看，再决定是否重试。',

@@ -114,7 +114,7 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
         </details>
       )}
 
-      <h2>{t('Commands')}</h2>
+      <h2>{t('Commands (the latest 100)')}</h2>
       <Loaded from={commands}>
         {(rows) => (
           <Table

@@ -68,7 +68,7 @@ export const SCREEN_PAGE_TEXTS = {
   '{0} is retired. If it is still on, it comes back unassigned.': '已注销 {0}。若它仍开着，会重新出现，状态为未分配。',
   'Retire {0}? It is cleared, and loses its view.': '注销 {0}？屏幕将被清空，其显示范围也会删除。',
   Errors: '错误',
-  Commands: '指令',
+  'Commands (the latest 100)': '指令（最近 100 条）',
   'Its latest status and readings': '最新状态和读数',
   acked: '已确认',
   current: '最新',

@@ -89,7 +89,7 @@ function columnsOf({ number, cells }: SheetRow): Columns {
 
 /** A group's name stays as it was typed. In a filter, each line of a cell is a code. */
 function valueIn(column: Columns[number], cell: string): string {
-  const lines = cell.split(/\s*[\r\n\t]\s*/);
+  const lines = cell.split(/[\r\n\t]+/).map((line) => line.trim());
   if (column === 'group') return lines.join(' ');
 
   const text = lines.join(',').normalize('NFKC');
