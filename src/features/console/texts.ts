@@ -5,6 +5,8 @@ export const CONSOLE_TEXTS = {
   // Why a call is refused
   'there is no history: ELASTICSEARCH_URL is not set': '没有历史库：未设置 ELASTICSEARCH_URL',
   'live flight {0}': '动态航班 {0}',
+  'someone else has decided, or a newer snapshot has come, so nothing was changed':
+    '已有他人作出决定，或已收到更新的全量计划，因此未作任何更改',
   'message {0} is {1}; it must be {2}': '报文 {0} 的状态为 {1}，而此操作要求{2}',
   'dead or skipped': '死信或已跳过',
   'dead or pending, and not yet dismissed': '死信或待处理，且尚未忽略',
