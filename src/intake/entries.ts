@@ -8,7 +8,7 @@ import type { Services } from '../runtime/services.js';
 import { decodeLoosely } from '../sis/encoding.js';
 import { identityOfFfid } from '../sis/instructions.js';
 import type { SisMessage } from '../sis/message.js';
-import { flightNamesIn, type Outline, outlineOf } from '../sis/outline.js';
+import { type Outline, outlineOf, withFlightsPastFault } from '../sis/outline.js';
 import type { TagTable } from '../sis/tag-table.js';
 import { textOf } from '../sis/tags.js';
 import { hasDateRange, routingIdOf } from '../sis/write.js';
@@ -59,8 +59,7 @@ export async function entriesFor(
     const truncated = bytes > settings.MAX_MESSAGE_BYTES;
     const raw = row.raw ?? (await mailbox.rawOf(row, truncated));
     const xml = decodeLoosely(raw, encoding);
-    const wellFormedPart = await outlineOf(xml);
-    const outline = wellFormedPart.fault ? { ...wellFormedPart, ...flightNamesIn(xml) } : wellFormedPart;
+    const outline = withFlightsPastFault(await outlineOf(xml), xml);
     const { type, subtype, flids, flnos, ffids } = outline;
     const numbers = [...flnos, ...ffids.map((ffid) => textOf(identityOfFfid('', ffid), 'FLNO') ?? '')].filter(Boolean);
     const lane = laneOf(outline);

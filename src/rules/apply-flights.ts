@@ -76,7 +76,8 @@ export class MessageRun {
     }
 
     const later = this.#laterSteps(flid);
-    const placed = placeStep(current, step, later, { tombstone, provisionalFlights, profile });
+    const { isReplay } = this.message;
+    const placed = placeStep(current, step, later, { tombstone, provisionalFlights, profile, isReplay });
     const netChanges =
       later.length > 0 ? changesBetween(current, placed.state, profile.everyTag) : placed.taken[0].changes;
 

@@ -120,7 +120,7 @@ export class Effects {
   readonly outcomes = new Map<number, Outcome>();
   /** Messages that had changed nothing, and did so when they ran again behind a late one. */
   readonly nowApplied = new Set<number>();
-  /** Corrections that had applied, and no longer did when they ran again behind a late message. */
+  /** Corrections that had applied, and no longer did when they ran again behind a late row. */
   readonly nowSkipped = new Map<number, Outcome>();
   readonly trail = new Map<string, TrailEntry>();
   readonly events: EventDraft[] = [];

@@ -38,6 +38,8 @@ interface StepContext {
   tombstone: Tombstone | undefined;
   provisionalFlights: boolean;
   profile: Profile;
+  /** The step that is being placed is a replay, and not a late row. */
+  isReplay: boolean;
 }
 
 export type StepSkipCode = 'UNKNOWN_FLIGHT' | 'FLIGHT_REMOVED' | 'UNSUPPORTED' | 'SUPERSEDED' | 'VALUE_CHANGED';
@@ -122,8 +124,12 @@ function follow(before: State, step: Step, context: StepContext): Stepped {
 }
 
 /** Whether the step is a correction of a value that the flight no longer has. Its first `FLOP` decides for all. */
-function isOutdatedCorrection(state: State, { instructions: [first] }: Step): boolean {
+function isOutdatedCorrection(state: State, step: Step | TakenStep, { isReplay }: StepContext): boolean {
+  const [first] = step.instructions;
   if (first?.kind !== 'patch' || !first.ifStill || !isLive(state)) return false;
+
+  // A replay may come hours later, and under another profile. It must not undo a correction that has applied.
+  if (isReplay && 'changes' in step && step.changes) return false;
 
   return Object.entries(first.ifStill).some(([name, seen]) => !isDeepStrictEqual(state?.content[name] ?? null, seen));
 }
@@ -131,7 +137,7 @@ function isOutdatedCorrection(state: State, { instructions: [first] }: Step): bo
 /** A step that reaches a flight also takes from it what the present profile no longer lets in. */
 function take(before: State, step: Step, context: StepContext): Stepped {
   const { profile } = context;
-  if (isOutdatedCorrection(before, step)) return { state: before, skipCode: 'VALUE_CHANGED' };
+  if (isOutdatedCorrection(before, step, context)) return { state: before, skipCode: 'VALUE_CHANGED' };
   if (profile.number === 0) return follow(before, step, context);
 
   const fitted = (state: State): State => state && { ...state, content: fittedTo(profile, state.content) };

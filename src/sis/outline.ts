@@ -223,25 +223,26 @@ export async function recordXmlIn(xml: string, flid: string): Promise<string | n
   return record === '' && fault ? null : record;
 }
 
-type FlightNames = Pick<Outline, 'flids' | 'flnos' | 'ffids'>;
-
 /**
  * An outline stops at a fault, such as a stray `&`. Operators must still find the dead letter by the flights after it,
- * so this looks for their tags in the bare text. Nothing is ever applied from it.
+ * so this adds those whose tags stand in the bare text. Nothing is ever applied from it.
  */
-export function flightNamesIn(brokenXml: string): FlightNames {
+export function withFlightsPastFault(outline: Outline, xml: string): Outline {
+  if (!outline.fault) return outline;
+
   const textsOf = (tag: string): string[] => {
     const texts: string[] = [];
 
-    for (const [, text = ''] of brokenXml.matchAll(new RegExp(`<(?:\\w{1,32}:)?${tag}>([^<]{1,200})</`, 'g'))) {
+    for (const [, text = ''] of xml.matchAll(new RegExp(`<(?:\\w{1,32}:)?${tag}>([^<]{1,200})</`, 'g'))) {
       if (texts.push(excerpt(text.trim(), 64)) >= MAX_RECORDS) break;
     }
     return texts.filter(Boolean);
   };
 
   return {
-    flids: new Set(textsOf('FLID')),
-    flnos: textsOf('FLNO').map((number) => number.toUpperCase()),
-    ffids: textsOf('FFID'),
+    ...outline,
+    flids: new Set([...outline.flids, ...textsOf('FLID')]),
+    flnos: [...outline.flnos, ...textsOf('FLNO').map((number) => number.toUpperCase())],
+    ffids: [...outline.ffids, ...textsOf('FFID')],
   };
 }

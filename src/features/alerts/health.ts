@@ -3,6 +3,7 @@ import { probeServer, type ServerCheck, type ServerState } from '../../operation
 import { type PipelineReading, readPipeline } from '../../operations/status.js';
 import { within } from '../../stores/failure.js';
 import { PROBE_LEASE } from '../../stores/postgres/health.js';
+import { hasSignsOfReset, reuseSubjects } from '../../stores/postgres/reused-ids.js';
 import type { Words } from '../../texts/words.js';
 import type { AlertServices } from './index.js';
 import { type ActiveMute, type AlertRow, activeMutes, openAlerts } from './stores/alerts.js';
@@ -13,6 +14,7 @@ const PATIENCE_MS = 5000;
 /** What only PostgreSQL can say. */
 export interface StoredHealth extends PipelineReading {
   alerts: AlertRow[];
+  mayBeReset: boolean;
   mutes: ActiveMute[];
 }
 
@@ -27,10 +29,16 @@ export interface Health {
 /** The queries take turns. Side by side, they would open new connections for each reading on an idle site. */
 export async function readStored(services: AlertServices, patienceMs: number): Promise<StoredHealth> {
   const { db } = services.postgres;
-  const readAlerts = async (): Promise<Pick<StoredHealth, 'alerts' | 'mutes'>> => ({
-    alerts: await openAlerts(db),
-    mutes: await activeMutes(db),
-  });
+  const readAlerts = async (): Promise<Pick<StoredHealth, 'alerts' | 'mutes' | 'mayBeReset'>> => {
+    const alerts = await openAlerts(db);
+    const hasReusedIds = alerts.some(({ kind }) => kind === 'MAILBOX_ID_REUSED');
+
+    return {
+      alerts,
+      mutes: await activeMutes(db),
+      mayBeReset: hasReusedIds && hasSignsOfReset(await reuseSubjects(db)),
+    };
+  };
 
   const pipeline = await readPipeline(services, services.installed.outputs, patienceMs);
   return { ...pipeline, ...(await within('postgres', patienceMs, readAlerts())) };

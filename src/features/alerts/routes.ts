@@ -15,7 +15,7 @@ import { restored, verbatim, type Words } from '../../texts/words.js';
 import { type Health, openAlertsOf, readHealth, type StoredHealth } from './health.js';
 import type { AlertServices } from './index.js';
 import { metricsEndpoint } from './metrics.js';
-import { VERDICTS, verdictOf } from './rules/verdict.js';
+import { type Evidence, VERDICTS, verdictOf } from './rules/verdict.js';
 import { activeMutes, deleteMute, saveMute } from './stores/alerts.js';
 import { words } from './texts.js';
 
@@ -159,9 +159,15 @@ function causesSeenIn({ servers, stored }: Health): string[] {
 
 function judge({ settings, installed }: AlertServices, health: Health): z.infer<typeof verdictSchema> {
   const { stored, servers, asOf, dataAgeMs: ageMs } = health;
-  const openAlerts = stored instanceof Error ? [] : stored.alerts.map(({ kind }) => kind);
-  const phase = stored instanceof Error ? undefined : stored.status.phase;
-  const evidence = { ageMs, limitMs: settings.ALERT_AFTER_MS, seen: causesSeenIn(health), openAlerts, phase };
+  const { alerts = [], status, mayBeReset }: Partial<StoredHealth> = stored instanceof Error ? {} : stored;
+  const evidence: Evidence = {
+    ageMs,
+    limitMs: settings.ALERT_AFTER_MS,
+    seen: causesSeenIn(health),
+    openAlerts: alerts.map(({ kind }) => kind),
+    phase: status?.phase,
+    mayBeReset,
+  };
 
   return { ...verdictOf(evidence, installed.alerts), asOf, ageMs, servers };
 }

@@ -12,6 +12,7 @@ export const CONSOLE_TEXTS = {
   'dead or pending, and not yet dismissed': '死信或待处理，且尚未忽略',
   'earlier messages are still waiting; try again once they are applied': '此前的报文仍在等待处理，请待其生效后重试',
   'this value has changed meanwhile; look at it again': '该值在此期间已变更，请重新查看',
+  'not applied, as another message changed the value first': '未生效，该值已先被另一条报文更改',
   '{0} cannot be cleared': '{0} 为必填项，不能清空',
   'that time has not come yet': '该时刻尚未到来',
   '{0} is no tag that can be corrected': '{0} 不是可以更正的标签',

@@ -101,6 +101,7 @@ test('a correction gives way to any change that came before it, however narrowly
   expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 409]);
   expect((await site.web.flight(1)).GTDT).toEqual(gates(winner));
   expect(await site.web.message(3)).toMatchObject({ state: 'skipped', reason: 'VALUE_CHANGED' });
+  expect((await site.web.http('/admin/api/actions')).body[0].detail).toContain('message 3: not applied');
 
   // The AODB's row has its id before the correction does, and is committed after it.
   await adapter.query('BEGIN');

@@ -6,8 +6,9 @@ import { correctionOf } from '../../../src/features/console/rules/correction.js'
 import { hexPatternOf } from '../../../src/features/console/rules/text-pattern.js';
 import { flightNumberOf, isMeant, spellingsOf } from '../../../src/rules/spelling.js';
 import { timeSpanOf } from '../../../src/rules/time-span.js';
+import { outlineOf, withFlightsPastFault } from '../../../src/sis/outline.js';
 import { Rules } from '../../support/rules.js';
-import { adft, eror, flop, push } from '../../support/sis.js';
+import { adft, eror, flop, push, record, snapshot } from '../../support/sis.js';
 
 test.each([
   ['3U8881', '3U8881', true],
@@ -39,6 +40,8 @@ test.each([
   [{ ageMs: null }, 'behind', []],
   [{ ageMs: 30_001, seen: ['KAFKA_UNAVAILABLE'], openAlerts: ['DEAD_LETTERS', 'SNAPSHOT_HELD'] }, 'behind', []],
   [{ ageMs: 30_001, openAlerts: ['DEAD_LETTERS', 'BACKLOG'] }, 'behind', ['BACKLOG']],
+  [{ ageMs: 30_001, openAlerts: ['MAILBOX_ID_REUSED'] }, 'behind', []],
+  [{ ageMs: 30_001, openAlerts: ['MAILBOX_ID_REUSED'], mayBeReset: true }, 'behind', ['MAILBOX_ID_REUSED']],
   [{ ageMs: null, phase: 'held', openAlerts: ['DEAD_LETTERS', 'SNAPSHOT_HELD'] }, 'behind', ['SNAPSHOT_HELD']],
 ] as const)('with %j the boards are %s', (evidence, verdict, causes) => {
   expect(verdictOf({ ageMs: 100, limitMs: 30_000, seen: [], openAlerts: [], ...evidence }, ALERTS)).toEqual({
@@ -97,6 +100,30 @@ test('a correction of a keyed list is skipped whole if the list has changed, and
   expect(await rules.run(flop(1, push('103', '01MAR600801')), xml)).toMatchObject({ code: 'VALUE_CHANGED' });
   expect(rules.published()[1].PSHT.map(({ PUST }: any) => PUST)).toEqual(['102', '103']);
   expect(await rules.run(xml.replace('{', ''))).toMatchObject({ state: 'dead', code: 'INVALID_VALUE' });
+});
+
+test('a replay under a new profile leaves a correction standing, and the old value is sent in ASCII', async () => {
+  const rules = new Rules();
+  const unknown = flop(1, { SECU: 'A' });
+  await rules.run(adft(1), unknown, flop(1, '<GTDT GTNO="1"><GATE>0&#160;7</GATE><GBUS>Y</GBUS></GTDT>'));
+
+  const { working, profile } = rules.group;
+  const [flight, tag] = [working.get('1')!, profile.tags.get('GTDT')!];
+  const value = [{ GTNO: '1', GATE: '12' }];
+  const { xml } = (await correctionOf(flight, tag, value, '2060-03-01T08:00:00', profile.tags)) as any;
+  expect(xml).toMatch(/^[\n -~]+$/);
+
+  await rules.run(xml);
+  await rules.setProfile('tags: { SECU: text, GTDT/GBUS: text }');
+  await rules.at(2, unknown);
+
+  expect(rules.published()[1]).toMatchObject({ SECU: 'A', GTDT: value });
+});
+
+test('broken XML names the flights before its fault, however they are written, and those after it', async () => {
+  const xml = snapshot(record('<![CDATA[1]]>'), record(2, { REMC: 'R&D' }), record(3));
+
+  expect([...withFlightsPastFault(await outlineOf(xml), xml).flids]).toEqual(['1', '2', '3']);
 });
 
 test('a message that runs again raises no alert that a later one, or time, has settled', async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { matchesSearch } from '../../../src/features/console/rules/flight-search.js';
 import { flightAt, partAt, type TimedChanges, type Traces } from '../../../src/features/console/rules/past-flight.js';
 import { startOfLastFlight } from '../../../src/features/console/rules/timeline.js';
 import type { Changes } from '../../../src/rules/flight.js';
@@ -24,6 +25,13 @@ test.for<[typed: string, flight: string, isFound: boolean]>([
 
 test('a number that is still being typed needs its airline', () => {
   expect(['南航31', 'cz31', '海航31', '31'].filter((typed) => isStartOf(typed, 'CZ3101'))).toEqual(['南航31', 'cz31']);
+});
+
+test("an airline's name or code finds the flights that carry its codeshare", () => {
+  const none = { airports: [], gates: [], counters: [], carousels: [], stands: [] };
+  const row: any = { ...none, flight: 'MU5101', codeshares: ['CZ9001'], airline: { code: 'MU', en: 'MU', zh: 'MU' } };
+
+  expect(['南航', 'cz', '东航', '海航'].filter((text) => matchesSearch(row, { text }))).toEqual(['南航', 'cz', '东航']);
 });
 
 const created = (more: Changes = {}): Changes => ({ FLID: [null, '1'], ...more });

@@ -18,7 +18,7 @@ test.for([
   [{ gate: '０７，B1', terminal: 't2', airline: 'ca', flight: 'CA1' }, undefined],
   [{ gate: 'R5' }, undefined],
   [{ gate: '1-Jan' }, undefined],
-  [{ counter: 'A01,1-2,1.1' }, undefined],
+  [{ counter: 'A01,1-2,1.1,02-01-0001,1001-2-3' }, undefined],
   [{ gate: '07,99' }, 'gate: the reference data has no "99"'],
   [{ terminal: 'T9' }, 'terminal: the reference data has no "T9"'],
   [{ airline: 'CCA' }, 'airline: the reference data has no "CCA"'],

@@ -16,10 +16,7 @@ const STOPPERS: readonly string[] = [
   'PAUSED',
 ];
 
-/** These too can hold up *as of*. Any other alert, such as a dead letter's, is never why the boards are behind. */
-const DELAYS: readonly string[] = ['MAILBOX_ID_REUSED', 'BACKLOG'];
-
-/** So can these, but only while going live waits for them. */
+/** What going live waits for. Until then, *as of* is unknown. */
 const DELAYS_OF_PHASE: Partial<Record<Phase, string>> = { held: 'SNAPSHOT_HELD', waiting: 'OTHER_READER' };
 
 /** Their causes are looked at directly. The alerts themselves open and clear only after a while. */
@@ -34,19 +31,26 @@ export interface Evidence {
   openAlerts: readonly string[];
   /** Undefined while PostgreSQL cannot be asked. */
   phase?: Phase;
+  /** The mailbox shows signs of a reset. One old row without its mark is none. */
+  mayBeReset?: boolean;
 }
 
 /** A mute changes nothing here. The causes come gravest first. */
 export function verdictOf(
-  { ageMs, limitMs, seen, openAlerts, phase = 'live' }: Evidence,
+  { ageMs, limitMs, seen, openAlerts, phase = 'live', mayBeReset }: Evidence,
   catalogue: AlertCatalogue,
 ): { verdict: Verdict; causes: string[] } {
   const present = [...seen, ...openAlerts.filter((kind) => !SEEN_DIRECTLY.test(kind))];
   const stoppers = STOPPERS.filter((kind) => present.includes(kind));
 
+  // Only these can hold up *as of*. Any other alert, such as a dead letter's, is never why the boards are behind.
   if (ageMs === null || ageMs > limitMs) {
-    const delays = DELAYS.filter((kind) => present.includes(kind));
-    return { verdict: 'behind', causes: [stoppers, DELAYS_OF_PHASE[phase] ?? [], delays].flat() };
+    const delays = [
+      DELAYS_OF_PHASE[phase],
+      mayBeReset && 'MAILBOX_ID_REUSED',
+      present.includes('BACKLOG') && 'BACKLOG',
+    ];
+    return { verdict: 'behind', causes: [...stoppers, ...delays.filter((kind) => typeof kind === 'string')] };
   }
 
   const causes = [...new Set([...stoppers, ...present.filter((kind) => ruleOf(catalogue, kind).touchesBoards)])];

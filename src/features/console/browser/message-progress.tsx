@@ -19,7 +19,10 @@ const SENTENCES: Record<MessageState, [text: Text, tone?: string]> = {
 export function MessageProgress({ id, seq }: { id: number; seq?: number }): VNode {
   const [hasEnded, setEnded] = useState(false);
   const path = `/messages${queryText({ id: String(id) })}`;
-  const { data, problem } = useApi<Answer<typeof messagePageSchema>>(path, hasEnded ? undefined : 500);
+
+  // A correction that has applied can still give way to a row that was committed late.
+  const laterPauseMs = seq === undefined ? 3000 : undefined;
+  const { data, problem } = useApi<Answer<typeof messagePageSchema>>(path, hasEnded ? laterPauseMs : 500);
 
   const message = data?.messages.find((each) => (seq === undefined ? each.isOwn : each.seq === seq));
   const state = message?.state ?? 'pending';

@@ -18,7 +18,7 @@ import { loadFlights } from '../../../stores/postgres/flights.js';
 import { busyLanes } from '../../../stores/postgres/ledger.js';
 import { findMessage } from '../../../stores/postgres/messages.js';
 import { loadFigures } from '../../../stores/postgres/pipeline-figures.js';
-import { excerpt, Words } from '../../../texts/words.js';
+import { excerpt, type Value, Words } from '../../../texts/words.js';
 import { Clock } from '../../displays/rules/clock.js';
 import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
@@ -125,15 +125,18 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
         const { flight, xml, after } = await check(services, flid, edit);
         const id = await sendMessage(services, Buffer.from(xml), UTF8);
         const name = `${textOf(flight.content, 'FLNO')} (${flid})`;
-        const detail = words('flight {0}, message {1}: {2}', name, id, changeText(edit.tag, edit.before, after));
 
         // The message is in the mailbox, so the caller must not be told that it failed.
-        await recordAction(db, actorOf(request), 'correct', detail).catch((error: unknown) =>
-          services.log.warn({ error, mailboxId: id }, 'a correction was sent, and not recorded'),
-        );
-        if (await wasTooLate(services, flid, id).catch(() => false)) throw CHANGED_MEANWHILE;
+        const record = (what: Value): Promise<void> =>
+          recordAction(db, actorOf(request), 'correct', words('flight {0}, message {1}: {2}', name, id, what)).catch(
+            (error: unknown) => services.log.warn({ error, mailboxId: id }, 'a correction was sent, and not recorded'),
+          );
 
-        return { id };
+        await record(changeText(edit.tag, edit.before, after));
+        if (!(await wasTooLate(services, flid, id).catch(() => false))) return { id };
+
+        await record(words('not applied, as another message changed the value first'));
+        throw CHANGED_MEANWHILE;
       },
     }),
   ];

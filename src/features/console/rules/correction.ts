@@ -53,6 +53,10 @@ function cleanValue(tag: FlightTag, typed: TagValue | null): TagValue | null {
   return items.length > 0 ? items : null;
 }
 
+/** The old value may have a character that the mailbox's encoding lacks, since XML can give one by its number. */
+const asciiJson = (value: object): string =>
+  JSON.stringify(value).replace(/[^ -~]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 export interface Correction {
   xml: string;
   /** The tag's value once the message has been applied. */
@@ -71,7 +75,7 @@ export async function correctionOf(
   if (tag.shape === 'value' && tag.required && !value) return words('{0} cannot be cleared', tag.name);
 
   // The mailbox cannot be locked, so the message itself says which value it is meant to replace.
-  const condition = { [IF_STILL]: JSON.stringify({ [tag.name]: flight.content[tag.name] ?? null }) };
+  const condition = { [IF_STILL]: asciiJson({ [tag.name]: flight.content[tag.name] ?? null }) };
   const flop = (each: TagValue | null): XmlNode => flightNode({ FLID: flight.flid, [tag.name]: each }, table);
 
   // A keyed list's items merge with the stored ones, so it is cleared first.

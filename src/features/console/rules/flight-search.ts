@@ -11,15 +11,16 @@ function hasText(row: StaffRow, typed: string): boolean {
   const { flid, flight, codeshares, airline, airports, divertedTo, gates, counters, carousels, stands } = row;
   const [plain, number] = [plainText(typed), flightNumberOf(typed)];
 
-  const airlineCodes = codesOfShortName(plain);
-  if (airlineCodes) return isOneOf(airline.code, airlineCodes);
+  // A passenger knows the airline on the ticket, which may be a codeshare's.
+  const airlines = [airline.code, ...codeshares.map((each) => flightNumberOf(each).airline)];
+  if (airlines.some((code) => code !== '' && isOneOf(code, codesOfAirline(plain) ?? [plain]))) return true;
+  if (codesOfShortName(plain)) return false;
 
   const named = [airline, ...airports, ...(divertedTo ? [divertedTo] : [])];
   const isNumber = (each: string): boolean => isMeant(number, flightNumberOf(each)) || isStartOf(typed, each);
 
   return (
     flid === flidOf(typed) ||
-    isOneOf(airline.code, codesOfAirline(plain) ?? []) ||
     (!/^0\d$/.test(plain) && [flight, ...codeshares].some(isNumber)) ||
     isOneOf(typed, [...gates, ...counters, ...carousels, ...stands, ...named.map(({ code }) => code)]) ||
     named.some(({ code, en, zh }) => [en, zh].some((name) => name !== code && plainText(name).includes(plain)))
