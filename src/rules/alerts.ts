@@ -302,7 +302,7 @@ const RULES = {
   },
   NEW_TYPE: {
     title: { en: 'The AODB sent a type of message that we have never seen', zh: 'AODB 发来了从未见过的报文类型' },
-    effect: { en: 'That part of the message is not used.', zh: '报文的这部分内容未被使用。' },
+    effect: { en: 'Such messages are skipped whole.', zh: '此类报文整条被跳过。' },
     remedy: SEE_UNMAPPED,
     lapsesAfterMs: 24 * HOUR_MS,
     note: 'Each type raises it once, for a day or until the profile ignores it.',

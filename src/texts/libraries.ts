@@ -9,6 +9,8 @@ const CONNECTION_FAULTS: ReadonlyMap<string, string> = new Map([
   ['ECONNREFUSED', '连接被拒绝'],
   ['ETIMEDOUT', '连接超时'],
   ['ECONNRESET', '连接被重置'],
+  ['EPIPE', '连接意外中断'],
+  ['PROTOCOL_CONNECTION_LOST', '连接意外中断'],
   ['ENOTFOUND', '找不到主机'],
   ['Connection terminated unexpectedly', '连接意外中断'],
   ['Connection is closed.', '连接已关闭'],

@@ -8,6 +8,7 @@ export const CONSOLE_TEXTS = {
   'someone else has decided, or a newer snapshot has come, so nothing was changed':
     '已有他人作出决定，或已收到更新的全量计划，因此未作任何更改',
   'message {0} is {1}; it must be {2}': '报文 {0} 的状态为 {1}，而此操作要求{2}',
+  'message {0} has been dismissed meanwhile': '报文 {0} 在此期间已被忽略',
   'dead or skipped': '死信或已跳过',
   'dead or pending, and not yet dismissed': '死信或待处理，且尚未忽略',
   'earlier messages are still waiting; try again once they are applied': '此前的报文仍在等待处理，请待其生效后重试',

@@ -4,6 +4,9 @@ import { type WordsFrom, wordsByKey } from '../../texts/words.js';
 export const SCREEN_TEXTS = {
   // Joins and units
   'screen {0}': '屏幕 {0}',
+  '{0} {1}': '{0} {1}',
+  departure: '出港',
+  arrival: '进港',
 
   // What is wrong with a server
   'sending to screens fails': '发往屏幕失败',
@@ -32,8 +35,8 @@ export const SCREEN_TEXTS = {
   'the reference data has no "{0}"': '参考数据中没有“{0}”',
   'there is no {0}, but there is {1}': '没有 {0}，但有 {1}',
   '{0} has the letter O. With a zero, there is {1}': '{0} 中是字母 O，应为数字 0，即 {1}',
-  'there is no {0}, but there is {1}. A spreadsheet drops leading zeros unless the column is text':
-    '没有 {0}，但有 {1}。列不是文本格式时，电子表格会去掉开头的零',
+  'there is no {0}, but there is {1}. Leading zeros count, and a spreadsheet drops them unless the column is text':
+    '没有 {0}，但有 {1}。开头的零不能省略；如使用电子表格，请将该列设为文本格式',
   '"{0}" is not a code. Put commas between several codes': '“{0}”不是代码。多个代码请用逗号分隔',
   '"{0}" is not a code: a spreadsheet has made a date or a number of it. Make the column text':
     '“{0}”不是代码：电子表格已将其转为日期或数字。请将该列设为文本格式后重新输入',

@@ -36,6 +36,14 @@ test('a double click dismisses one dead letter, and a replay says how it ended',
 
   await page.getByRole('button', { name: '忽略', exact: true }).first().click();
   await shows(page, '已忽略报文 5。', '.outcomes');
+  expect(await column(page, '航班')).toEqual(['1 CA1', '1 CA1', '1 CA1']);
+
+  // A colleague dismisses the letter that is open here.
+  await visit(page, site, 'messages/4');
+  await site.web.post('/admin/api/messages/4/dismiss', {});
+  await press(page, '重放');
+  await shows(page, '失败：报文 4 在此期间已被忽略。');
+  expect(await dismissed()).toContain(4);
 });
 
 test('of two decisions on one hold, each window keeps its own outcome, and Actions tells which was taken', async ({

@@ -46,8 +46,11 @@ test('a gate is corrected by keyboard alone, through the mailbox, and its other 
     { GTNO: '2', GATE: '30' },
   ]);
   expect(await visit(page, site, 'actions')).toMatch(
-    /管理员（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：GTDT\/1\/GATE "07" → "12"$/,
+    /管理员（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：登机口：GTDT\/1\/GATE "07" → "12"$/,
   );
+
+  for (const [text, count] of Object.entries({ 'ca-01': 1, 国航1: 1, 登机口: 1, MU1: 0 }))
+    expect((await site.web.http(`/admin/api/actions?text=${text}`)).body, text).toHaveLength(count);
 
   await visit(page, site, 'flights/1?correct=GTDT');
   await page.getByLabel('登机口', { exact: true }).first().fill('13');

@@ -42,6 +42,8 @@ test.each([
   [{ ageMs: 30_001, openAlerts: ['DEAD_LETTERS', 'BACKLOG'] }, 'behind', ['BACKLOG']],
   [{ ageMs: 30_001, openAlerts: ['MAILBOX_ID_REUSED'] }, 'behind', []],
   [{ ageMs: 30_001, openAlerts: ['MAILBOX_ID_REUSED'], mayBeReset: true }, 'behind', ['MAILBOX_ID_REUSED']],
+  [{ seen: ['MAILBOX_UNAVAILABLE'] }, 'doubtful', ['MAILBOX_UNAVAILABLE']],
+  [{ ageMs: 10_000, seen: ['MAILBOX_UNAVAILABLE'] }, 'stopped', ['MAILBOX_UNAVAILABLE']],
   [{ ageMs: null, phase: 'held', openAlerts: ['DEAD_LETTERS', 'SNAPSHOT_HELD'] }, 'behind', ['SNAPSHOT_HELD']],
 ] as const)('with %j the boards are %s', (evidence, verdict, causes) => {
   expect(verdictOf({ ageMs: 100, limitMs: 30_000, seen: [], openAlerts: [], ...evidence }, ALERTS)).toEqual({

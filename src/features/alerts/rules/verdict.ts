@@ -16,6 +16,8 @@ const STOPPERS: readonly string[] = [
   'PAUSED',
 ];
 
+const READ_RECENTLY_MS = 10_000;
+
 /** What going live waits for. Until then, *as of* is unknown. */
 const DELAYS_OF_PHASE: Partial<Record<Phase, string>> = { held: 'SNAPSHOT_HELD', waiting: 'OTHER_READER' };
 
@@ -53,6 +55,9 @@ export function verdictOf(
     return { verdict: 'behind', causes: [...stoppers, ...delays.filter((kind) => typeof kind === 'string')] };
   }
 
+  // The mailbox may be away for this process alone. If the poller had lost it too, *as of* would stand still.
+  const isRead = ageMs < READ_RECENTLY_MS;
+  const isStopped = stoppers.some((kind) => kind !== 'MAILBOX_UNAVAILABLE' || !isRead);
   const causes = [...new Set([...stoppers, ...present.filter((kind) => ruleOf(catalogue, kind).touchesBoards)])];
-  return { verdict: stoppers.length > 0 ? 'stopped' : causes.length > 0 ? 'doubtful' : 'right', causes };
+  return { verdict: isStopped ? 'stopped' : causes.length > 0 ? 'doubtful' : 'right', causes };
 }

@@ -39,6 +39,9 @@ export type Method = 'POST' | 'PUT' | 'DELETE';
 /** The answer to a change was lost, or a server failed under it. So the change may have been made. */
 export class Unconfirmed extends Error {}
 
+/** What was asked for does not exist, or no longer does. */
+class NotFound extends Error {}
+
 /** Without a body, it is a GET. A `Blob` is sent as it is, with its own type. Errors are in the reader's language. */
 export async function call<Body>(path: string, body?: object, method: Method = 'POST'): Promise<Body> {
   const json = (): Blob => new Blob([JSON.stringify(body)], { type: 'application/json' });
@@ -51,6 +54,8 @@ export async function call<Body>(path: string, body?: object, method: Method = '
   const envelope = (await response?.json().catch(() => undefined)) as Envelope<Body> | undefined;
   if (envelope?.is_success) return envelope.body;
 
+  if (envelope?.err_code === 'NOT_FOUND') throw new NotFound(envelope.err_msg ?? '');
+
   const status = response?.status ?? 0;
   if ((status >= 400 && status < 500) || envelope?.err_code === 'BUSY') {
     throw new Error(envelope?.err_msg ?? t('a proxy refused it, with the status {0}', status));
@@ -60,7 +65,7 @@ export async function call<Body>(path: string, body?: object, method: Method = '
 
 export interface Loading<Data> {
   path: string;
-  /** The last good answer. It stays while later loads of the same path fail. */
+  /** The last good answer. It stays while later loads of the same path fail, unless the thing is gone. */
   data?: Data;
   /** When that came, by `performance.now()`. */
   loadedAt?: number;
@@ -86,7 +91,7 @@ export function useApi<Data>(path: string, pauseMs?: number): Loading<Data> {
     const load = async (): Promise<void> => {
       const outcome = await call<Data>(path).then(
         (data) => ({ data, loadedAt: performance.now(), problem: undefined }),
-        (error: Error) => ({ problem: error.message }),
+        (error: Error) => ({ problem: error.message, ...(error instanceof NotFound && { data: undefined }) }),
       );
       if (!isCurrent) return;
 

@@ -15,24 +15,11 @@ import type { previewSchema, sentSchema } from '../routes/corrections.js';
 import { type Answer, call } from './api.js';
 import { WHY } from './flights.js';
 import { Action, ActionForm } from './forms.js';
-import { type Text, t } from './language.js';
+import { t } from './language.js';
 import { MessageProgress } from './message-progress.js';
 import { sisTimeText } from './parts.js';
 import { Table } from './table.js';
-import { type Change, changeColumns, labelText } from './values.js';
-
-const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
-  MVIN: { A: 'arrival', D: 'departure' },
-  DDIR: { TO: 'to there', FROM: 'from there' },
-  REID: { A: 'from the air', G: 'from the ground' },
-  POID: { O: 'opened', C: 'closed' },
-};
-
-function choiceText(field: string, choice: string): string {
-  const meaning = CHOICES[field]?.[choice];
-
-  return meaning ? `${choice} ${t(meaning)}` : choice;
-}
+import { type Change, changeColumns, labelText, meaningOf } from './values.js';
 
 type Preview = Answer<typeof previewSchema>;
 
@@ -72,7 +59,7 @@ function Input({ field: { name, label, kind, choices }, text, isFirst, onChange 
         <select value={text} autofocus={isFirst} onInput={onInput}>
           {['', ...choices].map((choice) => (
             <option key={choice} value={choice}>
-              {choiceText(name, choice)}
+              {choice} {meaningOf(name, choice)}
             </option>
           ))}
         </select>

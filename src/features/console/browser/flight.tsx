@@ -95,7 +95,7 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
         )}
         {flight && isCodeshare(flight) && (
           <FlightLink flid={MAID} when={when}>
-            {t('master {0}', CSFT)}
+            {t('master {0}', row?.master?.flight ?? CSFT)}
           </FlightLink>
         )}
         {flight?.codeshares.map((each) => (

@@ -18,7 +18,8 @@ type Message = Page['messages'][number];
 const MOST_EXPORTED = 20_000;
 
 function Remedies({ id, seq, state, dismissed, onDone }: Message & { onDone: () => void }): VNode {
-  const remedy = (name: string): Promise<unknown> => call(`/messages/${id}/${name}?seq=${seq}`, {});
+  const remedy = (name: string): Promise<unknown> =>
+    call(`/messages/${id}/${name}?seq=${seq}&dismissed=${dismissed}`, {});
 
   // Each try is followed afresh, though the message is the same.
   const progress = (): VNode => <MessageProgress key={performance.now()} id={id} seq={seq} />;

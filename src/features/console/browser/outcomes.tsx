@@ -19,6 +19,8 @@ export type Work = () => Promise<ComponentChildren>;
 /** An outcome that has stood beside its button for this long has been read. A reload takes less. */
 const READ_AFTER_MS = 15_000;
 
+const SLOW_AFTER_MS = 8000;
+
 const STORED_OUTCOME = 'outcome';
 
 const moved = new EventTarget();
@@ -34,6 +36,9 @@ function failureOf(error: Error): Omit<Outcome, 'key'> {
   };
 }
 
+const whileWaiting = (wait: 'busy' | 'slow'): Omit<Outcome, 'key'> =>
+  wait === 'busy' ? { words: t('Working…') } : { words: t('No answer yet. It may still be done.'), tone: 'warn' };
+
 interface Following {
   isBusy: boolean;
   /** To be put beside the button. */
@@ -43,7 +48,7 @@ interface Following {
 }
 
 export function useOutcome(onDone?: () => void): Following {
-  const [outcome, setOutcome] = useState<Outcome | 'busy'>();
+  const [outcome, setOutcome] = useState<Outcome | 'busy' | 'slow'>();
   const button = useRef<{ isGone: boolean; last?: Outcome }>({ isGone: false }).current;
 
   useEffect(
@@ -58,7 +63,9 @@ export function useOutcome(onDone?: () => void): Following {
     button.last = undefined;
     setOutcome('busy');
 
+    const slow = setTimeout(() => setOutcome('slow'), SLOW_AFTER_MS);
     const ended = await work().then((words) => ({ words }), failureOf);
+    clearTimeout(slow);
     button.last = { ...ended, key: performance.now() };
 
     if (button.isGone) moveToFoot(button.last);
@@ -66,10 +73,11 @@ export function useOutcome(onDone?: () => void): Following {
     onDone?.();
   };
 
-  const isBusy = outcome === 'busy';
+  const isBusy = typeof outcome === 'string';
+  const { words, tone } = isBusy ? whileWaiting(outcome) : (outcome ?? {});
   const status = (
-    <small role="status" class={isBusy ? undefined : outcome?.tone}>
-      {isBusy ? t('Working…') : outcome?.words}
+    <small role="status" class={tone}>
+      {words}
     </small>
   );
 

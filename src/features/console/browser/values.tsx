@@ -26,6 +26,21 @@ const OWN_VALUES: ReadonlyMap<unknown, Text> = new Map<unknown, Text>([
   ['ABSENT', 'dropped'],
 ]);
 
+const CHOICES: Readonly<Record<string, Readonly<Record<string, Text>>>> = {
+  MVIN: { A: 'arrival', D: 'departure' },
+  FLIN: { D: 'domestic flight', I: 'international flight' },
+  DDIR: { TO: 'to there', FROM: 'from there' },
+  REID: { A: 'from the air', G: 'from the ground' },
+  POID: { O: 'opened', C: 'closed' },
+};
+
+/** Empty for a code that has no fixed meaning. */
+export function meaningOf(field: string, code: string): string {
+  const meaning = new Map(Object.entries(CHOICES[field] ?? {})).get(code);
+
+  return meaning ? t(meaning) : '';
+}
+
 export const labelText = (label: AnyLabel): string => (typeof label === 'string' ? t(label) : label[LANGUAGE]);
 
 export function labelOf(name: string): string {
@@ -39,7 +54,7 @@ function FieldValue({ field, text, names }: { field: Field; text: string; names:
   if (field.name === 'MAID' || field.name === 'TAID') return <FlightLink flid={text} />;
   const shown = field.kind === 'time' ? <time>{sisTimeText(text)}</time> : text;
 
-  return withNote(shown, nameOf(names[field.name]?.[text]));
+  return withNote(shown, nameOf(names[field.name]?.[text]) || meaningOf(field.name, text));
 }
 
 function Items({ shape, items, names }: { shape: ItemShape; items: Item[]; names: Names }): VNode {

@@ -11,7 +11,7 @@ import { flightLane } from '../../../rules/lanes.js';
 import type { Profile } from '../../../rules/profile.js';
 import { WorkingFlights } from '../../../rules/working-flights.js';
 import { UTF8 } from '../../../sis/encoding.js';
-import { type TagValue, textOf } from '../../../sis/tags.js';
+import { type FlightTag, type TagValue, textOf } from '../../../sis/tags.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
@@ -22,7 +22,7 @@ import { excerpt, type Value, Words } from '../../../texts/words.js';
 import { Clock } from '../../displays/rules/clock.js';
 import type { ConsoleServices } from '../index.js';
 import { unknownCodesIn } from '../names.js';
-import { type Correction, changeText, correctionOf } from '../rules/correction.js';
+import { type Correction, changeWords, correctionOf } from '../rules/correction.js';
 import { VISIBILITIES, visibilityOf } from '../rules/visibility.js';
 import { words } from '../texts.js';
 
@@ -69,7 +69,7 @@ async function wasTooLate(services: ConsoleServices, flid: string, id: number): 
   return (await findMessage(services.postgres.db, id, undefined))?.code === 'VALUE_CHANGED';
 }
 
-type CheckedEdit = Correction & { flight: Flight; profile: Profile };
+type CheckedEdit = Correction & { flight: Flight; tag: FlightTag; profile: Profile };
 
 /** Throws if the edit must not be sent. */
 async function check(services: ConsoleServices, flid: string, edit: Edit): Promise<CheckedEdit> {
@@ -90,7 +90,7 @@ async function check(services: ConsoleServices, flid: string, edit: Edit): Promi
   const correction = await correctionOf(flight, tag, edit.value, local, profile.tags);
   if (correction instanceof Words) throw new HttpError('BAD_REQUEST', correction);
 
-  return { ...correction, flight, profile };
+  return { ...correction, flight, tag, profile };
 }
 
 export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
@@ -122,7 +122,7 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
       answer: sentSchema,
       errors: ['CONFLICT', 'SHADOW', 'BAD_ENCODING', 'DATABASE_UNAVAILABLE', 'MAILBOX_UNAVAILABLE'],
       async handle({ flid, ...edit }, request) {
-        const { flight, xml, after } = await check(services, flid, edit);
+        const { flight, tag, xml, after } = await check(services, flid, edit);
         const id = await sendMessage(services, Buffer.from(xml), UTF8);
         const name = `${textOf(flight.content, 'FLNO')} (${flid})`;
 
@@ -132,7 +132,7 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
             (error: unknown) => services.log.warn({ error, mailboxId: id }, 'a correction was sent, and not recorded'),
           );
 
-        await record(changeText(edit.tag, edit.before, after));
+        await record(changeWords(tag, edit.before, after));
         if (!(await wasTooLate(services, flid, id).catch(() => false))) return { id };
 
         await record(words('not applied, as another message changed the value first'));

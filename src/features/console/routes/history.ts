@@ -3,11 +3,15 @@ import { z } from 'zod';
 import { type Endpoint, idSchema, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { flightSchema } from '../../../rules/contracts.js';
+import { within } from '../../../stores/failure.js';
 import { MAX_RESULTS } from '../../../stores/history.js';
 import type { ConsoleServices } from '../index.js';
 import { locateArchived } from '../locate.js';
 import { findingOf, findingSchema } from '../rules/staff-row.js';
 import { words } from '../texts.js';
+
+/** Less than the page waits, so that it can name the server that hangs. */
+const PATIENCE_MS = 8000;
 
 /** Nothing of ours is outside these years, and Elasticsearch refuses some that are. */
 const daySchema = z.iso
@@ -56,7 +60,8 @@ export function historyEndpoint(services: ConsoleServices): Endpoint {
       if (!history)
         throw new HttpError('HISTORY_UNAVAILABLE', words('there is no history: ELASTICSEARCH_URL is not set'));
 
-      const { total, flights } = await history.search({ ...query, flightNumber: flight });
+      const searching = history.search({ ...query, flightNumber: flight });
+      const { total, flights } = await within('elasticsearch', PATIENCE_MS, searching);
       const located = await locateArchived(services, flights);
 
       return {

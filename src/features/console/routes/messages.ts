@@ -23,6 +23,7 @@ import type { Words } from '../../../texts/words.js';
 import { withArchived } from '../find.js';
 import type { ConsoleServices } from '../index.js';
 import { hexPatternOf } from '../rules/text-pattern.js';
+import { withFlightNumbers } from '../stores/lists.js';
 import { words } from '../texts.js';
 import { RANGE_FIELDS, rangeOf } from '../typed-range.js';
 
@@ -81,7 +82,7 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
     const since = stretch?.firstArrivedAt ? new Date(stretch.firstArrivedAt) : null;
 
     return {
-      messages: rows.slice(0, limit).map(messageView),
+      messages: (await withFlightNumbers(postgres.db, rows.slice(0, limit))).map(messageView),
       before: rows.length > limit ? (rows[limit - 1]?.seq ?? null) : nextStretch,
       lookedAt: stretch ? { messages: stretch.messages, since, after: after ?? 0, isAll: !stretch.hasMore } : null,
     };
@@ -161,9 +162,15 @@ export function messageEndpoints(services: ConsoleServices): Endpoint[] {
       path: `/admin/api/messages/:id/${remedy}`,
       summary,
       ...addressed,
+      query: addressed.query.extend({
+        dismissed: z.stringbool().optional().describe('If false: refuse if someone has dismissed it meanwhile'),
+      }),
       errors: ['CONFLICT', 'DATABASE_UNAVAILABLE'],
-      async handle({ id, seq }, request, response) {
+      async handle({ id, seq, dismissed }, request, response) {
         const row = await load(id, seq);
+        if (row.dismissed && dismissed === false)
+          throw new HttpError('CONFLICT', words('message {0} has been dismissed meanwhile', id));
+
         const state = words(row.dismissed ? 'dismissed' : row.state);
 
         return withMemoryFor(row, response, async () => {

@@ -16,6 +16,7 @@ import {
 import { toSisTime } from '../../../sis/time.js';
 import { flightNode, OWN_SENDER, writeMessage, type XmlNode } from '../../../sis/write.js';
 import type { Words } from '../../../texts/words.js';
+import { TAG_TEXTS } from '../../../texts/zh-tags.js';
 import { words } from '../texts.js';
 
 const LOCAL_MINUTE = /^20\d\d-\d\d-\d\dT\d\d:\d\d$/;
@@ -105,12 +106,12 @@ function textsIn(path: string, value: TagValue | null): [string, string][] {
   return Object.entries(value ?? {}).flatMap(([name, inner]) => textsIn(`${path}/${name}`, inner));
 }
 
-/** `GTDT/1/GATE "07" → "12"`, for each field that differs. */
-export function changeText(tag: string, before: TagValue | null, after: TagValue | null): string {
-  const [from, to] = [new Map(textsIn(tag, before)), new Map(textsIn(tag, after))];
-
-  return [...new Set([...from.keys(), ...to.keys()])]
+/** `Gates: GTDT/1/GATE "07" → "12"`, with each field that differs. */
+export function changeWords({ name, label }: FlightTag, before: TagValue | null, after: TagValue | null): Words {
+  const [from, to] = [new Map(textsIn(name, before)), new Map(textsIn(name, after))];
+  const changes = [...new Set([...from.keys(), ...to.keys()])]
     .filter((path) => from.get(path) !== to.get(path))
-    .map((path) => `${path} "${from.get(path) ?? ''}" → "${to.get(path) ?? ''}"`)
-    .join(', ');
+    .map((path) => `${path} "${from.get(path) ?? ''}" → "${to.get(path) ?? ''}"`);
+
+  return words('{0}: {1}', typeof label === 'string' ? { en: label, zh: TAG_TEXTS[label] } : label, changes.join(', '));
 }

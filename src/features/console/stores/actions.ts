@@ -1,5 +1,6 @@
 /** Searching what operators did, by the English or the Chinese that the console shows. */
-import { and, desc, eq, gte, lt, lte, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gte, lt, lte, or, type SQL, sql } from 'drizzle-orm';
+import { flightNumberOf, spellingsOf } from '../../../rules/spelling.js';
 import { type Db, texts } from '../../../stores/postgres/connection.js';
 import { operatorAction } from '../../../stores/postgres/schema/operations.js';
 import { restored, translator, type Words } from '../../../texts/words.js';
@@ -74,15 +75,22 @@ export async function searchActions(db: Db, chinese: Chinese, filter: ActionFilt
     to && lte(operatorAction.at, to),
   );
   if (text === '') return newest(db, chosen, limit);
-  if (/^\d+$/.test(text)) return newest(db, and(chosen, sql`detail ~ ${`\\m${text}\\M`}`), limit);
 
-  const likely = and(chosen, mayMention(text, chinese));
+  // An entry about one flight begins with its number, which is found however it is typed.
+  const spellings = spellingsOf(flightNumberOf(text));
+  const flight = spellings && `^flight ${spellings} \\(`;
+  const isOfFlight = flight ? sql`detail ~* ${flight}` : undefined;
+  if (/^\d+$/.test(text)) return newest(db, and(chosen, or(sql`detail ~ ${`\\m${text}\\M`}`, isOfFlight)), limit);
+
+  const likely = and(chosen, or(mayMention(text, chinese) ?? sql`true`, isOfFlight));
+  const isWanted = (each: Action): boolean =>
+    mentions(each, text, chinese) || Boolean(flight && new RegExp(flight, 'i').test(each.detail.english));
   const found: Action[] = [];
   let below: number | undefined = Number.MAX_SAFE_INTEGER;
 
   while (below !== undefined && found.length < limit) {
     const page: Action[] = await newest(db, and(likely, lt(operatorAction.id, below)), PAGE_SIZE);
-    found.push(...page.filter((each) => mentions(each, text, chinese)));
+    found.push(...page.filter(isWanted));
     below = page[PAGE_SIZE - 1]?.id;
   }
   return found.slice(0, limit);

@@ -2,10 +2,12 @@
 
 import { and, count, eq, inArray, sql } from 'drizzle-orm';
 import { codesOfShortName } from '../../../rules/airline-names.js';
+import { flightLane, flightOfLane } from '../../../rules/lanes.js';
+import type { Lane } from '../../../rules/message.js';
 import { flidOf } from '../../../rules/spelling.js';
 import { CATEGORIES } from '../../../sis/categories.js';
-import { type Db, rowsOf } from '../../../stores/postgres/connection.js';
-import { hasNumber } from '../../../stores/postgres/message-search.js';
+import { type Db, epochMs, rowsOf, texts } from '../../../stores/postgres/connection.js';
+import { hasNumber, type LedgerRow } from '../../../stores/postgres/message-search.js';
 import { refMaster } from '../../../stores/postgres/schema/aodb.js';
 import type { TagLabel } from '../../../texts/zh-tags.js';
 
@@ -31,6 +33,23 @@ export async function flidsNamed(db: Db, typed: string, limit: number): Promise<
         order by sodt desc limit ${limit}`,
   );
   return rows.map(({ flid }) => flid);
+}
+
+/** A message need not give its flight's number. It then gets that of the stored flight, if that had the `FLID` by then. */
+export async function withFlightNumbers(db: Db, messages: readonly LedgerRow[]): Promise<LedgerRow[]> {
+  const flids = messages.flatMap(({ lane }) => flightOfLane(lane) ?? []);
+  const flights = await rowsOf<{ flid: string; flno: string; since: number }>(
+    db,
+    sql`select flid, flno, ${epochMs(sql`created_at`)} as since from flight_schd where flid = any(${texts(flids)})`,
+  );
+  const byLane = new Map<Lane, (typeof flights)[number]>(flights.map((each) => [flightLane(each.flid), each]));
+
+  return messages.map((message) => {
+    const flight = byLane.get(message.lane);
+    const isSame = flight && flight.since <= (message.finishedAt?.getTime() ?? Infinity);
+
+    return isSame ? { ...message, flightNumber: message.flightNumber ?? flight.flno } : message;
+  });
 }
 
 /** Every category, the empty ones too. */

@@ -70,7 +70,7 @@ export function Screen({ deviceNo }: { deviceNo: string }): VNode {
   };
   const notify = async (notice: Query): Promise<string> => {
     await call(`${path}/notice`, notice);
-    return t('The notice is on its way to {0}. Commands shows when it is confirmed.', deviceNo);
+    return t('The notice was issued to {0}. Commands shows when it is confirmed.', deviceNo);
   };
 
   const content = (screen: Data): VNode => (

@@ -151,7 +151,7 @@ function NoticeForm({ groups, onDone }: Pick<Data, 'groups'> & { onDone: () => v
     const recipients = to === 'all' ? { all: true } : { group: to.slice(1) };
     const { count } = await call<{ count: number }>('/screens/notice', { ...notice, ...recipients });
 
-    return t('The notice is on its way to {0}. Screens: {1}.', recipients.group ?? t('All screens'), count);
+    return t('The notice was issued to {0}. Screens: {1}.', recipients.group ?? t('All screens'), count);
   };
 
   return (

@@ -60,9 +60,9 @@ export const SCREEN_PAGE_TEXTS = {
   Notice: '通知',
   'Notice: {0}': '通知：{0}',
   Send: '发送',
-  'The notice is on its way to {0}. Screens: {1}.': '通知正在发往{0}，共 {1} 块屏幕。',
-  'The notice is on its way to {0}. Commands shows when it is confirmed.':
-    '通知正在发往 {0}。屏幕是否已确认，见下方“指令”。',
+  'The notice was issued to {0}. Screens: {1}.': '通知已下发至{0}，共 {1} 块屏幕。',
+  'The notice was issued to {0}. Commands shows when it is confirmed.':
+    '通知已下发至 {0}。屏幕是否已确认，见下方“指令”。',
   'The notice is ended: {0}': '通知已结束：{0}',
   Retire: '注销',
   '{0} is retired. If it is still on, it comes back unassigned.': '已注销 {0}。若它仍开着，会重新出现，状态为未分配。',

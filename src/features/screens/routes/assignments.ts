@@ -6,11 +6,11 @@ import { actorOf, charsetOf, type Endpoint, json } from '../../../http/endpoint.
 import { HttpError, succeed } from '../../../http/errors.js';
 import { decodeStrictly } from '../../../sis/encoding.js';
 import { recordAction } from '../../../stores/postgres/actions.js';
-import { verbatim, type Words } from '../../../texts/words.js';
+import { verbatim, Words } from '../../../texts/words.js';
 import { refreshFlights } from '../../displays/routes.js';
 import type { ScreenServices } from '../index.js';
 import { codeFaultIn, type SiteCodes } from '../rules/codes.js';
-import { assignmentSchema } from '../rules/screen.js';
+import { type Assignment, assignmentSchema } from '../rules/screen.js';
 import { assignmentsIn } from '../rules/sheet.js';
 import { loadSiteCodes } from '../stores/codes.js';
 import { loadScreens, saveAssignments } from '../stores/register.js';
@@ -53,6 +53,16 @@ export async function assignSheet(
   });
 }
 
+/** The name of each filter is a key, and so is each direction. */
+function assignmentWords({ deviceNo, group, view }: Assignment): Words {
+  const fields = Object.entries({ group, ...view }).flatMap(([name, value]) =>
+    value === undefined || value === null
+      ? []
+      : words('{0} {1}', new Words(name), name === 'direction' ? new Words(String(value)) : String(value)),
+  );
+  return words('{0}: {1}', deviceNo, fields);
+}
+
 function sheetIn(request: Request): string {
   const charset = charsetOf(request, SHEET_TYPES);
   const bytes = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
@@ -88,7 +98,7 @@ export function assignmentEndpoints(services: ScreenServices): Endpoint[] {
       if (fault) throw new HttpError('BAD_REQUEST', fault);
 
       await saveAssignments(tx, [{ deviceNo, ...given }]);
-      await recordAction(tx, actorOf(request), 'assign', verbatim(`${deviceNo} ${JSON.stringify(given)}`));
+      await recordAction(tx, actorOf(request), 'assign', assignmentWords({ deviceNo, ...given }));
       return { count: 1 };
     });
   }

@@ -39,7 +39,7 @@ export function damageOf(text: string): Words | undefined {
 
 export function droppedZeros(given: string, meant: string): Words {
   return words(
-    'there is no {0}, but there is {1}. A spreadsheet drops leading zeros unless the column is text',
+    'there is no {0}, but there is {1}. Leading zeros count, and a spreadsheet drops them unless the column is text',
     given,
     meant,
   );
