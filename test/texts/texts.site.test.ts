@@ -55,8 +55,8 @@ test('actions are found by their Chinese and by their English, however many came
 
   for (const text of ['航班计划', '管理员（127.0.0.1） 请求', 'SCHEDULE'])
     expect(await found(text)).toEqual(['航班计划']);
-  for (const text of ['静默', '：“升级”', 'paused until']) {
-    expect(await found(text)).toEqual([expect.stringMatching(/^PAUSED，至 .*：“升级”$/)]);
+  for (const text of ['静默', '：“升级”', '(paused) until']) {
+    expect(await found(text)).toEqual([expect.stringMatching(/^信箱读取已暂停（PAUSED），至 .*：“升级”$/)]);
   }
   expect(await found('报文 19999')).toEqual(['报文 19999']);
   expect(await found('7')).toEqual(['messages 7', '报文 7']);

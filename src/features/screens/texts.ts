@@ -4,9 +4,6 @@ import { type WordsFrom, wordsByKey } from '../../texts/words.js';
 export const SCREEN_TEXTS = {
   // Joins and units
   'screen {0}': '屏幕 {0}',
-  '{0} {1}': '{0} {1}',
-  departure: '出港',
-  arrival: '进港',
 
   // What is wrong with a server
   'sending to screens fails': '发往屏幕失败',
@@ -64,6 +61,15 @@ export const SCREEN_TEXTS = {
     'MQTT_URL 及其密码、MQTT_TLS 相关设置，以及代理是否支持 MQTT 5',
   'mqtt commands': 'MQTT 指令',
   'may be sent': '可以发送',
+
+  // The values of a view that are words
+  departure: '出港',
+  arrival: '进港',
+  domestic: '国内',
+  international: '国际',
+  mixed: '混合',
+  true: '是',
+  false: '否',
 
   // The names of fields
   deviceNo: '设备号',

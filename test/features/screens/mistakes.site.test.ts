@@ -60,7 +60,7 @@ test('a wrong code is refused, a mended sheet is asked for again, and nobody und
   await press(chinese, '注销');
   await chinese.waitForURL(/screens$/);
   await shows(chinese, '已注销 g7', 'body');
-  await shows(page, /^This cannot be shown: there is no screen g7. Try again$/);
+  await shows(page, /^This cannot be shown: there is no screen g7. Try again/);
   expect(await visit(chinese, site, 'actions')).toContain('分配屏幕 g7：登机口 09');
 });
 

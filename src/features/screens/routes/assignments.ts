@@ -53,13 +53,18 @@ export async function assignSheet(
   });
 }
 
-/** The name of each filter is a key, and so is each direction. */
+/** These filters take words of ours, which are keys for translation, as the name of every filter is. */
+const WORDED_FILTERS: readonly string[] = ['direction', 'sector', 'current'];
+
 function assignmentWords({ deviceNo, group, view }: Assignment): Words {
-  const fields = Object.entries({ group, ...view }).flatMap(([name, value]) =>
-    value === undefined || value === null
-      ? []
-      : words('{0} {1}', new Words(name), name === 'direction' ? new Words(String(value)) : String(value)),
-  );
+  const given = Object.entries({ group, ...view }).filter(([, value]) => value !== undefined && value !== null);
+
+  const fields = given.map(([name, value]) => {
+    const text = String(value);
+    const shown = WORDED_FILTERS.includes(name) ? text.split(',').map((word) => new Words(word)) : text;
+
+    return words('{0} {1}', new Words(name), shown);
+  });
   return words('{0}: {1}', deviceNo, fields);
 }
 
