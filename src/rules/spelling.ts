@@ -8,8 +8,11 @@ export const plainText = (text: string): string =>
     .toUpperCase()
     .replace(/[\s\p{Cf}]/gu, '');
 
-/** Several codes with commas between them, as `plainText` spells them. Chinese has a comma of its own for lists. */
-export const codesIn = (filter: string): string[] => plainText(filter).split(/[,、]/).filter(Boolean);
+/** A comma of either width. Chinese also has one of its own for lists. */
+export const BETWEEN_CODES = /[,，、]/;
+
+/** Several codes with commas between them, as `plainText` spells them. */
+export const codesIn = (filter: string): string[] => plainText(filter).split(BETWEEN_CODES).filter(Boolean);
 
 /** An airline's code is three letters, or two characters that are not both digits. */
 export const AIRLINE = '[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]';

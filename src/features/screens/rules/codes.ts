@@ -1,5 +1,5 @@
 /** A view with a code that no flight will ever have leaves its screen blank, though nothing fails. So codes are checked. */
-import { codesIn, plainText } from '../../../rules/spelling.js';
+import { BETWEEN_CODES, codesIn, plainText } from '../../../rules/spelling.js';
 import { excerpt, Words } from '../../../texts/words.js';
 import { words } from '../texts.js';
 import type { ScreenView } from './screen.js';
@@ -88,7 +88,7 @@ export function codeFaultIn(view: ScreenView, site: SiteCodes, stored?: ScreenVi
     const filter = name as ListedFilter | 'flight';
     const kept = codesIn(stored?.[filter] ?? '');
 
-    for (const text of view[filter]?.split(/[,，、]/) ?? []) {
+    for (const text of view[filter]?.split(BETWEEN_CODES) ?? []) {
       const code = plainText(text);
       const fault = code && known.faultOf(text.trim(), kept.includes(code));
       if (fault) return words('{0}: {1}', new Words(filter), fault);
