@@ -11,10 +11,16 @@ const SIGNED_IN = { authorization: `Basic ${btoa('admin:secret')}` };
 /** In the console, and in Bull Board. */
 const LOADED = 'main [aria-busy=false], main > .empty, a[href*="/queue/messages"]';
 
+/** Only the latest runs of repeatable jobs are kept, so one may be gone before its link is followed. */
+const SHORT_LIVED = /\/queue\/repeatable\/./;
+
+/** Bull Board draws its links to jobs late, so the walk may not come upon any. */
+const JOB_PAGE = '/admin/queues/queue/messages/m-1';
+
 /** Opens one page of each kind that links lead to. Returns their paths, and any call or link that leaves `base`. */
 async function walk(page: Page, base: string) {
   const strays: string[] = [];
-  const byKind = new Map([['/admin', `${base}/admin`]]);
+  const byKind = new Map(['/admin', JOB_PAGE].map((path) => [path, base + path]));
 
   page.on('response', (response) => {
     if (!response.url().startsWith(`${base}/`) || response.status() === 404) strays.push(response.url());
@@ -35,7 +41,7 @@ async function walk(page: Page, base: string) {
         .replace(/\/[\dA-Z]+$/, '/item');
 
       if (!link.startsWith(`${base}/`)) strays.push(link);
-      else if (!byKind.has(linkKind)) byKind.set(linkKind, link);
+      else if (!byKind.has(linkKind) && !SHORT_LIVED.test(link)) byKind.set(linkKind, link);
     }
   }
   return { kinds: [...byKind.keys()], strays };
