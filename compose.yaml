@@ -16,8 +16,8 @@ x-service: &service
     MQTT_URL: mqtt://mqtt
     AIRPORT_TZ: Asia/Shanghai
     ADMIN_PASSWORD: ${ADMIN_PASSWORD:?choose a password for the console}
-    API_TOKEN: ${API_TOKEN:?choose a token for the API}
-    DISPLAY_TOKEN: ${DISPLAY_TOKEN:?choose a token for the board}
+    API_TOKEN: ${API_TOKEN:?choose a token of 16 characters or more for the API}
+    DISPLAY_TOKEN: ${DISPLAY_TOKEN:?choose a token of 16 characters or more for the board}
 
 services:
   # It waits for each server by itself, so it needs no order of starting.

@@ -1,8 +1,10 @@
 /** Thousands of displays on one web process. */
+
 import { strict as assert } from 'node:assert';
 import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CAROUSELS, COUNTERS, GATES } from '../src/sandbox/aodb/airport.js';
+import { addToken } from '../test/features/access/support.js';
 import { eventually } from '../test/support/eventually.js';
 import { range } from '../test/support/sis.js';
 import type { Site } from '../test/support/site.js';
@@ -37,7 +39,7 @@ class Display {
   lastHeard = 0;
   readonly socket: Socket;
 
-  constructor(port: number, path: string, buffer: Buffer, hear: (change: number) => void) {
+  constructor(port: number, path: string, token: string | undefined, buffer: Buffer, hear: (change: number) => void) {
     let rest = '';
 
     const callback = (length: number) => {
@@ -52,13 +54,17 @@ class Display {
       return true;
     };
     this.socket = connect({ port, host: '127.0.0.1', onread: { buffer, callback } });
-    this.socket.write(`GET ${path} HTTP/1.1\r\nhost: localhost\r\n\r\n`);
+    this.socket.write(
+      `GET ${path} HTTP/1.1\r\nhost: localhost\r\n${token ? `authorization: Bearer ${token}\r\n` : ''}\r\n`,
+    );
   }
 }
 
-async function connectAll(site: Site, pathOf: (n: number) => string, hear: (change: number) => void) {
+async function connectAll(site: Site, pathOf: (n: number) => string, tokens: string[], hear: (change: number) => void) {
   const buffer = Buffer.alloc(1024 * 1024);
-  const displays = range(STREAMS).map((n) => new Display(Number(site.settings.PORT), pathOf(n), buffer, hear));
+  const displays = range(STREAMS).map(
+    (n) => new Display(Number(site.settings.PORT), pathOf(n), tokens[n - 1], buffer, hear),
+  );
 
   await eventually(() => assert.equal(displays.filter(({ isLive }) => isLive).length, STREAMS), 40_000);
   return displays;
@@ -67,13 +73,16 @@ async function connectAll(site: Site, pathOf: (n: number) => string, hear: (chan
 export async function streams(rig: Rig): Promise<void> {
   for (const [mix, pathOf] of Object.entries(MIXES)) {
     await withSite(rig, async (site) => {
+      const tokens = await Promise.all(
+        range(STREAMS).map((n) => addToken(site, `display-${n}`, n <= 20 ? 'flights' : 'rows')),
+      );
       await site.run('web', 'poller', 'worker');
       await site.deliver(placesSnapshot());
 
-      const changes = numberedChanges(2500);
+      const changes = numberedChanges(3500);
       const [sentAt, times] = [new Map<number, number>(), [] as number[]];
       const hear = (change: number) => void times.push(performance.now() - sentAt.get(change + 1)!);
-      let displays = await connectAll(site, pathOf, hear);
+      let displays = await connectAll(site, pathOf, tokens, hear);
 
       await trickle(site, changes.slice(0, 1500), 50, sentAt);
       await sleep(2000);
@@ -81,15 +90,21 @@ export async function streams(rig: Rig): Promise<void> {
       const wanted = (await Promise.all(range(STREAMS).map(pathOf).map(changesShownAt(site)))).reduce((a, b) => a + b);
       assert.equal(heard.length, wanted, 'every display heard each change in its view');
 
-      const traffic = trickle(site, changes.slice(1500), 50, sentAt);
-      for (const { socket } of displays) socket.destroy();
-      const seconds = await secondsOf(async () => (displays = await connectAll(site, pathOf, hear)));
-      await traffic;
+      // The site is open, so the same displays can also come with no token.
+      const seconds: number[] = [];
+      for (const [round, given] of [tokens, []].entries()) {
+        const traffic = trickle(site, changes.slice(1500 + 1000 * round, 2500 + 1000 * round), 50, sentAt);
+        for (const { socket } of displays) socket.destroy();
+        seconds.push(await secondsOf(async () => (displays = await connectAll(site, pathOf, given, hear))));
+        await traffic;
 
-      assert.equal(displays.filter(({ socket }) => socket.destroyed).length, 0, 'no display was disconnected');
+        assert.equal(displays.filter(({ socket }) => socket.destroyed).length, 0, 'no display was disconnected');
+      }
       for (const { socket } of displays) socket.destroy();
+      assert.equal(await site.db.count('access_token where used_at is not null'), STREAMS, 'every token was used');
 
-      const cost = `all reconnect in ${figure(seconds)} s; at most ${figure(site.processes.peakMegabytes('web'))} MB`;
+      const reconnection = `all reconnect in ${figure(seconds[0])} s with a token each, and in ${figure(seconds[1])} s with none`;
+      const cost = `${reconnection}; at most ${figure(site.processes.peakMegabytes('web'))} MB`;
       rig.report(`5,000 streams, ${mix}`, `${percentiles(heard)} over ${figure(heard.length)} events; ${cost}`);
     });
   }

@@ -1,5 +1,5 @@
 # Scales a Deployment that runs `msgexchange worker` by the backlog.
-# Prometheus must scrape a web process's /metrics, with API_TOKEN as its bearer token.
+# Prometheus must scrape a web process's /metrics, with a token that has the scope metrics.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:

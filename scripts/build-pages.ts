@@ -12,6 +12,8 @@ type Entries = Record<string, string>;
 const CONSOLE: Entries = {
   'pages/console/main': 'src/cli/browser/console.ts',
   'pages/console/style': 'src/features/console/browser/style.css',
+  'pages/sign-in/main': 'src/features/access/browser/sign-in-page.tsx',
+  'pages/sign-in/style': 'src/features/console/browser/style.css',
   'pages/bull-board/main': 'src/http/browser/bull-board.ts',
   'pages/bull-board/style': 'src/http/browser/bull-board.css',
 };

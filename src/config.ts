@@ -79,6 +79,9 @@ const timesOfDay = text
   .pipe(list((item) => /^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/.test(item), words('local times such as 03:30')))
   .transform((times) => times.map((time) => time.padStart(5, '0').replace('24:00', '00:00')));
 
+/** Wrong guesses never lock a token out, so it must be too long to guess. */
+const token = text.min(16, words('must have at least {0} characters', 16).encoded);
+
 const tls = oneOf('verify', 'no-verify').optional();
 
 /** The setting names a file, and its value becomes the file's text. */
@@ -116,8 +119,10 @@ const FIELDS = {
   HOST: text.default('127.0.0.1'),
   PORT: whole(1, 65_535).default(3000),
   ADMIN_PASSWORD: text.optional(),
-  API_TOKEN: text.optional(),
-  DISPLAY_TOKEN: text.optional(),
+  API_TOKEN: token.optional(),
+  DISPLAY_TOKEN: token.optional(),
+  SESSION_MS: whole(SECOND, 365 * DAY).default(12 * HOUR),
+  REQUIRE_TOTP: flag.default(false),
   ALLOW_ANONYMOUS: flag.default(false),
   ALLOWED_ORIGINS: origins.default([]),
   ALLOWED_CIDRS: networks.optional(),
@@ -163,7 +168,7 @@ const FIELDS = {
   PRUNE_INTERVAL_MS: interval.default(10 * MINUTE),
   MESSAGE_RETENTION_MS: age.default(14 * DAY),
   SCREEN_RETENTION_MS: age.default(3 * DAY),
-  LOG_RETENTION_MS: age.default(90 * DAY),
+  LOG_RETENTION_MS: age.default(200 * DAY),
 
   MQTT_URL: url('mqtts', 'mqtt').optional(),
   SCREEN_OFFLINE_MS: interval.default(5 * MINUTE),
@@ -290,7 +295,7 @@ export function isLoopback(host: string): boolean {
 
 function accessConflicts(settings: Partial<Settings>): Words[] {
   const { HOST = 'localhost', ALLOW_ANONYMOUS, ALLOWED_CIDRS, TRUST_PROXY, API_TOKEN, DISPLAY_TOKEN } = settings;
-  const instead = words('Unset ALLOW_ANONYMOUS, and set ADMIN_PASSWORD and API_TOKEN');
+  const instead = words('Unset ALLOW_ANONYMOUS, and make accounts and tokens');
   const isApiOpen = !API_TOKEN && (ALLOW_ANONYMOUS || ALLOWED_CIDRS !== undefined);
   const problems: Words[] = [];
 

@@ -94,7 +94,7 @@ export type BoardState = 'connecting' | 'live' | 'stale' | 'stopped';
 export interface StreamOptions {
   /** Where the service is, such as `http://exchange:3000`. */
   url: string;
-  /** The site's `DISPLAY_TOKEN`, if it has one. */
+  /** One with the scope `rows`, if the site needs it. */
   token?: string;
   /** How old the flights may be before the state is `stale`. The default is 15 seconds. */
   staleAfterMs?: number;
@@ -282,7 +282,7 @@ export interface BoardOptions<Flight extends Listed = BoardRow> extends StreamOp
   view?: BoardView;
   /** Asks for `highlights` too. */
   highlights?: boolean;
-  /** Follows all flights as whole documents. Give their type as `Flight`, and `API_TOKEN` as the token. */
+  /** Follows all flights as whole documents. Give their type as `Flight`, and a token with the scope `flights`. */
   documents?: Flight extends BoardRow ? false : true;
   /** Called after `flights`, `highlights`, `asOf`, `state` or `problem` has changed. */
   onChange?: (board: BoardClient<Flight>) => void;

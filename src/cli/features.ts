@@ -1,4 +1,5 @@
 /** Every feature. `browser/console.ts` lists those that have console pages. */
+import { access } from '../features/access/index.js';
 import { alerts } from '../features/alerts/index.js';
 import { compare } from '../features/compare/index.js';
 import { webConsole } from '../features/console/index.js';
@@ -15,6 +16,7 @@ import { EXCHANGE_TEXTS } from '../texts/zh-exchange.js';
 import type { Connections } from './wiring.js';
 
 export const FEATURES: readonly Feature<Connections>[] = [
+  access,
   alerts,
   displays,
   webConsole,

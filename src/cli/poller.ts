@@ -19,6 +19,7 @@ import { PROJECTION } from '../outputs/projection.js';
 import { dropSettledFailures, recoverJobs } from '../queues/lost-jobs.js';
 import { dailyRequestOf, RequestSender } from '../requests/sender.js';
 import { Loop, type Stoppable, together } from '../runtime/loop.js';
+import { logCommandActions } from '../stores/postgres/actions.js';
 import { keepCursors } from '../stores/postgres/change-log.js';
 import { repairSequences } from '../stores/postgres/health.js';
 import { Lease } from '../stores/postgres/leases.js';
@@ -229,6 +230,11 @@ class Poller implements Stoppable {
         what: 'the start of replays',
         isCalledFor: (look) => look.hasReplaysAsked,
         run: () => startNextReplays(side, queues),
+      },
+      {
+        what: 'the logging of what commands did',
+        restMs: REPAIR_MS,
+        run: () => logCommandActions(postgres.db, side.log),
       },
       {
         what: 'the recovery of jobs',

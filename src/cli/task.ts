@@ -5,8 +5,7 @@ import { loadSettings } from '../config.js';
 import type { Cli } from '../features/feature.js';
 import { checkIdentity, ifServersAnswer } from '../features/going-live/identity.js';
 import { Operator } from '../operations/operator.js';
-import { environmentOf, type Result, report } from '../runtime/terminal.js';
-import { COMMAND_LINE } from '../stores/postgres/actions.js';
+import { commandActor, environmentOf, type Result, report } from '../runtime/terminal.js';
 import { createLog } from './log.js';
 import type { App, Connections } from './wiring.js';
 
@@ -32,7 +31,7 @@ export function task<Options>(
 }
 
 export function operatorOf(app: App): Operator {
-  return new Operator(app, COMMAND_LINE);
+  return new Operator(app, commandActor(app.log));
 }
 
 export const CLI: Cli<Connections> = {

@@ -239,9 +239,7 @@ function startWorker(side: Side): Stoppable {
 async function startWebOn(side: Side): Promise<Stoppable> {
   const { installed } = side;
   const { startWeb } = await import('../http/app.js');
-  const routes = await Promise.all(
-    installed.features.map(async (feature) => (await feature.routes?.(installed)) ?? {}),
-  );
+  const routes = await Promise.all(installed.features.flatMap((feature) => feature.routes?.(installed) ?? []));
 
   return startWeb(side, routes);
 }

@@ -33,7 +33,7 @@ export type FeedState = 'connecting' | 'live' | 'reconnecting' | 'stopped';
 export interface FeedOptions {
   /** Where the service is, such as `http://exchange:3000`. */
   url: string;
-  /** The site's `API_TOKEN`. Only a site with `ALLOWED_CIDRS` or `ALLOW_ANONYMOUS` in its place needs none. */
+  /** One with the scope `flights`. Only a site that `ALLOWED_CIDRS` or `ALLOW_ANONYMOUS` opens needs none. */
   token?: string;
   /** For kafkajs: `brokers`, and `ssl` or `sasl` if need be. */
   kafka: KafkaConfig;
@@ -191,7 +191,9 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
       signal: AbortSignal.timeout(HTTP_TIMEOUT_MS),
     });
     const body = new Uint8Array(await response.arrayBuffer());
-    if (response.status === 401) throw new Error("GET /all/flights answered 401: it needs the site's API_TOKEN");
+    if (response.status === 401 || response.status === 403) {
+      throw new Error(`GET /all/flights answered ${response.status}: it needs a token with the scope flights`);
+    }
     if (!response.ok) throw new Error(`GET /all/flights answered ${response.status}`);
 
     signal.throwIfAborted();

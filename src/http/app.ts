@@ -4,16 +4,18 @@ import { once } from 'node:events';
 import express, { type Express, type RequestHandler, type Router } from 'express';
 import helmet from 'helmet';
 import type { OperatorServices } from '../operations/operator.js';
+import { isRole, type Need } from '../rules/needs.js';
 import type { Stoppable } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { type Texts, words } from '../texts/words.js';
-import { allowedNetworks, allowedOrigins, guardsOf, reportAdmissions, sameSiteChanges } from './access.js';
 import { BULL_BOARD_PATH, bullBoard, errorsForBullBoard } from './bull-board.js';
+import { type Guard, requires } from './callers.js';
 import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './descriptions.js';
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, consoleLanguage, HttpError } from './errors.js';
 import type { EventStreams } from './event-streams.js';
 import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
+import { allowedNetworks, allowedOrigins, sameSiteChanges } from './origins.js';
 import { readPrefix } from './prefix.js';
 import { allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
 import { syncEndpoints } from './routes/requests.js';
@@ -49,22 +51,21 @@ const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
 };
 
-/** What a feature adds to the web role. Each list of endpoints is behind its own guard. */
+/** Pages and their files, with all that lies below their path. */
+interface PageRoute {
+  path: string;
+  needs: Need;
+  handler: RequestHandler;
+}
+
+/** What a feature adds to the web role. */
 export interface Routes {
-  /** For `DISPLAY_TOKEN` or `API_TOKEN`. */
-  display?: Endpoint[];
-  /** For `API_TOKEN`. */
-  api?: Endpoint[];
-  /** For the admin, below `/admin/api`. They take turns. */
-  admin?: Endpoint[];
-  /** The same, but they answer at once, however many other calls wait. */
-  urgentAdmin?: Endpoint[];
-  /** Mounted at `/admin`. */
-  adminPages?: Router;
-  /** By where they are mounted. They need no token, so they must hold no flight. */
-  openPages?: Record<string, Router>;
+  endpoints: Endpoint[];
+  pages?: PageRoute[];
   /** For the description of our topics. */
   channels?: Channel[];
+  /** One feature gives this. */
+  guard?: Guard;
   stop?(): Promise<void>;
 }
 
@@ -75,53 +76,68 @@ interface WebServices extends OperatorServices, Pick<Services, 'mailbox' | 'zone
   liveFlights: Flights;
 }
 
-function buildApp(web: WebServices, added: readonly Routes[]): Express {
-  const { settings } = web;
-  const guards = guardsOf(settings);
-  const addedTo = (group: 'display' | 'api' | 'admin' | 'urgentAdmin'): Endpoint[] =>
-    added.flatMap((routes) => routes[group] ?? []);
-
-  const open = healthEndpoints(web.liveFlights);
-  const [display, admin, urgentAdmin] = [addedTo('display'), addedTo('admin'), addedTo('urgentAdmin')];
+/** Those of the exchange that programs call, and all that the features add. */
+function endpointsOf(web: WebServices, added: readonly Routes[], guard: Guard): Endpoint[] {
   const channels = added.flatMap((routes) => routes.channels ?? []);
-  const api: Endpoint[] = [
+
+  const endpoints: Endpoint[] = [
     // A post must be answered while the console's connections are all in use.
     sendEndpoint({ ...web, postgres: web.postgres.reserve }, web.messageMemory),
     allFlightsEndpoint(web.liveFlights, web.zone),
-    ...syncEndpoints(web, ''),
-    ...addedTo('api'),
-    descriptionEndpoint(web, { path: '/openapi.json', summary: 'This description' }, (tags, prefix) =>
-      openApiOf({ open, display, api, admin: [...urgentAdmin, ...admin] }, settings, tags, prefix),
+    ...syncEndpoints(web, '', 'post'),
+    ...added.flatMap((routes) => routes.endpoints),
+    descriptionEndpoint(web, { path: '/openapi.json', summary: 'This description', needs: 'flights' }, (tags, prefix) =>
+      openApiOf([...healthEndpoints(web.liveFlights), ...endpoints], guard, tags, prefix),
     ),
     descriptionEndpoint(
       web,
-      { path: '/asyncapi.json', summary: 'The description of the Kafka and MQTT topics' },
-      (tags) => asyncApiOf(settings.NAMESPACE, channels, tags),
+      { path: '/asyncapi.json', summary: 'The description of the Kafka and MQTT topics', needs: 'flights' },
+      (tags) => asyncApiOf(web.settings.NAMESPACE, channels, tags),
     ),
   ];
+  return endpoints;
+}
 
-  const app = express()
+function pageRouterOf(pages: readonly PageRoute[]): Router {
+  const router = express.Router();
+  for (const { path, needs, handler } of pages) router.use(path, requires(needs), handler, notFound);
+
+  return router;
+}
+
+function buildApp(web: WebServices, added: readonly Routes[]): Express {
+  const { settings } = web;
+  const guard = added.find((routes) => routes.guard)?.guard;
+  if (!guard) throw new Error('no feature says who the callers are');
+
+  const endpoints = endpointsOf(web, added, guard);
+  const pages: PageRoute[] = [
+    { path: BULL_BOARD_PATH, needs: 'viewer', handler: bullBoard(web) },
+    ...added.flatMap((routes) => routes.pages ?? []),
+  ];
+
+  const isOpen = ({ needs }: Endpoint | PageRoute): boolean => needs === 'nothing';
+  const forPeople = endpoints.filter(({ needs }) => isRole(needs));
+  const forPrograms = endpoints.filter((each) => !isOpen(each) && !isRole(each.needs));
+
+  // Each guard stands before all its routes, so that without credentials an unknown path gets 401 too.
+  return express()
     .set('trust proxy', settings.TRUST_PROXY)
     .use(readPrefix)
     .use('/admin/api', consoleLanguage(web.installed.texts))
     .use(`${BULL_BOARD_PATH}/api`, errorsForBullBoard)
-    .use(SAFE_HEADERS, routerOf(open), allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
-    .use('/admin', guards.admin)
-    .use(routerOf(urgentAdmin))
+    .use(SAFE_HEADERS, routerOf(healthEndpoints(web.liveFlights)))
+    .use(allowedNetworks(settings.ALLOWED_CIDRS), sameSiteChanges)
+    .use(routerOf(endpoints.filter(isOpen)), pageRouterOf(pages.filter(isOpen)))
+    .use('/admin', guard.people)
+    .use(routerOf(forPeople.filter(({ isUrgent }) => isUrgent)))
     .use(['/admin/api', `${BULL_BOARD_PATH}/api`], fewAtATime())
-    .use(routerOf(admin))
-    .use(BULL_BOARD_PATH, bullBoard(web))
-    .use('/admin', ...added.flatMap(({ adminPages }) => adminPages ?? []), notFound);
-
-  for (const { openPages = {} } of added) {
-    for (const [path, pages] of Object.entries(openPages)) app.use(path, pages, notFound);
-  }
-
-  return app
+    .use(routerOf(forPeople.filter(({ isUrgent }) => !isUrgent)), pageRouterOf(pages.filter((each) => !isOpen(each))))
+    .use('/admin', notFound)
     .use(['/flights', '/all/flights'], allowedOrigins(settings))
-    .use(routerOf(display, guards.display), guards.api)
+    .use(guard.programs)
     .use(['/schd', '/refdata'], fewAtATime())
-    .use(routerOf(api), notFound)
+    .use(routerOf(forPrograms), notFound)
     .use(answerErrors(web.log, web.installed.texts));
 }
 
@@ -133,11 +149,6 @@ export async function startWeb(web: WebServices, added: readonly Routes[]): Prom
     throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
   });
   web.log.info(`listening on http://${HOST}:${PORT}`);
-
-  for (const { name, detail, fix } of reportAdmissions(web.settings)) {
-    if (fix) web.log.warn(`${name.english} ${detail.english}. ${fix.english}`);
-    else web.log.info(`${name.english} ${detail.english}`);
-  }
 
   return {
     async stop(): Promise<void> {

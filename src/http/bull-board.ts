@@ -4,11 +4,13 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import express, { type RequestHandler, type Router } from 'express';
 import type { OperatorServices } from '../operations/operator.js';
-import { dropSettledFailures } from '../queues/lost-jobs.js';
 import { MESSAGES } from '../queues/queues.js';
+import { meets } from '../rules/needs.js';
 import { findMessage } from '../stores/postgres/messages.js';
 import { words } from '../texts/words.js';
 import { builtPages } from './built-pages.js';
+import { callerOf, requires } from './callers.js';
+import { operatorOf } from './endpoint.js';
 import { HttpError } from './errors.js';
 import { NOT_LOADED } from './notices.js';
 import { prefixFor } from './prefix.js';
@@ -37,35 +39,39 @@ class PageAdapter extends ExpressAdapter {
   }
 }
 
-/**
- * Bull Board reports a retry as done once the job is queued, but the worker will not replay a dismissed message. A
- * dismissal leaves its job behind if Redis is away at that moment.
- */
-function retryChecks(services: OperatorServices): Router {
+/** A retry is an operator's replay. Bull Board's own would only run the job again, and the message would stay dead. */
+function retries(services: OperatorServices): Router {
   const { postgres, queues } = services;
+
+  const retryAll: RequestHandler = async (request, response) => {
+    const count = await operatorOf(services, request).remedyAll('replay', { state: 'dead' });
+    if (count === 0) throw new HttpError('CONFLICT', words('no dead letter is open'));
+
+    response.json({});
+  };
+
+  const retryOne: RequestHandler<{ id: string }> = async (request, _response, next) => {
+    const job = (await queues.call(() => queues.messages.getJob(request.params.id)))?.data;
+    if (!job) return next();
+
+    // A dismissal leaves its job behind if Redis is away at that moment.
+    if ((await findMessage(postgres.db, job.mailboxId, job.seq))?.dismissed) {
+      await queues.remove([job]);
+      throw new HttpError('CONFLICT', words('message {0} was dismissed; replay it in the console', job.mailboxId));
+    }
+    await operatorOf(services, request).reopenForRetry(job.seq);
+    next();
+  };
 
   return express
     .Router()
-    .put('/retry/failed', async (_request, _response, next) => {
-      await dropSettledFailures(services, queues);
-
-      if ((await queues.failedJobCount()) === 0) throw new HttpError('CONFLICT', words('no dead letter is open'));
-      next();
-    })
-    .put('/:id/retry', async ({ params }, _response, next) => {
-      const job = (await queues.call(() => queues.messages.getJob(params.id)))?.data;
-      const message = job && (await findMessage(postgres.db, job.mailboxId, job.seq));
-      if (!job || !message?.dismissed) return next();
-
-      await queues.remove([job]);
-      throw new HttpError('CONFLICT', words('message {0} was dismissed; replay it in the console', job.mailboxId));
-    });
+    .put('/retry/failed', requires('operator'), retryAll)
+    .put('/:id/retry', requires('operator'), retryOne);
 }
 
 const RETRY = new RegExp(`^/api/queues/${MESSAGES}/(retry/failed|[\\w-]+/retry)$`);
 
-export function bullBoard(services: OperatorServices): Router {
-  const { queues, settings } = services;
+function boardOf({ queues, settings }: OperatorServices, readOnlyMode: boolean): RequestHandler {
   const timeZone = settings.AIRPORT_TZ;
   const format: Intl.DateTimeFormatOptions = { dateStyle: 'short', timeStyle: 'long', hourCycle: 'h23', timeZone };
   const serverAdapter = new PageAdapter();
@@ -74,6 +80,7 @@ export function bullBoard(services: OperatorServices): Router {
   const messageOptions = {
     description: '信箱中每行一个作业 One job for each mailbox row',
     allowCompletedRetries: false,
+    readOnlyMode,
   };
 
   createBullBoard({
@@ -86,6 +93,14 @@ export function bullBoard(services: OperatorServices): Router {
       uiConfig: { boardTitle: 'msgexchange', dateFormats: { short: format, common: format, full: format } },
     },
   });
+  return serverAdapter.getRouter() as RequestHandler;
+}
+
+export function bullBoard(services: OperatorServices): Router {
+  const [forViewers, forOperators] = [boardOf(services, true), boardOf(services, false)];
+
+  const board: RequestHandler = (request, response, next) =>
+    (meets(callerOf(request).grants, 'operator') ? forOperators : forViewers)(request, response, next);
 
   const guard: RequestHandler = async ({ method, path }, _response, next) => {
     if (method !== 'GET' && method !== 'HEAD' && !(method === 'PUT' && RETRY.test(path))) {
@@ -93,7 +108,7 @@ export function bullBoard(services: OperatorServices): Router {
     }
     // The board would wait for Redis for ever.
     if (path.startsWith('/api/')) {
-      await queues.unfinishedJobs().catch(() => {
+      await services.queues.unfinishedJobs().catch(() => {
         throw new HttpError('PROJECTION_UNAVAILABLE', words('Redis is unavailable'));
       });
     }
@@ -104,8 +119,8 @@ export function bullBoard(services: OperatorServices): Router {
     .Router()
     .use(guard)
     .use('/ours', builtPages('bull-board'))
-    .use(`/api/queues/${MESSAGES}`, retryChecks(services))
-    .use(serverAdapter.getRouter() as RequestHandler);
+    .use(`/api/queues/${MESSAGES}`, retries(services))
+    .use(board);
 }
 
 /** Bull Board's page shows a refusal only if it has an `error`, and takes any other answer for a success. */

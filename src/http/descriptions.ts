@@ -2,20 +2,20 @@
 
 import type { RequestHandler } from 'express';
 import { z } from 'zod';
-import type { Settings } from '../config.js';
 import { cloudEventSchema, msgRecordSchema, schdRecordSchema, tagSchemasOf } from '../rules/contracts.js';
+import { isRole, type Need } from '../rules/needs.js';
 import { withBriefWait } from '../runtime/brief-wait.js';
 import type { Services } from '../runtime/services.js';
 import { PACKAGE } from '../runtime/terminal.js';
 import type { TagTable } from '../sis/tag-table.js';
-import { admissionTo, type Part } from './access.js';
+import type { Guard } from './callers.js';
 import type { Endpoint } from './endpoint.js';
 import { type ErrorCode, STATUS_OF } from './errors.js';
 import { prefixFor } from './prefix.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
-const GUARD_ERRORS: ErrorCode[] = ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMPTS', 'BUSY'];
+const GUARD_ERRORS: ErrorCode[] = ['UNAUTHORIZED', 'FORBIDDEN', 'TOO_MANY_ATTEMPTS', 'BUSY', 'DATABASE_UNAVAILABLE'];
 
 /** Converts schemas, and gathers the named ones that they share. */
 class Components {
@@ -102,44 +102,27 @@ function operationOf(endpoint: Endpoint, security: object[], components: Compone
   };
 }
 
-const SECURITY_SCHEMES = {
-  api: { type: 'http', scheme: 'bearer', description: 'API_TOKEN' },
-  display: { type: 'http', scheme: 'bearer', description: 'DISPLAY_TOKEN' },
-  displayInQuery: { type: 'apiKey', in: 'query', name: 'token', description: 'DISPLAY_TOKEN' },
-  admin: { type: 'http', scheme: 'basic', description: 'admin, and ADMIN_PASSWORD' },
-};
+/** A role's endpoints are tagged `admin`, those of board rows `display`, and the other scopes' `api`. */
+function tagOf(needs: Need): string {
+  if (needs === 'nothing') return 'open';
+  if (needs === 'rows') return 'display';
 
-type Group = 'open' | 'display' | 'api' | 'admin';
-
-/** In OpenAPI, an empty choice means that a call needs no credentials. */
-function securityOf(settings: Settings): Record<Group, object[]> {
-  const choicesFor = (part: Part, schemes: object[]): object[] =>
-    ['anonymous', 'networks'].includes(admissionTo(part, settings)) ? [...schemes, {}] : schemes;
-
-  return {
-    open: [],
-    display: choicesFor('api', [{ display: [] }, { displayInQuery: [] }, { api: [] }]),
-    api: choicesFor('api', [{ api: [] }]),
-    admin: choicesFor('admin', [{ admin: [] }]),
-  };
+  return isRole(needs) ? 'admin' : 'api';
 }
 
-export function openApiOf(
-  groups: Record<Group, readonly Endpoint[]>,
-  settings: Settings,
-  tags: TagTable,
-  prefix = '',
-): object {
-  const security = securityOf(settings);
+export function openApiOf(endpoints: readonly Endpoint[], guard: Guard, tags: TagTable, prefix = ''): object {
   const components = new Components('draft-2020-12');
   const paths: Record<string, object> = {};
 
-  for (const [group, endpoints] of Object.entries(groups)) {
-    for (const endpoint of endpoints) {
-      const path = endpoint.path.replace(/:(\w+)/g, '{$1}');
-      const operation = { tags: [group], ...operationOf(endpoint, security[group as Group], components) };
-      paths[path] = { ...paths[path], [endpoint.method]: operation };
-    }
+  for (const endpoint of endpoints) {
+    const { method, needs } = endpoint;
+    const path = endpoint.path.replace(/:(\w+)/g, '{$1}');
+    const security = needs === 'nothing' ? [] : guard.securityOf(needs);
+
+    paths[path] = {
+      ...paths[path],
+      [method]: { tags: [tagOf(needs)], ...operationOf(endpoint, security, components) },
+    };
   }
 
   return {
@@ -147,7 +130,7 @@ export function openApiOf(
     info: { title: 'msgexchange HTTP API', version: PACKAGE.version },
     servers: [{ url: prefix || '/' }],
     paths,
-    components: { schemas: components.named(tags), securitySchemes: SECURITY_SCHEMES },
+    components: { schemas: components.named(tags), securitySchemes: guard.securitySchemes },
   };
 }
 
@@ -215,7 +198,7 @@ export function asyncApiOf(namespace: string, added: readonly Channel[], tags: T
 /** A description is served as it is, without the envelope, so that tools can read it. */
 export function descriptionEndpoint(
   { postgres, profileCache }: Pick<Services, 'postgres' | 'profileCache'>,
-  { path, summary }: Pick<Endpoint, 'path' | 'summary'>,
+  declared: Pick<Endpoint, 'path' | 'summary' | 'needs'>,
   describe: (tags: TagTable, prefix: string) => object,
 ): Endpoint {
   let made: { tags: TagTable; prefix: string; bytes: Buffer } | undefined;
@@ -234,5 +217,5 @@ export function descriptionEndpoint(
     response.type('json').send(made.bytes);
   };
 
-  return { method: 'get', path, summary, answer: 'application/json', errors: [], handlers: [answer] };
+  return { ...declared, method: 'get', answer: 'application/json', errors: [], handlers: [answer] };
 }

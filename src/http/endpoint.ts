@@ -4,15 +4,20 @@ import contentType from 'content-type';
 import express, { type Request, type RequestHandler, type Response, type Router } from 'express';
 import { z } from 'zod';
 import { Operator, type OperatorServices } from '../operations/operator.js';
+import type { Need } from '../rules/needs.js';
 import { plainText } from '../rules/spelling.js';
 import { fieldName, inputFault } from '../texts/libraries.js';
 import { excerpt, verbatim, type Words, words } from '../texts/words.js';
+import { actorOf, requires } from './callers.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
 
 export interface Endpoint {
   method: 'get' | 'post' | 'put' | 'delete';
   path: string;
   summary: string;
+  needs: Need;
+  /** For the console's calls, which otherwise take turns: it answers at once, however many others wait. */
+  isUrgent?: true;
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType;
@@ -31,10 +36,11 @@ interface JsonEndpoint<
   Query extends z.ZodObject,
   Body extends z.ZodType,
   Answer extends z.ZodType,
-> extends Pick<Endpoint, 'method' | 'path' | 'summary' | 'errors'> {
+> extends Pick<Endpoint, 'method' | 'path' | 'summary' | 'needs' | 'isUrgent' | 'errors'> {
   params?: Params;
   query?: Query;
   body?: Body;
+  maxBodyBytes?: number;
   answer: Answer;
   handle(
     input: z.output<Params> & z.output<Query> & z.output<Body>,
@@ -90,9 +96,6 @@ export function charsetOf(request: Request, mediaTypes: readonly string[]): stri
   );
 }
 
-/** Whatever its media type says: a body that was ignored would silently mean "all". */
-const readJson: RequestHandler = express.json({ type: () => true, limit: '64kb' });
-
 type Nothing = z.ZodObject<Record<never, never>, z.core.$strip>;
 
 export function json<
@@ -101,7 +104,10 @@ export function json<
   Query extends z.ZodObject = Nothing,
   Body extends z.ZodType = Nothing,
 >(declared: JsonEndpoint<Params, Query, Body, Answer>): Endpoint {
-  const { params, query, body, errors } = declared;
+  const { params, query, body, maxBodyBytes = 64 * 1024, errors } = declared;
+
+  // Whatever its media type says: a body that was ignored would silently mean "all".
+  const readJson = express.json({ type: () => true, limit: maxBodyBytes });
 
   const answer = async (request: Request, response: Response): Promise<void> => {
     // A form sends its empty fields too.
@@ -122,19 +128,27 @@ export function json<
   return { ...declared, errors: [...inputErrors, ...errors], handlers: body ? [readJson, answer] : [answer] };
 }
 
-/** An endpoint of the console that takes no input, and reads PostgreSQL. */
+/** An endpoint of the console that takes no input, reads PostgreSQL, and is for viewers. */
 export function adminView<Answer extends z.ZodType>(
   name: string,
   summary: string,
   answer: Answer,
   handle: () => Promise<z.input<Answer>>,
 ): Endpoint {
-  return json({ method: 'get', path: `/admin/api/${name}`, summary, answer, handle, errors: ['DATABASE_UNAVAILABLE'] });
+  return json({
+    method: 'get',
+    path: `/admin/api/${name}`,
+    summary,
+    needs: 'viewer',
+    answer,
+    handle,
+    errors: ['DATABASE_UNAVAILABLE'],
+  });
 }
 
-export function routerOf(endpoints: readonly Endpoint[], ...guards: RequestHandler[]): Router {
+export function routerOf(endpoints: readonly Endpoint[]): Router {
   const router = express.Router();
-  for (const { method, path, handlers } of endpoints) router[method](path, ...guards, ...handlers);
+  for (const { method, path, needs, handlers } of endpoints) router[method](path, requires(needs), ...handlers);
 
   return router;
 }
@@ -158,14 +172,6 @@ export const typedText = sentence.max(200);
 export function found<T>(thing: T | undefined, what: Words): T {
   if (thing === undefined) throw new HttpError('NOT_FOUND', words('there is no {0}', what));
   return thing;
-}
-
-/** There is one admin account and one API token, so the address is all that tells two callers apart. */
-export function actorOf(request: Request): Words {
-  return words(
-    request.path.toLowerCase().startsWith('/admin/') ? 'admin at {0}' : 'API client at {0}',
-    request.ip ?? '',
-  );
 }
 
 export function operatorOf(web: OperatorServices, request: Request): Operator {

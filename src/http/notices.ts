@@ -23,9 +23,7 @@ function titleOf(response: Response): Label {
   switch (response.statusCode) {
     case 401:
       // A mistyped address outside `/admin` meets the API's guard, where nobody can sign in.
-      return response.get('www-authenticate')?.startsWith('Basic')
-        ? { zh: '请先登录', en: 'Sign in first' }
-        : { zh: '地址有误，或仅供程序调用', en: 'This address is mistyped, or is for programs' };
+      return { zh: '地址有误，或仅供程序调用', en: 'This address is mistyped, or is for programs' };
     case 403:
       return { zh: '无权访问', en: 'Access is refused' };
     case 404:

@@ -9,7 +9,7 @@ import type { Commit } from '../rules/log-items.js';
 import { advance } from '../rules/request.js';
 import { WorkingFlights } from '../rules/working-flights.js';
 import type { Services } from '../runtime/services.js';
-import { recordAction } from '../stores/postgres/actions.js';
+import { type Actor, recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { appendToLog } from '../stores/postgres/change-log.js';
 import type { Db } from '../stores/postgres/connection.js';
@@ -21,7 +21,7 @@ import { lockOpenRequests, saveRequest } from '../stores/postgres/requests.js';
 import { endHold, loadHold } from '../stores/postgres/snapshots.js';
 import { loadTombstones } from '../stores/postgres/tombstones.js';
 import { loadLedgerBounds } from '../stores/postgres/trail.js';
-import { type Words, words } from '../texts/words.js';
+import { words } from '../texts/words.js';
 
 type Needs = Pick<Services, 'settings' | 'zone' | 'flightCache'>;
 
@@ -72,7 +72,7 @@ async function withdrawRequests(tx: Db, { sinceSeq }: Hold): Promise<void> {
 export async function decideHold(
   services: Needs,
   tx: Db,
-  { actor, decision, seq }: { actor: Words; decision: HoldDecision; seq: number | undefined },
+  { actor, decision, seq }: { actor: Actor; decision: HoldDecision; seq: number | undefined },
 ): Promise<number | undefined> {
   const now = Math.round(await takeBarrierLockBetweenGroups(tx));
   const hold = await loadHold(tx);

@@ -5,7 +5,7 @@ import type { MessageState } from '../rules/message.js';
 import { refuseInShadow } from '../rules/refusal.js';
 import { SCHEDULE_REQUEST } from '../rules/request.js';
 import type { Services } from '../runtime/services.js';
-import { recordAction } from '../stores/postgres/actions.js';
+import { type Actor, recordAction } from '../stores/postgres/actions.js';
 import { cancelAttempts } from '../stores/postgres/attempts.js';
 import type { Db } from '../stores/postgres/connection.js';
 import type { MessageJob } from '../stores/postgres/ledger.js';
@@ -34,7 +34,7 @@ export type OperatorServices = Pick<Services, 'settings' | 'log' | 'postgres'> &
 export class Operator {
   constructor(
     private readonly services: OperatorServices,
-    private readonly name: Words,
+    private readonly actor: Actor,
   ) {}
 
   /** Replays a dead or skipped message, or dismisses a dead or pending one. False if it was in no such state. */
@@ -52,6 +52,11 @@ export class Operator {
     if (dismissed?.state === 'dead') await this.#orLeaveToRecovery(this.services.queues.remove([dismissed]));
 
     return dismissed !== undefined;
+  }
+
+  /** Replays a message under the job that it has. The caller then retries that job. */
+  async reopenForRetry(seq: number): Promise<void> {
+    await this.#recorded('replay', (tx) => reopenMessages(tx, [seq], 'same', this.services.settings.MAILBOX_ENCODING));
   }
 
   async remedyAll(remedy: Remedy, filter: MessageFilter, onProgress?: (done: number) => void): Promise<number> {
@@ -93,7 +98,7 @@ export class Operator {
       const added: (RequestRow | undefined)[] = [];
       for (const request of requests) added.push(await findRequest(tx, await addRequest(tx, request)));
 
-      await recordAction(tx, this.name, 'request', what);
+      await recordAction(tx, this.actor, 'request', what);
       return added.filter((row) => row !== undefined);
     });
   }
@@ -104,7 +109,7 @@ export class Operator {
       const ids = changed.map(({ mailboxId }) => mailboxId).join(', ');
       const what = changed.length > 1 ? words('{0} messages: {1}', changed.length, ids) : words('message {0}', ids);
 
-      if (changed.length > 0) await recordAction(tx, this.name, remedy, what);
+      if (changed.length > 0) await recordAction(tx, this.actor, remedy, what);
       return changed;
     });
   }

@@ -2,19 +2,25 @@
 
 import { crc32 } from 'node:zlib';
 import { Refusal, type RefusalCode, refuseInShadow } from '../rules/refusal.js';
+import { shared } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { decodeStrictly } from '../sis/encoding.js';
 import { outlineOf } from '../sis/outline.js';
 import { codeOf, within } from '../stores/failure.js';
+import {
+  type Action,
+  type Actor,
+  insertActions,
+  logWhileInserting,
+  NOTE_PATIENCE_MS,
+} from '../stores/postgres/actions.js';
+import type { Db } from '../stores/postgres/connection.js';
 import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
 import { words } from '../texts/words.js';
 
 export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
 
 const LACKS_CHARACTER = words("the message has a character that the mailbox's character set lacks");
-
-/** A post works without PostgreSQL, so it waits no longer than this to be noted there. */
-const NOTE_PATIENCE_MS = 1000;
 
 /** Only the XML is checked here. Whether it is valid SIS is decided later, as for any row. Returns the mailbox id. */
 export async function sendMessage(
@@ -50,13 +56,23 @@ export async function sendMessage(
     log.warn({ error }, "a posted message will be taken for the AODB's own"),
   );
 
-  const mailboxId = await mailbox.deliver([stored.value]).catch((error: unknown) => {
+  return mailbox.deliver([stored.value]).catch((error: unknown) => {
     if (codeOf(error) === 'ER_DATA_TOO_LONG')
       throw new Refusal('TOO_LARGE', words("the message does not fit the mailbox's column"));
     if (codeOf(error) !== 'ER_TRUNCATED_WRONG_VALUE_FOR_FIELD') throw error;
     throw new Refusal('BAD_ENCODING', LACKS_CHARACTER);
   });
+}
 
-  log.info({ mailboxId }, 'message posted');
-  return mailboxId;
+/** Notes sent messages in Actions. Those that come together share one insert, so a flood takes one connection. */
+export function sentMessageNotes(db: Db): (actor: Actor, mailboxId: number) => Promise<void> {
+  const waiting: Action[] = [];
+  const insertWaiting = shared(() => insertActions(db, waiting.splice(0)));
+
+  return (actor, mailboxId) => {
+    const sent = { actor, action: 'send', what: words('message {0}', mailboxId) };
+
+    waiting.push(sent);
+    return logWhileInserting(sent, insertWaiting());
+  };
 }

@@ -20,7 +20,7 @@ import { seqnIn, writeRequest } from '../sis/write.js';
 import { wordsOf } from '../stores/failure.js';
 import { UncertainWrite } from '../stores/mailbox-pool.js';
 import { lastRequestId, latestRequests, requestsAfter, sendRequest } from '../stores/mailbox-requests.js';
-import { recordAction } from '../stores/postgres/actions.js';
+import { ownActor, recordAction } from '../stores/postgres/actions.js';
 import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
 import { databaseNow } from '../stores/postgres/connection.js';
 import { claimOccurrence } from '../stores/postgres/leases.js';
@@ -123,7 +123,7 @@ export class RequestSender {
 
 /** Asks for the schedule at the times in `SCHEDULE_SYNC_AT`. Times that pass while we are down make one request. */
 export function dailyRequestOf(
-  { postgres, zone }: Pick<Services, 'zone' | 'postgres'>,
+  { postgres, zone, log }: Pick<Services, 'log' | 'zone' | 'postgres'>,
   timesOfDay: readonly string[],
 ): (now: number) => Promise<void> {
   let handled: number | undefined;
@@ -136,7 +136,7 @@ export function dailyRequestOf(
       if (!(await claimOccurrence(tx, 'schedule-sync', dueAt))) return;
 
       await addRequest(tx, SCHEDULE_REQUEST);
-      await recordAction(tx, verbatim('SCHEDULE_SYNC_AT'), 'request', words('schedule'));
+      await recordAction(tx, ownActor(log, verbatim('SCHEDULE_SYNC_AT')), 'request', words('schedule'));
     });
     handled = dueAt;
   };

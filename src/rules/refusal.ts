@@ -1,7 +1,14 @@
 import { WordedError, type Words, words } from '../texts/words.js';
 
 export type RefusalCode =
-  'BAD_REQUEST' | 'EMPTY_MESSAGE' | 'MALFORMED_XML' | 'BAD_ENCODING' | 'TOO_LARGE' | 'CONFLICT' | 'SHADOW';
+  | 'BAD_REQUEST'
+  | 'EMPTY_MESSAGE'
+  | 'MALFORMED_XML'
+  | 'BAD_ENCODING'
+  | 'TOO_LARGE'
+  | 'NOT_FOUND'
+  | 'CONFLICT'
+  | 'SHADOW';
 
 /** We will not do what a caller asked, and have changed nothing. HTTP answers with the code, and a command prints the reason. */
 export class Refusal extends WordedError {

@@ -1,13 +1,17 @@
 /** What the commands share: where settings come from, how they print, and how they end. */
+
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { hostname, userInfo } from 'node:os';
 import { parseEnv } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import Table from 'cli-table3';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Logger } from 'pino';
 import wrapAnsi from 'wrap-ansi';
 import type { Environment } from '../config.js';
-import { inEnglish, type Language, type Texts, type Translate, translator, type Value } from '../texts/words.js';
+import type { Actor } from '../stores/postgres/actions.js';
+import { inEnglish, type Language, type Texts, type Translate, translator, type Value, words } from '../texts/words.js';
 import { EXCHANGE_TEXTS } from '../texts/zh-exchange.js';
 
 export const PACKAGE = createRequire(import.meta.url)('../../package.json') as { version: string; description: string };
@@ -30,6 +34,24 @@ export function environmentOf(command: Command): Environment {
   if (cutShort) throw new Error(`${cutShort} in ${file} has a #, which would start a comment: put its value in quotes`);
 
   return { ...process.env, ...parseEnv(text) };
+}
+
+/** A container may run as a user who has a number and no name. */
+function systemUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+/** Who runs this command. Under `sudo` that is the person, beside the user whom they have become. */
+export function commandActor(log: Logger): Actor {
+  const user = systemUser();
+  const name = process.env.SUDO_USER || user;
+  const who = name === user ? user : `${name} (${user})`;
+
+  return { name, words: words('system user {0} on {1}', who, hostname()), log, isCommand: true };
 }
 
 /** The language of the commands that have Chinese. As in POSIX, the first of these that is set decides. */

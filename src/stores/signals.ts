@@ -39,7 +39,7 @@ export class Signals {
   }
 
   /** A signal has one hearer in a process. */
-  listen(signal: string, hear: () => void): void {
+  listen(signal: string, hear: (message: string) => void): void {
     this.#hearers.set(this.channelOf(signal), hear);
     this.#listener ??= this.#connect();
     if (this.#listener.status === 'ready') this.#subscribe();

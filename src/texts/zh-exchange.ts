@@ -97,11 +97,8 @@ export const EXCHANGE_TEXTS = {
   'the transaction was rolled back': '事务已回滚',
 
   // Who did what
-  'admin at {0}': '管理员（{0}）',
-  'API client at {0}': 'API 客户端（{0}）',
-  'command line': '命令行',
+  'system user {0} on {1}': '系统用户 {0}（主机 {1}）',
   demo: '演示',
-  'messages {0}': '报文 {0}',
   '{0} messages: {1}': '{0} 条报文：{1}',
   'the projection': 'Redis 中的航班',
   'the projection, and publish it': 'Redis 中的航班，并重新发布',
@@ -114,12 +111,12 @@ export const EXCHANGE_TEXTS = {
 
   // Why a call is refused
   'your network is not in ALLOWED_CIDRS': '您的网络不在 ALLOWED_CIDRS 之内',
-  'this host name is not in ALLOWED_HOSTS': '此主机名不在 ALLOWED_HOSTS 之内',
-  'too many wrong credentials; try again in {0} s': '凭据错误次数过多，请 {0} 秒后重试',
   'a page from another site may not change anything here': '其他网站的页面不得在此执行更改',
-  'sign in as admin, with ADMIN_PASSWORD': '请以 admin 登录，密码为 ADMIN_PASSWORD',
-  'send API_TOKEN as a bearer token': '请以 Bearer 令牌发送 API_TOKEN',
-  'send DISPLAY_TOKEN as a bearer token, or as ?token=': '请以 Bearer 令牌或 ?token= 发送 DISPLAY_TOKEN',
+  'this needs the role {0}': '此操作需要{0}角色',
+  'this needs a token with the scope {0}': '此调用需要权限范围含 {0} 的令牌',
+  viewer: '查看员',
+  operator: '操作员',
+  admin: '管理员',
   'Bull Board may only retry failed messages here': '在 Bull Board 中只能重试失败的报文',
   'message {0} was dismissed; replay it in the console': '报文 {0} 已被忽略，如需重放请到控制台操作',
   'no dead letter is open': '没有待处理的死信',
@@ -210,21 +207,6 @@ export const EXCHANGE_TEXTS = {
   valid: '有效',
   'Correct it as docs/settings.md describes.': '请按 docs/settings.md 的说明更正。',
 
-  // `doctor`: access
-  'access to the console': '控制台的访问权限',
-  'Set ADMIN_PASSWORD, and sign in as admin.': '设置 ADMIN_PASSWORD，并以 admin 登录。',
-  'access to the API': 'API 的访问权限',
-  'Set API_TOKEN, and send it as a bearer token. Or name the networks that need none in ALLOWED_CIDRS.':
-    '设置 API_TOKEN，并以 Bearer 令牌发送；或在 ALLOWED_CIDRS 中列出无需令牌的网络。',
-  'needs {0}, from {1}': '需要 {0}，允许的来源：{1}',
-  'any network': '任何网络',
-  'needs no credentials from this machine, nor through a proxy on it (ALLOW_ANONYMOUS)':
-    '来自本机或经本机代理的访问无需凭据（ALLOW_ANONYMOUS）',
-  'needs no credentials from {0}, nor through a proxy there that TRUST_PROXY does not cover':
-    '来自 {0} 的访问无需凭据，经其中未列入 TRUST_PROXY 的代理访问也是如此',
-  'is closed, but for board rows': '除航显数据外均不开放',
-  'is closed to everyone': '不对任何人开放',
-
   // `doctor`: servers
   'in place': '已具备',
   'mailbox columns of {0}': '信箱表 {0} 的列',
@@ -306,8 +288,8 @@ export const EXCHANGE_TEXTS = {
     '校验 TLS 时，MAILBOX_URL 须使用主机名：驱动无法按 IP 地址校验证书',
   'DATABASE_URL has ssl parameters, which would override DATABASE_TLS and DATABASE_CA_FILE: keep one':
     'DATABASE_URL 中的 ssl 参数会覆盖 DATABASE_TLS 和 DATABASE_CA_FILE：请只保留一种',
-  'Unset ALLOW_ANONYMOUS, and set ADMIN_PASSWORD and API_TOKEN':
-    '请取消 ALLOW_ANONYMOUS，并设置 ADMIN_PASSWORD 和 API_TOKEN',
+  'must have at least {0} characters': '不能少于 {0} 个字符',
+  'Unset ALLOW_ANONYMOUS, and make accounts and tokens': '请取消 ALLOW_ANONYMOUS，并创建账号和令牌',
   'ALLOW_ANONYMOUS is for this machine alone, but HOST="{0}" is not loopback. {1}':
     'ALLOW_ANONYMOUS 仅限本机使用，但 HOST="{0}" 不是回环地址。{1}',
   'ALLOW_ANONYMOUS is for this machine alone, but TRUST_PROXY says that a proxy is in front. {0}':

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettings, SETTING_NAMES } from '../../src/config.js';
-import { admissionTo } from '../../src/http/access.js';
+import { openedBy } from '../../src/features/access/rules/admission.js';
+
+const TOKEN = '0123456789abcdef';
 
 const LEAST = {
   MAILBOX_URL: 'mysql://u:p@db/mailbox',
@@ -34,9 +36,11 @@ test.for([
   [{ KAFKA_SASL_USERNAME: 'u' }, /set all of these/],
   [{ ALLOW_ANONYMOUS: 'true', HOST: '0.0.0.0' }, /ALLOW_ANONYMOUS.*not loopback/],
   [{ ALLOW_ANONYMOUS: 'true', TRUST_PROXY: '127.0.0.1' }, /ALLOW_ANONYMOUS.*TRUST_PROXY/],
-  [{ DISPLAY_TOKEN: 'd', ALLOWED_CIDRS: '10.0.0.0/8' }, /DISPLAY_TOKEN needs an API_TOKEN/],
-  [{ DISPLAY_TOKEN: 'd', ALLOW_ANONYMOUS: 'true' }, /DISPLAY_TOKEN needs an API_TOKEN/],
-  [{ DISPLAY_TOKEN: 'd', API_TOKEN: 'd' }, /DISPLAY_TOKEN needs an API_TOKEN/],
+  [{ DISPLAY_TOKEN: TOKEN, ALLOWED_CIDRS: '10.0.0.0/8' }, /DISPLAY_TOKEN needs an API_TOKEN/],
+  [{ DISPLAY_TOKEN: TOKEN, ALLOW_ANONYMOUS: 'true' }, /DISPLAY_TOKEN needs an API_TOKEN/],
+  [{ DISPLAY_TOKEN: TOKEN, API_TOKEN: TOKEN }, /DISPLAY_TOKEN needs an API_TOKEN/],
+  [{ API_TOKEN: TOKEN.slice(1) }, /API_TOKEN=\(hidden\) must have at least 16 characters/],
+  [{ DISPLAY_TOKEN: TOKEN.slice(1) }, /DISPLAY_TOKEN=\(hidden\) must have at least 16 characters/],
   [{ MIN_WORKERS: '0' }, /MIN_WORKERS="0"/],
   [{ DATABASE_URL: 'postgres://db/x?sslmode=require', DATABASE_TLS: 'verify' }, /keep one/],
 ] as const)('bad setting %# is named', ([env, message]) => {
@@ -55,17 +59,17 @@ test.for([
 });
 
 test.for([
-  [{}, 'nobody', 'nobody'],
-  [{ HOST: '0.0.0.0', DISPLAY_TOKEN: 'd' }, 'nobody', 'nobody'],
-  [{ ALLOWED_CIDRS: '10.0.0.0/8' }, 'nobody', 'networks'],
-  [{ ALLOWED_CIDRS: '10.0.0.0/8', API_TOKEN: 't' }, 'nobody', 'credentials'],
-  [{ ALLOW_ANONYMOUS: 'true', TRUST_PROXY: 'false' }, 'anonymous', 'anonymous'],
-  [{ ALLOW_ANONYMOUS: 'true', ADMIN_PASSWORD: 'p' }, 'credentials', 'anonymous'],
-  [{ ALLOW_ANONYMOUS: 'true', API_TOKEN: 't' }, 'anonymous', 'credentials'],
-] as const)('%o admits to the console: %s, and to the API: %s', ([env, admin, api]) => {
+  [{}, null, null],
+  [{ HOST: '0.0.0.0', DISPLAY_TOKEN: TOKEN }, null, null],
+  [{ ALLOWED_CIDRS: '10.0.0.0/8' }, null, 'ALLOWED_CIDRS'],
+  [{ ALLOWED_CIDRS: '10.0.0.0/8', API_TOKEN: TOKEN }, null, null],
+  [{ ALLOW_ANONYMOUS: 'true', TRUST_PROXY: 'false' }, 'ALLOW_ANONYMOUS', 'ALLOW_ANONYMOUS'],
+  [{ ALLOW_ANONYMOUS: 'true', ADMIN_PASSWORD: 'p' }, null, 'ALLOW_ANONYMOUS'],
+  [{ ALLOW_ANONYMOUS: 'true', API_TOKEN: TOKEN }, 'ALLOW_ANONYMOUS', null],
+] as const)('%o opens the console by %s, and the API by %s', ([env, admin, api]) => {
   const settings = loadSettings({ ...LEAST, ...env });
 
-  expect([admissionTo('admin', settings), admissionTo('api', settings)]).toEqual([admin, api]);
+  expect([openedBy('admin', settings), openedBy('api', settings)]).toEqual([admin, api]);
 });
 
 test('the manual describes every setting', () => {

@@ -4,8 +4,8 @@ import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { adft, EVERY_TAG, fdel } from '../support/sis.js';
 
-/** Streams are followed below. The screens' endpoints need a screen, so their own tests call them. */
-const CALLED_ELSEWHERE = /\/stream$|^(\/admin\/api)?\/screens/;
+/** Streams are followed below. Screens and accounts have their own tests, which call their endpoints. */
+const CALLED_ELSEWHERE = /\/stream$|^(\/admin\/api)?\/(screens|session|account|tokens)/;
 
 test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) => {
   const site = await open({ ARCHIVE_AFTER_MS: '100', ARCHIVE_INTERVAL_MS: '500' });
@@ -27,6 +27,7 @@ test('every endpoint answers as OpenAPI says', async ({ open, historyUrl: _ }) =
       '/admin/api/mutes/{kind}': '{"minutes":5,"reason":"x"}',
       '/admin/api/flights/{flid}/correction/preview': correction,
       '/admin/api/flights/{flid}/correction': correction,
+      '/admin/api/profile': '{"text":"tags: {}"}',
       '/cminmsgs/send': adft(9),
       '/admin/api/messages/replay': '{"id":99}',
       '/admin/api/messages/dismiss': '{"id":99}',

@@ -46,7 +46,7 @@ test('a confirmation removes what no record has named since, everywhere, and lat
 
   expect(await asked(site)).toHaveLength(1);
   expect(await site.db.query('select actor, action from operator_action')).toEqual([
-    { actor: 'command line', action: 'confirm' },
+    { actor: expect.stringMatching(/^system user /), action: 'confirm' },
   ]);
 });
 

@@ -87,7 +87,7 @@ test('a dead letter is a failed job; retrying it replays the message, and the bo
   expect(await put('messages/m-2/retry')).toBe(204);
   await eventually(async () => expect(await site.web.flight(1)).toMatchObject({ ESTT: '01MAR601000', version: 2 }));
   expect(await site.db.query('select actor, action from operator_action')).toEqual([
-    { actor: 'Bull Board', action: 'replay' },
+    { actor: 'anonymous at 127.0.0.1', action: 'replay' },
   ]);
 });
 
@@ -132,7 +132,7 @@ test('messages are searched, replayed and dismissed, singly and by filter', asyn
 });
 
 test('credentials guard every path but the health checks, and stay out of the log', async ({ open }) => {
-  const site = await open({ ADMIN_PASSWORD: 'sésame:1', API_TOKEN: 'token-1' });
+  const site = await open({ ADMIN_PASSWORD: 'sésame:1', API_TOKEN: 'api-token-0123456789' });
   const statuses = (authorization: string, ...paths: string[]) =>
     Promise.all(paths.map(async (path) => (await site.web.http(path, { headers: { authorization } })).status));
   const basic = (credentials: string) => `Basic ${Buffer.from(credentials).toString('base64')}`;
@@ -148,29 +148,26 @@ test('credentials guard every path but the health checks, and stay out of the lo
       '/nowhere',
     ),
   ).toEqual([200, 200, 401, 401, 401, 401]);
-  expect(await statuses('Bearer token-1', '/all/flights', '/admin/api/alerts')).toEqual([200, 401]);
+  expect(await statuses('Bearer api-token-0123456789', '/all/flights', '/admin/api/alerts')).toEqual([200, 401]);
   expect(await statuses(basic('admin:sésame:1'), '/all/flights', '/admin/api/alerts', '/admin/nowhere')).toEqual([
     401, 200, 404,
   ]);
   expect(await statuses(basic('root:sésame:1'), '/admin/api/alerts')).toEqual([401]);
 
-  const { paths } = (await site.web.http('/openapi.json', { headers: { authorization: 'Bearer token-1' } })).json;
-  expect([paths['/all/flights'].get.security, paths['/admin/api/verdict'].get.security]).toEqual([
-    [{ api: [] }],
-    [{ admin: [] }],
-  ]);
-  expect(site.processes.log).not.toMatch(new RegExp(`sésame|token-1|${new URL(site.settings.DATABASE_URL).password}`));
+  expect(site.processes.log).not.toMatch(
+    new RegExp(`sésame|api-token-0123456789|${new URL(site.settings.DATABASE_URL).password}`),
+  );
 });
 
 test('a proxy on the same host publishes the board and nothing else, and the log and doctor say how to get in', async ({
   open,
   startServer,
 }) => {
-  const site = await open({ ALLOW_ANONYMOUS: '', DISPLAY_TOKEN: 'display' });
+  const site = await open({ ALLOW_ANONYMOUS: '', DISPLAY_TOKEN: 'display-0123456789' });
   const proxy = (await startServer(nginxBefore(site.web.url))).settings().URL;
   const statusOf = async (path: string, init?: RequestInit) => (await fetch(`${proxy}/fids${path}`, init)).status;
 
-  for (const path of ['/health', '/ready', '/board', '/board/client.js', '/flights?token=display'])
+  for (const path of ['/health', '/ready', '/board', '/board/client.js', '/flights?token=display-0123456789'])
     expect(await statusOf(path), path).toBe(200);
   for (const path of ['/admin', '/admin/api/verdict', '/admin/queues', '/flights', '/all/flights', '/metrics'])
     expect(await statusOf(path), path).toBe(401);
@@ -182,11 +179,15 @@ test('a proxy on the same host publishes the board and nothing else, and the log
       expect(await statusOf(path, { headers: { authorization } })).toBe(401);
   }
 
-  expect(site.processes.log).toMatch(/Set ADMIN_PASSWORD.*Set API_TOKEN/s);
+  expect(site.processes.log).toMatch(/msgexchange user add NAME --role admin.*msgexchange token add/s);
   expect((await site.processes.json('doctor')).json.filter(({ name }: any) => name.startsWith('access'))).toMatchObject(
     [
-      { ok: false, detail: 'is closed to everyone', fix: expect.stringContaining('ADMIN_PASSWORD') },
-      { ok: true, detail: 'is closed, but for board rows', fix: expect.stringContaining('API_TOKEN') },
+      { ok: false, detail: 'is closed to everyone', fix: expect.stringContaining('user add') },
+      {
+        ok: true,
+        detail: 'needs credentials (DISPLAY_TOKEN), from any network',
+        fix: expect.stringContaining('token add'),
+      },
     ],
   );
 });
@@ -225,29 +226,6 @@ test('a page from another site can neither post nor pass for us by its name', as
     const hosts = ['other.example', '10.0.0.7', 'exchange.example', 'localhost:3000', '[::1]:3000'];
 
     expect(await Promise.all(hosts.map((host) => statusForHost(site, path, host)))).toEqual([403, 403, 200, 200, 200]);
-  }
-});
-
-test('ten different wrong secrets bar an address for a minute, and one wrong secret, however often, does not', async ({
-  open,
-}) => {
-  const site = await open({ API_TOKEN: 'right', ADMIN_PASSWORD: 'right', TRUST_PROXY: '1', ALLOW_ANONYMOUS: '' });
-  const ask = (path: string, authorization: string, from = '10.0.0.1') =>
-    site.web.http(path, { headers: { authorization, 'x-forwarded-for': from } });
-
-  for (const [path, credentials] of [
-    ['/all/flights', (secret: string) => `Bearer ${secret}`],
-    ['/admin/api/alerts', (secret: string) => `Basic ${btoa(`admin:${secret}`)}`],
-  ] as const) {
-    for (const _ of range(20)) expect((await ask(path, credentials('old'))).status).toBe(401);
-    expect((await ask(path, credentials('right'))).status).toBe(200);
-
-    for (const guess of range(9)) expect((await ask(path, credentials(`guess${guess}`))).status).toBe(401);
-    const barred = await ask(path, credentials('right'));
-
-    expect([barred.status, barred.code]).toEqual([429, 'TOO_MANY_ATTEMPTS']);
-    expect(Number(barred.headers.get('retry-after'))).toSatisfy((seconds: number) => seconds > 30 && seconds <= 60);
-    expect((await ask(path, credentials('right'), '10.0.0.2')).status).toBe(200);
   }
 });
 

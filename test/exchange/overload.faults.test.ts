@@ -102,7 +102,7 @@ test('console calls that wait on a lock hold up neither the pipeline in their pr
   const calls = range(16).map(() => site.web.http('/admin/api/actions'));
   const waiting = () =>
     site.db.query(
-      "select from pg_locks where relation = 'operator_action'::regclass and not granted and pid in (select pid from pg_stat_activity where datname = current_database() and query not like '%setval%')",
+      "select from pg_locks where relation = 'operator_action'::regclass and not granted and pid in (select pid from pg_stat_activity where datname = current_database() and query not like '%setval%' and query not like '%where \"operator_action\".\"awaits_log%')",
     );
   await eventually(async () => expect((await waiting()).length).toBeGreaterThanOrEqual(3));
   const lockedAt = Date.now();
@@ -117,7 +117,9 @@ test('console calls that wait on a lock hold up neither the pipeline in their pr
   }, 6000);
   expect(await site.web.metrics()).toMatchObject({ 'server_up{server="postgres"}': 1, 'role_up{role="poller"}': 1 });
   expect((await site.web.http('/admin/api/verdict')).body.causes).not.toContain('DATABASE_UNAVAILABLE');
-  expect(await waiting()).toHaveLength(3);
+
+  // The console's three connections, and the one that waits to record the post.
+  expect(await waiting()).toHaveLength(4);
 
   // The first to give up are those that never got a connection. That is no outage.
   expect((await Promise.race(calls)).code).toBe('BUSY');

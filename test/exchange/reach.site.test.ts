@@ -97,7 +97,7 @@ test("every page works under a trusted proxy's path, and says so if the path is 
 });
 
 test('a browser that meets an error gets a page, and a program gets JSON', async ({ open, chinese }) => {
-  const site = await open({ API_TOKEN: 'token' }, ['web']);
+  const site = await open({ API_TOKEN: 'api-token-0123456789' }, ['web']);
   const statusOf = async (path: string) => (await chinese.goto(site.web.url + path))?.status();
 
   expect(await statusOf('/admn')).toBe(401);

@@ -45,7 +45,7 @@ test('actions are found by their Chinese and by their English, however many came
   await site.web.post('/admin/api/schd/sync', {});
   await site.db.query(`
     insert into operator_action (actor, actor_words, action, detail, detail_words)
-    select 'command line', '{"key": "command line", "values": []}', 'replay', 'message ' || id,
+    select 'demo', '{"key": "demo", "values": []}', 'replay', 'message ' || id,
            jsonb_build_object('key', 'message {0}', 'values', jsonb_build_array(id))
     from generate_series(1, 20000) as id;
     insert into operator_action (actor, action, detail) values ('command line', 'send', 'messages 7')`);
@@ -53,13 +53,13 @@ test('actions are found by their Chinese and by their English, however many came
   const found = async (text: string) =>
     (await inChinese(site, `actions?text=${encodeURIComponent(text)}`)).body.map(({ detail }: any) => detail);
 
-  for (const text of ['航班计划', '管理员（127.0.0.1） 请求', 'SCHEDULE'])
+  for (const text of ['航班计划', '匿名（127.0.0.1） 请求', 'SCHEDULE'])
     expect(await found(text)).toEqual(['航班计划']);
   for (const text of ['静默', '：“升级”', '(paused) until']) {
     expect(await found(text)).toEqual([expect.stringMatching(/^信箱读取已暂停（PAUSED），至 .*：“升级”$/)]);
   }
   expect(await found('报文 19999')).toEqual(['报文 19999']);
   expect(await found('7')).toEqual(['messages 7', '报文 7']);
-  expect(await found('命令行')).toHaveLength(200);
+  expect(await found('演示')).toHaveLength(200);
   expect(await found('文报')).toEqual([]);
 });

@@ -4,18 +4,16 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, Command } from 'commander';
 import { requestView } from '../../http/views.js';
-import { sendMessage } from '../../operations/send-message.js';
+import { sendMessage, sentMessageNotes } from '../../operations/send-message.js';
 import { type MessageState, reasonOf } from '../../rules/message.js';
 import { requestSubjectOf } from '../../rules/request.js';
-import { printTable, say } from '../../runtime/terminal.js';
+import { commandActor, printTable, say } from '../../runtime/terminal.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { describe } from '../../stores/failure.js';
-import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
 import { leaseStates } from '../../stores/postgres/leases.js';
 import { loadMailboxCursor } from '../../stores/postgres/mailbox-cursor.js';
 import { findMessage } from '../../stores/postgres/messages.js';
 import { findRequest, findRetry, type RequestRow } from '../../stores/postgres/requests.js';
-import { words } from '../../texts/words.js';
 import { operatorOf, task } from '../task.js';
 import type { App } from '../wiring.js';
 
@@ -44,11 +42,15 @@ async function outcomeOf({ postgres }: App, id: number): Promise<Pick<Sent, 'sta
 /** It stops at the first refusal, so that no later message overtakes that one. */
 async function sendAll(app: App, files: readonly string[], charset: string): Promise<Sent[]> {
   const results = files.map((file): Sent => ({ file, id: null, state: 'not sent', reason: null }));
+  const noteSent = sentMessageNotes(app.postgres.db);
 
   for (const [at, result] of results.entries()) {
     try {
       const bytes = await (result.file === '-' ? buffer(process.stdin) : readFile(result.file));
-      Object.assign(result, { id: await sendMessage(app, bytes, charset), state: 'sent' });
+      const id = await sendMessage(app, bytes, charset);
+
+      Object.assign(result, { id, state: 'sent' });
+      await noteSent(commandActor(app.log), id);
       if (at % 100 === 99) say(`${at + 1} of ${files.length} sent`);
     } catch (error) {
       Object.assign(result, { state: 'refused', reason: describe(error) });
@@ -67,13 +69,7 @@ export function sendCommand(): Command {
 
   return task<{ charset: string; wait?: true }>(command, async (app, { charset, wait }, files) => {
     const results = await sendAll(app, files, charset);
-    const ids = results.flatMap(({ id }) => id ?? []);
 
-    if (ids.length > 0) {
-      await recordAction(app.postgres.db, COMMAND_LINE, 'send', words('messages {0}', ids.join(', '))).catch(
-        (error: unknown) => say(`The action was not recorded: ${describe(error)}`),
-      );
-    }
     for (const result of results) if (wait && result.id) Object.assign(result, await outcomeOf(app, result.id));
 
     const head = ['File', 'Mailbox id', 'State', 'Reason'];

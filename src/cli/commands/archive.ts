@@ -2,8 +2,8 @@ import { Command } from 'commander';
 import { Follower } from '../../outputs/follower.js';
 import { projectionOutput } from '../../outputs/projection.js';
 import { type ArchiveOptions, type ArchiveReport, ArchiveRun } from '../../processors/archive.js';
-import { print, say } from '../../runtime/terminal.js';
-import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
+import { commandActor, print, say } from '../../runtime/terminal.js';
+import { noteAction } from '../../stores/postgres/actions.js';
 import { withLease } from '../../stores/postgres/leases.js';
 import { type Words, words } from '../../texts/words.js';
 import { task } from '../task.js';
@@ -35,7 +35,7 @@ export function archiveCommand(): Command {
       ? run(() => true)
       : withLease(postgres.db, 'archive', (lease) => run(() => lease.held)));
     if (!report) throw new Error('another archive run is under way');
-    if (!dryRun) await recordAction(postgres.db, COMMAND_LINE, 'archive', summaryOf(report));
+    if (!dryRun) await noteAction(postgres.db, commandActor(app.log), 'archive', summaryOf(report));
 
     // The flights should be off the boards when the command returns. If Redis is away, the poller does this later.
     if (report.archived > 0) await new Follower(app, projectionOutput(app)).deliverAll().catch(() => {});

@@ -16,6 +16,7 @@ import { aodbOfToday, Simulator } from '../../sandbox/aodb/simulator.js';
 import { CutOver } from '../../sandbox/cut-over.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
+import { ownActor } from '../../stores/postgres/actions.js';
 import { type Lease, withLease } from '../../stores/postgres/leases.js';
 import { words } from '../../texts/words.js';
 import type { App } from '../wiring.js';
@@ -48,7 +49,7 @@ async function playPastDay(app: App, signal: AbortSignal): Promise<void> {
 
 /** Starts as a real site would: by asking for the reference data and the schedule. */
 async function playAirport(app: App): Promise<Stoppable> {
-  const operator = new Operator(app, words('demo'));
+  const operator = new Operator(app, ownActor(app.log, words('demo')));
   await operator.requestReference(['AIRL', 'ARPT', 'STTS', ...USUAL_CATEGORIES]);
   await operator.requestSchedule();
 

@@ -1,8 +1,9 @@
 import { Command } from 'commander';
 import { type Settings, SettingsError } from '../../config.js';
+import { reportAdmissions } from '../../features/access/rules/admission.js';
+import { countStored } from '../../features/access/stores/sessions.js';
 import { testNotification } from '../../features/alerts/rules/notification.js';
 import { openWebhook } from '../../features/alerts/stores/webhook.js';
-import { reportAdmissions } from '../../http/access.js';
 import type { Examination, ServerCheck } from '../../operations/servers.js';
 import { languageOf, print, printTable, report, say } from '../../runtime/terminal.js';
 import { within, wordsOf } from '../../stores/failure.js';
@@ -76,13 +77,16 @@ function testAlertOf(settings: Settings): Examination {
 async function checksOf(command: Command, { testAlert }: Options, translate: Translate): Promise<Check[]> {
   try {
     const app = await connect(command);
-    const access = reportAdmissions(app.settings).map(({ isClosed, ...check }) => ({ ...check, ok: !isClosed }));
     say(translate(words('Asking each server')));
 
+    const [stored, servers] = await Promise.all([
+      within('postgres', PATIENCE_MS, countStored(app.postgres.db)).catch(() => undefined),
+      Promise.all(app.installed.servers.map(examine)),
+    ]);
     const checks: Check[] = [
       { name: words('settings'), ok: true, detail: words('valid'), fix: null },
-      ...access,
-      ...(await Promise.all(app.installed.servers.map(examine))).flat(),
+      ...reportAdmissions(app.settings, stored),
+      ...servers.flat(),
     ];
     if (testAlert) checks.push(await run(testAlertOf(app.settings)));
 

@@ -1,8 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import { decideHeld, holdView, type SeenHold } from '../../features/going-live/held.js';
 import { HOLD_DECISIONS, type HoldDecision } from '../../operations/hold.js';
-import { print, printable, printTable, type Result, wholeNumber } from '../../runtime/terminal.js';
-import { COMMAND_LINE } from '../../stores/postgres/actions.js';
+import { commandActor, print, printable, printTable, type Result, wholeNumber } from '../../runtime/terminal.js';
 import { task } from '../task.js';
 import type { App } from '../wiring.js';
 
@@ -35,7 +34,7 @@ function whyNotDecided({ seq, swap }: SeenHold): string {
 }
 
 async function decide(app: App, decision: HoldDecision, seen: SeenHold): Promise<Result> {
-  const count = await decideHeld(app, COMMAND_LINE, decision, seen);
+  const count = await decideHeld(app, commandActor(app.log), decision, seen);
   if (count === undefined) throw new Error(whyNotDecided(seen));
 
   return { json: { count }, show: () => print(`${decision === 'confirm' ? 'Removed' : 'Kept'} ${count} flights.`) };

@@ -4,8 +4,8 @@ import { Command } from 'commander';
 import { isBehindMailbox } from '../../features/going-live/catch-up.js';
 import { latestVersions, rebuildProjection } from '../../operations/rebuild.js';
 import { publishFlights } from '../../outputs/schd.js';
-import { print, printTable, say } from '../../runtime/terminal.js';
-import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
+import { commandActor, print, printTable, say } from '../../runtime/terminal.js';
+import { noteAction } from '../../stores/postgres/actions.js';
 import { liveFlids } from '../../stores/postgres/flights.js';
 import { withLease } from '../../stores/postgres/leases.js';
 import { words } from '../../texts/words.js';
@@ -103,7 +103,7 @@ export function rebuildCommand(): Command {
     say('Rebuilding the projection');
     await whenFree('the projection', () => rebuildProjection(app));
     const what = words(publish ? 'the projection, and publish it' : 'the projection');
-    await recordAction(postgres.db, COMMAND_LINE, 'rebuild', what);
+    await noteAction(postgres.db, commandActor(app.log), 'rebuild', what);
     const flids = await projection.peekFlids();
 
     if (publish) say(`Publishing ${flids.length} flights`);

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { inspect } from '../../intake/unmarked.js';
 import { AlertChanges } from '../../rules/effects.js';
-import { print, type Result, wholeNumber } from '../../runtime/terminal.js';
-import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
+import { commandActor, print, type Result, wholeNumber } from '../../runtime/terminal.js';
+import { recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import {
   knownRows,
@@ -68,7 +68,7 @@ async function resume(app: App, { from, yes }: Options): Promise<Result> {
     await app.postgres.transaction(async (tx) => {
       await startGeneration(tx, firstId, lastId);
       await saveAlertChanges(tx, new AlertChanges().clearAll('MAILBOX_ID_REUSED'));
-      await recordAction(tx, COMMAND_LINE, 'resume', plan);
+      await recordAction(tx, commandActor(app.log), 'resume', plan);
     });
   }
   const note = yes

@@ -145,6 +145,7 @@ export function metricsEndpoint(services: AlertServices, readHealth: () => Promi
 
   return {
     method: 'get',
+    needs: 'metrics',
     path: '/metrics',
     summary: 'Prometheus metrics',
     answer: 'text/plain',

@@ -2,7 +2,8 @@
 
 import { z } from 'zod';
 import type { Routes } from '../../http/app.js';
-import { actorOf, adminView, type Endpoint, idSchema, json, sentence } from '../../http/endpoint.js';
+import { actorOf } from '../../http/callers.js';
+import { adminView, type Endpoint, idSchema, json, sentence } from '../../http/endpoint.js';
 import { instant, wording } from '../../http/views.js';
 import { ruleOf } from '../../rules/alerts.js';
 import { PHASES } from '../../rules/phase.js';
@@ -71,6 +72,7 @@ function muteEndpoints({ postgres, zone, installed }: AlertServices): Endpoint[]
 
   const ofOneKind = {
     path: '/admin/api/mutes/:kind',
+    needs: 'operator',
     params: z.object({ kind: z.enum(Object.keys(installed.alerts)) }),
     answer: mutesSchema,
     errors: ['DATABASE_UNAVAILABLE'],
@@ -89,7 +91,13 @@ function muteEndpoints({ postgres, zone, installed }: AlertServices): Endpoint[]
         const localUntil = zone.localOfInstant(until).replace('T', ' ');
 
         await postgres.transaction(async (tx) => {
-          await saveMute(tx, { kind, until: new Date(until), reason, actor: actor.english, actorWords: actor.stored });
+          await saveMute(tx, {
+            kind,
+            until: new Date(until),
+            reason,
+            actor: actor.words.english,
+            actorWords: actor.words.stored,
+          });
           await recordAction(tx, actor, 'mute', words('{0} until {1}: "{2}"', nameOf(kind), localUntil, reason));
         });
         return listMutes();
@@ -210,8 +218,13 @@ export function alertRoutes(services: AlertServices): Routes {
 
   // The verdict and the servers answer without PostgreSQL, so they list no errors.
   return {
-    api: [metricsEndpoint(onReserve, health)],
-    urgentAdmin: [{ ...verdict, errors: [] }],
-    admin: [overview, { ...servers, errors: [] }, alerts, ...muteEndpoints(services)],
+    endpoints: [
+      metricsEndpoint(onReserve, health),
+      { ...verdict, isUrgent: true, errors: [] },
+      overview,
+      { ...servers, errors: [] },
+      alerts,
+      ...muteEndpoints(services),
+    ],
   };
 }

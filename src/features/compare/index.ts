@@ -14,6 +14,6 @@ export const compare: Feature<CompareServices> = {
   ],
 
   open: (services) => ({
-    routes: async (): Promise<Routes> => ({ admin: (await import('./routes.js')).comparisonEndpoints(services) }),
+    routes: async (): Promise<Routes> => ({ endpoints: (await import('./routes.js')).comparisonEndpoints(services) }),
   }),
 };

@@ -53,6 +53,7 @@ function tallyEndpoint({ postgres: { db } }: CompareServices): Endpoint {
 function differencesEndpoint({ postgres: { db } }: CompareServices): Endpoint {
   return json({
     method: 'get',
+    needs: 'viewer',
     path: '/admin/api/comparison/differences',
     summary: 'Every difference from the legacy system, those of the latest comparison first',
     query: z.object({ tag: sentence.optional(), limit: listLimit }),

@@ -71,10 +71,11 @@ export function displayRoutes(services: DisplayServices): Routes {
   const checking = { method: 'get', errors: ['BAD_REQUEST', 'PROJECTION_UNAVAILABLE'] } as const;
 
   return {
-    display: [
+    endpoints: [
       {
         ...checking,
         path: '/flights',
+        needs: 'rows',
         summary: 'Board rows, by scheduled time. The header Data-As-Of says how current they are.',
         query: viewSchema,
         answer: z.array(boardRowSchema),
@@ -83,24 +84,24 @@ export function displayRoutes(services: DisplayServices): Routes {
       {
         ...checking,
         path: '/flights/stream',
+        needs: 'rows',
         summary: 'Board rows, and then each change to them',
         query: streamQuerySchema,
         answer: 'text/event-stream',
         events: { ...eventsOf(boardRowSchema), highlights: highlightsSchema },
         handlers: [streamRows],
       },
-    ],
-    api: [
       {
         ...checking,
         path: '/all/flights/stream',
+        needs: 'flights',
         summary: 'All live flights, and then each change to them',
         answer: 'text/event-stream',
         events: eventsOf(flightSchema),
         handlers: [streamDocuments],
       },
     ],
-    openPages: { '/board': boardPages() },
+    pages: [{ path: '/board', needs: 'nothing', handler: boardPages() }],
     stop: () => streams.stop(),
   };
 }

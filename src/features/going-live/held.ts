@@ -4,11 +4,10 @@ import { decideHold, type HoldDecision } from '../../operations/hold.js';
 import { Refusal } from '../../rules/refusal.js';
 import type { Services } from '../../runtime/services.js';
 import { toSisTime } from '../../sis/time.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { type Actor, recordAction } from '../../stores/postgres/actions.js';
 import type { Db } from '../../stores/postgres/connection.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import { loadHold } from '../../stores/postgres/snapshots.js';
-import type { Words } from '../../texts/words.js';
 import { changePhase } from './catch-up.js';
 import { holdIdOf, isHeldAs } from './rules/transitions.js';
 import { words } from './texts.js';
@@ -45,7 +44,7 @@ export async function holdView({ postgres, zone }: HeldServices): Promise<HeldVi
   };
 }
 
-async function decideSwap(tx: Db, actor: Words, decision: HoldDecision, holdId?: string): Promise<number | undefined> {
+async function decideSwap(tx: Db, actor: Actor, decision: HoldDecision, holdId?: string): Promise<number | undefined> {
   if (decision === 'discard') {
     throw new Refusal(
       'CONFLICT',
@@ -64,7 +63,7 @@ async function decideSwap(tx: Db, actor: Words, decision: HoldDecision, holdId?:
 /** Returns how many flights were held. Undefined if nothing was, or if the hold is not the one that was seen. */
 export async function decideHeld(
   services: HeldServices,
-  actor: Words,
+  actor: Actor,
   decision: HoldDecision,
   { seq, swap }: SeenHold,
 ): Promise<number | undefined> {

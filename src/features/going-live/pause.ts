@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { readPipeline } from '../../operations/status.js';
-import { print, type Result, wholeNumber } from '../../runtime/terminal.js';
-import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
+import { commandActor, print, type Result, wholeNumber } from '../../runtime/terminal.js';
+import { recordAction } from '../../stores/postgres/actions.js';
 import { setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import type { Cli } from '../feature.js';
@@ -11,11 +11,11 @@ import { changePhase } from './catch-up.js';
 import type { CommandServices, GoingLiveServices } from './index.js';
 import { words } from './texts.js';
 
-function save({ postgres }: GoingLiveServices, isPaused: boolean): Promise<void> {
+function save({ postgres, log }: GoingLiveServices, isPaused: boolean): Promise<void> {
   return postgres.transaction(async (tx) => {
     if (isPaused) await changePhase(tx, { is: 'pause' });
     await setPaused(tx, isPaused);
-    await recordAction(tx, COMMAND_LINE, isPaused ? 'pause' : 'unpause', words('the reading of the mailbox'));
+    await recordAction(tx, commandActor(log), isPaused ? 'pause' : 'unpause', words('the reading of the mailbox'));
   });
 }
 

@@ -10,7 +10,7 @@ import { AlertChanges } from '../../rules/effects.js';
 import { deleteEvent, eventOf, NO_BODY, ownOrigin } from '../../rules/log-items.js';
 import { SCHEDULE_REQUEST } from '../../rules/request.js';
 import { USUAL_CATEGORIES } from '../../sis/categories.js';
-import { recordAction } from '../../stores/postgres/actions.js';
+import { type Actor, ownActor, recordAction } from '../../stores/postgres/actions.js';
 import { saveAlertChanges } from '../../stores/postgres/alert-changes.js';
 import { appendToLog, undeliveredEvents } from '../../stores/postgres/change-log.js';
 import { type Db, databaseNow, pagesOf } from '../../stores/postgres/connection.js';
@@ -39,7 +39,7 @@ const QUIET_MS = scaled(10_000);
 /** A swap may wait for hours. Meanwhile the hash is read again only this often, or after a new snapshot. */
 const REREAD_MS = scaled(10_000);
 
-const ACTOR = words('catch-up');
+const actorOf = ({ log }: GoingLiveServices): Actor => ownActor(log, words('catch-up'));
 
 const STILL_MARKING = words('going live waits until nobody else has marked a row for {0} s', QUIET_MS / 1000);
 
@@ -89,11 +89,11 @@ function alertsFor(phase: Site['phase'], { shortage }: OldBoards): AlertChanges 
   return alerts;
 }
 
-async function requestEverything(tx: Db): Promise<void> {
+async function requestEverything(tx: Db, actor: Actor): Promise<void> {
   await addRequest(tx, SCHEDULE_REQUEST);
   for (const subtype of USUAL_CATEGORIES) await addRequest(tx, { type: 'RQRD', subtype });
 
-  await recordAction(tx, ACTOR, 'request', words('the schedule and all reference lists'));
+  await recordAction(tx, actor, 'request', words('the schedule and all reference lists'));
 }
 
 /**
@@ -111,7 +111,7 @@ async function dropAnnouncedEvents({ mailbox, postgres }: GoingLiveServices): Pr
   }
 }
 
-async function logSwap(tx: Db, site: Site, shown: readonly string[], localTime: string): Promise<void> {
+async function logSwap(tx: Db, actor: Actor, site: Site, shown: readonly string[], localTime: string): Promise<void> {
   const { versionFloor, publishedBefore } = site;
 
   // The events of unmarked rows are still to go out, so displays will hold those flights too.
@@ -133,7 +133,7 @@ async function logSwap(tx: Db, site: Site, shown: readonly string[], localTime: 
   const flights = (await store.publishedFlids(tx)).map((key) => ({ key, version: 0, body: NO_BODY }));
 
   await store.updateSite(tx, { versionFloor: 0, publishedBefore: null });
-  await recordAction(tx, ACTOR, 'swap', words('{0} flights, and {1} deleted', flights.length, events.length));
+  await recordAction(tx, actor, 'swap', words('{0} flights, and {1} deleted', flights.length, events.length));
   await appendToLog(tx, { flights, events, messages: [] }, null);
 }
 
@@ -197,8 +197,8 @@ export class Swap {
       const isSwapping = before.phase !== 'live' && after.phase === 'live';
 
       await saveAlertChanges(tx, alertsFor(after.phase, boards));
-      if (mayAsk && asksAodb(before.phase, after.phase)) await requestEverything(tx);
-      if (isSwapping) await logSwap(tx, before, boards.flids, zone.localOfInstant(now));
+      if (mayAsk && asksAodb(before.phase, after.phase)) await requestEverything(tx, actorOf(this.services));
+      if (isSwapping) await logSwap(tx, actorOf(this.services), before, boards.flids, zone.localOfInstant(now));
       return isSwapping;
     };
     return postgres.transaction(commit, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });

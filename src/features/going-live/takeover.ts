@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { ROLES } from '../../rules/status.js';
-import { print, type Result, say, wholeNumber } from '../../runtime/terminal.js';
-import { COMMAND_LINE, recordAction } from '../../stores/postgres/actions.js';
+import { commandActor, print, type Result, say, wholeNumber } from '../../runtime/terminal.js';
+import { recordAction } from '../../stores/postgres/actions.js';
 import { dropAllClaims } from '../../stores/postgres/archive.js';
 import { skipToEnd } from '../../stores/postgres/change-log.js';
 import { LEASE_MS, leaseStates } from '../../stores/postgres/leases.js';
@@ -92,7 +92,7 @@ async function takeOver(services: CommandServices, plan: Words): Promise<void> {
 
     await updateSite(tx, { namespace, isShadow, ...(site.isShadow && { lastShadowSeq: base + head }) });
     await setPaused(tx, false);
-    await recordAction(tx, COMMAND_LINE, 'takeover', plan);
+    await recordAction(tx, commandActor(services.log), 'takeover', plan);
   });
 
   await namespaceOwner.take(namespace, site.id);

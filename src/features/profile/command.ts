@@ -1,7 +1,6 @@
 /** `profile set` and `profile show`. */
 import { Command } from 'commander';
-import { print, type Result, say, terminalTranslator, wholeNumber } from '../../runtime/terminal.js';
-import { COMMAND_LINE } from '../../stores/postgres/actions.js';
+import { commandActor, print, type Result, say, terminalTranslator, wholeNumber } from '../../runtime/terminal.js';
 import type { Translate } from '../../texts/words.js';
 import type { Cli } from '../feature.js';
 import type { ProfileServices } from './index.js';
@@ -9,12 +8,12 @@ import { PROFILE_TEXTS, words } from './texts.js';
 
 const translate: Translate = (value) => terminalTranslator(PROFILE_TEXTS)(value);
 
-async function set({ postgres }: ProfileServices, path: string): Promise<Result> {
+async function set({ postgres, log }: ProfileServices, path: string): Promise<Result> {
   const { readProfileFile } = await import('./stores/file.js');
   const { saveProfile } = await import('./stores/profiles.js');
 
   const file = await readProfileFile(path);
-  const { changesReading, ...saved } = await postgres.transaction((tx) => saveProfile(tx, file, COMMAND_LINE));
+  const { changesReading, ...saved } = await postgres.transaction((tx) => saveProfile(tx, file, commandActor(log)));
   const { number, isNew, changes } = saved;
 
   const show = (): void => {

@@ -4,7 +4,7 @@ import type { Feature, Uses } from '../feature.js';
 import { profileCommand } from './command.js';
 import { PROFILE_TEXTS } from './texts.js';
 
-export type ProfileServices = Uses<'postgres' | 'profileCache'>;
+export type ProfileServices = Uses<'log' | 'postgres' | 'profileCache'>;
 
 export const profile: Feature<ProfileServices> = {
   commands: { 'Go live:': [profileCommand] },
@@ -13,6 +13,6 @@ export const profile: Feature<ProfileServices> = {
   pages: ['/unmapped'],
 
   open: (services) => ({
-    routes: async (): Promise<Routes> => ({ admin: (await import('./routes.js')).profileEndpoints(services) }),
+    routes: async (): Promise<Routes> => ({ endpoints: (await import('./routes.js')).profileEndpoints(services) }),
   }),
 };

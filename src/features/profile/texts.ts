@@ -6,6 +6,8 @@ export const PROFILE_TEXTS = {
   '{0} is larger than {1} KiB': '{0} 超过 {1} KiB',
   '{0} is not in UTF-8. Save it again with that encoding': '{0} 不是 UTF-8 编码，请以 UTF-8 重新保存',
   '{0} cannot be used, and nothing has changed:': '{0} 无法使用，未作任何更改：',
+  'profile {0} has been set since you looked': '在您查看之后，第 {0} 版站点配置已生效',
+  'the text': '文本',
   'the file says nothing. To have no profile, write "tags: {}"': '文件没有内容。若不需要站点配置，请写“tags: {}”',
   'it has a control character. Save the file as UTF-8': '含有控制字符，请将文件保存为 UTF-8',
   'it is not valid YAML: {0}': '不是有效的 YAML：{0}',

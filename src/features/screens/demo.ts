@@ -1,6 +1,8 @@
 /** The demo's screens: one at each gate and carousel, and a few that misbehave. */
+
 import type { Stoppable } from '../../runtime/loop.js';
 import { CAROUSELS, GATES } from '../../sandbox/aodb/airport.js';
+import { ownActor } from '../../stores/postgres/actions.js';
 import { words } from '../../texts/words.js';
 import type { ScreenServices } from './index.js';
 import { assignSheet } from './routes/assignments.js';
@@ -17,7 +19,7 @@ const ROWS: string[][] = [
 export async function playScreens(services: ScreenServices): Promise<Stoppable> {
   const { MQTT_URL: url = '', NAMESPACE: namespace } = services.settings;
   const sheet = ['deviceNo,group,direction,gate,carousel,limit', ...ROWS.map((row) => row.join())];
-  await assignSheet(services, words('demo'), sheet.join('\n'));
+  await assignSheet(services, ownActor(services.log, words('demo')), sheet.join('\n'));
 
   const deviceNos = [...ROWS.map(([deviceNo = '']) => deviceNo), 'spare-1'];
   const screens = deviceNos.map((deviceNo) => new SimulatedScreen({ url, namespace, deviceNo }).powerOn());

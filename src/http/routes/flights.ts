@@ -109,6 +109,7 @@ export function allFlightsEndpoint(flights: Flights, zone: AirportZone): Endpoin
   return {
     method: 'get',
     path: '/all/flights',
+    needs: 'flights',
     summary: 'All live flights, by scheduled time. The header Data-As-Of says how current they are.',
     answer: z.array(flightSchema),
     errors: ['PROJECTION_UNAVAILABLE'],
@@ -121,6 +122,7 @@ export function healthEndpoints(flights: Flights): Endpoint[] {
     json({
       method: 'get',
       path: '/health',
+      needs: 'nothing',
       summary: 'Whether the process is alive',
       answer: z.literal('alive'),
       errors: [],
@@ -129,6 +131,7 @@ export function healthEndpoints(flights: Flights): Endpoint[] {
     json({
       method: 'get',
       path: '/ready',
+      needs: 'nothing',
       summary: 'Whether /all/flights can be served',
       answer: z.literal('ready'),
       errors: ['PROJECTION_UNAVAILABLE'],

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import type { OperatorServices } from '../../operations/operator.js';
+import type { Need } from '../../rules/needs.js';
 import { CATEGORIES, USUAL_CATEGORIES } from '../../sis/categories.js';
 import { findRequest, recentRequests } from '../../stores/postgres/requests.js';
 import { excerpt, words } from '../../texts/words.js';
@@ -22,12 +23,13 @@ const ignored = z
   .nullish()
   .describe('Accepted from older clients, and ignored: a schedule is always complete');
 
-/** `prefix` lets the console, which has the admin password and no API token, ask for the same things. */
-export function syncEndpoints(web: OperatorServices, prefix: '' | '/admin/api'): Endpoint[] {
+/** Programs and the console ask for the same things, each under its own path. */
+export function syncEndpoints(web: OperatorServices, prefix: '' | '/admin/api', needs: Need): Endpoint[] {
   return [
     json({
       method: 'post',
       path: `${prefix}/schd/sync`,
+      needs,
       summary: 'Ask the AODB for the whole schedule',
       body: z.object({ startDate: ignored, endDate: ignored }),
       answer: requestSchema,
@@ -38,6 +40,7 @@ export function syncEndpoints(web: OperatorServices, prefix: '' | '/admin/api'):
     json({
       method: 'post',
       path: `${prefix}/refdata/sync`,
+      needs,
       summary: 'Ask the AODB for reference data: these categories, or all but STTS',
       body: z.strictObject({
         categories: z.array(categorySchema).min(1, words('is empty; leave it out to ask for all').encoded).nullish(),
@@ -54,6 +57,7 @@ export function requestEndpoints({ postgres }: OperatorServices): Endpoint[] {
   return [
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/requests',
       summary: 'The latest requests, newest first',
       query: z.object({ limit: listLimit }),
@@ -63,6 +67,7 @@ export function requestEndpoints({ postgres }: OperatorServices): Endpoint[] {
     }),
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/requests/:id',
       summary: 'One request',
       params: z.object({ id: idSchema }),

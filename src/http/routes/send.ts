@@ -2,9 +2,10 @@
 
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
-import { REFUSAL_CODES, sendMessage } from '../../operations/send-message.js';
+import { REFUSAL_CODES, sendMessage, sentMessageNotes } from '../../operations/send-message.js';
 import type { Services } from '../../runtime/services.js';
 import { words } from '../../texts/words.js';
+import { actorOf } from '../callers.js';
 import { charsetOf, type Endpoint } from '../endpoint.js';
 import { HttpError, succeed } from '../errors.js';
 import type { MessageMemory, Share } from '../limits.js';
@@ -28,6 +29,7 @@ export function sendEndpoint(
   memory: MessageMemory,
 ): Endpoint {
   const limit = web.settings.MAX_MESSAGE_BYTES;
+  const noteSent = sentMessageNotes(web.postgres.db);
   const parser = express.raw({ type: () => true, limit });
 
   const readBody = (request: Request, response: Response, share: Share): Promise<Buffer> =>
@@ -59,7 +61,10 @@ export function sendEndpoint(
     const share = memory.take(announcedBytes(request, limit));
 
     try {
-      succeed(response, await sendMessage(web, await readBody(request, response, share), charset));
+      const mailboxId = await sendMessage(web, await readBody(request, response, share), charset);
+
+      await noteSent(actorOf(request), mailboxId);
+      succeed(response, mailboxId);
     } finally {
       request.body = undefined;
       share.release();
@@ -68,6 +73,7 @@ export function sendEndpoint(
 
   return {
     method: 'post',
+    needs: 'post',
     path: '/cminmsgs/send',
     summary: 'Put one XML message into the mailbox',
     accepts: MEDIA_TYPES,

@@ -37,6 +37,21 @@ const beginning = ({ limitMs, name }: TransactionOptions): string => `
   set local application_name = ${pg.escapeLiteral(name)};
   ${limitsOf(limitMs)}`;
 
+type CommitListener = (isConfirmed: boolean) => void;
+
+const commitListeners = new WeakMap<NodePgDatabase, CommitListener[]>();
+
+/**
+ * Calls back once the transaction has committed, or may have, because the answer to its COMMIT was lost. Outside a
+ * transaction it calls back at once.
+ */
+export function onceCommitted(db: NodePgDatabase, listener: CommitListener): void {
+  const listeners = commitListeners.get(db);
+
+  if (listeners) listeners.push(listener);
+  else listener(true);
+}
+
 /** Throws `TimedOut` when the server ends it for its slowness. It always releases the client. */
 export async function inTransaction<T>(client: pg.PoolClient, work: Work<T>, options: TransactionOptions): Promise<T> {
   let { limitMs } = options;
@@ -83,7 +98,11 @@ export async function inTransaction<T>(client: pg.PoolClient, work: Work<T>, opt
     await tx.execute(sql.raw(limitsOf(limitMs)));
   };
 
+  const listeners: CommitListener[] = [];
+  commitListeners.set(tx, listeners);
+
   let isCommitted = false;
+  let mayHaveCommitted = false;
   client.on('error', watch);
 
   try {
@@ -92,7 +111,9 @@ export async function inTransaction<T>(client: pg.PoolClient, work: Work<T>, opt
     clearInterval(heartbeat);
 
     // After a failed heartbeat, the server answers COMMIT with ROLLBACK and no error.
+    mayHaveCommitted = true;
     isCommitted = (await tx.execute(sql`commit`)).command === 'COMMIT';
+    mayHaveCommitted = isCommitted;
     if (!isCommitted) throw new Outage('postgres', words('the transaction was rolled back'));
 
     return result;
@@ -101,5 +122,6 @@ export async function inTransaction<T>(client: pg.PoolClient, work: Work<T>, opt
   } finally {
     clearInterval(heartbeat);
     client.off('error', watch).release(!isCommitted);
+    if (mayHaveCommitted) for (const listener of listeners) listener(isCommitted);
   }
 }

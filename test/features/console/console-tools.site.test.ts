@@ -46,7 +46,7 @@ test('a gate is corrected by keyboard alone, through the mailbox, and its other 
     { GTNO: '2', GATE: '30' },
   ]);
   expect(await visit(page, site, 'actions')).toMatch(
-    /管理员（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：登机口：GTDT\/1\/GATE "07" → "12"$/,
+    /匿名（127.0.0.1） 更正 航班 CA1 \(1\)，报文 2：登机口：GTDT\/1\/GATE "07" → "12"$/,
   );
 
   for (const [text, count] of Object.entries({ 'ca-01': 1, 国航1: 1, 登机口: 1, MU1: 0 }))
@@ -135,7 +135,7 @@ test('a muted alert is shown but not announced, until its mute ends', async ({ o
   await page.getByLabel('Alert').selectOption('DEAD_LETTERS');
   await page.getByLabel('Reason').fill('AODB 升级 <b>');
   await press(page, 'Mute');
-  await shows(page, /Dead letters need attention \S+ \S+ AODB 升级 <b> admin at/);
+  await shows(page, /Dead letters need attention \S+ \S+ AODB 升级 <b> anonymous at/);
 
   await site.deliver(adft(1), flop(1, { PAXC: 'x' }));
   await shows(page, /Dead letters need attention muted/);

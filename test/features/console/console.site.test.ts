@@ -44,7 +44,7 @@ test('a dead letter shows its cause in one click, and can be dismissed; text sta
     'flights/a%2Fb%3F': /Remark REMC\s+<img/,
     'messages/2': '&lt;img',
     unmapped: /FLTR\/NEW\s+1\s+<img/,
-    actions: /admin at 127.0.0.1\s+dismiss\s+message 2/,
+    actions: /anonymous at 127.0.0.1\s+dismiss\s+message 2/,
     'flights?tab=Without+master': 'CA2',
   };
   for (const [path, text] of Object.entries(views)) {

@@ -6,7 +6,7 @@ import { eventually } from '../../support/eventually.js';
 import { serveHttp } from '../../support/proxy.js';
 import { adft, fdel, flop, gate, hoursAgo, range, record, refdata, snapshot } from '../../support/sis.js';
 
-const TOKENS = { DISPLAY_TOKEN: 'display+1', API_TOKEN: 'api' };
+const TOKENS = { DISPLAY_TOKEN: 'display+1-0123456789', API_TOKEN: 'api-token-0123456789' };
 const soon = (flid: number) => ({ SODT: hoursAgo(-1 - flid / 60) });
 
 test('the board marks a changed gate, turns its pages, outlasts a restart, and says when it is stale', async ({
@@ -49,7 +49,7 @@ test('the board marks a changed gate, turns its pages, outlasts a restart, and s
   await site.run('poller');
   await eventually(async () => expect(await notice.count()).toBe(0));
 
-  await page.goto(`${site.web.url}/board/?gate=03&token=display%2B1`);
+  await page.goto(`${site.web.url}/board/?gate=03&token=display%2B1-0123456789`);
   await shows(page, /登机口\s+Gate\s+03[^]*CA3/);
   await site.deliver([4, 5, 6].map((flid) => flop(flid, gate('03'))));
   await shows(page, 'CA6');
@@ -57,13 +57,13 @@ test('the board marks a changed gate, turns its pages, outlasts a restart, and s
   await shows(page, /CA5[^]*Gate changed to\s+21[^]*CA6[^]*Cancelled[^]*No flights/);
 
   await site.deliver(adft(99, { ...soon(0), FLNO: 'CA1', MVIN: 'A' }));
-  await page.goto(`${site.web.url}/board?flight=ca1&token=display%2B1`);
+  await page.goto(`${site.web.url}/board?flight=ca1&token=display%2B1-0123456789`);
   await shows(page, /From[^]*Carousel[^]*CA1[^]*To[^]*Gate[^]*CA1/);
 
   for (const [query, cause] of [
-    ['token=wrong', 'send DISPLAY_TOKEN'],
-    ['token=display%2B1&gates=1', '"gates"'],
-    ['token=display%2B1&limit=many', 'limit: must be a whole number'],
+    ['token=wrong', 'this token is wrong'],
+    ['token=display%2B1-0123456789&gates=1', '"gates"'],
+    ['token=display%2B1-0123456789&limit=many', 'limit: must be a whole number'],
   ]) {
     await page.goto(`${site.web.url}/board?${query}`);
     expect(await notice.innerText()).toContain(cause);

@@ -128,7 +128,7 @@ test('a caller who stops reading is disconnected, while one who reads gets even 
 });
 
 test("a display's token and an allowed origin read rows, and nothing else", async ({ open }) => {
-  const [DISPLAY_TOKEN, API_TOKEN, origin] = ['show+me/0123456789=', 'api-0123456789', 'https://boards.example'];
+  const [DISPLAY_TOKEN, API_TOKEN, origin] = ['show+me/0123456789=', 'api-token-0123456789', 'https://boards.example'];
   const site = await open({ DISPLAY_TOKEN, API_TOKEN, ALLOWED_ORIGINS: 'https://Boards.example/', LOG_LEVEL: 'debug' });
   await site.mailbox.insert(adft(1));
 
@@ -165,10 +165,10 @@ test("a display's token and an allowed origin read rows, and nothing else", asyn
     apiInQuery: `401 ${origin}`,
     otherOrigin: '200',
     misspelt: `400 ${origin}`,
-    documents: `401 ${origin}`,
-    documentStream: `401 ${origin}`,
+    documents: `403 ${origin}`,
+    documentStream: `403 ${origin}`,
     documentsWithApi: `200 ${origin}`,
-    metrics: '401',
+    metrics: '403',
     post: '403',
     preflight: `204 ${origin}`,
     board: '200',

@@ -89,8 +89,8 @@ test('both transports share the register and a notice, and a browser cannot take
 });
 
 test("a screen's calls need a token that opens rows, and a bad report is refused with its cause", async ({ open }) => {
-  const site = await open({ DISPLAY_TOKEN: 'display', API_TOKEN: 'api' });
-  const post = async (path: string, body: string, headers: object = { authorization: 'Bearer display' }) => {
+  const site = await open({ DISPLAY_TOKEN: 'display-0123456789', API_TOKEN: 'api-token-0123456789' });
+  const post = async (path: string, body: string, headers: object = { authorization: 'Bearer display-0123456789' }) => {
     const { status, message } = await site.web.http(`/screens/${path}`, {
       method: 'POST',
       body,
@@ -103,12 +103,15 @@ test("a screen's calls need a token that opens rows, and a bad report is refused
     await post('w1/status', '{"online":true}'),
     await post('w1/data', '41'),
     await post('w1/status', '{"online":true}', {}),
-    await post('w1/status', '{"online":true}', { authorization: 'Bearer display', origin: 'https://other.example' }),
+    await post('w1/status', '{"online":true}', {
+      authorization: 'Bearer display-0123456789',
+      origin: 'https://other.example',
+    }),
     await post('w1/status', '{"online":"yes"}'),
     await post('_all/status', '{"online":true}'),
     await post('w1/data', `"${'x'.repeat(9000)}"`),
     (await site.web.http('/screens/w1/command?session=1')).code,
-    (await site.web.http('/screens/w1/command?token=display')).message,
+    (await site.web.http('/screens/w1/command?token=display-0123456789')).message,
   ]).toEqual([
     '200 null',
     '200 null',

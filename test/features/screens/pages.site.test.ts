@@ -57,12 +57,12 @@ test('the pages that tell of screens are in Chinese, and fit a phone', async ({ 
 });
 
 test('the board page is a screen, whose notice the console sends to all and ends', async ({ open, page, chinese }) => {
-  const site = await open({ DISPLAY_TOKEN: 'display', API_TOKEN: 'api' });
+  const site = await open({ DISPLAY_TOKEN: 'display-0123456789', API_TOKEN: 'api-token-0123456789' });
   await site.mailbox.insert(snapshot(atGate(1, '07')));
 
   // A player's clock may be wrong by any amount.
   await chinese.clock.install({ time: new Date('2070-01-01') });
-  await chinese.goto(`${site.web.url}/board?screen=w1&token=display`);
+  await chinese.goto(`${site.web.url}/board?screen=w1&token=display-0123456789`);
   await shows(chinese, /w1 请在控制台/);
 
   await eventually(async () => expect((await site.web.http('/admin/api/screens/w1')).status).toBe(200));

@@ -30,6 +30,8 @@ export class Processes {
   /** Node's arguments, before the command's words. By default the program runs as it is shipped, with its real timers. */
   program = [CLI];
 
+  #input: string | Buffer | undefined;
+
   constructor(private readonly settings: Record<string, string>) {}
 
   /** Starts `msgexchange <words>`, in a time zone that is neither the airport's nor UTC. */
@@ -39,7 +41,9 @@ export class Processes {
 
   spawnWith(own: Record<string, string>, ...words: string[]): Running {
     const env = { PATH: process.env.PATH, TZ: 'America/St_Johns', ...this.settings, ...own };
-    const child = spawn(process.execPath, [...this.program, ...words], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(process.execPath, [...this.program, ...words], { env, stdio: 'pipe' });
+    child.stdin.on('error', () => {}).end(this.#input);
+    this.#input = undefined;
     const output = { stdout: '', stderr: '' };
 
     for (const name of ['stdout', 'stderr'] as const) {
@@ -60,6 +64,12 @@ export class Processes {
 
   command(...words: string[]) {
     return this.spawn(...words).ended;
+  }
+
+  /** Runs a command with this on its standard input. */
+  pipe(input: string | Buffer, ...words: string[]) {
+    this.#input = input;
+    return this.command(...words);
   }
 
   /** Runs a command with `--json`. */

@@ -1,7 +1,7 @@
 /** The open alerts, and muting them. */
 import type { VNode } from 'preact';
 import type { alertSchema, mutesSchema } from '../../alerts/routes.js';
-import { type Answer, call, type Query, SITE, urlOf, useApi } from './api.js';
+import { type Answer, call, may, type Query, SITE, urlOf, useApi } from './api.js';
 import { Action, ActionForm, Field } from './forms.js';
 import { LANGUAGE, t } from './language.js';
 import { ageText, Badge, Loaded, Time } from './parts.js';
@@ -69,7 +69,7 @@ export function Mutes({ open, onChange }: { open: string[]; onChange: () => void
 
   return (
     <>
-      <details>
+      <details hidden={!may('operator')}>
         <summary>{t('Mute an alert, for planned work')}</summary>
         <p>{t('It stays on this page, but is announced only if it outlasts the mute.')}</p>
         <ActionForm submit="Mute" send={mute} onDone={reload}>

@@ -3,6 +3,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { z } from 'zod';
 import type { ErrorCode } from '../../../http/errors.js';
+import { meets, type Need } from '../../../rules/needs.js';
 import type { Words } from '../../../texts/words.js';
 import type { SiteFacts } from '../routes/index.js';
 import { LANGUAGE, t } from './language.js';
@@ -11,6 +12,9 @@ export const SITE = JSON.parse(document.getElementById('site')?.textContent ?? '
 
 /** The address of a path within the console. Every link goes through here, as a proxy may put a path before ours. */
 export const urlOf = (path: string): string => SITE.root + path;
+
+/** The console offers nothing that the service would refuse. */
+export const may = (need: Need): boolean => need === 'nothing' || meets(SITE.grants, need);
 
 /** The name of the page that is open, and what follows it, as they stand in the address. */
 export const [PAGE_NAME = '', PAGE_ITEM] = location.pathname.slice(SITE.root.length + 1).split('/');
@@ -39,8 +43,15 @@ export type Method = 'POST' | 'PUT' | 'DELETE';
 /** The answer to a change was lost, or a server failed under it. So the change may have been made. */
 export class Unconfirmed extends Error {}
 
-/** What was asked for does not exist, or no longer does. */
-class NotFound extends Error {}
+/** Nothing was changed. A proxy's refusal has no code. */
+export class Refused extends Error {
+  constructor(
+    message: string,
+    readonly code: ErrorCode | undefined,
+  ) {
+    super(message);
+  }
+}
 
 /** Without a body, it is a GET. A `Blob` is sent as it is, with its own type. Errors are in the reader's language. */
 export async function call<Body>(path: string, body?: object, method: Method = 'POST'): Promise<Body> {
@@ -54,11 +65,12 @@ export async function call<Body>(path: string, body?: object, method: Method = '
   const envelope = (await response?.json().catch(() => undefined)) as Envelope<Body> | undefined;
   if (envelope?.is_success) return envelope.body;
 
-  if (envelope?.err_code === 'NOT_FOUND') throw new NotFound(envelope.err_msg ?? '');
-
   const status = response?.status ?? 0;
   if ((status >= 400 && status < 500) || envelope?.err_code === 'BUSY') {
-    throw new Error(envelope?.err_msg ?? t('a proxy refused it, with the status {0}', status));
+    throw new Refused(
+      envelope?.err_msg ?? t('a proxy refused it, with the status {0}', status),
+      envelope?.err_code ?? undefined,
+    );
   }
   throw new (body ? Unconfirmed : Error)(envelope?.err_msg ?? t('the service does not answer'));
 }
@@ -70,9 +82,16 @@ export interface Loading<Data> {
   /** When that came, by `performance.now()`. */
   loadedAt?: number;
   problem?: string;
+  code?: ErrorCode;
   /** The path has changed, and the data is still that of the one before. */
   isBehind: boolean;
   reload: () => void;
+}
+
+function failedLoad(error: Error): Pick<Loading<never>, 'problem' | 'code' | 'data'> {
+  const code = error instanceof Refused ? error.code : undefined;
+
+  return { problem: error.message, code, ...(code === 'NOT_FOUND' && { data: undefined }) };
 }
 
 /** Loads now, and again after each pause while the page is in view. */
@@ -90,8 +109,8 @@ export function useApi<Data>(path: string, pauseMs?: number): Loading<Data> {
     };
     const load = async (): Promise<void> => {
       const outcome = await call<Data>(path).then(
-        (data) => ({ data, loadedAt: performance.now(), problem: undefined }),
-        (error: Error) => ({ problem: error.message, ...(error instanceof NotFound && { data: undefined }) }),
+        (data) => ({ data, loadedAt: performance.now(), problem: undefined, code: undefined }),
+        failedLoad,
       );
       if (!isCurrent) return;
 

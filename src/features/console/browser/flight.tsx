@@ -6,7 +6,7 @@ import type { TagValue } from '../../../sis/tags.js';
 import { isCancelled } from '../../displays/rules/status.js';
 import type { Names } from '../names.js';
 import type { flightPageSchema } from '../routes/flight.js';
-import { type Answer, queryText, SITE, urlOf, useApi, useQuery } from './api.js';
+import { type Answer, may, queryText, SITE, urlOf, useApi, useQuery } from './api.js';
 import { Correction } from './correction.js';
 import { RowStatus } from './flight-columns.js';
 import { directionText, WHY } from './flights.js';
@@ -26,8 +26,8 @@ const IN_ORDER: readonly string[] = [...new Set([...FIRST, ...TAGS.all.map(({ na
 
 const CORRECTABLE: readonly string[] = IN_ORDER.filter((name) => name !== 'FLID' && TAGS.get(name));
 
-const isLive = ({ standing }: FlightPage): boolean =>
-  standing !== null && !/^archived|^deleted|^dropped/.test(standing);
+const mayCorrect = ({ standing }: FlightPage): boolean =>
+  may('operator') && standing !== null && !/^archived|^deleted|^dropped/.test(standing);
 
 /** A value that was cleared is listed too, with the message that cleared it. */
 function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
@@ -41,7 +41,7 @@ function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
   };
 
   const correct = (name: string): VNode | false =>
-    isLive(page) &&
+    mayCorrect(page) &&
     CORRECTABLE.includes(name) && (
       <a href={queryText({ correct: name })} aria-label={t('Correct: {0}', labelOf(name))}>
         {t('Correct')}
@@ -77,7 +77,7 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
   const { standing, row, isReused } = page;
   const flight = page.flight as FlightDocument | null;
   const { MAID = '', CSFT = MAID } = flight ?? {};
-  const when = isLive(page) ? undefined : flight?.updatedAt;
+  const when = mayCorrect(page) ? undefined : flight?.updatedAt;
 
   return (
     <>
@@ -258,7 +258,7 @@ export function Flight({ flid }: { flid: string }): VNode {
   const content = (page: FlightPage): VNode => (
     <>
       <Heading page={page} flid={flid} />
-      {tag && page.flight && isLive(page) && (
+      {tag && page.flight && mayCorrect(page) && (
         <Correction
           flid={flid}
           tag={tag}
@@ -275,7 +275,7 @@ export function Flight({ flid }: { flid: string }): VNode {
           ) : (
             <Empty text={page.standing ? 'The history cannot give it just now.' : 'There are none.'} />
           )}
-          {isLive(page) && <OtherField />}
+          {mayCorrect(page) && <OtherField />}
         </section>
         <Timeline page={page} flid={flid} />
       </div>

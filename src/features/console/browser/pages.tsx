@@ -1,18 +1,21 @@
 /** The console's own pages, and the frame around all. Every link loads a page, so the address holds all state. */
 import { render, type VNode } from 'preact';
+import type { Need } from '../../../rules/needs.js';
 import type { Texts } from '../../../texts/words.js';
-import { type Loading, PAGE_ITEM, PAGE_NAME, pageQuery, SITE, urlOf, useApi } from './api.js';
+import { type Loading, may, PAGE_ITEM, PAGE_NAME, pageQuery, SITE, urlOf, useApi } from './api.js';
 import { ignoreDoubleClicks } from './double-clicks.js';
 import { Find } from './find.js';
 import { Flight } from './flight.js';
 import { Flights } from './flights.js';
+import { LanguageSwitch } from './forms.js';
 import { Held } from './held.js';
 import { History } from './history.js';
-import { addTexts, LANGUAGE, switchLanguage, type Text, t } from './language.js';
+import { addTexts, LANGUAGE, type Text, t } from './language.js';
 import { Actions, Categories, Records } from './lists.js';
 import { MessagePage, Messages } from './messages.js';
 import { MovedOutcomes } from './outcomes.js';
 import { asOfText, type BoardHealth, Freshness, Overview } from './overview.js';
+import { Empty } from './parts.js';
 import { Requests } from './requests.js';
 
 export interface Page {
@@ -21,6 +24,8 @@ export interface Page {
   texts?: Texts;
   /** The menu is sorted by this. Without it, the page is not in the menu. */
   place?: number;
+  /** By default it is for viewers. */
+  needs?: Need;
   /** `item` is what follows the page's name in the address. */
   view: (item: string | undefined, health: Loading<BoardHealth>) => VNode;
 }
@@ -46,8 +51,18 @@ const OWN_PAGES: Pages = {
   find: FIND,
 };
 
-function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string | undefined }): VNode {
-  const menu = Object.entries(pages).filter(([, { place }]) => place !== undefined);
+interface FrameProps {
+  pages: Pages;
+  page: Page;
+  item: string | undefined;
+  /** Says who is signed in. */
+  Session: () => VNode | null;
+}
+
+const isOffered = ({ needs = 'viewer' }: Page): boolean => may(needs);
+
+function Frame({ pages, page, item, Session }: FrameProps): VNode {
+  const menu = Object.entries(pages).filter(([, each]) => each.place !== undefined && isOffered(each));
   menu.sort(([, a], [, b]) => Number(a.place) - Number(b.place));
 
   const health = useApi<BoardHealth>('/verdict', 3000);
@@ -72,9 +87,8 @@ function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string |
         <small>
           {health.data && asOfText(health.data)} ({SITE.timeZone})
         </small>
-        <button type="button" lang={LANGUAGE === 'zh' ? 'en' : 'zh-CN'} onClick={switchLanguage}>
-          {LANGUAGE === 'zh' ? 'English' : '中文'}
-        </button>
+        <Session />
+        <LanguageSwitch />
       </header>
       <nav>
         {menu.map(([name, each]) => (
@@ -88,14 +102,14 @@ function Frame({ pages, page, item }: { pages: Pages; page: Page; item: string |
         <Freshness from={health} />
       </div>
       <main id="content" tabIndex={-1} class={health.problem && 'stale'}>
-        {page.view(item, health)}
+        {isOffered(page) ? page.view(item, health) : <Empty text="Your role does not open this page." />}
         <MovedOutcomes />
       </main>
     </>
   );
 }
 
-export function showConsole(added: readonly Pages[]): void {
+export function showConsole(added: readonly Pages[], Session: FrameProps['Session']): void {
   const pages: Pages = Object.fromEntries([OWN_PAGES, ...added].flatMap((some) => Object.entries(some)));
   const page = pages[PAGE_NAME.toLowerCase()] ?? FIND;
   const item = PAGE_ITEM && decodeURIComponent(PAGE_ITEM);
@@ -105,5 +119,5 @@ export function showConsole(added: readonly Pages[]): void {
   document.title = [item, t(page.label), 'msgexchange'].filter(Boolean).join(' · ');
 
   ignoreDoubleClicks();
-  render(<Frame pages={pages} page={page} item={item} />, document.body);
+  render(<Frame pages={pages} page={page} item={item} Session={Session} />, document.body);
 }

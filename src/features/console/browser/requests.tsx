@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { requestSchema } from '../../../http/views.js';
 import { CATEGORY_BY_CODE, USUAL_CATEGORIES } from '../../../sis/categories.js';
-import { type Answer, call, pageQuery, queryText, urlOf, useApi } from './api.js';
+import { type Answer, call, may, pageQuery, queryText, urlOf, useApi } from './api.js';
 import { Action, type ActionProps } from './forms.js';
 import { type Text, t } from './language.js';
 import { Badge, MessageLink, Time, withNote } from './parts.js';
@@ -64,7 +64,7 @@ export function Requests(): VNode {
   return (
     <>
       <h1>{t('Requests to the AODB')}</h1>
-      <p class="bar">
+      <p class="bar" hidden={!may('operator')}>
         <Ask label={t('Ask for the schedule')} path="/schd/sync" onDone={requests.reload} />
         <Ask
           label={t('Ask for the {0} usual reference lists', USUAL_CATEGORIES.length)}

@@ -56,7 +56,7 @@ export function Export<Row>({ all, columns }: { all: AllRows<Row>; columns: Colu
 
   return (
     <div class="export">
-      <Action label={t('Export CSV')} run={save} />
+      <Action label={t('Export CSV')} run={save} needs="viewer" />
     </div>
   );
 }

@@ -20,6 +20,10 @@ export const PAGE_TEXTS = {
 
   // On any page
   'Loading…': '正在加载…',
+  viewer: '查看员',
+  operator: '操作员',
+  admin: '管理员',
+  'Your role does not open this page.': '您的角色无权打开此页面。',
   'Try again': '重试',
   'Show all': '显示全部',
   'These are {0} of {1}.': '共 {1} 条，此处显示 {0} 条。',

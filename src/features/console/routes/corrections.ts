@@ -3,7 +3,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { actorOf, type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
+import { actorOf } from '../../../http/callers.js';
+import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { sendMessage } from '../../../operations/send-message.js';
 import { type Flight, isLive, masterOf } from '../../../rules/flight.js';
@@ -12,7 +13,7 @@ import type { Profile } from '../../../rules/profile.js';
 import { WorkingFlights } from '../../../rules/working-flights.js';
 import { UTF8 } from '../../../sis/encoding.js';
 import { type FlightTag, type TagValue, textOf } from '../../../sis/tags.js';
-import { recordAction } from '../../../stores/postgres/actions.js';
+import { noteAction } from '../../../stores/postgres/actions.js';
 import { databaseNow } from '../../../stores/postgres/connection.js';
 import { loadFlights } from '../../../stores/postgres/flights.js';
 import { busyLanes } from '../../../stores/postgres/ledger.js';
@@ -95,7 +96,12 @@ async function check(services: ConsoleServices, flid: string, edit: Edit): Promi
 
 export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
   const { db } = services.postgres;
-  const editing = { method: 'post', params: z.object({ flid: typedText }), body: editSchema } as const;
+  const editing = {
+    method: 'post',
+    needs: 'operator',
+    params: z.object({ flid: typedText }),
+    body: editSchema,
+  } as const;
 
   return [
     json({
@@ -126,11 +132,8 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
         const id = await sendMessage(services, Buffer.from(xml), UTF8);
         const name = `${textOf(flight.content, 'FLNO')} (${flid})`;
 
-        // The message is in the mailbox, so the caller must not be told that it failed.
         const record = (what: Value): Promise<void> =>
-          recordAction(db, actorOf(request), 'correct', words('flight {0}, message {1}: {2}', name, id, what)).catch(
-            (error: unknown) => services.log.warn({ error, mailboxId: id }, 'a correction was sent, and not recorded'),
-          );
+          noteAction(db, actorOf(request), 'correct', words('flight {0}, message {1}: {2}', name, id, what));
 
         await record(changeWords(tag, edit.before, after));
         if (!(await wasTooLate(services, flid, id).catch(() => false))) return { id };

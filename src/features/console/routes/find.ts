@@ -22,6 +22,7 @@ export function findEndpoint(services: ConsoleServices): Endpoint {
 
   return json({
     method: 'get',
+    needs: 'viewer',
     path: '/admin/api/find',
     summary: 'Every flight with a number or FLID, live or not, and why each is or is not on the boards',
     query: z.object({ text: typedText }),

@@ -154,6 +154,7 @@ async function timelineOf(
 export function flightEndpoint(services: ConsoleServices): Endpoint {
   return json({
     method: 'get',
+    needs: 'viewer',
     path: '/admin/api/flights/:flid',
     summary: 'One flight, live or past, with the messages that changed it',
     params: z.object({ flid: typedText }),

@@ -74,6 +74,7 @@ export function flightListEndpoints(services: ConsoleServices): Endpoint[] {
   return [
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/flights',
       summary: 'All live flights as board rows, unpublished codeshares included',
       query,
@@ -89,6 +90,7 @@ export function flightListEndpoints(services: ConsoleServices): Endpoint[] {
     }),
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/board',
       summary: 'The rows of /admin/api/flights, with the moment that they show and whether any may be missing',
       query,

@@ -51,6 +51,7 @@ export function historyEndpoint(services: ConsoleServices): Endpoint {
 
   return json({
     method: 'get',
+    needs: 'viewer',
     path: '/admin/api/history',
     summary: 'Search past flights, latest first',
     query: historyQuerySchema,

@@ -1,7 +1,8 @@
 /** The removals that a short snapshot has held. */
 
 import { z } from 'zod';
-import { actorOf, adminView, type Endpoint, json } from '../../../http/endpoint.js';
+import { actorOf } from '../../../http/callers.js';
+import { adminView, type Endpoint, json } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { instant } from '../../../http/views.js';
 import { type HoldDecision } from '../../../operations/hold.js';
@@ -26,6 +27,7 @@ const HOLD_IS_GONE = words('someone else has decided, or a newer snapshot has co
 function decisionEndpoint(services: ConsoleServices, decision: HoldDecision, summary: string): Endpoint {
   return json({
     method: 'post',
+    needs: 'operator',
     path: `/admin/api/hold/${decision}`,
     summary,
     body: z.strictObject({

@@ -1,14 +1,14 @@
 /** What the console serves: its endpoints, and one HTML page, whose script picks the view from the address. */
 import { type RequestHandler, Router } from 'express';
 import type { Routes } from '../../../http/app.js';
-import { builtPages } from '../../../http/built-pages.js';
-import { NOT_LOADED } from '../../../http/notices.js';
+import { builtPages, pageHtml } from '../../../http/built-pages.js';
+import { callerOf } from '../../../http/callers.js';
 import { prefixFor } from '../../../http/prefix.js';
 import { requestEndpoints, syncEndpoints } from '../../../http/routes/requests.js';
 import { type AlertCatalogue, type AlertRule, ruleOf } from '../../../rules/alerts.js';
+import type { Grant } from '../../../rules/needs.js';
 import type { ProfileTerms } from '../../../rules/profile.js';
 import type { Label } from '../../../texts/words.js';
-import type { Installed } from '../../feature.js';
 import type { ConsoleServices } from '../index.js';
 import { correctionEndpoints } from './corrections.js';
 import { flightEndpoint } from './flight.js';
@@ -21,6 +21,8 @@ import { messageEndpoints, messageSearchEndpoints } from './messages.js';
 export interface SiteFacts {
   /** The console's path as the browser sees it: `/admin`, after the proxy's own path if it has one. */
   root: string;
+  /** The reader's role. It changes if someone else signs in while the page is open. */
+  grants: readonly Grant[];
   timeZone: string;
   profile: ProfileTerms;
   alerts: AlertCatalogue;
@@ -31,51 +33,32 @@ export interface SiteFacts {
   servers: Readonly<Record<string, Label>>;
 }
 
-function htmlFor(
-  { alerts, actions, servers }: Installed,
-  root: string,
-  timeZone: string,
-  profile: ProfileTerms,
-): string {
-  const withoutNotes = Object.entries(alerts).map(([kind, { note, ...rule }]) => [kind, rule] as const);
-  const site: SiteFacts = {
-    root,
-    timeZone,
-    profile,
-    alerts: Object.fromEntries(withoutNotes),
-    unknownAlert: ruleOf({}, '{0}'),
-    actions,
-    servers: Object.fromEntries(servers.map(({ name, label }) => [name, label])),
-  };
-
-  // Within a script element, only `<` can end the JSON early.
-  const json = JSON.stringify(site).replaceAll('<', '\\u003c');
-
-  return `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>msgexchange</title>
-<link rel="icon" href="data:,">
-<link rel="stylesheet" href="${root}/assets/style.css">
-<script type="application/json" id="site">${json}</script>
-<script type="module" src="${root}/assets/main.js"></script>
-${NOT_LOADED}
-</html>`;
-}
-
 export function consoleRoutes(services: ConsoleServices): Routes {
   const { installed, settings, liveFlights } = services;
+  const withoutNotes = Object.entries(installed.alerts).map(([kind, { note, ...rule }]) => [kind, rule] as const);
 
-  const sendPage: RequestHandler = async (_request, response) => {
+  const sendPage: RequestHandler = async (request, response) => {
     await liveFlights.refreshLookups();
-    const root = `${prefixFor(response)}/admin`;
 
-    response.type('html').send(htmlFor(installed, root, settings.AIRPORT_TZ, liveFlights.lookups.profile.terms));
+    const site: SiteFacts = {
+      root: `${prefixFor(response)}/admin`,
+      grants: callerOf(request).grants,
+      timeZone: settings.AIRPORT_TZ,
+      profile: liveFlights.lookups.profile.terms,
+      alerts: Object.fromEntries(withoutNotes),
+      unknownAlert: ruleOf({}, '{0}'),
+      actions: installed.actions,
+      servers: Object.fromEntries(installed.servers.map(({ name, label }) => [name, label])),
+    };
+    response.type('html').send(pageHtml(`${site.root}/assets`, site));
   };
 
+  const pages = Router()
+    .use('/assets', builtPages('console'))
+    .get([...installed.pages], sendPage);
+
   return {
-    admin: [
+    endpoints: [
       ...messageSearchEndpoints(services),
       ...messageEndpoints(services),
       ...flightListEndpoints(services),
@@ -84,10 +67,8 @@ export function consoleRoutes(services: ConsoleServices): Routes {
       ...listEndpoints(services),
       ...holdEndpoints(services),
       ...requestEndpoints(services),
-      ...syncEndpoints(services, '/admin/api'),
+      ...syncEndpoints(services, '/admin/api', 'operator'),
     ],
-    adminPages: Router()
-      .use('/assets', builtPages('console'))
-      .get([...installed.pages], sendPage),
+    pages: [{ path: '/admin', needs: 'viewer', handler: pages }],
   };
 }

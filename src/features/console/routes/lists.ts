@@ -23,20 +23,25 @@ export const actionsSchema = z.array(
 );
 
 export function listEndpoints({ postgres: { db }, zone, installed }: ConsoleServices): Endpoint[] {
-  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE'] } as const;
+  const reading = { method: 'get', needs: 'viewer', errors: ['DATABASE_UNAVAILABLE'] } as const;
 
   return [
     json({
       ...reading,
       path: '/admin/api/actions',
-      summary: 'What operators did, newest first',
+      summary: 'Who did what, newest first',
       query: z
-        .object({ action: z.enum(Object.keys(installed.actions)), text: typedText, ...RANGE_FIELDS })
+        .object({
+          action: z.enum(Object.keys(installed.actions)),
+          who: typedText.describe('The whole name of an account, a token or a system user'),
+          text: typedText,
+          ...RANGE_FIELDS,
+        })
         .partial()
         .extend({ limit: listLimit }),
       answer: actionsSchema,
-      handle: ({ action, text, limit, ...range }) =>
-        searchActions(db, installed, { action, text, ...rangeOf(range, zone.name) }, limit),
+      handle: ({ action, who, text, limit, ...range }) =>
+        searchActions(db, installed, { action, who, text, ...rangeOf(range, zone.name) }, limit),
     }),
     adminView('reference', 'The reference categories, with their sizes', categoriesSchema, () => categorySizes(db)),
     json({

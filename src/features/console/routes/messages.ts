@@ -91,6 +91,7 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
   const remedyAll = (remedy: Remedy, summary: string): Endpoint =>
     json({
       method: 'post',
+      needs: 'operator',
       path: `/admin/api/messages/${remedy}`,
       summary,
       body: filterSchema.refine((typed) => Object.keys(typed).length > 0, 'give at least one condition, such as state'),
@@ -104,6 +105,7 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
   return [
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/messages',
       summary: 'Search the messages, newest first',
       query: filterSchema.extend({ limit: idSchema.max(500).default(100) }),
@@ -113,6 +115,7 @@ export function messageSearchEndpoints(services: ConsoleServices): Endpoint[] {
     }),
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/messages/count',
       summary: 'How many messages a replay or a dismissal of all that match would act on',
       query: filterSchema.extend({ remedy: z.enum(['replay', 'dismiss']).default('replay') }),
@@ -159,6 +162,7 @@ export function messageEndpoints(services: ConsoleServices): Endpoint[] {
   const remedyOne = (remedy: Remedy, neededState: Words, summary: string): Endpoint =>
     json({
       method: 'post',
+      needs: 'operator',
       path: `/admin/api/messages/:id/${remedy}`,
       summary,
       ...addressed,
@@ -184,6 +188,7 @@ export function messageEndpoints(services: ConsoleServices): Endpoint[] {
   return [
     json({
       method: 'get',
+      needs: 'viewer',
       path: '/admin/api/messages/:id',
       summary: 'One message, with its XML',
       ...addressed,

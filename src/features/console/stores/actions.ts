@@ -1,4 +1,4 @@
-/** Searching what operators did, by the English or the Chinese that the console shows. */
+/** Searching who did what, by the English or the Chinese that the console shows. */
 import { and, desc, eq, gte, lt, lte, or, type SQL, sql } from 'drizzle-orm';
 import { flightNumberOf, spellingsOf } from '../../../rules/spelling.js';
 import { type Db, texts } from '../../../stores/postgres/connection.js';
@@ -20,6 +20,8 @@ export interface Action {
 
 export interface ActionFilter {
   action?: string;
+  /** A whole name, in any letter case. */
+  who?: string;
   /** In who did it, or in its detail. A number matches only whole, so that an id finds itself alone. */
   text?: string;
   from?: Date;
@@ -67,10 +69,11 @@ async function newest(db: Db, condition: SQL | undefined, limit: number): Promis
 
 /** Newest first. */
 export async function searchActions(db: Db, chinese: Chinese, filter: ActionFilter, limit: number): Promise<Action[]> {
-  const { action, from, to } = filter;
+  const { action, who, from, to } = filter;
   const text = folded(filter.text ?? '');
   const chosen = and(
     action ? eq(operatorAction.action, action) : undefined,
+    who ? sql`lower(${operatorAction.actorName}) = lower(${who.normalize('NFKC')})` : undefined,
     from && gte(operatorAction.at, from),
     to && lte(operatorAction.at, to),
   );

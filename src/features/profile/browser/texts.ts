@@ -12,8 +12,11 @@ export const PROFILE_PAGE_TEXTS = {
   "The site's profile": '站点配置',
   'This site has no profile.': '本站点尚无站点配置。',
   'Profile {0}, set at {1}': '第 {0} 版，设置于 {1}',
-  'To change it, save it as a file, add the lines under its own "tags" or "ignore", and run:':
-    '如需修改，请将其存为文件，把配置行加到文件中的“tags”或“ignore”之下，然后运行：',
+  'An admin changes it here, or with the command:': '管理员可在此修改，也可使用命令：',
+  'Change the profile': '修改站点配置',
+  'Add the lines under its own "tags" or "ignore"': '请把配置行加到“tags”或“ignore”之下',
+  'Set the profile': '保存并生效',
+  'Profile {0} holds from now on.': '第 {0} 版站点配置即刻生效。',
 };
 
 declare module '../../console/browser/language.js' {

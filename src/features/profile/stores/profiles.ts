@@ -1,8 +1,10 @@
 /** Stores a new profile, and reads the texts of the stored ones. */
+
 import { desc, sql } from 'drizzle-orm';
 import type { AlertKind } from '../../../rules/alerts.js';
 import { profileAfter } from '../../../rules/profile.js';
-import { recordAction } from '../../../stores/postgres/actions.js';
+import { Refusal } from '../../../rules/refusal.js';
+import { type Actor, recordAction } from '../../../stores/postgres/actions.js';
 import { type Db, texts } from '../../../stores/postgres/connection.js';
 import { takeBarrierLockBetweenGroups } from '../../../stores/postgres/locks.js';
 import { loadProfile } from '../../../stores/postgres/profiles.js';
@@ -49,13 +51,20 @@ export interface Saved {
   changesReading: boolean;
 }
 
-/** It takes the barrier lock, so every group of messages runs wholly before it or wholly after it. */
-export async function saveProfile(tx: Db, { text, terms }: ProfileFile, actor: Words): Promise<Saved> {
+/**
+ * It takes the barrier lock, so every group of messages runs wholly before it or wholly after it. With `seen`, it
+ * refuses unless that is still the present profile's number.
+ */
+export async function saveProfile(tx: Db, { text, terms }: ProfileFile, actor: Actor, seen?: number): Promise<Saved> {
   await takeBarrierLockBetweenGroups(tx);
 
   const before = await loadProfile(tx);
   const isSame = (await loadProfileText(tx))?.text === text;
   if (isSame) return { number: before.number, isNew: false, changes: [], changesReading: false };
+
+  if (seen !== undefined && seen !== before.number) {
+    throw new Refusal('CONFLICT', words('profile {0} has been set since you looked', before.number));
+  }
 
   const after = profileAfter(before, terms);
   const { number, changedIn } = after;

@@ -1,6 +1,6 @@
 /** All screens, and what can be done to many at once. */
 import type { VNode } from 'preact';
-import { type Answer, call, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
+import { type Answer, call, may, type Query, queryText, useApi, useQuery } from '../../console/browser/api.js';
 import { Action, ActionForm, choicesOf, Field, Search } from '../../console/browser/forms.js';
 import { LANGUAGE, t } from '../../console/browser/language.js';
 import type { Pages } from '../../console/browser/pages.js';
@@ -169,12 +169,12 @@ function Screens(): VNode {
   return (
     <>
       <h1>{t('Screens')}</h1>
-      <details>
+      <details hidden={!may('operator')}>
         <summary>{t('Assign many from a spreadsheet')}</summary>
         <p>{t('Save it as CSV, with headings such as: deviceNo, group, direction, gate, counter, carousel, limit')}</p>
         <SheetForm onDone={list.reload} />
       </details>
-      <details>
+      <details hidden={!may('operator')}>
         <summary>{t('Send a notice to a group, or to all screens')}</summary>
         <NoticeForm groups={list.data?.groups ?? []} onDone={list.reload} />
       </details>

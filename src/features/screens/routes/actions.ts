@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import type { Request } from 'express';
 import { z } from 'zod';
 import { NO_HIGHLIGHTS } from '../../../board-client/index.js';
-import { actorOf, type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
+import { actorOf } from '../../../http/callers.js';
+import { type Endpoint, found, json, sentence } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
 import { refuseInShadow } from '../../../rules/refusal.js';
 import { plainText } from '../../../rules/spelling.js';
@@ -141,6 +142,7 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
 
   const sending = {
     method: 'post',
+    needs: 'operator',
     answer: counted,
     errors: ['NOT_FOUND', 'SHADOW', 'DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
   } as const;
@@ -172,6 +174,7 @@ export function screenActionEndpoints(services: ScreenServices): Endpoint[] {
     json({
       method: 'delete',
       path: SCREEN_PATH,
+      needs: 'operator',
       summary: 'Retire a screen. If it is still there, it registers again, unassigned.',
       params: screenParams,
       answer: counted,

@@ -2,10 +2,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import express, { type Request, type RequestHandler } from 'express';
 import { z } from 'zod';
-import { actorOf, charsetOf, type Endpoint, json } from '../../../http/endpoint.js';
+import { actorOf } from '../../../http/callers.js';
+import { charsetOf, type Endpoint, json } from '../../../http/endpoint.js';
 import { HttpError, succeed } from '../../../http/errors.js';
 import { decodeStrictly } from '../../../sis/encoding.js';
-import { recordAction } from '../../../stores/postgres/actions.js';
+import { type Actor, recordAction } from '../../../stores/postgres/actions.js';
 import { verbatim, Words } from '../../../texts/words.js';
 import { refreshFlights } from '../../displays/routes.js';
 import type { ScreenServices } from '../index.js';
@@ -40,7 +41,7 @@ async function siteCodes(services: ScreenServices): Promise<SiteCodes> {
 /** A sheet may name screens that have not connected yet. `added` says how many it did. */
 export async function assignSheet(
   services: ScreenServices,
-  actor: Words,
+  actor: Actor,
   csv: string,
 ): Promise<Counted & { added: number }> {
   const codes = await siteCodes(services);
@@ -115,6 +116,7 @@ export function assignmentEndpoints(services: ScreenServices): Endpoint[] {
   return [
     {
       method: 'post',
+      needs: 'operator',
       path: '/admin/api/screens/assignments',
       summary: 'Assign many screens from CSV, all or none. They need not have connected yet.',
       accepts: SHEET_TYPES,
@@ -124,6 +126,7 @@ export function assignmentEndpoints(services: ScreenServices): Endpoint[] {
     },
     json({
       method: 'put',
+      needs: 'operator',
       path: SCREEN_PATH,
       summary: 'Give a registered screen its view',
       params: screenParams,

@@ -23,7 +23,7 @@ const streamQuerySchema = z.object({ session: shortText.describe('New for each c
 
 const readReport: RequestHandler = express.json({ type: () => true, limit: MAX_REPORT_BYTES, strict: false });
 
-export function deviceRoutes(services: ScreenServices): Pick<Routes, 'display' | 'stop'> {
+export function deviceRoutes(services: ScreenServices): Routes {
   const relay = new RelayClient(services);
   const connections = new ScreenConnections(services, relay);
 
@@ -51,6 +51,7 @@ export function deviceRoutes(services: ScreenServices): Pick<Routes, 'display' |
   const reports = REPORT_KINDS.map(
     (kind): Endpoint => ({
       method: 'post',
+      needs: 'rows',
       path: `/screens/:deviceNo/${kind}`,
       summary: `A screen's ${kind}`,
       params: screenParams,
@@ -63,6 +64,7 @@ export function deviceRoutes(services: ScreenServices): Pick<Routes, 'display' |
 
   const commands: Endpoint = {
     method: 'get',
+    needs: 'rows',
     path: '/screens/:deviceNo/command',
     summary: "A screen's commands. The end of the stream is its last will.",
     params: screenParams,
@@ -73,5 +75,5 @@ export function deviceRoutes(services: ScreenServices): Pick<Routes, 'display' |
     handlers: [streamCommands],
   };
 
-  return { display: [commands, ...reports], stop: () => connections.stop() };
+  return { endpoints: [commands, ...reports], stop: () => connections.stop() };
 }

@@ -121,7 +121,11 @@ function inBrief(screen: z.infer<typeof screenSchema>, search: ScreenSearch | un
 
 function screenEndpoints(services: ScreenServices): Endpoint[] {
   const { postgres, screenStates, settings, liveFlights } = services;
-  const reading = { method: 'get', errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'] } as const;
+  const reading = {
+    method: 'get',
+    needs: 'viewer',
+    errors: ['DATABASE_UNAVAILABLE', 'PROJECTION_UNAVAILABLE'],
+  } as const;
 
   const check = (only?: string): Promise<CheckedScreen[]> =>
     refreshFlights(services, 'rowJson').then(() => checkScreens(services, only));
@@ -221,9 +225,16 @@ function channelsOf(namespace: string): Channel[] {
 }
 
 export function screenRoutes(services: ScreenServices): Routes {
+  const devices = deviceRoutes(services);
+
   return {
-    ...deviceRoutes(services),
-    admin: [...assignmentEndpoints(services), ...screenActionEndpoints(services), ...screenEndpoints(services)],
+    ...devices,
+    endpoints: [
+      ...devices.endpoints,
+      ...assignmentEndpoints(services),
+      ...screenActionEndpoints(services),
+      ...screenEndpoints(services),
+    ],
     channels: channelsOf(services.settings.NAMESPACE),
   };
 }

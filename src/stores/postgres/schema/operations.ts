@@ -1,5 +1,16 @@
 /** What operators look at. */
-import { bigserial, boolean, doublePrecision, integer, json, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { sql } from 'drizzle-orm';
+import {
+  bigserial,
+  boolean,
+  doublePrecision,
+  index,
+  integer,
+  json,
+  pgTable,
+  primaryKey,
+  text,
+} from 'drizzle-orm/pg-core';
 import type { AlertKind } from '../../../rules/alerts.js';
 import type { Form } from '../../../sis/form.js';
 import { big, instant, wordsBeside } from './columns.js';
@@ -33,15 +44,28 @@ export const alertCause = pgTable(
   (table) => [primaryKey({ columns: [table.kind, table.subject] })],
 );
 
-export const operatorAction = pgTable('operator_action', {
-  id: bigserial('id', { mode: 'number' }).primaryKey(),
-  actor: text('actor').notNull(),
-  actorWords: wordsBeside('actor'),
-  action: text('action').notNull(),
-  detail: text('detail').notNull(),
-  detailWords: wordsBeside('detail'),
-  at: instant('at').notNull().defaultNow(),
-});
+export const operatorAction = pgTable(
+  'operator_action',
+  {
+    id: bigserial('id', { mode: 'number' }).primaryKey(),
+    /** Null in rows from before there were accounts. */
+    actorName: text('actor_name'),
+    actor: text('actor').notNull(),
+    actorWords: wordsBeside('actor'),
+    action: text('action').notNull(),
+    detail: text('detail').notNull(),
+    detailWords: wordsBeside('detail'),
+    at: instant('at').notNull().defaultNow(),
+    /** A command did it, and the service has yet to put it into its own log. */
+    awaitsLog: boolean('awaits_log').notNull().default(false),
+  },
+  (table) => [
+    index('operator_action_by_name').on(sql`lower(${table.actorName})`, table.id),
+    index('operator_action_by_action').on(table.action, table.id),
+    index('operator_action_by_time').on(table.at),
+    index('operator_action_awaiting_log').on(table.id).where(sql`${table.awaitsLog}`),
+  ],
+);
 
 /** Totals since installation. They live here so that metrics are right with any number of processes. */
 export const counter = pgTable(
