@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
 import { nginxBefore } from '../support/nginx.js';
-import { adft, flop, range, record, snapshot } from '../support/sis.js';
+import { adft, flop, record, snapshot } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
 const send = (site: Site, body: string | Buffer, type = 'text/xml', headers = {}) =>

@@ -9,7 +9,7 @@ import { adft, flop, gate, record, snapshot } from '../support/sis.js';
 const SIGNED_IN = { authorization: `Basic ${btoa('admin:secret')}` };
 
 /** In the console, and in Bull Board. */
-const LOADED = 'main [aria-busy=false], main > .empty, a[href*="/queue/messages"]';
+const LOADED = 'main.sign-in, main [aria-busy=false], main > .empty, a[href*="/queue/messages"]';
 
 /** Only the latest runs of repeatable jobs are kept, so one may be gone before its link is followed. */
 const SHORT_LIVED = /\/queue\/repeatable\/./;

@@ -99,7 +99,7 @@ test('a session ends by itself, during an outage too', async ({ open }) => {
 test('sessions outlast an outage, in which admin can sign in and anyone can sign out for good', async ({ open }) => {
   const site = await open({ ...CLOSED, ADMIN_PASSWORD }, []);
   const [postgres, redis] = await Promise.all(
-    [site.settings.DATABASE_URL, site.settings.REDIS_URL].map(TcpProxy.before),
+    [site.settings.DATABASE_URL, site.settings.REDIS_URL].map((url) => TcpProxy.before(url)),
   );
   Object.assign(site.settings, { DATABASE_URL: postgres.url, REDIS_URL: redis.url });
   await addAccount(site, 'duty', 'operator');

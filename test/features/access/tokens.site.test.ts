@@ -104,6 +104,19 @@ test('stored tokens leave an allowed network open, and name those who send one',
     'token bridge at 127.0.0.1 | send | message 1',
     'anonymous at 127.0.0.1 | send | message 2',
   ]);
+
+  await addAccount(site, 'duty', 'viewer');
+  const session = await signIn(site.web, 'duty');
+  const found = async (text: string) =>
+    (await send(site.web, 'GET', `/actions?action=send&text=${text}`, session)).body.map(({ id }: any) => id);
+
+  expect(await Promise.all(['2', '报文 1', 'Bridge', '127.0.0.1', '127.0.0.2'].map(found))).toEqual([
+    [2],
+    [1],
+    [1],
+    [2, 1],
+    [],
+  ]);
 });
 
 test("a retry in Bull Board is recorded once under the operator's name, and a change that is rolled back is not logged", async ({

@@ -22,7 +22,7 @@ test('the board marks a changed gate, turns its pages, outlasts a restart, and s
   const notice = page.getByRole('alert');
 
   await page.setViewportSize({ width: 1920, height: 1080 });
-  await page.goto(`${site.web.url}/board?token=display+1`);
+  await page.goto(`${site.web.url}/board?token=display+1-0123456789`);
   await shows(page, /出发\s+Departures[^]*CA1\s+北京\s+<i>Beijing\s+01/);
   await site.deliver(flop(1, gate('12')));
   await eventually(async () => expect(await page.locator('mark').innerText()).toMatch(/12\s+变更 Was 01/));

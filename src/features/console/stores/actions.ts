@@ -50,6 +50,17 @@ function mayMention(text: string, chinese: Chinese): SQL | undefined {
   return and(...conditions);
 }
 
+/**
+ * A busy program leaves millions of posts, which `condition` would take too long to read. So a post is found only by its
+ * mailbox id, or by the English of who sent it. Rows without a name are from before posts were listed singly.
+ */
+function orPost(text: string, condition: SQL | undefined): SQL {
+  const id = /^(?:message|报文)? *(\d+)$/.exec(text)?.[1];
+  const ofPost = id ? sql`detail = ${`message ${id}`}` : sql`strpos(lower(actor), ${text}) > 0`;
+
+  return sql`case when action = 'send' and actor_name is not null then ${ofPost} else ${condition} end`;
+}
+
 function mentions({ actor, action, detail }: Action, text: string, chinese: Chinese): boolean {
   const translate = translator('zh', chinese.texts);
   const inChinese = [actor, chinese.actions[action] ?? '', detail].map(translate).join(' ');
@@ -60,7 +71,7 @@ function mentions({ actor, action, detail }: Action, text: string, chinese: Chin
 async function newest(db: Db, condition: SQL | undefined, limit: number): Promise<Action[]> {
   const rows = await db.select().from(operatorAction).where(condition).orderBy(desc(operatorAction.id)).limit(limit);
 
-  return rows.map(({ actorWords, detailWords, ...row }) => ({
+  return rows.map(({ actorName, actorWords, detailWords, awaitsLog, ...row }) => ({
     ...row,
     actor: restored(row.actor, actorWords),
     detail: restored(row.detail, detailWords),
@@ -83,9 +94,10 @@ export async function searchActions(db: Db, chinese: Chinese, filter: ActionFilt
   const spellings = spellingsOf(flightNumberOf(text));
   const flight = spellings && `^flight ${spellings} \\(`;
   const isOfFlight = flight ? sql`detail ~* ${flight}` : undefined;
-  if (/^\d+$/.test(text)) return newest(db, and(chosen, or(sql`detail ~ ${`\\m${text}\\M`}`, isOfFlight)), limit);
+  if (/^\d+$/.test(text))
+    return newest(db, and(chosen, orPost(text, or(sql`detail ~ ${`\\m${text}\\M`}`, isOfFlight))), limit);
 
-  const likely = and(chosen, or(mayMention(text, chinese) ?? sql`true`, isOfFlight));
+  const likely = and(chosen, orPost(text, or(mayMention(text, chinese) ?? sql`true`, isOfFlight)));
   const isWanted = (each: Action): boolean =>
     mentions(each, text, chinese) || Boolean(flight && new RegExp(flight, 'i').test(each.detail.english));
   const found: Action[] = [];
