@@ -90,7 +90,9 @@ function callersFault(error: unknown): HttpError | undefined {
   const limit = 'limit' in error ? Number(error.limit) : 0;
   if (error.status === 413) return new HttpError('TOO_LARGE', words('the body is over {0} bytes', limit));
   if (error.status === 415) return new HttpError('UNSUPPORTED_MEDIA_TYPE', verbatim(describe(error)));
-  if (error instanceof SyntaxError) return new HttpError('BAD_REQUEST', verbatim(`body: not JSON: ${describe(error)}`));
+
+  // The parser's own message quotes the body, which may hold a password.
+  if (error instanceof SyntaxError) return new HttpError('BAD_REQUEST', verbatim('body: not JSON'));
 
   return new HttpError('BAD_REQUEST', verbatim(describe(error)));
 }

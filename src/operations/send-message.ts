@@ -2,7 +2,7 @@
 
 import { crc32 } from 'node:zlib';
 import { Refusal, type RefusalCode, refuseInShadow } from '../rules/refusal.js';
-import { shared } from '../runtime/loop.js';
+import { batched } from '../runtime/loop.js';
 import type { Services } from '../runtime/services.js';
 import { decodeStrictly } from '../sis/encoding.js';
 import { outlineOf } from '../sis/outline.js';
@@ -14,17 +14,19 @@ import {
   logWhileInserting,
   NOTE_PATIENCE_MS,
 } from '../stores/postgres/actions.js';
-import type { Db } from '../stores/postgres/connection.js';
-import { noteOwnPost } from '../stores/postgres/mailbox-cursor.js';
+import { noteOwnPosts } from '../stores/postgres/mailbox-cursor.js';
 import { words } from '../texts/words.js';
 
 export const REFUSAL_CODES = ['EMPTY_MESSAGE', 'MALFORMED_XML', 'BAD_ENCODING', 'TOO_LARGE'] as const;
 
+type Needs = Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>;
+
 const LACKS_CHARACTER = words("the message has a character that the mailbox's character set lacks");
 
-/** Only the XML is checked here. Whether it is valid SIS is decided later, as for any row. Returns the mailbox id. */
-export async function sendMessage(
-  { mailbox, postgres, settings, log }: Pick<Services, 'settings' | 'log' | 'mailbox' | 'postgres'>,
+/** Only the XML is checked here. Whether it is valid SIS is decided later, as for any row. */
+async function sendMessage(
+  { mailbox, settings, log }: Needs,
+  noteAsOurs: (checksum: number) => Promise<void>,
   bytes: Uint8Array,
   charset: string,
 ): Promise<number> {
@@ -52,7 +54,7 @@ export async function sendMessage(
   }
 
   // Noted first, since the poller may read the row at once.
-  await within('postgres', NOTE_PATIENCE_MS, noteOwnPost(postgres.db, crc32(stored.value))).catch((error: unknown) =>
+  await within('postgres', NOTE_PATIENCE_MS, noteAsOurs(crc32(stored.value))).catch((error: unknown) =>
     log.warn({ error }, "a posted message will be taken for the AODB's own"),
   );
 
@@ -64,15 +66,25 @@ export async function sendMessage(
   });
 }
 
-/** Notes sent messages in Actions. Those that come together share one insert, so a flood takes one connection. */
-export function sentMessageNotes(db: Db): (actor: Actor, mailboxId: number) => Promise<void> {
-  const waiting: Action[] = [];
-  const insertWaiting = shared(() => insertActions(db, waiting.splice(0)));
+export interface MessageSender {
+  /** Returns the mailbox id. */
+  send(bytes: Uint8Array, charset: string): Promise<number>;
+  /** Puts a sent message into Actions. It never fails. */
+  record(actor: Actor, mailboxId: number): Promise<void>;
+}
 
-  return (actor, mailboxId) => {
-    const sent = { actor, action: 'send', what: words('message {0}', mailboxId) };
+/** What it notes in PostgreSQL goes in batches, so that a flood of posts keeps nobody else from a connection. */
+export function messageSender(services: Needs): MessageSender {
+  const { db } = services.postgres;
+  const noteAsOurs = batched((checksums: number[]) => noteOwnPosts(db, checksums));
+  const insertAction = batched((actions: Action[]) => insertActions(db, actions));
 
-    waiting.push(sent);
-    return logWhileInserting(sent, insertWaiting());
+  return {
+    send: (bytes, charset) => sendMessage(services, noteAsOurs, bytes, charset),
+
+    record(actor, mailboxId) {
+      const sent = { actor, action: 'send', what: words('message {0}', mailboxId) };
+      return logWhileInserting(sent, insertAction(sent));
+    },
   };
 }

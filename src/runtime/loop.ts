@@ -121,3 +121,14 @@ export function shared<T>(work: () => Promise<T>): () => Promise<T> {
     return next;
   };
 }
+
+/** Items that come during a run go together into the next, so any number of callers take one connection. */
+export function batched<Item>(work: (items: Item[]) => Promise<void>): (item: Item) => Promise<void> {
+  const waiting: Item[] = [];
+  const run = shared(() => work(waiting.splice(0)));
+
+  return (item) => {
+    waiting.push(item);
+    return run();
+  };
+}

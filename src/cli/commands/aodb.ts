@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, Command } from 'commander';
 import { requestView } from '../../http/views.js';
-import { sendMessage, sentMessageNotes } from '../../operations/send-message.js';
+import { messageSender } from '../../operations/send-message.js';
 import { type MessageState, reasonOf } from '../../rules/message.js';
 import { requestSubjectOf } from '../../rules/request.js';
 import { commandActor, printTable, say } from '../../runtime/terminal.js';
@@ -42,15 +42,15 @@ async function outcomeOf({ postgres }: App, id: number): Promise<Pick<Sent, 'sta
 /** It stops at the first refusal, so that no later message overtakes that one. */
 async function sendAll(app: App, files: readonly string[], charset: string): Promise<Sent[]> {
   const results = files.map((file): Sent => ({ file, id: null, state: 'not sent', reason: null }));
-  const noteSent = sentMessageNotes(app.postgres.db);
+  const sender = messageSender(app);
 
   for (const [at, result] of results.entries()) {
     try {
       const bytes = await (result.file === '-' ? buffer(process.stdin) : readFile(result.file));
-      const id = await sendMessage(app, bytes, charset);
+      const id = await sender.send(bytes, charset);
 
       Object.assign(result, { id, state: 'sent' });
-      await noteSent(commandActor(app.log), id);
+      await sender.record(commandActor(app.log), id);
       if (at % 100 === 99) say(`${at + 1} of ${files.length} sent`);
     } catch (error) {
       Object.assign(result, { state: 'refused', reason: describe(error) });

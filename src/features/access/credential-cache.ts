@@ -67,9 +67,9 @@ export class CredentialCache {
     if (this.isReadable) await within('postgres', LONGEST_WAIT_MS, this.refresh()).catch(() => {});
   }
 
-  /** A process that has started during an outage cannot tell a wrong token from a right one. */
+  /** A process that has started during an outage cannot tell wrong credentials from right ones. */
   refuseUnlessLoaded(): void {
-    if (!this.stored) throw new Outage('postgres', words('the tokens have not been read yet'));
+    if (!this.stored) throw new Outage('postgres', words('the tokens and sessions have not been read yet'));
   }
 
   async #load(): Promise<void> {

@@ -8,7 +8,6 @@ import { HttpError } from '../../http/errors.js';
 import { wantsPage } from '../../http/notices.js';
 import { SCOPES } from '../../rules/needs.js';
 import { addressOf, anonymousActor, namedActor, tokenActor } from './actors.js';
-import { refuseFor } from './guessing.js';
 import type { Access } from './index.js';
 import { sendSignInPage } from './routes/sign-in-page.js';
 import { openedBy, type Part } from './rules/admission.js';
@@ -46,22 +45,15 @@ function anonymousCaller({ settings, log }: Access, part: Part, request: Request
   return { actor: anonymousActor(log, addressOf(request)), grants: part === 'admin' ? ['admin'] : SCOPES };
 }
 
-/** The same wrong password again is no new guess, so a script with an old one does not bar its neighbours. */
 async function basicCaller({ settings, log, guessing }: Access, request: Request): Promise<Caller | undefined> {
   const offered = offeredAs('Basic', request);
   if (offered === undefined || !settings.ADMIN_PASSWORD) return undefined;
 
   const address = addressOf(request);
-  const actor = namedActor(log, 'ADMIN_PASSWORD', address);
+  const isRight = isSameSecret(offered, `admin:${settings.ADMIN_PASSWORD}`);
+  if (!(await guessing.tryAdminHeader(address, offered, isRight))) return undefined;
 
-  refuseFor(guessing.byAddress.waitMs(address));
-  if (guessing.isAdminPassword(offered, `admin:${settings.ADMIN_PASSWORD}`, address))
-    return { actor, grants: ['admin'] };
-
-  if (guessing.byAddress.note(address, digestOf(offered))) {
-    await guessing.recordFailure(actor, words('the name or the password is wrong'));
-  }
-  return undefined;
+  return { actor: namedActor(log, 'ADMIN_PASSWORD', address), grants: ['admin'] };
 }
 
 export function guardOfPeople(access: Access): RequestHandler {
@@ -81,12 +73,15 @@ export function guardOfPeople(access: Access): RequestHandler {
       return next();
     }
 
-    // The challenge makes a browser show its own prompt, which knows nothing of accounts. Our pages' calls have a referrer.
-    const hadSession = sessions.cookieIn(request) !== undefined;
-    const usesOurPage = wantsPage(request) ? cache.stored?.accounts || hadSession : request.get('referer');
-    if (settings.ADMIN_PASSWORD && !usesOurPage) response.set('www-authenticate', challengeOf('Basic'));
-
     if (wantsPage(request)) return sendSignInPage(access, response.status(401).vary('accept'));
+
+    const hadSession = sessions.cookieIn(request) !== undefined;
+    if (hadSession) cache.refuseUnlessLoaded();
+
+    // Some scripts wait for the challenge. A browser must never get it: it would keep the password past any sign-out,
+    // and make the next person at that desk an admin. Our pages' calls are known by their referrer.
+    if (settings.ADMIN_PASSWORD && !request.get('referer')) response.set('www-authenticate', challengeOf('Basic'));
+
     throw new HttpError('UNAUTHORIZED', words(hadSession ? 'your session has ended; sign in again' : 'sign in first'));
   };
 }

@@ -1,11 +1,13 @@
 /** What one web process does about wrong passwords: it slows their senders, and records them within a bound. */
+
 import { LRUCache } from 'lru-cache';
 import { HttpError } from '../../http/errors.js';
 import { type Actor, logAction, noteAction, ownActor } from '../../stores/postgres/actions.js';
 import type { Words } from '../../texts/words.js';
+import { namedActor } from './actors.js';
 import type { AccessServices } from './index.js';
 import { RecentGuesses } from './rules/guesses.js';
-import { digestOf, isSameSecret } from './secrets.js';
+import { digestOf } from './secrets.js';
 import { words } from './texts.js';
 
 const GUESSES_FROM_ONE_ADDRESS = 10;
@@ -15,6 +17,8 @@ const GUESSES_FROM_STRANGERS = 30;
 
 const RECORDED_IN_AN_HOUR = 100;
 const HOUR_MS = 3_600_000;
+
+export const WRONG_PASSWORD = words('the name or the password is wrong');
 
 export function refuseFor(waitMs: number): void {
   const seconds = Math.ceil(waitMs / 1000);
@@ -32,16 +36,30 @@ export class Guessing {
 
   constructor(private readonly services: AccessServices) {}
 
-  /** While a caller is barred, the right password is refused too. Otherwise a guesser would still learn which it is. */
-  isAdminPassword(offered: string, password: string, address: string): boolean {
+  /**
+   * Counts a try at `ADMIN_PASSWORD`, and returns `isRight`. While a caller is barred, the right password is refused
+   * too. Otherwise a guesser would still learn which it is.
+   */
+  tryAdminPassword(address: string, offered: string, isRight: boolean): boolean {
     const isStranger = !this.#hadAdminPassword.get(address);
     if (isStranger) refuseFor(this.#byStrangers.waitMs('all'));
 
-    if (isSameSecret(offered, password)) {
-      this.#hadAdminPassword.set(address, true);
-      return true;
+    if (isRight) this.#hadAdminPassword.set(address, true);
+    else if (isStranger) this.#byStrangers.note('all', digestOf(offered));
+    return isRight;
+  }
+
+  /**
+   * The same for HTTP Basic or a signed cookie, which come with every call. The same wrong one again is no new guess,
+   * so a script with an old password does not bar its neighbours.
+   */
+  async tryAdminHeader(address: string, offered: string, isRight: boolean): Promise<boolean> {
+    refuseFor(this.byAddress.waitMs(address));
+    if (this.tryAdminPassword(address, offered, isRight)) return true;
+
+    if (this.byAddress.note(address, digestOf(offered))) {
+      await this.recordFailure(namedActor(this.services.log, 'ADMIN_PASSWORD', address), WRONG_PASSWORD);
     }
-    if (isStranger) this.#byStrangers.note('all', digestOf(offered));
     return false;
   }
 

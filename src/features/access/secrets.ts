@@ -50,6 +50,9 @@ export async function hashPassword(password: string): Promise<PasswordHash> {
   return { ...salted, hash: await derive(password, salted) };
 }
 
+/** For signing with a password. It is as slow to guess from a signature as from a stored hash. */
+export const keyFrom = (password: string, salt: string): Promise<string> => derive(password, { scrypt: TERMS, salt });
+
 /** It takes as long without a stored one, so that the time does not tell which names have accounts. */
 export async function isPassword(password: string, stored: PasswordHash | undefined): Promise<boolean> {
   const hash = await derive(password, stored ?? { scrypt: TERMS, salt: '' });

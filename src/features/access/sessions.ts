@@ -2,6 +2,7 @@
  * Session cookies. An account's is a random key, whose digest is in PostgreSQL. One that `ADMIN_PASSWORD` began must do
  * without PostgreSQL, so it carries its own end, and is signed with that password.
  */
+
 import { parseCookie } from 'cookie';
 import { sign, unsign } from 'cookie-signature';
 import type { CookieOptions, Request, Response } from 'express';
@@ -9,13 +10,18 @@ import { LRUCache } from 'lru-cache';
 import type { Settings } from '../../config.js';
 import { prefixFor } from '../../http/prefix.js';
 import type { Grant } from '../../rules/needs.js';
+import { addressOf } from './actors.js';
 import type { CredentialCache } from './credential-cache.js';
+import type { Guessing } from './guessing.js';
 import type { AccessServices } from './index.js';
-import { digestOf, newSessionKey } from './secrets.js';
+import { digestOf, keyFrom, newSessionKey } from './secrets.js';
 import { saveEndedSessions } from './stores/sessions.js';
 
 /** Browsers share cookies between ports, and a shadow may run on the same host as the live site. */
 export const cookieNameOf = ({ NAMESPACE }: Settings): string => `${NAMESPACE}msgexchange_session`;
+
+/** A signed cookie ends by the web's clocks, and the record of its sign-out by PostgreSQL's. */
+const CLOCK_SLACK_MS = 24 * 3_600_000;
 
 export interface Session {
   digest: string;
@@ -35,10 +41,13 @@ function cookieOptions(response: Response): CookieOptions {
 export class Sessions {
   /** Sign-outs that this process has seen or heard of, and whether PostgreSQL has each yet. */
   readonly #signedOut = new LRUCache<string, { isSaved: boolean }>({ max: 10_000 });
+  readonly #provenAdminKeys = new LRUCache<string, true>({ max: 1000 });
+  #derivedKey: Promise<string> | undefined;
 
   constructor(
     private readonly services: AccessServices,
     private readonly cache: CredentialCache,
+    private readonly guessing: Guessing,
   ) {
     // While PostgreSQL is away, this is how the other web processes learn of a sign-out.
     services.signals.listen('signed-out', (digest) => {
@@ -59,16 +68,15 @@ export class Sessions {
     if (this.#signedOut.has(digest) || this.cache.hasEnded(digest)) return undefined;
 
     if (key.includes('.')) {
-      return this.#isAdminKey(key)
-        ? { digest, name: 'ADMIN_PASSWORD', grants: ['admin'], isAccount: false }
-        : undefined;
+      const isAdmin = await this.#isAdminKey(key, addressOf(request));
+      return isAdmin ? { digest, name: 'ADMIN_PASSWORD', grants: ['admin'], isAccount: false } : undefined;
     }
     const found = await this.cache.find('session', digest);
     return found && { ...found, isAccount: true };
   }
 
-  newAdminKey(): string {
-    return sign(`${Date.now() + this.services.settings.SESSION_MS}-${newSessionKey()}`, this.#signingKey());
+  async newAdminKey(): Promise<string> {
+    return sign(`${Date.now() + this.services.settings.SESSION_MS}-${newSessionKey()}`, await this.#signingKey());
   }
 
   setCookie(response: Response, key: string): void {
@@ -93,21 +101,28 @@ export class Sessions {
     await saveEndedSessions(
       postgres.reserve.db,
       unsaved.map(([digest]) => digest),
-      settings.SESSION_MS,
+      settings.SESSION_MS + CLOCK_SLACK_MS,
     );
     for (const [, signOut] of unsaved) signOut.isSaved = true;
   }
 
-  /** A sign-out is remembered for `SESSION_MS`, so a key that was made under another length must not count. */
-  #signingKey(): string {
-    const { NAMESPACE, SESSION_MS, ADMIN_PASSWORD } = this.services.settings;
+  /** A sign-out is remembered by `SESSION_MS`, so a cookie that was made under another length must not count. */
+  #signingKey(): Promise<string> {
+    const { NAMESPACE, SESSION_MS, ADMIN_PASSWORD = '' } = this.services.settings;
 
-    return JSON.stringify([NAMESPACE, SESSION_MS, ADMIN_PASSWORD]);
+    return (this.#derivedKey ??= keyFrom(ADMIN_PASSWORD, `session ${NAMESPACE} ${SESSION_MS}`));
   }
 
-  #isAdminKey(key: string): boolean {
-    const content = this.services.settings.ADMIN_PASSWORD && unsign(key, this.#signingKey());
+  /** Anyone can sign a cookie with a guessed password, so one that we have not seen before is a try at that password. */
+  async #isAdminKey(key: string, address: string): Promise<boolean> {
+    const hasTimeLeft = Date.now() < Number.parseInt(key);
+    if (!this.services.settings.ADMIN_PASSWORD || !hasTimeLeft) return false;
+    if (this.#provenAdminKeys.get(key)) return true;
 
-    return typeof content === 'string' && Date.now() < Number.parseInt(content);
+    const isSigned = unsign(key, await this.#signingKey()) !== false;
+    if (!(await this.guessing.tryAdminHeader(address, key, isSigned))) return false;
+
+    this.#provenAdminKeys.set(key, true);
+    return true;
   }
 }

@@ -3,18 +3,17 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { busy, HttpError } from '../../http/errors.js';
-import { isOutage } from '../../stores/failure.js';
+import { busy, type ErrorCode, HttpError } from '../../http/errors.js';
 import { type Actor, noteAction, recordAction } from '../../stores/postgres/actions.js';
 import { type Db, databaseNow } from '../../stores/postgres/connection.js';
 import { excerpt, type Words } from '../../texts/words.js';
 import { anonymousActor, namedActor } from './actors.js';
 import type { CredentialCache } from './credential-cache.js';
-import { type Guessing, refuseFor } from './guessing.js';
+import { type Guessing, refuseFor, WRONG_PASSWORD } from './guessing.js';
 import type { AccessServices } from './index.js';
 import { isUsedUp, stepOfCode } from './rules/second-factor.js';
 import { plain } from './rules/typed.js';
-import { digestOf, hashPassword, isPassword, newSessionKey } from './secrets.js';
+import { digestOf, hashPassword, isPassword, isSameSecret, newSessionKey } from './secrets.js';
 import type { Sessions } from './sessions.js';
 import { findAccount } from './stores/accounts.js';
 import { countTry, forgetSubject, subjectOf } from './stores/failures.js';
@@ -45,19 +44,11 @@ class WrongGuess extends HttpError {
   }
 }
 
-const WRONG_PASSWORD = words('the name or the password is wrong');
 const WRONG_CODE = words("the code is wrong. Check the phone's clock, and the database server's");
 
 const namesAdmin = ({ name }: Attempt): boolean => name.toLowerCase() === 'admin';
 
-function isNoGuess(error: unknown): boolean {
-  if (!(error instanceof HttpError)) return isOutage(error);
-
-  return error.code === 'DATABASE_UNAVAILABLE' || error.code === 'SECOND_FACTOR_MISSING';
-}
-
-const isOverLimit = (error: unknown): boolean =>
-  error instanceof HttpError && (error.code === 'BUSY' || error.code === 'TOO_MANY_ATTEMPTS');
+const hasCode = (error: unknown, code: ErrorCode): boolean => error instanceof HttpError && error.code === code;
 
 /** The step of the code, or null for an account that has no second factor. */
 function stepProvedBy({ name, totpSecret, totpStep }: Account, code: Attempt['code'], now: number): number | null {
@@ -95,6 +86,7 @@ async function recordOwnChange(tx: Db, actor: Actor, { password, totpSecret }: O
 export class SignIn {
   /** So a flood of sign-ins takes one connection to PostgreSQL, and the memory of one hash. */
   readonly #inTurn = pLimit(1);
+  readonly #underWay = new Map<string, Set<Attempt>>();
   #heldRefusals = 0;
 
   constructor(
@@ -104,29 +96,40 @@ export class SignIn {
     private readonly guessing: Guessing,
   ) {}
 
-  /** Returns the new session's key. A try counts against its address from the start, so that many cannot wait at once. */
+  /** Returns the new session's key. */
   async attempt(attempt: Attempt, address: string): Promise<string> {
-    const { log } = this.services;
-    const { byAddress } = this.guessing;
-    const id = randomUUID();
-
     try {
-      refuseFor(byAddress.waitMs(address));
-      byAddress.note(address, id);
-
-      const key = (await this.#checkAdminPassword(attempt, address)) ?? (await this.#queueFor(attempt, address));
-      byAddress.forgive(address, id);
-      return key;
+      return await this.#withinLimitOf(address, attempt);
     } catch (error) {
       if (error instanceof WrongGuess) {
+        const { log } = this.services;
         const actor = error.account ? namedActor(log, error.account, address) : anonymousActor(log, address);
         await this.guessing.recordFailure(actor, error.words);
       }
-
-      // Trying an account during an outage must not use up the tries for `ADMIN_PASSWORD`.
-      if (isNoGuess(error) && !namesAdmin(attempt)) byAddress.forgive(address, id);
-      if (isOverLimit(error)) await this.#holdRefusal();
+      if (hasCode(error, 'BUSY') || hasCode(error, 'TOO_MANY_ATTEMPTS')) await this.#holdRefusal();
       throw error;
+    }
+  }
+
+  /** An address has no more tries under way than it has guesses left. */
+  async #withinLimitOf(address: string, attempt: Attempt): Promise<string> {
+    const { byAddress } = this.guessing;
+    const underWay = this.#underWay.get(address) ?? new Set<Attempt>();
+
+    refuseFor(byAddress.waitMs(address));
+    if (underWay.size >= byAddress.left(address)) throw busy(words('sign-ins'));
+    this.#underWay.set(address, underWay.add(attempt));
+
+    try {
+      return (await this.#checkAdminPassword(attempt, address)) ?? (await this.#queueFor(attempt, address));
+    } catch (error) {
+      // Under the name admin, any failure has told the caller that this is not `ADMIN_PASSWORD`.
+      const isGuess = error instanceof WrongGuess || hasCode(error, 'TOO_MANY_ATTEMPTS') || namesAdmin(attempt);
+      if (isGuess) byAddress.note(address, randomUUID());
+      throw error;
+    } finally {
+      underWay.delete(attempt);
+      if (underWay.size === 0) this.#underWay.delete(address);
     }
   }
 
@@ -145,7 +148,9 @@ export class SignIn {
     const isChange = attempt.newPassword ?? attempt.newSecondFactor;
     if (!settings.ADMIN_PASSWORD || !namesAdmin(attempt) || isChange) return undefined;
 
-    if (this.guessing.isAdminPassword(attempt.password, plain(settings.ADMIN_PASSWORD), address)) {
+    const isRight = isSameSecret(attempt.password, plain(settings.ADMIN_PASSWORD));
+
+    if (this.guessing.tryAdminPassword(address, attempt.password, isRight)) {
       await noteAction(postgres.db, namedActor(log, 'ADMIN_PASSWORD', address), 'sign in', words('with a password'));
       return this.sessions.newAdminKey();
     }
@@ -157,10 +162,7 @@ export class SignIn {
   }
 
   async #queueFor(attempt: Attempt, address: string): Promise<string> {
-    if (!this.cache.isReadable) {
-      const advice = words('PostgreSQL is unavailable, so only admin can sign in, with ADMIN_PASSWORD if that is set');
-      throw new HttpError('DATABASE_UNAVAILABLE', advice);
-    }
+    this.#refuseDuringOutage();
 
     // People at their own desks get a turn during a flood. Each address has only a few tries at once.
     if (this.#inTurn.pendingCount >= MOST_WAITING && !this.cache.isUsualAddress(address)) throw busy(words('sign-ins'));
@@ -170,8 +172,19 @@ export class SignIn {
     return key;
   }
 
+  #refuseDuringOutage(): void {
+    if (this.cache.isReadable) return;
+
+    const advice = words('PostgreSQL is unavailable, so only admin can sign in, with ADMIN_PASSWORD if that is set');
+    throw new HttpError('DATABASE_UNAVAILABLE', advice);
+  }
+
   async #checkAccount(attempt: Attempt, address: string): Promise<string> {
     const { postgres, settings } = this.services;
+
+    // An outage may have begun while this try waited for its turn.
+    this.#refuseDuringOutage();
+
     const found = await findAccount(postgres.db, excerpt(attempt.name, Infinity));
     const subject = subjectOf(found?.name ?? attempt.name, found?.signedInFrom === address);
     refuseFor(await postgres.transaction((tx) => countTry(tx, subject)));

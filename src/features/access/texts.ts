@@ -23,7 +23,7 @@ export const ACCESS_TEXTS = {
   'send a bearer token, or for board rows ?token=': '请发送 Bearer 令牌；读取航显数据时也可用 ?token=',
   'this token is wrong, or was removed': '令牌有误或已被删除',
   'only a token with the scope rows alone may come as ?token=': '只有权限范围仅为 rows 的令牌才能以 ?token= 发送',
-  'the tokens have not been read yet': '尚未读取令牌',
+  'the tokens and sessions have not been read yet': '尚未读取令牌和会话',
 
   // Why a sign-in is refused
   'the name or the password is wrong': '账号或密码有误',

@@ -2,7 +2,7 @@
 
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
-import { REFUSAL_CODES, sendMessage, sentMessageNotes } from '../../operations/send-message.js';
+import { messageSender, REFUSAL_CODES } from '../../operations/send-message.js';
 import type { Services } from '../../runtime/services.js';
 import { words } from '../../texts/words.js';
 import { actorOf } from '../callers.js';
@@ -29,7 +29,7 @@ export function sendEndpoint(
   memory: MessageMemory,
 ): Endpoint {
   const limit = web.settings.MAX_MESSAGE_BYTES;
-  const noteSent = sentMessageNotes(web.postgres.db);
+  const sender = messageSender(web);
   const parser = express.raw({ type: () => true, limit });
 
   const readBody = (request: Request, response: Response, share: Share): Promise<Buffer> =>
@@ -61,9 +61,9 @@ export function sendEndpoint(
     const share = memory.take(announcedBytes(request, limit));
 
     try {
-      const mailboxId = await sendMessage(web, await readBody(request, response, share), charset);
+      const mailboxId = await sender.send(await readBody(request, response, share), charset);
 
-      await noteSent(actorOf(request), mailboxId);
+      await sender.record(actorOf(request), mailboxId);
       succeed(response, mailboxId);
     } finally {
       request.body = undefined;

@@ -86,7 +86,9 @@ export async function logWhileInserting(done: Action, inserting: Promise<void>):
   });
 
   logAction(done);
-  await pTimeout(reported, { milliseconds: NOTE_PATIENCE_MS, message: false });
+
+  // A command ends its process next, and would take the row with it.
+  await (actor.isCommand ? reported : pTimeout(reported, { milliseconds: NOTE_PATIENCE_MS, message: false }));
 }
 
 /** For a change that is not in PostgreSQL, or has no one transaction. */

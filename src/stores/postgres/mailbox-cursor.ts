@@ -106,10 +106,11 @@ export async function setPaused(db: Db, isPaused: boolean): Promise<void> {
   await db.execute(sql`update mailbox_cursor set is_paused = ${isPaused} where generation = ${CURRENT_GENERATION}`);
 }
 
-export async function noteOwnPost(db: Db, checksum: number): Promise<void> {
+export async function noteOwnPosts(db: Db, checksums: readonly number[]): Promise<void> {
   await db.execute(sql`
-    insert into own_post (checksum, unread) values (${checksum}, 1)
-    on conflict (checksum) do update set unread = own_post.unread + 1, posted_at = now()`);
+    insert into own_post (checksum, unread)
+    select checksum, count(*) from unnest(${bigints(checksums)}) as checksum group by checksum order by checksum
+    on conflict (checksum) do update set unread = own_post.unread + excluded.unread, posted_at = now()`);
 }
 
 /** It does not wait for the disk: if it is lost, the older time is still true. */

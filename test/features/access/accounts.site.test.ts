@@ -5,6 +5,7 @@ import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { TcpProxy } from '../../support/proxy.js';
 import { range } from '../../support/sis.js';
+import { TIMER_SCALE } from '../../support/site/processes.js';
 import {
   ADMIN_PASSWORD,
   actionsOf,
@@ -26,7 +27,7 @@ import {
 const endsEverywhere = (webs: Parameters<typeof statusOf>[0][], session: Record<string, string>) =>
   eventually(
     async () => expect(await Promise.all(webs.map((web) => statusOf(web, session)))).toEqual(webs.map(() => 401)),
-    10_000,
+    10_000 * TIMER_SCALE,
   );
 
 test('commands manage accounts, and a change ends their sessions in every web process', async ({ open }) => {
@@ -84,7 +85,7 @@ test('commands manage accounts, and a change ends their sessions in every web pr
 });
 
 test('a session ends by itself, during an outage too', async ({ open }) => {
-  const site = await open({ ...CLOSED, ADMIN_PASSWORD, SESSION_MS: '5000' }, []);
+  const site = await open({ ...CLOSED, ADMIN_PASSWORD, SESSION_MS: '4000' }, []);
   const postgres = await TcpProxy.before(site.settings.DATABASE_URL);
   site.settings.DATABASE_URL = postgres.url;
   await addAccount(site, 'duty', 'viewer');
@@ -139,6 +140,9 @@ test('sessions outlast an outage, in which admin can sign in and anyone can sign
     { who: 'duty', action: 'sign out' },
     { who: 'ADMIN_PASSWORD', action: 'sign out' },
   ]);
+
+  // A process that has never read the sessions must not say that one has ended.
+  expect(await statusOf(await anotherWeb(site), staying)).toBe(503);
 
   postgres.mend();
   await eventually(async () => expect(await site.db.count('ended_session')).toBe(2));
@@ -240,13 +244,35 @@ test('guesses at an account are slowed in every web process, but not at its usua
     ]);
 
     const barred = await trySignIn(site.web, { name: guess.name, code: codeOf(secret) }, from('10.2.0.1'));
-    expect([barred.status, Number(barred.headers.get('retry-after')) <= 15]).toEqual([429, true]);
+    expect([barred.status, barred.headers.get('retry-after')]).toEqual([
+      429,
+      expect.stringMatching(/^([1-9]|1[0-5])$/),
+    ]);
     if (guess.name === 'duty') cookieOf(await trySignIn(site.web, { name: 'duty' }, from('10.0.0.1')));
   }
 
   await site.db.query("update sign_in_failure set at = now() - interval '16 seconds'");
   cookieOf(await trySignIn(site.web, { name: 'careful', code: codeOf(secret) }, from('10.2.0.1')));
   expect(`${site.processes.log} ${(await actionsOf(site)).join()}`).not.toContain('by a slip');
+});
+
+test('a cookie is no way to guess ADMIN_PASSWORD, and only scripts are asked for HTTP Basic', async ({ open }) => {
+  const site = await open({ ...CLOSED, ADMIN_PASSWORD }, ['web']);
+  const session = await signIn(site.web, 'admin', { password: ADMIN_PASSWORD });
+  const other = await signIn(site.web, 'admin', { password: ADMIN_PASSWORD });
+  expect(await statusOf(site.web, session)).toBe(200);
+
+  for (const n of range(10)) expect(await statusOf(site.web, { cookie: session.cookie + n })).toBe(401);
+  expect([await statusOf(site.web, other), await statusOf(site.web, session)]).toEqual([429, 200]);
+  expect(await site.db.count("operator_action where action = 'failed sign-in'")).toBe(10);
+
+  const challenge = async (headers: Record<string, string>) =>
+    (await site.web.http('/admin', { headers })).headers.get('www-authenticate');
+  expect(await challenge({})).toMatch(/^Basic /);
+  expect([await challenge({ accept: 'text/html' }), await challenge({ referer: site.web.url })]).toEqual([null, null]);
+
+  const slip = await site.web.http('/admin/api/session', { method: 'POST', body: `{"password":${ADMIN_PASSWORD}}` });
+  expect(slip.message).toBe('body: not JSON');
 });
 
 test('guesses from an address are slowed, and failures are listed within a bound', async ({ open }) => {

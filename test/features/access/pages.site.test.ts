@@ -39,7 +39,6 @@ test("someone enrols a second factor, signs out, and signs in with it, under a p
   const site = await open({ ...CLOSED, ADMIN_PASSWORD, REQUIRE_TOTP: 'true' });
   const root = `${(await startServer(nginxBefore(site.web.url))).settings().URL}/fids/admin`;
   await addAccount(site, '值班员', 'operator');
-  await eventually(async () => expect((await site.web.http('/admin/sign-in')).text).toContain('"hasNoAccounts":false'));
 
   await chinese.goto(`${root}/messages?state=dead`);
   await fillSignIn(chinese, '值班员', 'wrong');
@@ -74,7 +73,6 @@ test('a session that ends in the middle of a correction loses none of its text',
   await addAccount(site, 'duty', 'operator');
   await site.mailbox.insert(snapshot(record(1, { STND: '1' })));
   await site.mailbox.settle();
-  await eventually(async () => expect((await site.web.http('/admin/sign-in')).text).toContain('"hasNoAccounts":false'));
   await signInAs(page, site, 'duty');
 
   await visit(page, site, 'flights/1?correct=STND');

@@ -140,7 +140,10 @@ test('every route lets in whom the table says, and OpenAPI says the same', async
     const response = await fetch(site.web.url + path, { method, headers, body });
 
     await response.body?.cancel();
-    return response.status === 401 || response.status === 403 ? response.status : 'let in';
+
+    const isMissingPage = response.status === 404 && method === 'GET' && Object.values(PAGES).flat().includes(route);
+
+    return [401, 403, 429, 500].includes(response.status) || isMissingPage ? response.status : 'let in';
   };
 
   const wrong: string[] = [];

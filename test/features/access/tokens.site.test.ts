@@ -3,6 +3,7 @@ import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { TcpProxy } from '../../support/proxy.js';
 import { adft, flop, range } from '../../support/sis.js';
+import { TIMER_SCALE } from '../../support/site/processes.js';
 import type { Site } from '../../support/site.js';
 import {
   actionsOf,
@@ -58,7 +59,7 @@ test('a token is replaced with no gap, and its removal ends its streams', async 
   expect((await site.processes.command('token', 'remove', 'BOARDS-2026')).code).toBe(0);
   const removedAt = performance.now();
   await Promise.all(ending.map(({ ended }) => ended));
-  expect(performance.now() - removedAt).toBeLessThan(10_000);
+  expect(performance.now() - removedAt).toBeLessThan(10_000 * TIMER_SCALE);
   expect(await statusOf(other, bearer(old), '/flights')).toBe(401);
 
   await site.mailbox.insert(adft(1));
@@ -93,6 +94,29 @@ test('every post is in Actions under its token, and in the log alone while Postg
   expect(await statusOf(late, bearer(token), '/metrics')).toBe(503);
   postgres.mend();
   await eventually(async () => expect(await statusOf(late, bearer(token), '/metrics')).toBe(403));
+});
+
+test('a flood of posts cannot put off the removal of its own token, with PostgreSQL far away', async ({ open }) => {
+  const site = await open(CLOSED, []);
+  const postgres = await TcpProxy.before(site.settings.DATABASE_URL);
+  site.settings.DATABASE_URL = postgres.url;
+  const token = await addToken(site, 'bridge', 'post');
+  await site.run('web');
+  postgres.latencyMs = 100;
+
+  let [posts, isOver] = [0, false];
+  const flood = range(100).map(async () => {
+    while (!isOver && (await post(site, token)).status === 200) posts += 1;
+  });
+  await eventually(() => expect(posts).toBeGreaterThan(500));
+
+  await site.db.query('delete from access_token');
+  await eventually(
+    async () => expect(await statusOf(site.web, bearer(token), '/metrics')).toBe(401),
+    10_000 * TIMER_SCALE,
+  ).finally(() => (isOver = true));
+  await Promise.all(flood);
+  await eventually(async () => expect(await site.db.count('operator_action')).toBe(posts));
 });
 
 test('stored tokens leave an allowed network open, and name those who send one', async ({ open }) => {

@@ -32,8 +32,8 @@ async function keepCurrent({ postgres, cache, sessions, tokenUses }: Access): Pr
 export async function accessRoutes(services: AccessServices): Promise<Routes> {
   const { settings, postgres, log } = services;
   const cache = new CredentialCache(services);
-  const sessions = new Sessions(services, cache);
   const guessing = new Guessing(services);
+  const sessions = new Sessions(services, cache, guessing);
   const tokenUses = new TokenUses();
   const access: Access = { ...services, cache, sessions, guessing, tokenUses };
 

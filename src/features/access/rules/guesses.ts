@@ -22,24 +22,22 @@ export class RecentGuesses {
 
   constructor(private readonly most: number) {}
 
+  left(source: string): number {
+    return this.most - (this.#bySource.get(source)?.size ?? 0);
+  }
+
   /** Zero unless the source has used up its guesses. */
   waitMs(source: string): number {
-    const isBarred = (this.#bySource.get(source)?.size ?? 0) >= this.most;
-
-    return isBarred ? Math.max(1, this.#bySource.getRemainingTTL(source)) : 0;
+    return this.left(source) > 0 ? 0 : Math.max(1, this.#bySource.getRemainingTTL(source));
   }
 
   /** True if it is a new one. */
   note(source: string, guess: string): boolean {
     const known = this.#bySource.get(source);
-    if (known?.has(guess)) return false;
+    if (known?.has(guess) || this.left(source) <= 0) return false;
 
     if (known) known.add(guess);
     else this.#bySource.set(source, new Set([guess]));
     return true;
-  }
-
-  forgive(source: string, guess: string): void {
-    this.#bySource.get(source)?.delete(guess);
   }
 }

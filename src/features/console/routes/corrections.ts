@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { actorOf } from '../../../http/callers.js';
 import { type Endpoint, found, json, typedText } from '../../../http/endpoint.js';
 import { HttpError } from '../../../http/errors.js';
-import { sendMessage } from '../../../operations/send-message.js';
+import { messageSender } from '../../../operations/send-message.js';
 import { type Flight, isLive, masterOf } from '../../../rules/flight.js';
 import { flightLane } from '../../../rules/lanes.js';
 import type { Profile } from '../../../rules/profile.js';
@@ -96,6 +96,7 @@ async function check(services: ConsoleServices, flid: string, edit: Edit): Promi
 
 export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
   const { db } = services.postgres;
+  const sender = messageSender(services);
   const editing = {
     method: 'post',
     needs: 'operator',
@@ -129,7 +130,7 @@ export function correctionEndpoints(services: ConsoleServices): Endpoint[] {
       errors: ['CONFLICT', 'SHADOW', 'BAD_ENCODING', 'DATABASE_UNAVAILABLE', 'MAILBOX_UNAVAILABLE'],
       async handle({ flid, ...edit }, request) {
         const { flight, tag, xml, after } = await check(services, flid, edit);
-        const id = await sendMessage(services, Buffer.from(xml), UTF8);
+        const id = await sender.send(Buffer.from(xml), UTF8);
         const name = `${textOf(flight.content, 'FLNO')} (${flid})`;
 
         const record = (what: Value): Promise<void> =>
