@@ -108,7 +108,9 @@ export function doctorCommand(): Command {
       const translate = translator(options.json ? 'en' : languageOf(process.env), TEXTS);
       const checks = await checksOf(command, options, translate);
       const problems = checks.filter(({ ok }) => !ok);
-      const fixes = new Set(problems.map(({ name, fix }) => translate(words('To fix {0}: {1}', name, fix ?? ''))));
+      const fixes = new Set(
+        checks.filter(({ fix }) => fix).map(({ name, fix }) => translate(words('To fix {0}: {1}', name, fix ?? ''))),
+      );
 
       const show = (): void => {
         const head = [words('Check'), words('Result'), words('Detail')];

@@ -29,6 +29,8 @@ export interface Attempt {
   name: string;
   password: string;
   code?: string | null;
+  /** They are changing their own account, and only prove again that it is theirs. */
+  isSignedIn?: true;
   newPassword?: string;
   /** With a code of its own, which shows that the app has it. */
   newSecondFactor?: { secret: string; code: string };
@@ -44,7 +46,10 @@ class WrongGuess extends HttpError {
   }
 }
 
-const WRONG_CODE = words("the code is wrong. Check the phone's clock, and the database server's");
+const WRONG_CODE = words("the code is wrong. If the next is too, check the phone's clock");
+const WRONG_NEW_CODE = words(
+  "the code does not fit the key that is shown now. Scan it again, and check the phone's clock",
+);
 
 const namesAdmin = ({ name }: Attempt): boolean => name.toLowerCase() === 'admin';
 
@@ -68,7 +73,7 @@ async function changeAskedBy({ newPassword, newSecondFactor }: Attempt, now: num
   if (newSecondFactor) {
     change.totpSecret = newSecondFactor.secret;
     change.totpStep = stepOfCode(newSecondFactor.secret, newSecondFactor.code, now);
-    if (change.totpStep === null) throw new HttpError('BAD_REQUEST', words('the new second factor: {0}', WRONG_CODE));
+    if (change.totpStep === null) throw new HttpError('BAD_REQUEST', WRONG_NEW_CODE);
   }
   if (newPassword) change.password = await hashPassword(newPassword);
 
@@ -104,7 +109,9 @@ export class SignIn {
       if (error instanceof WrongGuess) {
         const { log } = this.services;
         const actor = error.account ? namedActor(log, error.account, address) : anonymousActor(log, address);
-        await this.guessing.recordFailure(actor, error.words);
+        const why = attempt.isSignedIn ? words('on changing their own account: {0}', error.words) : error.words;
+
+        await this.guessing.recordFailure(actor, why);
       }
       if (hasCode(error, 'BUSY') || hasCode(error, 'TOO_MANY_ATTEMPTS')) await this.#holdRefusal();
       throw error;
@@ -145,8 +152,7 @@ export class SignIn {
   /** Undefined if the attempt may be an account's. One of those may be called admin too. */
   async #checkAdminPassword(attempt: Attempt, address: string): Promise<string | undefined> {
     const { settings, postgres, log } = this.services;
-    const isChange = attempt.newPassword ?? attempt.newSecondFactor;
-    if (!settings.ADMIN_PASSWORD || !namesAdmin(attempt) || isChange) return undefined;
+    if (!settings.ADMIN_PASSWORD || !namesAdmin(attempt) || attempt.isSignedIn) return undefined;
 
     const isRight = isSameSecret(attempt.password, plain(settings.ADMIN_PASSWORD));
 
@@ -175,7 +181,9 @@ export class SignIn {
   #refuseDuringOutage(): void {
     if (this.cache.isReadable) return;
 
-    const advice = words('PostgreSQL is unavailable, so only admin can sign in, with ADMIN_PASSWORD if that is set');
+    const advice = this.services.settings.ADMIN_PASSWORD
+      ? words('PostgreSQL is unavailable, so only admin can sign in, with ADMIN_PASSWORD')
+      : words('PostgreSQL is unavailable, so nobody can sign in until it is back');
     throw new HttpError('DATABASE_UNAVAILABLE', advice);
   }
 
@@ -193,7 +201,7 @@ export class SignIn {
     if (!(await isPassword(attempt.password, found?.password)) || !found) {
       // Resting as long again leaves at least half of a core to the flights.
       await sleep(performance.now() - startedAt);
-      throw new WrongGuess(WRONG_PASSWORD, found?.name);
+      throw new WrongGuess(attempt.isSignedIn ? words('the present password is wrong') : WRONG_PASSWORD, found?.name);
     }
 
     const now = await databaseNow(postgres.db);
@@ -204,11 +212,11 @@ export class SignIn {
       throw new HttpError('SECOND_FACTOR_MISSING', words('this site demands a second factor; enrol one to sign in'));
     }
     const proof = { totpStep, signedInAt: new Date(now), signedInFrom: address };
-    return this.#start(found, { ...proof, ...(await changeAskedBy(attempt, now)) }, address);
+    return this.#start(attempt, found, { ...proof, ...(await changeAskedBy(attempt, now)) }, address);
   }
 
   /** A change ends the account's other sessions. */
-  #start(found: Account, change: OwnChange, address: string): Promise<string> {
+  #start({ isSignedIn }: Attempt, found: Account, change: OwnChange, address: string): Promise<string> {
     const { postgres, settings, log } = this.services;
     const actor = namedActor(log, found.name, address);
     const key = newSessionKey();
@@ -224,7 +232,7 @@ export class SignIn {
 
       const how = words(change.totpStep === null ? 'with a password' : 'with a password and a code');
       await startSession(tx, found.name, digestOf(key), settings.SESSION_MS);
-      await recordAction(tx, actor, 'sign in', how);
+      if (!isSignedIn) await recordAction(tx, actor, 'sign in', how);
       return key;
     });
   }

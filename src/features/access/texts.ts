@@ -28,15 +28,20 @@ export const ACCESS_TEXTS = {
   // Why a sign-in is refused
   'the name or the password is wrong': '账号或密码有误',
   'this account needs the code from its authenticator app': '此账号还需要输入验证器应用中的动态口令',
-  "the code is wrong. Check the phone's clock, and the database server's":
-    '动态口令有误，请核对手机和数据库服务器的时间',
+  'the present password is wrong': '当前密码有误',
+  'the new password is the present one': '新密码与当前密码相同',
+  'on changing their own account: {0}': '修改本人账号时：{0}',
+  'role {0}, was {1}': '角色由{1}改为{0}',
+  "the code is wrong. If the next is too, check the phone's clock": '动态口令有误。若下一个仍不对，请核对手机时间',
   'this code has been used; wait for the next': '此动态口令已用过，请等待下一个',
-  'the new second factor: {0}': '新绑定的验证器：{0}',
+  "the code does not fit the key that is shown now. Scan it again, and check the phone's clock":
+    '动态口令与当前显示的密钥不符，请重新扫描，并核对手机时间',
   'this site demands a second factor; enrol one to sign in': '本站点要求使用动态口令，请先绑定再登录',
   'the account has changed just now; try again': '账号刚刚发生了变更，请重试',
   'too many failed sign-ins; try again in {0} s': '登录失败次数过多，请 {0} 秒后重试',
-  'PostgreSQL is unavailable, so only admin can sign in, with ADMIN_PASSWORD if that is set':
-    'PostgreSQL 不可用，此时只能以 admin 和 ADMIN_PASSWORD（如已设置）登录',
+  'PostgreSQL is unavailable, so only admin can sign in, with ADMIN_PASSWORD':
+    'PostgreSQL 不可用，此时只能以 admin 和 ADMIN_PASSWORD 登录',
+  'PostgreSQL is unavailable, so nobody can sign in until it is back': 'PostgreSQL 不可用，恢复之前无法登录',
   'sign-ins': '登录',
 
   // Why a change is refused
@@ -48,8 +53,8 @@ export const ACCESS_TEXTS = {
   'is required, as text': '必须填写，且须为文本',
   'is reserved': '是保留名称',
   'must be one line of text': '须为一行文本',
-  'must be 1 to 64 letters or digits, with no spaces, such as duty.officer':
-    '须为 1 至 64 个汉字、字母或数字，不含空格，例如 duty.officer',
+  'must be 1 to 64 letters, digits or ._@·-, with no spaces, such as duty.officer':
+    '须为 1 至 64 个汉字、字母、数字或 ._@·-，不含空格，例如 duty.officer',
 
   // The names of fields
   name: '名称',
@@ -72,6 +77,8 @@ export const ACCESS_TEXTS = {
   'needs no credentials from {0}, nor through a proxy there that TRUST_PROXY does not cover':
     '来自 {0} 的访问无需凭据，经其中未列入 TRUST_PROXY 的代理访问也是如此',
   'is closed to everyone': '不对任何人开放',
+  'ADMIN_PASSWORD has under {0} characters, and no second factor. Make it longer, or unset it.':
+    'ADMIN_PASSWORD 少于 {0} 个字符，且不受动态口令保护。请加长或取消该设置。',
   'To make the first account, run: msgexchange user add NAME --role admin':
     '如需创建第一个账号，请运行：msgexchange user add NAME --role admin',
   'To give a program a token, run: msgexchange token add NAME --scope flights. Or name the networks that need none in ALLOWED_CIDRS.':

@@ -71,7 +71,7 @@ test('commands manage accounts, and a change ends their sessions in every web pr
   const expected = [
     'command | add account | Duty: role viewer',
     'Duty at 127.0.0.1 | sign in | with a password',
-    'command | change account | Duty: role admin; password reset',
+    'command | change account | Duty: role admin, was viewer; password reset',
     'Duty at 127.0.0.1 | failed sign-in | the name or the password is wrong',
     'Duty at 127.0.0.1 | sign in | with a password',
     'command | remove account | Duty',
@@ -165,7 +165,7 @@ test('a second factor is demanded, counts once, and can be removed by an admin',
   expect(await statusOf(strict, await signIn(site.web, 'duty'))).toBe(401);
   const demand = await trySignIn(strict, { name: 'duty' });
   expect([demand.code, demand.headers.getSetCookie()]).toEqual(['SECOND_FACTOR_MISSING', []]);
-  expect(await outcome({ newSecondFactor: { secret, code: codeOf(secret, 5) } })).toContain('the code is wrong');
+  expect(await outcome({ newSecondFactor: { secret, code: codeOf(secret, 5) } })).toContain('does not fit the key');
 
   const used = codeOf(secret);
   const session = await signIn(strict, 'duty', { newSecondFactor: { secret, code: used } });
@@ -196,10 +196,15 @@ test('people change their own passwords, and two admins cannot remove each other
 
   expect((await change('wrong', 'another long password')).status).toBe(401);
   expect((await change(PASSWORD, 'short')).message).toBe('newPassword: must have at least 12 characters');
+  expect((await change(PASSWORD, PASSWORD)).message).toBe('the new password is the present one');
   const day = cookieOf(await change(PASSWORD, 'another long password'));
 
   expect(await Promise.all([day, here, elsewhere].map((session) => statusOf(site.web, session)))).toEqual([
     200, 401, 401,
+  ]);
+  expect((await actionsOf(site)).slice(3)).toEqual([
+    'day at 127.0.0.1 | failed sign-in | on changing their own account: the present password is wrong',
+    'day at 127.0.0.1 | change account | day: own password changed',
   ]);
   await signIn(site.web, 'day', { password: 'another long password' });
 

@@ -81,6 +81,7 @@ test('a session that ends in the middle of a correction loses none of its text',
 
   await site.db.query('update account_session set expires_at = now()');
   await shows(page, 'Your session has ended', 'dialog');
+  await page.keyboard.type('more words');
   expect(await page.locator('dialog [name=name]').inputValue()).toBe('duty');
 
   // Someone who closes the dialog and carries on is told why nothing happens.
@@ -96,6 +97,26 @@ test('a session that ends in the middle of a correction loses none of its text',
   await press(page, 'See what will change');
   await press(page, 'Send the correction');
   await eventually(async () => expect((await actionsOf(site)).at(-1)).toMatch(/^duty at .* correct .*"远机位 12"/));
+});
+
+test('a token that was shown goes with the session, and the next person gets a fresh page', async ({ open, page }) => {
+  const site = await open(CLOSED, ['web']);
+  for (const name of ['day', 'night']) await addAccount(site, name, 'admin');
+  await signInAs(page, site, 'day');
+  await visit(page, site, 'access');
+
+  await page.locator('[name=name]').last().fill('bridge');
+  await page.getByRole('checkbox', { name: /^post/ }).check();
+  await press(page, 'Add the token');
+  await shows(page, /mx_\w+/);
+
+  await page.context().request.delete(`${site.web.url}/admin/api/session`);
+  await shows(page, 'Your session has ended', 'dialog');
+  await eventually(async () => expect(await page.content()).not.toContain('mx_'));
+
+  await Promise.all([page.waitForEvent('load'), fillSignIn(page, 'night')]);
+  await shows(page, 'night · admin', '.session');
+  expect(await textOf(page)).not.toContain('Copy the token');
 });
 
 test('a viewer is offered nothing that would be refused', async ({ open, pageIn }) => {

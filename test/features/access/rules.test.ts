@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { reportAdmissions } from '../../../src/features/access/rules/admission.js';
 import { waitAfter } from '../../../src/features/access/rules/guesses.js';
 import { isUsedUp, stepOfCode } from '../../../src/features/access/rules/second-factor.js';
 import { codeSchema, nameSchema, newPasswordSchema } from '../../../src/features/access/rules/typed.js';
@@ -26,9 +27,16 @@ test('a code counts once, unless the clock has gone back since', () => {
   expect([null, 99, 100, 102, 340].map((last) => isUsedUp(100, last))).toEqual([false, false, true, true, false]);
 });
 
+test('a short ADMIN_PASSWORD is reported', () => {
+  const fixFor = (ADMIN_PASSWORD: string) =>
+    reportAdmissions({ ADMIN_PASSWORD } as any, { accounts: 1, tokens: 1 })[0].fix?.english;
+
+  expect([fixFor('1'), fixFor('twelve chars')]).toEqual([expect.stringContaining('under 12 characters'), undefined]);
+});
+
 test('names, passwords and codes are read as people type them', () => {
   expect(['081 804', '０８１８０４', 81_804].map((code) => codeSchema.parse(code))).toEqual(Array(3).fill('081804'));
-  expect([' ｄｕｔｙ．１ ', '值班员·甲'].map((name) => nameSchema.parse(name))).toEqual(['duty.1', '值班员·甲']);
+  expect([' ｄｕｔｙ。１ ', '值班员•甲'].map((name) => nameSchema.parse(name))).toEqual(['duty.1', '值班员·甲']);
   expect(newPasswordSchema.parse('ｔｗｅｌｖｅ　ｃｈａｒｓ\r\n')).toBe('twelve chars');
 
   for (const name of ['', 'two words', '<b>', '..', 'API_TOKEN', 'Anonymous', 'x'.repeat(65)]) {

@@ -1,4 +1,5 @@
 /** The page on which an admin manages accounts and tokens. */
+
 import type { VNode } from 'preact';
 import { ACCOUNT_ROLES, type AccountRole, SCOPES, type Scope } from '../../../rules/needs.js';
 import { type Answer, call, type Query, queryText, urlOf, useApi } from '../../console/browser/api.js';
@@ -10,6 +11,7 @@ import { Table } from '../../console/browser/table.js';
 import type { accountsSchema, madePasswordSchema, madeTokenSchema, tokensSchema } from '../routes/management.js';
 import { OwnAccount } from './own-account.js';
 import type { OwnSession } from './session.js';
+import { shownOnce } from './shown-once.js';
 import { ACCESS_PAGE_TEXTS } from './texts.js';
 
 type Account = Answer<typeof accountsSchema>[number];
@@ -22,12 +24,6 @@ const SCOPE_TEXTS: Record<Scope, Text> = {
   post: 'sending messages and requests',
   metrics: 'monitoring',
 };
-
-const shownOnce = (sentence: string, secret: string | null): VNode => (
-  <>
-    {sentence} <code class="secret">{secret}</code>
-  </>
-);
 
 const passwordOf = (name: string, { password }: MadePassword): VNode =>
   shownOnce(t('Give {0} this password, and have them change it. It is shown only now:', name), password);
@@ -68,7 +64,7 @@ function AccountActions({ name, role, hasSecondFactor, onDone }: Account & { onD
         />
       )}
       <Action
-        label={t('Remove')}
+        label={t('Remove it')}
         confirm={t('Remove the account {0}? What it did stays in Actions.', name)}
         run={() => call(path, {}, 'DELETE').then(() => t('{0} is removed.', name))}
         onDone={onDone}
@@ -142,7 +138,7 @@ function Tokens(): VNode {
 
   const removal = ({ name }: Token): VNode => (
     <Action
-      label={t('Remove')}
+      label={t('Remove it')}
       confirm={t('Remove the token {0}? Whatever still uses it is cut off.', name)}
       run={() => call(`/tokens/${encodeURIComponent(name)}`, {}, 'DELETE').then(() => t('{0} is removed.', name))}
       onDone={tokens.reload}

@@ -23,7 +23,8 @@ export function EnrolmentFields({ name, secret }: { name: string; secret: string
     <>
       <p>{t('Scan this with an authenticator app, or type the key into it. Then enter the code that it shows.')}</p>
       <QrCode text={enrolmentUri(name, secret)} />
-      <code class="secret">{secret}</code>
+      <code class="secret">{secret.replace(/.{4}(?!$)/g, '$& ')}</code>
+      <a href={enrolmentUri(name, secret)}>{t('Open it in an app on this device')}</a>
       <Field label="Code from the new app" name="newCode" type="text" autocomplete="one-time-code" required />
     </>
   );

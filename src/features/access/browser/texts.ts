@@ -13,8 +13,8 @@ export const ACCESS_PAGE_TEXTS = {
   'This site has no account yet. To make the first, run:': '本站点尚无账号。如需创建第一个账号，请运行：',
   'An admin can reset a forgotten password, or a lost second factor.': '忘记密码或丢失验证器时，请联系管理员重置。',
   'Your session has ended': '会话已结束',
-  'Sign in to go on. What you have typed is still on the page, and has not been sent.':
-    '请重新登录后继续。您输入的内容仍保留在页面上，尚未提交。',
+  'Sign in to go on. Anything that you had typed is still on the page.':
+    '请重新登录后继续。如有尚未提交的输入，仍保留在页面上。',
 
   // One's own account
   'Your account': '我的账号',
@@ -31,6 +31,7 @@ export const ACCESS_PAGE_TEXTS = {
   'Enrol one': '绑定验证器',
   'Move it to another phone': '换绑到另一部手机',
   Enrol: '绑定',
+  'Open it in an app on this device': '在本机的验证器应用中打开',
   'QR code': '二维码',
   'Scan this with an authenticator app, or type the key into it. Then enter the code that it shows.':
     '请用验证器应用扫描二维码或输入密钥，然后填写应用中显示的动态口令。',
@@ -58,6 +59,7 @@ export const ACCESS_PAGE_TEXTS = {
   'Remove the second factor of {0}? Be sure that it is they who ask.': '解除 {0} 的动态口令？请确认是本人提出的。',
   '{0} can enrol a new second factor.': '{0} 可以重新绑定验证器。',
   'Remove the account {0}? What it did stays in Actions.': '删除账号 {0}？其操作记录会保留。',
+  'Remove it': '删除',
   '{0} is removed.': '{0} 已删除。',
 
   // Tokens

@@ -15,8 +15,10 @@ import { sessionEndpoints } from './session.js';
 import { signInPages } from './sign-in-page.js';
 
 function logAdmissions({ settings, log, cache }: Access): void {
-  for (const { name, ok, detail, fix } of reportAdmissions(settings, cache.stored)) {
-    log[ok ? 'info' : 'warn'](`${name.english} ${detail.english}${fix ? `. ${fix.english}` : ''}`);
+  for (const { name, detail, fix } of reportAdmissions(settings, cache.stored)) {
+    log[fix && !settings.ALLOW_ANONYMOUS ? 'warn' : 'info'](
+      `${name.english} ${detail.english}${fix ? `. ${fix.english}` : ''}`,
+    );
   }
 }
 

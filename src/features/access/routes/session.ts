@@ -11,7 +11,7 @@ import { verbatim } from '../../../texts/words.js';
 import { addressOf } from '../actors.js';
 import type { Access } from '../index.js';
 import { SECRET_PATTERN } from '../rules/second-factor.js';
-import { codeSchema, newPasswordSchema, offeredSchema, roleSchema } from '../rules/typed.js';
+import { codeSchema, newPasswordSchema, offeredNameSchema, offeredPasswordSchema, roleSchema } from '../rules/typed.js';
 import type { Attempt, SignIn } from '../sign-in.js';
 import { findAccount } from '../stores/accounts.js';
 import { words } from '../texts.js';
@@ -20,7 +20,7 @@ import { words } from '../texts.js';
 const MAX_SIGN_IN_BYTES = 4096;
 
 const proofSchema = z.strictObject({
-  password: offeredSchema,
+  password: offeredPasswordSchema,
   code: codeSchema.nullish().describe('From the authenticator app, if the account has a second factor'),
   newSecondFactor: z
     .strictObject({ secret: z.string().regex(SECRET_PATTERN), code: codeSchema })
@@ -75,7 +75,7 @@ export function sessionEndpoints({ postgres, sessions }: Access, signIn: SignIn)
       method: 'post',
       needs: 'nothing',
       summary: 'Sign in to an account, or as admin with ADMIN_PASSWORD. The answer sets the cookie.',
-      body: proofSchema.extend({ name: offeredSchema }),
+      body: proofSchema.extend({ name: offeredNameSchema }),
       maxBodyBytes: MAX_SIGN_IN_BYTES,
       answer: z.null(),
       errors: [
@@ -122,10 +122,11 @@ export function sessionEndpoints({ postgres, sessions }: Access, signIn: SignIn)
         'Change your own password, or enrol a second factor. Your other sessions end, and this one gets a new cookie.',
       body: proofSchema
         .extend({ newPassword: newPasswordSchema.optional() })
-        .refine((body) => body.newPassword ?? body.newSecondFactor, words('say what to change').encoded),
+        .refine((body) => body.newPassword ?? body.newSecondFactor, words('say what to change').encoded)
+        .refine((body) => body.newPassword !== body.password, words('the new password is the present one').encoded),
       answer: z.null(),
       handle: async (attempt, request, response) =>
-        start({ ...attempt, name: await ownName(request) }, request, response),
+        start({ ...attempt, name: await ownName(request), isSignedIn: true }, request, response),
     }),
   ];
 }

@@ -1,7 +1,9 @@
 /** Who can get into each part of the service, for the guard, OpenAPI, the log and `doctor`. */
+
 import type { Settings } from '../../../config.js';
-import type { Words } from '../../../texts/words.js';
+import { verbatim, type Words } from '../../../texts/words.js';
 import { words } from '../texts.js';
+import { SHORTEST_PASSWORD } from './typed.js';
 
 /** `admin` is all of `/admin`, and `api` is the rest. */
 export type Part = 'admin' | 'api';
@@ -27,7 +29,7 @@ interface AdmissionReport {
   name: Words;
   ok: boolean;
   detail: Words;
-  /** How to make the way in that it lacks. */
+  /** How to make the way in that it lacks, or a safer one. */
   fix: Words | null;
 }
 
@@ -60,6 +62,21 @@ const ADD_TOKEN = words(
   'To give a program a token, run: msgexchange token add NAME --scope flights. Or name the networks that need none in ALLOWED_CIDRS.',
 );
 
+function consoleFix(settings: Settings, stored: Stored | undefined): Words | null {
+  const { ADMIN_PASSWORD } = settings;
+  const fixes = stored?.accounts === 0 ? [ADD_ACCOUNT] : [];
+
+  if (ADMIN_PASSWORD && ADMIN_PASSWORD.length < SHORTEST_PASSWORD) {
+    fixes.push(
+      words(
+        'ADMIN_PASSWORD has under {0} characters, and no second factor. Make it longer, or unset it.',
+        SHORTEST_PASSWORD,
+      ),
+    );
+  }
+  return fixes.length > 0 ? verbatim(fixes) : null;
+}
+
 /** `stored` is undefined while PostgreSQL cannot be read. */
 export function reportAdmissions(settings: Settings, stored: Stored | undefined): AdmissionReport[] {
   const reportOf = (part: Part, name: Words, names: (keyof Settings)[]): Omit<AdmissionReport, 'fix'> => {
@@ -73,7 +90,7 @@ export function reportAdmissions(settings: Settings, stored: Stored | undefined)
   return [
     {
       ...reportOf('admin', words('access to the console'), ['ADMIN_PASSWORD']),
-      fix: stored?.accounts === 0 ? ADD_ACCOUNT : null,
+      fix: consoleFix(settings, stored),
     },
     {
       ...reportOf('api', words('access to the API'), ['API_TOKEN', 'DISPLAY_TOKEN']),

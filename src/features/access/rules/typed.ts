@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ACCOUNT_ROLES, SCOPES } from '../../../rules/needs.js';
 import { words } from '../texts.js';
 
-const SHORTEST_PASSWORD = 12;
+export const SHORTEST_PASSWORD = 12;
 
 export const plain = (text: string): string => text.normalize('NFKC').trim();
 
@@ -13,16 +13,22 @@ const typed = z.string({ error: words('is required, as text').encoded }).overwri
 /** Actions gives these names to callers who have no account or stored token. */
 const RESERVED_NAMES = ['admin_password', 'api_token', 'display_token', 'anonymous'];
 
-/** Of an account or a token. It is kept as typed, and found in any letter case. */
+/** A Chinese keyboard has its own full stop, and several dots for the middle of a name. */
+const plainName = (name: string): string => name.replaceAll('。', '.').replace(/[•‧・]/g, '·');
+
+/** Of an account or a token. It keeps its letter case, and is found in any. */
 export const nameSchema = typed
+  .overwrite(plainName)
   .regex(
     /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@·-]{0,63}$/u,
-    words('must be 1 to 64 letters or digits, with no spaces, such as duty.officer').encoded,
+    words('must be 1 to 64 letters, digits or ._@·-, with no spaces, such as duty.officer').encoded,
   )
   .refine((name) => !RESERVED_NAMES.includes(name.toLowerCase()), words('is reserved').encoded);
 
+export const offeredPasswordSchema = typed.min(1).max(200);
+
 /** At a sign-in, a name that no account can have is only a wrong name. */
-export const offeredSchema = typed.min(1).max(200);
+export const offeredNameSchema = offeredPasswordSchema.overwrite(plainName);
 
 export const newPasswordSchema = typed
   .max(200)

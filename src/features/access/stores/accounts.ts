@@ -79,15 +79,16 @@ export async function changeAccount(
   const { role, removeSecondFactor } = change;
   const password = change.password === undefined ? undefined : await hashPassword(change.password);
 
-  const changes: Words[] = [];
-  if (role) changes.push(words('role {0}', words(role)));
-  if (password) changes.push(words('password reset'));
-  if (removeSecondFactor) changes.push(words('second factor removed'));
-  if (changes.length === 0) throw new Refusal('BAD_REQUEST', words('say what to change'));
+  if (!role && !password && !removeSecondFactor) throw new Refusal('BAD_REQUEST', words('say what to change'));
 
   await postgres.transaction(async (tx) => {
     const found = await takeAccount(tx, actor, name, !role || role === 'admin');
     const factor = removeSecondFactor ? { totpSecret: null, totpStep: null } : {};
+
+    const changes: Words[] = [];
+    if (role) changes.push(words('role {0}, was {1}', words(role), words(found.role)));
+    if (password) changes.push(words('password reset'));
+    if (removeSecondFactor) changes.push(words('second factor removed'));
 
     await tx
       .update(account)

@@ -94,6 +94,8 @@ function failedLoad(error: Error): Pick<Loading<never>, 'problem' | 'code' | 'da
   return { problem: error.message, code, ...(code === 'NOT_FOUND' && { data: undefined }) };
 }
 
+export const reloadAll = (): void => void document.dispatchEvent(new Event('reload-all'));
+
 /** Loads now, and again after each pause while the page is in view. */
 export function useApi<Data>(path: string, pauseMs?: number): Loading<Data> {
   const [loaded, setLoaded] = useState<Omit<Loading<Data>, 'reload' | 'isBehind'>>({ path });
@@ -120,11 +122,13 @@ export function useApi<Data>(path: string, pauseMs?: number): Loading<Data> {
 
     let timer = window.setTimeout(() => void load(), isBehind ? TYPING_PAUSE_MS : 0);
     document.addEventListener('visibilitychange', refresh);
+    document.addEventListener('reload-all', reload);
 
     return () => {
       isCurrent = false;
       clearTimeout(timer);
       document.removeEventListener('visibilitychange', refresh);
+      document.removeEventListener('reload-all', reload);
     };
   }, [path, round, pauseMs]);
 

@@ -85,7 +85,7 @@ export function Actions(): VNode {
       <h1>{t('Actions')}</h1>
       <Search onChange={setQuery}>
         <Field label="Did" name="action" choices={kinds} />
-        <Field label="Who" name="who" />
+        <Field label="Who, by their whole name" name="who" />
         <Field label="An id, an address or other text" name="text" isMain />
         <Field label="From" name="from" type="datetime-local" />
         <Field label="To" name="to" type="datetime-local" />

@@ -23,6 +23,7 @@ export const PAGE_TEXTS = {
   viewer: '查看员',
   operator: '操作员',
   admin: '管理员',
+  'Who, by their whole name': '账号或令牌的完整名称',
   'Your role does not open this page.': '您的角色无权打开此页面。',
   'Try again': '重试',
   'Show all': '显示全部',

@@ -21,7 +21,7 @@ import { messageEndpoints, messageSearchEndpoints } from './messages.js';
 export interface SiteFacts {
   /** The console's path as the browser sees it: `/admin`, after the proxy's own path if it has one. */
   root: string;
-  /** The reader's role. It changes if someone else signs in while the page is open. */
+  /** The reader's role. It can change while the page is open. */
   grants: readonly Grant[];
   timeZone: string;
   profile: ProfileTerms;
