@@ -73,13 +73,13 @@ async function connectAll(site: Site, pathOf: (n: number) => string, tokens: str
 export async function streams(rig: Rig): Promise<void> {
   for (const [mix, pathOf] of Object.entries(MIXES)) {
     await withSite(rig, async (site) => {
+      await site.run('web', 'poller', 'worker');
       const tokens = await Promise.all(
         range(STREAMS).map((n) => addToken(site, `display-${n}`, n <= 20 ? 'flights' : 'rows')),
       );
-      await site.run('web', 'poller', 'worker');
       await site.deliver(placesSnapshot());
 
-      const changes = numberedChanges(3500);
+      const changes = numberedChanges(5500);
       const [sentAt, times] = [new Map<number, number>(), [] as number[]];
       const hear = (change: number) => void times.push(performance.now() - sentAt.get(change + 1)!);
       let displays = await connectAll(site, pathOf, tokens, hear);
@@ -90,9 +90,9 @@ export async function streams(rig: Rig): Promise<void> {
       const wanted = (await Promise.all(range(STREAMS).map(pathOf).map(changesShownAt(site)))).reduce((a, b) => a + b);
       assert.equal(heard.length, wanted, 'every display heard each change in its view');
 
-      // The site is open, so the same displays can also come with no token.
+      // The site is open, so the same displays can also come with no token. The order favours neither kind.
       const seconds: number[] = [];
-      for (const [round, given] of [tokens, []].entries()) {
+      for (const [round, given] of [tokens, [], [], tokens].entries()) {
         const traffic = trickle(site, changes.slice(1500 + 1000 * round, 2500 + 1000 * round), 50, sentAt);
         for (const { socket } of displays) socket.destroy();
         seconds.push(await secondsOf(async () => (displays = await connectAll(site, pathOf, given, hear))));
@@ -103,7 +103,8 @@ export async function streams(rig: Rig): Promise<void> {
       for (const { socket } of displays) socket.destroy();
       assert.equal(await site.db.count('access_token where used_at is not null'), STREAMS, 'every token was used');
 
-      const reconnection = `all reconnect in ${figure(seconds[0])} s with a token each, and in ${figure(seconds[1])} s with none`;
+      const [withTokens, without] = [seconds[0] + seconds[3], seconds[1] + seconds[2]].map((sum) => figure(sum / 2));
+      const reconnection = `all reconnect in ${withTokens} s with a token each, and in ${without} s with none`;
       const cost = `${reconnection}; at most ${figure(site.processes.peakMegabytes('web'))} MB`;
       rig.report(`5,000 streams, ${mix}`, `${percentiles(heard)} over ${figure(heard.length)} events; ${cost}`);
     });

@@ -14,7 +14,7 @@ import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './desc
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, consoleLanguage, HttpError } from './errors.js';
 import type { EventStreams } from './event-streams.js';
-import { fewAtATime, limitConnections, MessageMemory } from './limits.js';
+import { fewAtATime, limitConnections, limitPipelining, MessageMemory } from './limits.js';
 import { allowedNetworks, allowedOrigins, sameSiteChanges } from './origins.js';
 import { readPrefix } from './prefix.js';
 import { allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
@@ -123,7 +123,7 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
   // Each guard stands before all its routes, so that without credentials an unknown path gets 401 too.
   return express()
     .set('trust proxy', settings.TRUST_PROXY)
-    .use(readPrefix)
+    .use(limitPipelining(), readPrefix)
     .use('/admin/api', consoleLanguage(web.installed.texts))
     .use(`${BULL_BOARD_PATH}/api`, errorsForBullBoard)
     .use(SAFE_HEADERS, routerOf(healthEndpoints(web.liveFlights)))

@@ -1,4 +1,4 @@
-/** What a route can need of its caller, and whether a caller has it. A `Guard` says who the caller is. */
+/** A `Guard` says who is calling. Each route then checks that the caller has what it needs. */
 import type { Request, RequestHandler } from 'express';
 import { type Grant, isRole, meets, type Need } from '../rules/needs.js';
 import type { Actor } from '../stores/postgres/actions.js';

@@ -1,5 +1,6 @@
 /** What bounds the web role's memory and its share of the process, however many callers there are and however slow. */
 import type { Server } from 'node:http';
+import type { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestHandler, Response } from 'express';
@@ -9,6 +10,7 @@ import { words } from '../texts/words.js';
 import { busy } from './errors.js';
 
 const MAX_CONNECTIONS = 8000;
+const MAX_PIPELINED = 1000;
 
 /** A connection on which no byte moves for this long is closed, with whatever it held. */
 const SILENCE_LIMIT_MS = 60_000;
@@ -58,6 +60,27 @@ export function onceOver(response: Response, callback: () => void): void {
   };
   response.on('close', finish);
   socket.setMaxListeners(0).on('close', finish);
+}
+
+/** Node would still keep each further call in the bytes that it has read, until the connection's end is reported. */
+function dropConnection(socket: Socket & { parser?: { onIncoming: () => number } }): void {
+  if (socket.parser) socket.parser.onIncoming = () => 0;
+  socket.destroy();
+}
+
+/** One connection can bring hundreds of calls before the first is answered, so the limit on connections is not enough. */
+export function limitPipelining(): RequestHandler {
+  let waiting = 0;
+
+  return (request, response, next) => {
+    // An answer gets its socket only when those before it on its connection have left.
+    if (response.socket) return next();
+    if (waiting >= MAX_PIPELINED) return dropConnection(request.socket);
+
+    waiting += 1;
+    onceOver(response, () => (waiting -= 1));
+    next();
+  };
 }
 
 /**

@@ -43,6 +43,7 @@ async function outcomeOf({ postgres }: App, id: number): Promise<Pick<Sent, 'sta
 async function sendAll(app: App, files: readonly string[], charset: string): Promise<Sent[]> {
   const results = files.map((file): Sent => ({ file, id: null, state: 'not sent', reason: null }));
   const sender = messageSender(app);
+  const recording: Promise<void>[] = [];
 
   for (const [at, result] of results.entries()) {
     try {
@@ -50,13 +51,14 @@ async function sendAll(app: App, files: readonly string[], charset: string): Pro
       const id = await sender.send(bytes, charset);
 
       Object.assign(result, { id, state: 'sent' });
-      await sender.record(commandActor(app.log), id);
+      recording.push(sender.record(commandActor(app.log), id));
       if (at % 100 === 99) say(`${at + 1} of ${files.length} sent`);
     } catch (error) {
       Object.assign(result, { state: 'refused', reason: describe(error) });
       break;
     }
   }
+  await Promise.all(recording);
   return results;
 }
 

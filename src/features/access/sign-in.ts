@@ -1,4 +1,4 @@
-/** Checks a password and a code, and starts a session. People change their own accounts by signing in again. */
+/** Checks a password and a code, and starts a session. Changing one's own account takes the same proof. */
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';

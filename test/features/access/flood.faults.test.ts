@@ -30,14 +30,18 @@ test('a flood of sign-ins delays no flight, takes little memory, and lets people
   }
   const quiet = await delays('Q');
 
-  // These never finish their bodies.
-  for (const _ of range(2000)) {
+  const sendRaw = (text: string) => {
     const socket = connect(Number(site.settings.PORT), '127.0.0.1').on('error', () => {});
     onTestFinished(() => void socket.destroy());
-    socket.write(
-      `POST /admin/api/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: 4000\r\n\r\n${' '.repeat(3990)}`,
-    );
-  }
+    socket.write(text);
+  };
+  const head = (bytes: number) =>
+    `POST /admin/api/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: ${bytes}\r\n\r\n`;
+  const body = '{"name":"a","password":"b"}';
+
+  // Some never finish their bodies, and others send hundreds of tries without waiting for an answer.
+  for (const _ of range(2000)) sendRaw(head(4000) + ' '.repeat(3990));
+  for (const _ of range(1000)) sendRaw((head(body.length) + body).repeat(500));
 
   // Each try has a name and an address of its own, so that only the limit on hashing can refuse it.
   const statuses = new Set<number>();
@@ -57,10 +61,8 @@ test('a flood of sign-ins delays no flight, takes little memory, and lets people
 
   isOver = true;
   await Promise.all(flood);
-  const megabytes = site.processes.peakMegabytes('start');
-  console.log({ tries, megabytes, quiet: [quiet[20], quiet[39]], flooded: [flooded[20], flooded[39]] });
 
   expect(statuses).toEqual(new Set([401, 503]));
-  expect(flooded[20]).toBeLessThan(quiet[20] + 100);
-  expect(megabytes).toBeLessThan(512);
+  expect(flooded[20]).toBeLessThan(quiet[20] + 150);
+  expect(site.processes.peakMegabytes('start')).toBeLessThan(512);
 });

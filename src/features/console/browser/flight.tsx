@@ -26,8 +26,10 @@ const IN_ORDER: readonly string[] = [...new Set([...FIRST, ...TAGS.all.map(({ na
 
 const CORRECTABLE: readonly string[] = IN_ORDER.filter((name) => name !== 'FLID' && TAGS.get(name));
 
-const mayCorrect = ({ standing }: FlightPage): boolean =>
-  may('operator') && standing !== null && !/^archived|^deleted|^dropped/.test(standing);
+const isLive = ({ standing }: FlightPage): boolean =>
+  standing !== null && !/^archived|^deleted|^dropped/.test(standing);
+
+const mayCorrect = (page: FlightPage): boolean => isLive(page) && may('operator');
 
 /** A value that was cleared is listed too, with the message that cleared it. */
 function Values({ page, flid }: { page: FlightPage; flid: string }): VNode {
@@ -77,7 +79,7 @@ function Heading({ page, flid }: { page: FlightPage; flid: string }): VNode {
   const { standing, row, isReused } = page;
   const flight = page.flight as FlightDocument | null;
   const { MAID = '', CSFT = MAID } = flight ?? {};
-  const when = mayCorrect(page) ? undefined : flight?.updatedAt;
+  const when = isLive(page) ? undefined : flight?.updatedAt;
 
   return (
     <>
