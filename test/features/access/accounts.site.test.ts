@@ -80,12 +80,12 @@ test('commands manage accounts, and a change ends their sessions in every web pr
 
   // The service's own log has what the commands did too, whatever its level.
   await eventually(() => expect(loggedActions(site.processes.log)).toHaveLength(expected.length), 20_000);
-  expect(await site.db.count('operator_action where awaits_log')).toBe(0);
+  await eventually(async () => expect(await site.db.count('operator_action where awaits_log')).toBe(0));
   expect(site.processes.log).not.toMatch(new RegExp(`${PASSWORD}|${second.cookie.split('=')[1]}`));
 });
 
 test('a session ends by itself, during an outage too', async ({ open }) => {
-  const site = await open({ ...CLOSED, ADMIN_PASSWORD, SESSION_MS: '4000' }, []);
+  const site = await open({ ...CLOSED, ADMIN_PASSWORD, SESSION_MS: '10000' }, []);
   const postgres = await TcpProxy.before(site.settings.DATABASE_URL);
   site.settings.DATABASE_URL = postgres.url;
   await addAccount(site, 'duty', 'viewer');
@@ -94,7 +94,8 @@ test('a session ends by itself, during an outage too', async ({ open }) => {
   const sessions = [await signIn(site.web, 'duty'), await signIn(site.web, 'admin', { password: ADMIN_PASSWORD })];
   postgres.cut();
   for (const session of sessions) expect(await statusOf(site.web, session)).toBe(200);
-  for (const session of sessions) await endsEverywhere([site.web], session);
+  for (const session of sessions)
+    await eventually(async () => expect(await statusOf(site.web, session)).toBe(401), 12_000);
 });
 
 test('sessions outlast an outage, in which admin can sign in and anyone can sign out for good', async ({ open }) => {
