@@ -153,14 +153,18 @@ export class FlightFeed extends EventEmitter<{ change: [FlightChange]; state: [F
     let before: readonly Flight[] = [];
     this.#stream = stream;
 
+    // The stream's own state stays `live` for some seconds after it is cut off, while its flights are still fresh.
+    const isLive = (): boolean => stream.state === 'live' && stream.problem === null;
+
     try {
       while (!signal.aborted) {
-        const { flights, state } = stream;
+        const { flights } = stream;
+        const wasLive = isLive();
         await sleep(HEAD_START_MS, undefined, { signal });
         await this.#inTurn(() => this.#apply(updatesBetween(before, flights)));
         before = flights;
 
-        this.#isStreamLive = state === 'live';
+        this.#isStreamLive = wasLive && isLive();
         if (this.#kafkaState === 'connecting' && performance.now() > waitsForKafkaUntil) this.#kafkaState = 'failed';
         this.#settleState();
       }

@@ -14,6 +14,7 @@ test('the feed stays current over HTTP while the broker is away, and says so onc
   await feed.on('state', (state) => states.push(state)).start();
   await site.deliver(adft(1), adft(2));
   await agrees();
+  await eventually(() => expect(feed.asOf).not.toBeNull());
 
   // A frozen broker takes longest to notice.
   const broker = (await sandbox.pid('kafka'))!;

@@ -1,9 +1,13 @@
 import { execFile } from 'node:child_process';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import type { ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { FlightSet } from '../../src/client/flight-set.js';
+import { FlightFeed } from '../../src/client/index.js';
+import { eventually } from '../support/eventually.js';
+import { serveHttp } from '../support/proxy.js';
 
 const run = promisify(execFile);
 const update = (flid: string, version: number, isLive = true): any => ({
@@ -35,6 +39,44 @@ test('a listing removes what it lacks, for good, and reports only news', () => {
   expect(
     set.replaceAll([{ ...update('a', 1).flight, updatedAt: 'after a restore' }, update('b', 2).flight]),
   ).toMatchObject([{ flid: 'a' }]);
+});
+
+test('without Kafka, the feed is live only while the stream is connected', async () => {
+  let accept: ((response: ServerResponse) => void) | undefined;
+  const nextStream = () => new Promise<ServerResponse>((resolve) => (accept = resolve));
+  const url = await serveHttp((request, _body, response) => {
+    if (!accept || !request.url?.includes('stream')) return response.writeHead(503).end();
+
+    accept(response);
+    accept = undefined;
+  });
+  const opening = (version: number) =>
+    `event: snapshot\ndata: ${JSON.stringify({ flights: [update('a', version).flight] })}\n\n` +
+    `event: heartbeat\ndata: ${JSON.stringify({ asOf: new Date(), ageMs: 0 })}\n\n`;
+
+  const warnings: string[] = [];
+  const feed = new FlightFeed({
+    url,
+    // No broker answers there.
+    kafka: { brokers: [new URL(url).host], retry: { initialRetryTime: 10 } },
+    logger: { warn: (line) => warnings.push(line) },
+  });
+  onTestFinished(() => feed.stop());
+  void feed.start();
+  await eventually(() => expect(warnings[0]).toContain('the connection failed'));
+
+  // The service goes away just after its first heartbeat, whose flights are still fresh.
+  (await nextStream()).end(opening(1));
+  await eventually(() => expect(feed.flights.get('a')?.version).toBe(1));
+  expect(feed.state).toBe('connecting');
+
+  const stream = await nextStream();
+  stream.write(opening(2));
+  await eventually(() => expect(feed.state).toBe('live'));
+  expect(feed.flights.get('a')?.version).toBe(2);
+
+  stream.end();
+  await eventually(() => expect(feed.state).toBe('reconnecting'));
 });
 
 test('importing the client loads no database driver', async () => {
