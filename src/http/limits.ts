@@ -11,6 +11,7 @@ import { busy } from './errors.js';
 
 const MAX_CONNECTIONS = 8000;
 const MAX_PIPELINED = 1000;
+const MAX_PIPELINED_ON_ONE = 10;
 
 /** A connection on which no byte moves for this long is closed, with whatever it held. */
 const SILENCE_LIMIT_MS = 60_000;
@@ -42,44 +43,47 @@ export function limitConnections(server: Server): Server {
   });
 }
 
-/**
- * Calls back once the answer has left or its caller has. An answer that waits behind another on its connection gets no
- * `close` of its own when that connection ends.
- */
+/** Calls back once the answer has left or its caller has. */
 export function onceOver(response: Response, callback: () => void): void {
-  const { socket } = response.req;
-  if (response.closed || socket.destroyed) return callback();
-
-  // Both events can come in one step, in which removing a listener no longer stops it.
-  let isOver = false;
-  const finish = (): void => {
-    response.off('close', finish);
-    socket.off('close', finish);
-    if (!isOver) callback();
-    isOver = true;
-  };
-  response.on('close', finish);
-  socket.setMaxListeners(0).on('close', finish);
+  if (response.closed || response.req.socket.destroyed) callback();
+  else response.once('close', callback);
 }
 
-/** Node would still keep each further call in the bytes that it has read, until the connection's end is reported. */
+/** Node would still parse and keep each further call in the bytes that it has read. An answer of -1 stops its parser. */
 function dropConnection(socket: Socket & { parser?: { onIncoming: () => number } }): void {
-  if (socket.parser) socket.parser.onIncoming = () => 0;
+  if (socket.parser) socket.parser.onIncoming = () => -1;
   socket.destroy();
 }
 
-/** One connection can bring hundreds of calls before the first is answered, so the limit on connections is not enough. */
+/**
+ * One connection can bring hundreds of calls before the first is answered, and Node would start them all at once. Here
+ * a few wait, and each starts when the one before it has been answered. So posts keep their order too.
+ */
 export function limitPipelining(): RequestHandler {
-  let waiting = 0;
+  const waitingOn = new WeakMap<Socket, Set<Response>>();
+  let waitingInAll = 0;
 
-  return (request, response, next) => {
+  return ({ socket }, response, next) => {
     // An answer gets its socket only when those before it on its connection have left.
     if (response.socket) return next();
-    if (waiting >= MAX_PIPELINED) return dropConnection(request.socket);
 
-    waiting += 1;
-    onceOver(response, () => (waiting -= 1));
-    next();
+    const waiting = waitingOn.get(socket) ?? new Set<Response>();
+    if (waiting.size >= MAX_PIPELINED_ON_ONE || waitingInAll >= MAX_PIPELINED) return dropConnection(socket);
+
+    waitingOn.set(socket, waiting.add(response));
+    waitingInAll += 1;
+
+    // An answer that has no socket yet gets no `close` of its own when the connection ends.
+    const stopWaiting = (): void => {
+      socket.off('close', stopWaiting);
+      if (waiting.delete(response)) waitingInAll -= 1;
+    };
+    socket.setMaxListeners(0).on('close', stopWaiting);
+
+    response.once('socket', () => {
+      stopWaiting();
+      setImmediate(next);
+    });
   };
 }
 

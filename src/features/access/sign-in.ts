@@ -91,6 +91,8 @@ async function recordOwnChange(tx: Db, actor: Actor, { password, totpSecret }: O
 export class SignIn {
   /** So a flood of sign-ins takes one connection to PostgreSQL, and the memory of one hash. */
   readonly #inTurn = pLimit(1);
+  /** Tries from where no account last signed in join `#inTurn` one at a time, so that they cannot fill it. */
+  readonly #fromStrangers = pLimit(1);
   readonly #underWay = new Map<string, Set<Attempt>>();
   #heldRefusals = 0;
 
@@ -170,10 +172,12 @@ export class SignIn {
   async #queueFor(attempt: Attempt, address: string): Promise<string> {
     this.#refuseDuringOutage();
 
-    // People at their own desks get a turn during a flood. Each address has only a few tries at once.
-    if (this.#inTurn.pendingCount >= MOST_WAITING && !this.cache.isUsualAddress(address)) throw busy(words('sign-ins'));
+    // People at their own desks go ahead of a flood. Each address has only a few tries at once.
+    const isStranger = !this.cache.isUsualAddress(address);
+    if (isStranger && this.#fromStrangers.pendingCount >= MOST_WAITING) throw busy(words('sign-ins'));
 
-    const key = await this.#inTurn(() => this.#checkAccount(attempt, address));
+    const check = (): Promise<string> => this.#inTurn(() => this.#checkAccount(attempt, address));
+    const key = await (isStranger ? this.#fromStrangers(check) : check());
     await this.cache.refreshBriefly();
     return key;
   }

@@ -1,9 +1,13 @@
-import { connect } from 'node:net';
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { eventually } from '../../support/eventually.js';
 import { test } from '../../support/fixtures.js';
 import { adft, flop, range } from '../../support/sis.js';
 import { addAccount, addToken, CLOSED, cookieOf, from, statusOf, trySignIn } from './support.js';
+
+const FLOOD = fileURLToPath(new URL('flood.mjs', import.meta.url));
 
 test('a flood of sign-ins delays no flight, takes little memory, and lets people in at their own desks', async ({
   open,
@@ -30,39 +34,24 @@ test('a flood of sign-ins delays no flight, takes little memory, and lets people
   }
   const quiet = await delays('Q');
 
-  const sendRaw = (text: string) => {
-    const socket = connect(Number(site.settings.PORT), '127.0.0.1').on('error', () => {});
-    onTestFinished(() => void socket.destroy());
-    socket.write(text);
-  };
-  const head = (bytes: number) =>
-    `POST /admin/api/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: ${bytes}\r\n\r\n`;
-  const body = '{"name":"a","password":"b"}';
+  const flood = spawn(process.execPath, [FLOOD, site.settings.PORT], { stdio: ['ignore', 'pipe', 'inherit'] });
+  onTestFinished(() => void flood.kill());
+  const statuses = new Set<string>();
+  createInterface(flood.stdout).on('line', (status) => statuses.add(status));
 
-  // Some never finish their bodies, and others send hundreds of tries without waiting for an answer.
-  for (const _ of range(2000)) sendRaw(head(4000) + ' '.repeat(3990));
-  for (const _ of range(1000)) sendRaw((head(body.length) + body).repeat(500));
-
-  // Each try has a name and an address of its own, so that only the limit on hashing can refuse it.
-  const statuses = new Set<number>();
-  let [tries, isOver] = [0, false];
-  const flood = range(200).map(async () => {
-    while (!isOver) {
-      const n = ++tries;
-      const address = `10.${1 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}`;
-      statuses.add((await trySignIn(site.web, { name: `name${n}` }, from(address))).status);
-    }
-  });
-
-  await eventually(() => expect(statuses).toEqual(new Set([401, 503])));
+  await eventually(() => expect(statuses).toEqual(new Set(['401', '503'])));
   const flooded = await delays('F');
   expect(await statusOf(site.web, session, '/admin/api/flights')).toBe(200);
+
+  // Behind the 20 strangers who wait, it would take 7 s or more.
+  const startedAt = performance.now();
   await signIn();
+  expect(performance.now() - startedAt).toBeLessThan(5000);
 
-  isOver = true;
-  await Promise.all(flood);
+  expect(flood.exitCode).toBeNull();
+  flood.kill();
 
-  expect(statuses).toEqual(new Set([401, 503]));
+  expect(statuses).toEqual(new Set(['401', '503']));
   expect(flooded[20]).toBeLessThan(quiet[20] + 150);
   expect(site.processes.peakMegabytes('start')).toBeLessThan(512);
 });
