@@ -10,6 +10,7 @@ import { fieldName, inputFault } from '../texts/libraries.js';
 import { excerpt, verbatim, type Words, words } from '../texts/words.js';
 import { actorOf, requires } from './callers.js';
 import { type ErrorCode, HttpError, succeed } from './errors.js';
+import { unlessCallerLeft } from './limits.js';
 
 export interface Endpoint {
   method: 'get' | 'post' | 'put' | 'delete';
@@ -148,7 +149,9 @@ export function adminView<Answer extends z.ZodType>(
 
 export function routerOf(endpoints: readonly Endpoint[]): Router {
   const router = express.Router();
-  for (const { method, path, needs, handlers } of endpoints) router[method](path, requires(needs), ...handlers);
+  for (const { method, path, needs, handlers } of endpoints) {
+    router[method](path, requires(needs), unlessCallerLeft, ...handlers);
+  }
 
   return router;
 }

@@ -49,6 +49,12 @@ export function onceOver(response: Response, callback: () => void): void {
   else response.once('close', callback);
 }
 
+/** Ends a call whose caller left while it waited. Express would skip its body, and a call without one can mean "all". */
+export const unlessCallerLeft: RequestHandler = ({ socket }, _response, next) => {
+  if (socket.readable) next();
+  else socket.destroy();
+};
+
 /** Node would still parse and keep each further call in the bytes that it has read. An answer of -1 stops its parser. */
 function dropConnection(socket: Socket & { parser?: { onIncoming: () => number } }): void {
   if (socket.parser) socket.parser.onIncoming = () => -1;
@@ -63,10 +69,14 @@ export function limitPipelining(): RequestHandler {
   const waitingOn = new WeakMap<Socket, Set<Response>>();
   let waitingInAll = 0;
 
-  return ({ socket }, response, next) => {
-    // An answer gets its socket only when those before it on its connection have left.
-    if (response.socket) return next();
+  return (request, response, next) => {
+    // Only after Node has parsed what it has read. Otherwise calls that are answered at once would never count as waiting.
+    const start = (): void => void setImmediate(unlessCallerLeft, request, response, next);
 
+    // An answer gets its socket only when those before it on its connection have left.
+    if (response.socket) return start();
+
+    const { socket } = request;
     const waiting = waitingOn.get(socket) ?? new Set<Response>();
     if (waiting.size >= MAX_PIPELINED_ON_ONE || waitingInAll >= MAX_PIPELINED) return dropConnection(socket);
 
@@ -82,7 +92,7 @@ export function limitPipelining(): RequestHandler {
 
     response.once('socket', () => {
       stopWaiting();
-      setImmediate(next);
+      start();
     });
   };
 }

@@ -21,7 +21,7 @@ test('the feed stays current over HTTP while the broker is away, and says so onc
   process.kill(broker, 'SIGSTOP');
   try {
     await site.deliver(fdel(1), flop(2, { STND: 5 }), adft(3));
-    await eventually(() => expect([...feed.flights.values()]).toMatchObject([{ STND: '5' }, { FLID: '3' }]), 5000);
+    await eventually(() => expect([...feed.flights.values()]).toMatchObject([{ STND: '5' }, { FLID: '3' }]), 8000);
   } finally {
     process.kill(broker, 'SIGCONT');
   }

@@ -35,7 +35,9 @@ test('repeats, gzip, missing keys and invalid records do no harm', async ({ site
     onChange: ({ type, flid }) => void changes.push(`${type} ${flid}`),
   });
   await feed.on('change', () => expect.unreachable('a listener that fails stops nothing')).start();
-  await site.deliver(adft(1), adft(2), fdel(2));
+  await site.deliver(adft(1), adft(2));
+  await agrees();
+  await site.deliver(fdel(2));
 
   const msg = await site.topics.follow('msg');
   await eventually(() => expect(msg).toHaveLength(3));

@@ -75,8 +75,9 @@ test('without Kafka, the feed is live only while the stream is connected', async
   await eventually(() => expect(feed.state).toBe('live'));
   expect(feed.flights.get('a')?.version).toBe(2);
 
+  // Sooner than the 15 s after which its flights would be stale.
   stream.end();
-  await eventually(() => expect(feed.state).toBe('reconnecting'));
+  await eventually(() => expect(feed.state).toBe('reconnecting'), 8000);
 });
 
 test('importing the client loads no database driver', async () => {

@@ -4,6 +4,8 @@ import { type AddressInfo, connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import express, { type RequestHandler } from 'express';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
+import { json, routerOf } from '../../src/http/endpoint.js';
 import { fewAtATime, limitPipelining, startReading } from '../../src/http/limits.js';
 import { eventually } from '../support/eventually.js';
 import { range } from '../support/sis.js';
@@ -98,6 +100,47 @@ test('a connection with more than 10 calls waiting is closed, and its further ca
 
   // Node pushes null at the end of each call's body. One call ran, ten waited, and the next was one too many.
   expect(parsing.mock.calls.filter(([chunk]) => chunk === null)).toHaveLength(12);
+});
+
+test('the limit holds for calls that would be answered at once, and none starts on the closed connection', async () => {
+  const started: string[] = [];
+  const port = await serve(limitPipelining(), ({ method }, response) => {
+    started.push(method);
+    response.end();
+  });
+
+  const socket = pipeline(port, 50);
+  await eventually(() => expect(socket.destroyed).toBe(true));
+
+  await fetch(`http://127.0.0.1:${port}`);
+  expect(started).toEqual(['GET']);
+});
+
+test('a call whose caller leaves during the check of its credentials is not run without its body', async () => {
+  const inputs: object[] = [];
+  const endpoint = json({
+    method: 'post',
+    path: '/',
+    summary: '',
+    needs: 'nothing',
+    body: z.object({ categories: z.string().array().optional() }),
+    answer: z.number(),
+    errors: [],
+    handle: async (input) => inputs.push(input),
+  });
+  const slowGuard: RequestHandler = async (request, _response, next) => {
+    if (request.query.leaves) await once(request.socket, 'end');
+    next();
+  };
+  const port = await serve(slowGuard, routerOf([endpoint]));
+
+  const body = '{"categories":["AIRL"]}';
+  const leaving = connect(port, '127.0.0.1').resume();
+  leaving.end(`POST /?leaves=1 HTTP/1.1\r\nhost: localhost\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+  await once(leaving, 'close');
+
+  await fetch(`http://127.0.0.1:${port}`, { method: 'POST', body });
+  expect(inputs).toEqual([{ categories: ['AIRL'] }]);
 });
 
 test('1,000 calls may wait in all, and those of a closed connection count no longer', async () => {

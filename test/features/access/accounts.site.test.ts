@@ -223,11 +223,13 @@ test('an account may be called admin, beside ADMIN_PASSWORD', async ({ open }) =
   await addAccount(site, 'admin', 'viewer');
   for (const password of [PASSWORD, ADMIN_PASSWORD]) await signIn(site.web, 'admin', { password });
 
-  expect(await actionsOf(site)).toEqual([
-    'ADMIN_PASSWORD at 127.0.0.1 | failed sign-in | the name or the password is wrong',
-    'admin at 127.0.0.1 | sign in | with a password',
-    'ADMIN_PASSWORD at 127.0.0.1 | sign in | with a password',
-  ]);
+  await eventually(async () =>
+    expect(await actionsOf(site)).toEqual([
+      'ADMIN_PASSWORD at 127.0.0.1 | failed sign-in | the name or the password is wrong',
+      'admin at 127.0.0.1 | sign in | with a password',
+      'ADMIN_PASSWORD at 127.0.0.1 | sign in | with a password',
+    ]),
+  );
 });
 
 test('guesses at an account are slowed in every web process, but not at its usual address', async ({ open }) => {
@@ -270,7 +272,7 @@ test('a cookie is no way to guess ADMIN_PASSWORD, and only scripts are asked for
 
   for (const n of range(10)) expect(await statusOf(site.web, { cookie: session.cookie + n })).toBe(401);
   expect([await statusOf(site.web, other), await statusOf(site.web, session)]).toEqual([429, 200]);
-  expect(await site.db.count("operator_action where action = 'failed sign-in'")).toBe(10);
+  await eventually(async () => expect(await site.db.count("operator_action where action = 'failed sign-in'")).toBe(10));
 
   const challenge = async (headers: Record<string, string>) =>
     (await site.web.http('/admin', { headers })).headers.get('www-authenticate');

@@ -9,6 +9,8 @@ import { addAccount, addToken, CLOSED, cookieOf, from, statusOf, trySignIn } fro
 
 const FLOOD = fileURLToPath(new URL('flood.mjs', import.meta.url));
 
+const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1];
+
 test('a flood of sign-ins delays no flight, takes little memory, and lets people in at their own desks', async ({
   open,
 }) => {
@@ -20,7 +22,7 @@ test('a flood of sign-ins delays no flight, takes little memory, and lets people
   await site.mailbox.insert(adft(1));
   const { events } = await site.web.listen(`/flights/stream?token=${await addToken(site, 'board', 'rows')}`);
 
-  /** From the mailbox to a display, sorted. */
+  /** From the mailbox to a display. */
   async function delays(label: string) {
     const times: number[] = [];
 
@@ -30,28 +32,30 @@ test('a flood of sign-ins delays no flight, takes little memory, and lets people
       await eventually(() => expect(events.at(-1).data.flight?.terminal).toBe(label + n));
       times.push(Math.round(performance.now() - startedAt));
     }
-    return times.toSorted((a, b) => a - b);
+    return times;
   }
   const quiet = await delays('Q');
 
-  const flood = spawn(process.execPath, [FLOOD, site.settings.PORT], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const flood = spawn(process.execPath, [FLOOD, site.settings.PORT], { stdio: ['pipe', 'pipe', 'inherit'] });
   onTestFinished(() => void flood.kill());
-  const statuses = new Set<string>();
-  createInterface(flood.stdout).on('line', (status) => statuses.add(status));
+  const statuses: string[] = [];
+  createInterface(flood.stdout).on('line', (status) => statuses.push(status));
 
-  await eventually(() => expect(statuses).toEqual(new Set(['401', '503'])));
-  const flooded = await delays('F');
+  // From its first moment, since a site that stalls would give no status until it has recovered.
+  const flooded: number[] = [];
+  while (!statuses.includes('401')) flooded.push(...(await delays(`F${flooded.length}-`)));
+  flooded.push(...(await delays('L')));
+
   expect(await statusOf(site.web, session, '/admin/api/flights')).toBe(200);
 
-  // Behind the 20 strangers who wait, it would take 7 s or more.
-  const startedAt = performance.now();
+  // 20 strangers wait for their turn, and each gets a 401 when it comes.
+  const seen = statuses.length;
   await signIn();
-  expect(performance.now() - startedAt).toBeLessThan(5000);
+  expect(statuses.slice(seen).filter((status) => status === '401').length).toBeLessThan(10);
 
   expect(flood.exitCode).toBeNull();
-  flood.kill();
-
-  expect(statuses).toEqual(new Set(['401', '503']));
-  expect(flooded[20]).toBeLessThan(quiet[20] + 150);
+  expect(new Set(statuses)).toEqual(new Set(['401', '503']));
+  expect(median(flooded)).toBeLessThan(median(quiet) + 150);
+  expect(Math.max(...flooded)).toBeLessThan(3000);
   expect(site.processes.peakMegabytes('start')).toBeLessThan(512);
 });

@@ -1,4 +1,4 @@
-// node flood.mjs <port> floods a site with sign-ins until it is killed, and prints each status the first time it comes.
+// node flood.mjs <port> floods a site with sign-ins until its input ends, and prints the status of each guess.
 import { connect } from 'node:net';
 import { setPriority } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,11 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 setPriority(19);
 
 const port = Number(process.argv[2]);
-const statuses = new Set();
 let tries = 0;
 
-const head = (bytes) => `POST /admin/api/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: ${bytes}\r\n\r\n`;
-const BODY = '{"name":"a","password":"b"}';
+const head = (bytes, origin = 'http://localhost') =>
+  `POST /admin/api/session HTTP/1.1\r\nhost: localhost\r\norigin: ${origin}\r\ncontent-length: ${bytes}\r\n\r\n`;
 
 function sendUntilClosed(bytes) {
   const socket = connect(port, '127.0.0.1').on('error', () => {});
@@ -22,31 +21,39 @@ function sendUntilClosed(bytes) {
 
 const neverFinish = () => sendUntilClosed(head(4000) + ' '.repeat(3990));
 
-const MANY_TRIES = Buffer.from((head(BODY.length) + BODY).repeat(500));
+async function neverWaitForAnswers(origin) {
+  const body = '{"name":"a","password":"b"}';
+  const bytes = Buffer.from((head(body.length, origin) + body).repeat(500));
 
-async function neverWaitForAnswers() {
   for (;;) {
-    await sendUntilClosed(MANY_TRIES);
+    await sendUntilClosed(bytes);
     await sleep(1000);
   }
 }
 
 /** Each try has a name and an address of its own, so that only the limit on hashing can refuse it. */
-async function keepGuessing() {
-  for (;;) {
-    const n = ++tries;
-    const response = await fetch(`http://127.0.0.1:${port}/admin/api/session`, {
-      method: 'POST',
-      headers: { 'x-forwarded-for': `10.${1 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}` },
-      body: JSON.stringify({ name: `name${n}`, password: 'a wrong password' }),
-    });
-    await response.arrayBuffer();
+async function guess(n) {
+  const response = await fetch(`http://127.0.0.1:${port}/admin/api/session`, {
+    method: 'POST',
+    headers: { 'x-forwarded-for': `10.${1 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}` },
+    body: JSON.stringify({ name: `name${n}`, password: 'a wrong password' }),
+  });
+  await response.arrayBuffer();
 
-    if (!statuses.has(response.status)) console.log(response.status);
-    statuses.add(response.status);
-  }
+  console.log(response.status);
 }
+
+async function keepGuessing() {
+  // When other work starves this process, the site closes a connection that it was about to use.
+  for (;;) await guess(++tries).catch(() => sleep(1000));
+}
+
+process.stdin.resume().on('end', () => process.exit());
 
 for (let n = 0; n < 2000; n++) void neverFinish();
 for (let n = 0; n < 200; n++) void keepGuessing();
-for (let n = 0; n < 300; n++) void neverWaitForAnswers();
+
+// The refusal of the first is held back for a second. The second is another site's, and is refused at once.
+for (const origin of ['http://localhost', 'http://elsewhere.example']) {
+  for (let n = 0; n < 150; n++) void neverWaitForAnswers(origin);
+}

@@ -124,10 +124,12 @@ test('stored tokens leave an allowed network open, and name those who send one',
 
   await post(site, await addToken(site, 'bridge', 'post'));
   await post(site, 'unknown');
-  expect(await actionsOf(site)).toEqual([
-    'token bridge at 127.0.0.1 | send | message 1',
-    'anonymous at 127.0.0.1 | send | message 2',
-  ]);
+  await eventually(async () =>
+    expect(await actionsOf(site)).toEqual([
+      'token bridge at 127.0.0.1 | send | message 1',
+      'anonymous at 127.0.0.1 | send | message 2',
+    ]),
+  );
 
   await addAccount(site, 'duty', 'viewer');
   const session = await signIn(site.web, 'duty');
