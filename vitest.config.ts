@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Small files that take long. */
-const LONG = /(going-live|replays|pruning|requests)\.site/;
+const LONG = /(bundle|going-live|replays|pruning|requests)\.site/;
 
 /** So that no long file is left to run alone at the end. The unit tests never wait, so they fill the last gaps. */
 class LongestFirst extends BaseSequencer {

@@ -47,4 +47,4 @@ groups:
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: "The alert {{ $labels.kind }} is open. docs/operations.md says what to do."
+          summary: "The alert {{ $labels.kind }} is open. docs/alerts.md says what to do."

@@ -1,6 +1,8 @@
 /** Every setting, validated once. `docs/settings.md` describes them. */
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
+import { createSecureContext } from 'node:tls';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { isMailboxEncoding } from './sis/encoding.js';
@@ -14,7 +16,7 @@ const DAY = 24 * HOUR;
 /** Node's timers cannot wait longer than this. */
 const LONGEST_TIMER = 24 * DAY;
 
-const SECRET = /PASSWORD|TOKEN|KEY|SECRET|WEBHOOK_URL/;
+const SECRET = /PASSWORD|TOKEN|KEY|SECRET|WEBHOOK_URL|CERT$/;
 
 const text = z.string({ error: words('is required').encoded });
 
@@ -60,6 +62,7 @@ const flag = z.stringbool({ error: words('must be true or false').encoded });
 const table = text.regex(/^[\w$]{1,64}$/, words('must be a plain table name').encoded);
 const networks = list(isNetwork, words('networks such as 10.1.0.0/16'));
 const addresses = list((item) => /^[\w.-]+:\d{1,5}$/.test(item), words('host:port pairs'));
+const brokers = list((item) => /^(kafka(\+ssl)?:\/\/)?[\w.-]+:\d{1,5}$/.test(item), words('host:port pairs'));
 
 function isOrigin(item: string): boolean {
   const parsed = URL.parse(item);
@@ -96,23 +99,49 @@ const fileText = text
   })
   .optional();
 
+function works(call: () => unknown): boolean {
+  try {
+    call();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A form that takes only one line gets its line breaks typed as `\n`. */
+const pem = text.transform((value) => value.replaceAll('\\n', '\n'));
+
+const certificate = pem
+  .refine((value) => works(() => new X509Certificate(value)), words('must be a certificate, as PEM text').encoded)
+  .optional();
+
+const privateKey = pem
+  .refine(
+    (value) => works(() => createPrivateKey(value)),
+    words('must be a private key, as PEM text with no passphrase').encoded,
+  )
+  .optional();
+
+const namePrefix = text
+  .regex(/^[a-z0-9][a-z0-9._-]{0,63}$/i, words('must be letters, digits, dots, dashes or underscores').encoded)
+  .default('');
+
 const FIELDS = {
   MAILBOX_URL: url('mysql', 'mariadb').refine(
     (value) => URL.parse(value)?.pathname.slice(1),
     words('must name a database').encoded,
   ),
   DATABASE_URL: url('postgres', 'postgresql'),
+  DATABASE_POOL_SIZE: whole(3, 100).default(9),
   REDIS_URL: url('redis', 'rediss'),
   REDIS_SENTINELS: addresses.optional(),
-  KAFKA_BROKERS: addresses,
+  KAFKA_BROKERS: brokers,
   AIRPORT_TZ: text.refine(
     (value) => IANAZone.isValidZone(value),
     words('must be a time zone such as Asia/Shanghai').encoded,
   ),
   ELASTICSEARCH_URL: url('http', 'https').optional(),
-  NAMESPACE: text
-    .regex(/^[a-z0-9][a-z0-9._-]{0,63}$/i, words('must be letters, digits, dots, dashes or underscores').encoded)
-    .default(''),
+  NAMESPACE: namePrefix,
 
   SHADOW: flag.default(false),
 
@@ -148,6 +177,7 @@ const FIELDS = {
   SNAPSHOT_HOLD_PERCENT: whole(0, 100).default(20),
 
   SCHD_INTERVAL_MS: interval.default(2 * SECOND),
+  KAFKA_PREFIX: namePrefix,
   KAFKA_PARTITIONS: whole(1, 1000).default(6),
 
   REQUEST_TIMEOUT_MS: interval.default(2 * MINUTE),
@@ -192,8 +222,13 @@ const FIELDS = {
   REDIS_TLS: tls,
   REDIS_CA_FILE: fileText,
   REDIS_SENTINEL_PASSWORD: text.optional(),
-  KAFKA_TLS: tls,
+  KAFKA_TLS: oneOf('verify', 'verify-ca', 'no-verify').optional(),
   KAFKA_CA_FILE: fileText,
+  KAFKA_CERT_FILE: fileText,
+  KAFKA_KEY_FILE: fileText,
+  KAFKA_TRUSTED_CERT: certificate,
+  KAFKA_CLIENT_CERT: certificate,
+  KAFKA_CLIENT_CERT_KEY: privateKey,
   KAFKA_SASL_MECHANISM: oneOf('plain', 'scram-sha-256', 'scram-sha-512').optional(),
   KAFKA_SASL_USERNAME: text.optional(),
   KAFKA_SASL_PASSWORD: text.optional(),
@@ -229,6 +264,11 @@ export function namesFor<Server extends string>(server: Server): Extract<Setting
   return SETTING_NAMES.filter((name): name is Extract<SettingName, `${Server}_${string}`> => name.startsWith(server));
 }
 
+/** What goes in front of the names of Kafka's topics and consumer groups. */
+export function topicPrefixOf({ KAFKA_PREFIX, NAMESPACE }: Pick<Settings, 'KAFKA_PREFIX' | 'NAMESPACE'>): string {
+  return KAFKA_PREFIX + NAMESPACE;
+}
+
 export class SettingsError extends Error {
   constructor(readonly problems: Words[]) {
     super(`The settings are not valid:\n${problems.map((problem) => `  ${problem.english}`).join('\n')}`);
@@ -248,6 +288,8 @@ function shown(name: string, value: string): string {
 
 const TOGETHER: SettingName[][] = [
   ['KAFKA_SASL_MECHANISM', 'KAFKA_SASL_USERNAME', 'KAFKA_SASL_PASSWORD'],
+  ['KAFKA_CERT_FILE', 'KAFKA_KEY_FILE'],
+  ['KAFKA_CLIENT_CERT', 'KAFKA_CLIENT_CERT_KEY'],
   ['ELASTICSEARCH_USERNAME', 'ELASTICSEARCH_PASSWORD'],
   ['MQTT_CERT_FILE', 'MQTT_KEY_FILE'],
   ['HEROKU_APP', 'HEROKU_API_TOKEN'],
@@ -289,6 +331,26 @@ function conflicts(settings: Partial<Settings>): Words[] {
   return problems;
 }
 
+function kafkaConflicts(settings: Partial<Settings>): Words[] {
+  const { KAFKA_TLS, KAFKA_TRUSTED_CERT, KAFKA_CA_FILE, KAFKA_CLIENT_CERT, KAFKA_CERT_FILE } = settings;
+  const [cert, key] = [KAFKA_CLIENT_CERT ?? KAFKA_CERT_FILE, settings.KAFKA_CLIENT_CERT_KEY ?? settings.KAFKA_KEY_FILE];
+  const problems: Words[] = [];
+
+  if (KAFKA_TRUSTED_CERT && KAFKA_CA_FILE)
+    problems.push(words('{0}: set only one', 'KAFKA_TRUSTED_CERT, KAFKA_CA_FILE'));
+  if (KAFKA_CLIENT_CERT && KAFKA_CERT_FILE)
+    problems.push(words('{0}: set only one', 'KAFKA_CLIENT_CERT, KAFKA_CERT_FILE'));
+  if (KAFKA_TLS === 'verify-ca' && !KAFKA_TRUSTED_CERT && !KAFKA_CA_FILE) {
+    problems.push(
+      words('KAFKA_TLS=verify-ca needs KAFKA_CA_FILE or KAFKA_TRUSTED_CERT, or any public certificate would pass'),
+    );
+  }
+  if (cert && key && !works(() => createSecureContext({ cert, key }))) {
+    problems.push(words("Kafka's client certificate and its key are not a pair in PEM form"));
+  }
+  return problems;
+}
+
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
 }
@@ -319,6 +381,11 @@ function accessConflicts(settings: Partial<Settings>): Words[] {
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** Heroku gives the brokers as `KAFKA_URL`. */
+function variableOf(name: SettingName, env: Environment): string {
+  return name === 'KAFKA_BROKERS' && !env.KAFKA_BROKERS?.trim() && env.KAFKA_URL?.trim() ? 'KAFKA_URL' : name;
+}
+
 /** Reads the named settings, or all of them. An empty value counts as unset. */
 export function loadSettings<Name extends SettingName = SettingName>(
   env: Environment,
@@ -328,15 +395,17 @@ export function loadSettings<Name extends SettingName = SettingName>(
   const problems: Words[] = [];
 
   for (const name of names) {
-    const value = env[name]?.trim() || undefined;
+    const variable = variableOf(name, env);
+    const value = env[variable]?.trim() || undefined;
     const result = FIELDS[name].safeParse(value);
-    const subject = value === undefined ? name : `${name}=${shown(name, value)}`;
+    const subject = value === undefined ? name : `${variable}=${shown(variable, value)}`;
 
     if (!result.success) problems.push(words('{0} {1}', subject, decoded(result.error.issues[0]?.message ?? '')));
     else if (result.data !== undefined) settings[name] = result.data;
   }
 
-  if (problems.length === 0) problems.push(...conflicts(settings), ...accessConflicts(settings));
+  if (problems.length === 0)
+    problems.push(...conflicts(settings), ...kafkaConflicts(settings), ...accessConflicts(settings));
   if (problems.length > 0) throw new SettingsError(problems);
 
   return settings as Pick<Settings, Name>;

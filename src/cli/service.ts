@@ -5,8 +5,8 @@ import type { Settings } from '../config.js';
 import { checkMayRun, claimIdentity, IdentityConflict, ifServersAnswer } from '../features/going-live/identity.js';
 import type { Role } from '../rules/status.js';
 import { Loop, type Stoppable } from '../runtime/loop.js';
-import { codeOf, Outage } from '../stores/failure.js';
 import { Lease } from '../stores/postgres/leases.js';
+import { MigrationRefused, migrate, SCHEMA_UNKNOWN } from '../stores/postgres/migrations.js';
 import { scaled } from '../timers.js';
 import { createLog } from './log.js';
 import { type App, wire } from './wiring.js';
@@ -18,8 +18,6 @@ const STOP_LIMIT_MS = 12_000;
 
 const IDENTITY_CHECK_MS = scaled(5000);
 
-const READ_ONLY = '25006';
-
 export interface Running extends Stoppable {
   app: App;
   /** Resolves if the process turns out to be on another site's database or namespace. It must then stop. */
@@ -27,17 +25,28 @@ export interface Running extends Stoppable {
 }
 
 /** While PostgreSQL is away or read-only, the roles start without waiting for it: they serve from Redis, and announce the outage. */
-async function migrateWhenPossible({ postgres, log }: App): Promise<Stoppable[]> {
+async function migrateWhenPossible(app: App): Promise<Stoppable[]> {
+  const { postgres, log } = app;
+
+  const run = async (onProgress?: () => void): Promise<void> => {
+    const schema = await migrate(postgres, (progress) => {
+      log.info(progress.english);
+      onProgress?.();
+    });
+    if (schema === 'unreadable') log.warn(SCHEMA_UNKNOWN.english);
+  };
+
   try {
-    await postgres.migrate();
+    // If the port is taken, the web role says so once the migration has ended.
+    await run(() => void app.answerWhileMigrating().catch(() => {}));
     return [];
   } catch (error) {
-    if (!(error instanceof Outage) && codeOf(error) !== READ_ONLY) throw error;
+    if (!(error instanceof MigrationRefused && error.mayPass)) throw error;
   }
 
   let migrated = false;
   const retry = async (): Promise<void> => {
-    if (!migrated) await postgres.migrate();
+    if (!migrated) await run();
     migrated = true;
   };
   return [new Loop('the migration', log, 86_400_000, retry)];

@@ -1,14 +1,16 @@
 /** The one place where settings become connections and parts. Nothing connects until it is used, except Redis. */
 
+import type { ConnectionOptions } from 'node:tls';
 import type { SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { Settings, SettingsOf } from '../config.js';
+import { type Settings, type SettingsOf, topicPrefixOf } from '../config.js';
 import { LiveFlights } from '../features/displays/live-flights.js';
 import type { Installed } from '../features/feature.js';
 import { identityExamination } from '../features/going-live/identity.js';
 import { NamespaceOwner } from '../features/going-live/stores/namespace.js';
 import { EventStreams } from '../http/event-streams.js';
 import { MessageMemory } from '../http/limits.js';
+import { Port } from '../http/port.js';
 import { Heroku } from '../operations/scaler.js';
 import {
   historyCheck,
@@ -23,6 +25,7 @@ import { recoverRepeatable } from '../queues/lost-jobs.js';
 import { startMessageJobs } from '../queues/message-jobs.js';
 import { Queues } from '../queues/queues.js';
 import { repeatableJobsOf, startRepeatableJobs } from '../queues/repeatable-jobs.js';
+import { MAILBOX_CONNECTIONS, POSTGRES_CONNECTIONS } from '../rules/connections.js';
 import type { Role } from '../rules/status.js';
 import { Heartbeat } from '../runtime/heartbeat.js';
 import { Loop, type Stoppable, together } from '../runtime/loop.js';
@@ -31,7 +34,7 @@ import { AirportZone } from '../sis/zone.js';
 import type { History } from '../stores/history.js';
 import { type KafkaOptions, Topics } from '../stores/kafka.js';
 import { Mailbox } from '../stores/mailbox.js';
-import { type Db, type PoolOptions, Postgres } from '../stores/postgres/connection.js';
+import { type Db, Postgres } from '../stores/postgres/connection.js';
 import { FlightCache } from '../stores/postgres/flight-cache.js';
 import { LEASE_MS } from '../stores/postgres/leases.js';
 import { ProfileCache } from '../stores/postgres/profiles.js';
@@ -47,43 +50,32 @@ import { scaled } from '../timers.js';
 import { ACTIONS, ALERTS, FEATURES, TEXTS } from './features.js';
 import { startPoller } from './poller.js';
 
-/** What one side of a process may take of the servers. `docs/deployment.md` adds these up. */
-interface Allowance {
-  mailbox: number;
-  postgres: PoolOptions;
-  reserve: PoolOptions;
-}
+type Use = 'pipeline' | 'callers';
 
-/** Everything but HTTP. The reserve renews leases, and leaves a silent connection in time to try another. */
-const PIPELINE: Allowance = {
-  mailbox: 5,
-  postgres: { connections: 9 },
-  reserve: { connections: 1, answerMs: LEASE_MS / 2 },
-};
-
-/** HTTP callers. The console's calls take turns, and the reserve serves what has to answer meanwhile. */
-const CALLERS: Allowance = {
-  mailbox: 3,
-  postgres: { connections: 3, waitMs: 8000 },
-  reserve: { connections: 2 },
-};
-
-export function openMailbox(settings: SettingsOf<'MAILBOX'>, allowance: Allowance = PIPELINE): Mailbox {
+export function openMailbox(settings: SettingsOf<'MAILBOX'>, use: Use = 'pipeline'): Mailbox {
   return new Mailbox({
     url: settings.MAILBOX_URL,
     tls: tlsOptions(settings.MAILBOX_TLS, settings.MAILBOX_CA_FILE),
     inTable: settings.MAILBOX_IN_TABLE,
     outTable: settings.MAILBOX_OUT_TABLE,
     encoding: settings.MAILBOX_ENCODING,
-    connections: allowance.mailbox,
+    connections: MAILBOX_CONNECTIONS[use],
   });
 }
 
-export function openPostgres(settings: SettingsOf<'DATABASE'>, allowance: Allowance = PIPELINE): Postgres {
+export function openPostgres(settings: SettingsOf<'DATABASE'>, use: Use = 'pipeline'): Postgres {
+  const { DATABASE_URL: url, DATABASE_POOL_SIZE } = settings;
   const tls = tlsOptions(settings.DATABASE_TLS, settings.DATABASE_CA_FILE);
-  const reserve = new Postgres(settings.DATABASE_URL, tls, allowance.reserve);
 
-  return new Postgres(settings.DATABASE_URL, tls, { ...allowance.postgres, reserve });
+  // The console's calls take turns, and the reserve serves what has to answer meanwhile.
+  if (use === 'callers') {
+    const reserve = new Postgres(url, tls, { connections: POSTGRES_CONNECTIONS.promptCalls });
+    return new Postgres(url, tls, { connections: POSTGRES_CONNECTIONS.console, waitMs: 8000, reserve });
+  }
+
+  // The reserve renews leases, and leaves a silent connection in time to try another.
+  const reserve = new Postgres(url, tls, { connections: POSTGRES_CONNECTIONS.leases, answerMs: LEASE_MS / 2 });
+  return new Postgres(url, tls, { connections: DATABASE_POOL_SIZE, reserve });
 }
 
 export function redisAddress(settings: SettingsOf<'REDIS'>): RedisAddress {
@@ -95,12 +87,26 @@ export function redisAddress(settings: SettingsOf<'REDIS'>): RedisAddress {
   };
 }
 
+function kafkaTls(settings: SettingsOf<'KAFKA'>): ConnectionOptions | undefined {
+  const { KAFKA_BROKERS, KAFKA_TRUSTED_CERT, KAFKA_CA_FILE } = settings;
+  const ca = KAFKA_TRUSTED_CERT ?? KAFKA_CA_FILE;
+  const cert = settings.KAFKA_CLIENT_CERT ?? settings.KAFKA_CERT_FILE;
+  const key = settings.KAFKA_CLIENT_CERT_KEY ?? settings.KAFKA_KEY_FILE;
+
+  // Heroku sets this variable, and its brokers' certificates do not have their names.
+  const mode = settings.KAFKA_TLS ?? (KAFKA_TRUSTED_CERT ? 'verify-ca' : undefined);
+  if (!mode && !ca && !cert && !KAFKA_BROKERS.some((broker) => broker.startsWith('kafka+ssl:'))) return undefined;
+
+  const anyName = mode === 'verify-ca' && { checkServerIdentity: () => undefined };
+  return { rejectUnauthorized: mode !== 'no-verify', ca, cert, key, ...anyName };
+}
+
 export function kafkaAddress(settings: SettingsOf<'KAFKA'>): Pick<KafkaOptions, 'brokers' | 'ssl' | 'sasl'> {
   const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = settings;
 
   return {
-    brokers: settings.KAFKA_BROKERS,
-    ssl: tlsOptions(settings.KAFKA_TLS, settings.KAFKA_CA_FILE),
+    brokers: settings.KAFKA_BROKERS.map((broker) => broker.replace(/^.*:\/\//, '')),
+    ssl: kafkaTls(settings),
     sasl: mechanism && ({ mechanism, username, password } as SASLOptions),
   };
 }
@@ -137,22 +143,24 @@ export interface Side extends Connections {
 
 export interface App extends Side {
   start(role: Role): Promise<Stoppable>;
+  /** Until the web role starts, its port answers `/health` and refuses the rest. */
+  answerWhileMigrating(): Promise<void>;
   close(): Promise<void>;
 }
 
 /** What both sides share. */
 type Common = Pick<Services, 'settings' | 'log' | 'zone' | 'flightCache' | 'profileCache' | 'topics' | 'history'>;
 
-function connect(common: Common, allowance: Allowance): Connections {
+function connect(common: Common, use: Use): Connections {
   const { settings } = common;
   const { NAMESPACE: namespace } = settings;
-  const postgres = openPostgres(settings, allowance);
+  const postgres = openPostgres(settings, use);
   const redis = connectRedis(redisAddress(settings), 'fail');
   const projection = new Projection(redis, namespace);
 
   return {
     ...common,
-    mailbox: openMailbox(settings, allowance),
+    mailbox: openMailbox(settings, use),
     postgres,
     heartbeat: new Heartbeat(postgres, common.log),
     postgresFailures: new WorkFailures(redis, namespace, 'postgres', { apply: words('no message can be applied') }),
@@ -165,18 +173,18 @@ function connect(common: Common, allowance: Allowance): Connections {
     signals: new Signals(redis, namespace),
     queues: new Queues(connectRedis(redisAddress(settings), 'wait'), namespace),
     namespaceOwner: new NamespaceOwner(redis),
-    liveFlights: new LiveFlights(projection, promptDb(postgres, allowance), common.profileCache, common.zone),
+    liveFlights: new LiveFlights(projection, promptDb(postgres, use), common.profileCache, common.zone),
     messageMemory: new MessageMemory(settings.MAX_MESSAGE_BYTES),
     eventStreams: new EventStreams(),
   };
 }
 
 /** A busy console must not pass for an outage, nor keep names from the boards. The pipeline's reserve is for leases alone. */
-function promptDb(postgres: Postgres, allowance: Allowance): Db {
-  return allowance === CALLERS ? postgres.reserve.db : postgres.db;
+function promptDb(postgres: Postgres, use: Use): Db {
+  return use === 'callers' ? postgres.reserve.db : postgres.db;
 }
 
-function serversOf(connections: Connections, allowance: Allowance): ServerCheck[] {
+function serversOf(connections: Connections, use: Use): ServerCheck[] {
   const { settings, postgres, redis, projection, signals, history } = connections;
   const redisProbe = new RedisProbe(redis, settings.NAMESPACE, projection, signals, {
     keys: FEATURES.flatMap(({ redis }) => redis?.keys ?? []),
@@ -185,7 +193,7 @@ function serversOf(connections: Connections, allowance: Allowance): ServerCheck[
 
   return [
     mailboxCheck(connections),
-    postgresCheck(connections, promptDb(postgres, allowance), identityExamination(connections)),
+    postgresCheck(connections, promptDb(postgres, use), identityExamination(connections)),
     redisCheck(connections, redisProbe),
     kafkaCheck(connections),
     ...(history ? [historyCheck(history)] : []),
@@ -193,8 +201,8 @@ function serversOf(connections: Connections, allowance: Allowance): ServerCheck[
 }
 
 /** Each call gives connections of its own to the mailbox, PostgreSQL and Redis. */
-async function openSide(common: Common, allowance: Allowance): Promise<Side> {
-  const connections = connect(common, allowance);
+async function openSide(common: Common, use: Use): Promise<Side> {
+  const connections = connect(common, use);
   const features = await Promise.all(
     FEATURES.map(async (feature) => ({ ...(await feature.open?.(connections)), alerts: feature.alerts })),
   );
@@ -206,8 +214,9 @@ async function openSide(common: Common, allowance: Allowance): Promise<Side> {
     alerts: ALERTS,
     texts: TEXTS,
     actions: ACTIONS,
+    stored: FEATURES.flatMap(({ stored }) => stored ?? []),
     pages: FEATURES.flatMap(({ pages }) => pages ?? []),
-    servers: [...serversOf(connections, allowance), ...features.flatMap(({ servers }) => servers ?? [])],
+    servers: [...serversOf(connections, use), ...features.flatMap(({ servers }) => servers ?? [])],
     outputs,
     jobs: repeatableJobsOf(connections, outputs, prunes),
     features,
@@ -236,16 +245,16 @@ function startWorker(side: Side): Stoppable {
   ]);
 }
 
-async function startWebOn(side: Side): Promise<Stoppable> {
+async function startWebOn(side: Side, port: Port): Promise<Stoppable> {
   const { installed } = side;
   const { startWeb } = await import('../http/app.js');
   const routes = await Promise.all(installed.features.flatMap((feature) => feature.routes?.(installed) ?? []));
 
-  return startWeb(side, routes);
+  return startWeb(side, routes, port);
 }
 
 export async function wire(settings: Settings, log: Logger): Promise<App> {
-  const { NAMESPACE: namespace, HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
+  const { HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN = '' } = settings;
   const heroku = HEROKU_APP ? new Heroku(HEROKU_API_URL, HEROKU_APP, HEROKU_API_TOKEN) : undefined;
   const common: Common = {
     settings,
@@ -253,11 +262,16 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
     zone: new AirportZone(settings.AIRPORT_TZ),
     flightCache: new FlightCache(),
     profileCache: new ProfileCache(),
-    topics: new Topics({ ...kafkaAddress(settings), namespace, partitions: settings.KAFKA_PARTITIONS }),
+    topics: new Topics({
+      ...kafkaAddress(settings),
+      prefix: topicPrefixOf(settings),
+      partitions: settings.KAFKA_PARTITIONS,
+    }),
     history: await openHistory(settings),
   };
-  const pipeline = await openSide(common, PIPELINE);
+  const pipeline = await openSide(common, 'pipeline');
   const sides = [pipeline];
+  const port = new Port(settings, log);
 
   return {
     ...pipeline,
@@ -267,9 +281,15 @@ export async function wire(settings: Settings, log: Logger): Promise<App> {
       if (role === 'worker') return startWorker(pipeline);
 
       // However many callers there are and however long they wait, they hold no connection that the pipeline needs.
-      const callers = await openSide(common, CALLERS);
+      const callers = await openSide(common, 'callers');
       sides.push(callers);
-      return startWebOn(callers);
+      return startWebOn(callers, port);
+    },
+
+    async answerWhileMigrating(): Promise<void> {
+      const { appWhileMigrating } = await import('../http/app.js');
+
+      await port.serveFirst(appWhileMigrating(pipeline));
     },
 
     async close(): Promise<void> {

@@ -37,7 +37,7 @@ export interface FeedOptions {
   token?: string;
   /** For kafkajs: `brokers`, and `ssl` or `sasl` if need be. */
   kafka: KafkaConfig;
-  /** The site's `NAMESPACE`, if it has one. */
+  /** The site's `KAFKA_PREFIX` and `NAMESPACE`, joined in that order, if it has either. */
   namespace?: string;
   /** Each feed needs a group of its own. The default is a new one. */
   groupId?: string;

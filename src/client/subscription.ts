@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import { decompress as unzstd } from 'fzstd';
 import kafkajs, { type Admin, type Consumer, type Kafka, type TopicPartitionOffset } from 'kafkajs';
-import { decompressFrame } from 'lz4-napi';
 
 /** A consumer that shows no sign of life for this long has hung, which kafkajs does not report. */
 const SILENCE_LIMIT_MS = 45_000;
@@ -96,7 +95,8 @@ const { CompressionCodecs, CompressionTypes } = kafkajs;
 /** A topic's own `compression.type` decides what its consumers get, and kafkajs reads only gzip by itself. */
 const CODECS = new Map<keyof typeof CompressionCodecs, () => Codec>([
   [CompressionTypes.Snappy, createRequire(import.meta.url)('kafkajs-snappy') as () => Codec],
-  [CompressionTypes.LZ4, () => ({ decompress: decompressFrame })],
+  // This one is machine code, which an installation may lack. Only a topic that uses it then fails.
+  [CompressionTypes.LZ4, () => ({ decompress: async (bytes) => (await import('lz4-napi')).decompressFrame(bytes) })],
   [CompressionTypes.ZSTD, () => ({ decompress: (bytes) => Promise.resolve(Buffer.from(unzstd(bytes))) })],
 ]);
 

@@ -28,6 +28,8 @@ export interface Feature<Needs> {
   texts?: Texts;
   /** What it records among the operators' actions, by name. */
   actions?: Readonly<Record<string, Label>>;
+  /** What people keep in PostgreSQL through it. A restore takes that back, and an alert then names it. */
+  stored?: Label;
   /** The addresses of its console pages, below `/admin`. */
   pages?: readonly string[];
   prunes?: readonly PruneRule[];
@@ -64,6 +66,7 @@ export interface Installed {
   alerts: AlertCatalogue;
   texts: Texts;
   actions: Readonly<Record<string, Label>>;
+  stored: readonly Label[];
   pages: readonly string[];
   servers: readonly ServerCheck[];
   outputs: readonly Output[];

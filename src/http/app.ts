@@ -1,8 +1,9 @@
 /** The web role: every route, behind its guards. */
 
-import { once } from 'node:events';
+import { createHash } from 'node:crypto';
 import express, { type Express, type RequestHandler, type Router } from 'express';
 import helmet from 'helmet';
+import { topicPrefixOf } from '../config.js';
 import type { OperatorServices } from '../operations/operator.js';
 import { isRole, type Need } from '../rules/needs.js';
 import type { Stoppable } from '../runtime/loop.js';
@@ -14,10 +15,11 @@ import { asyncApiOf, type Channel, descriptionEndpoint, openApiOf } from './desc
 import { type Endpoint, routerOf } from './endpoint.js';
 import { answerErrors, consoleLanguage, HttpError } from './errors.js';
 import type { EventStreams } from './event-streams.js';
-import { fewAtATime, limitConnections, limitPipelining, MessageMemory } from './limits.js';
+import { fewAtATime, limitPipelining, MessageMemory } from './limits.js';
 import { allowedNetworks, allowedOrigins, sameSiteChanges } from './origins.js';
+import type { Port } from './port.js';
 import { readPrefix } from './prefix.js';
-import { allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
+import { ALIVE, allFlightsEndpoint, type Flights, healthEndpoints } from './routes/flights.js';
 import { syncEndpoints } from './routes/requests.js';
 import { sendEndpoint } from './routes/send.js';
 
@@ -38,14 +40,18 @@ const SAFE_HEADERS: RequestHandler = helmet({
   contentSecurityPolicy: { useDefaults: false, directives: { ...CONTENT_POLICY, frameAncestors: ["'none'"] } },
 });
 
-/** Lets any site frame a page. It is for pages with nothing to click. */
-export const FRAMEABLE: RequestHandler[] = [
-  helmet.contentSecurityPolicy({ useDefaults: false, directives: CONTENT_POLICY }),
-  (_request, response, next) => {
-    response.removeHeader('x-frame-options');
-    next();
-  },
-];
+/** Lets any site frame a page, which may hold this one script of its own. It is for pages with nothing to click. */
+export function frameable(inlineScript: string): RequestHandler[] {
+  const scriptSrc = ["'self'", `'sha256-${createHash('sha256').update(inlineScript).digest('base64')}'`];
+
+  return [
+    helmet.contentSecurityPolicy({ useDefaults: false, directives: { ...CONTENT_POLICY, scriptSrc } }),
+    (_request, response, next) => {
+      response.removeHeader('x-frame-options');
+      next();
+    },
+  ];
+}
 
 const notFound: RequestHandler = () => {
   throw new HttpError('NOT_FOUND', words('there is no such endpoint'));
@@ -92,7 +98,7 @@ function endpointsOf(web: WebServices, added: readonly Routes[], guard: Guard): 
     descriptionEndpoint(
       web,
       { path: '/asyncapi.json', summary: 'The description of the Kafka and MQTT topics', needs: 'flights' },
-      (tags) => asyncApiOf(web.settings.NAMESPACE, channels, tags),
+      (tags) => asyncApiOf(topicPrefixOf(web.settings), channels, tags),
     ),
   ];
   return endpoints;
@@ -141,21 +147,24 @@ function buildApp(web: WebServices, added: readonly Routes[]): Express {
     .use(answerErrors(web.log, web.installed.texts));
 }
 
-export async function startWeb(web: WebServices, added: readonly Routes[]): Promise<Stoppable> {
-  const { HOST, PORT } = web.settings;
-  const server = limitConnections(buildApp(web, added).listen({ port: PORT, host: HOST, backlog: 4096 }));
+/** Stands in for the web role while a migration runs, so that an orchestrator does not take the process for dead. */
+export function appWhileMigrating({ log, installed }: Pick<WebServices, 'log' | 'installed'>): Express {
+  const refuse = (): never => {
+    throw new HttpError('DATABASE_UNAVAILABLE', words('the service is being upgraded; try again shortly'), 5);
+  };
 
-  await once(server, 'listening').catch((error: Error) => {
-    throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
-  });
-  web.log.info(`listening on http://${HOST}:${PORT}`);
+  return express()
+    .use(limitPipelining(), SAFE_HEADERS, routerOf([ALIVE]), refuse)
+    .use(answerErrors(log, installed.texts));
+}
+
+export async function startWeb(web: WebServices, added: readonly Routes[], port: Port): Promise<Stoppable> {
+  await port.serve(buildApp(web, added));
 
   return {
     async stop(): Promise<void> {
-      const draining = setInterval(() => server.closeIdleConnections(), 100);
       web.eventStreams.endAll();
-      await Promise.all([once(server.close(), 'close'), ...added.map(async (routes) => routes.stop?.())]);
-      clearInterval(draining);
+      await Promise.all([port.stop(), ...added.map(async (routes) => routes.stop?.())]);
     },
   };
 }

@@ -164,7 +164,7 @@ const KAFKA_TOPICS = [
 ];
 
 /** `added` are the features' channels, beside our two Kafka topics. */
-export function asyncApiOf(namespace: string, added: readonly Channel[], tags: TagTable): object {
+export function asyncApiOf(topicPrefix: string, added: readonly Channel[], tags: TagTable): object {
   const components = new Components('draft-7');
   const channels: Record<string, object> = {};
   const operations: Record<string, object> = {};
@@ -173,7 +173,7 @@ export function asyncApiOf(namespace: string, added: readonly Channel[], tags: T
     const bindings = { kafka: { key: { type: 'string', description: key } } };
     const record = { headers: components.convert(cloudEventSchema), payload: components.convert(payload), bindings };
 
-    channels[name] = { address: namespace + name, description, messages: { record } };
+    channels[name] = { address: topicPrefix + name, description, messages: { record } };
     operations[operation] = { action: 'send', channel: { $ref: `#/channels/${name}` } };
   }
 

@@ -18,6 +18,12 @@ const SILENCE_LIMIT_MS = 60_000;
 const HEADERS_LIMIT_MS = 20_000;
 const UPLOAD_LIMIT_MS = 120_000;
 
+/**
+ * A proxy that sends a call on a connection which we are just closing answers 502, so it must be the one to close.
+ * Heroku's router waits 90 s. Without a proxy, Node's 5 s keep the idle connections of thousands of displays few.
+ */
+const KEEP_ALIVE_FOR_PROXY_MS = 95_000;
+
 const CALLS_AT_ONCE = 16;
 const CALLS_AT_ONCE_UNDER_LOAD = 2;
 const CALLS_WAITING = 500;
@@ -35,7 +41,9 @@ const SPARE_BYTES = 4 * 1024 * 1024;
 
 const MAX_UNREAD_BYTES = 96 * 1024 * 1024;
 
-export function limitConnections(server: Server): Server {
+export function limitConnections(server: Server, isBehindProxy: boolean): Server {
+  if (isBehindProxy) server.keepAliveTimeout = KEEP_ALIVE_FOR_PROXY_MS;
+
   return Object.assign(server.setTimeout(SILENCE_LIMIT_MS), {
     maxConnections: MAX_CONNECTIONS,
     headersTimeout: HEADERS_LIMIT_MS,

@@ -45,6 +45,9 @@ function consoleAddress(response: Response): string {
 export function sendErrorPage(response: Response, reason: Label): void {
   const title = titleOf(response);
 
+  // Nobody stands by a board to reload it.
+  if (response.statusCode === 503) response.set('refresh', '5');
+
   response.type('html').send(`<!doctype html>
 <html lang="zh-CN">
 <meta charset="utf-8">

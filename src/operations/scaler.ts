@@ -1,20 +1,39 @@
 /** Sets the number of worker dynos from the backlog. It runs in the leading poller. */
 
 import { z } from 'zod';
+import { AlertChanges } from '../rules/effects.js';
 import { nextWorkerCount, type WorkerCount } from '../rules/scaling.js';
 import { backlogOf } from '../rules/status.js';
 import type { Services } from '../runtime/services.js';
+import { wordsOf } from '../stores/failure.js';
+import { saveAlertChanges } from '../stores/postgres/alert-changes.js';
+import { excerpt, WordedError, words } from '../texts/words.js';
 import { readPipeline } from './status.js';
 
-const LONGEST_PAUSE_MS = 60_000;
+/** An alert clears only after a call has worked, so this is less than the 30 s that alerts may take to clear. */
+const LONGEST_BACKOFF_MS = 20_000;
+
 const REREAD_MS = 5 * 60_000;
 
 /** With fewer calls than this left, we leave the rest to people and deployments. */
 const SPARE_CALLS = 100;
+const PAUSE_TO_SPARE_CALLS_MS = 60_000;
 
 const HEROKU_TIMEOUT_MS = 8000;
 
 const formationSchema = z.object({ quantity: z.int() });
+const refusalSchema = z.object({ message: z.string() });
+
+class HerokuRefusal extends WordedError {
+  /** Trying again will not help, as with a wrong token or a kind of dyno that does not scale. */
+  readonly isLasting: boolean;
+
+  constructor(status: number, body: unknown) {
+    super(words('Heroku answered {0}: {1}', status, excerpt(refusalSchema.safeParse(body).data?.message ?? '', 300)));
+
+    this.isLasting = status < 500 && status !== 429;
+  }
+}
 
 /** The `worker` formation of a Heroku app. */
 export class Heroku {
@@ -41,11 +60,11 @@ export class Heroku {
       redirect: 'error',
       signal: AbortSignal.timeout(HEROKU_TIMEOUT_MS),
     });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`Heroku answered ${response.status}`);
+    const body: unknown = await response.json().catch(() => undefined);
+    if (!response.ok) throw new HerokuRefusal(response.status, body);
 
     return {
-      workers: formationSchema.parse(JSON.parse(text)).quantity,
+      workers: formationSchema.parse(body).quantity,
       callsLeft: Number(response.headers.get('ratelimit-remaining') ?? Infinity),
     };
   }
@@ -56,6 +75,7 @@ export class Scaler {
   #formation: WorkerCount | undefined;
   #readAt = 0;
   #failures = 0;
+  #failingSince = 0;
   #quietUntil = 0;
 
   constructor(
@@ -68,8 +88,36 @@ export class Scaler {
   }
 
   async runOnce(): Promise<void> {
-    const { settings, log } = this.services;
     if (performance.now() < this.#quietUntil) return;
+
+    const { db } = this.services.postgres;
+    const mayHaveAlert = this.#formation === undefined;
+
+    try {
+      await this.#scale();
+    } catch (error) {
+      if (this.#noteFailure(error))
+        await saveAlertChanges(db, new AlertChanges().raise('SCALING_FAILS', '', wordsOf(error)));
+      throw error;
+    }
+    if (mayHaveAlert) await saveAlertChanges(db, new AlertChanges().clearAll('SCALING_FAILS'));
+  }
+
+  /** Backs off. True if the failure calls for an alert. */
+  #noteFailure(error: unknown): boolean {
+    const now = performance.now();
+    if (this.#failures === 0) this.#failingSince = now;
+
+    this.forget();
+    this.#quietUntil = now + Math.min(LONGEST_BACKOFF_MS, 1000 * 2 ** this.#failures);
+    this.#failures += 1;
+
+    const isLasting = error instanceof HerokuRefusal && error.isLasting;
+    return isLasting || now - this.#failingSince >= this.services.settings.ALERT_AFTER_MS;
+  }
+
+  async #scale(): Promise<void> {
+    const { settings, log } = this.services;
 
     const formation = await this.#current();
     const backlog = await readPipeline(this.services, []).then(
@@ -96,14 +144,9 @@ export class Scaler {
   }
 
   async #call(request: RequestInit): Promise<number> {
-    try {
-      const { workers, callsLeft } = await this.heroku.call(request);
-      if (callsLeft < SPARE_CALLS) this.#quietUntil = performance.now() + LONGEST_PAUSE_MS;
-      return workers;
-    } catch (error) {
-      this.forget();
-      this.#quietUntil = performance.now() + Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** this.#failures++);
-      throw error;
-    }
+    const { workers, callsLeft } = await this.heroku.call(request);
+    if (callsLeft < SPARE_CALLS) this.#quietUntil = performance.now() + PAUSE_TO_SPARE_CALLS_MS;
+
+    return workers;
   }
 }

@@ -1,4 +1,5 @@
 /** For each server: how to tell that it does our work, and what `doctor` looks at and advises. */
+import { type CountedServer, judgeLimit } from '../rules/connections.js';
 import type { Services } from '../runtime/services.js';
 import { ForeignIndex, within, wordsOf } from '../stores/failure.js';
 import type { History } from '../stores/history.js';
@@ -6,8 +7,9 @@ import { MAX_REPLICAS } from '../stores/kafka.js';
 import { IN_COLUMNS, type Mailbox } from '../stores/mailbox.js';
 import { OUT_COLUMNS } from '../stores/mailbox-requests.js';
 import { type Db, databaseNow } from '../stores/postgres/connection.js';
-import { installation, probeDatabase } from '../stores/postgres/health.js';
+import { connectionLimit, installation, probeDatabase } from '../stores/postgres/health.js';
 import { leaseStates } from '../stores/postgres/leases.js';
+import { GRANT_JOURNAL, NEWER_SCHEMA, readSchema } from '../stores/postgres/migrations.js';
 import { onRedis } from '../stores/redis.js';
 import type { RedisProbe } from '../stores/redis-probe.js';
 import { type Label, verbatim, WordedError, type Words, words } from '../texts/words.js';
@@ -23,6 +25,7 @@ const PATIENCE_MS = 3000;
 
 const MAILBOX: Label = { en: 'mailbox', zh: '信箱' };
 const POSTGRES: Label = { en: 'postgres', zh: 'PostgreSQL' };
+const REDIS: Label = { en: 'redis', zh: 'Redis' };
 
 /** One of `doctor`'s checks. */
 export interface Examination {
@@ -68,6 +71,16 @@ export async function probeServer(check: ServerCheck): Promise<ServerState> {
   }
 }
 
+/** What an examination has found, where its usual fix would not help. */
+export class Problem extends WordedError {
+  constructor(
+    finding: Words,
+    readonly fix: Words,
+  ) {
+    super(finding);
+  }
+}
+
 function insist(isSound: boolean, finding: Words): Words {
   if (!isSound) throw new WordedError(finding);
   return finding;
@@ -84,6 +97,29 @@ function clock(server: Label, readClock: () => Promise<number>): Examination {
       const finding = words(skew < 0 ? '{0} ms behind this machine' : '{0} ms ahead of this machine', Math.abs(skew));
 
       return insist(Math.abs(skew) <= MAX_SKEW_MS, finding);
+    },
+  };
+}
+
+/** `readLimit` gives undefined for a server that does not say. */
+function connections(
+  server: CountedServer,
+  label: Label,
+  settings: Needs['settings'],
+  readLimit: () => Promise<number | undefined>,
+): Examination {
+  return {
+    name: words('{0} limit on connections', label),
+    fix:
+      server === 'postgres'
+        ? words('Raise the limit or choose a larger plan, or lower MAX_WORKERS or DATABASE_POOL_SIZE.')
+        : words('Raise the limit or choose a larger plan, or lower MAX_WORKERS.'),
+    async look(): Promise<Words> {
+      const limit = await readLimit();
+      if (limit === undefined) return words('not reported');
+
+      const { isEnough, finding } = judgeLimit(server, limit, settings);
+      return insist(isEnough, finding);
     },
   };
 }
@@ -141,13 +177,14 @@ export function mailboxCheck({ mailbox, settings }: Needs): ServerCheck {
     whenItRefuses: words('Point MAILBOX_URL at the writable primary, or do what the detail says.'),
     examinations: [
       ...mailboxExaminations(mailbox, settings.SHADOW),
+      connections('mailbox', MAILBOX, settings, () => mailbox.connectionLimit()),
       clock(MAILBOX, async () => (await mailbox.moment()).now),
     ],
   };
 }
 
 /** `db` is the pool to ask through. */
-export function postgresCheck({ postgresFailures }: Needs, db: Db, identity: Examination): ServerCheck {
+export function postgresCheck({ postgresFailures, settings }: Needs, db: Db, identity: Examination): ServerCheck {
   const version: Examination = {
     name: words('postgres version'),
     fix: words("Use PostgreSQL {0} or later, with ENCODING 'UTF8'.", OLDEST_POSTGRES),
@@ -160,8 +197,11 @@ export function postgresCheck({ postgresFailures }: Needs, db: Db, identity: Exa
     name: words('postgres migrations'),
     fix: words('Run: msgexchange migrate'),
     async look(): Promise<Words> {
-      const { applied, known } = await installation(db);
-      return insist(applied >= known, words('{0} of {1} applied', applied, known));
+      const { state, known, pending } = await readSchema(db);
+
+      if (state === 'ahead') throw new Problem(words('it has migrations that this release lacks'), NEWER_SCHEMA);
+      if (state === 'unreadable') throw new Problem(words('our user may not read which ones it has'), GRANT_JOURNAL);
+      return insist(state === 'current', words('{0} of {1} applied', known - pending.length, known));
     },
   };
 
@@ -173,11 +213,17 @@ export function postgresCheck({ postgresFailures }: Needs, db: Db, identity: Exa
     greet: () => databaseNow(db),
     settings: words('DATABASE_URL and DATABASE_TLS'),
     whenItRefuses: words('Point DATABASE_URL at the writable primary, and check its disk and its synchronous standby.'),
-    examinations: [version, migrations, identity, clock(POSTGRES, () => databaseNow(db))],
+    examinations: [
+      version,
+      migrations,
+      identity,
+      connections('postgres', POSTGRES, settings, () => connectionLimit(db)),
+      clock(POSTGRES, () => databaseNow(db)),
+    ],
   };
 }
 
-export function redisCheck({ redis }: Needs, probe: RedisProbe): ServerCheck {
+export function redisCheck({ redis, settings }: Needs, probe: RedisProbe): ServerCheck {
   const eviction: Examination = {
     name: words('redis eviction policy'),
     fix: words('Set maxmemory-policy to noeviction, or Redis may drop jobs and flights.'),
@@ -187,9 +233,12 @@ export function redisCheck({ redis }: Needs, probe: RedisProbe): ServerCheck {
     },
   };
 
+  const readLimit = async (): Promise<number | undefined> =>
+    Number(/^maxclients:(\d+)/m.exec(await onRedis(redis.info('clients')))?.[1]) || undefined;
+
   return {
     name: 'redis',
-    label: { en: 'redis', zh: 'Redis' },
+    label: REDIS,
     alert: 'REDIS_UNAVAILABLE',
     probe: () => probe.run(),
     greet: () => redis.ping(),
@@ -197,7 +246,7 @@ export function redisCheck({ redis }: Needs, probe: RedisProbe): ServerCheck {
     whenItRefuses: words(
       'Point REDIS_URL at the primary, and check its maxmemory and its disk. Our user needs its keys, its channels and +@all -@dangerous +info.',
     ),
-    examinations: [eviction],
+    examinations: [eviction, connections('redis', REDIS, settings, readLimit)],
   };
 }
 
@@ -208,6 +257,8 @@ export function kafkaCheck({ topics, kafkaFailures, postgres }: Needs): ServerCh
     async look(): Promise<Words> {
       const missing = (await topics.survey()).topics.filter(({ replicas }) => replicas === 0).map(({ name }) => name);
       if (missing.length === 0) return words('both exist');
+
+      await topics.createMissing(true);
 
       // A poller creates them as it starts, so they are a problem only while one runs.
       const leases = await leaseStates(postgres.db).catch(() => undefined);
@@ -235,7 +286,7 @@ export function kafkaCheck({ topics, kafkaFailures, postgres }: Needs): ServerCh
     alert: 'KAFKA_UNAVAILABLE',
     probe: () => kafkaFailures.probe(topics.probe()),
     greet: () => topics.survey(),
-    settings: words('KAFKA_BROKERS, KAFKA_TLS and the KAFKA_SASL settings'),
+    settings: words('KAFKA_BROKERS or KAFKA_URL, KAFKA_TLS, and our certificates or the KAFKA_SASL settings'),
     whenItRefuses: words("Have the Kafka administrator check our topics' leaders, replicas in sync and rights."),
     examinations: [bothTopics, replication],
   };

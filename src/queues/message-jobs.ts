@@ -2,6 +2,7 @@
 import { type Job, UnrecoverableError } from 'bullmq';
 import { MessageProcessor } from '../processors/message/processor.js';
 import { WaitingJobs } from '../processors/message/waiting-jobs.js';
+import { groupsAtOnce } from '../rules/connections.js';
 import { MAX_GROUP_SIZE } from '../rules/lanes.js';
 import { reasonOf } from '../rules/message.js';
 import type { Stoppable } from '../runtime/loop.js';
@@ -24,7 +25,8 @@ const OPTIONS = {
 };
 
 export function startMessageJobs(services: Needs, queues: Queues): Stoppable {
-  const waitingJobs = new WaitingJobs(new MessageProcessor(services), services.log);
+  const groups = groupsAtOnce(services.settings.DATABASE_POOL_SIZE);
+  const waitingJobs = new WaitingJobs(new MessageProcessor(services), groups, services.log);
 
   const process = async ({ id = '', data, attemptsMade }: Job<MessageJob>): Promise<string> => {
     // A job that has failed before was retried in Bull Board.

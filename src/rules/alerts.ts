@@ -367,6 +367,30 @@ const RULES = {
     },
     isReportedRepeatedly: true,
   },
+  SCALING_FAILS: {
+    title: { en: 'The number of workers cannot be changed', zh: '无法调整 worker 的数量' },
+    effect: { en: 'A backlog is left to the workers that run now.', zh: '积压的报文只能由现有的 worker 处理。' },
+    remedy: {
+      en: "The detail has Heroku's reason. Check HEROKU_APP and HEROKU_API_TOKEN, and use Standard dynos or larger.",
+      zh: '详情中有 Heroku 给出的原因。请检查 HEROKU_APP 和 HEROKU_API_TOKEN，并使用 Standard 或更高规格的 dyno。',
+    },
+    lapsesAfterMs: HOUR_MS / 30,
+    isReportedRepeatedly: true,
+  },
+  DATABASE_WENT_BACK: {
+    title: { en: 'PostgreSQL has gone back to an earlier time', zh: 'PostgreSQL 已回到较早的时间点' },
+    effect: {
+      en: 'Flights are read again from the mailbox, but what people changed since then is lost.',
+      zh: '航班会从信箱重新读取，但此后人工所作的更改已丢失。',
+    },
+    remedy: {
+      en: "Make those changes again. The log's action lines list them. Begin with accounts and tokens that were removed, since they work again.",
+      zh: '对照日志中的 action 记录，重做这些更改。已删除的账号和令牌会重新生效，请先处理。',
+    },
+    lapsesAfterMs: 24 * HOUR_MS,
+    note: 'It follows a restore, or a failover to a replica that was behind, and clears after a day.',
+    page: '/actions',
+  },
 } satisfies AlertCatalogue;
 
 export type AlertKind = keyof typeof RULES;

@@ -41,7 +41,7 @@ export interface ClusterView {
   address: string;
   liveBrokers: number;
   topics: TopicMetadata[];
-  create(topic: ITopicConfig): Promise<unknown>;
+  create(topic: ITopicConfig, validateOnly: boolean): Promise<unknown>;
   close(): void;
 }
 
@@ -81,11 +81,11 @@ async function viewThrough(address: string, config: KafkaConfig, names: string[]
     address,
     liveBrokers: brokers.length,
     topics: topicMetadata,
-    async create(topic) {
+    async create(topic, validateOnly) {
       const controller = await cluster.findControllerBroker();
 
       return controller
-        .createTopics({ topics: [topic], timeout: 5000 })
+        .createTopics({ topics: [topic], validateOnly, timeout: 5000 })
         .catch((error: Partial<AggregateError>) => Promise.reject(error.errors?.[0] ?? error));
     },
     close,

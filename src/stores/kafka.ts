@@ -39,7 +39,8 @@ export interface KafkaRecord {
 
 export interface KafkaOptions extends Pick<KafkaConfig, 'ssl' | 'sasl'> {
   brokers: string[];
-  namespace: string;
+  /** Goes in front of each topic's name. */
+  prefix: string;
   partitions: number;
 }
 
@@ -112,7 +113,7 @@ export class Topics {
   }
 
   #nameOf(topic: Topic): string {
-    return this.options.namespace + topic;
+    return this.options.prefix + topic;
   }
 
   #withView<T>(work: (view: ClusterView) => Promise<T> | T): Promise<T> {
@@ -134,24 +135,28 @@ export class Topics {
     if (problem) throw new Outage('kafka', problem);
   }
 
-  async createMissing(): Promise<void> {
-    await this.#withView((view) => Promise.all(TOPICS.map((topic) => this.#createIfMissing(view, topic))));
+  /** With `validateOnly`, the broker only says whether it would let us. */
+  async createMissing(validateOnly = false): Promise<void> {
+    await this.#withView((view) =>
+      Promise.all(TOPICS.map((topic) => this.#createIfMissing(view, topic, validateOnly))),
+    );
   }
 
-  async #createIfMissing(view: ClusterView, topic: Topic): Promise<void> {
+  async #createIfMissing(view: ClusterView, topic: Topic, validateOnly = false): Promise<void> {
     const { name, replicas } = stateIn(view, this.#nameOf(topic));
     if (replicas > 0) return;
 
     const create = (brokers: number): Promise<unknown> => {
       const replicationFactor = Math.min(MAX_REPLICAS, brokers);
 
-      return view.create({
+      const config = {
         topic: name,
         numPartitions: topic === 'msg' ? this.options.partitions : 1,
         replicationFactor,
         // With three copies, a record counts once two brokers have it, and one broker may be away.
         configEntries: replicationFactor === MAX_REPLICAS ? [{ name: 'min.insync.replicas', value: '2' }] : [],
-      });
+      };
+      return view.create(config, validateOnly);
     };
 
     // A broker that we were told of may be away just now. The cluster gives it a replica if it still knows it.

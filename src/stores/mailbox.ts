@@ -211,6 +211,14 @@ export class Mailbox {
     if (marksRows) await this.select(`EXPLAIN UPDATE ${this.inTable} SET CMINMSGS_DATE_PROCESSED = NOW() WHERE 1 = 0`);
   }
 
+  /** The lesser of the server's limit and our account's. The adapter's connections count against the first too. */
+  async connectionLimit(): Promise<number> {
+    const { ofServer, ofAccount } = await this.selectOne<{ ofServer: number; ofAccount: number }>(
+      'SELECT @@max_connections AS ofServer, @@max_user_connections AS ofAccount',
+    );
+    return ofAccount > 0 ? Math.min(ofAccount, ofServer) : ofServer;
+  }
+
   /** The message column's character set, and how many bytes one statement may carry. */
   #column(): Promise<{ charset: string; packetBytes: number }> {
     return this.selectOne(

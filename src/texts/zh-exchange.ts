@@ -185,6 +185,46 @@ export const EXCHANGE_TEXTS = {
   'it is from before the place where we began': '它早于本系统开始读取的位置',
   '{0}/{1} is not supported': '不支持 {0}/{1}',
 
+  // `migrate`
+  'PostgreSQL is up to date.': 'PostgreSQL 的表结构已是最新。',
+  'migrating for {0} s: {1}': '迁移已进行 {0} 秒：{1}',
+  'step {0} of {1}': '第 {0} 步，共 {1} 步',
+  'waiting for another migration to end': '正在等待另一次迁移结束',
+  'held up by a lock of session {0} ({1})': '被会话 {0}（{1}）的锁阻塞',
+  'the service is being upgraded; try again shortly': '服务正在升级，请稍后重试',
+  'PostgreSQL was not migrated: {0}. {1}': 'PostgreSQL 未能迁移：{0}。{1}',
+  'we cannot tell whether PostgreSQL is up to date. {0}': '无法判断 PostgreSQL 的表结构是否最新。{0}',
+  'our user may not read which ones it has': '本系统的用户无权查看已执行了哪些迁移',
+  'Have its owner run: GRANT USAGE ON SCHEMA drizzle TO our user, and GRANT SELECT ON drizzle.__drizzle_migrations likewise.':
+    '请数据库属主向本系统的用户授权：GRANT USAGE ON SCHEMA drizzle，以及 GRANT SELECT ON drizzle.__drizzle_migrations。',
+  'it has migrations that this release lacks': '其中有本版本没有的迁移',
+  'A later release has migrated this database. Run that release, or restore a backup from before the upgrade.':
+    '该数据库已由更新的版本迁移过。请运行那个版本，或恢复升级前的备份。',
+  'This user may not change the schema. Run msgexchange migrate with the DATABASE_URL of the user who owns the database and its tables.':
+    '此用户无权修改表结构。请改用数据库及其各表属主的 DATABASE_URL 运行 msgexchange migrate。',
+  'Point DATABASE_URL at the writable primary.': '请将 DATABASE_URL 指向可写的主库。',
+  'Correct the user and password in DATABASE_URL, and have pg_hba.conf admit this machine.':
+    '请更正 DATABASE_URL 中的用户名和密码，并在 pg_hba.conf 中放行本机。',
+  'Correct the name in DATABASE_URL, or create the database with deploy/postgres-roles.sql.':
+    '请更正 DATABASE_URL 中的库名，或用 deploy/postgres-roles.sql 创建数据库。',
+  "Free some of the server's disk. CHANGELOG.md says how much each upgrade needs.":
+    '请为该服务器腾出磁盘空间。每次升级所需的空间见 CHANGELOG.md。',
+  'Stop our other processes, or raise the limit on connections.': '请停止本系统的其他进程，或调高连接数上限。',
+  'Stop our other processes and any backup, and run it again.': '请停止本系统的其他进程和正在进行的备份，然后重试。',
+  "The database has tables that the schema drizzle does not account for. If they are another program's, use an empty database. After a restore, restore that schema too.":
+    '数据库中有 drizzle 模式未记录的表。若属于其他程序，请改用空数据库；若刚恢复过备份，请把该模式一并恢复。',
+  "Run msgexchange doctor, and read the server's log. Then run it again.":
+    '请运行 msgexchange doctor 并查看该服务器的日志，然后重试。',
+
+  // Scaling, and the connections that it takes
+  'Heroku answered {0}: {1}': 'Heroku 返回 {0}：{1}',
+  '{0} limit on connections': '{0} 连接数上限',
+  '{0} allowed. One start process needs {1}, and web, poller and MAX_WORKERS={2} need {3}':
+    '允许 {0} 个。一个 start 进程需要 {1} 个；web、poller 加 MAX_WORKERS={2} 个 worker 共需 {3} 个',
+  'Raise the limit or choose a larger plan, or lower MAX_WORKERS or DATABASE_POOL_SIZE.':
+    '请调高上限或改用更大的套餐，或调低 MAX_WORKERS 或 DATABASE_POOL_SIZE。',
+  'Raise the limit or choose a larger plan, or lower MAX_WORKERS.': '请调高上限或改用更大的套餐，或调低 MAX_WORKERS。',
+
   // `doctor`: the report
   Check: '检查项',
   Result: '结果',
@@ -249,7 +289,8 @@ export const EXCHANGE_TEXTS = {
     '请 Kafka 管理员用 kafka-reassign-partitions 增加副本。',
   '{0} has {1} of {2}': '{0} 只有 {1} 个，应有 {2} 个',
   'at least {0}': '至少 {0} 个',
-  'KAFKA_BROKERS, KAFKA_TLS and the KAFKA_SASL settings': 'KAFKA_BROKERS、KAFKA_TLS 和 KAFKA_SASL 相关设置',
+  'KAFKA_BROKERS or KAFKA_URL, KAFKA_TLS, and our certificates or the KAFKA_SASL settings':
+    'KAFKA_BROKERS 或 KAFKA_URL、KAFKA_TLS，以及证书或 KAFKA_SASL 相关设置',
   "Have the Kafka administrator check our topics' leaders, replicas in sync and rights.":
     '请 Kafka 管理员检查本系统各主题的主副本、同步副本和权限。',
   'ELASTICSEARCH_URL and its credentials': 'ELASTICSEARCH_URL 及其凭据',
@@ -276,6 +317,13 @@ export const EXCHANGE_TEXTS = {
   'must be a number of proxies, or their networks': '须为代理的层数，或代理所在的网段',
   'must be an encoding such as utf-8, gbk or latin1': '须为编码名称，例如 utf-8、gbk 或 latin1',
   'must be lower-case letters, digits, dots, dashes or underscores': '只能由小写字母、数字、点、短横线或下划线组成',
+  'must be a certificate, as PEM text': '须为 PEM 文本格式的证书',
+  'must be a private key, as PEM text with no passphrase': '须为 PEM 文本格式且未加密的私钥',
+  '{0}: set only one': '{0}：只能设置其中一个',
+  'KAFKA_TLS=verify-ca needs KAFKA_CA_FILE or KAFKA_TRUSTED_CERT, or any public certificate would pass':
+    'KAFKA_TLS=verify-ca 须配合 KAFKA_CA_FILE 或 KAFKA_TRUSTED_CERT，否则任何公开签发的证书都能通过',
+  "Kafka's client certificate and its key are not a pair in PEM form":
+    'Kafka 的客户端证书与私钥不是一对，或不是 PEM 格式',
   '{0}: set all of these, or none': '{0}：须全部设置，或全部不设',
   "SHADOW needs a NAMESPACE, or it would write over the legacy system's flights and topics":
     'SHADOW 须与 NAMESPACE 一同设置，否则会覆盖原系统的航班和主题',

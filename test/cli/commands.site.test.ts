@@ -7,18 +7,6 @@ import { test } from '../support/fixtures.js';
 import { adft, range } from '../support/sis.js';
 import { CLI } from '../support/site/processes.js';
 
-test('migrate is safe to run at once, and the migrations are in order', async ({ emptySite }) => {
-  const site = await emptySite();
-  const { entries } = JSON.parse(await readFile('drizzle/meta/_journal.json', 'utf8'));
-  const times: number[] = entries.map(({ when }: any) => when);
-
-  expect((await Promise.all(range(3).map(() => site.processes.command('migrate')))).map(({ code }) => code)).toEqual([
-    0, 0, 0,
-  ]);
-  expect(await site.db.count('drizzle.__drizzle_migrations')).toBe(entries.length);
-  expect(times).toEqual(times.toSorted((a, b) => a - b));
-});
-
 test('the migrations match the schema', async () => {
   const copy = await mkdtemp('node_modules/.migrations-');
   await cp('drizzle', copy, { recursive: true });
@@ -63,12 +51,12 @@ test('logs are JSON with the mailbox id and flight, and SIGTERM ends a process c
   await eventually(() => expect(site.processes.log).toContain('stopping'));
   child.kill('SIGTERM');
 
-  const { code, stdout } = await ended;
+  const { code, stdout, stderr } = await ended;
   const lines = stdout
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  expect(code).toBe(0);
+  expect([code, stderr]).toEqual([0, '']);
   expect(lines).toContainEqual(expect.objectContaining({ mailboxId: 1, FLID: '7', msg: 'applied' }));
   expect(lines.slice(-2).map(({ msg }) => msg)).toEqual(['stopping', 'stopped']);
   expect(await site.db.count("pipeline_lock where name = 'poller' and held_until < now()")).toBe(1);

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { rootCertificates } from 'node:tls';
 import { expect, test } from 'vitest';
 import { loadSettings, SETTING_NAMES } from '../../src/config.js';
 import { openedBy } from '../../src/features/access/rules/admission.js';
@@ -33,6 +34,12 @@ test.for([
   [{ MAILBOX_IN_TABLE: 'a`b' }, /MAILBOX_IN_TABLE/],
   [{ ALLOWED_CIDRS: '10.0.0.0/33' }, /ALLOWED_CIDRS/],
   [{ KAFKA_CA_FILE: '/no/such/file' }, /KAFKA_CA_FILE.*readable/],
+  [{ KAFKA_BROKERS: '', KAFKA_URL: 'https://a:1' }, /KAFKA_URL="https:..a:1" must be host:port pairs/],
+  [{ KAFKA_TRUSTED_CERT: '/etc/ca.pem' }, /KAFKA_TRUSTED_CERT=\(hidden\) must be a certificate, as PEM text/],
+  [{ KAFKA_CLIENT_CERT_KEY: 'secret' }, /KAFKA_CLIENT_CERT_KEY=\(hidden\) must be a private key/],
+  [{ KAFKA_CERT_FILE: 'Procfile', KAFKA_KEY_FILE: 'Procfile' }, /certificate and its key are not a pair/],
+  [{ KAFKA_TLS: 'verify-ca' }, /verify-ca needs KAFKA_CA_FILE/],
+  [{ DATABASE_POOL_SIZE: '2' }, /DATABASE_POOL_SIZE="2" must be a whole number from 3/],
   [{ KAFKA_SASL_USERNAME: 'u' }, /set all of these/],
   [{ ALLOW_ANONYMOUS: 'true', HOST: '0.0.0.0' }, /ALLOW_ANONYMOUS.*not loopback/],
   [{ ALLOW_ANONYMOUS: 'true', TRUST_PROXY: '127.0.0.1' }, /ALLOW_ANONYMOUS.*TRUST_PROXY/],
@@ -70,6 +77,12 @@ test.for([
   const settings = loadSettings({ ...LEAST, ...env });
 
   expect([openedBy('admin', settings), openedBy('api', settings)]).toEqual([admin, api]);
+});
+
+test("a certificate's line breaks may be typed as \\n", () => {
+  const [pem] = rootCertificates;
+
+  expect(loadSettings({ ...LEAST, KAFKA_TRUSTED_CERT: pem.replaceAll('\n', '\\n') }).KAFKA_TRUSTED_CERT).toBe(pem);
 });
 
 test('the manual describes every setting', () => {

@@ -1,33 +1,11 @@
 import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
-import { TLSSocket } from 'node:tls';
+import { connect } from 'node:net';
 import { expect } from 'vitest';
 import { KAFKA } from '../../src/sandbox/brokers.js';
 import { MARIADB } from '../../src/sandbox/databases.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
-import { certFile, identity, problemWith, startAltered } from '../support/tls.js';
-
-/** Ends TLS in front of a sandbox server, as a managed service's proxy does. PostgreSQL's client asks for it first. */
-async function behindTls(url: string) {
-  const { port, protocol } = new URL(url);
-
-  const secure = async (client: Socket) => {
-    if (protocol === 'postgres:') await once(client, 'data').then(() => client.write('S'));
-    const [inside, server] = [new TLSSocket(client, identity), connect(Number(port), '127.0.0.1')];
-
-    for (const socket of [client, inside, server]) socket.on('error', () => server.destroy());
-    inside.pipe(server).pipe(inside);
-  };
-
-  const proxy = createServer((client) => void secure(client))
-    .listen(0, '127.0.0.1')
-    .unref();
-  await once(proxy, 'listening');
-  return url
-    .replace(`127.0.0.1:${port}`, `localhost:${(proxy.address() as AddressInfo).port}`)
-    .replace('http:', 'https:');
-}
+import { behindTls, certFile, problemWith, startAltered } from '../support/tls.js';
 
 test('a certificate is verified unless a setting says otherwise', async ({ open, historyUrl }) => {
   const site = await open({ ELASTICSEARCH_URL: historyUrl }, []);

@@ -59,12 +59,12 @@ export const test = base.extend<{ pageIn: (locale: string) => Promise<Page>; pag
     const faults: string[] = [];
 
     await use(async (locale) => {
-      const page = await browser!.newPage({ timezoneId: 'America/Lima', locale });
+      const page = await browser!.newPage({ timezoneId: 'America/Lima', locale, ignoreHTTPSErrors: true });
       await page.addInitScript(DELETE_TOO_NEW);
       page.setDefaultTimeout(15_000);
       page.on('pageerror', (error) => faults.push(error.message));
       page.on('requestfailed', (request) => {
-        const isOurs = /^(http:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url());
+        const isOurs = /^(https?:\/\/127\.0\.0\.1|blob:|data:)/.test(request.url());
         if (!isOurs && request.failure()?.errorText !== 'csp') faults.push(request.url());
       });
       pages.push(page);

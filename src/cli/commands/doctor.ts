@@ -4,7 +4,7 @@ import { reportAdmissions } from '../../features/access/rules/admission.js';
 import { countStored } from '../../features/access/stores/sessions.js';
 import { testNotification } from '../../features/alerts/rules/notification.js';
 import { openWebhook } from '../../features/alerts/stores/webhook.js';
-import type { Examination, ServerCheck } from '../../operations/servers.js';
+import { type Examination, Problem, type ServerCheck } from '../../operations/servers.js';
 import { languageOf, print, printTable, report, say } from '../../runtime/terminal.js';
 import { within, wordsOf } from '../../stores/failure.js';
 import { type Translate, translator, WordedError, type Words, words } from '../../texts/words.js';
@@ -31,7 +31,7 @@ async function run(examination: Examination): Promise<Check> {
   try {
     return { name, ok: true, detail: await examination.look(), fix: null };
   } catch (error) {
-    return { name, ok: false, detail: wordsOf(error), fix };
+    return { name, ok: false, detail: wordsOf(error), fix: error instanceof Problem ? error.fix : fix };
   }
 }
 
@@ -101,7 +101,7 @@ async function checksOf(command: Command, { testAlert }: Options, translate: Tra
 
 export function doctorCommand(): Command {
   return new Command('doctor')
-    .description('check the settings, connections, grants, clocks and topics; it changes no data')
+    .description('check the settings, connections and their limits, grants, clocks and topics; it changes no data')
     .option('--test-alert', 'also send a test notification to ALERT_WEBHOOK_URL, and report the answer')
     .option('--json', 'print JSON, for scripts')
     .action(async (options: Options, command: Command) => {

@@ -3,13 +3,22 @@ import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { loadSettings, namesFor } from '../../config.js';
 import type { Role } from '../../rules/status.js';
-import { environmentOf, limitHeapGrowth, print, stopRequested } from '../../runtime/terminal.js';
+import {
+  environmentOf,
+  limitHeapGrowth,
+  print,
+  say,
+  stopRequested,
+  terminalTranslator,
+} from '../../runtime/terminal.js';
+import { wordsOf } from '../../stores/failure.js';
+import { words } from '../../texts/words.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {
     limitHeapGrowth();
-    // By default V8 optimises small functions on sight, and again for each group of messages, which costs more than it saves.
-    setFlagsFromString('--max-bytecode-size-for-early-opt=0');
+    // Node 20 optimises small functions on sight, and again for each group of messages, which costs more than it saves.
+    if (process.versions.node.startsWith('20.')) setFlagsFromString('--max-bytecode-size-for-early-opt=0');
     // After a snapshot, V8 expects all that the XML reader makes to live long, and puts it where it is costly to collect.
     setFlagsFromString('--no-allocation-site-pretenuring');
 
@@ -40,8 +49,15 @@ export function migrateCommand(): Command {
     .description('bring PostgreSQL up to date; safe to run twice, or at once')
     .action(async (_options, command: Command) => {
       const { openPostgres } = await import('../wiring.js');
+      const { migrate, SCHEMA_UNKNOWN } = await import('../../stores/postgres/migrations.js');
+      const postgres = openPostgres(loadSettings(environmentOf(command), namesFor('DATABASE')));
+      const translate = terminalTranslator({});
 
-      await openPostgres(loadSettings(environmentOf(command), namesFor('DATABASE'))).migrate();
-      print('PostgreSQL is up to date.');
+      const schema = await migrate(postgres, (progress) => say(translate(progress))).catch((error: unknown) => {
+        throw new Error(translate(wordsOf(error)));
+      });
+      if (schema === 'unreadable') throw new Error(translate(SCHEMA_UNKNOWN));
+
+      print(translate(words('PostgreSQL is up to date.')));
     });
 }

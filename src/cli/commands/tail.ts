@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { Flight, FlightChange } from '../../client/index.js';
-import { loadSettings, namesFor } from '../../config.js';
+import { loadSettings, namesFor, topicPrefixOf } from '../../config.js';
 import { englishOf } from '../../rules/contracts.js';
 import { sameValue, tagsIn } from '../../rules/flight.js';
 import { flightNumberOf, isMeant } from '../../rules/spelling.js';
@@ -10,6 +10,7 @@ import { BUILT_IN_TABLE } from '../../sis/tag-table.js';
 interface Options {
   flight?: string;
   url?: string;
+  group?: string;
   json?: true;
 }
 
@@ -45,7 +46,7 @@ function lineOf({ flight, previous, flid }: FlightChange): string {
   return printable(`${(flight ?? previous).FLNO.padEnd(8)} ${flid}  ${what}`);
 }
 
-async function tail({ flight: name, url, json }: Options, command: Command): Promise<void> {
+async function tail({ flight: name, url, group, json }: Options, command: Command): Promise<void> {
   const { FlightFeed } = await import('../../client/index.js');
   const { kafkaAddress } = await import('../wiring.js');
   const settings = loadSettings(environmentOf(command), [...namesFor('KAFKA'), 'NAMESPACE', 'PORT', 'API_TOKEN']);
@@ -55,7 +56,8 @@ async function tail({ flight: name, url, json }: Options, command: Command): Pro
     url: url ?? `http://127.0.0.1:${settings.PORT}`,
     token: settings.API_TOKEN,
     kafka: kafkaAddress(settings),
-    namespace: settings.NAMESPACE,
+    namespace: topicPrefixOf(settings),
+    groupId: group && settings.KAFKA_PREFIX + group,
     logger: { warn: (line) => say(printable(line)) },
     onChange(change) {
       if (!name || isNamed(change.flight ?? change.previous, name))
@@ -73,6 +75,7 @@ export function tailCommand(): Command {
     .description('print the flights, then each change as a display would see it')
     .option('--flight <flight>', 'only this FLID or flight number')
     .option('--url <url>', 'where the web role is (default: PORT on this machine)')
+    .option('--group <name>', 'the consumer group, after KAFKA_PREFIX (default: a new one)')
     .option('--json', 'print one JSON object a line, for scripts')
     .action(tail);
 }

@@ -34,6 +34,7 @@ export const access: Feature<AccessServices> = {
     'add token': { en: 'add token', zh: '添加令牌' },
     'remove token': { en: 'remove token', zh: '删除令牌' },
   },
+  stored: { en: 'accounts, passwords and tokens', zh: '账号、密码和令牌' },
   pages: ['/access', '/account'],
   prunes: [
     { table: 'account_session', retention: 'LOG_RETENTION_MS', mayGo: () => sql`expires_at < now()` },

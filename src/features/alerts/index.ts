@@ -16,6 +16,7 @@ export const alerts: Feature<Needs> = {
   alerts: MEASURED_ALERTS,
   texts: ALERT_TEXTS,
   actions: { mute: { en: 'mute', zh: '静默' }, unmute: { en: 'unmute', zh: '取消静默' } },
+  stored: { en: 'mutes', zh: '告警静默' },
   prunes: [
     { table: 'alert', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`resolved_at < ${limit} and recovery_sent` },
     { table: 'alert_mute', retention: 'LOG_RETENTION_MS', mayGo: (limit) => sql`until < ${limit}` },

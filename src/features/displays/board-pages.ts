@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import cors from 'cors';
 import express, { type RequestHandler, type Router } from 'express';
-import { FRAMEABLE } from '../../http/app.js';
+import { frameable } from '../../http/app.js';
 import { builtPages } from '../../http/built-pages.js';
 
 const CLIENT_FOLDER = fileURLToPath(new URL('../../board-client', import.meta.url));
@@ -18,6 +18,14 @@ function boardVersion(): string {
   return digest.digest('hex').slice(0, 16);
 }
 
+/** The service may go away between the page and its script or styles. The page then reloads, once the service answers. */
+const RELOAD_IF_INCOMPLETE = `addEventListener('error', function (event) {
+  if (event.target === window) return;
+  setInterval(function () {
+    fetch('board/version').then(function (answer) { if (answer.ok) location.reload(); }, function () {});
+  }, 5000);
+}, true);`;
+
 /** Its addresses are relative, so that a proxy can serve it under a path of its own. */
 const pageOf = (version: string): string => `<!doctype html>
 <html lang="zh-CN" data-version="${version}">
@@ -25,6 +33,7 @@ const pageOf = (version: string): string => `<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>航班信息 Flight information</title>
 <link rel="icon" href="data:,">
+<script>${RELOAD_IF_INCOMPLETE}</script>
 <link rel="stylesheet" href="board/style.css?${version}">
 <script type="module" src="board/main.js?${version}"></script>
 <noscript>本页需要 JavaScript。This page needs JavaScript.</noscript>
@@ -47,7 +56,7 @@ export function boardPages(): Router {
 
   return express
     .Router()
-    .get('/', FRAMEABLE, page)
+    .get('/', frameable(RELOAD_IF_INCOMPLETE), page)
     .get('/version', (_request, response) => response.set('cache-control', 'no-store').json({ version }))
     .get('/client.js', client('index.js', 'js'))
     .get('/client.d.ts', client('index.d.ts', 'text'))

@@ -16,9 +16,10 @@ import {
 } from '../../stores/postgres/mailbox-cursor.js';
 import { nextSeqn } from '../../stores/postgres/requests.js';
 import { loadSite, type Site } from '../../stores/postgres/site.js';
-import type { GoingLiveServices } from './index.js';
-import { type GoingLive, type GoingLiveEvent, next } from './rules/transitions.js';
+import type { GoingLiveServices, InstalledServices } from './index.js';
+import { catchUpFor, type GoingLive, type GoingLiveEvent, next, type Signs } from './rules/transitions.js';
 import { floorAboveLostVersions, lockSite, publishedFlids, updateSite } from './stores/site.js';
+import { words } from './texts.js';
 
 const MIN_SEQN_SKIP = 100;
 
@@ -115,8 +116,23 @@ export async function beginCatchUp(tx: Db, before: Site, versionFloor: number, n
   await saveAlertChanges(tx, new AlertChanges().clearAll('OTHER_READER'));
 }
 
-export async function fallBehind(services: GoingLiveServices, mustJump: boolean): Promise<void> {
+/** The mailbox gives us the flights again, but nothing gives back what people did. As of says when that was last stored. */
+async function reportGoingBack(tx: Db, { zone, installed }: InstalledServices, isCertain: boolean): Promise<void> {
+  const { asOf } = await loadMailboxCursor(tx);
+  const time = asOf
+    ? zone.isoOfInstant(asOf.getTime()).slice(0, 19).replace('T', ' ')
+    : words('the time of the backup');
+  const kinds = [...installed.stored, words('replays, dismissals, decisions on a hold, a pause, and Actions')];
+
+  const loss = words('these are as they were at about {0}: {1}', time, kinds);
+  const detail = isCertain ? loss : words('unless another system has read the mailbox meanwhile, {0}', loss);
+
+  await saveAlertChanges(tx, new AlertChanges().raise('DATABASE_WENT_BACK', '', detail));
+}
+
+export async function fallBehind(services: InstalledServices, signs: Signs): Promise<void> {
   const { postgres, settings } = services;
+  const mustJump = catchUpFor(signs) === 'catch up with higher versions';
   const versionFloor = mustJump ? (await versionFloorFor(services)) + 1 : 0;
 
   const begin = async (tx: Db): Promise<void> => {
@@ -124,6 +140,10 @@ export async function fallBehind(services: GoingLiveServices, mustJump: boolean)
     const { before } = await changePhase(tx, { is: 'fell behind' });
 
     await beginCatchUp(tx, before, versionFloor, now);
+
+    // Where the hash is the legacy system's, the marks are its own too.
+    if (signs.hasLostCommits || (mustJump && !signs.isForeign))
+      await reportGoingBack(tx, services, signs.hasLostCommits);
   };
   await postgres.transaction(begin, { limitMs: settings.MESSAGE_TIME_LIMIT_MS });
   services.log.warn({ versionsJump: mustJump }, 'the database is behind the mailbox or the displays; catching up');

@@ -15,7 +15,7 @@ export type GoingLiveServices = Uses<
   namespaceOwner: NamespaceOwner;
 };
 
-export type CommandServices = GoingLiveServices & { installed: Installed };
+export type InstalledServices = GoingLiveServices & { installed: Installed };
 
 export const goingLive: Feature<GoingLiveServices> = {
   commands: { 'Go live:': [takeoverCommand, pauseCommand, unpauseCommand] },

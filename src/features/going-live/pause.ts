@@ -8,7 +8,7 @@ import { setPaused } from '../../stores/postgres/mailbox-cursor.js';
 import { loadSite } from '../../stores/postgres/site.js';
 import type { Cli } from '../feature.js';
 import { changePhase } from './catch-up.js';
-import type { CommandServices, GoingLiveServices } from './index.js';
+import type { GoingLiveServices, InstalledServices } from './index.js';
 import { words } from './texts.js';
 
 function save({ postgres, log }: GoingLiveServices, isPaused: boolean): Promise<void> {
@@ -20,7 +20,7 @@ function save({ postgres, log }: GoingLiveServices, isPaused: boolean): Promise<
 }
 
 /** What has been read and is not yet written back and published, in words. */
-async function unfinished(services: CommandServices): Promise<string[]> {
+async function unfinished(services: InstalledServices): Promise<string[]> {
   const { stages, stageLabels } = (await readPipeline(services, services.installed.outputs)).status;
 
   return Object.entries(stages).flatMap(([name, stage]) =>
@@ -28,7 +28,7 @@ async function unfinished(services: CommandServices): Promise<string[]> {
   );
 }
 
-async function pause(services: CommandServices, { timeout }: { timeout: number }): Promise<Result> {
+async function pause(services: InstalledServices, { timeout }: { timeout: number }): Promise<Result> {
   const deadline = performance.now() + timeout * 1000;
   await save(services, true);
 

@@ -17,7 +17,7 @@ import { loadSite, type Site } from '../../stores/postgres/site.js';
 import { scaled } from '../../timers.js';
 import { disagreesWithLedger, fallBehind, hasUnfinishedMarks } from './catch-up.js';
 import { FirstStart } from './first-start.js';
-import type { GoingLiveServices } from './index.js';
+import type { InstalledServices } from './index.js';
 import { hasForeignEntries } from './rules/old-hash.js';
 import { catchUpFor, NO_PERMISSIONS, type Permissions, permissionsOf } from './rules/transitions.js';
 import { Swap } from './swap.js';
@@ -54,7 +54,7 @@ export class PlaceCheck {
   #auditedAt = performance.now();
 
   constructor(
-    private readonly services: GoingLiveServices,
+    private readonly services: InstalledServices,
     private readonly sweep: Sweep,
     private readonly onChange: () => void,
   ) {}
@@ -163,8 +163,7 @@ export class PlaceCheck {
 
     const isForeign = !isReading && hasForeignEntries(await projection.peekAll());
     const signs = { phase, isPaused, isReading, isBehindMarks, isForeign, isAltered, hasLostCommits, knowsLastShown };
-    const step = catchUpFor(signs);
-    if (step === 'none') {
+    if (catchUpFor(signs) === 'none') {
       this.#assign(permissions);
       return false;
     }
@@ -176,7 +175,7 @@ export class PlaceCheck {
     // In a roll-back the legacy system may write, but then we are paused or it has marked rows. Other writers get an alert.
     if (isAltered && !isPaused && !isBehindMarks) await this.#reportOtherWriter();
     if (isForeign || isAltered) await projection.stopServing();
-    await fallBehind(this.services, step === 'catch up with higher versions');
+    await fallBehind(this.services, signs);
     return true;
   }
 

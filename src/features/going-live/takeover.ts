@@ -14,7 +14,7 @@ import { loadSite } from '../../stores/postgres/site.js';
 import type { Words } from '../../texts/words.js';
 import type { Cli } from '../feature.js';
 import { beginCatchUp, changePhase, disagreesWithLedger, versionFloorFor } from './catch-up.js';
-import type { CommandServices, GoingLiveServices } from './index.js';
+import type { GoingLiveServices, InstalledServices } from './index.js';
 import { ReaderWatch, type Watched } from './reader-watch.js';
 import { updateSite } from './stores/site.js';
 import { words } from './texts.js';
@@ -61,7 +61,7 @@ async function refuseIfUnsafe(services: GoingLiveServices, { markedId }: Watched
 }
 
 /** The next start catches up, and ends in the swap. */
-async function takeOver(services: CommandServices, plan: Words): Promise<void> {
+async function takeOver(services: InstalledServices, plan: Words): Promise<void> {
   const { postgres, projection, namespaceOwner, settings, installed } = services;
   const { NAMESPACE: namespace, SHADOW: isShadow } = settings;
   const site = await loadSite(postgres.db);
@@ -102,7 +102,7 @@ async function takeOver(services: CommandServices, plan: Words): Promise<void> {
   if (hasOtherVersions) await projection.forgetHistory();
 }
 
-async function run(services: CommandServices, { yes, watch }: Options): Promise<Result> {
+async function run(services: InstalledServices, { yes, watch }: Options): Promise<Result> {
   const plan = await planOf(services);
   if (!yes) {
     const note = `With --yes, this would ${plan.english}. The next start then swaps our flights in.`;

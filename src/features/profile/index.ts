@@ -10,6 +10,7 @@ export const profile: Feature<ProfileServices> = {
   commands: { 'Go live:': [profileCommand] },
   texts: PROFILE_TEXTS,
   actions: { profile: { en: 'set the profile', zh: '设置站点配置' } },
+  stored: { en: "the site's profile", zh: '站点配置' },
   pages: ['/unmapped'],
 
   open: (services) => ({

@@ -39,6 +39,7 @@ export const screens: Feature<Needs> = {
     'end notice': { en: 'end notice', zh: '结束通知' },
     retire: { en: 'retire', zh: '注销屏幕' },
   },
+  stored: { en: "screens' views and notices", zh: '屏幕的显示范围和通知' },
   pages: ['/screens{/:deviceNo}'],
   prunes: PRUNE_RULES,
   redis: { keys: ['screens'], signals: ['screens', ...Object.values(RELAY_SIGNALS)] },

@@ -117,17 +117,19 @@ export function allFlightsEndpoint(flights: Flights, zone: AirportZone): Endpoin
   };
 }
 
+export const ALIVE: Endpoint = json({
+  method: 'get',
+  path: '/health',
+  needs: 'nothing',
+  summary: 'Whether the process is alive',
+  answer: z.literal('alive'),
+  errors: [],
+  handle: () => Promise.resolve('alive' as const),
+});
+
 export function healthEndpoints(flights: Flights): Endpoint[] {
   return [
-    json({
-      method: 'get',
-      path: '/health',
-      needs: 'nothing',
-      summary: 'Whether the process is alive',
-      answer: z.literal('alive'),
-      errors: [],
-      handle: () => Promise.resolve('alive' as const),
-    }),
+    ALIVE,
     json({
       method: 'get',
       path: '/ready',

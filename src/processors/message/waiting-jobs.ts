@@ -11,7 +11,6 @@ const LONGEST_PAUSE_MS = 100;
 
 /** A group that takes longer than this is left to go on, and the other lanes get a group beside it. */
 const SLOW_GROUP_MS = 2000;
-const MAX_GROUPS_AT_ONCE = 4;
 
 interface WaitingJob {
   job: MessageJob;
@@ -28,6 +27,7 @@ export class WaitingJobs {
 
   constructor(
     private readonly processor: MessageProcessor,
+    private readonly groupsAtOnce: number,
     log: Logger,
   ) {
     this.#failures = new FailureLog(log, 'the processing of messages');
@@ -54,7 +54,7 @@ export class WaitingJobs {
       await (emptyTries === 0
         ? yieldToOthers()
         : sleep(Math.random() * Math.min(LONGEST_PAUSE_MS, 2 ** (emptyTries + 2))));
-      if (this.#groups.size >= MAX_GROUPS_AT_ONCE) await Promise.race(this.#groups);
+      if (this.#groups.size >= this.groupsAtOnce) await Promise.race(this.#groups);
 
       const group: Promise<boolean> = this.#runGroup().finally(() => this.#groups.delete(group));
       this.#groups.add(group);

@@ -1,7 +1,5 @@
-import { fileURLToPath } from 'node:url';
 import { type SQL, sql } from 'drizzle-orm';
 import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
-import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import pg from 'pg';
 import { WordedError, words } from '../../texts/words.js';
 import { within } from '../failure.js';
@@ -10,8 +8,6 @@ import { inTransaction, type TransactionOptions, type Work } from './transaction
 
 /** The pool, or one transaction. */
 export type Db = NodePgDatabase;
-
-export const MIGRATIONS_FOLDER: string = fileURLToPath(new URL('../../../drizzle', import.meta.url));
 
 const CONNECT_TIMEOUT_MS = 3000;
 const STATEMENT_TIMEOUT_MS = 10_000;
@@ -116,19 +112,13 @@ export class Postgres {
     return inTransaction(client, work, { limitMs: STATEMENT_TIMEOUT_MS, name: 'msgexchange', ...options });
   }
 
-  /** Safe to run from several processes at once. Migrations may be long, so only the connection has a deadline. */
-  async migrate(): Promise<void> {
+  /** For work that may be long: a connection outside the pool. Its end rolls back a transaction that was left open. */
+  async withoutDeadline<T>(work: (db: Db) => Promise<T>): Promise<T> {
     const client = new PromptClient(this.#address).on('error', ignore);
 
     try {
       await within('postgres', CONNECT_TIMEOUT_MS * 2, client.connect());
-      const db = drizzle(client);
-
-      // A pooler may give each transaction another session, so the lock belongs to a transaction. Drizzle's own BEGIN
-      // is then ignored, and its COMMIT ends ours.
-      await db.execute(sql`begin isolation level read committed; set local statement_timeout = 0`);
-      await db.execute(sql`select pg_advisory_xact_lock(${LOCKS.migration}, 0)`);
-      await migrate(db, { migrationsFolder: MIGRATIONS_FOLDER });
+      return await work(drizzle(client));
     } finally {
       void client.end().catch(ignore);
     }

@@ -1,9 +1,8 @@
 /** Whether PostgreSQL does our work, and the one fault of it that we can mend ourselves. */
 import { sql } from 'drizzle-orm';
-import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { words } from '../../texts/words.js';
 import { Outage } from '../failure.js';
-import { type Db, MIGRATIONS_FOLDER, rowOf, rowsOf } from './connection.js';
+import { type Db, rowOf, rowsOf } from './connection.js';
 
 /** The row that probes write. Its `finished_at` says when one last got through. */
 export const PROBE_LEASE = 'probe';
@@ -44,24 +43,21 @@ export async function repairSequences(db: Db): Promise<string[]> {
   return repaired.map(({ name }) => name);
 }
 
-export interface Installation {
-  major: number;
-  encoding: string;
-  /** Migrations that the database has, and that this release has. */
-  applied: number;
-  known: number;
-}
-
-export async function installation(db: Db): Promise<Installation> {
-  const { isMigrated, ...server } = await rowOf<{ major: number; encoding: string; isMigrated: boolean }>(
+export function installation(db: Db): Promise<{ major: number; encoding: string }> {
+  return rowOf(
     db,
     sql`select current_setting('server_version_num')::int / 10000 as major,
-               current_setting('server_encoding') as encoding,
-               to_regclass('drizzle.__drizzle_migrations') is not null as "isMigrated"`,
+               current_setting('server_encoding') as encoding`,
   );
-  const { count } = isMigrated
-    ? await rowOf<{ count: number }>(db, sql`select count(*) from drizzle.__drizzle_migrations`)
-    : { count: 0 };
+}
 
-  return { ...server, applied: count, known: readMigrationFiles({ migrationsFolder: MIGRATIONS_FOLDER }).length };
+/** The least of the server's limit, the database's and our user's. */
+export async function connectionLimit(db: Db): Promise<number> {
+  const { allowed } = await rowOf<{ allowed: number }>(
+    db,
+    sql`select least(current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int,
+                     (select nullif(datconnlimit, -1) from pg_database where datname = current_database()),
+                     (select nullif(rolconnlimit, -1) from pg_roles where rolname = session_user)) as allowed`,
+  );
+  return allowed;
 }

@@ -1,21 +1,34 @@
-/** The manual's table of alerts. `npm run docs` writes it into its page. */
+/** The manual's tables of alerts. `npm run docs` writes each into its page. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { ALERTS } from '../../../src/cli/features.js';
 
-export const PAGE = 'docs/alerts.md';
+function rowsIn(language: 'en' | 'zh') {
+  return Object.entries(ALERTS)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([kind, { title, effect, remedy, note, isCritical }]) => {
+      const name = isCritical ? `**\`${kind}\`**` : `\`${kind}\``;
+      const advice = note && language === 'en' ? `${remedy.en.replace(/(?<!\.)$/, '.')} ${note}` : remedy[language];
 
-export const ROWS = Object.entries(ALERTS)
-  .sort(([a], [b]) => (a < b ? -1 : 1))
-  .map(([kind, { title, effect, remedy, note, isCritical }]) => {
-    const name = isCritical ? `**\`${kind}\`**` : `\`${kind}\``;
-    const advice = note ? `${remedy.en.replace(/(?<!\.)$/, '.')} ${note}` : remedy.en;
+      return `| ${name} | ${title[language]} | ${effect[language]} | ${advice} |`;
+    });
+}
 
-    return `| ${name} | ${title.en} | ${effect.en} | ${advice} |`;
-  });
+export const TABLES = [
+  { page: 'docs/alerts.md', rows: rowsIn('en') },
+  { page: 'docs/operations.zh-CN.md', rows: rowsIn('zh') },
+];
+
+/** The comment that marks the table, its two lines of heading, and then its rows. */
+const TABLE = /(?<=<!-- `npm run docs`.*\n\n\|.*\n\|.*\n)(\|.*\n)*/;
+
+export const rowsOn = (page: string) =>
+  TABLE.exec(readFileSync(page, 'utf8'))![0].replace(/ +/g, ' ').trimEnd().split('\n');
 
 if (process.argv[1] === import.meta.filename) {
-  const [introduction] = readFileSync(PAGE, 'utf8').split('| Kind ');
-  const table = ['| Kind | Means | Effect | What to do |', '| --- | --- | --- | --- |', ...ROWS];
-
-  writeFileSync(PAGE, `${introduction}${table.join('\n')}\n`);
+  for (const { page, rows } of TABLES) {
+    writeFileSync(
+      page,
+      readFileSync(page, 'utf8').replace(TABLE, () => `${rows.join('\n')}\n`),
+    );
+  }
 }

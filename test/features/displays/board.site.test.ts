@@ -210,3 +210,12 @@ test("the manual's ten lines make a live board on another origin, which notices 
   await site.run('start');
   await says(/^live\n/);
 });
+
+test('a board whose script was lost on its way loads itself again', async ({ site, page }) => {
+  await site.deliver(snapshot(record(1, soon(1))));
+  await page.route('**/board/main.js*', (route) => route.fulfill({ status: 502 }), { times: 1 });
+
+  await page.goto(`${site.web.url}/board`);
+  expect(await page.locator('main').count()).toBe(0);
+  await shows(page, 'CA1');
+});

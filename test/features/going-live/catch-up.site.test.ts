@@ -184,6 +184,11 @@ test.for(['kept', 'lost'])('a restored database catches up by itself, with Redis
   await site.db.untilDelivered('msg');
   await site.processes.stop();
   await site.db.query("update flight_schd set updated_at = now() - interval '2 days' where flid = '4'");
+  await site.db.query("update mailbox_cursor set as_of = date_trunc('minute', now())");
+  const [{ time }] = await site.db.query(
+    "select to_char(as_of at time zone $1, 'YYYY-MM-DD HH24:MI:SS') as time from mailbox_cursor",
+    site.settings.AIRPORT_TZ,
+  );
   const restore = await site.backUp();
 
   await site.run('start');
@@ -219,6 +224,14 @@ test.for(['kept', 'lost'])('a restored database catches up by itself, with Redis
   await eventually(async () => expect((await site.mailbox.requests()).length).toBeGreaterThan(1));
   const numbers = (await site.mailbox.requests()).map((xml) => /<SEQN>(\d+)/.exec(xml)![1]);
   expect(new Set(numbers).size).toBe(numbers.length);
+
+  // Without Redis's memory, marks that we lack could also be another system's.
+  await site.web.alertOpens('DATABASE_WENT_BACK');
+  const { detail } = (await site.web.http('/admin/api/alerts')).body.find(
+    ({ kind }: any) => kind === 'DATABASE_WENT_BACK',
+  );
+  expect(detail).toContain(`as they were at about ${time}: accounts, passwords and tokens; mutes; `);
+  expect(detail.startsWith('unless another system')).toBe(redis === 'lost');
 });
 
 test('a pause lasts through a restart, and shows as an alert', async ({ site }) => {

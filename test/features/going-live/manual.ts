@@ -1,16 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { program } from '../../../src/sandbox/programs.js';
+import { commandsOn } from '../../support/manual.js';
 import type { Site } from '../../support/site.js';
 
 /** Runs the wanted commands of `docs/going-live.md`, in its order, with the two settings files that it names. */
 export async function manualFor(site: Site, isWanted: (line: string) => boolean) {
-  const page = await readFile('docs/going-live.md', 'utf8');
-  const lines = [...page.matchAll(/```sh\n(.*?)\n```/gs)].flatMap(([, block]) => block.split('\n')).filter(isWanted);
+  const lines = commandsOn('docs/going-live.md').filter(isWanted);
   const cwd = await mkdtemp(join(tmpdir(), 'msgexchange-manual-'));
   onTestFinished(() => rm(cwd, { recursive: true }));
 

@@ -15,6 +15,10 @@ export const TIMER_SCALE = 0.5;
 /** Node's arguments for a process whose clock jumps at each SIGUSR2: two hours ahead, two behind, then right again. */
 export const WRONG_CLOCK = ['--import', fileURLToPath(new URL('../wrong-clock.mjs', import.meta.url))];
 
+export function peakMegabytesOf({ pid }: ChildProcess) {
+  return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
+}
+
 export interface Running {
   role: string;
   /** What it was given besides the site's settings. */
@@ -94,8 +98,6 @@ export class Processes {
 
   /** The most memory that the first process of a role has had. */
   peakMegabytes(role: string) {
-    const { child } = [...this.running].find((each) => each.role === role)!;
-
-    return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
+    return peakMegabytesOf([...this.running].find((each) => each.role === role)!.child);
   }
 }
