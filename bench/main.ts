@@ -12,6 +12,7 @@ import type { Rig } from './rig.js';
 import { browsers, screens } from './screens.js';
 import { streams } from './streams.js';
 import { survey } from './survey.js';
+import { upgrade } from './upgrade.js';
 import { mixed, plain } from './workloads.js';
 
 const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
@@ -32,6 +33,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<void>> = {
   archive,
   age,
   survey,
+  upgrade,
 };
 
 const FOR_TUNING = { quick: productDrain(20_000, mixed) };

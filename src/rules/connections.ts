@@ -6,8 +6,8 @@ export const MAILBOX_CONNECTIONS = { pipeline: 5, callers: 3 } as const;
 /** Besides the pipeline's pool, which has `DATABASE_POOL_SIZE`. */
 export const POSTGRES_CONNECTIONS = { leases: 1, console: 3, promptCalls: 2 } as const;
 
-/** These are not pooled. Each part opens its own, so a test counts them. */
-const REDIS_CONNECTIONS: ByRole = { start: 10, web: 7, poller: 4, worker: 5 };
+/** These are not pooled: each part opens its own, and a probe opens one more for a moment. */
+const REDIS_CONNECTIONS: ByRole = { start: 11, web: 8, poller: 4, worker: 5 };
 
 /** Left free for an operator's command, such as `doctor`. */
 const FOR_A_COMMAND = 4;
@@ -49,7 +49,7 @@ export function judgeLimit(server: CountedServer, limit: number, sizes: Sizes): 
   return {
     isEnough: limit >= (HEROKU_APP ? formation : start),
     finding: words(
-      '{0} allowed. One start process needs {1}, and web, poller and MAX_WORKERS={2} need {3}',
+      '{0} allowed; start needs {1}, and the roles with {2} workers need {3}',
       limit,
       start,
       MAX_WORKERS,

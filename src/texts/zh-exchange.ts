@@ -219,8 +219,8 @@ export const EXCHANGE_TEXTS = {
   // Scaling, and the connections that it takes
   'Heroku answered {0}: {1}': 'Heroku 返回 {0}：{1}',
   '{0} limit on connections': '{0} 连接数上限',
-  '{0} allowed. One start process needs {1}, and web, poller and MAX_WORKERS={2} need {3}':
-    '允许 {0} 个。一个 start 进程需要 {1} 个；web、poller 加 MAX_WORKERS={2} 个 worker 共需 {3} 个',
+  '{0} allowed; start needs {1}, and the roles with {2} workers need {3}':
+    '允许 {0} 个。一个 start 进程需要 {1} 个；分角色运行 {2} 个 worker 时共需 {3} 个',
   'Raise the limit or choose a larger plan, or lower MAX_WORKERS or DATABASE_POOL_SIZE.':
     '请调高上限或改用更大的套餐，或调低 MAX_WORKERS 或 DATABASE_POOL_SIZE。',
   'Raise the limit or choose a larger plan, or lower MAX_WORKERS.': '请调高上限或改用更大的套餐，或调低 MAX_WORKERS。',

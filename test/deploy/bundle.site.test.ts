@@ -45,7 +45,9 @@ test('the bundle has the locked version of all that the source uses, for both pr
   // The pages' libraries are compiled into them, and must be listed all the same.
   const sources = (await readdir('src', { recursive: true })).filter((file) => /\.tsx?$/.test(file));
   const code = (await Promise.all(sources.map((file) => readFile(join('src', file), 'utf8')))).join();
-  const imported = [...code.matchAll(/(?:from |import\()'((?:@[\w-]+\/)?[\w-]+)['/]/g)].map(([, name]) => name);
+  const imported = [
+    ...code.matchAll(/(?:^(?:import .*|export .*|\}) from |import\()'((?:@[\w-]+\/)?[\w-]+)['/]/gm),
+  ].map(([, name]) => name);
   expect(listed).toEqual(expect.arrayContaining(imported.map((name) => lockedAs(`node_modules/${name}`))));
 
   expect(new Set(files.map((file) => file.split('/')[0]))).toEqual(new Set([`msgexchange-${version}`]));

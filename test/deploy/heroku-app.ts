@@ -58,7 +58,9 @@ export class HerokuApp {
   /** Types one line. It returns what a one-off dyno printed, and throws if that fails. */
   async type(line: string): Promise<string> {
     const env = { PATH: process.env.PATH, ...this.services.shell };
-    const [command, ...words] = (await run('bash', ['-c', `${SHELL}\n${line}`], { env })).split('\0').slice(0, -1);
+    const [command, ...words] = (await run('bash', ['--norc', '-c', `${SHELL}\n${line}`], { env }))
+      .split('\0')
+      .slice(0, -1);
     const pairs = words.map((word) => word.split(/=(.*)/s));
 
     if (command === 'run') return this.#runToEnd('run', words.slice(words.indexOf('--') + 1).join(' '));
@@ -106,7 +108,13 @@ export class HerokuApp {
 
   async #scale(role: string, count: number) {
     const dynos = this.dynos[role];
-    while (dynos.length < count) dynos.push(this.#start(`${role}.${dynos.length + 1}`, PROCFILE[role]));
+    while (dynos.length < count) {
+      const dyno = this.#start(`${role}.${dynos.length + 1}`, PROCFILE[role]);
+
+      dyno.stdout.on('data', (text) => (this.log += text));
+      dyno.stderr.on('data', (text) => (this.errorOutput += text));
+      dynos.push(dyno);
+    }
 
     const stopping = dynos.splice(count).map(async (dyno) => {
       this.peakMegabytes = Math.max(this.peakMegabytes, peakMegabytesOf(dyno));
@@ -121,11 +129,8 @@ export class HerokuApp {
   #start(DYNO: string, command: string) {
     const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
     const env = { PATH, NODE_ENV: 'production', DYNO, PORT: this.services.port, ...this.config };
-    const dyno = spawn('bash', ['-c', command], { env });
 
-    dyno.stdout.on('data', (text) => (this.log += text));
-    if (DYNO.includes('.')) dyno.stderr.on('data', (text) => (this.errorOutput += text));
-    return dyno;
+    return spawn('bash', ['--norc', '-c', command], { env });
   }
 
   async #runToEnd(name: string, command: string) {

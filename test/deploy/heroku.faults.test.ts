@@ -14,7 +14,7 @@ import { CANNOT_SCALE, HerokuApp } from './heroku-app.js';
 const PAGE = 'docs/heroku.md';
 
 /** What the page says that four workers may take. The plans allow more. */
-const CONNECTIONS = { postgres: 69, redis: 35 };
+const CONNECTIONS = { postgres: 69, redis: 36 };
 
 const AS_ADMIN = { headers: { authorization: `Basic ${btoa('admin:secret')}` } };
 
@@ -53,13 +53,17 @@ test("the manual's commands give a site on Heroku, which scales with a backlog a
   const alerts = async () => (await site.web.http('/admin/api/alerts', AS_ADMIN)).body;
   await expectKafkaGuarded(kafka.variables);
 
-  // A topic is forgotten at first. The settings make a small backlog count, and let the test see the alerts.
+  // A topic is forgotten at first. The settings make a small backlog count, and let the test see the alerts and flights.
   const creation = commandsOn(PAGE, 'Create the site');
   const [forgotten] = creation.splice(
     creation.findIndex((line) => line.includes('topics:create schd')),
     1,
   );
-  creation.splice(1, 0, 'heroku config:set BACKLOG_PER_WORKER=500 SCALE_DOWN_AFTER_MS=1500 ADMIN_PASSWORD=secret');
+  creation.splice(
+    1,
+    0,
+    'heroku config:set BACKLOG_PER_WORKER=500 SCALE_DOWN_AFTER_MS=1500 ADMIN_PASSWORD=secret API_TOKEN=0123456789abcdef',
+  );
 
   for (const line of creation) {
     if (line.endsWith('doctor')) {
@@ -95,9 +99,11 @@ test("the manual's commands give a site on Heroku, which scales with a backlog a
   await site.deliver(flop(1, { STND: 'upgraded' }));
   await site.web.answers('/ready');
 
-  const { body: flight } = await site.web.http('/admin/api/flights/1', AS_ADMIN);
-  expect(flight.document).toMatchObject({ PAXC: '100', STND: 'upgraded', version: 102 });
-  expect(await site.db.count('flight_schd where paxc = 100 and version = 101')).toBe(99);
+  const flights = await site.web.http('/all/flights', { headers: { authorization: `Bearer ${app.config.API_TOKEN}` } });
+  expect(flights.body.map(({ PAXC, version }: any) => `${PAXC} ${version}`).sort()).toEqual([
+    ...range(99).map(() => '100 101'),
+    '100 102',
+  ]);
   await eventually(async () => {
     const partitions = await kafka.admin.fetchTopicOffsets(`${KAFKA_PREFIX}msg`);
     expect(partitions.reduce((sum, { high }) => sum + Number(high), 0)).toBeGreaterThanOrEqual(changes.length + 2);

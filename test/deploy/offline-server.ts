@@ -91,7 +91,7 @@ export class OfflineServer {
   #spawn(line: string, onOutput: (text: string) => void) {
     // Without a terminal, psql reads passwords from its input.
     const options = { cwd: this.env.HOME, env: this.env, detached: true, ...(IS_ROOT && { uid: NOBODY, gid: NOBODY }) };
-    const child = spawn('bash', ['-c', this.#moved(`${this.#functions}\n${line}`)], options);
+    const child = spawn('bash', ['--norc', '-c', this.#moved(`${this.#functions}\n${line}`)], options);
 
     for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', onOutput);
     return child;

@@ -8,8 +8,8 @@ test.for([
   ['postgres', DEFAULTS, 15],
   ['postgres', ON_HEROKU, 69],
   ['postgres', { ...ON_HEROKU, DATABASE_POOL_SIZE: 3, MAX_WORKERS: 1 }, 21],
-  ['redis', DEFAULTS, 10],
-  ['redis', ON_HEROKU, 35],
+  ['redis', DEFAULTS, 11],
+  ['redis', ON_HEROKU, 36],
   ['mailbox', ON_HEROKU, 37],
 ] as const)('%s with %o must allow %d connections', ([server, sizes, least]) => {
   expect([least - 1, least].map((limit) => judgeLimit(server, limit, sizes).isEnough)).toEqual([false, true]);

@@ -8,11 +8,13 @@ import { record, snapshot } from '../support/sis.js';
 import { displayed, firstDeliveries } from '../support/site/topics.js';
 import type { Site } from '../support/site.js';
 
-const UNFINISHED = JSON.parse(await readFile('test/released/unfinished.json', 'utf8'));
+const UNFINISHED = JSON.parse(await readFile('test/released/unfinished-0.1.0.json', 'utf8'));
+const UNFINISHED_BY_0_2 = JSON.parse(await readFile('test/released/unfinished-0.2.0.json', 'utf8'));
 const PHASES = JSON.parse(await readFile('test/released/phases.json', 'utf8'));
 
-async function leftIn(name: string, site: Site) {
-  await restoreStores(site, PHASES[name], 9);
+/** Gives the site what release 0.2.0 left behind. */
+async function leftWith(stores: any, site: Site) {
+  await restoreStores(site, stores, 9);
   await site.db.query('update site set namespace = $1 where namespace is not null', site.settings.NAMESPACE);
 
   return site;
@@ -27,9 +29,9 @@ test.for([
   { name: 'live', phase: 'live' },
   { name: 'paused', phase: 'live', isPaused: true },
   { name: 'rolled back', phase: 'catching_up', isPaused: true, published: ['2', '1'] },
-])('a site that the last release left $name opens as $phase', async (example, { emptySite }) => {
+])('a site that release 0.2.0 left $name opens as $phase', async (example, { emptySite }) => {
   const { name, phase, lacks = null, isPaused = false, published = null } = example;
-  const site = await leftIn(name, await emptySite());
+  const site = await leftWith(PHASES[name], await emptySite());
   expect(await site.processes.command('migrate')).toMatchObject({ code: 0 });
 
   expect(
@@ -38,9 +40,9 @@ test.for([
   ).toEqual([{ phase, is_paused: isPaused, lacks, published_before: published }]);
 });
 
-test('sites that the last release left held, confirmed and live go on from there', async ({ emptySite }) => {
+test('sites that release 0.2.0 left held, confirmed and live go on from there', async ({ emptySite }) => {
   const [held, confirmed, live] = await Promise.all(
-    ['held', 'confirmed', 'live'].map(async (name) => leftIn(name, await emptySite())),
+    ['held', 'confirmed', 'live'].map(async (name) => leftWith(PHASES[name], await emptySite())),
   );
   const [legacy, requests] = [await held.hash(), await held.db.count('req_track')];
   held.processes.spawn('start');
@@ -107,6 +109,44 @@ test('the work that release 0.1.0 left unfinished, at every stage, is finished',
   const unfinishedJobs = () =>
     Promise.all(['wait', 'active'].map((list) => site.redis.llen(`${site.name}_bull:messages:${list}`)));
   await eventually(async () => expect(await unfinishedJobs()).toEqual([0, 0]));
+});
+
+test('the work that release 0.2.0 left unfinished, at every stage, is finished', async ({ emptySite }) => {
+  const site = await leftWith(UNFINISHED_BY_0_2, await emptySite());
+  expect(await site.mailbox.unprocessed()).toEqual([6, 7, 8, 9]);
+
+  await site.run('start');
+  await site.mailbox.settle();
+  const flights = await site.web.flights();
+  expect(Object.values(flights).map(({ FLID, STND, version }) => [FLID, STND, version])).toEqual([
+    ['11', 'pending', 4],
+    ['12', 'by snapshot', 2],
+    ['13', 'unprojected', 2],
+    ['15', undefined, 1],
+  ]);
+
+  // Flight 15's event had been refused, and the others had not been sent.
+  const [msg, schd] = [await site.topics.follow('msg'), await site.topics.follow('schd')];
+  const versionsOf = (flid: string) =>
+    firstDeliveries(msg).flatMap(({ FLID, version }) => (FLID === flid ? version : []));
+  await eventually(() => expect(['11', '13', '14', '15'].map(versionsOf)).toEqual([[3, 4], [2], [2], [1]]));
+  await eventually(() => expect(displayed([], schd)).toEqual(flights));
+
+  await eventually(async () =>
+    expect(await site.db.query('select state from req_track order by id')).toEqual([
+      { state: 'answered' },
+      { state: 'sent' },
+    ]),
+  );
+  expect(await site.db.query('select code from ref_gate')).toEqual([{ code: '07' }]);
+  expect(await site.web.message(3)).toMatchObject({ state: 'dead', reason: expect.stringContaining('"many"') });
+  expect(await site.db.query('select device_no, view from screen')).toEqual([
+    { device_no: 'G07', view: { gate: '07' } },
+  ]);
+  expect(await site.db.count("alert where kind = 'DATABASE_WENT_BACK'")).toBe(0);
+
+  await site.deliver(snapshot(FINISHED[0], record(11)));
+  expect(Object.keys(await site.web.flights())).toEqual(['11']);
 });
 
 test('a migration waits for a transaction of the old release, and does not deadlock with it', async ({ emptySite }) => {

@@ -1,5 +1,5 @@
 /**
- * Makes the release with the migrations up to 0008 stop in each phase of going live, and saves its stores as `phases.json`:
+ * Makes release 0.2.0 stop in each phase of going live, and saves its stores as `phases.json`:
  *
  *     TESTED_CLI=<its dist/cli/main.js> npx tsx test/released/capture-phases.ts
  */

@@ -8,7 +8,7 @@ import type { Site } from '../support/site.js';
 
 type Stores = Record<'tables' | 'sequences' | 'mailbox' | 'redis', Record<string, any>>;
 
-/** Gives the site the tables of a release that had this many migrations. Release 0.1.0 had two. */
+/** Gives the site the tables of a release that had this many migrations. Release 0.1.0 had two, and 0.2.0 nine. */
 export async function migrateAsReleased(site: Site, migrations = 2) {
   const migrationsFolder = await mkdtemp(join(tmpdir(), 'migrations-'));
   await cp('drizzle', migrationsFolder, { recursive: true });
