@@ -18,6 +18,9 @@ interface Packed {
   integrity: string;
 }
 
+/** npm 10 runs `prepare` even so, which would compile again. A shell that does nothing stops that. */
+const NO_SCRIPTS = ['--ignore-scripts', '--script-shell=true', '--foreground-scripts=false'];
+
 const PROCESSORS = ['x64', 'arm64'];
 
 /** The packages with machine code, one for each processor. */
@@ -38,7 +41,7 @@ function run(program: string, args: string[], cwd = '.'): string {
 
 /** Returns the tarball's digest. */
 function unpack(spec: string, folder: string): string {
-  const options = ['--json', '--ignore-scripts', '--prefer-offline', '--pack-destination', work];
+  const options = ['--json', ...NO_SCRIPTS, '--prefer-offline', '--pack-destination', work];
   const [{ filename, integrity }] = Object.values(JSON.parse(run('npm', ['pack', spec, ...options])) as object) as [
     Packed,
   ];

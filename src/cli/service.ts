@@ -20,12 +20,16 @@ const IDENTITY_CHECK_MS = scaled(5000);
 
 export interface Running extends Stoppable {
   app: App;
-  /** Resolves if the process turns out to be on another site's database or namespace. It must then stop. */
-  conflict: Promise<IdentityConflict>;
+  /** Resolves if the database or the namespace turns out to be one that the process may not use. It must then stop. */
+  refusal: Promise<Error>;
 }
 
+type Refuse = (refusal: Error) => void;
+
+const mayPass = (error: unknown): boolean => error instanceof MigrationRefused && error.mayPass;
+
 /** While PostgreSQL is away or read-only, the roles start without waiting for it: they serve from Redis, and announce the outage. */
-async function migrateWhenPossible(app: App): Promise<Stoppable[]> {
+async function migrateWhenPossible(app: App, refuse: Refuse): Promise<Stoppable[]> {
   const { postgres, log } = app;
 
   const run = async (onProgress?: () => void): Promise<void> => {
@@ -37,17 +41,22 @@ async function migrateWhenPossible(app: App): Promise<Stoppable[]> {
   };
 
   try {
-    // If the port is taken, the web role says so once the migration has ended.
+    // If the port is still taken when the migration ends, the web role says so.
     await run(() => void app.answerWhileMigrating().catch(() => {}));
     return [];
   } catch (error) {
-    if (!(error instanceof MigrationRefused && error.mayPass)) throw error;
+    if (!mayPass(error)) throw error;
   }
 
-  let migrated = false;
+  let isSettled = false;
   const retry = async (): Promise<void> => {
-    if (!migrated) await run();
-    migrated = true;
+    if (isSettled) return;
+
+    await run().catch((error: Error) => {
+      if (mayPass(error)) throw error;
+      refuse(error);
+    });
+    isSettled = true;
   };
   return [new Loop('the migration', log, 86_400_000, retry)];
 }
@@ -58,10 +67,8 @@ function signOfLife({ heartbeat }: App, role: Role): Stoppable[] {
 }
 
 /** Checks now, and again and again. It throws only for a conflict that shows at once. */
-async function watchIdentity(app: App, onConfirmed: () => Promise<void>): Promise<Omit<Running, 'app'>> {
+async function watchIdentity(app: App, refuse: Refuse, onConfirmed: () => Promise<void>): Promise<Stoppable> {
   let isConfirmed = false;
-  let report: (conflict: IdentityConflict) => void = () => {};
-  const conflict = new Promise<IdentityConflict>((resolve) => (report = resolve));
 
   const check = async (): Promise<void> => {
     await claimIdentity(app);
@@ -70,18 +77,20 @@ async function watchIdentity(app: App, onConfirmed: () => Promise<void>): Promis
   };
 
   await ifServersAnswer(checkMayRun(app));
-  const loop = new Loop('the check of who we are', app.log, IDENTITY_CHECK_MS, () =>
+  return new Loop('the check of who we are', app.log, IDENTITY_CHECK_MS, () =>
     check().catch((error: unknown) => {
       if (!(error instanceof IdentityConflict)) throw error;
-      report(error);
+      refuse(error);
     }),
   );
-  return { conflict, stop: () => loop.stop() };
 }
 
 export async function startService(settings: Settings, roles: readonly Role[], migrates: boolean): Promise<Running> {
   const app = await wire(settings, createLog(settings));
-  const started: Stoppable[] = migrates ? await migrateWhenPossible(app) : [];
+  let refuse: Refuse = () => {};
+  const refusal = new Promise<Error>((resolve) => (refuse = resolve));
+
+  const started: Stoppable[] = migrates ? await migrateWhenPossible(app, refuse) : [];
   let isStopping = false;
 
   const startRoles = async (some: readonly Role[]): Promise<void> => {
@@ -89,7 +98,7 @@ export async function startService(settings: Settings, roles: readonly Role[], m
   };
 
   // A poller or a worker could do nothing without PostgreSQL and Redis, so they wait until both have been asked.
-  const identity = await watchIdentity(app, () => startRoles(roles.filter((role) => role !== 'web')));
+  const identity = await watchIdentity(app, refuse, () => startRoles(roles.filter((role) => role !== 'web')));
   await startRoles(roles.filter((role) => role === 'web'));
   started.push(identity, ...app.installed.features.flatMap((feature) => feature.run?.(app.installed) ?? []));
   app.log.info({ roles }, 'started');
@@ -101,7 +110,7 @@ export async function startService(settings: Settings, roles: readonly Role[], m
 
   return {
     app,
-    conflict: identity.conflict,
+    refusal,
     async stop(): Promise<void> {
       isStopping = true;
       app.log.info('stopping');

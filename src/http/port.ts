@@ -17,7 +17,7 @@ export class Port implements Stoppable {
     this.#server = limitConnections(createServer(), Boolean(settings.TRUST_PROXY));
   }
 
-  /** It begins to listen at the first call. */
+  /** It begins to listen, unless it does so already. */
   serve(handler: RequestListener): Promise<void> {
     this.#server.removeAllListeners('request').on('request', handler);
 
@@ -33,6 +33,7 @@ export class Port implements Stoppable {
     const { HOST, PORT } = this.settings;
 
     await once(this.#server.listen({ port: PORT, host: HOST, backlog: 4096 }), 'listening').catch((error: Error) => {
+      this.#listening = undefined;
       throw new Error(`cannot listen on HOST=${HOST} PORT=${PORT}: ${error.message}`);
     });
     this.log.info(`listening on http://${HOST}:${PORT}`);

@@ -71,7 +71,7 @@ export class Heroku {
 }
 
 export class Scaler {
-  /** Unknown at first, after a failed call, and after another poller has led. */
+  /** Unknown at first, and after another poller has led. */
   #formation: WorkerCount | undefined;
   #readAt = 0;
   #failures = 0;
@@ -91,7 +91,7 @@ export class Scaler {
     if (performance.now() < this.#quietUntil) return;
 
     const { db } = this.services.postgres;
-    const mayHaveAlert = this.#formation === undefined;
+    const mayHaveAlert = this.#formation === undefined || this.#failures > 0;
 
     try {
       await this.#scale();
@@ -108,7 +108,8 @@ export class Scaler {
     const now = performance.now();
     if (this.#failures === 0) this.#failingSince = now;
 
-    this.forget();
+    // A call that failed may have taken effect. The time since which workers are spare stays, so the next try is the same.
+    this.#readAt = -Infinity;
     this.#quietUntil = now + Math.min(LONGEST_BACKOFF_MS, 1000 * 2 ** this.#failures);
     this.#failures += 1;
 

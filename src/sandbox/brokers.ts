@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import kafkajs from 'kafkajs';
+import { slowKafkaTimers } from '../stores/kafka-cluster.js';
 import { cached, java, maven, program } from './programs.js';
 import type { Place, Recipe } from './recipe.js';
 
@@ -22,6 +23,8 @@ export const LOG_TO_CONSOLE: string[] = [
 ];
 
 async function ask(broker: string): Promise<void> {
+  slowKafkaTimers();
+
   const admin = new kafkajs.Kafka({
     brokers: [broker],
     retry: { retries: 0 },

@@ -110,7 +110,10 @@ export async function withClusterView<T>(
 const QUEUE = RequestQueue.prototype;
 const { scheduleCheckPendingRequests } = QUEUE;
 
-/** kafkajs's two timers on each open connection would take a third of our CPU at one message a second. */
+/**
+ * kafkajs's two timers on each open connection would take a third of our CPU at one message a second. The first
+ * also makes Node 24 print a warning.
+ */
 export function slowKafkaTimers(): void {
   // It looks for queued requests a thousand times a second, even with none. Queuing one starts that look anyway.
   QUEUE.scheduleCheckPendingRequests = function (): void {

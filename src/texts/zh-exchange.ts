@@ -199,7 +199,7 @@ export const EXCHANGE_TEXTS = {
     '请数据库属主向本系统的用户授权：GRANT USAGE ON SCHEMA drizzle，以及 GRANT SELECT ON drizzle.__drizzle_migrations。',
   'it has migrations that this release lacks': '其中有本版本没有的迁移',
   'A later release has migrated this database. Run that release, or restore a backup from before the upgrade.':
-    '该数据库已由更新的版本迁移过。请运行那个版本，或恢复升级前的备份。',
+    '该数据库已由较新的版本迁移过。请运行那个版本，或恢复升级前的备份。',
   'This user may not change the schema. Run msgexchange migrate with the DATABASE_URL of the user who owns the database and its tables.':
     '此用户无权修改表结构。请改用数据库及其各表属主的 DATABASE_URL 运行 msgexchange migrate。',
   'Point DATABASE_URL at the writable primary.': '请将 DATABASE_URL 指向可写的主库。',

@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { migrateAsReleased } from '../released/stores.js';
 import { eventually } from '../support/eventually.js';
 import { test } from '../support/fixtures.js';
+import { TcpProxy } from '../support/proxy.js';
 import { adft, range } from '../support/sis.js';
 import type { Site } from '../support/site.js';
 
@@ -86,6 +87,14 @@ test('a database that a later release has migrated is refused', async ({ open })
   );
 
   for (const command of ['migrate', 'start']) expect(await refusalOf(site, command)).toContain('Run that release');
+
+  // A start that finds PostgreSQL away learns of it later.
+  const link = await TcpProxy.before(site.settings.DATABASE_URL);
+  link.cut();
+  const refusal = refusalOf(site, 'start', { DATABASE_URL: link.url });
+  await site.web.answers('/health');
+  link.mend();
+  expect(await refusal).toContain('Run that release');
 });
 
 test('behind a lock, a migration says who holds it, and the process shows as alive but not ready', async ({
@@ -97,6 +106,16 @@ test('behind a lock, a migration says who holds it, and the process shows as ali
   const [, , , { rows }]: any = await backup.query(
     "set application_name = 'pg_dump'; begin; lock site in access share mode; select pg_backend_pid() as pid",
   );
+
+  // One that is stopped meanwhile leaves no session behind, whose place in the queue would hold up every reader.
+  const waiting = () =>
+    site.db.count(
+      "pg_locks where not granted and relation = 'site'::regclass and database = (select oid from pg_database where datname = current_database())",
+    );
+  site.processes.spawn('migrate');
+  await eventually(async () => expect(await waiting()).toBe(1));
+  await site.processes.kill();
+  await eventually(async () => expect(await waiting()).toBe(0));
 
   site.processes.spawn('start');
   await site.web.answers('/health');

@@ -139,6 +139,7 @@ test('the guide leads from the bundle to a live board, through a restore and an 
   await through('systemctl start');
   await moveTo('G3');
   await through('pg_dump');
+  server.env.DUMP = (await readdir(server.env.HOME)).find((file) => file.endsWith('.dump'))!;
   await moveTo('G4');
 
   willFillIn('msgexchange_restored');

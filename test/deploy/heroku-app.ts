@@ -17,6 +17,8 @@ const PROCFILE = Object.fromEntries(
 
 const TOKEN = 'HRKU-rehearsal';
 
+const WITHOUT_EFFECT = ['plugins:install', 'pg:backups:capture'];
+
 export const CANNOT_SCALE = 'Cannot update to more than 1 Basic size dynos per process type.';
 
 /** The shell splits a line into its words, and the one command that the manual nests gives a token. */
@@ -72,7 +74,7 @@ export class HerokuApp {
     else if (command === 'git:push') await this.#release();
     else if (command === 'ps:type') this.#dynoType = words[0];
     else if (command === 'ps:scale') await Promise.all(pairs.map(([role, count]) => this.#scale(role, Number(count))));
-    else if (command !== 'pg:backups:capture') throw new Error(`the stand-in does not know: ${line}`);
+    else if (!WITHOUT_EFFECT.includes(command)) throw new Error(`the stand-in does not know: ${line}`);
 
     return '';
   }

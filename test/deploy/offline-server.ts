@@ -16,7 +16,7 @@ const NOBODY = 65_534;
 const FOLDERS = ['bin', 'home', 'opt', 'etc/nginx/conf.d', 'etc/systemd/system', 'var/log/nginx', 'tmp'];
 
 /** Besides Node, nginx and PostgreSQL's clients. There is no npm. */
-const TOOLS = ['bash', 'tar', 'gzip', 'ln', 'install'];
+const TOOLS = ['bash', 'tar', 'gzip', 'ln', 'install', 'date'];
 
 const STAND_INS = `
   sudo() { if [ "$1" = -u ]; then shift 2; fi; "$@"; }

@@ -99,7 +99,8 @@ test('a connection with more than 10 calls waiting is closed, and its further ca
   await eventually(() => expect(socket.destroyed).toBe(true));
 
   // Node pushes null at the end of each call's body. One call ran, ten waited, and the next was one too many.
-  expect(parsing.mock.calls.filter(([chunk]) => chunk === null)).toHaveLength(12);
+  // Only Node 20 finishes reading that one.
+  expect([11, 12]).toContain(parsing.mock.calls.filter(([chunk]) => chunk === null).length);
 });
 
 test('the limit holds for calls that would be answered at once, and none starts on the closed connection', async () => {

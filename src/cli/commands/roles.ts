@@ -11,8 +11,7 @@ import {
   stopRequested,
   terminalTranslator,
 } from '../../runtime/terminal.js';
-import { wordsOf } from '../../stores/failure.js';
-import { words } from '../../texts/words.js';
+import { WordedError, words } from '../../texts/words.js';
 
 function roleCommand(name: string, roles: Role[], description: string): Command {
   return new Command(name).description(description).action(async (_options, command: Command) => {
@@ -28,10 +27,10 @@ function roleCommand(name: string, roles: Role[], description: string): Command 
 
     // A migration may be long, and is safe to cut short.
     const service = await Promise.race([startService(settings, roles, name === 'start'), stop]);
-    const conflict = await Promise.race([stop, service?.conflict]);
+    const refusal = await Promise.race([stop, service?.refusal]);
 
     await service?.stop();
-    if (conflict) throw conflict;
+    if (refusal) throw refusal;
   });
 }
 
@@ -54,7 +53,7 @@ export function migrateCommand(): Command {
       const translate = terminalTranslator({});
 
       const schema = await migrate(postgres, (progress) => say(translate(progress))).catch((error: unknown) => {
-        throw new Error(translate(wordsOf(error)));
+        throw error instanceof WordedError ? new Error(translate(error.words)) : error;
       });
       if (schema === 'unreadable') throw new Error(translate(SCHEMA_UNKNOWN));
 

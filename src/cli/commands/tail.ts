@@ -49,6 +49,9 @@ function lineOf({ flight, previous, flid }: FlightChange): string {
 async function tail({ flight: name, url, group, json }: Options, command: Command): Promise<void> {
   const { FlightFeed } = await import('../../client/index.js');
   const { kafkaAddress } = await import('../wiring.js');
+  const { slowKafkaTimers } = await import('../../stores/kafka-cluster.js');
+  slowKafkaTimers();
+
   const settings = loadSettings(environmentOf(command), [...namesFor('KAFKA'), 'NAMESPACE', 'PORT', 'API_TOKEN']);
   const readerLeft = new Promise((resolve) => process.stdout.once('error', resolve));
 

@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import type { Request, RequestHandler, Response } from 'express';
 import { LRUCache } from 'lru-cache';
-import { isLoopback } from '../../config.js';
+import { isLoopback } from '../../config-conflicts.js';
 import { admit, type Caller } from '../../http/callers.js';
 import { HttpError } from '../../http/errors.js';
 import { wantsPage } from '../../http/notices.js';

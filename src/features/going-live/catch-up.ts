@@ -119,12 +119,11 @@ export async function beginCatchUp(tx: Db, before: Site, versionFloor: number, n
 /** The mailbox gives us the flights again, but nothing gives back what people did. As of says when that was last stored. */
 async function reportGoingBack(tx: Db, { zone, installed }: InstalledServices, isCertain: boolean): Promise<void> {
   const { asOf } = await loadMailboxCursor(tx);
-  const time = asOf
-    ? zone.isoOfInstant(asOf.getTime()).slice(0, 19).replace('T', ' ')
-    : words('the time of the backup');
+  const localTime = asOf && zone.isoOfInstant(asOf.getTime()).slice(0, 19).replace('T', ' ');
+  const time = localTime ? words('about {0}', localTime) : words('the time of the backup');
   const kinds = [...installed.stored, words('replays, dismissals, decisions on a hold, a pause, and Actions')];
 
-  const loss = words('these are as they were at about {0}: {1}', time, kinds);
+  const loss = words('these are as they were at {0}: {1}', time, kinds);
   const detail = isCertain ? loss : words('unless another system has read the mailbox meanwhile, {0}', loss);
 
   await saveAlertChanges(tx, new AlertChanges().raise('DATABASE_WENT_BACK', '', detail));

@@ -11,7 +11,8 @@ export const GOING_LIVE_TEXTS = {
     '有条目被添加、修改或删除，本系统随即重建航班数据',
   'nothing is published yet, because {0}. A whole schedule settles it. To decide yourself, run: msgexchange held':
     '尚未发布，因为{0}。收到完整的航班计划后即可解决。如需人工决定，请运行：msgexchange held',
-  'these are as they were at about {0}: {1}': '以下内容已回到 {0} 前后的状态：{1}',
+  'these are as they were at {0}: {1}': '以下内容已回到{0}的状态：{1}',
+  'about {0}': '大约 {0} 时',
   'the time of the backup': '备份时',
   'replays, dismissals, decisions on a hold, a pause, and Actions': '重放、忽略、对暂缓删除的决定、暂停，以及操作记录',
   'unless another system has read the mailbox meanwhile, {0}': '除非其间有其他系统读取过信箱，否则{0}',

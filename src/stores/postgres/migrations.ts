@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { sql } from 'drizzle-orm';
 import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator';
 import { WordedError, type Words, words } from '../../texts/words.js';
-import { codeOf, Outage, within, withoutServer } from '../failure.js';
+import { codeOf, isServersAnswer, Outage, within, withoutServer } from '../failure.js';
 import { type Db, LOCKS, type Postgres, rowOf, rowsOf } from './connection.js';
 
 const MIGRATIONS_FOLDER = fileURLToPath(new URL('../../../drizzle', import.meta.url));
@@ -17,7 +17,14 @@ const PATIENCE_MS = 6000;
 const FIRST_REPORT_MS = 2000;
 const REPORT_MS = 5000;
 
-const READ_ONLY = '25006';
+/** Read-only, shutting down, or in another session's way. */
+const PASSING = /^(25006|57P0|40P01|55P03)/;
+
+/**
+ * Without this, the session of a process that was stopped would keep its locks until its statement ends, which behind a
+ * backup can take hours. A server on Windows refuses the setting.
+ */
+const END_WITH_CLIENT = sql`do $$ begin set local client_connection_check_interval = 1000; exception when others then end $$`;
 
 export const GRANT_JOURNAL: Words = words(
   'Have its owner run: GRANT USAGE ON SCHEMA drizzle TO our user, and GRANT SELECT ON drizzle.__drizzle_migrations likewise.',
@@ -62,13 +69,13 @@ function fixFor(error: unknown): Words {
 
 /** The transaction has not committed, so the database is as it was. */
 export class MigrationRefused extends WordedError {
-  /** PostgreSQL is away or read-only, which may end without anyone touching us. */
+  /** The cause may end by itself, as an outage does. */
   readonly mayPass: boolean;
 
   constructor(reason: unknown, fix: Words = fixFor(reason)) {
     super(words('PostgreSQL was not migrated: {0}. {1}', withoutServer('postgres', reason), fix));
 
-    this.mayPass = reason instanceof Outage || codeOf(reason) === READ_ONLY;
+    this.mayPass = reason instanceof Error && (!isServersAnswer(reason) || PASSING.test(codeOf(reason) ?? ''));
   }
 }
 
@@ -164,6 +171,7 @@ async function migrateIfBehind(db: Db, otherDb: Db, report: (progress: Words) =>
 
   // A pooler may give each transaction another session, so the lock and the limits belong to the transaction.
   await db.execute(sql`begin isolation level read committed; set local statement_timeout = 0`);
+  await db.execute(END_WITH_CLIENT);
   const { pid } = await rowOf<{ pid: number }>(db, sql`select pg_backend_pid() as pid`);
 
   const progress = new Progress(otherDb, pid, report);

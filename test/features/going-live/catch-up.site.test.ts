@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { FEATURES } from '../../../src/cli/features.js';
 import { shows as pageShows, press, test, visit } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
 import { adft, fdel, flop, range, record, refdata, schd, snapshot } from '../../support/sis.js';
@@ -231,6 +232,7 @@ test.for(['kept', 'lost'])('a restored database catches up by itself, with Redis
     ({ kind }: any) => kind === 'DATABASE_WENT_BACK',
   );
   expect(detail).toContain(`as they were at about ${time}: accounts, passwords and tokens; mutes; `);
+  for (const { stored } of FEATURES) if (stored) expect(detail).toContain(stored.en);
   expect(detail.startsWith('unless another system')).toBe(redis === 'lost');
 });
 
