@@ -74,9 +74,6 @@ export function wholeNumber(text: string): number {
 /** On a large machine V8 lets garbage grow to four times the live heap, which a small dyno or container cannot hold. */
 export function limitHeapGrowth(): void {
   setFlagsFromString('--heap-growing-percent=60');
-
-  // After Node 22, the space for new objects would take some 100 MB more. Its limit cannot be set once Node runs.
-  if (Number.parseInt(process.versions.node, 10) > 22) setFlagsFromString('--semi-space-growth-factor=1');
 }
 
 /** Resolves on the first request to stop. The handlers stay, since a platform may send its signal more than once. */
