@@ -10,6 +10,7 @@ import {
   figure,
   peakMegabytes,
   percentile,
+  processorSeconds,
   type Rig,
   recordsOnMsg,
   secondsOf,
@@ -26,6 +27,8 @@ interface Drained {
   rate: number;
   megabytes: number;
   records: number;
+  /** Our process's, for one message. */
+  cpuMicroseconds: number;
 }
 
 function spawnScript(site: Site, script: string, ...words: string[]): Running {
@@ -65,17 +68,19 @@ export function drain(
     const release = await stage(site, backlog);
     await site.db.query('checkpoint');
 
+    const cpuBefore = processorSeconds(servicePid(site));
     const seconds = await secondsOf(async () => {
       await release();
       await writtenBack(site, backlog.length + 1);
       if (isService) await allSent(site);
     });
+    const cpuMicroseconds = (1e6 * (processorSeconds(servicePid(site)) - cpuBefore)) / backlog.length;
 
     await checkFinalState(site, model);
     const records = await recordsOnMsg(site);
     if (contender === 'product') assert.equal(records, await eventsSent(site), 'every event is on Kafka, once');
 
-    return { rate: backlog.length / seconds, megabytes: peakMegabytes(servicePid(site)), records };
+    return { rate: backlog.length / seconds, megabytes: peakMegabytes(servicePid(site)), records, cpuMicroseconds };
   });
 }
 
@@ -152,7 +157,7 @@ export function productDrain(size: number, workloadOf: (size: number) => Workloa
     const peak = Math.max(...runs.map(({ megabytes }) => megabytes));
     rig.report(
       `Drain of ${figure(size)} ${workloadOf.name} messages`,
-      `${spread(runs.map(({ rate }) => rate))} a second, at most ${figure(peak)} MB`,
+      `${spread(runs.map(({ rate }) => rate))} a second, at most ${figure(peak)} MB, ${spread(runs.map((run) => run.cpuMicroseconds))} µs of CPU each`,
     );
   };
 }

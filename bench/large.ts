@@ -15,6 +15,7 @@ export function idle(rig: Rig): Promise<void> {
       "INSERT INTO CMINMSGS (CMINMSGS_CLOB_MSG, CMINMSGS_DATE_PROCESSED) SELECT REPEAT('x', 400), NOW() FROM seq_1_to_1000000",
     );
     const head = await site.mailbox.insert(snapshot(record(1)));
+    await site.processes.command('migrate');
     await site.takeOver();
     await site.run('start');
     await eventually(async () => assert.ok(await site.web.flight(1)), 120_000);
